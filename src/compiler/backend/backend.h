@@ -1,0 +1,96 @@
+/* The back end's entry point: NIR that is close to the hardware in, Apple9 machine code out.
+ *
+ * The NIR must be in SSA form (no registers, variables or derefs), with the entry point and at
+ * most a preamble as functions. Control flow is if, loop, break and continue, with no continue
+ * construct. ALU instructions other than mov, vecN and the unpack operations are scalar; phis,
+ * constants and undefs may be vectors. Values have 1 or 32 bits, or 64 for an address.
+ *
+ * ALU operations (the back end folds modifiers, saturates, constants and comparisons itself, and
+ * masks shift amounts):
+ *   float    fadd fsub fmul ffma fneg fabs fsat fmin fmax ffloor fceil ftrunc fround_even frcp
+ *            frsq fsqrt fexp2 flog2, and fsin_agx (quarter turns; the source must be in [-1, 1])
+ *   integer  iadd isub ineg iabs imul imad imul_high umul_high iadd_sat uadd_sat isub_sat usub_sat
+ *            imin imax umin umax iand ior ixor inot ishl ishr ushr bit_count ufind_msb
+ *            bitfield_reverse; extract_{u,i}{8,16}; ubfe, ubitfield_extract and extr_agx with a
+ *            constant width
+ *   compare  flt fge feq fneu ilt ige ult uge ieq ine bcsel
+ *   convert  i2f32 u2f32 f2i32 f2u32 b2f32 b2i32 b2b1 b2b32 fquantize2f16
+ *   pack     pack_half_2x16_split unpack_half_2x16_split_{x,y}, pack_{u,s}norm_{2x16,4x8} and
+ *            unpack_{u,s}norm_{2x16,4x8}
+ *   address  64-bit iadd, bcsel, u2u64, u2u32, pack_64_2x32[_split], unpack_64_2x32[_split_{x,y}]
+ *
+ * Intrinsics, besides the hardware operations of hw_ops.h:
+ *   load_preamble, store_preamble   Uniform words; the base counts 32-bit words. Roots are read
+ *                                   this way too. Only the preamble stores.
+ *   load_scratch, store_scratch     The offset counts 32-bit words and must be inside
+ *                                   nir->scratch_size, which counts bytes.
+ *   load_shared, store_shared, shared_atomic[_swap]     32-bit components at byte offsets.
+ *   global_atomic[_swap]_agx        A 64-bit base and an index of 32-bit words.
+ *   barrier, ddx*, ddy*
+ *   ballot (32 bits), shuffle, shuffle_xor, read_invocation, 32-bit integer reduce (whole group),
+ *   exclusive_scan and inclusive_scan of iadd
+ *   load_vertex_id (with the base), load_instance_id (without), load_layer_id, load_back_face_agx,
+ *   load_workgroup_id, load_workgroup_size, load_global_invocation_id, load_local_invocation_id,
+ *   load_local_invocation_index, load_subgroup_invocation, load_subgroup_id
+ *
+ * The back end emits the whole stage contract: the entry read of the coverage, every acquire and
+ * release, and the stop.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct nir_shader;
+
+struct qn_backend_options {
+    /* The argument (uniform pair) that holds the threadgroup memory root, if that is used. */
+    unsigned shared_root;
+
+    /* The most registers to use. 0 means all, or a few under QUINCE_DEBUG=spill. */
+    unsigned register_limit;
+
+    /* Check the program after every pass. Debug builds and QUINCE_DEBUG=validate always do. */
+    bool validate;
+};
+
+struct qn_code_stats {
+    unsigned instructions;
+    unsigned registers; /* One more than the highest register named. */
+    unsigned spills;
+    unsigned fills;
+    unsigned loops;
+};
+
+/* One program, ending in its stop. It may be placed at any even address. */
+struct qn_code {
+    uint8_t *bytes;
+    unsigned size_B;
+    struct qn_code_stats stats;
+};
+
+/* What the body does that launch and pipeline state must agree with. */
+struct qn_code_uses {
+    bool textures;
+    bool quad_operations; /* Derivatives, implicit LOD or cross-lane operations. */
+    bool memory_writes;
+    bool tile_loads;
+    bool tile_stores;
+    bool shader_tests; /* Kills or tests samples itself. */
+    bool depth_output;
+};
+
+struct qn_backend_result {
+    struct qn_code body;
+    struct qn_code preamble; /* Empty when the shader has none. */
+    unsigned publication_words;
+    unsigned frame_size_B; /* A multiple of 16. */
+    struct qn_code_uses uses;
+    const char *error; /* Why compilation failed, or NULL. */
+};
+
+/* Compiles `nir`, which it may change. The result's memory belongs to the ralloc context. Fails
+ * on NIR outside the contract above and on a shader that exceeds the largest frame.
+ */
+bool qn_backend_compile(void *mem_ctx, struct nir_shader *nir,
+                        const struct qn_backend_options *options, struct qn_backend_result *result);

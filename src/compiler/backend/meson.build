@@ -1,0 +1,1 @@
+qn_backend_files = files('hw_ops.c')
