@@ -1,0 +1,108 @@
+/*
+ * The memory that compiled shaders read: what each root points at, and what a driver puts there.
+ *
+ * Everything that changes often is data here and not part of a shader key. A root that a shader
+ * does not read (see qn_shader_resources) may be zero.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define QN_MAX_ATTRIBUTES 16
+#define QN_MAX_ATTACHMENTS 8
+#define QN_MAX_TEXTURES 32
+#define QN_MAX_SAMPLERS 16 /* The fetch sampler may take one more slot. */
+#define QN_MAX_UNIFORM_BUFFERS 16
+#define QN_MAX_STORAGE_BUFFERS 16
+#define QN_MAX_CAPTURE_BUFFERS 4
+#define QN_MAX_VARYING_WORDS 124
+#define QN_MAX_SAMPLE_WORDS 32
+
+/* The 64-bit arguments that a launch program passes to every stage. */
+enum qn_root {
+    QN_ROOT_TEXTURES,      /* Texture descriptors; export descriptors for an end-of-tile program. */
+    QN_ROOT_SAMPLERS,      /* Sampler descriptors. */
+    QN_ROOT_BUFFERS,       /* struct qn_buffer_range[]: uniform buffers, then storage buffers. */
+    QN_ROOT_STAGE_VALUES,  /* struct qn_{vertex,fragment,compute,background}_values. */
+    QN_ROOT_SHARED_MEMORY, /* The shared-memory root, for compute. */
+    QN_ROOT_TEXTURE_VALUES, /* struct qn_texture_values[], by texture slot. */
+    QN_ROOT_COUNT,
+};
+
+/*
+ * A uniform or storage buffer. A load at a constant offset of uniform buffer 0 is not checked.
+ * Any other load that would pass size_B reads the start of the buffer instead, and such a store
+ * is dropped. So QN_BUFFER_SLACK_B bytes at the address must be mapped, whatever the size:
+ * point an unbound slot at zeros.
+ */
+struct qn_buffer_range {
+    uint64_t address; /* A multiple of 4. */
+    uint32_t size_B;
+    uint32_t padding;
+};
+
+#define QN_BUFFER_SLACK_B 16
+
+/* Where one vertex attribute is read: address + min(element, last_element) * stride_B. */
+struct qn_attribute_values {
+    uint64_t address; /* Of element 0, offsets included; of 16 zero bytes if no element fits. */
+    uint32_t stride_B;
+    uint32_t last_element; /* The last one that lies wholly inside the buffer, or 0. */
+};
+
+/*
+ * Transform feedback. The driver draws the capturing variant of the vertex shader as points, not
+ * indexed, from vertex 0, with rasterisation off: `vertices_per_instance` points for each instance
+ * of the original draw. Point i of instance n works out which vertex it stands for, shades it, and
+ * writes record n * vertices_per_instance + i of each buffer if that is below `record_limit`.
+ */
+struct qn_capture_values {
+    uint64_t addresses[QN_MAX_CAPTURE_BUFFERS]; /* Of the first record that this draw writes. */
+    uint64_t index_address;                     /* Of the draw's first index. */
+    uint32_t last_index;                        /* Index fetches are clamped to this position. */
+    uint32_t draw_vertex_count;                 /* Of the original draw; closes a line loop. */
+    uint32_t vertices_per_instance;             /* Whole primitives times vertices in each. */
+    uint32_t record_limit;                      /* Records that fit, in whole primitives. */
+};
+
+struct qn_vertex_values {
+    uint32_t first_vertex; /* The draw's first vertex, or its base vertex if indexed. */
+    uint32_t base_instance;
+    uint32_t draw_id;
+    float point_size; /* For QN_POINT_SIZE_FIXED. */
+    struct qn_attribute_values attributes[QN_MAX_ATTRIBUTES];
+    uint32_t divisors[QN_MAX_ATTRIBUTES]; /* For QN_STEP_DIVIDED. */
+    struct qn_capture_values capture;
+};
+
+struct qn_fragment_values {
+    float blend_constant[4]; /* Not clamped. */
+    uint32_t sample_mask;    /* For qn_fragment_key.masks_samples. */
+};
+
+/* Has the layout of an indirect dispatch's arguments. */
+struct qn_compute_values {
+    uint32_t workgroup_count[3];
+};
+
+/* One sample as the tile holds it; see qn_tile_pack_clear. */
+struct qn_background_values {
+    uint32_t clear_words[QN_MAX_SAMPLE_WORDS];
+};
+
+enum qn_mip_mode {
+    QN_MIP_MODE_NONE,
+    QN_MIP_MODE_NEAREST,
+    QN_MIP_MODE_LINEAR,
+};
+
+/* What no instruction reports about a texture view, and about the sampler in the same slot. */
+struct qn_texture_values {
+    uint32_t width_px, height_px; /* Of the view's first level. */
+    uint32_t depth;               /* Slices of that level, or layers, or cubes. At least 1. */
+    uint32_t levels;              /* In the view; for a multisampled texture, its samples. */
+    float lod_bias;               /* For qn_sampling_key.biased. */
+    float min_lod, max_lod;
+    uint32_t mip_mode; /* enum qn_mip_mode */
+};
