@@ -1,0 +1,121 @@
+/* All that reads or writes images: the texture unit, the pixel back end, and depth and stencil
+ * load and store.
+ *
+ * Work has two steps. Binding checks descriptors, translates the image's memory and picks a kernel;
+ * only binding can fail. Running a binding is safe on any thread and with any operands. */
+#pragma once
+
+#include "sim/memory.h"
+#include "sim/report.h"
+
+#define QN_IMAGE_LANES 32
+
+/* The bindings of one job, found again by their descriptors' bytes. One thread at a time may bind
+ * through a cache. Bindings last until it is reset or destroyed. */
+struct qn_image_cache;
+
+struct qn_image_cache *qn_image_cache_create(void); /* NULL when out of memory */
+void qn_image_cache_destroy(struct qn_image_cache *cache);
+
+/* Starts a job: forgets all bindings, because mappings may have changed. */
+void qn_image_cache_reset(struct qn_image_cache *cache, const struct qn_address_space *space);
+
+/* Texture unit */
+
+/* The fields of a TEX instruction that say what it computes. */
+struct qn_texture_op {
+    uint16_t mode;
+    uint8_t sel;
+    bool gather, query;
+    int8_t offset[3];
+};
+
+struct qn_texture_binding;
+
+/* Runs TEX for 8 quads. `parameters` are the publication words from `pub` up, and `results` the
+ * registers from `dst` up. Every lane of the results is written, but only those in `lanes` mean
+ * anything. Implicit LOD reads the coordinates of a whole quad, in `lanes` or not; a quad's lanes
+ * are top left, top right, bottom left, bottom right. The arrays must not overlap. */
+typedef void qn_texture_kernel(const struct qn_texture_binding *binding,
+                               const uint32_t (*parameters)[QN_IMAGE_LANES], uint32_t lanes,
+                               uint32_t (*results)[QN_IMAGE_LANES]);
+
+struct qn_bound_texture {
+    qn_texture_kernel *run;
+    const struct qn_texture_binding *binding;
+};
+
+/* The addresses are those of the two 32-byte table slots. */
+bool qn_texture_bind(struct qn_image_cache *cache, uint64_t texture_address,
+                     uint64_t sampler_address, const struct qn_texture_op *op,
+                     struct qn_bound_texture *out, struct qn_report *report);
+
+/* Tiles */
+
+/* A micro-tile is 32 pixels wide, and 32 high or, with 4 samples, 16. A plane holds one value for
+ * each of its pixels in Morton order: bit i of x is bit 2i of the index, and bit i of y is bit
+ * 2i + 1. So 4 values are a quad, 16 a 4x4 block and 32 an 8x4 block. */
+#define QN_TILE_WIDTH_PX 32
+
+static inline unsigned qn_tile_height_px(unsigned samples)
+{
+    return samples == 4 ? 16 : 32;
+}
+
+/* Where a micro-tile lies in the render. */
+struct qn_tile_place {
+    uint32_t x_px, y_px, layer;
+};
+
+/* Colour storage: plane `word * samples + sample` holds that word of that sample. */
+struct qn_tile_colour {
+    const uint32_t *planes;
+    unsigned words, samples;
+};
+
+/* Pixel back end */
+
+/* BLKST, through the PBE descriptor at `pbe_address`. `mode` and `fmt` are the instruction's
+ * fields, and `parameters` its four publication words. Binds through the cache. */
+bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address, unsigned mode, unsigned fmt,
+                    const uint32_t parameters[4], const struct qn_tile_colour *tile,
+                    struct qn_report *report);
+
+/* IMGW in its 2D, unlayered, 32-bit form; `parameters` are its eight publication words. Binds
+ * through the cache. */
+bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address, bool is_float,
+                    const uint32_t (*parameters)[QN_IMAGE_LANES], uint32_t lanes,
+                    struct qn_report *report);
+
+/* Depth and stencil */
+
+/* In the tile each has one plane per sample. Depth is a float, which for a 16-bit buffer is
+ * code / 65535.0f; stencil is a byte. */
+enum qn_zls_format {
+    QN_ZLS_DEPTH32,
+    QN_ZLS_DEPTH16,
+    QN_ZLS_STENCIL8,
+};
+
+/* A depth or stencil buffer as a render command gives it. */
+struct qn_zls_description {
+    enum qn_zls_format format;
+    uint64_t address, layer_stride_B;
+    uint32_t width_px, height_px, layers, samples;
+};
+
+/* A bound buffer; the fields are private. */
+struct qn_zls_buffer {
+    struct qn_zls_description description;
+    uint8_t *host;
+    uint32_t tile_shift, pitch_el;
+};
+
+bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
+                 struct qn_zls_buffer *out, struct qn_report *report);
+
+/* The micro-tile must start inside the buffer. Pixels beyond the buffer's edge are never stored,
+ * and load as any value. */
+void qn_zls_load(const struct qn_zls_buffer *buffer, struct qn_tile_place place, void *planes);
+void qn_zls_store(const struct qn_zls_buffer *buffer, struct qn_tile_place place,
+                  const void *planes);
