@@ -54,8 +54,10 @@ bool qn_texture_bind(struct qn_image_cache *cache, uint64_t texture_address,
 
 /* A micro-tile is 32 pixels wide, and 32 high or, with 4 samples, 16. A plane holds one value for
  * each of its pixels in Morton order: bit i of x is bit 2i of the index, and bit i of y is bit
- * 2i + 1. So 4 values are a quad, 16 a 4x4 block and 32 an 8x4 block. */
+ * 2i + 1. So 4 values are a quad, 16 a 4x4 block and 32 an 8x4 block. Planes are always
+ * QN_TILE_PLANE_PX values apart. */
 #define QN_TILE_WIDTH_PX 32
+#define QN_TILE_PLANE_PX 1024
 
 static inline unsigned qn_tile_height_px(unsigned samples)
 {
@@ -89,8 +91,8 @@ bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address, bool is_
 
 /* Depth and stencil */
 
-/* In the tile each has one plane per sample. Depth is a float, which for a 16-bit buffer is
- * code / 65535.0f; stencil is a byte. */
+/* In the tile each has one plane per sample. A depth is the buffer's bits, zero-extended to 32; a
+ * stencil value is a byte. */
 enum qn_zls_format {
     QN_ZLS_DEPTH32,
     QN_ZLS_DEPTH16,
