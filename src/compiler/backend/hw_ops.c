@@ -74,7 +74,6 @@ static nir_def *pure(nir_builder *b, enum qn_pure_op op, unsigned coefficient, u
     intr->num_components = components;
     nir_intrinsic_set_base(intr, (int)(op | coefficient << QN_PURE_COEFFICIENT_SHIFT));
     nir_intrinsic_set_dest_type(intr, nir_type_uint32);
-    nir_intrinsic_set_io_semantics(intr, (nir_io_semantics){.num_slots = 1});
     nir_def_init(&intr->instr, &intr->def, components, 32);
     nir_builder_instr_insert(b, &intr->instr);
     return &intr->def;
