@@ -144,11 +144,10 @@ bool qn_shader_run_vertices(struct qn_shader_thread *thread, const struct qn_lau
 
 /* ---- Fragment and tile programs ---- */
 
-#define QN_TILE_QUADS_ACROSS 16
-#define QN_TILE_QUADS (QN_TILE_QUADS_ACROSS * QN_TILE_QUADS_ACROSS)
+#define QN_TILE_QUADS 256
 
-/* One word of one sample of every pixel. Pixel (x, y) is in quad (y / 2) * 16 + x / 2, at lane
- * (y % 2) * 2 + x % 2. A micro-tile of 32 x 16 pixels uses the first half. */
+/* One word of one sample of each of 32 x 32 pixels, in Morton order: the bits of x and y alternate,
+ * with x lowest. So eight quads in a row are 8 x 4 pixels, and the first half is 32 x 16. */
 struct qn_tile_plane {
     _Alignas(64) uint32_t quads[QN_TILE_QUADS][QN_QUAD_LANES];
 };
