@@ -1,0 +1,31 @@
+# The hardware facts as C: a header and a source for each group of groups.toml.
+
+hw_generator_files = files(
+  'gen/c_names.py', 'gen/c_records.py', 'gen/c_tables.py', 'gen/facts.py', 'gen/load_facts.py',
+)
+hw_data_files = files(
+  'groups.toml', 'sources.toml',
+  'images/descriptors.toml', 'images/formats.toml', 'images/layout.toml', 'images/sampler.toml',
+  'packets/cdm.toml', 'packets/coefficients.toml', 'packets/ppp_records.toml',
+  'packets/ppp_words.toml', 'packets/render.toml', 'packets/vdm.toml',
+  'platform/addresses.toml', 'platform/chips.toml', 'platform/launch.toml',
+)
+
+hw_generated = custom_target(
+  'hw',
+  input: 'gen/headers.py',
+  output: ['platform.h', 'packets.h', 'images.h', 'platform.c', 'packets.c', 'images.c'],
+  command: [find_program('python3'), '-B', '@INPUT@', meson.current_source_dir(), '@OUTDIR@'],
+  depend_files: hw_generator_files + hw_data_files,
+)
+
+hw_includes = include_directories('..')
+dep_qn_hw = declare_dependency(
+  link_with: static_library('qn_hw', hw_generated, include_directories: hw_includes, pic: true),
+  sources: [hw_generated[0], hw_generated[1], hw_generated[2]],
+  include_directories: hw_includes,
+)
+
+if import('fs').is_file('isa/meson.build')
+  subdir('isa')
+endif
