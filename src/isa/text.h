@@ -1,0 +1,31 @@
+/* Assembly text: printing instructions and programs, and reading them back. */
+#pragma once
+
+#include <stdio.h>
+
+#include "isa/isa.h"
+
+#define QN_INSTR_TEXT_SIZE 768
+
+/* Writes one line without its end. An instruction with QN_FORM_ANY has no length suffix. */
+void qn_instr_format(const struct qn_instr *instr, char text[QN_INSTR_TEXT_SIZE]);
+
+enum qn_disasm_flags {
+    QN_DISASM_LAUNCH = 1 << 0, /* see qn_decode() */
+    QN_DISASM_BYTES = 1 << 1,  /* a comment on each line with its offset and bytes */
+};
+
+/* Prints text with labels that assembles to the same bytes, whatever they are. Returns the number
+ * of lines with something unknown in them, or -1 if memory ran out. */
+long qn_disassemble(FILE *out, const uint8_t *code, size_t size_B, unsigned flags);
+
+struct qn_text_error {
+    unsigned line, column; /* from 1 */
+    char message[200];
+};
+
+/* Both return bytes for the caller to free, or NULL and an error. */
+uint8_t *qn_assemble(const char *text, size_t length, size_t *size_B, struct qn_text_error *error);
+
+/* Takes hex bytes as people paste them: spaces, commas, 0x, either case, line breaks, comments. */
+uint8_t *qn_parse_hex(const char *text, size_t length, size_t *size_B, struct qn_text_error *error);
