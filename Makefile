@@ -1,0 +1,79 @@
+# The front door: sets the machine up, then drives Meson. docs/building.md tells more.
+#
+#   make            build, and leave a relocatable tree in build/stage
+#   make test       run the tests
+#   make demo       draw the demo
+#   make bench      time Quince against llvmpipe
+#   make lint       run the formatters and linters
+#   make reference  write docs/reference from hw/
+#
+# GL=0, DEBUG=1, SANITIZE=address,undefined and FUZZ=1 each select a build of its own.
+
+comma := ,
+variant :=
+options :=
+ifeq ($(GL),0)
+  variant := $(variant)-nogl
+  options += -Dgl=false
+endif
+ifeq ($(DEBUG),1)
+  variant := $(variant)-debug
+  options += -Db_ndebug=false -Doptimization=1
+endif
+ifeq ($(FUZZ),1)
+  variant := $(variant)-fuzz
+  options += -Dfuzz=true
+  SANITIZE := address,undefined
+  export CC := ccache clang-19
+  export CXX := ccache clang++-19
+endif
+ifneq ($(SANITIZE),)
+  variant := $(variant)-$(subst $(comma),-,$(SANITIZE))
+  options += -Db_sanitize=$(SANITIZE) -Db_lundef=false
+endif
+
+objects := build/objects$(variant)
+stage := build/stage$(variant)
+tools := $(CURDIR)/build/deps/tools/usr
+
+# Debian's Python has the modules that Mesa's generators need; another may be first on PATH.
+export PATH := $(tools)/bin:$(if $(wildcard /etc/debian_version),/usr/bin:)$(PATH)
+export PYTHONPATH := $(tools)/lib/python3/dist-packages$(if $(PYTHONPATH),:$(PYTHONPATH))
+export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG_CONFIG_PATH))
+export QUINCE := $(CURDIR)/$(stage)/bin/quince
+meson := env meson
+
+.PHONY: all configure test demo bench lint reference clean
+.NOTPARALLEL:
+
+all: configure
+	@ninja -C $(objects)
+	@$(meson) install -C $(objects) --destdir "$(CURDIR)/$(stage)" --tags runtime \
+		--no-rebuild --only-changed --quiet
+
+configure:
+	@tools/setup/packages build
+	@$(if $(filter 0,$(GL)),,tools/setup/mesa)
+	@test -e $(objects)/build.ninja || $(meson) setup $(objects) --prefix=/ $(options)
+
+test: all
+	@tools/setup/packages test
+	@tools/test $(objects)
+
+demo: all
+	@"$(QUINCE)" run -- $(stage)/bin/quince-demo $(ARGS)
+
+bench: all
+	@tools/setup/packages bench
+	@tools/setup/peer
+	@python3 bench/bench.py --stage $(stage) --peer build/deps/llvmpipe/run $(ARGS)
+
+lint: all
+	@tools/setup/packages lint
+	@tools/lint --build $(objects)
+
+reference:
+	@python3 hw/gen/reference.py
+
+clean:
+	rm -rf build subprojects

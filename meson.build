@@ -1,0 +1,76 @@
+project(
+  'quince', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.1',
+  default_options: [
+    'c_std=gnu11',
+    'optimization=2',
+    'debug=false',
+    'b_ndebug=true',
+    'libdir=lib/quince',
+    'libexecdir=libexec/quince',
+  ],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+# Floating-point contraction is off because the simulator's bits must not depend on the host.
+qn_c_args = ['-g', '-Wall', '-Wextra', '-Werror', '-D_GNU_SOURCE', '-fvisibility=hidden',
+             '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing', '-Wno-psabi']
+add_project_arguments(qn_c_args, '-DQN_VERSION="@0@"'.format(meson.project_version()),
+                      language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+# The host vector units that hot simulator code is compiled for: see src/base/cpu.h.
+qn_vector_units = {'baseline': ['-DQN_VECTOR_UNIT=baseline', '-DQN_VECTOR_B=16']}
+if host_machine.cpu_family() == 'x86_64'
+  qn_vector_units += {
+    'avx2': ['-DQN_VECTOR_UNIT=avx2', '-DQN_VECTOR_B=32', '-march=x86-64-v3'],
+    'avx512': ['-DQN_VECTOR_UNIT=avx512', '-DQN_VECTOR_B=64', '-march=x86-64-v4',
+               '-mprefer-vector-width=512'],
+  }
+endif
+
+inc_qn = include_directories('.', 'src')
+dep_threads = dependency('threads')
+dep_m = cc.find_library('m')
+dep_dl = dependency('dl')
+dep_drm = dependency('libdrm', include_type: 'system')
+dep_jansson = dependency('jansson')
+dep_png = dependency('libpng', include_type: 'system')
+
+subdir('src/base')
+subdir('hw')
+subdir('src')
+
+if get_option('tests')
+  subdir('tests/support')
+  meson.override_dependency('quince-test', dep_qn_test)
+endif
+
+if get_option('gl')
+  meson.override_dependency('quince-driver', declare_dependency(
+    dependencies: [dep_qn_commands, dep_qn_device, dep_qn_isa, dep_qn_layout],
+    variables: {'c_args': ' '.join(qn_c_args), 'with_tests': get_option('tests').to_string()},
+  ))
+  meson.override_dependency('quince-cli', dep_qn_cli)
+  run_command('tools/setup/mesa', check: true)
+  subproject('mesa', default_options: [
+    'gallium-drivers=quince', 'vulkan-drivers=', 'platforms=x11,wayland', 'llvm=disabled',
+    'glvnd=enabled', 'glvnd-vendor-name=quince', 'glx=dri', 'egl=enabled', 'gbm=enabled',
+    'gles1=disabled', 'gles2=enabled', 'video-codecs=', 'gallium-vdpau=disabled',
+    'gallium-va=disabled', 'gallium-xa=disabled', 'valgrind=disabled', 'libunwind=disabled',
+    'lmsensors=disabled', 'xmlconfig=disabled', 'expat=disabled', 'c_std=c11', 'cpp_std=c++17',
+  ])
+  install_data('mesa/egl-vendor.json', install_dir: get_option('datadir') / 'quince',
+               install_tag: 'runtime')
+  subdir('bench')
+endif
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+dep_qn_cli = declare_dependency(dependencies: dep_jansson)

@@ -1,0 +1,1 @@
+dep_qn_compiler = declare_dependency(dependencies: dep_qn_mesa)

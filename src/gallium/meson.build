@@ -1,0 +1,1 @@
+driver_quince = declare_dependency(dependencies: dep_qn_compiler)

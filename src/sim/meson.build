@@ -1,0 +1,8 @@
+dep_qn_sim_base = declare_dependency(
+  link_with: static_library('qn_sim_base', files('report.c'), dependencies: dep_qn_base),
+  dependencies: [dep_qn_base, dep_qn_hw, dep_qn_isa],
+)
+
+subdir('shader')
+subdir('gpu/image')
+subdir('gpu')
