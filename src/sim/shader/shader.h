@@ -182,7 +182,7 @@ struct qn_fragment_group {
 
     /* Optional promises, which make the program faster. */
     bool one_primitive; /* all eight `coefficients` are equal */
-    bool consecutive;   /* quads[i] is quads[0] + i for all eight */
+    bool consecutive;   /* quads[0] is a multiple of 8, and quads[i] is quads[0] + i */
 };
 
 /* Runs the groups in order. */
