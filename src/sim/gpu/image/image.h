@@ -5,10 +5,8 @@
  * only binding can fail. Running a binding is safe on any thread and with any operands. */
 #pragma once
 
-#include "sim/memory.h"
-#include "sim/report.h"
-
-#define QN_IMAGE_LANES 32
+#include "sim/gpu/image/surface.h"
+#include "sim/shader/shader.h"
 
 /* The bindings of one job, found again by their descriptors' bytes. One thread at a time may bind
  * through a cache. Bindings last until it is reset or destroyed. */
@@ -22,33 +20,10 @@ void qn_image_cache_reset(struct qn_image_cache *cache, const struct qn_address_
 
 /* Texture unit */
 
-/* The fields of a TEX instruction that say what it computes. */
-struct qn_texture_op {
-    uint16_t mode;
-    uint8_t sel;
-    bool gather, query;
-    int8_t offset[3];
-};
-
-struct qn_texture_binding;
-
-/* Runs TEX for 8 quads. `parameters` are the publication words from `pub` up, and `results` the
- * registers from `dst` up. Every lane of the results is written, but only those in `lanes` mean
- * anything. Implicit LOD reads the coordinates of a whole quad, in `lanes` or not; a quad's lanes
- * are top left, top right, bottom left, bottom right. The arrays must not overlap. */
-typedef void qn_texture_kernel(const struct qn_texture_binding *binding,
-                               const uint32_t (*parameters)[QN_IMAGE_LANES], uint32_t lanes,
-                               uint32_t (*results)[QN_IMAGE_LANES]);
-
-struct qn_bound_texture {
-    qn_texture_kernel *run;
-    const struct qn_texture_binding *binding;
-};
-
-/* The addresses are those of the two 32-byte table slots. */
+/* The addresses are those of the two 32-byte table slots; the site's indices are not read. */
 bool qn_texture_bind(struct qn_image_cache *cache, uint64_t texture_address,
-                     uint64_t sampler_address, const struct qn_texture_op *op,
-                     struct qn_bound_texture *out, struct qn_report *report);
+                     uint64_t sampler_address, const struct qn_texture_site *site,
+                     struct qn_texture_binding *out, struct qn_report *report);
 
 /* Tiles */
 
@@ -77,17 +52,13 @@ struct qn_tile_colour {
 
 /* Pixel back end */
 
-/* BLKST, through the PBE descriptor at `pbe_address`. `mode` and `fmt` are the instruction's
- * fields, and `parameters` its four publication words. Binds through the cache. */
-bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address, unsigned mode, unsigned fmt,
-                    const uint32_t parameters[4], const struct qn_tile_colour *tile,
+/* BLKST and IMGW, through the PBE descriptor in the table slot at `pbe_address`; the request's
+ * index is not read. Both bind through the cache, so each thread needs its own. */
+bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address,
+                    const struct qn_tile_export *request, const struct qn_tile_colour *tile,
                     struct qn_report *report);
-
-/* IMGW in its 2D, unlayered, 32-bit form; `parameters` are its eight publication words. Binds
- * through the cache. */
-bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address, bool is_float,
-                    const uint32_t (*parameters)[QN_IMAGE_LANES], uint32_t lanes,
-                    struct qn_report *report);
+bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address,
+                    const struct qn_image_write *request, struct qn_report *report);
 
 /* Depth and stencil */
 
@@ -110,7 +81,7 @@ struct qn_zls_description {
 struct qn_zls_buffer {
     struct qn_zls_description description;
     uint8_t *host;
-    uint32_t tile_shift, pitch_el;
+    struct qn_surface surface;
 };
 
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
