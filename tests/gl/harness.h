@@ -1,0 +1,101 @@
+/*
+ * What the OpenGL ES tests share: registration, a fresh context each, drawing and pixel checks.
+ *
+ * A test starts with an ES 3.0 context and a bound RGBA8 framebuffer of SIZE x SIZE pixels, without
+ * depth, cleared to zero. It fails if it leaves a GL error. Every pixel that it reads goes into its
+ * digest, which run_modes.py compares between the ways in which the stack can run.
+ */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <EGL/egl.h>
+#include <GLES3/gl3.h>
+#include <cmocka.h>
+
+#define SIZE 64
+
+/* A pixel, as glReadPixels gives it on a little-endian machine. */
+#define RGBA(r, g, b, a)                                                                           \
+    ((uint32_t)(r) | (uint32_t)(g) << 8 | (uint32_t)(b) << 16 | (uint32_t)(a) << 24)
+#define BLANK RGBA(0, 0, 0, 0)
+#define BLACK RGBA(0, 0, 0, 255)
+#define RED RGBA(255, 0, 0, 255)
+#define GREEN RGBA(0, 255, 0, 255)
+#define BLUE RGBA(0, 0, 255, 255)
+#define WHITE RGBA(255, 255, 255, 255)
+
+/* Shader source without quotation marks. */
+#define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
+
+void register_test(const char *name, void (*run)(void), bool heavy);
+
+#define REGISTERED_TEST(name, heavy)                                                               \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        register_test(#name, name, heavy);                                                         \
+    }                                                                                              \
+    static void name(void)
+
+/* Defines a test: GL_TEST(what_it_shows) { ... }. A heavy one is left out under --light. */
+#define GL_TEST(name) REGISTERED_TEST(name, false)
+#define HEAVY_GL_TEST(name) REGISTERED_TEST(name, true)
+
+/* A context that shares objects with the current one, and a way to use it on any thread. */
+EGLContext create_shared_context(void);
+bool make_current(EGLContext context);
+void destroy_context(EGLContext context);
+
+/* ---- Objects; each is left bound ---- */
+
+/* Links and uses a program. A NULL vertex shader passes `position`, attribute 0, through, and
+ * gives `uv`, which runs from 0 to 1 across the viewport. */
+GLuint use_program(const char *vertex_source, const char *fragment_source);
+/* A program, not yet linked. */
+GLuint attach_shaders(const char *vertex_source, const char *fragment_source);
+void link_and_use(GLuint program);
+/* Programs that draw the colour of set_colour, and the texture of unit 0. */
+GLuint use_colour_program(void);
+GLuint use_texture_program(void);
+/* Sets the current program's `colour`. */
+void set_colour(uint32_t colour);
+GLint uniform(const char *name);
+
+GLuint make_buffer(GLenum target, const void *data, size_t size_B);
+/* Nearest filtering. `pixels`, which may be NULL, are for GL_RGBA8. */
+GLuint make_texture(GLenum format, int levels, int width, int height, const uint32_t *pixels);
+/* Of renderbuffers, with a viewport to match. Either format may be GL_NONE. */
+GLuint make_framebuffer(int width, int height, int samples, GLenum colour, GLenum depth_stencil);
+GLuint make_texture_framebuffer(GLuint texture, int level);
+
+/* ---- Drawing ---- */
+
+void clear_to(uint32_t colour);
+/* A rectangle in pixels of the viewport, through attribute 0, at depth z from -1 to 1. */
+void draw_rectangle(int x, int y, int width, int height, float z);
+void fill_viewport(void);
+/* Resolves the bound framebuffer into a new one of RGBA8, which it binds. */
+void resolve(int width, int height);
+
+/* ---- Checking ---- */
+
+void read_pixels(int x, int y, int width, int height, uint32_t *pixels);
+void add_to_digest(const void *data, size_t size_B);
+
+void check_rectangle(int x, int y, int width, int height, uint32_t expected, int tolerance,
+                     const char *file, int line);
+void check_picture(int width, int height, uint32_t (*expected)(int x, int y), int tolerance,
+                   const char *file, int line);
+
+#define expect_rectangle(x, y, width, height, colour)                                              \
+    check_rectangle(x, y, width, height, colour, 0, __FILE__, __LINE__)
+#define expect_all(colour) expect_rectangle(0, 0, SIZE, SIZE, colour)
+#define expect_all_near(colour, tolerance)                                                         \
+    check_rectangle(0, 0, SIZE, SIZE, colour, tolerance, __FILE__, __LINE__)
+#define expect_picture(width, height, function, tolerance)                                         \
+    check_picture(width, height, function, tolerance, __FILE__, __LINE__)
