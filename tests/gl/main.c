@@ -57,7 +57,7 @@ void destroy_context(EGLContext context)
     eglDestroyContext(display, context);
 }
 
-static void run_test(void **state)
+static void run_in_new_context(void **state)
 {
     const struct test *test = *state;
     test_context = create_context(EGL_NO_CONTEXT);
@@ -104,7 +104,8 @@ int main(int argc, char **argv)
     unsigned count = 0;
     for (struct test *test = tests; test < tests + test_count; test++) {
         if (fnmatch(pattern, test->name, 0) == 0 && !(light && test->heavy))
-            chosen[count++] = (struct CMUnitTest){test->name, run_test, NULL, tear_down, test};
+            chosen[count++] =
+                (struct CMUnitTest){test->name, run_in_new_context, NULL, tear_down, test};
     }
     if (count == 0) {
         fprintf(stderr, "no test matches '%s'\n", pattern);
