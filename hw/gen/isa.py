@@ -5,8 +5,9 @@ import argparse
 from pathlib import Path
 
 from isa_enums import enums_header
+from isa_tables import members_header, tables_source
 
-OUTPUTS = {"enums.h": enums_header}
+OUTPUTS = {"enums.h": enums_header, "members.h": members_header, "tables.c": tables_source}
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 """Reads the encoding-independent part of hw/isa: operations, field values and texture modes."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ class Enumeration:
     doc: str
     source: str
     values: list[Value]
+    sets: dict[str, str] = field(default_factory=dict)
 
     def value(self, name: str) -> Value:
         return next(value for value in self.values if value.name == name)
@@ -76,6 +78,21 @@ class TextureMode:
         return "_".join([self.target, self.lod, *flags])
 
 
+@dataclass
+class Member:
+    name: str
+    key: str
+    type: str
+    c: str
+
+
+@cache
+def load_members() -> dict[str, Member]:
+    return {name: Member(name, row.get("key", name), row.get("type", "uint"), row.get("c", name))
+            for name, row in load("members.toml")["member"].items()}
+
+
+@cache
 def load_operations() -> dict[str, Operation]:
     operations = {}
     for name, row in load("operations.toml")["operation"].items():
@@ -91,6 +108,7 @@ def load_texture_modes() -> list[TextureMode]:
     return [TextureMode(**row) for row in load("texture-modes.toml")["modes"]]
 
 
+@cache
 def load_enumerations() -> dict[str, Enumeration]:
     enumerations = {}
     for name, table in load("values.toml").items():
@@ -98,7 +116,7 @@ def load_enumerations() -> dict[str, Enumeration]:
         values = [Value(key, row[0], code, row[1], row[2])
                   for (key, row), code in zip(table["values"].items(), codes, strict=True)]
         enumerations[name] = Enumeration(name, table.get("prefix", ""), table["doc"],
-                                         table["source"], values)
+                                         table["source"], values, table.get("sets", {}))
     modes = [Value(mode.name, mode.value, mode.value, mode.evidence if mode.params else "O",
                    mode.params or "layout unknown") for mode in load_texture_modes()]
     enumerations["tex_mode"] = Enumeration("tex_mode", "QN_TEX",

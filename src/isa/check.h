@@ -5,8 +5,6 @@
 
 #include "isa/program.h"
 
-#define QN_MAX_VERTEX_OUTPUTS 138
-
 /* How much of something a program uses, and the instruction (by index) that uses most. */
 struct qn_extent {
     uint32_t size;

@@ -20,6 +20,7 @@
 #define QN_SIMD_WIDTH 32
 #define QN_MAX_SRCS 4
 #define QN_MAX_INSTR_B 20
+#define QN_MAX_VERTEX_OUTPUTS 138
 
 #define QN_PREDICATE_TRUE 6
 #define QN_PREDICATE_FALSE 7
@@ -185,11 +186,18 @@ const struct qn_op_info *qn_op_info(enum qn_op op);
 /* Whether a source is read as a float, which decides what an immediate there means. */
 bool qn_src_is_float(const struct qn_instr *instr, unsigned src);
 
+/* Whether a truth table depends on source 0 or 1. */
+static inline bool qn_table_uses_src(unsigned truth_table, unsigned src)
+{
+    unsigned ones = src ? QN_TT_B : QN_TT_A;
+    return (truth_table & ones) >> (src + 1) != (truth_table & ~ones);
+}
+
 /* False for an absent source and for one that a truth table ignores. */
 bool qn_src_is_read(const struct qn_instr *instr, unsigned src);
 
 /* Fills in what follows from the other members: `bits` and `count` of vector operands, `plain`,
- * and an absent index as the immediate 0. The encoder does this itself. */
+ * the wait of TEX, and an absent index as the immediate 0. The encoder does this itself. */
 void qn_instr_complete(struct qn_instr *instr);
 
 /* A set of GPR halves. */
@@ -226,7 +234,7 @@ enum qn_decode_status {
     QN_DECODE_OK,
     QN_DECODE_UNKNOWN_BITS, /* decoded, but `unknown` is not empty */
     QN_DECODE_BAD_VALUE,    /* the form is known, but a field or register number is reserved */
-    QN_DECODE_UNKNOWN_OP,
+    QN_DECODE_UNKNOWN_OP,   /* `length_B` is 0 unless the length is known */
     QN_DECODE_TRUNCATED,
 };
 
@@ -236,19 +244,26 @@ enum qn_decode_status {
 enum qn_decode_status qn_decode(const uint8_t *code, size_t size_B, bool launch,
                                 struct qn_instr *instr);
 
+/* Says what is wrong with an instruction that does not decode; NULL for one that does. */
+const char *qn_decode_problem(const uint8_t *code, size_t size_B, bool launch);
+
 /* --- Encoding --- */
 
 enum qn_encode_flags {
     /* Use only forms, fields and operand combinations that have run on silicon. */
     QN_ENCODE_PROVEN = 1 << 0,
     /* Without this flag a release or hint is a permission, dropped where the form has no (proven)
-     * bit for it. A source that the form always destroys must have `release` either way. */
+     * bit for it. A source that the form always destroys must have `release` either way.
+     * The encoder may also respell an operand in the way that drivers do, to the same effect. */
     QN_ENCODE_EXACT = 1 << 1,
 };
 
 /* Encodes in `instr->form`, or for QN_FORM_ANY in the shortest form that holds the instruction,
  * wait mask included. Returns the length in bytes, or 0 if no form fits. */
 unsigned qn_encode(const struct qn_instr *instr, unsigned flags, uint8_t code[QN_MAX_INSTR_B]);
+
+/* The first form with this name, such as "movi.8", or QN_FORM_ANY. */
+uint16_t qn_form_named(const char *name);
 
 /* The weakest evidence among a decoded instruction's form, fields and operands. */
 enum qn_isa_evidence qn_instr_evidence(const struct qn_instr *instr);
