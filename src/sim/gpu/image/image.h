@@ -82,6 +82,7 @@ struct qn_zls_buffer {
     struct qn_zls_description description;
     uint8_t *host;
     struct qn_surface surface;
+    const struct qn_tile_kernels *kernels;
 };
 
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,

@@ -1,1 +1,23 @@
-dep_qn_sim_image = declare_dependency(dependencies: dep_qn_sim_shader)
+sim_image_vector_libraries = []
+foreach unit, unit_args : qn_vector_units
+  sim_image_vector_libraries += static_library(
+    'qn_sim_image_' + unit,
+    files('sample_vector.c', 'tile_vector.c'),
+    c_args: unit_args + ['-O3', '-fno-trapping-math'],
+    dependencies: dep_qn_sim_base,
+  )
+endforeach
+
+dep_qn_sim_image = declare_dependency(
+  link_with: static_library(
+    'qn_sim_image',
+    files(
+      'bind_texture.c', 'cache.c', 'footprint.c', 'pixel_back_end.c', 'sample.c', 'surface.c',
+      'texel.c', 'texel_encode.c', 'view.c', 'zls.c',
+      'blocks/blocks.c', 'blocks/etc2.c',
+    ),
+    link_whole: sim_image_vector_libraries,
+    dependencies: dep_qn_sim_base,
+  ),
+  dependencies: dep_qn_sim_shader,
+)

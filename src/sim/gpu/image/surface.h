@@ -63,3 +63,7 @@ struct qn_surface qn_linear_surface(const struct qn_image_shape *shape, uint32_t
 /* Fills the first `count` levels of a tiled image. */
 void qn_tiled_surfaces(const struct qn_image_shape *shape, unsigned count,
                        struct qn_surface *levels);
+
+/* The end of the level or of its last element, whichever is further: the padded pitch of a block
+ * format can put that element beyond the level's size. */
+uint64_t qn_surface_reach_B(const struct qn_image_shape *shape, const struct qn_surface *surface);

@@ -1,0 +1,25 @@
+/* Chooses the decoder of a block format. Each decodes to the width that the format's custom border
+ * colour has. */
+#include "sim/gpu/image/blocks/blocks.h"
+
+static bool use(struct qn_texel_format *format, qn_block_decoder *decoder, unsigned bits)
+{
+    format->decode_block = decoder;
+    memset(format->bits, (int)bits, format->info->count);
+    return true;
+}
+
+bool qn_block_format_init(struct qn_texel_format *format)
+{
+    switch (format->channels) {
+    case QN_HW_CHANNELS_ETC2_RGB8:
+    case QN_HW_CHANNELS_ETC2_RGBA8:
+    case QN_HW_CHANNELS_ETC2_RGB8_A1:
+        return use(format, qn_decode_etc2, 8);
+    case QN_HW_CHANNELS_EAC_R11:
+    case QN_HW_CHANNELS_EAC_RG11:
+        return use(format, qn_decode_eac, QN_EAC_BITS);
+    default:
+        return false;
+    }
+}

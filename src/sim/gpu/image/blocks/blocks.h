@@ -1,0 +1,26 @@
+/* Decoders of the block-compressed formats, as the Khronos Data Format Specification defines them.
+ * Each decodes one texel at a time. */
+#pragma once
+
+#include "sim/gpu/image/texel.h"
+
+#define QN_EAC_BITS 11
+
+/* Sets the decoder and the width of its codes. Returns false if there is none. */
+bool qn_block_format_init(struct qn_texel_format *format);
+
+qn_block_decoder qn_decode_etc2, qn_decode_eac;
+
+static inline uint32_t qn_bit_field(uint64_t bits, unsigned first, unsigned count)
+{
+    return (uint32_t)(bits >> first) & qn_low_bits(count);
+}
+
+/* Widens a code by repeating its bits. */
+static inline uint32_t qn_replicate(uint32_t code, unsigned bits, unsigned to_bits)
+{
+    uint32_t wide = code << (to_bits - bits);
+    for (unsigned filled = bits; filled < to_bits; filled *= 2)
+        wide |= wide >> filled;
+    return wide;
+}
