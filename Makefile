@@ -58,7 +58,7 @@ configure:
 
 test: all
 	@tools/setup/packages test
-	@tools/test $(objects)
+	@tools/test.py $(objects)
 
 demo: all
 	@"$(QUINCE)" run -- $(stage)/bin/quince-demo $(ARGS)

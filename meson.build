@@ -13,6 +13,7 @@ project(
   ],
 )
 
+mesa_version = '25.0.7'
 cc = meson.get_compiler('c')
 python = find_program('python3')
 
@@ -59,7 +60,7 @@ if get_option('gl')
   ))
   meson.override_dependency('quince-cli', dep_qn_cli)
   run_command('tools/setup/mesa', check: true)
-  subproject('mesa', default_options: [
+  subproject('mesa', version: mesa_version, default_options: [
     'gallium-drivers=quince', 'vulkan-drivers=', 'platforms=x11,wayland', 'llvm=disabled',
     'glvnd=enabled', 'glvnd-vendor-name=quince', 'glx=dri', 'egl=enabled', 'gbm=enabled',
     'gles1=disabled', 'gles2=enabled', 'video-codecs=', 'gallium-vdpau=disabled',

@@ -8,7 +8,7 @@ hw_data_files = files(
   'images/descriptors.toml', 'images/formats.toml', 'images/layout.toml', 'images/sampler.toml',
   'packets/cdm.toml', 'packets/coefficients.toml', 'packets/ppp_records.toml',
   'packets/ppp_words.toml', 'packets/render.toml', 'packets/vdm.toml',
-  'platform/addresses.toml', 'platform/chips.toml', 'platform/launch.toml',
+  'platform/addresses.toml', 'platform/chips.toml', 'platform/kernel.toml', 'platform/launch.toml',
 )
 
 hw_generated = custom_target(

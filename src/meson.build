@@ -1,3 +1,11 @@
+layers_checked = custom_target(
+  output: 'layers.stamp',
+  depfile: 'layers.d',
+  command: [python, '-B', files('../tools/check_layers.py'), meson.current_source_dir(),
+            '--stamp', '@OUTPUT@'],
+  build_by_default: true,
+)
+
 # From the bottom of the stack to the top.
 subdir('isa')
 subdir('sim')

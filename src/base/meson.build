@@ -1,9 +1,9 @@
 dep_qn_base = declare_dependency(
   link_with: static_library(
     'qn_base',
-    files('cpu.c', 'debug.c'),
+    files('cpu.c', 'debug.c', 'install.c'),
     include_directories: inc_qn,
   ),
   include_directories: inc_qn,
-  dependencies: [dep_threads, dep_m],
+  dependencies: [dep_threads, dep_m, dep_dl],
 )

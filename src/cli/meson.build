@@ -1,1 +1,23 @@
-dep_qn_cli = declare_dependency(dependencies: dep_jansson)
+# What every command-line program of Quince shares.
+cli_dependencies = [dep_jansson, dep_qn_base]
+dep_qn_cli = declare_dependency(
+  link_with: static_library('qn_cli', files('input.c', 'messages.c', 'output.c'),
+                            dependencies: cli_dependencies),
+  dependencies: cli_dependencies,
+)
+
+quince_sources = files(
+  'cmd_info.c',
+  'cmd_run.c',
+  'driver.c',
+  'main.c',
+)
+
+exe_quince = executable(
+  'quince',
+  quince_sources,
+  c_args: '-DQN_MESA_VERSION="@0@"'.format(mesa_version),
+  dependencies: [dep_qn_cli, dep_qn_commands, dep_qn_device, dep_qn_isa],
+  install: true,
+  install_tag: 'runtime',
+)

@@ -123,9 +123,9 @@ struct qn_queue *qn_queue_create(struct qn_device *device);
 /* Waits for the queue's work first. */
 void qn_queue_destroy(struct qn_queue *queue);
 
-/* Starts the commands and returns at once. Each runs after all earlier commands of the queue, and
- * after `waits`, which may be fences of other queues. Returns NULL, with errno set, if the kernel
- * refuses the submission. */
+/* Starts up to 64 commands and returns at once. Each runs after all earlier commands of the queue,
+ * and after `waits`, which may be fences of other queues. Returns NULL, with errno set, if the
+ * kernel refuses the submission. */
 struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command *commands,
                                  unsigned command_count, struct qn_fence *const *waits,
                                  unsigned wait_count);

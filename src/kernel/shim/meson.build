@@ -1,1 +1,23 @@
 dep_qn_uapi = declare_dependency(dependencies: dep_drm.partial_dependency(compile_args: true))
+
+shim_dependencies = [dep_qn_uapi, dep_qn_sim_gpu]
+lib_qn_shim = static_library(
+  'qn_shim',
+  files('buffer.c', 'check.c', 'file.c', 'handles.c', 'run.c', 'scheduler.c', 'space.c',
+        'submit.c', 'sync.c'),
+  dependencies: shim_dependencies,
+)
+dep_qn_shim = declare_dependency(link_with: lib_qn_shim, dependencies: shim_dependencies)
+
+# Loaded on demand, so that the driver on silicon needs none of it. Its threads may outlive a
+# client that never closes its device, so it is never unloaded.
+lib_quince_sim = shared_library(
+  'quince-sim',
+  link_whole: lib_qn_shim,
+  dependencies: shim_dependencies,
+  link_args: ['-Wl,-z,nodelete'],
+  link_depends: layers_checked,
+  override_options: ['b_lundef=false'],
+  install: true,
+  install_tag: 'runtime',
+)

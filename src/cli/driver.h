@@ -1,0 +1,15 @@
+/* The installed GL driver, as `quince run` and `quince info` see it. */
+#pragma once
+
+#include "device/device.h"
+
+/* Whether a program could load every library of the driver. Fills `why` if not. */
+bool qn_cli_driver_loads(struct qn_reason *why);
+
+/* Sets the environment that leads a program to the driver on this device, and to no other driver.
+ * `which` is the name that opened the device. */
+bool qn_cli_driver_select(const struct qn_device_info *device, const char *which,
+                          struct qn_reason *why);
+
+/* The device to use when no option names one: QUINCE_DEVICE, or else "auto". */
+const char *qn_cli_default_device(void);

@@ -1,0 +1,28 @@
+/* What a device talks to: a render node, or the shim. Private to src/device and its tests. */
+#pragma once
+
+#include "device/device.h"
+
+struct qn_kernel {
+    /* Gives 0 or -errno. */
+    int (*ioctl)(struct qn_kernel *kernel, unsigned long request, void *argument);
+    void *(*map)(struct qn_kernel *kernel, uint64_t offset, uint64_t size_B); /* NULL on failure */
+    void (*unmap)(struct qn_kernel *kernel, void *pointer, uint64_t size_B);
+    /* Why the work behind a signalled sync object failed, for the caller to free; or NULL. */
+    char *(*failure)(struct qn_kernel *kernel, uint32_t syncobj);
+    /* The best words for the error that the calling thread has just got. */
+    const char *(*explain)(struct qn_kernel *kernel, int error);
+    void (*quiet)(struct qn_kernel *kernel); /* may be NULL */
+    void (*close)(struct qn_kernel *kernel);
+    int fd; /* -1 for the shim */
+};
+
+/* These return NULL and fill `why` on failure. `fd` stays the caller's. */
+struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why);
+struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why);
+
+/* Takes the kernel over, also on failure. */
+struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *why);
+
+/* Fills `why`, and returns NULL. */
+void *qn_refuse(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);

@@ -1,0 +1,27 @@
+/* The inside of a device. */
+#pragma once
+
+#include <pthread.h>
+
+#include "device/cache.h"
+#include "device/heap.h"
+#include "device/kernel.h"
+
+struct qn_device {
+    struct qn_kernel *kernel;
+    struct qn_device_info info;
+    uint32_t vm_id;
+
+    pthread_mutex_t lock; /* guards what follows */
+    struct qn_heap heaps[QN_WINDOW_COUNT];
+    struct qn_bo_cache cache;
+    struct qn_bo *shared; /* the shareable buffers in use, linked by `next_cached` */
+};
+
+static inline int qn_device_ioctl(struct qn_device *device, unsigned long request, void *argument)
+{
+    return device->kernel->ioctl(device->kernel, request, argument);
+}
+
+/* Gives every cached buffer back to the kernel. */
+void qn_device_empty_cache(struct qn_device *device);

@@ -1,0 +1,165 @@
+/* Buffer objects in the host's memory. */
+#include "kernel/shim/buffer.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "kernel/shim/space.h"
+
+#define HUGE_PAGE_B (2u << 20)
+
+/* A buffer's record lies in a page of its own just before its bytes, so that a mapping leads back
+ * to it. Loads of a whole host vector at the last bytes may reach the page that follows. */
+#define MARGIN_B ((uint64_t)QN_HW_PAGE_SIZE_B)
+
+static struct qn_shim_buffer *allocate(uint64_t size_B)
+{
+    uint8_t *pages = mmap(NULL, size_B + 2 * MARGIN_B, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    if (size_B >= HUGE_PAGE_B)
+        madvise(pages + MARGIN_B, size_B, MADV_HUGEPAGE);
+
+    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)pages;
+    *buffer = (struct qn_shim_buffer){.bytes = pages + MARGIN_B, .size_B = size_B, .references = 1};
+    return buffer;
+}
+
+struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer)
+{
+    buffer->references++;
+    return buffer;
+}
+
+void qn_shim_buffer_unref(void *object)
+{
+    struct qn_shim_buffer *buffer = object;
+    if (buffer && --buffer->references == 0)
+        munmap(buffer, buffer->size_B + 2 * MARGIN_B);
+}
+
+static int refuse_handle(uint32_t handle)
+{
+    return qn_shim_refuse(ENOENT, "there is no buffer %u", handle);
+}
+
+int qn_shim_buffer_find_range(struct qn_shim_file *file, uint32_t handle, uint64_t offset_B,
+                              uint64_t size_B, struct qn_shim_buffer **buffer)
+{
+    *buffer = qn_handles_find(&file->buffers, handle);
+    if (!*buffer)
+        return refuse_handle(handle);
+    if (!size_B || !qn_shim_is_page_aligned(offset_B | size_B))
+        return qn_shim_refuse(EINVAL, "a range of buffer %u is not whole pages", handle);
+    if (offset_B > (*buffer)->size_B || size_B > (*buffer)->size_B - offset_B)
+        return qn_shim_refuse(EINVAL, "a range passes the end of buffer %u", handle);
+    return 0;
+}
+
+int qn_shim_gem_create(struct qn_shim_file *file, struct drm_asahi_gem_create *request)
+{
+    bool is_private = request->flags & DRM_ASAHI_GEM_VM_PRIVATE;
+    if (request->pad || request->flags & ~(DRM_ASAHI_GEM_WRITEBACK | DRM_ASAHI_GEM_VM_PRIVATE))
+        return qn_shim_refuse(EINVAL, "unknown buffer flags");
+    if (!request->size || request->size > QN_HW_VM_END)
+        return qn_shim_refuse(EINVAL, "a buffer cannot have %llu bytes", request->size);
+    if (!is_private && request->vm_id)
+        return qn_shim_refuse(EINVAL, "only a private buffer names an address space");
+
+    const struct qn_shim_space *space = NULL;
+    if (is_private && !(space = qn_shim_space_find(file, request->vm_id)))
+        return -ENOENT;
+
+    struct qn_shim_buffer *buffer = allocate(qn_align(request->size, QN_HW_PAGE_SIZE_B));
+    if (!buffer || !(request->handle = qn_handles_add(&file->buffers, buffer))) {
+        qn_shim_buffer_unref(buffer);
+        return qn_shim_refuse(ENOMEM, "no memory for a buffer of %llu bytes", request->size);
+    }
+    buffer->private_to = space ? space->serial : 0;
+    return 0;
+}
+
+int qn_shim_gem_close(struct qn_shim_file *file, struct drm_gem_close *request)
+{
+    struct qn_shim_buffer *buffer = qn_handles_remove(&file->buffers, request->handle);
+    if (!buffer)
+        return qn_shim_refuse(EINVAL, "there is no buffer %u", request->handle);
+    qn_shim_buffer_unref(buffer);
+    return 0;
+}
+
+int qn_shim_gem_mmap_offset(struct qn_shim_file *file, struct drm_asahi_gem_mmap_offset *request)
+{
+    if (request->flags)
+        return qn_shim_refuse(EINVAL, "unknown mapping flags");
+    if (!qn_handles_find(&file->buffers, request->handle))
+        return refuse_handle(request->handle);
+    request->offset = (uint64_t)request->handle * QN_HW_PAGE_SIZE_B;
+    return 0;
+}
+
+void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B)
+{
+    uint64_t handle = offset / QN_HW_PAGE_SIZE_B;
+    if (!qn_shim_is_page_aligned(offset) || handle > UINT32_MAX)
+        return NULL;
+
+    pthread_mutex_lock(&file->lock);
+    struct qn_shim_buffer *buffer = qn_handles_find(&file->buffers, handle);
+    void *bytes = buffer && size_B <= buffer->size_B ? qn_shim_buffer_ref(buffer)->bytes : NULL;
+    pthread_mutex_unlock(&file->lock);
+    return bytes;
+}
+
+void qn_shim_unmap(struct qn_shim_file *file, void *pointer)
+{
+    pthread_mutex_lock(&file->lock);
+    qn_shim_buffer_unref((uint8_t *)pointer - MARGIN_B);
+    pthread_mutex_unlock(&file->lock);
+}
+
+void qn_shim_timestamp_buffer_free(void *object)
+{
+    struct qn_shim_timestamp_buffer *timestamps = object;
+    qn_shim_buffer_unref(timestamps->buffer);
+    free(timestamps);
+}
+
+static int bind_timestamps(struct qn_shim_file *file, struct drm_asahi_gem_bind_object *request)
+{
+    struct qn_shim_buffer *buffer;
+    if (request->flags != DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS)
+        return qn_shim_refuse(EINVAL, "an object can be bound for timestamps only");
+    int error =
+        qn_shim_buffer_find_range(file, request->handle, request->offset, request->range, &buffer);
+    if (error)
+        return error;
+
+    struct qn_shim_timestamp_buffer *timestamps = malloc(sizeof(*timestamps));
+    if (!timestamps ||
+        !(request->object_handle = qn_handles_add(&file->timestamp_buffers, timestamps))) {
+        free(timestamps);
+        return -ENOMEM;
+    }
+    *timestamps = (struct qn_shim_timestamp_buffer){qn_shim_buffer_ref(buffer), request->offset,
+                                                    request->range};
+    return 0;
+}
+
+int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind_object *request)
+{
+    if (request->pad || request->vm_id)
+        return qn_shim_refuse(EINVAL, "an object is not bound to an address space");
+    if (request->op == DRM_ASAHI_BIND_OBJECT_OP_BIND)
+        return bind_timestamps(file, request);
+    if (request->op != DRM_ASAHI_BIND_OBJECT_OP_UNBIND || request->flags || request->handle ||
+        request->offset || request->range)
+        return qn_shim_refuse(EINVAL, "malformed request to unbind an object");
+
+    void *timestamps = qn_handles_remove(&file->timestamp_buffers, request->object_handle);
+    if (!timestamps)
+        return qn_shim_refuse(ENOENT, "there is no object %u", request->object_handle);
+    qn_shim_timestamp_buffer_free(timestamps);
+    return 0;
+}

@@ -1,0 +1,33 @@
+/* Buffer objects, and the ranges of them that receive timestamps. */
+#pragma once
+
+#include "kernel/shim/file.h"
+
+struct qn_shim_buffer {
+    uint8_t *bytes;
+    uint64_t size_B;
+    uint64_t private_to; /* the serial of the only address space that may bind it, or 0 */
+    unsigned references; /* its handle, mappings, bindings and timestamps */
+};
+
+struct qn_shim_timestamp_buffer {
+    struct qn_shim_buffer *buffer;
+    uint64_t offset_B, size_B;
+};
+
+struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer);
+void qn_shim_buffer_unref(void *buffer); /* accepts NULL */
+void qn_shim_timestamp_buffer_free(void *timestamps);
+
+/* Finds a buffer, and checks that whole pages of it are meant. Gives 0 or -errno. */
+int qn_shim_buffer_find_range(struct qn_shim_file *file, uint32_t handle, uint64_t offset_B,
+                              uint64_t size_B, struct qn_shim_buffer **buffer);
+
+int qn_shim_gem_create(struct qn_shim_file *file, struct drm_asahi_gem_create *request);
+int qn_shim_gem_close(struct qn_shim_file *file, struct drm_gem_close *request);
+int qn_shim_gem_mmap_offset(struct qn_shim_file *file, struct drm_asahi_gem_mmap_offset *request);
+int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind_object *request);
+
+/* These take the lock themselves. */
+void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B);
+void qn_shim_unmap(struct qn_shim_file *file, void *pointer);

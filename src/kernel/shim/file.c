@@ -1,0 +1,166 @@
+/* Opens and closes a client, and routes its requests. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "kernel/shim/scheduler.h"
+#include "kernel/shim/user.h"
+
+static _Thread_local char refusal[160];
+
+int qn_shim_refuse(int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(refusal, sizeof(refusal), format, arguments);
+    va_end(arguments);
+    return -error;
+}
+
+static const char *last_refusal(void)
+{
+    return refusal;
+}
+
+static int get_params(struct qn_shim_file *file, struct drm_asahi_get_params *request)
+{
+    (void)file;
+    const struct qn_hw_chip_info *chip = qn_hw_chip_info(QN_HW_CHIP_G16G);
+    const struct drm_asahi_params_global params = {
+        .gpu_generation = chip->generation,
+        .gpu_variant = chip->variant,
+        .gpu_revision = QN_HW_GPU_REVISION_B1,
+        .chip_id = chip->chip_id,
+        .num_dies = 1,
+        .num_clusters_total = 1,
+        .num_cores_per_cluster = chip->cores,
+        .core_masks = {(UINT64_C(1) << chip->cores) - 1},
+        .vm_start = QN_HW_VM_START,
+        .vm_end = QN_HW_VM_END,
+        .vm_kernel_min_size = QN_HW_VM_KERNEL_MIN_SIZE_B,
+        .max_commands_per_submission = QN_HW_MAX_COMMANDS_PER_SUBMISSION,
+        .max_attachments = QN_HW_MAX_ATTACHMENTS,
+        .command_timestamp_frequency_hz = QN_HW_TIMESTAMP_FREQUENCY_HZ,
+    };
+
+    if (request->param_group || request->pad)
+        return qn_shim_refuse(EINVAL, "there is no parameter group %u", request->param_group);
+    if (!request->pointer)
+        return -EFAULT;
+    memcpy(qn_shim_user_pointer(request->pointer), &params, QN_MIN(request->size, sizeof(params)));
+    return 0;
+}
+
+static int get_time(struct qn_shim_file *file, struct drm_asahi_get_time *request)
+{
+    (void)file;
+    if (request->flags)
+        return qn_shim_refuse(EINVAL, "unknown flags for the time");
+    request->gpu_timestamp = qn_clock_ns();
+    return 0;
+}
+
+/* X(request number, structure, handler) */
+#define REQUESTS(X)                                                                                \
+    X(DRM_IOCTL_ASAHI_GET_PARAMS, drm_asahi_get_params, get_params)                                \
+    X(DRM_IOCTL_ASAHI_GET_TIME, drm_asahi_get_time, get_time)                                      \
+    X(DRM_IOCTL_ASAHI_VM_CREATE, drm_asahi_vm_create, qn_shim_vm_create)                           \
+    X(DRM_IOCTL_ASAHI_VM_DESTROY, drm_asahi_vm_destroy, qn_shim_vm_destroy)                        \
+    X(DRM_IOCTL_ASAHI_VM_BIND, drm_asahi_vm_bind, qn_shim_vm_bind)                                 \
+    X(DRM_IOCTL_ASAHI_GEM_CREATE, drm_asahi_gem_create, qn_shim_gem_create)                        \
+    X(DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, drm_asahi_gem_mmap_offset, qn_shim_gem_mmap_offset)         \
+    X(DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, drm_asahi_gem_bind_object, qn_shim_gem_bind_object)         \
+    X(DRM_IOCTL_ASAHI_QUEUE_CREATE, drm_asahi_queue_create, qn_shim_queue_create)                  \
+    X(DRM_IOCTL_ASAHI_QUEUE_DESTROY, drm_asahi_queue_destroy, qn_shim_queue_destroy)               \
+    X(DRM_IOCTL_ASAHI_SUBMIT, drm_asahi_submit, qn_shim_submit)                                    \
+    X(DRM_IOCTL_GEM_CLOSE, drm_gem_close, qn_shim_gem_close)                                       \
+    X(DRM_IOCTL_SYNCOBJ_CREATE, drm_syncobj_create, qn_shim_syncobj_create)                        \
+    X(DRM_IOCTL_SYNCOBJ_DESTROY, drm_syncobj_destroy, qn_shim_syncobj_destroy)                     \
+    X(DRM_IOCTL_SYNCOBJ_RESET, drm_syncobj_array, qn_shim_syncobj_reset)                           \
+    X(DRM_IOCTL_SYNCOBJ_SIGNAL, drm_syncobj_array, qn_shim_syncobj_signal)                         \
+    X(DRM_IOCTL_SYNCOBJ_WAIT, drm_syncobj_wait, qn_shim_syncobj_wait)                              \
+    X(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL, drm_syncobj_timeline_array, qn_shim_timeline_signal)      \
+    X(DRM_IOCTL_SYNCOBJ_QUERY, drm_syncobj_timeline_array, qn_shim_timeline_query)                 \
+    X(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, drm_syncobj_timeline_wait, qn_shim_timeline_wait)
+
+union argument {
+#define MEMBER(number, type, handler) struct type handler;
+    REQUESTS(MEMBER)
+#undef MEMBER
+};
+
+static int route(struct qn_shim_file *file, unsigned long request, union argument *argument)
+{
+    switch (_IOC_NR(request)) {
+#define CASE(number, type, handler)                                                                \
+    case _IOC_NR(number):                                                                          \
+        return handler(file, &argument->handler);
+        REQUESTS(CASE)
+#undef CASE
+    default:
+        return qn_shim_refuse(EINVAL, "unknown request %#lx", request);
+    }
+}
+
+/* As the DRM core does, this lets a client's structure be shorter or longer than the shim's. */
+static int handle_request(struct qn_shim_file *file, unsigned long request, void *user_argument)
+{
+    union argument argument;
+    size_t size_B = QN_MIN((size_t)_IOC_SIZE(request), sizeof(argument));
+
+    refusal[0] = '\0';
+    if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
+        return -ENOTTY;
+    if (!user_argument)
+        return -EFAULT;
+    qn_shim_copy_sized(&argument, sizeof(argument), user_argument, size_B);
+
+    pthread_mutex_lock(&file->lock);
+    int result = route(file, request, &argument);
+    pthread_mutex_unlock(&file->lock);
+
+    if (_IOC_DIR(request) & _IOC_READ)
+        memcpy(user_argument, &argument, size_B);
+    return result;
+}
+
+static struct qn_shim_file *open_file(void)
+{
+    struct qn_shim_file *file = malloc(sizeof(*file));
+    if (file) {
+        *file = (struct qn_shim_file){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .fence_changed = PTHREAD_COND_INITIALIZER,
+                                      .work_arrived = PTHREAD_COND_INITIALIZER};
+    }
+    return file;
+}
+
+static void close_file(struct qn_shim_file *file)
+{
+    qn_shim_stop_scheduler(file);
+    qn_handles_finish(&file->syncobjs, qn_shim_syncobj_free);
+    qn_handles_finish(&file->queues, qn_shim_space_unref);
+    qn_handles_finish(&file->spaces, qn_shim_space_unref);
+    qn_handles_finish(&file->timestamp_buffers, qn_shim_timestamp_buffer_free);
+    qn_handles_finish(&file->buffers, qn_shim_buffer_unref);
+    free(file);
+}
+
+static void make_quiet(struct qn_shim_file *file)
+{
+    pthread_mutex_lock(&file->lock);
+    file->quiet = true;
+    pthread_mutex_unlock(&file->lock);
+}
+
+QN_EXPORT const struct qn_shim qn_shim_1 = {
+    .open = open_file,
+    .close = close_file,
+    .ioctl = handle_request,
+    .map = qn_shim_map,
+    .unmap = qn_shim_unmap,
+    .refusal = last_refusal,
+    .failure = qn_shim_failure,
+    .quiet = make_quiet,
+};

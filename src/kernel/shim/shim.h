@@ -1,0 +1,34 @@
+/* The Asahi DRM UAPI in user space, over the simulator: what libquince-sim.so exports. */
+#pragma once
+
+#include "base/macros.h"
+
+#define QN_SHIM_LIBRARY "libquince-sim.so"
+#define QN_SHIM_SYMBOL "qn_shim_1" /* the number changes with this structure */
+
+/* What an open render node is to a kernel. Any thread may use it. */
+struct qn_shim_file;
+
+struct qn_shim {
+    struct qn_shim_file *(*open)(void);
+    /* Waits for the submitted work. Every mapping must have been undone. */
+    void (*close)(struct qn_shim_file *file);
+
+    /* Takes the Asahi requests, GEM_CLOSE and the sync object requests. Gives 0 or -errno. */
+    int (*ioctl)(struct qn_shim_file *file, unsigned long request, void *argument);
+
+    /* Maps a whole buffer at the offset from GEM_MMAP_OFFSET, or gives NULL. */
+    void *(*map)(struct qn_shim_file *file, uint64_t offset, uint64_t size_B);
+    void (*unmap)(struct qn_shim_file *file, void *pointer);
+
+    /* The rest stands for a kernel's log. */
+
+    /* Why the calling thread's last failed request failed. */
+    const char *(*refusal)(void);
+    /* Why the work behind a signalled sync object failed, for the caller to free; or NULL. */
+    char *(*failure)(struct qn_shim_file *file, uint32_t syncobj);
+    /* Stops failures from being written to standard error. */
+    void (*quiet)(struct qn_shim_file *file);
+};
+
+extern const struct qn_shim qn_shim_1;
