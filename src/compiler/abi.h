@@ -32,7 +32,7 @@ enum qn_root {
 
 /*
  * A uniform or storage buffer. A load at a constant offset of uniform buffer 0 is not checked.
- * Any other load that would pass size_B reads the start of the buffer instead, and such a store
+ * Any other load that would pass size_B reads the end of the buffer instead, and such a store
  * is dropped. So QN_BUFFER_SLACK_B bytes at the address must be mapped, whatever the size:
  * point an unbound slot at zeros.
  */

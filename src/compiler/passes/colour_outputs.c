@@ -1,0 +1,153 @@
+/* Blends a fragment shader's colours into the tile.
+ *
+ * nir_lower_blend supplies the arithmetic. It is given one output store for each sample that needs
+ * a result of its own, with the mask of those samples as the store's base.
+ */
+#include "compiler/passes/passes.h"
+#include "compiler/tile_format.h"
+#include "nir_lower_blend.h"
+
+#define ALL_CHANNELS BITFIELD_MASK(4)
+
+struct colours {
+    const struct qn_fragment_key *key;
+    struct qn_tile_layout layout;
+    nir_lower_blend_options blend;
+};
+
+static nir_lower_blend_channel blend_channel(const struct qn_blend_key *key,
+                                             const struct qn_blend_equation *equation)
+{
+    if (!key->enabled)
+        return (nir_lower_blend_channel){PIPE_BLEND_ADD, PIPE_BLENDFACTOR_ONE,
+                                         PIPE_BLENDFACTOR_ZERO};
+    return (nir_lower_blend_channel){equation->function, equation->source_factor,
+                                     equation->destination_factor};
+}
+
+static bool is_written(const struct qn_outputs *outputs, unsigned slot)
+{
+    nir_def *const *values = outputs->values[slot];
+
+    return values[0] || values[1] || values[2] || values[3];
+}
+
+static void store_colour(nir_builder *b, const struct colours *colours,
+                         const struct qn_outputs *outputs, unsigned slot, unsigned samples)
+{
+    bool is_second = slot == QN_OUTPUT_SECOND_COLOUR;
+    unsigned attachment = is_second ? 0 : slot - FRAG_RESULT_DATA0;
+    bool is_integer = util_format_is_pure_integer(colours->key->tile.formats[attachment]);
+    nir_io_semantics semantics = {
+        .location = FRAG_RESULT_DATA0 + attachment,
+        .dual_source_blend_index = is_second,
+        .num_slots = 1,
+    };
+    nir_def *rgba[4];
+
+    for (unsigned i = 0; i < 4; i++)
+        rgba[i] = outputs->values[slot][i] ? outputs->values[slot][i] : nir_imm_int(b, 0);
+    if (!is_integer && (colours->key->alpha_to_one || !outputs->values[slot][3]))
+        rgba[3] = nir_imm_float(b, 1.0f);
+    nir_store_output(b, nir_vec(b, rgba, 4), nir_imm_int(b, 0), .base = samples,
+                     .src_type = is_integer ? nir_type_uint32 : nir_type_float32,
+                     .io_semantics = semantics);
+}
+
+/* Returns false if the attachment is left as it is. */
+static bool store_attachment(nir_builder *b, struct colours *colours,
+                             const struct qn_outputs *outputs, unsigned attachment)
+{
+    const struct qn_fragment_key *key = colours->key;
+    const struct qn_blend_key *blend = &key->blend[attachment];
+    enum pipe_format format = key->tile.formats[attachment];
+    unsigned present = util_format_colormask(util_format_description(format));
+    unsigned mask = (blend->write_mask | ~present) & ALL_CHANNELS;
+    unsigned slot = FRAG_RESULT_DATA0 + attachment;
+
+    if (!(mask & present) || !is_written(outputs, slot) ||
+        (key->logic_op_enabled && key->logic_op == PIPE_LOGICOP_NOOP))
+        return false;
+
+    colours->blend.format[attachment] = qn_tile_blend_format(format);
+    colours->blend.rt[attachment] = (nir_lower_blend_rt){
+        .rgb = blend_channel(blend, &blend->rgb),
+        .alpha = blend_channel(blend, &blend->alpha),
+        .colormask = mask,
+    };
+    if (blend->enabled || key->logic_op_enabled || mask != ALL_CHANNELS) {
+        for (unsigned sample = 0; sample < key->tile.samples; sample++)
+            store_colour(b, colours, outputs, slot, BITFIELD_BIT(sample));
+    } else {
+        store_colour(b, colours, outputs, slot, BITFIELD_MASK(key->tile.samples));
+    }
+    return true;
+}
+
+static void lower_load(nir_builder *b, const struct colours *colours, nir_intrinsic_instr *load,
+                       unsigned samples)
+{
+    unsigned attachment = nir_intrinsic_io_semantics(load).location - FRAG_RESULT_DATA0;
+
+    nir_def_replace(&load->def, qn_tile_load_colour(b, colours->key->tile.formats[attachment],
+                                                    colours->layout.offset_B[attachment],
+                                                    nir_imm_int(b, (int)samples)));
+}
+
+static void lower_store(nir_builder *b, const struct colours *colours, nir_intrinsic_instr *store,
+                        nir_def *samples)
+{
+    unsigned attachment = nir_intrinsic_io_semantics(store).location - FRAG_RESULT_DATA0;
+
+    qn_tile_store_colour(b, colours->key->tile.formats[attachment],
+                         colours->layout.offset_B[attachment], samples,
+                         nir_pad_vector_imm_int(b, store->src[0].ssa, 0, 4));
+    nir_instr_remove(&store->instr);
+}
+
+/* Goes backwards, because each load belongs to the store that follows it. */
+static void lower_to_tile(nir_builder *b, const struct colours *colours, nir_def *live_samples)
+{
+    unsigned samples = 0, all_samples = BITFIELD_MASK(colours->key->tile.samples);
+
+    nir_foreach_instr_reverse_safe(instr, nir_impl_last_block(b->impl)) {
+        if (instr->type != nir_instr_type_intrinsic)
+            continue;
+
+        nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+
+        b->cursor = nir_before_instr(instr);
+        if (intr->intrinsic == nir_intrinsic_store_output) {
+            samples = nir_intrinsic_base(intr);
+            lower_store(b, colours, intr,
+                        samples == all_samples ? live_samples
+                                               : nir_iand_imm(b, live_samples, samples));
+        } else if (intr->intrinsic == nir_intrinsic_load_output) {
+            lower_load(b, colours, intr, samples);
+        }
+    }
+}
+
+void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
+                          const struct qn_fragment_key *key, const struct qn_outputs *outputs,
+                          nir_def *live_samples)
+{
+    nir_builder b = nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
+    struct colours colours = {
+        .key = key,
+        .blend = {.logicop_enable = key->logic_op_enabled, .logicop_func = key->logic_op},
+    };
+
+    if (!qn_tile_layout_init(&colours.layout, &key->tile)) {
+        qn_lowering_fail(state, "the colour attachments do not fit in tile memory");
+        return;
+    }
+    if (is_written(outputs, QN_OUTPUT_SECOND_COLOUR))
+        store_colour(&b, &colours, outputs, QN_OUTPUT_SECOND_COLOUR, 0);
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        if (key->tile.formats[i] != PIPE_FORMAT_NONE && !store_attachment(&b, &colours, outputs, i))
+            state->info.fragment.needs_earlier_fragments = true;
+    }
+    nir_lower_blend(nir, &colours.blend);
+    lower_to_tile(&b, &colours, live_samples);
+}
