@@ -9,6 +9,7 @@ hw_data_files = files(
   'packets/cdm.toml', 'packets/coefficients.toml', 'packets/ppp_records.toml',
   'packets/ppp_words.toml', 'packets/render.toml', 'packets/vdm.toml',
   'platform/addresses.toml', 'platform/chips.toml', 'platform/kernel.toml', 'platform/launch.toml',
+  'platform/launch_code.toml',
 )
 
 hw_generated = custom_target(

@@ -96,7 +96,7 @@ def packer(record: Record) -> list[str]:
     for field in record.variable_fields:
         for index, name in enumerate(elements(field)):
             lines += guarded(record, field, pack_element(field, name, field.element_spans(index)))
-    return lines + ["    memcpy(out, w, sizeof(w));", "}", ""]
+    return lines + [f"    memcpy(out, w, {record.size_B});", "}", ""]
 
 
 def unpacker(record: Record) -> list[str]:
@@ -105,7 +105,7 @@ def unpacker(record: Record) -> list[str]:
              "    const char *error = NULL;"]
     if any(isinstance(field.type, Record) for field in record.fields):
         lines.append("    const char *found;")
-    lines += [f"    uint32_t w[{record.words}];", "    memcpy(w, in, sizeof(w));"]
+    lines += [f"    uint32_t w[{record.words}] = {{0}};", f"    memcpy(w, in, {record.size_B});"]
     if any(field.when for field in record.fields):
         lines.append("    memset(v, 0, sizeof(*v));")
     lines += fixed_bit_checks(record)
@@ -132,7 +132,7 @@ def printer_prototype(record: Record) -> str:
 
 def declare_record(record: Record) -> list[str]:
     lines = [*comment(record.doc), f"#define {macro(record.name, 'words')} {record.words}u",
-             f"#define {macro(record.name, 'size_B')} {record.words * 4}u"]
+             f"#define {macro(record.name, 'size_B')} {record.size_B}u"]
     lines += [f"#define {macro(record.name, 'header')} {literal(field.fixed)}"
               for field in record.fields
               if field.name == "header" and field.width == WORD_BITS and field.fixed is not None]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+WORD_B = 4
 WORD_BITS = 32
 
 MARKS = {
@@ -106,8 +107,12 @@ class Field(Fact):
 
 @dataclass(frozen=True)
 class Record(Fact):
-    words: int
+    size_B: int
     fields: list[Field]
+
+    @property
+    def words(self) -> int:
+        return (self.size_B + WORD_B - 1) // WORD_B
 
     @property
     def variable_fields(self) -> list[Field]:

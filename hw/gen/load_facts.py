@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from facts import (MARKS, WORD_BITS, Blob, Column, Condition, Constant, Enum, Field, Group, Record,
-                   Span, Topic, Value)
+from facts import (MARKS, WORD_B, WORD_BITS, Blob, Column, Condition, Constant, Enum, Field, Group,
+                   Record, Span, Topic, Value)
 
 Table = dict[str, Any]
 
@@ -34,7 +34,7 @@ def check_field_placement(record: Record) -> None:
     """Fields may share bits only if each has a condition."""
     for index, field in enumerate(record.fields):
         where = f"{record.name}.{field.name}"
-        if field.mask >> (record.words * WORD_BITS):
+        if field.mask >> (record.size_B * 8):
             raise DataError(f"{where} lies outside the record")
         if field.fixed is not None and field.fixed >> field.width:
             raise DataError(f"{where}: the fixed value does not fit")
@@ -90,7 +90,8 @@ class Loader:
         return enum
 
     def field(self, table: Table, parent: Table) -> Field:
-        spans = [parse_span(part) for part in (table, table.get("high")) if part is not None]
+        high = table.get("high", [])
+        spans = [parse_span(part) for part in (table, *([high] if isinstance(high, dict) else high))]
         name = table.get("type", "bool" if spans[0].width == 1 else "uint")
         if name not in SCALAR_TYPES and name not in self.types:
             raise DataError(f"{table['name']}: unknown type {name}")
@@ -104,8 +105,8 @@ class Loader:
                      when=Condition(*table["when"].split()) if "when" in table else None)
 
     def record(self, table: Table, parent: Table) -> Record:
-        fact = self.fact(table, parent, {"words", "fields"})
-        record = Record(**fact, words=table["words"],
+        fact = self.fact(table, parent, {"words", "size_B", "fields"})
+        record = Record(**fact, size_B=table.get("size_B") or table["words"] * WORD_B,
                         fields=[self.field(field, fact) for field in table["fields"]])
         check_field_placement(record)
         self.types[record.name] = record

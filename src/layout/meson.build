@@ -1,1 +1,8 @@
-dep_qn_layout = declare_dependency(dependencies: dep_qn_hw)
+dep_qn_layout = declare_dependency(
+  link_with: static_library(
+    'qn_layout',
+    files('copy.c', 'format.c', 'layout.c'),
+    dependencies: [dep_qn_base, dep_qn_hw],
+  ),
+  dependencies: [dep_qn_base, dep_qn_hw],
+)
