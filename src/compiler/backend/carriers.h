@@ -45,6 +45,6 @@ union qn_export_flags {
 
 /* The base of a depth and stencil output. */
 enum qn_zs_outputs {
-    QN_ZS_DEPTH = 1 << 0,
-    QN_ZS_STENCIL = 1 << 1,
+    QN_WRITES_DEPTH = 1 << 0,
+    QN_WRITES_STENCIL = 1 << 1,
 };

@@ -166,5 +166,5 @@ void qn_nir_test_samples(nir_builder *b, nir_def *control)
 void qn_nir_test_samples_with(nir_builder *b, nir_def *control, nir_def *depth, bool stencil)
 {
     nir_store_zs_agx(b, control, depth ? depth : control, control,
-                     .base = (depth ? QN_ZS_DEPTH : 0) | (stencil ? QN_ZS_STENCIL : 0));
+                     .base = (depth ? QN_WRITES_DEPTH : 0) | (stencil ? QN_WRITES_STENCIL : 0));
 }

@@ -1,0 +1,93 @@
+/* Turns the copies that must all happen at once on an edge into a sequence of moves and swaps. */
+#include "compiler/backend/allocate.h"
+
+struct copies {
+    struct qn_cursor at;
+    uint32_t value[QN_NUM_GPRS]; /* By destination. */
+    uint8_t from[QN_NUM_GPRS];
+    uint8_t readers[QN_NUM_GPRS];
+    qn_regs pending;
+};
+
+static unsigned find_register(const struct qn_assignment *assignment, uint32_t value)
+{
+    unsigned reg = 0;
+
+    while (reg < QN_NUM_GPRS - 1 && assignment->held[reg] != value)
+        reg++;
+    return reg;
+}
+
+/* Makes the copy to `reg` if nothing still reads that, and then those that this frees. */
+static void copy_chain(struct copies *c, unsigned reg)
+{
+    while ((c->pending & qn_reg_bit(reg)) && !c->readers[reg]) {
+        qn_build_copy(c->at, c->value[reg], reg, c->from[reg]);
+        c->pending &= ~qn_reg_bit(reg);
+        reg = c->from[reg];
+        c->readers[reg]--;
+    }
+}
+
+static unsigned reader_of(const struct copies *c, unsigned reg)
+{
+    qn_regs rest = c->pending;
+
+    while (c->from[qn_first_reg(rest)] != reg)
+        rest &= rest - 1;
+    return qn_first_reg(rest);
+}
+
+/* Only cycles are left. A spare register opens one; without it, a swap shortens one. */
+static void break_cycle(struct copies *c, qn_regs spare)
+{
+    unsigned reg = qn_first_reg(c->pending), from = c->from[reg], reader = reader_of(c, reg);
+
+    if (spare) {
+        c->from[reader] = (uint8_t)qn_first_reg(spare);
+        qn_build_copy(c->at, c->value[reader], c->from[reader], reg);
+        c->readers[reg] = 0;
+        copy_chain(c, reg);
+        return;
+    }
+
+    struct qn_ir_instr *swap = QN_BUILD(c->at, QN_IR_SWAP, 0, qn_value_in(c->value[reader], reg),
+                                        qn_value_in(c->value[reg], from));
+
+    swap->dest_count = 2;
+    swap->dest[0] = qn_value_in(c->value[reg], reg);
+    swap->dest[1] = qn_value_in(c->value[reader], from);
+    c->from[reader] = (uint8_t)from;
+    c->pending &= ~qn_reg_bit(reg);
+    if (reader == from)
+        c->pending &= ~qn_reg_bit(reader);
+}
+
+void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_assignment *from,
+                     const struct qn_assignment *to)
+{
+    struct qn_block *successor = block->successors[0];
+    unsigned edge = qn_predecessor_index(successor, block);
+    struct copies c = {.at = qn_at_end(ir, block)};
+    qn_regs spare = 0;
+
+    for (unsigned reg = 0; reg < ir->register_limit; reg++)
+        c.value[reg] = to->held[reg];
+    qn_foreach_phi(phi, successor) {
+        phi->src[edge].reg = phi->dest[0].reg;
+        c.value[phi->dest[0].reg] = phi->src[edge].value;
+    }
+    for (unsigned reg = 0; reg < ir->register_limit; reg++) {
+        if (!c.value[reg]) {
+            spare |= qn_reg_bit(reg);
+        } else if (from->held[reg] != c.value[reg]) {
+            c.from[reg] = (uint8_t)find_register(from, c.value[reg]);
+            c.readers[c.from[reg]]++;
+            c.pending |= qn_reg_bit(reg);
+        }
+    }
+    for (qn_regs rest = c.pending; rest; rest &= rest - 1)
+        copy_chain(&c, qn_first_reg(rest));
+    while (c.pending)
+        break_cycle(&c, spare);
+}
