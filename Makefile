@@ -4,6 +4,7 @@
 #   make test       run the tests
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
+#   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make lint       run the formatters and linters
 #   make reference  write docs/reference from hw/
 #
@@ -43,7 +44,7 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure test demo bench lint reference clean
+.PHONY: all configure test demo bench conformance lint reference clean
 .NOTPARALLEL:
 
 all: configure
@@ -66,7 +67,12 @@ demo: all
 bench: all
 	@tools/setup/packages bench
 	@tools/setup/peer
-	@python3 bench/bench.py --stage $(stage) --peer build/deps/llvmpipe/run $(ARGS)
+	@python3 -B -m bench.bench --stage $(stage) $(ARGS)
+
+conformance: all
+	@tools/setup/packages conformance
+	@tools/setup/peer
+	@python3 -B -m tools.conformance --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 lint: all
 	@tools/setup/packages lint

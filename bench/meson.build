@@ -1,0 +1,9 @@
+# An ordinary GL program: it links libglvnd, and nothing of the driver.
+executable(
+  'quince-demo',
+  files('demo/main.c', 'demo/materials.c', 'demo/scene.c', 'demo/surface.c', 'demo/world.c'),
+  include_directories: inc_qn,
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
+  install: true,
+  install_tag: 'runtime',
+)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tools.xvfb import xvfb
+
 ROOT = Path(__file__).resolve().parent.parent
 TIME_LIMIT_S = 600
 
@@ -53,14 +55,5 @@ def vectors():
 @pytest.fixture(scope="session")
 def display():
     """The name of an X display of the tests' own."""
-    reader, writer = os.pipe()
-    server = subprocess.Popen(
-        ["Xvfb", "-displayfd", str(writer), "-nolisten", "tcp", "-noreset", "-screen", "0",
-         "1400x900x24"], pass_fds=[writer], stderr=subprocess.DEVNULL)
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        number = pipe.readline().strip()
-    assert number, "Xvfb did not start"
-    yield f":{number}"
-    server.terminate()
-    server.wait()
+    with xvfb() as name:
+        yield name

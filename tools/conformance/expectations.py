@@ -1,0 +1,42 @@
+"""The file that says which cases may end otherwise than with a pass, and why."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tools.conformance.results import GOOD, Result
+from tools.renderer import ToolError
+
+LINE = re.compile(r"(\w+)\s+(\S.*?)\s+#\s*(\S.*)")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    status: str
+    pattern: str
+    reason: str
+
+    def covers(self, result: Result) -> bool:
+        """A pattern in quotes matches the suite's message; any other, the case's name."""
+        if result.status.lower() != self.status.lower():
+            return False
+        if self.pattern.startswith('"'):
+            return fnmatchcase(result.detail, self.pattern.strip('"'))
+        return fnmatchcase(result.case, self.pattern)
+
+
+def load(path: Path) -> list[Expectation]:
+    expectations = []
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        match = LINE.fullmatch(line.strip())
+        if not match:
+            raise ToolError(f"{path}:{number}: expected 'STATUS PATTERN  # reason'")
+        expectations.append(Expectation(*match.groups()))
+    return expectations
+
+
+def is_expected(result: Result, expectations: list[Expectation]) -> bool:
+    return result.status in GOOD or any(line.covers(result) for line in expectations)
