@@ -42,6 +42,7 @@ struct qn_render_actions {
     uint32_t background, end_of_tile, partial_background, partial_end_of_tile;
     bool process_empty_tiles; /* needed if anything is cleared and stored */
     struct qn_zls_buffer depth, stencil;
+    uint32_t zls_width_px, zls_height_px; /* of both buffers' level, or 0 for the render's size */
     float clear_depth;
     uint8_t clear_stencil;
     uint64_t occlusion_address; /* of zeroed, writable counters, or 0 */

@@ -37,7 +37,10 @@ static void set_depth_stencil(struct drm_asahi_cmd_render *command,
         control.stencil_store = actions->stencil.store;
     }
     if (target->has_depth || target->has_stencil) {
-        const struct qn_hw_zls_size size = {target->width_px, target->height_px};
+        const struct qn_hw_zls_size size = {
+            actions->zls_width_px ? actions->zls_width_px : target->width_px,
+            actions->zls_height_px ? actions->zls_height_px : target->height_px,
+        };
         qn_hw_zls_size_pack(&command->isp_zls_pixels, &size);
     }
     qn_hw_zls_control_pack(&command->zls_ctrl, &control);

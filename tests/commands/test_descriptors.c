@@ -153,7 +153,6 @@ static void recorded_descriptors(void **state)
         rows++;
     }
     assert_true(rows > 0);
-    print_message("%u descriptor rows match\n", rows);
 }
 
 static void views_of_levels_and_layers(void **state)

@@ -163,10 +163,12 @@ static void depth_and_stencil(void **state)
 
     with.depth.load = with.stencil.load = true;
     with.process_empty_tiles = false;
+    with.zls_width_px = 300;
     target.depth_format = QN_HW_DEPTH_FORMAT_UNORM16;
     encode(&target, &with, &example_draw);
     assert_int_equal(command.flags, DRM_ASAHI_RENDER_DBIAS_IS_INT);
     assert_int_equal(command.zls_ctrl, 0x40cc000);
+    assert_int_equal(command.isp_zls_pixels, 299 | 49 << 15);
     assert_int_equal(command.isp_bgobjdepth, 0x8000);
 }
 

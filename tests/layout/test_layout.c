@@ -110,7 +110,6 @@ static void recorded_layouts(void **state)
         }
     }
     assert_true(rows > 0);
-    print_message("%u layout rows match\n", rows);
 }
 
 static void examples(void **state)
