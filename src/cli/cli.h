@@ -46,3 +46,10 @@ bool qn_input_as_text(struct qn_input *input);
 bool qn_output_write(const char *path, const void *data, size_t size_B);
 /* Prints a JSON value on standard output, and releases it. */
 void qn_output_json(json_t *value);
+
+/* A JSON string of text that need not be UTF-8, as a path need not: then ? replaces all but ASCII.
+ */
+json_t *qn_json_text(const char *text);
+/* An object's member; NULL or 0 if there is none of that type. */
+const char *qn_json_string_at(const json_t *object, const char *key);
+int qn_json_int_at(const json_t *object, const char *key);

@@ -7,24 +7,11 @@
 
 extern const struct qn_cli_command qn_cmd_info;
 
-/* Paths, and so the messages that hold them, need not be UTF-8. */
-static json_t *lenient_string(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    struct qn_reason plain;
-    size_t length = 0;
-    for (; text[length] && length < sizeof(plain.text); length++)
-        plain.text[length] = (char)((signed char)text[length] < 0 ? '?' : text[length]);
-    return json_stringn(plain.text, length);
-}
-
 static void add_node(void *list, const char *path, const char *refusal)
 {
-    json_array_append_new(list, json_pack("{s:o, s:b, s:o}", "path", lenient_string(path), "usable",
+    json_array_append_new(list, json_pack("{s:o, s:b, s:o}", "path", qn_json_text(path), "usable",
                                           !refusal, "reason",
-                                          refusal ? lenient_string(refusal) : json_null()));
+                                          refusal ? qn_json_text(refusal) : json_null()));
 }
 
 static int count_cores(const struct drm_asahi_params_global *params)
@@ -47,7 +34,7 @@ static json_t *describe_driver(void)
     struct qn_reason why;
     bool loads = qn_cli_driver_loads(&why);
     return json_pack("{s:s, s:b, s:o}", "mesa", QN_MESA_VERSION, "usable", loads, "reason",
-                     loads ? json_null() : lenient_string(why.text));
+                     loads ? json_null() : qn_json_text(why.text));
 }
 
 static json_t *describe_host(void)
@@ -65,39 +52,29 @@ static json_t *gather(const struct qn_device_info *device)
                      "render_nodes", nodes);
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static int number_of(const json_t *object, const char *key)
-{
-    return (int)json_integer_value(json_object_get(object, key));
-}
-
 static void print_text(const json_t *info)
 {
     const json_t *device = json_object_get(info, "device"), *host = json_object_get(info, "host");
     const json_t *driver = json_object_get(info, "driver");
     const json_t *nodes = json_object_get(info, "render_nodes");
 
-    printf("Quince        %s\n", text_of(info, "version"));
-    printf("Renderer      %s\n", text_of(device, "renderer"));
-    printf("GPU           %s (%s), %d cores\n", text_of(device, "product"), text_of(device, "gpu"),
-           number_of(device, "cores"));
-    if (text_of(driver, "reason"))
-        printf("GL driver     unusable: %s\n", text_of(driver, "reason"));
+    printf("Quince        %s\n", qn_json_string_at(info, "version"));
+    printf("Renderer      %s\n", qn_json_string_at(device, "renderer"));
+    printf("GPU           %s (%s), %d cores\n", qn_json_string_at(device, "product"),
+           qn_json_string_at(device, "gpu"), qn_json_int_at(device, "cores"));
+    if (qn_json_string_at(driver, "reason"))
+        printf("GL driver     unusable: %s\n", qn_json_string_at(driver, "reason"));
     else
-        printf("GL driver     Mesa %s, for EGL and GLX\n", text_of(driver, "mesa"));
-    printf("Host          %s, %d threads\n", text_of(host, "vector_unit"),
-           number_of(host, "threads"));
+        printf("GL driver     Mesa %s, for EGL and GLX\n", qn_json_string_at(driver, "mesa"));
+    printf("Host          %s, %d threads\n", qn_json_string_at(host, "vector_unit"),
+           qn_json_int_at(host, "threads"));
 
     if (json_array_size(nodes) == 0)
         puts("Render nodes  none");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        const char *reason = text_of(node, "reason");
-        printf("Render node   %s: %s%s\n", text_of(node, "path"),
+        const char *reason = qn_json_string_at(node, "reason");
+        printf("Render node   %s: %s%s\n", qn_json_string_at(node, "path"),
                reason ? "passed over: " : "usable", reason ? reason : "");
     }
 }

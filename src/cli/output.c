@@ -70,3 +70,26 @@ void qn_output_json(json_t *value)
     fputc('\n', stdout);
     json_decref(value);
 }
+
+json_t *qn_json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    char *plain = string ? NULL : strdup(text);
+    if (!plain)
+        return string;
+    for (char *c = plain; *c; c++)
+        *c = (char)((signed char)*c < 0 ? '?' : *c);
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+const char *qn_json_string_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int qn_json_int_at(const json_t *object, const char *key)
+{
+    return (int)json_integer_value(json_object_get(object, key));
+}
