@@ -183,6 +183,12 @@ struct qn_op_info {
 
 const struct qn_op_info *qn_op_info(enum qn_op op);
 
+/* Whether the operation has a displacement. */
+static inline bool qn_op_is_jump(enum qn_op op)
+{
+    return op == QN_OP_JMP_ANY || op == QN_OP_JMP_NONE || op == QN_OP_CALL;
+}
+
 /* Whether a source is read as a float, which decides what an immediate there means. */
 bool qn_src_is_float(const struct qn_instr *instr, unsigned src);
 

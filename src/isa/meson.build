@@ -3,6 +3,7 @@ dep_qn_isa = declare_dependency(
     'qn_isa',
     files(
       'decode.c', 'encode.c', 'evidence.c', 'forms.c', 'instr.c', 'print.c', 'validate.c',
+      'check.c', 'contract.c', 'hazard.c', 'needs.c', 'paths.c', 'program.c', 'scoreboard.c',
     ),
     isa_generated,
     dependencies: [dep_qn_base, dep_qn_hw],

@@ -147,3 +147,15 @@ void qn_instr_format(const struct qn_instr *instr, char text[QN_INSTR_TEXT_SIZE]
 {
     qn_instr_format_with_label(instr, NULL, text);
 }
+
+void qn_bytes_format(const uint8_t *code, size_t size_B, char text[3 * QN_MAX_INSTR_B])
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < QN_MIN(size_B, QN_MAX_INSTR_B); i++) {
+        if (i)
+            *text++ = ' ';
+        *text++ = digits[code[i] / 16];
+        *text++ = digits[code[i] % 16];
+    }
+    *text = '\0';
+}

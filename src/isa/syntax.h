@@ -32,10 +32,5 @@ static inline bool qn_has_operand(enum qn_op op, unsigned position)
     return position ? operation->sources >> (position - 1) & 1 : operation->info.has_dst;
 }
 
-static inline bool qn_op_is_jump(enum qn_op op)
-{
-    return op == QN_OP_JMP_ANY || op == QN_OP_JMP_NONE || op == QN_OP_CALL;
-}
-
 /* As qn_instr_format(), with the jump's target spelled as `label` unless that is NULL. */
 void qn_instr_format_with_label(const struct qn_instr *instr, const char *label, char *text);

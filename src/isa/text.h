@@ -10,6 +10,9 @@
 /* Writes one line without its end. An instruction with QN_FORM_ANY has no length suffix. */
 void qn_instr_format(const struct qn_instr *instr, char text[QN_INSTR_TEXT_SIZE]);
 
+/* Writes up to QN_MAX_INSTR_B bytes as "0e 00 00 00". */
+void qn_bytes_format(const uint8_t *code, size_t size_B, char text[3 * QN_MAX_INSTR_B]);
+
 enum qn_disasm_flags {
     QN_DISASM_LAUNCH = 1 << 0, /* see qn_decode() */
     QN_DISASM_BYTES = 1 << 1,  /* a comment on each line with its offset and bytes */

@@ -1,0 +1,59 @@
+/* The hazard checker's entry points, and the rules that need no paths. */
+#include "isa/lane.h"
+
+static bool check_atomic_result(const struct qn_site *site)
+{
+    const struct qn_instr *instr = qn_site_instr(site), *next = instr + 1;
+    if (instr->op != QN_OP_ATOM || instr->dst.file == QN_FILE_NONE)
+        return true;
+    return ((next->op == QN_OP_ATOMRES || next->op == QN_OP_FILL) &&
+            next->src[0].value == instr->dst.value) ||
+           qn_report(site, QN_RULE_ATOMIC_RESULT,
+                     "the next instruction must be the atomres of frame word %u",
+                     instr->dst.value / 2);
+}
+
+static bool check_texture_mode(const struct qn_site *site)
+{
+    const struct qn_instr *instr = qn_site_instr(site);
+    return instr->op != QN_OP_TEX || qn_tex_mode_info(instr->tex_mode)->words ||
+           qn_report(site, QN_RULE_RESERVED_VALUE, "the parameter layout of this mode is unknown");
+}
+
+/* A loop outside all control flow closes with a "pop n=2" that no "if" opened. */
+static bool check_nesting(const struct qn_site *site, uint32_t *depth)
+{
+    const struct qn_instr *instr = qn_site_instr(site);
+    if (*depth == 0 && (instr->op == QN_OP_ELSE || (instr->op == QN_OP_POP && instr->levels == 1)))
+        return qn_report(site, QN_RULE_MASK_NESTING, "no if is open");
+    if (instr->op == QN_OP_IF)
+        *depth += instr->levels;
+    else if (instr->op == QN_OP_POP)
+        *depth -= QN_MIN(*depth, instr->levels);
+    return true;
+}
+
+bool qn_check_program(const struct qn_program *program, struct qn_program_needs *needs,
+                      struct qn_hazard *hazard)
+{
+    qn_find_needs(program, needs);
+    uint32_t depth = 0;
+    for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
+        if (!qn_check_stage(&site) || !check_atomic_result(&site) || !check_texture_mode(&site) ||
+            !check_nesting(&site, &depth))
+            return false;
+    }
+    return qn_check_paths(program, needs, hazard);
+}
+
+bool qn_check_code(enum qn_program_kind kind, const uint8_t *code, size_t size_B,
+                   struct qn_program_needs *needs, struct qn_hazard *hazard)
+{
+    struct qn_program program;
+    struct qn_program_needs unwanted;
+    if (!qn_program_decode(&program, kind, code, size_B, hazard))
+        return false;
+    bool passed = qn_check_program(&program, needs ? needs : &unwanted, hazard);
+    qn_program_finish(&program);
+    return passed;
+}
