@@ -1,1 +1,13 @@
-driver_quince = declare_dependency(dependencies: dep_qn_compiler)
+qn_gallium_files = files(
+  'batch.c', 'bindings.c', 'blit.c', 'caps.c', 'capture.c', 'clear.c', 'context.c', 'draw.c',
+  'fences.c', 'formats.c', 'hazards.c', 'jobs.c', 'launches.c', 'present.c', 'programs.c',
+  'queries.c', 'render_pass.c', 'resource.c', 'samplers.c', 'screen.c', 'shaders.c', 'sharing.c',
+  'state.c', 'texels.c', 'textures.c', 'transfer.c',
+)
+
+driver_quince = declare_dependency(
+  compile_args: '-DGALLIUM_QUINCE',
+  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: dep_qn_compiler,
+                            pic: true),
+  dependencies: dep_qn_compiler.partial_dependency(links: true),
+)

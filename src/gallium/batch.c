@@ -1,0 +1,207 @@
+/* Opens, finds and submits batches. */
+#include "gallium/context.h"
+#include "gallium/formats.h"
+#include "gallium/resource.h"
+#include "util/u_framebuffer.h"
+#include "util/u_inlines.h"
+
+static void add_attachment(struct qn_target *target, unsigned index,
+                           const struct pipe_surface *surface)
+{
+    struct qn_resource *resource = qn_resource(surface->texture);
+    target->mask |= BITFIELD_BIT(index);
+    target->attachments[index] = (struct qn_attachment){
+        .resource = resource,
+        .bo = resource->bo,
+        .format = surface->format,
+        .level = surface->u.tex.level,
+        .layer = surface->u.tex.first_layer,
+    };
+}
+
+static struct qn_target describe_target(const struct pipe_framebuffer_state *framebuffer)
+{
+    struct qn_target target = {
+        .width_px = MAX2(framebuffer->width, 1),
+        .height_px = MAX2(framebuffer->height, 1),
+        .samples = util_framebuffer_get_num_samples(framebuffer),
+    };
+    for (unsigned i = 0; i < framebuffer->nr_cbufs; i++) {
+        if (framebuffer->cbufs[i])
+            add_attachment(&target, i, framebuffer->cbufs[i]);
+    }
+    const struct pipe_surface *depth_stencil = framebuffer->zsbuf;
+    if (depth_stencil && qn_format_has_depth(depth_stencil->format))
+        add_attachment(&target, QN_ATTACHMENT_DEPTH, depth_stencil);
+    if (depth_stencil && qn_format_has_stencil(depth_stencil->format))
+        add_attachment(&target, QN_ATTACHMENT_STENCIL, depth_stencil);
+    return target;
+}
+
+static void lay_out_tile(struct qn_batch *batch)
+{
+    batch->tile_format.samples = batch->target.samples;
+    for (unsigned i = 0; i < QN_MAX_RENDER_TARGETS; i++)
+        batch->tile_format.formats[i] = batch->target.attachments[i].format;
+    struct qn_tile_layout layout;
+    ASSERTED bool fits = qn_tile_layout_init(&layout, &batch->tile_format);
+    assert(fits && "QN_MAX_RENDER_TARGETS is chosen so that any attachments fit");
+    batch->tile_size = (struct qn_tile_size){batch->target.samples, layout.sample_size_B};
+}
+
+static void begin_render(struct qn_batch *batch)
+{
+    const struct qn_target *target = &batch->target;
+    bool depth16 = target->attachments[QN_ATTACHMENT_DEPTH].format == PIPE_FORMAT_Z16_UNORM;
+    const struct qn_render_target render_target = {
+        .width_px = target->width_px,
+        .height_px = target->height_px,
+        .layers = 1,
+        .tile = batch->tile_size,
+        .has_depth = target->mask & QN_DEPTH_BIT,
+        .has_stencil = target->mask & QN_STENCIL_BIT,
+        .depth_format = depth16 ? QN_HW_DEPTH_FORMAT_UNORM16 : QN_HW_DEPTH_FORMAT_FLOAT32,
+    };
+    qn_render_begin(batch->render, &batch->job->pools, &render_target);
+}
+
+/* Every attachment counts as written, since a partial render stores them all. */
+static void take_attachments(struct qn_batch *batch)
+{
+    u_foreach_bit (i, batch->target.mask) {
+        const struct qn_attachment *attachment = &batch->target.attachments[i];
+        pipe_reference(NULL, &attachment->resource->base.reference);
+        qn_batch_write(batch, attachment->bo);
+        if (attachment->resource->defined_levels & BITFIELD_BIT(attachment->level))
+            batch->loaded |= BITFIELD_BIT(i);
+    }
+}
+
+static unsigned free_slot(struct qn_context *context)
+{
+    uint32_t closed = ~context->open_batches & BITFIELD_MASK(QN_MAX_BATCHES);
+    if (closed)
+        return ffs((int)closed) - 1;
+
+    unsigned oldest = 0;
+    for (unsigned i = 1; i < QN_MAX_BATCHES; i++) {
+        if (context->batches[i].last_used < context->batches[oldest].last_used)
+            oldest = i;
+    }
+    qn_batches_flush(context, BITFIELD_BIT(oldest), "too many passes are open");
+    return oldest;
+}
+
+static struct qn_batch *open_batch(struct qn_context *context, const struct qn_target *target)
+{
+    unsigned slot = free_slot(context);
+    struct qn_batch *batch = &context->batches[slot];
+    *batch = (struct qn_batch){
+        .context = context,
+        .bit = BITFIELD_BIT(slot),
+        .target = *target,
+        .render = batch->render ? batch->render : qn_render_create(),
+        .clear_depth = 1.0f,
+    };
+    batch->job = batch->render ? qn_job_create(context->screen->device) : NULL;
+    if (!batch->job)
+        return NULL;
+
+    context->open_batches |= batch->bit;
+    lay_out_tile(batch);
+    begin_render(batch);
+    take_attachments(batch);
+    return batch;
+}
+
+static struct qn_batch *find_or_open(struct qn_context *context, const struct qn_target *target)
+{
+    u_foreach_bit (i, context->open_batches) {
+        if (memcmp(&context->batches[i].target, target, sizeof(*target)) == 0)
+            return &context->batches[i];
+    }
+    return open_batch(context, target);
+}
+
+struct qn_batch *qn_batch_current(struct qn_context *context)
+{
+    if (QN_LIKELY(context->batch))
+        return context->batch;
+
+    const struct qn_target target = describe_target(&context->framebuffer);
+    context->batch = find_or_open(context, &target);
+    if (context->batch)
+        context->batch->last_used = ++context->clock;
+    return context->batch;
+}
+
+struct qn_batch *qn_batch_without_target(struct qn_context *context)
+{
+    const struct qn_target target = {.width_px = 1, .height_px = 1, .samples = 1};
+    return open_batch(context, &target);
+}
+
+void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
+{
+    u_foreach_bit (i, attachments & ~batch->stored) {
+        const struct qn_attachment *attachment = &batch->target.attachments[i];
+        attachment->resource->defined_levels |= BITFIELD_BIT(attachment->level);
+    }
+    batch->stored |= attachments;
+}
+
+static bool has_effect(const struct qn_batch *batch)
+{
+    bool writes_memory = !batch->target.mask && qn_render_draw_count(batch->render);
+    return batch->stored || batch->counter_count || writes_memory;
+}
+
+static void close_batch(struct qn_batch *batch)
+{
+    struct qn_context *context = batch->context;
+    context->open_batches &= ~batch->bit;
+    if (context->batch == batch)
+        context->batch = NULL;
+    if (context->bound_batch == batch)
+        context->bound_batch = NULL;
+    u_foreach_bit (i, batch->target.mask) {
+        struct pipe_resource *resource = &batch->target.attachments[i].resource->base;
+        pipe_resource_reference(&resource, NULL);
+    }
+}
+
+static void flush_batch(struct qn_batch *batch)
+{
+    struct drm_asahi_cmd_render render;
+    bool wanted = has_effect(batch);
+    bool complete = wanted && qn_batch_finish(batch, &render);
+    if (wanted && !complete)
+        qn_log("memory ran out, so a render pass is dropped");
+
+    qn_batch_end_accesses(batch);
+    if (complete)
+        qn_jobs_submit(&batch->context->screen->jobs, batch->job,
+                       &(struct qn_command){&render, NULL});
+    else
+        qn_job_destroy(batch->job);
+    close_batch(batch);
+}
+
+void qn_batches_flush(struct qn_context *context, uint32_t batches, const char *reason)
+{
+    u_foreach_bit (i, batches & context->open_batches) {
+        if (reason)
+            qn_perf_warning("a render pass ends early: %s", reason);
+        flush_batch(&context->batches[i]);
+    }
+    if (!context->open_batches)
+        context->moved_B = 0;
+}
+
+void qn_batches_release(struct qn_context *context)
+{
+    qn_batches_flush(context, context->open_batches, NULL);
+    for (unsigned i = 0; i < QN_MAX_BATCHES; i++)
+        qn_render_destroy(context->batches[i].render);
+    free(context->accesses);
+}

@@ -1,0 +1,156 @@
+/* Binds vertex and uniform buffers, and writes the tables through which shaders find them. */
+#include "gallium/context.h"
+#include "gallium/resource.h"
+#include "util/u_inlines.h"
+
+static enum qn_attribute_step attribute_step(unsigned divisor)
+{
+    if (divisor == 0)
+        return QN_STEP_VERTEX;
+    return divisor == 1 ? QN_STEP_INSTANCE : QN_STEP_DIVIDED;
+}
+
+static void *create_vertex_layout(UNUSED struct pipe_context *pipe, unsigned count,
+                                  const struct pipe_vertex_element *elements)
+{
+    struct qn_vertex_layout *layout = calloc(1, sizeof(*layout));
+    if (!layout)
+        return NULL;
+    layout->count = MIN2(count, QN_MAX_ATTRIBUTES);
+    for (unsigned i = 0; i < layout->count; i++) {
+        layout->elements[i] = (struct qn_vertex_element){
+            .key.format = elements[i].src_format,
+            .key.step = attribute_step(elements[i].instance_divisor),
+            .offset_B = elements[i].src_offset,
+            .stride_B = elements[i].src_stride,
+            .divisor = elements[i].instance_divisor,
+            .buffer = elements[i].vertex_buffer_index,
+            .size_B = util_format_get_blocksize(elements[i].src_format),
+        };
+    }
+    return layout;
+}
+
+static void mark_attributes_dirty(struct qn_context *context)
+{
+    context->dirty |= QN_DIRTY_VERTEX_KEY;
+    context->vertex.dirty |= QN_STAGE_DIRTY_VALUES;
+}
+
+static void bind_vertex_layout(struct pipe_context *pipe, void *layout)
+{
+    qn_context(pipe)->vertex_layout = layout;
+    mark_attributes_dirty(qn_context(pipe));
+}
+
+/* Takes the caller's references over. */
+static void set_vertex_buffers(struct pipe_context *pipe, unsigned count,
+                               const struct pipe_vertex_buffer *buffers)
+{
+    struct qn_context *context = qn_context(pipe);
+    for (unsigned i = 0; i < context->vertex_buffer_count; i++)
+        pipe_vertex_buffer_unreference(&context->vertex_buffers[i]);
+    for (unsigned i = 0; i < count; i++)
+        context->vertex_buffers[i] = buffers[i];
+    context->vertex_buffer_count = count;
+    mark_attributes_dirty(context);
+}
+
+static void set_constant_buffer(struct pipe_context *pipe, enum pipe_shader_type type,
+                                unsigned index, bool take_ownership,
+                                const struct pipe_constant_buffer *buffer)
+{
+    struct qn_stage_state *stage = qn_context_stage(pipe, type);
+    util_copy_constant_buffer(&stage->buffers[index], buffer, take_ownership);
+    stage->dirty |= QN_STAGE_DIRTY_BUFFERS;
+}
+
+uint64_t qn_attribute_offset_B(const struct qn_context *context,
+                               const struct qn_vertex_element *element)
+{
+    return (uint64_t)context->vertex_buffers[element->buffer].buffer_offset + element->offset_B;
+}
+
+/* The shader clamps each fetch to the last element, so no index can leave the buffer. */
+static struct qn_attribute_values bind_attribute(struct qn_batch *batch,
+                                                 const struct qn_vertex_element *element)
+{
+    const struct qn_context *context = batch->context;
+    struct pipe_resource *buffer = context->vertex_buffers[element->buffer].buffer.resource;
+    uint64_t offset_B = qn_attribute_offset_B(context, element);
+    if (!buffer || offset_B + element->size_B > buffer->width0)
+        return (struct qn_attribute_values){.address = context->screen->zeros->address};
+
+    struct qn_bo *bo = qn_resource(buffer)->bo;
+    qn_batch_read(batch, bo);
+    uint32_t last_start_B = buffer->width0 - (uint32_t)offset_B - element->size_B;
+    return (struct qn_attribute_values){
+        .address = bo->address + offset_B,
+        .stride_B = element->stride_B,
+        .last_element = element->stride_B ? last_start_B / element->stride_B : 0,
+    };
+}
+
+void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *values)
+{
+    const struct qn_context *context = batch->context;
+    const struct qn_vertex_layout *layout = context->vertex_layout;
+    values->point_size = context->rasterizer->base.point_size;
+    u_foreach_bit (i,
+                   context->vertex.source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
+        values->attributes[i] = bind_attribute(batch, &layout->elements[i]);
+        values->divisors[i] = layout->elements[i].divisor;
+    }
+}
+
+static struct qn_buffer_range bind_uniform_buffer(struct qn_batch *batch,
+                                                  const struct pipe_constant_buffer *binding)
+{
+    if (binding->user_buffer) {
+        return (struct qn_buffer_range){
+            .address = qn_batch_upload(batch, binding->user_buffer, binding->buffer_size),
+            .size_B = binding->buffer_size,
+        };
+    }
+    if (!binding->buffer || binding->buffer_offset >= binding->buffer->width0)
+        return (struct qn_buffer_range){.address = batch->context->screen->zeros->address};
+
+    struct qn_bo *bo = qn_resource(binding->buffer)->bo;
+    qn_batch_read(batch, bo);
+    uint32_t size_B = MIN2(binding->buffer_size, binding->buffer->width0 - binding->buffer_offset);
+    return (struct qn_buffer_range){.address = bo->address + binding->buffer_offset,
+                                    .size_B = size_B};
+}
+
+static uint64_t bind_uniform_buffers(struct qn_batch *batch, const struct qn_stage_state *stage)
+{
+    struct qn_buffer_range ranges[QN_MAX_UNIFORM_BUFFERS];
+    unsigned count = stage->program->info.resources.uniform_buffer_count;
+    for (unsigned i = 0; i < count; i++)
+        ranges[i] = bind_uniform_buffer(batch, &stage->buffers[i]);
+    return count ? qn_batch_upload(batch, ranges, count * sizeof(ranges[0])) : 0;
+}
+
+uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values)
+{
+    unsigned values_B = stage->program->info.resources.stage_values_size_B;
+    if (stage->dirty & QN_STAGE_DIRTY_PROGRAM)
+        qn_batch_hold(batch, stage->program);
+    if (stage->dirty & QN_STAGE_DIRTY_BUFFERS)
+        stage->roots[QN_ROOT_BUFFERS] = bind_uniform_buffers(batch, stage);
+    if (stage->dirty & QN_STAGE_DIRTY_TEXTURES)
+        qn_bind_textures(batch, stage);
+    if (stage->dirty & QN_STAGE_DIRTY_VALUES)
+        stage->roots[QN_ROOT_STAGE_VALUES] =
+            values_B ? qn_batch_upload(batch, values, values_B) : 0;
+    stage->dirty = 0;
+    return qn_batch_launch(batch, stage->program, stage->roots);
+}
+
+void qn_context_init_bindings(struct pipe_context *pipe)
+{
+    pipe->create_vertex_elements_state = create_vertex_layout;
+    pipe->bind_vertex_elements_state = bind_vertex_layout;
+    pipe->set_vertex_buffers = set_vertex_buffers;
+    pipe->set_constant_buffer = set_constant_buffer;
+}

@@ -1,0 +1,181 @@
+/* Queries. The GPU counts samples, in one counter for each batch that a query spans; primitives are
+ * counted as they are drawn. */
+#include "gallium/context.h"
+
+#define COUNTERS_PER_BATCH 2048
+
+struct counter {
+    struct qn_bo *bo;
+    uint32_t index;
+};
+
+struct qn_query {
+    enum pipe_query_type type;
+    uint64_t identity;             /* new each time that it begins */
+    struct util_dynarray counters; /* struct counter, each with a reference */
+    uint64_t primitives;
+};
+
+static bool is_occlusion(const struct qn_query *query)
+{
+    return query->type == PIPE_QUERY_OCCLUSION_COUNTER ||
+           query->type == PIPE_QUERY_OCCLUSION_PREDICATE ||
+           query->type == PIPE_QUERY_OCCLUSION_PREDICATE_CONSERVATIVE;
+}
+
+static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type,
+                                       UNUSED unsigned index)
+{
+    struct qn_query *query = calloc(1, sizeof(*query));
+    if (!query)
+        return NULL;
+    query->type = type;
+    if (!is_occlusion(query) && type != PIPE_QUERY_PRIMITIVES_GENERATED &&
+        type != PIPE_QUERY_PRIMITIVES_EMITTED) {
+        free(query);
+        return NULL;
+    }
+    return (struct pipe_query *)query;
+}
+
+static void drop_counters(struct qn_query *query)
+{
+    util_dynarray_foreach (&query->counters, struct counter, counter)
+        qn_bo_unref(counter->bo);
+    util_dynarray_fini(&query->counters);
+}
+
+static void set_occlusion_query(struct qn_context *context, struct qn_query *query)
+{
+    context->occlusion_query = query;
+    context->dirty |= QN_DIRTY_QUERY;
+}
+
+static void destroy_query(struct pipe_context *pipe, struct pipe_query *handle)
+{
+    struct qn_query *query = (struct qn_query *)handle;
+    if (qn_context(pipe)->occlusion_query == query)
+        set_occlusion_query(qn_context(pipe), NULL);
+    drop_counters(query);
+    free(query);
+}
+
+static uint64_t primitive_total(const struct qn_context *context, const struct qn_query *query)
+{
+    return query->type == PIPE_QUERY_PRIMITIVES_GENERATED ? context->primitives_generated
+                                                          : context->primitives_captured;
+}
+
+static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
+{
+    struct qn_context *context = qn_context(pipe);
+    struct qn_query *query = (struct qn_query *)handle;
+    drop_counters(query);
+    query->identity = ++context->clock;
+    query->primitives = primitive_total(context, query);
+    if (is_occlusion(query))
+        set_occlusion_query(context, query);
+    if (query->type == PIPE_QUERY_PRIMITIVES_GENERATED)
+        context->counts_primitives = true;
+    return true;
+}
+
+static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
+{
+    struct qn_context *context = qn_context(pipe);
+    struct qn_query *query = (struct qn_query *)handle;
+    query->primitives = primitive_total(context, query) - query->primitives;
+    if (context->occlusion_query == query)
+        set_occlusion_query(context, NULL);
+    if (query->type == PIPE_QUERY_PRIMITIVES_GENERATED)
+        context->counts_primitives = false;
+    return true;
+}
+
+static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handle, bool wait,
+                             union pipe_query_result *result)
+{
+    struct qn_context *context = qn_context(pipe);
+    struct qn_query *query = (struct qn_query *)handle;
+    uint64_t samples = 0;
+    util_dynarray_foreach (&query->counters, struct counter, counter) {
+        qn_batches_flush(context, qn_bo_batches(context, counter->bo, QN_WRITERS),
+                         "a query's result is wanted");
+        if (!wait && qn_bo_is_busy(context, counter->bo, QN_WRITERS))
+            return false;
+        qn_bo_wait(context, counter->bo, QN_WRITERS, "a query's result is wanted");
+        samples += ((const uint64_t *)counter->bo->map)[counter->index];
+    }
+
+    if (!is_occlusion(query))
+        result->u64 = query->primitives;
+    else if (query->type == PIPE_QUERY_OCCLUSION_COUNTER)
+        result->u64 = samples;
+    else
+        result->b = samples != 0;
+    return true;
+}
+
+static void set_active_query_state(struct pipe_context *pipe, bool active)
+{
+    qn_context(pipe)->queries_paused = !active;
+    qn_context(pipe)->dirty |= QN_DIRTY_QUERY;
+}
+
+bool qn_batch_counters_are_full(const struct qn_batch *batch)
+{
+    return batch->counter_count == COUNTERS_PER_BATCH;
+}
+
+static bool create_counters(struct qn_batch *batch)
+{
+    struct qn_bo *bo =
+        qn_bo_create(batch->context->screen->device, COUNTERS_PER_BATCH * sizeof(uint64_t),
+                     QN_WINDOW_GENERAL, QN_BO_ZEROED);
+    if (!bo)
+        return false;
+    qn_batch_write(batch, bo);
+    batch->counters = batch->out_of_memory ? NULL : bo;
+    qn_bo_unref(bo);
+    return batch->counters;
+}
+
+static bool add_counter(struct qn_batch *batch, struct qn_query *query)
+{
+    if (!batch->counters && !create_counters(batch))
+        return false;
+    struct counter *counter = util_dynarray_grow(&query->counters, struct counter, 1);
+    if (!counter)
+        return false;
+    *counter = (struct counter){qn_bo_ref(batch->counters), batch->counter_count++};
+    batch->counted_query = query->identity;
+    return true;
+}
+
+void qn_bind_occlusion(struct qn_batch *batch)
+{
+    struct qn_context *context = batch->context;
+    struct qn_query *query = context->queries_paused ? NULL : context->occlusion_query;
+    struct qn_draw_state *state = &context->draw_state;
+    state->occlusion = QN_HW_OCCLUSION_OFF;
+    state->occlusion_index = 0;
+    if (!query)
+        return;
+    if (batch->counted_query != query->identity && !add_counter(batch, query)) {
+        batch->out_of_memory = true;
+        return;
+    }
+    state->occlusion = query->type == PIPE_QUERY_OCCLUSION_COUNTER ? QN_HW_OCCLUSION_COUNT
+                                                                   : QN_HW_OCCLUSION_BOOLEAN;
+    state->occlusion_index = batch->counter_count - 1;
+}
+
+void qn_context_init_queries(struct pipe_context *pipe)
+{
+    pipe->create_query = create_query;
+    pipe->destroy_query = destroy_query;
+    pipe->begin_query = begin_query;
+    pipe->end_query = end_query;
+    pipe->get_query_result = get_query_result;
+    pipe->set_active_query_state = set_active_query_state;
+}

@@ -1,0 +1,18 @@
+/* Sampler states, and their descriptors. */
+#pragma once
+
+#include "commands/descriptors.h"
+#include "pipe/p_state.h"
+
+struct qn_sampler {
+    struct pipe_sampler_state base;
+    struct qn_sampler_state state;
+    struct qn_descriptor descriptor; /* but for a custom border */
+};
+
+/* Returns NULL if memory ran out. Release it with free. */
+struct qn_sampler *qn_sampler_create(const struct pipe_sampler_state *state);
+
+/* A border colour is encoded like the texels, so the descriptor depends on the format sampled. */
+struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
+                                               enum pipe_format format);

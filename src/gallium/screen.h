@@ -1,0 +1,42 @@
+/* A screen: one device, and what all its contexts share. */
+#pragma once
+
+#include "base/debug.h"
+#include "gallium/jobs.h"
+#include "gallium/programs.h"
+#include "pipe/p_screen.h"
+
+/* Four of the largest format fill a multisampled tile. */
+#define QN_MAX_RENDER_TARGETS 4
+#define QN_MAX_UNIFORM_BUFFER_B 65536
+
+struct qn_screen {
+    struct pipe_screen base;
+    struct qn_device *device;
+    struct sw_winsys *winsys;   /* or NULL */
+    struct renderonly *display; /* or NULL */
+    struct disk_cache *disk_cache;
+    struct qn_jobs jobs;
+
+    struct qn_code_heap *code_heap;
+    struct qn_source *tile_programs, *empty_vertex_shader, *empty_fragment_shader;
+    struct qn_bo *zeros; /* stands in for whatever is unbound */
+
+    /* Counts the times that a resource moved to other memory, which any context may have bound. */
+    _Atomic uint32_t storage_epoch;
+};
+
+static inline struct qn_screen *qn_screen(struct pipe_screen *screen)
+{
+    return (struct qn_screen *)screen;
+}
+
+#define qn_perf_warning(...) (qn_debug(QN_DEBUG_PERF) ? qn_log("perf: " __VA_ARGS__) : (void)0)
+
+void qn_screen_init_caps(struct pipe_screen *screen);
+void qn_screen_init_fences(struct pipe_screen *screen);
+void qn_screen_init_formats(struct pipe_screen *screen);
+void qn_screen_init_presenting(struct pipe_screen *screen);
+void qn_screen_init_resources(struct pipe_screen *screen);
+void qn_screen_init_sharing(struct pipe_screen *screen);
+bool qn_screen_init_transfers(struct pipe_screen *screen);
