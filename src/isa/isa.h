@@ -97,7 +97,7 @@ struct qn_instr {
     int32_t offset; /* bytes for device memory, words for the frame */
     enum qn_mem_format mem_format;
     enum qn_atomic atomic;
-    enum qn_fence fence;
+    enum qn_fence_kind fence;
     enum qn_fence_variant fence_variant;
 
     /* Textures and images */
