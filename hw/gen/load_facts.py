@@ -91,7 +91,8 @@ class Loader:
 
     def field(self, table: Table, parent: Table) -> Field:
         high = table.get("high", [])
-        spans = [parse_span(part) for part in (table, *([high] if isinstance(high, dict) else high))]
+        parts = [table, high] if isinstance(high, dict) else [table, *high]
+        spans = [parse_span(part) for part in parts]
         name = table.get("type", "bool" if spans[0].width == 1 else "uint")
         if name not in SCALAR_TYPES and name not in self.types:
             raise DataError(f"{table['name']}: unknown type {name}")

@@ -1,6 +1,7 @@
 /* Entries, launch programs and compute streams, against examples worked out by hand. */
 #include "commands/compute.h"
 #include "expect.h"
+#include "isa/isa.h"
 
 #define GRAPHICS_LOADS                                                                             \
     "3c 80 02 00 04 00 00 00"                                                                      \
@@ -206,6 +207,37 @@ static void tile_allocations(void **state)
     }
 }
 
+/* Launch code has packers of its own, for speed. The instruction set must read it the same way. */
+static void the_decoder_agrees(void **state)
+{
+    const struct qn_code code = {
+        .info = {QN_STAGE_COMPUTE, .preamble_size_B = 4, .publication_words = 36,
+                 .frame_size_B = 4096, .shared_size_B = 32768},
+        .entry_offset = 0x7f8000,
+        .preamble_offset = 0xf0000000,
+    };
+    struct qn_instr instr = {0};
+    unsigned arguments = 0, settings = 0;
+
+    (void)state;
+    pack(&code, QN_HW_MAX_ROOTS, example_target.tile, 0xabcdef40);
+    for (uint32_t at = 0; instr.op != QN_OP_STOP; at += instr.length_B) {
+        assert_int_equal(qn_decode(program + at, sizeof(program) - at, true, &instr), QN_DECODE_OK);
+        if (at == 0)
+            assert_int_equal(instr.src[0].value, 0xabcdef40);
+        if (instr.dst.file == QN_FILE_UNIFORM) {
+            assert_int_equal(instr.dst.value, qn_uniform(arguments).value);
+            assert_int_equal(instr.src[0].value, qn_gpr(18 + arguments++).value);
+        }
+        settings += instr.shared_B == 32768;
+        settings += instr.entry_B == 0x7f8000;
+        settings += instr.pub_words == 36 && instr.frame_B == 4096;
+        settings += 0xabcdf040 + at + instr.displacement_B == 0xf0000000;
+    }
+    assert_int_equal(arguments, 2 * QN_HW_MAX_ROOTS);
+    assert_int_equal(settings, 4);
+}
+
 static struct drm_asahi_cmd_compute encode(const struct qn_dispatch *dispatch)
 {
     struct qn_compute compute = {0};
@@ -253,6 +285,7 @@ int main(void)
         SCRIPTED_TEST(an_emitted_launch_points_at_its_roots),
         SCRIPTED_TEST(targets_and_frames),
         SCRIPTED_TEST(tile_allocations),
+        SCRIPTED_TEST(the_decoder_agrees),
         SCRIPTED_TEST(dispatches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

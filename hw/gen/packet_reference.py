@@ -1,0 +1,105 @@
+"""Writes the reference pages of the packets, descriptors and platform facts."""
+
+from collections.abc import Iterator
+
+from facts import WORD_BITS, Blob, Column, Enum, Fact, Field, Group, Record, Span, Topic
+from markdown import code, page, sentences, table
+
+BYTES_PER_LINE = 16
+LARGEST_DECIMAL = 1 << 16
+
+
+def provenance(fact: Fact) -> str:
+    return f"{fact.evidence}, {fact.source}"
+
+
+def meaning(fact: Fact) -> str:
+    return sentences(fact.doc, "Quince does not use it." if fact.unused else "")
+
+
+def number(value: int | float) -> str:
+    return f"{value:#x}" if isinstance(value, int) and value > LARGEST_DECIMAL else str(value)
+
+
+def cell(column: Column, content: object) -> str:
+    if isinstance(content, bool):
+        return "yes" if content else "no"
+    if isinstance(content, list):
+        return " ".join(map(str, content))
+    return f"{content:#x}" if column.type in ("hex", "address") else str(content)
+
+
+def enum_section(enum: Enum) -> list[str]:
+    header = ["Value", "Name", *(code(column.name) for column in enum.columns), "Meaning",
+              "Evidence"]
+    rows = [[value.value, code(value.name), *map(cell, enum.columns, value.row), meaning(value),
+             provenance(value)] for value in enum.values]
+    notes = [f"{code(column.name)}: {column.doc}" for column in enum.columns if column.doc]
+    return [f"### {enum.name}", "", sentences(enum.doc, *notes), "", *table(header, rows)]
+
+
+def position(span: Span) -> str:
+    word, low = divmod(span.start, WORD_BITS)
+    if span.width == WORD_BITS and low == 0:
+        return f"w{word}"
+    return f"w{word}[{low}]" if span.width == 1 else f"w{word}[{low}:{low + span.width - 1}]"
+
+
+def encoding(field: Field) -> str:
+    if field.fixed is not None:
+        return f"always {code(hex(field.fixed))}"
+    kind = field.type if isinstance(field.type, str) else code(field.type.name)
+    steps = [kind,
+             f"divided by {1 << field.shift}" if field.shift else "",
+             f"less {field.minus}" if field.minus else "",
+             f"{field.count} of them, {field.stride} bits apart" if field.count > 1 else "",
+             f"if {code(' '.join(vars(field.when).values()))}" if field.when else ""]
+    return ", ".join(filter(None, steps))
+
+
+def record_section(record: Record) -> list[str]:
+    rows = [[", ".join(map(position, field.spans)), code(field.name), encoding(field),
+             meaning(field), provenance(field)]
+            for field in sorted(record.fields, key=lambda field: field.spans[0].start)]
+    return [f"### {record.name}", "", sentences(record.doc, f"{record.size_B} bytes."), "",
+            *table(["Bits", "Field", "Encoding", "Meaning", "Evidence"], rows)]
+
+
+def blob_section(blob: Blob) -> list[str]:
+    lines: list[str] = []
+    previous = b""
+    for start in range(0, len(blob.data), BYTES_PER_LINE):
+        row = blob.data[start:start + BYTES_PER_LINE]
+        if row != previous:
+            lines.append(f"{start:03x}  {row.hex(' ')}")
+        elif lines[-1] != "*":
+            lines.append("*")
+        previous = row
+    facts = f"{len(blob.data)} bytes; `*` repeats a line. Evidence: {provenance(blob)}."
+    return [f"### {blob.name}", "", sentences(blob.doc, facts), "", "```", *lines, "```", ""]
+
+
+def topic_section(topic: Topic) -> list[str]:
+    constants = [[code(constant.name), number(constant.value), meaning(constant),
+                  provenance(constant)] for constant in topic.constants]
+    return [f"## {topic.title}", "", topic.doc, "",
+            *table(["Constant", "Value", "Meaning", "Evidence"], constants),
+            *(line for enum in topic.enums for line in enum_section(enum)),
+            *(line for record in topic.records for line in record_section(record)),
+            *(line for blob in topic.blobs for line in blob_section(blob))]
+
+
+def group_page(group: Group) -> str:
+    return page(group.name.capitalize(), [
+        f"{group.doc} The [index](README.md) explains the notation and the evidence.", "",
+        *(line for topic in group.topics for line in topic_section(topic))])
+
+
+def facts_in_use(topic: Topic) -> Iterator[tuple[str, Fact]]:
+    """Every fact that Quince uses, with the name of the enum or record that holds it."""
+    owned: list[tuple[str, Fact]] = [("", fact) for fact in (*topic.constants, *topic.blobs)]
+    owned += [(enum.name, value) for enum in topic.enums if not enum.unused
+              for value in enum.values]
+    owned += [(record.name, field) for record in topic.records if not record.unused
+              for field in record.fields]
+    return ((owner, fact) for owner, fact in owned if not fact.unused)

@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Writes the hardware reference, docs/reference, from the data in hw/."""
+
+import argparse
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from facts import MARKS, Group
+from load_facts import DataError, load_groups, read_toml
+from markdown import NOTICE, code, page, table
+from packet_reference import facts_in_use, group_page
+
+HW = Path(__file__).resolve().parent.parent
+UNPROVEN_MARKS = ("I", "O")
+LESS_TESTED_MARKS = ("D+", "D*", "Dv")
+
+NOTATION = """\
+Everything is little-endian. `w2` is the third 32-bit word of a record, and `w2[4:7]` its bits 4
+to 7; a range may run on into the next word. Where a field has several ranges, its lowest bits come
+first. Bits that are not listed are zero, and the simulator refuses a record in which they are not.
+Names end in their unit: `_B` bytes, `_px` pixels, `_el` elements."""
+
+
+def facts_with_marks(groups: list[Group], marks: tuple[str, ...]) -> list[str]:
+    names = defaultdict(list)
+    for group in groups:
+        for topic in group.topics:
+            for owner, fact in facts_in_use(topic):
+                if fact.evidence in marks:
+                    place = f"[{topic.title}]({group.name}.md)"
+                    names[place, owner and code(owner), fact.evidence].append(code(fact.name))
+    return table(["Topic", "In", "Facts", "Evidence"],
+                 [[place, owner, ", ".join(facts), mark]
+                  for (place, owner, mark), facts in names.items()])
+
+
+def stated_assumptions(root: Path, who: str) -> list[str]:
+    entries = read_toml(root / "assumptions.toml")["assumption"]
+    for entry in entries:
+        if (entry.keys() != {"who", "topic", "claim", "basis", "evidence"}
+                or entry["who"] not in ("driver", "simulator") or entry["evidence"] not in MARKS):
+            raise DataError(f"assumptions.toml: this entry is malformed: {entry}")
+    return table(["Topic", "Assumption", "Basis", "Evidence"],
+                 [[entry[key] for key in ("topic", "claim", "basis", "evidence")]
+                  for entry in sorted(entries, key=lambda entry: str(entry["topic"]))
+                  if entry["who"] == who])
+
+
+def assumptions_page(root: Path, groups: list[Group]) -> str:
+    return page("Assumptions", [
+        "Quince has not run on silicon. Its driver and its simulator share the data in `hw/`, so "
+        "they would share a mistake in it. These are the first things to check on a real GPU. The "
+        "[index](README.md) explains the marks.", "",
+        "## Behaviour that the driver depends on", "", *stated_assumptions(root, "driver"),
+        "## Facts in use that were only observed or inferred", "",
+        *facts_with_marks(groups, UNPROVEN_MARKS),
+        "## Facts in use that have run, but in no conformance run", "",
+        *facts_with_marks(groups, LESS_TESTED_MARKS),
+        "## Choices of the simulator", "",
+        "The driver does not depend on these, but results on silicon may differ where they apply.",
+        "", *stated_assumptions(root, "simulator")])
+
+
+def index_page(root: Path, pages: dict[str, str]) -> str:
+    sources = read_toml(root / "sources.toml")
+    titles = {name: next(line[2:] for line in text.splitlines() if line.startswith("# "))
+              for name, text in pages.items()}
+    return page("Apple9 hardware reference", [
+        "What Quince knows of the GPU of the M4 and the A18 Pro. Others measured and published all "
+        "of it; this project has measured nothing on silicon.", "",
+        *(f"- [{title}]({name})" for name, title in titles.items()), "",
+        "## Notation", "", NOTATION, "",
+        "## Evidence", "", *table(["Mark", "Meaning"], [[code(m), t] for m, t in MARKS.items()]),
+        "## Sources", "",
+        *table(["Name", "Work"], [[name, f"[{source['title']}]({source['url']})"]
+                                  for name, source in sources.items()])])
+
+
+def all_pages(root: Path) -> dict[str, str]:
+    groups = load_groups(root)
+    pages = {f"{group.name}.md": group_page(group) for group in groups}
+    pages["assumptions.md"] = assumptions_page(root, groups)
+    return pages | {"README.md": index_page(root, pages)}
+
+
+def stale_pages(pages: dict[str, str], folder: Path) -> list[str]:
+    """Pages that differ from the data, or that were generated once and no longer are."""
+    present = {path.name: path.read_text("utf-8") for path in folder.glob("*.md")}
+    return sorted(name for name in pages.keys() | present.keys()
+                  if pages.get(name) != present.get(name)
+                  and (name in pages or present[name].startswith(NOTICE)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only fail if a page is stale")
+    parser.add_argument("--data", type=Path, default=HW, help="the hw folder")
+    parser.add_argument("--output", type=Path, default=HW.parent / "docs/reference")
+    arguments = parser.parse_args()
+    try:
+        pages = all_pages(arguments.data)
+    except DataError as error:
+        print(error, file=sys.stderr)
+        return 2
+
+    stale = stale_pages(pages, arguments.output)
+    if arguments.check and stale:
+        print(f"{arguments.output}: {', '.join(stale)} out of date; run 'make reference'",
+              file=sys.stderr)
+        return 1
+    for name in stale:
+        arguments.output.mkdir(parents=True, exist_ok=True)
+        if name in pages:
+            (arguments.output / name).write_text(pages[name], "utf-8")
+        else:
+            (arguments.output / name).unlink()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
