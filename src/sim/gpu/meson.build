@@ -1,7 +1,21 @@
+sim_gpu_vectorised = []
+foreach unit, arguments : qn_vector_units
+  sim_gpu_vectorised += static_library(
+    'qn_sim_gpu_' + unit,
+    files('background.c', 'depth_stencil.c', 'interpolate.c', 'raster.c', 'shade.c', 'triangles.c',
+          'vertices.c'),
+    c_args: arguments,
+    dependencies: dep_qn_sim_image,
+  )
+endforeach
+
 dep_qn_sim_gpu = declare_dependency(
   link_with: static_library(
     'qn_sim_gpu',
-    files('arena.c', 'compute.c', 'pool.c', 'render.c', 'stage.c', 'stream.c', 'worker.c'),
+    files('arena.c', 'assemble.c', 'binner.c', 'clip.c', 'coefficient_table.c', 'compute.c',
+          'draw_rules.c', 'draw_state.c', 'pool.c', 'ppp.c', 'registers.c', 'render.c', 'shapes.c',
+          'stage.c', 'stream.c', 'tile.c', 'vdm.c', 'worker.c'),
+    link_whole: sim_gpu_vectorised,
     dependencies: dep_qn_sim_image,
   ),
   dependencies: dep_qn_sim_image,

@@ -1,0 +1,189 @@
+/* Reads a draw's coefficient table, and checks it against the vertex outputs and the shader. */
+#include "hw/platform.h"
+#include "sim/gpu/vdm.h"
+
+#define TABLE_ALIGN_B 16
+
+struct table {
+    const struct qn_draw_records *records;
+    struct qn_report *report;
+    unsigned registers;
+    bool bound[UINT8_MAX + 1];
+};
+
+static bool refuse(const struct table *table, const char *why)
+{
+    return qn_report_fail(table->report, "coefficient-binding", "%s", why);
+}
+
+/* Where the varyings that a model may read lie among the user words. */
+static bool holds_varyings(const struct qn_hw_ppp_varyings *varyings, enum qn_hw_shade_model model,
+                           unsigned first, unsigned count)
+{
+    const unsigned flat = varyings->smooth_words, linear = flat + varyings->flat_words;
+    switch (model) {
+    case QN_HW_SHADE_MODEL_PERSPECTIVE:
+        return first + count <= flat;
+    case QN_HW_SHADE_MODEL_LINEAR:
+        return first >= linear && first + count <= qn_varying_words(varyings);
+    case QN_HW_SHADE_MODEL_PER_VERTEX:
+        return first + count <= qn_varying_words(varyings);
+    default:
+        return first >= flat && first + count <= linear;
+    }
+}
+
+static bool read_varying(const struct table *table, const struct qn_hw_coefficient_binding *word,
+                         struct qn_binding *out)
+{
+    static const uint8_t interpolations[] = {
+        [QN_HW_SHADE_MODEL_FLAT_VERTEX_0] = QN_INTERPOLATE_FLAT,
+        [QN_HW_SHADE_MODEL_FLAT_VERTEX_2] = QN_INTERPOLATE_FLAT,
+        [QN_HW_SHADE_MODEL_LINEAR] = QN_INTERPOLATE_LINEAR,
+        [QN_HW_SHADE_MODEL_PER_VERTEX] = QN_INTERPOLATE_PER_VERTEX,
+        [QN_HW_SHADE_MODEL_PERSPECTIVE] = QN_INTERPOLATE_PERSPECTIVE,
+    };
+    const struct qn_draw_records *records = table->records;
+    const unsigned first_user_slot = 1 + records->outputs.fragment_z;
+    const unsigned first = word->first_slot - first_user_slot;
+
+    if (word->first_slot < first_user_slot ||
+        !holds_varyings(&records->varyings, word->model, first, word->components))
+        return qn_report_fail(table->report, "coefficient-binding",
+                              "%u slots from %u are not varyings that can be bound as %s",
+                              word->components, word->first_slot,
+                              qn_hw_shade_model_name(word->model));
+
+    out->interpolation = interpolations[word->model];
+    out->first_word = QN_HW_POSITION_WORDS + first;
+    const unsigned vertex = word->model == QN_HW_SHADE_MODEL_FLAT_VERTEX_2 ? 2 : 0;
+    if (out->interpolation == QN_INTERPOLATE_FLAT && vertex != records->vertex.provoking_vertex)
+        return qn_report_fail(table->report, "state-mismatch",
+                              "it is flat from vertex %u, but the provoking vertex is %u", vertex,
+                              records->vertex.provoking_vertex);
+    return true;
+}
+
+static bool has_form(const struct qn_hw_coefficient_binding *word, enum qn_hw_shade_model model,
+                     unsigned first_slot, unsigned components)
+{
+    return word->model == model && word->first_slot == first_slot && word->components == components;
+}
+
+static bool read_source(const struct table *table, const struct qn_hw_coefficient_binding *word,
+                        struct qn_binding *out)
+{
+    const struct qn_draw_records *records = table->records;
+    const bool linear = word->model == QN_HW_SHADE_MODEL_LINEAR;
+    switch (word->source) {
+    case QN_HW_COEFFICIENT_SOURCE_VARYING:
+        return read_varying(table, word, out);
+    case QN_HW_COEFFICIENT_SOURCE_FRAGMENT_Z:
+        out->interpolation = QN_INTERPOLATE_DEPTH;
+        return (has_form(word, QN_HW_SHADE_MODEL_LINEAR, 1, 1) && records->outputs.fragment_z) ||
+               refuse(table, "Z must be slot 1, linear, and selected as an output");
+    case QN_HW_COEFFICIENT_SOURCE_POINT_COORDINATE:
+        out->interpolation = QN_INTERPOLATE_POINT_COORDINATE;
+        return has_form(word, QN_HW_SHADE_MODEL_LINEAR, 0, 2) ||
+               refuse(table, "the point coordinate must be two linear registers");
+    case QN_HW_COEFFICIENT_SOURCE_PRIMITIVE_ID:
+        out->interpolation = QN_INTERPOLATE_PRIMITIVE_ID;
+        return (has_form(word, QN_HW_SHADE_MODEL_FLAT_VERTEX_0, 0, 1) &&
+                records->primitive_id.enable) ||
+               refuse(table, "the primitive ID must be one flat register, and be generated");
+    default:
+        out->interpolation =
+            linear ? QN_INTERPOLATE_LINEAR_WEIGHTS : QN_INTERPOLATE_PERSPECTIVE_WEIGHTS;
+        return has_form(word, linear ? word->model : QN_HW_SHADE_MODEL_PERSPECTIVE, 0, 2) ||
+               refuse(table, "barycentrics must be two linear or perspective registers");
+    }
+}
+
+static bool read_binding(struct table *table, unsigned index, const uint32_t *bits,
+                         struct qn_binding *out)
+{
+    struct qn_hw_coefficient_binding word;
+    if (!qn_known_bits(qn_hw_coefficient_binding_unpack(&word, bits), table->report))
+        return false;
+
+    for (unsigned i = word.first_register; i < word.first_register + word.components; i++) {
+        if (i >= table->registers || table->bound[i])
+            return refuse(table, "a register is beyond the header's count, or bound twice");
+        table->bound[i] = true;
+    }
+    *out = (struct qn_binding){.interpolation = QN_INTERPOLATE_RECIPROCAL_W,
+                               .count = word.components,
+                               .first_register = word.first_register};
+    if (index > 0)
+        return read_source(table, &word, out);
+    return (word.source == QN_HW_COEFFICIENT_SOURCE_VARYING && word.first_register == 0 &&
+            has_form(&word, QN_HW_SHADE_MODEL_LINEAR, 0, 1)) ||
+           refuse(table, "the first binding must be 1/W");
+}
+
+/* Leaves out what the shader cannot read, and joins neighbours. */
+static void add_binding(struct qn_draw *draw, struct qn_binding *bindings, struct qn_binding next)
+{
+    if (next.first_register >= draw->fragment->info->coefficient_count)
+        return;
+    draw->register_count = QN_MAX(draw->register_count, next.first_register + next.count);
+
+    struct qn_binding *last = draw->binding_count ? &bindings[draw->binding_count - 1] : NULL;
+    if (last && next.first_word && last->interpolation == next.interpolation &&
+        last->first_register + last->count == next.first_register &&
+        last->first_word + last->count == next.first_word)
+        last->count += next.count;
+    else
+        bindings[draw->binding_count++] = next;
+}
+
+static bool read_header(struct table *table, const uint32_t *bits)
+{
+    const struct qn_draw_records *records = table->records;
+    const unsigned slots = 1 + records->outputs.fragment_z + qn_varying_words(&records->varyings);
+    struct qn_hw_coefficient_header header;
+    if (!qn_known_bits(qn_hw_coefficient_header_unpack(&header, bits), table->report))
+        return false;
+    table->registers = header.registers;
+    if (header.slots != header.registers && header.slots != slots)
+        return refuse(table, "the header's slot count is neither the slots' nor the registers'");
+    return records->shader.bindings || refuse(table, "the table lacks the binding of 1/W");
+}
+
+/* Registers in between may go unbound, for varyings that the shader does not read. */
+static bool check_shader(const struct table *table, const struct qn_shader_info *info)
+{
+    const unsigned count = info->coefficient_count;
+    return count == 0 || (count <= table->registers && table->bound[count - 1]) ||
+           qn_report_fail(table->report, "coefficient-binding",
+                          "the shader reads coefficient %u, which is not bound", count - 1);
+}
+
+bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records *records,
+                               struct qn_draw *draw)
+{
+    struct table table = {.records = records, .report = vdm->stream.report};
+    const unsigned count = records->shader.bindings;
+    if (records->shader.coefficients_offset % TABLE_ALIGN_B)
+        return qn_report_fail(table.report, "misaligned",
+                              "the coefficient table is not aligned to %u bytes", TABLE_ALIGN_B);
+
+    const uint32_t *words = qn_read_words(
+        vdm->stream.space, &vdm->tables, QN_HW_USC_BASE + records->shader.coefficients_offset,
+        (1 + count) * sizeof(uint32_t), "the coefficient table", table.report);
+    if (!words || !read_header(&table, words))
+        return false;
+
+    struct qn_binding *bindings = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_binding, count);
+    if (!bindings)
+        return qn_out_of_memory(table.report);
+    draw->bindings = bindings;
+    for (unsigned i = 0; i < count; i++) {
+        struct qn_binding binding = {0};
+        if (!read_binding(&table, i, &words[1 + i], &binding))
+            return qn_report_locate(table.report, "binding %u", i);
+        add_binding(draw, bindings, binding);
+    }
+    draw->has_unbound_registers = memchr(table.bound, false, draw->register_count);
+    return check_shader(&table, draw->fragment->info);
+}

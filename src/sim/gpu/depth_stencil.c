@@ -1,0 +1,166 @@
+/* The stencil test, and the tests that a punch-through shader runs itself. */
+#include "sim/gpu/depth_stencil.h"
+
+#define QUAD_MASK ((1u << QN_QUAD_LANES) - 1)
+#define REFERENCE_SHIFT 16
+
+static QN_ALWAYS_INLINE qn_vu stencil_result(enum qn_hw_stencil_op op, qn_vu value, qn_vu reference)
+{
+    switch (op) {
+    case QN_HW_STENCIL_OP_ZERO:
+        return qn_splat(0);
+    case QN_HW_STENCIL_OP_REPLACE:
+        return reference;
+    case QN_HW_STENCIL_OP_INCREMENT_SATURATE:
+        return value - (qn_vu)(value != UINT8_MAX);
+    case QN_HW_STENCIL_OP_DECREMENT_SATURATE:
+        return value + (qn_vu)(value != 0);
+    case QN_HW_STENCIL_OP_INVERT:
+        return ~value;
+    case QN_HW_STENCIL_OP_INCREMENT_WRAP:
+        return value + 1;
+    case QN_HW_STENCIL_OP_DECREMENT_WRAP:
+        return value - 1;
+    default:
+        return value;
+    }
+}
+
+static void update_stencil(enum qn_hw_stencil_op op, uint32_t write_mask, qn_vu *stored,
+                           const struct qn_block *references, uint32_t lanes)
+{
+    if (op == QN_HW_STENCIL_OP_KEEP || !lanes)
+        return;
+    struct qn_block results;
+    for (unsigned part = 0; part < QN_PARTS; part++)
+        results.parts[part] =
+            (stencil_result(op, stored[part], references->parts[part]) & write_mask) |
+            (stored[part] & ~write_mask);
+    qn_store_lanes(stored, &results, lanes);
+}
+
+uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lanes *stencil,
+                                        const struct qn_block *references, uint32_t lanes,
+                                        uint32_t depth_passed)
+{
+    const struct qn_hw_stencil *state = &face->stencil_state;
+    qn_vu *stored = (qn_vu *)stencil;
+    struct qn_block own, masked_own, masked_stored;
+    QN_FOR_EACH_PART(part) {
+        own.parts[part] = references ? references->parts[part] : qn_splat(face->stencil_reference);
+        masked_own.parts[part] = own.parts[part] & state->read_mask;
+        masked_stored.parts[part] = stored[part] & state->read_mask;
+    }
+
+    const uint32_t passed = lanes & qn_compare(face->stencil, &masked_own, masked_stored.parts);
+    update_stencil(state->stencil_fail, state->write_mask, stored, &own, lanes & ~passed);
+    update_stencil(state->depth_fail, state->write_mask, stored, &own, passed & ~depth_passed);
+    update_stencil(state->depth_pass, state->write_mask, stored, &own, passed & depth_passed);
+    return passed & depth_passed;
+}
+
+/* ---- Tests from a shader ---- */
+
+/* Neighbouring quads of a group that come from one primitive in one block. */
+struct piece {
+    const struct qn_fragment_group *group;
+    unsigned first, end;
+};
+
+static unsigned block_lane(const struct piece *piece, unsigned quad)
+{
+    return piece->group->quads[quad] % QN_GROUP_QUADS * QN_QUAD_LANES;
+}
+
+static uint32_t to_block_lanes(const struct piece *piece, uint32_t lanes)
+{
+    if (piece->group->consecutive)
+        return lanes;
+    uint32_t moved = 0;
+    for (unsigned i = piece->first; i < piece->end; i++)
+        moved |= (lanes >> i * QN_QUAD_LANES & QUAD_MASK) << block_lane(piece, i);
+    return moved;
+}
+
+static uint32_t to_group_lanes(const struct piece *piece, uint32_t lanes)
+{
+    if (piece->group->consecutive)
+        return lanes;
+    uint32_t moved = 0;
+    for (unsigned i = piece->first; i < piece->end; i++)
+        moved |= (lanes >> block_lane(piece, i) & QUAD_MASK) << i * QN_QUAD_LANES;
+    return moved;
+}
+
+static struct qn_block to_block_values(const struct piece *piece, const union qn_lanes *values)
+{
+    struct qn_block moved = {0};
+    for (unsigned i = piece->first; i < piece->end; i++)
+        memcpy((uint32_t *)&moved + block_lane(piece, i), &values->u[(size_t)i * QN_QUAD_LANES],
+               QN_QUAD_LANES * sizeof(uint32_t));
+    return moved;
+}
+
+/* The scissor's depth range does not bound a shader's depth. */
+static struct qn_block shader_depth(const struct qn_tile *tile, const struct piece *piece,
+                                    const union qn_lanes *values)
+{
+    struct qn_block depth = to_block_values(piece, values);
+    QN_FOR_EACH_PART(part)
+        depth.parts[part] = qn_depth_bits(
+            tile->render, qn_clamp((qn_vf)depth.parts[part], qn_splat_float(0), qn_splat_float(1)));
+    return depth;
+}
+
+static struct qn_block shader_references(const struct piece *piece, const union qn_lanes *values)
+{
+    struct qn_block references = to_block_values(piece, values);
+    QN_FOR_EACH_PART(part)
+        references.parts[part] = references.parts[part] >> REFERENCE_SHIFT & UINT8_MAX;
+    return references;
+}
+
+static void test_piece(struct qn_tile *tile, const struct piece *piece,
+                       const struct qn_primitive *primitive, const struct qn_sample_test *test,
+                       uint32_t writable[QN_MAX_SAMPLES])
+{
+    const struct qn_draw *draw = tile->draw;
+    const struct qn_depth_plane plane = qn_depth_plane(draw, primitive);
+    const unsigned block = piece->group->quads[piece->first] / QN_GROUP_QUADS;
+    struct qn_block references;
+    if (test->stencil)
+        references = shader_references(piece, test->stencil);
+
+    for (unsigned s = 0; s < tile->render->samples; s++) {
+        const uint32_t lanes = to_block_lanes(piece, test->samples[s] & piece->group->covered[s]);
+        if (!lanes)
+            continue;
+        const struct qn_block depth =
+            test->depth
+                ? shader_depth(tile, piece, test->depth)
+                : qn_block_depth(tile, &plane, qn_block_column(block), qn_block_row(block), s);
+        const uint32_t passed =
+            qn_test_block(tile, draw, &draw->faces[primitive->back_facing], block, s, &depth,
+                          test->stencil ? &references : NULL, lanes);
+        writable[s] &= ~to_group_lanes(piece, lanes & ~passed);
+        tile->passed_samples += __builtin_popcount(passed);
+    }
+}
+
+bool QN_VECTORISED(qn_test_samples)(void *context, struct qn_fragment_group *group,
+                                    const struct qn_sample_test *test)
+{
+    struct qn_tile *tile = ((struct qn_worker *)context)->tile;
+    const struct qn_primitive *const *sources = tile->sources[group - tile->groups];
+
+    for (struct piece piece = {group, 0, 0}; piece.end < group->quad_count;
+         piece.first = piece.end) {
+        const unsigned block = group->quads[piece.first] / QN_GROUP_QUADS;
+        piece.end = group->consecutive ? QN_GROUP_QUADS : piece.first + 1;
+        while (piece.end < group->quad_count && sources[piece.end] == sources[piece.first] &&
+               group->quads[piece.end] / QN_GROUP_QUADS == block)
+            piece.end++;
+        test_piece(tile, &piece, sources[piece.first], test, group->writable);
+    }
+    return true;
+}

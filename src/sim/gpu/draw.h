@@ -1,0 +1,101 @@
+/* One draw, as the later stages want it: read from the VDM stream and its records, and checked. */
+#pragma once
+
+#include "hw/packets.h"
+#include "sim/shader/shader.h"
+
+/* Pixels, both ends included. */
+struct qn_rect {
+    int32_t x0, y0, x1, y1;
+};
+
+struct qn_viewport {
+    float scale[3], translate[3];
+    float min_depth, max_depth;
+    struct qn_rect scissor; /* within the region clip and the render; may be empty */
+};
+
+/* Any of the eight functions as one unsigned comparison: `a OP b` is `a - b - low <= span`, for
+ * operands from 0 to INT32_MAX. */
+struct qn_comparison {
+    uint32_t low, span;
+};
+
+struct qn_face {
+    struct qn_comparison depth, stencil;
+    struct qn_hw_stencil stencil_state;
+    uint8_t stencil_reference;
+    uint8_t polygon_mode;
+    uint16_t line_width_16ths;
+    bool writes_depth, culled;
+};
+
+enum qn_interpolation {
+    QN_INTERPOLATE_RECIPROCAL_W,
+    QN_INTERPOLATE_PERSPECTIVE,
+    QN_INTERPOLATE_LINEAR,
+    QN_INTERPOLATE_FLAT,
+    QN_INTERPOLATE_PER_VERTEX,
+    QN_INTERPOLATE_DEPTH,
+    QN_INTERPOLATE_POINT_COORDINATE,
+    QN_INTERPOLATE_PRIMITIVE_ID,
+    QN_INTERPOLATE_PERSPECTIVE_WEIGHTS,
+    QN_INTERPOLATE_LINEAR_WEIGHTS,
+};
+
+/* Consecutive coefficient registers that are made in one way. */
+struct qn_binding {
+    uint8_t interpolation, count, first_register;
+    uint8_t first_word; /* of the vertex's outputs, for varyings */
+};
+
+enum qn_shading {
+    QN_SHADING_NONE, /* the tests alone */
+    QN_SHADING_OPAQUE,
+    QN_SHADING_TRANSLUCENT,
+    QN_SHADING_PUNCH_THROUGH,
+};
+
+/* The vertices of a draw, by position in its index list. */
+struct qn_index_list {
+    enum qn_hw_primitive primitive;
+    uint32_t count, instances;
+    uint32_t base_vertex, base_instance; /* without indices, the base is the first vertex */
+    bool indexed, restart;
+    uint8_t size_log2;
+    uint32_t restart_index;
+    uint32_t readable; /* indices from here on read as 0 */
+    const void *indices;
+};
+
+struct qn_draw {
+    const struct qn_launch *vertex, *fragment;
+    const struct qn_viewport *viewports;
+    const struct qn_binding *bindings;
+    uint64_t *occlusion_counter; /* NULL without a query */
+
+    enum qn_shading shading;
+    bool tests_depth, tests_stencil;
+    bool rejects_early; /* punch-through fragments that fail the depth test need not be shaded */
+    bool occlusion_is_boolean;
+    struct qn_face faces[2]; /* front, back */
+
+    uint8_t binding_count, register_count, viewport_count;
+    bool has_unbound_registers; /* below `register_count`; they read as NaN */
+    uint8_t output_words, clip_distance_count;
+    uint8_t point_size_word, layer_word, first_clip_word; /* 0 where there is none */
+    uint8_t provoking_vertex;
+    bool rasterizer_discard, front_is_ccw, depth_clip, unfilled;
+    bool lines_cover_pixel, sprite_origin_is_lower;
+    bool biased;
+    struct qn_hw_depth_bias bias;
+
+    struct qn_index_list list;
+    uint32_t number; /* in the stream, from 0 */
+};
+
+/* 1, 2 or 3. */
+static inline unsigned qn_primitive_corners(enum qn_hw_primitive primitive)
+{
+    return primitive == QN_HW_PRIMITIVE_POINTS ? 1 : primitive < QN_HW_PRIMITIVE_TRIANGLES ? 2 : 3;
+}

@@ -1,0 +1,190 @@
+/* Turns polygons, lines and points into primitives of three edges and a rectangle. */
+#include "sim/gpu/shapes.h"
+
+#include <stdlib.h>
+
+#define HALF_PIXEL (QN_SUBPIXELS / 2)
+#define POINT_SIZE_LIMIT_PX 512 /* from here on nothing is drawn */
+#define LINE_WIDTH_STEPS 16
+
+static double to_pixels(int32_t subpixels)
+{
+    return (double)subpixels / QN_SUBPIXELS;
+}
+
+bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis)
+{
+    struct qn_worker *worker = shape->binner->worker;
+    struct qn_basis *copy = QN_ARENA_NEW(&worker->vertices, struct qn_basis, 1);
+    if (!copy)
+        return qn_out_of_memory(&worker->report);
+    *copy = *basis;
+    shape->common.basis = copy;
+    return true;
+}
+
+static bool add_piece(struct qn_shape *shape, const struct qn_primitive *piece,
+                      struct qn_rect pixels)
+{
+    if (!qn_intersect(&pixels, &shape->viewport->scissor))
+        return true;
+    struct qn_primitive *primitive = qn_new_primitive(shape->binner);
+    if (!primitive)
+        return false;
+    *primitive = *piece;
+    return qn_bin_primitive(shape->binner, primitive, pixels, shape->layer);
+}
+
+bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, unsigned count,
+                      bool counter_clockwise)
+{
+    for (unsigned last = 2; last < count; last++) {
+        const struct qn_point corners[3] = {points[0], points[last - 1], points[last]};
+        const int64_t area = qn_signed_area(corners);
+        if (area == 0 || (area < 0) != counter_clockwise)
+            continue;
+
+        struct qn_primitive piece = shape->common;
+        qn_set_edges(&piece, corners, counter_clockwise);
+        if (!add_piece(shape, &piece, qn_triangle_pixels(shape->binner->render, corners)))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Lines ---- */
+
+/* A line with its axes swapped, if need be, so that x is the major one. */
+struct line {
+    struct qn_point from, to;
+    int32_t half_width;
+    bool swapped;
+};
+
+static struct qn_point swap_if(bool swapped, struct qn_point point)
+{
+    return swapped ? (struct qn_point){point.y, point.x} : point;
+}
+
+/* Values vary along (dx, dy), from one end to the other. */
+static bool set_line_planes(struct qn_shape *shape, const struct qn_shape_vertex *from,
+                            const struct qn_shape_vertex *to, double dx, double dy)
+{
+    const double x = to_pixels(from->at.x), y = to_pixels(from->at.y);
+    const double length = dx * (to_pixels(to->at.x) - x) + dy * (to_pixels(to->at.y) - y);
+    const double a = dx / length, b = dy / length, dz = to->depth - from->depth;
+
+    struct qn_basis basis = {0};
+    for (unsigned i = 0; i < 3; i++) {
+        const double step = to->weights[i] - from->weights[i];
+        basis.weights[i] =
+            (struct qn_plane){step * a, step * b, from->weights[i] - step * (a * x + b * y)};
+    }
+    qn_set_depth(&shape->common, dz * a, dz * b, x, y, from->depth + shape->depth_bias);
+    return qn_shape_set_basis(shape, &basis);
+}
+
+/* The first column at or after an end, in the line's direction. An end inside a pixel's diamond
+ * belongs to that pixel; any other is judged against the column's centre. */
+static int32_t end_column(const struct line *line, struct qn_point end)
+{
+    const int32_t x = (end.x & (QN_SUBPIXELS - 1)) - HALF_PIXEL;
+    const int32_t y = ((end.y - line->half_width + HALF_PIXEL) & (QN_SUBPIXELS - 1)) - HALF_PIXEL;
+    const int32_t column = end.x >> QN_SUBPIXEL_BITS;
+    if (abs(x) + abs(y) < HALF_PIXEL)
+        return column;
+    return line->to.x > line->from.x ? column + (x > 0) : column - (x < 0);
+}
+
+/* In each column, the pixels whose centres are within half the width of the line. */
+static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
+{
+    const int32_t sign = line->to.x > line->from.x ? 1 : -1;
+    const int32_t dx = sign * (line->to.x - line->from.x), dy = sign * (line->to.y - line->from.y);
+    const int64_t c = (int64_t)dy * line->from.x - (int64_t)dx * line->from.y;
+    const int64_t reach = (int64_t)line->half_width * dx;
+    const struct qn_point normal = swap_if(line->swapped, (struct qn_point){-dy, dx});
+
+    struct qn_primitive piece = shape->common;
+    piece.whole_pixels = true;
+    piece.a[0] = normal.x, piece.b[0] = normal.y, piece.c[0] = reach + c;
+    piece.a[1] = -normal.x, piece.b[1] = -normal.y, piece.c[1] = reach - c - 1;
+
+    const int32_t first = end_column(line, line->from), last = end_column(line, line->to) - sign;
+    const int32_t margin = line->half_width + QN_SUBPIXELS;
+    const struct qn_point low =
+        swap_if(line->swapped,
+                (struct qn_point){sign > 0 ? first : last,
+                                  (QN_MIN(line->from.y, line->to.y) - margin) >> QN_SUBPIXEL_BITS});
+    const struct qn_point high =
+        swap_if(line->swapped,
+                (struct qn_point){sign > 0 ? last : first,
+                                  (QN_MAX(line->from.y, line->to.y) + margin) >> QN_SUBPIXEL_BITS});
+    return add_piece(shape, &piece, (struct qn_rect){low.x, low.y, high.x, high.y});
+}
+
+static bool add_rectangle_line(struct qn_shape *shape, struct qn_point from, struct qn_point to,
+                               int32_t half_width)
+{
+    const double dx = to.x - from.x, dy = to.y - from.y;
+    const double scale = half_width / sqrt(dx * dx + dy * dy);
+    const int32_t x = (int32_t)lrint(-dy * scale), y = (int32_t)lrint(dx * scale);
+    const struct qn_point points[] = {{from.x - x, from.y - y},
+                                      {to.x - x, to.y - y},
+                                      {to.x + x, to.y + y},
+                                      {from.x + x, from.y + y}};
+    return qn_shape_polygon(shape, points, QN_ARRAY_SIZE(points), false);
+}
+
+bool qn_shape_line(struct qn_shape *shape, const struct qn_shape_vertex *from,
+                   const struct qn_shape_vertex *to)
+{
+    const struct qn_draw *draw = shape->binner->draw;
+    const int32_t dx = to->at.x - from->at.x, dy = to->at.y - from->at.y;
+    const int32_t half_width =
+        draw->faces[shape->common.back_facing].line_width_16ths * HALF_PIXEL / LINE_WIDTH_STEPS;
+    if (dx == 0 && dy == 0)
+        return true;
+
+    if (shape->binner->render->samples > 1 && !draw->lines_cover_pixel)
+        return set_line_planes(shape, from, to, dx, dy) &&
+               add_rectangle_line(shape, from->at, to->at, half_width);
+
+    /* A wide line repeats each fragment along the minor axis. */
+    const bool swapped = abs(dy) > abs(dx), wide = half_width > HALF_PIXEL;
+    const struct line line = {swap_if(swapped, from->at), swap_if(swapped, to->at), half_width,
+                              swapped};
+    return set_line_planes(shape, from, to, wide && swapped ? 0 : dx, wide && !swapped ? 0 : dy) &&
+           add_pixel_line(shape, &line);
+}
+
+/* ---- Points ---- */
+
+bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre, float size_px)
+{
+    if (!(size_px > 0 && size_px < POINT_SIZE_LIMIT_PX))
+        return true;
+
+    const double step = 1.0 / size_px;
+    const double row_step = shape->binner->draw->sprite_origin_is_lower ? -step : step;
+    const struct qn_basis basis = {
+        .weights = {{.c = centre->weights[0]},
+                    {.c = centre->weights[1]},
+                    {.c = centre->weights[2]}},
+        .sprite = {{step, 0, 0.5 - step * to_pixels(centre->at.x)},
+                   {0, row_step, 0.5 - row_step * to_pixels(centre->at.y)}},
+    };
+    qn_set_depth(&shape->common, 0, 0, 0, 0, centre->depth + shape->depth_bias);
+    if (!qn_shape_set_basis(shape, &basis))
+        return false;
+
+    const struct qn_render *render = shape->binner->render;
+    const int32_t half = (int32_t)lrintf(size_px * (QN_SUBPIXELS / 2.0f));
+    const struct qn_point low = {centre->at.x - half, centre->at.y - half};
+    const struct qn_point high = {centre->at.x + half, centre->at.y + half};
+    if (render->samples == 1)
+        return add_piece(shape, &shape->common, qn_pixels_between(render, low, high));
+
+    const struct qn_point points[] = {low, {high.x, low.y}, high, {low.x, high.y}};
+    return qn_shape_polygon(shape, points, QN_ARRAY_SIZE(points), false);
+}

@@ -1,0 +1,285 @@
+/* Parses the blocks of a VDM stream, in the one order that is known to work. */
+#include "sim/gpu/vdm.h"
+
+#include "hw/platform.h"
+#include "sim/gpu/stage.h"
+
+#include <inttypes.h>
+
+#define MAX_DRAWS (1u << 22) /* the watchdog's limit */
+
+/* The layouts of indirect arguments. */
+struct draw_arguments {
+    uint32_t count, instances, first_vertex, base_instance;
+};
+
+struct indexed_arguments {
+    uint32_t count, instances, first_index, base_vertex, base_instance;
+};
+
+static bool check_counts(const struct qn_index_list *list, struct qn_report *report)
+{
+    return (list->count && list->instances) ||
+           qn_report_fail(report, "zero-count", "a direct draw has %u vertices and %u instances",
+                          list->count, list->instances);
+}
+
+static const void *read_arguments(struct qn_vdm *vdm, uint64_t address, unsigned size_B)
+{
+    return qn_read_words(vdm->stream.space, &vdm->arrays, address, size_B,
+                         "the indirect argument block", vdm->stream.report);
+}
+
+/* The range is in whole words, from the one that holds the byte at `offset`. */
+static bool map_indices(struct qn_vdm *vdm, uint32_t offset, uint32_t last_word,
+                        uint32_t first_index, struct qn_index_list *list)
+{
+    const uint64_t start = offset + ((uint64_t)first_index << list->size_log2);
+    const uint64_t end = (offset / sizeof(uint32_t) + last_word + 1) * sizeof(uint32_t);
+    struct qn_report *report = vdm->stream.report;
+    if (offset % (1u << list->size_log2))
+        return qn_report_fail(report, "misaligned", "the indices are not aligned to their size");
+    if (end > QN_HW_WINDOW_SIZE_B)
+        return qn_report_fail(report, "outside-window", "the indices leave the shader window");
+
+    list->indexed = true;
+    list->readable = start < end ? QN_MIN((end - start) >> list->size_log2, list->count) : 0;
+    if (list->readable == 0)
+        return true;
+    list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, QN_HW_USC_BASE + start,
+                                      (uint64_t)list->readable << list->size_log2, QN_ACCESS_READ);
+    return list->indices ||
+           qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
+                          list->readable, QN_HW_USC_BASE + start);
+}
+
+static bool read_direct(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    struct qn_hw_vdm_draw block;
+    const void *bytes;
+    if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw, QN_HW_VDM_DRAW_SIZE_B, &block))
+        return false;
+    *list = (struct qn_index_list){.primitive = block.primitive,
+                                   .count = block.count,
+                                   .instances = block.instances,
+                                   .base_vertex = block.first_vertex};
+    return check_counts(list, vdm->stream.report);
+}
+
+static bool read_indirect(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    struct qn_hw_vdm_draw_indirect block;
+    const struct draw_arguments *arguments;
+    const void *bytes;
+    if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw_indirect, QN_HW_VDM_DRAW_INDIRECT_SIZE_B,
+                          &block) ||
+        !(arguments = read_arguments(vdm, block.arguments, sizeof(*arguments))))
+        return false;
+    *list = (struct qn_index_list){.primitive = block.primitive,
+                                   .count = arguments->count,
+                                   .instances = arguments->instances,
+                                   .base_vertex = arguments->first_vertex,
+                                   .base_instance = arguments->base_instance};
+    return true;
+}
+
+static bool read_indexed(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    struct qn_hw_vdm_draw_indexed block;
+    const void *bytes;
+    if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw_indexed, QN_HW_VDM_DRAW_INDEXED_SIZE_B,
+                          &block))
+        return false;
+    *list = (struct qn_index_list){.primitive = block.primitive,
+                                   .count = block.count,
+                                   .instances = block.instances,
+                                   .base_vertex = (uint32_t)block.base_vertex,
+                                   .restart = block.restart,
+                                   .size_log2 = block.index_size};
+    return check_counts(list, vdm->stream.report) &&
+           map_indices(vdm, block.index_offset, block.last_word, 0, list);
+}
+
+static bool read_indexed_indirect(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    struct qn_hw_vdm_draw_indexed_indirect block;
+    const struct indexed_arguments *arguments;
+    const void *bytes;
+    if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw_indexed_indirect,
+                          QN_HW_VDM_DRAW_INDEXED_INDIRECT_SIZE_B, &block) ||
+        !(arguments = read_arguments(vdm, block.arguments, sizeof(*arguments))))
+        return false;
+    *list = (struct qn_index_list){.primitive = block.primitive,
+                                   .count = arguments->count,
+                                   .instances = arguments->instances,
+                                   .base_vertex = arguments->base_vertex,
+                                   .base_instance = arguments->base_instance,
+                                   .restart = block.restart,
+                                   .size_log2 = block.index_size};
+    return map_indices(vdm, block.index_offset, block.last_word, arguments->first_index, list);
+}
+
+static bool unexpected_block(struct qn_stream *stream, uint32_t word, const char *expected)
+{
+    return qn_report_fail(stream->report, "draw-sequence",
+                          "%#010x at %#" PRIx64 " stands where %s must", word, stream->address,
+                          expected);
+}
+
+static bool read_restart_and_indexed(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    struct qn_stream *stream = &vdm->stream;
+    struct qn_hw_vdm_restart_index restart;
+    const void *bytes;
+    uint32_t word;
+    if (!QN_STREAM_UNPACK(stream, bytes, vdm_restart_index, QN_HW_VDM_RESTART_INDEX_SIZE_B,
+                          &restart) ||
+        !qn_stream_peek(stream, &word))
+        return false;
+
+    const bool direct = qn_hw_vdm_draw_indexed_matches(word);
+    if (!direct && !qn_hw_vdm_draw_indexed_indirect_matches(word))
+        return unexpected_block(stream, word, "an indexed draw");
+    if (!(direct ? read_indexed(vdm, list) : read_indexed_indirect(vdm, list)))
+        return false;
+    list->restart_index = restart.index;
+    return true;
+}
+
+static bool read_index_list(struct qn_vdm *vdm, struct qn_index_list *list)
+{
+    uint32_t word;
+    if (!qn_stream_peek(&vdm->stream, &word))
+        return false;
+    if (qn_hw_vdm_restart_index_matches(word))
+        return read_restart_and_indexed(vdm, list);
+    if (qn_hw_vdm_draw_matches(word))
+        return read_direct(vdm, list);
+    if (qn_hw_vdm_draw_indirect_matches(word))
+        return read_indirect(vdm, list);
+    return unexpected_block(&vdm->stream, word, "a draw without indices, or a restart index,");
+}
+
+static const struct qn_launch *find_launch(struct qn_vdm *vdm, enum qn_shader_stage stage,
+                                           uint32_t offset)
+{
+    const uint32_t slot = offset / QN_HW_LAUNCH_ALIGN_B;
+    struct qn_recent_launch *recent =
+        &vdm->recent[stage == QN_SHADER_FRAGMENT]
+                    [(slot ^ slot / QN_RECENT_LAUNCHES) % QN_RECENT_LAUNCHES];
+    if (!recent->launch || recent->offset != offset) {
+        recent->offset = offset;
+        recent->launch = stage == QN_SHADER_FRAGMENT
+                             ? qn_render_launch(vdm->render, stage, offset)
+                             : qn_stage_launch(vdm->render->gpu, stage, offset);
+    }
+    return recent->launch;
+}
+
+static bool read_draw(struct qn_vdm *vdm, struct qn_draw *draw)
+{
+    struct qn_stream *stream = &vdm->stream;
+    struct qn_draw_records records;
+    const void *bytes;
+    if (!draw)
+        return qn_out_of_memory(stream->report);
+    if (vdm->draws == MAX_DRAWS)
+        return qn_report_fail(stream->report, "timeout", "the render has too many draws");
+
+    *draw = (struct qn_draw){.number = vdm->draws};
+    if (!QN_STREAM_UNPACK(stream, bytes, vdm_vertex_state, QN_HW_VDM_VERTEX_STATE_SIZE_B,
+                          &records.vertex) ||
+        !qn_read_ppp_records(vdm, &records) || !read_index_list(vdm, &draw->list))
+        return false;
+
+    draw->vertex = find_launch(vdm, QN_SHADER_VERTEX, records.vertex.launch_offset);
+    if (!draw->vertex)
+        return false;
+    draw->fragment = find_launch(vdm, QN_SHADER_FRAGMENT, records.shader.launch_offset);
+    return draw->fragment && qn_check_draw(vdm->render, &records, draw) &&
+           qn_read_draw_state(vdm, &records, draw) &&
+           qn_read_coefficient_table(vdm, &records, draw);
+}
+
+static enum qn_vdm_event next_draw(struct qn_vdm *vdm, const struct qn_draw **out)
+{
+    struct qn_draw *draw = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_draw, 1);
+    if (!read_draw(vdm, draw)) {
+        qn_report_locate(vdm->stream.report, "draw %u", vdm->draws);
+        return QN_VDM_FAILED;
+    }
+    vdm->draws++;
+    *out = draw;
+    return QN_VDM_DRAW;
+}
+
+static bool follow_link(struct qn_stream *stream)
+{
+    struct qn_hw_vdm_link link;
+    const void *bytes;
+    return QN_STREAM_UNPACK(stream, bytes, vdm_link, QN_HW_VDM_LINK_SIZE_B, &link) &&
+           qn_stream_follow_link(stream, QN_HW_CONTEXT_BASE + link.target_offset);
+}
+
+static bool terminate(struct qn_vdm *vdm)
+{
+    struct qn_stream *stream = &vdm->stream;
+    return qn_stream_expect(stream, QN_HW_VDM_TERMINATE_HEADER, "terminator") &&
+           qn_stream_end_segment(stream) &&
+           (vdm->draws ||
+            qn_report_fail(stream->report, "no-draw", "a render without a draw hangs the GPU"));
+}
+
+static enum qn_vdm_event read_block(struct qn_vdm *vdm, uint32_t word, const struct qn_draw **draw)
+{
+    struct qn_stream *stream = &vdm->stream;
+    switch (qn_block_type(word)) {
+    case QN_HW_VDM_BLOCK_VERTEX_STATE:
+        return next_draw(vdm, draw);
+    case QN_HW_VDM_BLOCK_BARRIER:
+        memset(vdm->recent, 0, sizeof(vdm->recent));
+        return qn_stream_expect(stream, QN_HW_VDM_BARRIER_HEADER, "barrier") ? QN_VDM_BARRIER
+                                                                             : QN_VDM_FAILED;
+    case QN_HW_VDM_BLOCK_TERMINATE:
+        return terminate(vdm) ? QN_VDM_END : QN_VDM_FAILED;
+    case QN_HW_VDM_BLOCK_PPP_UPDATE:
+    case QN_HW_VDM_BLOCK_INDEX_LIST:
+        unexpected_block(stream, word, "the vertex state");
+        qn_report_locate(stream->report, "draw %u", vdm->draws);
+        return QN_VDM_FAILED;
+    default:
+        qn_report_fail(stream->report, "unknown-block",
+                       "%#010x at %#" PRIx64 " starts no known VDM block", word, stream->address);
+        return QN_VDM_FAILED;
+    }
+}
+
+enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_draw **draw)
+{
+    for (uint32_t word; qn_stream_peek(&vdm->stream, &word);) {
+        if (qn_block_type(word) != QN_HW_VDM_BLOCK_LINK)
+            return read_block(vdm, word, draw);
+        if (!follow_link(&vdm->stream))
+            break;
+    }
+    return QN_VDM_FAILED;
+}
+
+bool qn_vdm_open(struct qn_vdm *vdm, struct qn_render *render)
+{
+    struct qn_gpu *gpu = render->gpu;
+    *vdm = (struct qn_vdm){
+        .render = render,
+        .stream = {.space = gpu->space,
+                   .report = qn_gpu_report(gpu),
+                   .address = render->job->vdm_stream},
+    };
+
+    uint32_t word;
+    if (!qn_stream_peek(&vdm->stream, &word))
+        return false;
+    if (qn_block_type(word) != QN_HW_VDM_BLOCK_BARRIER)
+        return qn_report_fail(vdm->stream.report, "missing-barrier",
+                              "the stream does not open with a barrier, so caches may be stale");
+    return qn_stream_expect(&vdm->stream, QN_HW_VDM_BARRIER_HEADER, "barrier");
+}
