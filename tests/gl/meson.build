@@ -4,6 +4,10 @@ gl_tests = executable(
     'harness.c',
     'main.c',
     'test_draws.c',
+    'test_feedback.c',
+    'test_framebuffers.c',
+    'test_ordering.c',
+    'test_textures.c',
   ),
   dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dep_m, dep_threads],
 )
