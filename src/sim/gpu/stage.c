@@ -36,8 +36,8 @@ bool qn_stage_write_image(void *context, const struct qn_launch *launch,
                           const struct qn_image_write *request)
 {
     struct qn_worker *worker = context;
-    return qn_image_write(worker->images, qn_stage_image_address(launch, request->image), request,
-                          &worker->report);
+    return qn_pbe_write(worker->images, qn_stage_image_address(launch, request->image), request,
+                        &worker->report);
 }
 
 bool qn_stage_bind_texture(void *context, const struct qn_launch *launch,

@@ -112,6 +112,7 @@ static void fill_level_tables(const struct qn_image_view *view, struct qn_level_
         tables->size_px[2][i] = (int32_t)qn_view_depth(view, level);
         tables->offset_B[i] = (int32_t)surface->offset_B;
         tables->tile_shift[i] = (int32_t)surface->tile_shift;
+        tables->tile_mask[i] = (int32_t)qn_low_bits(surface->tile_shift);
         tables->tile_row_B[i] = (int32_t)surface->tile_row_B;
     }
 }
@@ -134,6 +135,7 @@ static void prepare(struct qn_sampling *sampling)
     sampling->border = qn_texel_from_border(&view->format, &sampling->sampler);
     sampling->anisotropic =
         sampling->sampler.log2_anisotropy && !integer &&
+        sampling->mode.lod != QN_TEX_LOD_EXPLICIT &&
         (view->dimension == QN_HW_DIMENSION_2D || view->dimension == QN_HW_DIMENSION_2D_ARRAY);
     if (qn_dimension_is_cube(view->dimension)) {
         sampling->seamless = !sampling->sampler.non_seamless_cube;

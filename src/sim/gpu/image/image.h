@@ -57,8 +57,8 @@ struct qn_tile_colour {
 bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address,
                     const struct qn_tile_export *request, const struct qn_tile_colour *tile,
                     struct qn_report *report);
-bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address,
-                    const struct qn_image_write *request, struct qn_report *report);
+bool qn_pbe_write(struct qn_image_cache *cache, uint64_t pbe_address,
+                  const struct qn_image_write *request, struct qn_report *report);
 
 /* Depth and stencil */
 

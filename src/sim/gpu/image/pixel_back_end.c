@@ -239,8 +239,8 @@ static bool write_texel(const struct target *target, const struct qn_image_write
     return true;
 }
 
-bool qn_image_write(struct qn_image_cache *cache, uint64_t pbe_address,
-                    const struct qn_image_write *request, struct qn_report *report)
+bool qn_pbe_write(struct qn_image_cache *cache, uint64_t pbe_address,
+                  const struct qn_image_write *request, struct qn_report *report)
 {
     struct qn_binding_key key = {.padding = {0}, .kind = QN_BINDING_WRITE};
     const struct target *target = bind_target(cache, pbe_address, &key, build_target, report);

@@ -58,8 +58,9 @@ static union qn_texel read_texel(const struct lookup *lookup, unsigned level, in
                                 x % across, y % down);
     }
     if (sampling->mode.compare) {
-        const float outcome = passes(sampling->sampler.compare, lookup->reference,
-                                     texel.f[0] / view->format.scale[0]);
+        const float depth =
+            view->format.scale[0] == 1 ? texel.f[0] : qn_normalise(&view->format, 0, texel.f[0]);
+        const float outcome = passes(sampling->sampler.compare, lookup->reference, depth);
         texel = (union qn_texel){.f = {outcome, outcome, outcome, outcome}};
     }
     return texel;
@@ -251,8 +252,8 @@ static uint32_t finish(const struct qn_sampling *sampling, union qn_texel texel,
         return source == QN_HW_SWIZZLE_ONE ? sampling->one : 0;
     if (sampling->mode.compare || qn_format_is_integer(format))
         return texel.u[source];
-    if (format->number != QN_HW_NUMBER_FLOAT)
-        return qn_float_bits(texel.f[source] / format->scale[source]);
+    if (qn_format_is_normalised(format))
+        return qn_float_bits(qn_normalise(format, source, texel.f[source]));
     return isnan(texel.f[source]) && sampling->mode.lod != QN_TEX_LOD_FETCH ? QN_FLOAT_NAN
                                                                             : texel.u[source];
 }

@@ -42,6 +42,7 @@ struct qn_level_tables {
     _Alignas(64) int32_t size_px[3][QN_LEVEL_TABLE_SIZE];
     int32_t offset_B[QN_LEVEL_TABLE_SIZE];
     int32_t tile_shift[QN_LEVEL_TABLE_SIZE];
+    int32_t tile_mask[QN_LEVEL_TABLE_SIZE];
     int32_t tile_row_B[QN_LEVEL_TABLE_SIZE];
 };
 

@@ -20,7 +20,7 @@ static void set_tiles(struct qn_surface *surface, uint32_t edge_el, uint32_t pit
     surface->tile_row_B = (uint32_t)qn_align(pitch_el, edge) * edge * surface->element_B;
 }
 
-struct qn_surface qn_linear_surface(const struct qn_image_shape *shape, uint32_t stride_B)
+struct qn_surface qn_linear_surface(const struct qn_surface_shape *shape, uint32_t stride_B)
 {
     return (struct qn_surface){
         .size_B = (uint64_t)(shape->height_px - 1) * stride_B +
@@ -34,7 +34,7 @@ struct qn_surface qn_linear_surface(const struct qn_image_shape *shape, uint32_t
 
 /* What all levels derive from. */
 struct chain {
-    const struct qn_image_shape *shape;
+    const struct qn_surface_shape *shape;
     const struct qn_hw_page_tile_info *page;
     uint32_t width_el, height_el;
     bool blocks;
@@ -44,9 +44,9 @@ struct chain {
 static bool is_small(const struct chain *chain, unsigned level)
 {
     const uint32_t across = chain->shape->block_width_px, down = chain->shape->block_height_px;
-    return QN_DIV_ROUND_UP(qn_minify(chain->width_el * across, level), across) <
+    return QN_DIV_ROUND_UP(qn_level_size(chain->width_el * across, level), across) <
                chain->page->width_el ||
-           QN_DIV_ROUND_UP(qn_minify(chain->height_el * down, level), down) <
+           QN_DIV_ROUND_UP(qn_level_size(chain->height_el * down, level), down) <
                chain->page->height_el;
 }
 
@@ -71,20 +71,20 @@ static void lay_out_small(const struct chain *chain, unsigned level, uint32_t pi
                           struct qn_surface *surface)
 {
     const unsigned padded_at = chain->blocks ? 0 : chain->first_small;
-    const uint32_t width_el =
-        qn_minify(power_of_two_from(qn_minify(chain->width_el, padded_at)), level - padded_at);
-    const uint32_t height_el =
-        qn_minify(power_of_two_from(qn_minify(chain->height_el, padded_at)), level - padded_at);
+    const uint32_t width_el = qn_level_size(
+        power_of_two_from(qn_level_size(chain->width_el, padded_at)), level - padded_at);
+    const uint32_t height_el = qn_level_size(
+        power_of_two_from(qn_level_size(chain->height_el, padded_at)), level - padded_at);
 
     surface->size_B =
         qn_align((uint64_t)width_el * height_el * surface->element_B, QN_HW_LEVEL_ALIGN_B);
     set_tiles(surface,
               chain->blocks ? QN_MIN(width_el, height_el)
-                            : qn_minify(QN_MIN(chain->width_el, chain->height_el), level),
+                            : qn_level_size(QN_MIN(chain->width_el, chain->height_el), level),
               pitch_el);
 }
 
-void qn_tiled_surfaces(const struct qn_image_shape *shape, unsigned count,
+void qn_tiled_surfaces(const struct qn_surface_shape *shape, unsigned count,
                        struct qn_surface *levels)
 {
     struct chain chain = {
@@ -101,8 +101,8 @@ void qn_tiled_surfaces(const struct qn_image_shape *shape, unsigned count,
         struct qn_surface *surface = &levels[level];
         *surface = (struct qn_surface){
             .offset_B = level ? qn_surface_end_B(&levels[level - 1]) : 0,
-            .width_px = qn_minify(shape->width_px, level),
-            .height_px = qn_minify(shape->height_px, level),
+            .width_px = qn_level_size(shape->width_px, level),
+            .height_px = qn_level_size(shape->height_px, level),
             .element_B = shape->element_B,
         };
         const uint32_t pitch_el = QN_DIV_ROUND_UP(surface->width_px, shape->block_width_px);
@@ -113,7 +113,7 @@ void qn_tiled_surfaces(const struct qn_image_shape *shape, unsigned count,
     }
 }
 
-uint64_t qn_surface_reach_B(const struct qn_image_shape *shape, const struct qn_surface *surface)
+uint64_t qn_surface_reach_B(const struct qn_surface_shape *shape, const struct qn_surface *surface)
 {
     const uint32_t last_x = (surface->width_px - 1) / shape->block_width_px;
     const uint32_t last_y = (surface->height_px - 1) / shape->block_height_px;

@@ -16,13 +16,13 @@ struct qn_surface {
 };
 
 /* All that the layout of a tiled image depends on. */
-struct qn_image_shape {
+struct qn_surface_shape {
     uint32_t width_px, height_px;
     uint32_t block_width_px, block_height_px;
     uint32_t element_B;
 };
 
-static inline uint32_t qn_minify(uint32_t size, unsigned level)
+static inline uint32_t qn_level_size(uint32_t size, unsigned level)
 {
     return QN_MAX(size >> level, 1u);
 }
@@ -58,12 +58,12 @@ static inline uint64_t qn_surface_end_B(const struct qn_surface *surface)
     return surface->offset_B + surface->size_B;
 }
 
-struct qn_surface qn_linear_surface(const struct qn_image_shape *shape, uint32_t stride_B);
+struct qn_surface qn_linear_surface(const struct qn_surface_shape *shape, uint32_t stride_B);
 
 /* Fills the first `count` levels of a tiled image. */
-void qn_tiled_surfaces(const struct qn_image_shape *shape, unsigned count,
+void qn_tiled_surfaces(const struct qn_surface_shape *shape, unsigned count,
                        struct qn_surface *levels);
 
 /* The end of the level or of its last element, whichever is further: the padded pitch of a block
  * format can put that element beyond the level's size. */
-uint64_t qn_surface_reach_B(const struct qn_image_shape *shape, const struct qn_surface *surface);
+uint64_t qn_surface_reach_B(const struct qn_surface_shape *shape, const struct qn_surface *surface);

@@ -63,8 +63,11 @@ const char *qn_texel_format_init(struct qn_texel_format *format, enum qn_hw_chan
     }
     if (info->block_width_px > 1 && !qn_block_format_init(format))
         return "the simulator has no decoder for the format";
-    for (unsigned c = 0; c < 4; c++)
+    for (unsigned c = 0; c < 4; c++) {
         format->scale[c] = channel_scale(format, c);
+        format->unit_high[c] = 1 / (format->scale[c] + 1);
+        format->unit_low[c] = format->unit_high[c] / format->scale[c];
+    }
     return NULL;
 }
 

@@ -27,7 +27,23 @@ struct qn_texel_format {
     uint8_t bits[4], first_bit[4];
     uint8_t srgb_count; /* so many channels, from the first, are sRGB */
     float scale[4];     /* the value that means 1 */
+
+    /* 1 / scale, as a power of two and the rest */
+    float unit_high[4], unit_low[4];
 };
+
+/* Divides by the channel's scale. Two products are quicker than a division, and as good for a code:
+ * the first is exact, and the second is small. */
+static inline float qn_normalise(const struct qn_texel_format *format, unsigned channel,
+                                 float value)
+{
+    return value * format->unit_high[channel] + value * format->unit_low[channel];
+}
+
+static inline bool qn_format_is_normalised(const struct qn_texel_format *format)
+{
+    return format->number == QN_HW_NUMBER_UNORM || format->number == QN_HW_NUMBER_SNORM;
+}
 
 static inline bool qn_format_is_integer(const struct qn_texel_format *format)
 {

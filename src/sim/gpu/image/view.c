@@ -108,9 +108,9 @@ static bool check(const char *problem, const char *rule, struct qn_report *repor
 static void lay_out(const struct storage *storage, struct qn_image_view *view)
 {
     const struct qn_hw_channels_info *info = view->format.info;
-    const struct qn_image_shape shape = {storage->width_px, storage->height_px,
-                                         info->block_width_px, info->block_height_px,
-                                         info->element_B * view->samples};
+    const struct qn_surface_shape shape = {storage->width_px, storage->height_px,
+                                           info->block_width_px, info->block_height_px,
+                                           info->element_B * view->samples};
     const unsigned chain = chain_length(storage, view);
 
     if (storage->layout == QN_HW_LAYOUT_LINEAR)

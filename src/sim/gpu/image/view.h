@@ -37,7 +37,8 @@ static inline uint8_t *qn_view_layer(const struct qn_image_view *view, uint32_t 
 /* The slices of a 3D image at a level; the layers of any other. */
 static inline uint32_t qn_view_depth(const struct qn_image_view *view, unsigned level)
 {
-    return view->dimension == QN_HW_DIMENSION_3D ? qn_minify(view->layers, level) : view->layers;
+    return view->dimension == QN_HW_DIMENSION_3D ? qn_level_size(view->layers, level)
+                                                 : view->layers;
 }
 
 static inline bool qn_dimension_is_cube(enum qn_hw_dimension dimension)

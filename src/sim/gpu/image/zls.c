@@ -31,8 +31,9 @@ static bool map_buffer(const struct qn_address_space *space, struct qn_zls_buffe
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
                  struct qn_zls_buffer *out, struct qn_report *report)
 {
-    const struct qn_image_shape shape = {description->width_px, description->height_px, 1, 1,
-                                         sample_size_B(description->format) * description->samples};
+    const struct qn_surface_shape shape = {description->width_px, description->height_px, 1, 1,
+                                           sample_size_B(description->format) *
+                                               description->samples};
 
     *out = (struct qn_zls_buffer){
         .description = *description,

@@ -1,0 +1,222 @@
+/* Vectors of one host register, for code that is compiled once for each vector unit. Every
+ * operation gives the same bits on every unit. A mask has all or none of a lane's bits set. */
+#pragma once
+
+#include <string.h>
+
+#include "sim/gpu/image/numbers.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define WIDTH (QN_VECTOR_B / 4)
+#define VECTOR_INLINE static QN_ALWAYS_INLINE
+
+typedef float vfloat __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef int32_t vint __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef uint32_t vuint __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef uint16_t vhalves __attribute__((vector_size(QN_VECTOR_B)));
+typedef long long vraw __attribute__((vector_size(QN_VECTOR_B)));
+
+/* X86() names an intrinsic of this width. QUADS() repeats a pattern for each four lanes. */
+#if QN_VECTOR_B == 64
+#define X86(name) _mm512_##name
+#define QUADS(pattern, i) pattern(0, i), pattern(4, i), pattern(8, i), pattern(12, i)
+#elif QN_VECTOR_B == 32
+#define X86(name) _mm256_##name
+#define QUADS(pattern, i) pattern(0, i), pattern(4, i)
+#else
+#define QUADS(pattern, i) pattern(0, i)
+#ifdef __x86_64__
+#define X86(name) _mm_##name
+#endif
+#endif
+#define WIDE (QN_VECTOR_B > 16)
+
+#define SAME_LANE(first, i) (first) + (i), (first) + (i), (first) + (i), (first) + (i)
+#define EACH_LANE(first, i) (first), (first) + 1, (first) + 2, (first) + 3
+
+/* Gives each lane the value of lane i of its quad. */
+#define FROM_QUAD_LANE(vector, i) __builtin_shufflevector(vector, vector, QUADS(SAME_LANE, i))
+#define LANE_NUMBERS ((vint){QUADS(EACH_LANE, 0)})
+
+VECTOR_INLINE vint splat(int32_t value)
+{
+    return (vint){0} + value;
+}
+
+VECTOR_INLINE vfloat splat_float(float value)
+{
+    return (vfloat)splat((int32_t)qn_float_bits(value));
+}
+
+VECTOR_INLINE vint pick(vint mask, vint chosen, vint otherwise)
+{
+    return (mask & chosen) | (~mask & otherwise);
+}
+
+VECTOR_INLINE vfloat pick_float(vint mask, vfloat chosen, vfloat otherwise)
+{
+    return (vfloat)pick(mask, (vint)chosen, (vint)otherwise);
+}
+
+/* Bit i is set if lane i is not 0. */
+VECTOR_INLINE uint32_t nonzero_lanes(vint value)
+{
+#if QN_VECTOR_B == 64
+    return _mm512_test_epi32_mask((vraw)value, (vraw)value);
+#elif defined(X86)
+    return (uint32_t)X86(movemask_ps)((vfloat)(value != 0));
+#else
+    return (value[0] != 0) | (value[1] != 0) << 1 | (value[2] != 0) << 2 | (value[3] != 0) << 3;
+#endif
+}
+
+#if WIDE
+#define LANEWISE_CHOICE(name, type, intrinsic, order)                                              \
+    VECTOR_INLINE vint name(vint a, vint b)                                                        \
+    {                                                                                              \
+        return (vint)X86(intrinsic)((vraw)a, (vraw)b);                                             \
+    }
+#else
+#define LANEWISE_CHOICE(name, type, intrinsic, order)                                              \
+    VECTOR_INLINE vint name(vint a, vint b)                                                        \
+    {                                                                                              \
+        return pick((type)a order(type) b, a, b);                                                  \
+    }
+#endif
+LANEWISE_CHOICE(min_int, vint, min_epi32, <)
+LANEWISE_CHOICE(max_int, vint, max_epi32, >)
+LANEWISE_CHOICE(min_uint, vuint, min_epu32, <)
+LANEWISE_CHOICE(max_uint, vuint, max_epu32, >)
+
+VECTOR_INLINE vint clamp_int(vint value, vint low, vint high)
+{
+    return min_int(max_int(value, low), high);
+}
+
+/* NaN gives `low`. */
+VECTOR_INLINE vfloat clamp_float(vfloat value, float low, float high)
+{
+#ifdef X86
+    return X86(min_ps)(X86(max_ps)(value, splat_float(low)), splat_float(high));
+#else
+    value = pick_float(value > low, value, splat_float(low));
+    return pick_float(value < high, value, splat_float(high));
+#endif
+}
+
+VECTOR_INLINE vint shift_right_logical(vint value, int count)
+{
+    return (vint)((vuint)value >> count);
+}
+
+VECTOR_INLINE vint shift_left(vint value, int count)
+{
+    return (vint)((vuint)value << count);
+}
+
+VECTOR_INLINE vint sign_extend_field(vint word, unsigned first_bit, unsigned bits)
+{
+    return shift_left(word, (int)(32 - first_bit - bits)) >> (int)(32 - bits);
+}
+
+VECTOR_INLINE vfloat to_float(vint value)
+{
+    return __builtin_convertvector(value, vfloat);
+}
+
+VECTOR_INLINE vint round_to_int(vfloat value)
+{
+#ifdef X86
+    return (vint)X86(cvtps_epi32)(value);
+#else
+    for (int i = 0; i < WIDTH; i++)
+        value[i] = __builtin_rintf(value[i]);
+    return __builtin_convertvector(value, vint);
+#endif
+}
+
+VECTOR_INLINE vfloat floor_float(vfloat value)
+{
+#if WIDE
+    return X86(floor_ps)(value);
+#else
+    const vint whole = ((vint)value & INT32_MAX) >= (int32_t)qn_float_bits(1 << 23);
+    const vfloat nearest = to_float(round_to_int(pick_float(whole, splat_float(0), value)));
+    return pick_float(whole, value, nearest + to_float(nearest > value));
+#endif
+}
+
+/* a * b + c, where the product is exact, so that fusing changes nothing. */
+VECTOR_INLINE vfloat add_exact_product(vfloat a, vfloat b, vfloat c)
+{
+#if WIDE
+    return X86(fmadd_ps)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+/* The dot product of each lane's two 16-bit halves, which are below 32768. */
+VECTOR_INLINE vint dot_halves(vint a, vint b)
+{
+#ifdef X86
+    return (vint)X86(madd_epi16)((vraw)a, (vraw)b);
+#else
+    return (a & UINT16_MAX) * (b & UINT16_MAX) + (a >> 16) * (b >> 16);
+#endif
+}
+
+/* Moves bit i of a byte to bit 2i. */
+VECTOR_INLINE vint spread_bits(vint value)
+{
+    const int32_t nibbles = UINT16_MAX / 17;
+    value = (value | value << 4) & nibbles;
+#if WIDE
+#define SPREAD_NIBBLES(first, i) 0, 1, 4, 5, 16, 17, 20, 21, 64, 65, 68, 69, 80, 81, 84, 85
+    typedef uint8_t vbytes __attribute__((vector_size(QN_VECTOR_B)));
+    return (vint)X86(shuffle_epi8)((vraw)(vbytes){QUADS(SPREAD_NIBBLES, 0)}, (vraw)value);
+#else
+    value = (value | value << 2) & UINT16_MAX / 5;
+    return (value | value << 1) & UINT16_MAX / 3;
+#endif
+}
+
+VECTOR_INLINE vint load_vector(const void *memory)
+{
+    vint value;
+    memcpy(&value, memory, sizeof(value));
+    return value;
+}
+
+/* Each lane's entry of a table of 16. */
+VECTOR_INLINE vint look_up(const int32_t *table, vint index)
+{
+#if QN_VECTOR_B == 64
+    return (vint)_mm512_permutexvar_epi32((vraw)index, (vraw)load_vector(table));
+#elif QN_VECTOR_B == 32
+    return (vint)_mm256_blendv_ps(
+        _mm256_permutevar8x32_ps((vfloat)load_vector(table), (vraw)index),
+        _mm256_permutevar8x32_ps((vfloat)load_vector(table + 8), (vraw)index),
+        (vfloat)shift_left(index, 28));
+#else
+    return (vint){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
+/* The word at each lane's offset, which is a multiple of 4. */
+VECTOR_INLINE vint gather_words(const void *base, vint offset_B)
+{
+#if QN_VECTOR_B == 64
+    return (vint)_mm512_mask_i32gather_epi32((vraw){0}, UINT16_MAX, (vraw)offset_B, base, 1);
+#elif QN_VECTOR_B == 32
+    return (vint)_mm256_i32gather_epi32(base, (vraw)offset_B, 1);
+#else
+    vint words;
+    for (int i = 0; i < WIDTH; i++)
+        words[i] = *(const int32_t *)((const uint8_t *)base + offset_B[i]);
+    return words;
+#endif
+}

@@ -1,0 +1,237 @@
+/* The vector kernels' first half: from a texture instruction's parameters to levels, weights and
+ * the offsets of texels. Each step mirrors one of footprint.c or sample.c. */
+#pragma once
+
+#include "sim/gpu/image/sampling.h"
+#include "sim/gpu/image/simd.h"
+
+/* WIDTH lanes of one run of an instruction. */
+struct batch {
+    const struct qn_sampling *sampling;
+    const union qn_lanes *parameters;
+    unsigned first_lane;
+    uint32_t active;
+    uint32_t declined; /* lanes that are left to the general path */
+
+    /* Constants of a kernel, so that the compiler drops what it does not need */
+    bool rgba8;     /* see qn_choose_sampling_kernel */
+    bool one_level; /* the level of detail makes no difference */
+};
+
+VECTOR_INLINE vint parameter(const struct batch *batch, unsigned word)
+{
+    return *(const vint *)&batch->parameters[word].i[batch->first_lane];
+}
+
+VECTOR_INLINE bool any_active(const struct batch *batch, vint value)
+{
+    return nonzero_lanes(value) & batch->active;
+}
+
+VECTOR_INLINE bool is_volume(const struct batch *batch)
+{
+    return !batch->rgba8 && batch->sampling->mode.target == QN_TEX_TARGET_3D;
+}
+
+VECTOR_INLINE bool is_cube(const struct batch *batch)
+{
+    return !batch->rgba8 && qn_dimension_is_cube(batch->sampling->view.dimension);
+}
+
+VECTOR_INLINE vint low_field(vint word, unsigned bits)
+{
+    return word & (int32_t)qn_low_bits(bits);
+}
+
+VECTOR_INLINE vint cube_face(const struct batch *batch)
+{
+    vint face = low_field(parameter(batch, QN_WORD_LOD), QN_LAYER_FIELD_BITS);
+    if (batch->sampling->mode.target == QN_TEX_TARGET_CUBE_ARRAY)
+        face >>= QN_SHORT_LAYER_FIELD_BITS;
+    return min_int(face, splat(QN_CUBE_FACES - 1));
+}
+
+/* Of the array layer or cube face that the LOD word names. */
+VECTOR_INLINE vint layer_offset_B(const struct batch *batch)
+{
+    const struct qn_image_view *view = &batch->sampling->view;
+    if (view->layers == 1 || is_volume(batch))
+        return splat(0);
+
+    const vint word = parameter(batch, QN_WORD_LOD);
+    const int32_t layers = (int32_t)view->layers;
+    vint layer = min_int(low_field(word, QN_LAYER_FIELD_BITS), splat(layers - 1));
+    if (is_cube(batch))
+        layer =
+            cube_face(batch) + min_int(low_field(word, QN_SHORT_LAYER_FIELD_BITS) * QN_CUBE_FACES,
+                                       splat(layers - QN_CUBE_FACES));
+    return layer * (int32_t)view->layer_stride_B;
+}
+
+/* Level of detail */
+
+VECTOR_INLINE vint lod_field(const struct batch *batch, unsigned first_bit)
+{
+    return sign_extend_field(parameter(batch, QN_WORD_LOD), first_bit, QN_LOD_FIELD_BITS);
+}
+
+VECTOR_INLINE vint lod_of(vint squared)
+{
+    const vint exponent = (squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
+    const vfloat m =
+        (vfloat)(low_field(squared, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
+    const vfloat fraction = m * (QN_LOG2_A + m * (QN_LOG2_B + m * QN_LOG2_C));
+    return exponent * (QN_LOD_STEPS / 2) + round_to_int(fraction * (QN_LOD_STEPS * 0.5f));
+}
+
+/* The squared lengths, in texels, of the steps in x and in y, along one axis. */
+VECTOR_INLINE void squared_steps(const struct batch *batch, unsigned axis, vfloat squares[2])
+{
+    const vfloat place = (vfloat)parameter(batch, axis);
+    vfloat steps[2] = {FROM_QUAD_LANE(place, 1) - FROM_QUAD_LANE(place, 0),
+                       FROM_QUAD_LANE(place, 2) - FROM_QUAD_LANE(place, 0)};
+
+    for (unsigned i = 0; i < 2; i++) {
+        if (batch->sampling->mode.lod == QN_TEX_LOD_GRADIENT)
+            steps[i] = (vfloat)parameter(batch, QN_WORD_GRADIENTS + 2 * axis + i);
+        const vfloat texels = steps[i] * batch->sampling->base_size_px[axis];
+        squares[i] = axis ? squares[i] + texels * texels : texels * texels;
+    }
+}
+
+VECTOR_INLINE vint measure(struct batch *batch)
+{
+    vfloat squares[2];
+    squared_steps(batch, 0, squares);
+    squared_steps(batch, 1, squares);
+    if (is_volume(batch))
+        squared_steps(batch, 2, squares);
+    if (is_cube(batch)) {
+        const vint face = cube_face(batch);
+        batch->declined |=
+            nonzero_lanes((face ^ FROM_QUAD_LANE(face, 0)) | (face ^ FROM_QUAD_LANE(face, 1)) |
+                          (face ^ FROM_QUAD_LANE(face, 2)));
+    }
+    return lod_of(min_uint(max_uint((vint)squares[0], (vint)squares[1]), splat(QN_FLOAT_INFINITY)));
+}
+
+/* Clamped to the sampler's range. */
+VECTOR_INLINE vint find_lod(struct batch *batch)
+{
+    const struct qn_sampling *sampling = batch->sampling;
+    const enum qn_tex_lod source = sampling->mode.lod;
+    vint lod = source == QN_TEX_LOD_EXPLICIT ? splat(0) : measure(batch);
+
+    if (source == QN_TEX_LOD_EXPLICIT || source == QN_TEX_LOD_BIAS)
+        lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
+    if (sampling->mode.min_lod)
+        lod = max_int(lod, source == QN_TEX_LOD_BIAS ? lod_field(batch, 0)
+                                                     : lod_field(batch, QN_LOD_FIELD_FIRST_BIT));
+    return clamp_int(lod, splat((int32_t)sampling->sampler.min_lod_64ths),
+                     splat((int32_t)sampling->sampler.max_lod_64ths));
+}
+
+/* Coordinates */
+
+VECTOR_INLINE vfloat reduce_coordinate(const struct batch *batch, unsigned axis)
+{
+    const vfloat place = (vfloat)parameter(batch, axis);
+    const enum qn_hw_wrap wrap = batch->sampling->sampler.wrap[axis];
+
+    if (wrap == QN_HW_WRAP_REPEAT)
+        return clamp_float(place - floor_float(place), 0, 1);
+    if (wrap == QN_HW_WRAP_MIRRORED_REPEAT)
+        return clamp_float(place - 2 * floor_float(place * 0.5f), 0, 2);
+    if (!batch->rgba8 && batch->sampling->seamless)
+        return clamp_float(place, 0, 1);
+    return clamp_float(place, -QN_FAR_COORDINATE, QN_FAR_COORDINATE);
+}
+
+/* Without a texel offset, an index is at most one period out. */
+VECTOR_INLINE vint modulo(const struct batch *batch, vint index, vint period)
+{
+    if (QN_UNLIKELY(batch->sampling->mode.offset))
+        index -= period * round_to_int(floor_float(to_float(index) / to_float(period)));
+    return min_uint(min_uint(index, index + period), index - period);
+}
+
+/* Always gives a texel of the level. `outside` is not 0 where a clamp had to move the index. */
+VECTOR_INLINE vint wrap_index(const struct batch *batch, unsigned axis, vint index, vint size,
+                              vint *outside)
+{
+    const enum qn_hw_wrap wrap = batch->sampling->sampler.wrap[axis];
+
+    *outside = splat(0);
+    if (wrap == QN_HW_WRAP_REPEAT)
+        return modulo(batch, index, size);
+    if (wrap == QN_HW_WRAP_MIRRORED_REPEAT) {
+        index = modulo(batch, index, 2 * size);
+        return min_int(index, 2 * size - 1 - index);
+    }
+    const vint inside = clamp_int(index, splat(0), size - 1);
+    if (!batch->rgba8 && (wrap == QN_HW_WRAP_BORDER || batch->sampling->seamless))
+        *outside = inside ^ index;
+    return inside;
+}
+
+/* The two texels that a filter blends along an axis. With a weight of 0 they are the same. */
+struct span {
+    vint index[2], outside[2];
+    vint weight; /* of the second, in subtexels */
+};
+
+VECTOR_INLINE vint level_entry(const struct batch *batch, const int32_t *table, vint level)
+{
+    return batch->one_level ? splat(table[0]) : look_up(table, level);
+}
+
+VECTOR_INLINE struct span find_span(const struct batch *batch, unsigned axis, vfloat place,
+                                    vint level, vint linear)
+{
+    const struct qn_sampling *sampling = batch->sampling;
+    const vint size = level_entry(batch, sampling->tables.size_px[axis], level);
+    const vfloat subtexels = place * to_float(size << QN_SUBTEXEL_BITS);
+    vint fixed = pick(linear, round_to_int(subtexels) - QN_SUBTEXELS / 2,
+                      round_to_int(floor_float(subtexels)) & -QN_SUBTEXELS);
+    struct span span = {.weight = low_field(fixed, QN_SUBTEXEL_BITS)};
+
+    if (QN_UNLIKELY(sampling->mode.offset))
+        fixed += sampling->site.offset_el[axis] * QN_SUBTEXELS;
+    for (int i = 0; i < 2; i++)
+        span.index[i] =
+            wrap_index(batch, axis, (fixed + i * (QN_SUBTEXELS - 1)) >> QN_SUBTEXEL_BITS, size,
+                       &span.outside[i]);
+    return span;
+}
+
+/* Offsets: that of a texel is its column's plus its row's. */
+
+struct level_layout {
+    vint offset_B, tile_shift, tile_mask, tile_row_B;
+    int element_shift;
+};
+
+VECTOR_INLINE struct level_layout find_layout(const struct batch *batch, vint level)
+{
+    const struct qn_level_tables *tables = &batch->sampling->tables;
+    return (struct level_layout){
+        .offset_B = level_entry(batch, tables->offset_B, level),
+        .tile_shift = level_entry(batch, tables->tile_shift, level),
+        .tile_mask = level_entry(batch, tables->tile_mask, level),
+        .tile_row_B = level_entry(batch, tables->tile_row_B, level),
+        .element_shift =
+            batch->rgba8 ? 2 : __builtin_ctz(batch->sampling->view.levels[0].element_B),
+    };
+}
+
+VECTOR_INLINE vint column_offset_B(const struct level_layout *layout, vint x)
+{
+    return ((x & ~layout->tile_mask) << layout->tile_shift | spread_bits(x & layout->tile_mask))
+           << layout->element_shift;
+}
+
+VECTOR_INLINE vint row_offset_B(const struct level_layout *layout, vint y)
+{
+    return layout->offset_B + (y >> layout->tile_shift) * layout->tile_row_B +
+           (spread_bits(y & layout->tile_mask) << (layout->element_shift + 1));
+}
