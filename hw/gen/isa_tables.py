@@ -159,6 +159,7 @@ def tables_source() -> str:
         "struct qn_operation qn_operations": operation_rows(arrays),
         "struct qn_form_list qn_decode_candidates": candidate_rows(arrays),
         "struct qn_tex_mode_info qn_tex_modes": texture_mode_rows(),
+        "char *const qn_evidence_names": [f'"{mark}"' for mark in EVIDENCE],
     }
     return BANNER + '#include "isa/forms.h"\n\n' + arrays.text + "".join(
         f"\nconst {name}[] = {{\n" + "".join(f"    {row},\n" for row in rows) + "};\n"

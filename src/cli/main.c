@@ -6,7 +6,9 @@
 /* In the order of the help text. */
 #define COMMANDS(X)                                                                                \
     X(run)                                                                                         \
-    X(info)
+    X(info)                                                                                        \
+    X(asm)                                                                                         \
+    X(disasm)
 
 #define DECLARE(name) extern const struct qn_cli_command qn_cmd_##name;
 #define LIST(name) &qn_cmd_##name,

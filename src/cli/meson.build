@@ -7,8 +7,11 @@ dep_qn_cli = declare_dependency(
 )
 
 quince_sources = files(
+  'cmd_asm.c',
+  'cmd_disasm.c',
   'cmd_info.c',
   'cmd_run.c',
+  'code_tool.c',
   'driver.c',
   'main.c',
 )

@@ -12,6 +12,7 @@ struct encoder {
     bool proven, exact;
     struct qn_instr_bits bits, covered, ignored;
     unsigned evidence;
+    unsigned part; /* the one being placed */
 };
 
 static void weaken(struct encoder *encoder, unsigned evidence)
@@ -32,6 +33,7 @@ static bool encode_members(struct encoder *encoder)
 {
     for (unsigned i = 0; i < encoder->form->num_fields; i++) {
         const struct qn_field *field = &encoder->form->fields[i];
+        encoder->part = QN_PART_MEMBERS + field->member;
         int64_t value = qn_member_get(encoder->instr, field->member);
         if (field->codes) {
             const struct qn_value *row = qn_value_of(field->codes, value);
@@ -125,6 +127,7 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
 {
     const struct qn_operand *operand = qn_const_operand_of(encoder->instr, position);
     const struct qn_layout_list *list = &encoder->form->operands[position];
+    encoder->part = QN_PART_OPERANDS + position;
     int64_t number = operand->value;
     if (position && operand->file == QN_FILE_IMM && qn_src_is_float(encoder->instr, position - 1))
         number = qn_minifloat_code(operand->value);
@@ -146,6 +149,7 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
 static bool encode_unusual_bits(struct encoder *encoder)
 {
     const struct qn_instr *instr = encoder->instr;
+    encoder->part = QN_PART_UNUSUAL_BITS;
     if (!qn_bits_any(&instr->flipped) && !qn_bits_any(&instr->unknown))
         return true;
     for (unsigned i = 0; i < QN_BITS_WORDS; i++) {
@@ -187,6 +191,7 @@ static bool encode_in(struct encoder *encoder, const struct qn_form *form)
     if (!encode_members(encoder) || !encode_unusual_bits(encoder))
         return false;
     weigh_evidence(encoder);
+    encoder->part = QN_PART_WHOLE;
     /* The bytes of "hadd.4 r0l, r0l, r0l" are all zero, which faults. */
     return (uint32_t)encoder->bits.word[0] &&
            (!encoder->proven || qn_isa_evidence_is_proven(encoder->evidence));
@@ -228,8 +233,7 @@ static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsig
     uint64_t members = qn_members_in_use(instr);
     for (unsigned i = 0; i < list.count; i++) {
         const struct qn_form *form = &qn_forms[list.forms[i]];
-        if (form->op == instr->op && !(members & ~form->members) &&
-            form->publishes == (instr->dst.file == QN_FILE_PUB) && encode_in(encoder, form))
+        if (form->op == instr->op && !(members & ~form->members) && encode_in(encoder, form))
             return true;
     }
     return false;
@@ -253,4 +257,14 @@ enum qn_isa_evidence qn_instr_evidence(const struct qn_instr *instr)
     struct qn_instr completed = *instr;
     return find_encoding(&encoder, &completed, QN_ENCODE_EXACT) ? encoder.evidence
                                                                 : QN_ISA_EVIDENCE_I;
+}
+
+unsigned qn_refused_part(const struct qn_instr *instr, const struct qn_form *form)
+{
+    struct encoder encoder = {.instr = instr, .exact = true};
+    uint64_t missing = qn_members_in_use(instr) & ~form->members;
+    encode_in(&encoder, form);
+    if (missing && encoder.part >= QN_PART_MEMBERS)
+        return QN_PART_MEMBERS + (unsigned)__builtin_ctzll(missing);
+    return encoder.part;
 }

@@ -13,6 +13,11 @@ const struct qn_op_info *qn_op_info(enum qn_op op)
     return &qn_operations[op].info;
 }
 
+const char *qn_isa_evidence_name(enum qn_isa_evidence evidence)
+{
+    return qn_evidence_names[evidence];
+}
+
 uint16_t qn_form_named(const char *name)
 {
     for (uint16_t form = 1; form < QN_NUM_FORMS; form++) {

@@ -138,6 +138,7 @@ extern const struct qn_member qn_members[];
 extern const struct qn_operation qn_operations[];
 extern const struct qn_form_list qn_decode_candidates[];
 extern const struct qn_tex_mode_info qn_tex_modes[];
+extern const char *const qn_evidence_names[];
 
 /* Fills in `bits` and `count` where other members decide them. */
 void qn_instr_size_operands(struct qn_instr *instr);
@@ -151,6 +152,17 @@ const char *qn_instr_problem(const struct qn_instr *instr);
 /* The evidence for this combination of operands and members in a form. */
 enum qn_isa_evidence qn_combination_evidence(const struct qn_instr *instr,
                                              const struct qn_form *form);
+
+/* The parts of an instruction, in the order in which the encoder places them. */
+enum {
+    QN_PART_OPERANDS = 0,                                 /* plus the position */
+    QN_PART_MEMBERS = QN_PART_OPERANDS + QN_NUM_OPERANDS, /* plus the member */
+    QN_PART_UNUSUAL_BITS = QN_PART_MEMBERS + QN_NUM_MEMBERS,
+    QN_PART_WHOLE,
+};
+
+/* For a complete instruction that the form refuses, the first part that it cannot hold exactly. */
+unsigned qn_refused_part(const struct qn_instr *instr, const struct qn_form *form);
 
 uint32_t qn_minifloat_bits(unsigned code);
 /* Returns -1 if no float immediate has these FP32 bits. */

@@ -274,6 +274,9 @@ uint16_t qn_form_named(const char *name);
 /* The weakest evidence among a decoded instruction's form, fields and operands. */
 enum qn_isa_evidence qn_instr_evidence(const struct qn_instr *instr);
 
+/* The mark, such as "D+". */
+const char *qn_isa_evidence_name(enum qn_isa_evidence evidence);
+
 static inline bool qn_isa_evidence_is_proven(enum qn_isa_evidence evidence)
 {
     return evidence < QN_ISA_EVIDENCE_O;

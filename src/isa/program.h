@@ -4,8 +4,6 @@
 #include "isa/hazard.h"
 #include "isa/isa.h"
 
-#define QN_MAX_PROGRAM_B (4u << 20)
-
 enum qn_program_kind {
     QN_PROGRAM_COMPUTE,
     QN_PROGRAM_VERTEX,

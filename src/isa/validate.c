@@ -87,6 +87,8 @@ static const char *member_problem(const struct qn_instr *instr)
     case QN_OP_VARY:
         return unless(instr->output < QN_MAX_VERTEX_OUTPUTS, "there is no output above 137");
     case QN_OP_ALLOC:
+        if (!instr->shared_B && qn_forms[instr->form].members >> QN_MEMBER_SHARED_B & 1)
+            return "the threadgroup allocation is empty";
         if (instr->shared_B & (instr->shared_B - 1) || instr->shared_B > MAX_SHARED_B)
             return "threadgroup memory must be a power of two, at most 32768 bytes";
         return unless(instr->tile_B <= MAX_TILE_B, "a sample has at most 128 tile bytes");
