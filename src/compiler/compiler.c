@@ -13,7 +13,8 @@ static bool note_root(UNUSED nir_builder *b, nir_intrinsic_instr *intr, void *da
 {
     struct qn_shader_resources *resources = data;
 
-    if (intr->intrinsic == nir_intrinsic_load_preamble && nir_intrinsic_base(intr) / 2 < QN_ROOT_COUNT)
+    if (intr->intrinsic == nir_intrinsic_load_preamble &&
+        nir_intrinsic_base(intr) / 2 < QN_ROOT_COUNT)
         resources->root_mask |= BITFIELD_BIT(nir_intrinsic_base(intr) / 2);
     return false;
 }

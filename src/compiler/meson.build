@@ -14,3 +14,5 @@ dep_qn_compiler = declare_dependency(
                             dependencies: dep_qn_mesa, pic: true),
   dependencies: dep_qn_mesa,
 )
+
+subdir('tool')

@@ -30,7 +30,6 @@ static const nir_shader_compiler_options options = {
     .lower_mul_32x16 = true,
     .lower_uadd_carry = true,
     .lower_usub_borrow = true,
-    .has_imad32 = true,
     .has_isub = true,
 
     .lower_pack_half_2x16 = true,

@@ -5,6 +5,8 @@
 
 static void lower_variables(nir_shader *nir)
 {
+    const nir_lower_compute_system_values_options no_base_ids = {0};
+
     NIR_PASS(_, nir, nir_lower_returns);
     NIR_PASS(_, nir, nir_lower_continue_constructs);
     NIR_PASS(_, nir, nir_lower_variable_initializers, nir_var_function_temp | nir_var_shader_temp);
@@ -15,7 +17,7 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_var_copies);
     NIR_PASS(_, nir, nir_lower_system_values);
     if (nir->info.stage == MESA_SHADER_COMPUTE)
-        NIR_PASS(_, nir, nir_lower_compute_system_values, NULL);
+        NIR_PASS(_, nir, nir_lower_compute_system_values, &no_base_ids);
     NIR_PASS(_, nir, qn_nir_sink_outputs);
 }
 

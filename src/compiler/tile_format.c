@@ -240,7 +240,8 @@ static nir_def *unpack_channel(nir_builder *b, const struct form *form, nir_def 
     case ENCODING_INTEGER:
         return qn_extract_bits(b, word, first, form->stored_bits, form->is_signed);
     case ENCODING_HALF:
-        return first ? nir_unpack_half_2x16_split_y(b, word) : nir_unpack_half_2x16_split_x(b, word);
+        return first ? nir_unpack_half_2x16_split_y(b, word)
+                     : nir_unpack_half_2x16_split_x(b, word);
     default:
         return word;
     }
@@ -331,7 +332,8 @@ void qn_tile_pack_clear(struct qn_background_values *values, const struct qn_til
     }
     for (unsigned i = 0, first = 0; i < form.channels; i++) {
         unsigned bits = form.encoding == ENCODING_RGB10A2 ? rgb10a2_bits[i] : form.stored_bits;
-        uint32_t code = pack_clear_channel(&form, i, desc->swizzle[i] == PIPE_SWIZZLE_1 ? one : rgba[i]);
+        uint32_t code =
+            pack_clear_channel(&form, i, desc->swizzle[i] == PIPE_SWIZZLE_1 ? one : rgba[i]);
 
         words[first / 32] |= (code & BITFIELD_MASK(bits)) << first % 32;
         first += bits;

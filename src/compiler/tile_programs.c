@@ -17,7 +17,8 @@ static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
     nir_def *coord = qn_nir_pixel(b);
 
     if (key->layered)
-        coord = nir_vec3(b, nir_channel(b, coord, 0), nir_channel(b, coord, 1), nir_load_layer_id(b));
+        coord =
+            nir_vec3(b, nir_channel(b, coord, 0), nir_channel(b, coord, 1), nir_load_layer_id(b));
     tex->op = multisampled ? nir_texop_txf_ms : nir_texop_txf;
     tex->sampler_dim = multisampled ? GLSL_SAMPLER_DIM_MS : GLSL_SAMPLER_DIM_2D;
     tex->is_array = key->layered;

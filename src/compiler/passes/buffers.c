@@ -85,7 +85,7 @@ static void lower_store(nir_builder *b, struct qn_lowering *state, nir_intrinsic
 
         struct qn_memory_access access = {
             .base = buffer.address,
-            .index = nir_iadd_imm(b, store->src[2].ssa, 4ull * first),
+            .index = nir_iadd_imm_nuw(b, store->src[2].ssa, 4ull * first),
             .element_size_B = 4,
             .access = nir_intrinsic_access(store),
         };

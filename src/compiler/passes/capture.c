@@ -94,7 +94,7 @@ static void store_output(nir_builder *b, struct qn_lowering *state,
 
     struct qn_memory_access access = {
         .base = nir_pack_64_2x32(b, CAPTURE_VALUE(b, state, addresses[output->buffer])),
-        .index = nir_iadd_imm(b, nir_imul_imm(b, record, stride_B), output->offset),
+        .index = nir_iadd_imm_nuw(b, nir_imul_imm(b, record, stride_B), output->offset),
         .element_size_B = 4,
     };
 

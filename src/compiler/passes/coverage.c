@@ -96,7 +96,8 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
 {
     nir_def *masks[] = {
         key->tile.samples > 1 ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
-        key->masks_samples ? QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask) : NULL,
+        key->masks_samples ? QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask)
+                           : NULL,
         alpha_coverage(b, key, outputs),
     };
     bool any = false;

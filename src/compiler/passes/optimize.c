@@ -1,4 +1,5 @@
-/* The optimisation loops. A variant is compiled while a draw waits, so its loop is the short one. */
+/* The optimisation loops. A variant is compiled while a draw waits, so its loop is the short one.
+ */
 #include "compiler/passes/passes.h"
 
 /* The most instructions of an `if` that are run in all lanes to spare the branch. */

@@ -35,7 +35,8 @@ static bool source_is_uniform(nir_src *source, UNUSED void *data)
 
 static bool is_intrinsic(const nir_instr *instr, nir_intrinsic_op op)
 {
-    return instr->type == nir_instr_type_intrinsic && nir_instr_as_intrinsic(instr)->intrinsic == op;
+    return instr->type == nir_instr_type_intrinsic &&
+           nir_instr_as_intrinsic(instr)->intrinsic == op;
 }
 
 static bool is_uniform(nir_instr *instr)

@@ -75,10 +75,12 @@ static void compute_lod(nir_builder *b, nir_tex_instr *tex)
     nir_def *longest_squared = nir_fmax(b, nir_fdot(b, dx, dx), nir_fdot(b, dy, dy));
 
     tex->op = nir_texop_txl;
-    nir_tex_instr_add_src(tex, nir_tex_src_lod, nir_fmul_imm(b, nir_flog2(b, longest_squared), 0.5));
+    nir_tex_instr_add_src(tex, nir_tex_src_lod,
+                          nir_fmul_imm(b, nir_flog2(b, longest_squared), 0.5));
 }
 
-/* Samples at `lod`, which must select `level` alone, with that level's offset in the coordinates. */
+/* Samples at `lod`, which must select `level` alone, with that level's offset in the coordinates.
+ */
 static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset, nir_def *level,
                              nir_def *lod)
 {
@@ -97,8 +99,9 @@ static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset
 static nir_def *effective_lod(nir_builder *b, nir_tex_instr *tex)
 {
     unsigned slot = tex->texture_index;
-    nir_def *lod = nir_fclamp(b, qn_texture_source(tex, nir_tex_src_lod),
-                              QN_TEXTURE_VALUE(b, slot, min_lod), QN_TEXTURE_VALUE(b, slot, max_lod));
+    nir_def *lod =
+        nir_fclamp(b, qn_texture_source(tex, nir_tex_src_lod), QN_TEXTURE_VALUE(b, slot, min_lod),
+                   QN_TEXTURE_VALUE(b, slot, max_lod));
 
     lod = nir_ffloor(b, nir_fmul_imm(b, lod, QN_LOD_STEPS));
     return nir_fmul_imm(b, lod, 1.0 / QN_LOD_STEPS);

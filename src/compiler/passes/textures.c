@@ -29,7 +29,8 @@ struct parameters {
 
 nir_def *qn_texture_size(nir_builder *b, unsigned slot, unsigned axes, nir_def *level)
 {
-    nir_def *size = qn_load_texture_words(b, slot, offsetof(struct qn_texture_values, width_px), axes);
+    nir_def *size =
+        qn_load_texture_words(b, slot, offsetof(struct qn_texture_values, width_px), axes);
 
     return nir_umax_imm(b, nir_ushr(b, size, level), 1);
 }
@@ -83,10 +84,12 @@ static void fetch_parameters(nir_builder *b, nir_tex_instr *tex, struct paramete
         layer = words[2] = nir_umin_imm(b, words[2], BITFIELD_MASK(LAYER_BITS));
 
     if (sample) {
-        words[2] = nir_ior(b, layer, nir_ishl_imm(b, nir_iand_imm(b, sample, LAST_SAMPLE), LAYER_BITS));
+        words[2] =
+            nir_ior(b, layer, nir_ishl_imm(b, nir_iand_imm(b, sample, LAST_SAMPLE), LAYER_BITS));
         words[3] = nir_imm_int(b, 0);
     } else if (level) {
-        words[3] = nir_ior(b, layer, nir_ishl_imm(b, nir_umin_imm(b, level, LAST_LEVEL), LEVEL_SHIFT));
+        words[3] =
+            nir_ior(b, layer, nir_ishl_imm(b, nir_umin_imm(b, level, LAST_LEVEL), LEVEL_SHIFT));
     } else {
         words[3] = layer;
     }
@@ -98,7 +101,8 @@ static nir_def *lod_word(nir_builder *b, nir_def *lod)
                                 nir_imm_float(b, (float)u_intN_min(LOD_BITS)),
                                 nir_imm_float(b, (float)u_intN_max(LOD_BITS)));
 
-    return nir_ishl_imm(b, nir_iand_imm(b, nir_f2i32(b, steps), BITFIELD_MASK(LOD_BITS)), LOD_SHIFT);
+    return nir_ishl_imm(b, nir_iand_imm(b, nir_f2i32(b, steps), BITFIELD_MASK(LOD_BITS)),
+                        LOD_SHIFT);
 }
 
 static nir_def *array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord)
@@ -255,7 +259,8 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *data)
     else if (tex->op == nir_texop_query_levels || tex->op == nir_texop_texture_samples)
         nir_def_replace(&tex->def, QN_TEXTURE_VALUE(b, tex->texture_index, levels));
     else if (!lower_access(b, textures, tex))
-        qn_lowering_fail(textures->state, "the shader uses a texture function that is not supported");
+        qn_lowering_fail(textures->state,
+                         "the shader uses a texture function that is not supported");
     return true;
 }
 

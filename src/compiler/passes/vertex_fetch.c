@@ -50,8 +50,8 @@ static struct qn_memory_access locate_element(nir_builder *b, struct qn_lowering
 
     return (struct qn_memory_access){
         .base = nir_pack_64_2x32_split(b, nir_channel(b, values, 0), nir_channel(b, values, 1)),
-        .index = nir_imul(b, nir_umin(b, number, nir_channel(b, values, 3)),
-                          nir_channel(b, values, 2)),
+        .index =
+            nir_imul(b, nir_umin(b, number, nir_channel(b, values, 3)), nir_channel(b, values, 2)),
         .element_size_B = sizes & -sizes,
         .access = ACCESS_CAN_REORDER,
     };
@@ -63,7 +63,7 @@ static nir_def *load_piece(nir_builder *b, const struct element *element, unsign
 
     if (element->words)
         return nir_channel(b, element->words, piece);
-    access.index = nir_iadd_imm(b, access.index, (uint64_t)piece * access.element_size_B);
+    access.index = nir_iadd_imm_nuw(b, access.index, (uint64_t)piece * access.element_size_B);
     return qn_nir_load(b, &access, 1);
 }
 
@@ -115,7 +115,8 @@ static nir_def *fetch_channel(nir_builder *b, const struct element *element,
     if (channel->type == UTIL_FORMAT_TYPE_FLOAT) {
         if (channel->size == 32)
             return word;
-        return first ? nir_unpack_half_2x16_split_y(b, word) : nir_unpack_half_2x16_split_x(b, word);
+        return first ? nir_unpack_half_2x16_split_y(b, word)
+                     : nir_unpack_half_2x16_split_x(b, word);
     }
     if (channel->normalized)
         return convert_normalised(b, word, first, channel->size, is_signed);
@@ -146,8 +147,8 @@ static nir_def *fetch_attribute(nir_builder *b, struct qn_lowering *state, unsig
 
     const struct util_format_description *desc = util_format_description(key->format);
     struct element element = {.access = locate_element(b, state, attribute, key)};
-    nir_def *one = util_format_is_pure_integer(key->format) ? nir_imm_int(b, 1)
-                                                            : nir_imm_float(b, 1.0f);
+    nir_def *one =
+        util_format_is_pure_integer(key->format) ? nir_imm_int(b, 1) : nir_imm_float(b, 1.0f);
     nir_def *components[4];
 
     if (element.access.element_size_B == 4)

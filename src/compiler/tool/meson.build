@@ -1,0 +1,11 @@
+# Mesa's standalone scaffolding stands in for the parts of its GL front end that the linker calls.
+qn_glsl_dependencies = [dep_qn_compiler, dependency('quince-cli')]
+dep_qn_glsl = declare_dependency(
+  link_with: [
+    static_library('qn_glsl', files('exec_case.c', 'glsl.c', 'variant.c', 'words.c'),
+                   dependencies: qn_glsl_dependencies),
+    libglsl_standalone,
+  ],
+  dependencies: qn_glsl_dependencies,
+)
+

@@ -1,0 +1,8 @@
+// One uniform colour.
+precision mediump float;
+uniform vec4 colour;
+
+void main()
+{
+    gl_FragColor = colour;
+}
