@@ -8,7 +8,8 @@
     X(run)                                                                                         \
     X(info)                                                                                        \
     X(asm)                                                                                         \
-    X(disasm)
+    X(disasm)                                                                                      \
+    X(exec)
 
 #define DECLARE(name) extern const struct qn_cli_command qn_cmd_##name;
 #define LIST(name) &qn_cmd_##name,

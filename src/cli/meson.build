@@ -6,13 +6,19 @@ dep_qn_cli = declare_dependency(
   dependencies: cli_dependencies,
 )
 
-quince_sources = files(
+# The fuzzer builds these too.
+case_reader_sources = files('exec_case.c', 'exec_reader.c')
+
+quince_sources = case_reader_sources + files(
   'cmd_asm.c',
   'cmd_disasm.c',
+  'cmd_exec.c',
   'cmd_info.c',
   'cmd_run.c',
   'code_tool.c',
   'driver.c',
+  'exec_result.c',
+  'exec_run.c',
   'main.c',
 )
 
