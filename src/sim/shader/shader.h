@@ -6,6 +6,7 @@
  * rule and the instruction. The caller adds the draw or dispatch. */
 #pragma once
 
+#include "base/cpu.h"
 #include "sim/memory.h"
 #include "sim/report.h"
 #include "sim/shader/lanes.h"
@@ -19,8 +20,24 @@
 struct qn_shader_core;   /* decoded and compiled programs; serves one job at a time */
 struct qn_shader_thread; /* one host thread's registers and caches */
 
-/* Both return NULL when out of memory. Threads are destroyed before their core. */
+enum qn_shader_engine {
+    QN_SHADER_COMPILE_HOT,
+    QN_SHADER_INTERPRET,
+    QN_SHADER_COMPILE,
+};
+
+struct qn_shader_options {
+    enum qn_shader_engine engine;
+    enum qn_vector_unit vector_unit; /* one that the host has */
+    bool disk_cache, trace;
+};
+
+/* What the host and QUINCE_DEBUG call for. */
+struct qn_shader_options qn_shader_default_options(void);
+
+/* These return NULL when out of memory. Threads are destroyed before their core. */
 struct qn_shader_core *qn_shader_core_create(void);
+struct qn_shader_core *qn_shader_core_create_with(struct qn_shader_options options);
 void qn_shader_core_destroy(struct qn_shader_core *core);
 struct qn_shader_thread *qn_shader_thread_create(struct qn_shader_core *core);
 void qn_shader_thread_destroy(struct qn_shader_thread *thread);

@@ -1,0 +1,123 @@
+/* Lowers vertex outputs, interpolation and access to the tile. */
+#include "sim/shader/lower.h"
+
+#define COEFFICIENT(member) coefficient_word(l, offsetof(struct qn_coefficient, member) / 4)
+
+qn_value qn_lower_pixel(struct qn_lowering *l, unsigned axis)
+{
+    size_t offset_B = offsetof(struct qn_exec, quad_x_px) + axis * sizeof(uint64_t);
+    qn_value corner = qn_lower_input(l, QN_IR_LOAD_QUADS, QN_BASE_EXEC, offset_B);
+    l->program->needs_pixel = true;
+    return OP2(OR, corner, OP2(AND, OP2(SHR, qn_lower_lane(l), INT(axis)), INT(1)));
+}
+
+static qn_value coefficient_word(struct qn_lowering *l, unsigned word)
+{
+    uint32_t index = l->instr->coefficient * sizeof(struct qn_coefficient) / 4 + word;
+    return qn_ir_share(&l->builder, (struct qn_node){.op = QN_IR_COEFFICIENT, .imm = index});
+}
+
+/* A position is two FP16 distances from the pixel's corner. */
+static qn_value sample_point(struct qn_lowering *l, unsigned axis)
+{
+    qn_value within = FLOAT(0.5f);
+    if (l->instr->src[0].file != QN_FILE_NONE)
+        within = OP1(H2F, OP2(SHR, qn_lower_read_int(l, 0), INT(16 * axis)));
+    return OP2(FADD, OP1(I2F, qn_lower_pixel(l, axis)), within);
+}
+
+static qn_value interpolate(struct qn_lowering *l)
+{
+    qn_value row = OP3(FMA, COEFFICIENT(b), sample_point(l, 1), COEFFICIENT(c));
+    return OP3(FMA, COEFFICIENT(a), sample_point(l, 0), row);
+}
+
+static qn_value project(struct qn_lowering *l)
+{
+    qn_value value = qn_lower_read_float(l, 0),
+             product = OP2(FMUL, value, qn_lower_read_float(l, 1));
+    return OP3(SELECT, OP2(EQ, COEFFICIENT(constant), INT(0)), product, value);
+}
+
+static qn_value names_sample(struct qn_lowering *l, qn_value mask, unsigned sample)
+{
+    return NOT(OP2(EQ, OP2(AND, mask, INT(1u << sample)), INT(0)));
+}
+
+static uint32_t plane(const struct qn_lowering *l, unsigned sample)
+{
+    return l->instr->tile_word * l->program->use.samples + sample;
+}
+
+/* A mask that names no existing sample gives 0. */
+static void lower_tile_load(struct qn_lowering *l)
+{
+    qn_value mask = qn_lower_read_int(l, 0), value = INT(0);
+    qn_value several = NOT(OP2(EQ, OP2(AND, mask, OP2(SUB, mask, INT(1))), INT(0)));
+    if (__builtin_popcount(NODE(mask).possible) > 1)
+        qn_lower_check(l, several, QN_CALL_BAD_SAMPLE_MASK);
+    if (l->instr->src[1].file != QN_FILE_NONE) {
+        qn_lower_by_call(l, QN_CALL_READ_TILE);
+        return;
+    }
+
+    for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
+        struct qn_node load = {.op = QN_IR_TILE_LOAD, .imm = plane(l, sample)};
+        value = OP3(SELECT, names_sample(l, mask, sample), qn_ir_append(&l->builder, load), value);
+    }
+    qn_lower_write(l, &l->instr->dst, 0, value);
+}
+
+static void lower_tile_store(struct qn_lowering *l)
+{
+    qn_value value = qn_lower_read_int(l, 0), mask = qn_lower_read_int(l, 1);
+    for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
+        size_t sample_B = sample * sizeof(uint32_t);
+        qn_value lanes = names_sample(l, mask, sample);
+        if (!NODE(lanes).possible)
+            continue;
+        if (l->program->needs.tests_samples) {
+            qn_value untested = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_EXEC,
+                                              offsetof(struct qn_exec, untested) + sample_B);
+            qn_lower_check(l, OP2(AND, lanes, untested), QN_CALL_UNTESTED_SAMPLE);
+        }
+
+        /* Lanes that were not launched have nothing writable. */
+        if (qn_flow_is_divergent(&l->flow, l->index))
+            lanes = OP2(AND, lanes, qn_lower_active(l));
+        qn_value writable = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
+                                          offsetof(struct qn_fragment_group, writable) + sample_B);
+        qn_ir_append(&l->builder, (struct qn_node){.op = QN_IR_TILE_STORE,
+                                                   .src = {value, OP2(AND, lanes, writable)},
+                                                   .imm = plane(l, sample)});
+    }
+}
+
+bool qn_lower_graphics(struct qn_lowering *l)
+{
+    const struct qn_instr *instr = l->instr;
+    switch (instr->op) {
+    case QN_OP_VARY:
+        qn_lower_store_lanes(l, QN_BASE_OUTPUTS, instr->output, qn_lower_read_int(l, 0));
+        return true;
+    case QN_OP_ITER:
+        qn_lower_write_float(l, interpolate(l));
+        return true;
+    case QN_OP_FMULPROJ:
+        qn_lower_write_float(l, project(l));
+        return true;
+    case QN_OP_LDCF:
+        for (unsigned word = 0; word < 3; word++)
+            qn_lower_write(l, &instr->dst, word, coefficient_word(l, word));
+        return true;
+    case QN_OP_TLD:
+        lower_tile_load(l);
+        return true;
+    case QN_OP_TST:
+        lower_tile_store(l);
+        return true;
+    default:
+        /* Fragments run in primitive order, and the hazard checker has paired these up. */
+        return instr->op == QN_OP_ACQ || instr->op == QN_OP_REL;
+    }
+}

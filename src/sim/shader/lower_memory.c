@@ -1,0 +1,109 @@
+/* Lowers the instructions that reach memory, textures or other lanes, most of them to calls. */
+#include "sim/shader/lower.h"
+
+/* The base's two words, then the index. If all lanes agree on them, one word stands for each. */
+static void lower_load(struct qn_lowering *l)
+{
+    const struct qn_instr *instr = l->instr;
+    const struct qn_operand *base = &instr->src[QN_SRC_BASE];
+    qn_value terms[] = {qn_lower_read(l, base, 0), qn_lower_read(l, base, 1),
+                        qn_lower_read_int(l, QN_SRC_INDEX)};
+    if (!NODE(terms[0]).invariant || !NODE(terms[1]).invariant || !NODE(terms[2]).invariant) {
+        qn_lower_by_call(l, QN_CALL_LOAD);
+        return;
+    }
+
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(terms); i++)
+        qn_ir_append(&l->builder, (struct qn_node){.op = QN_IR_STORE_WORD,
+                                                   .kind = QN_BASE_EXEC,
+                                                   .src = {terms[i]},
+                                                   .imm = offsetof(struct qn_exec, args) +
+                                                          i * sizeof(union qn_lanes)});
+    qn_lower_call(l, QN_CALL_LOAD_INVARIANT);
+    for (unsigned i = 0; i < qn_operand_words(&instr->dst); i++) {
+        size_t offset_B = offsetof(struct qn_exec, results) + i * sizeof(uint32_t);
+        qn_lower_write(l, &instr->dst, i,
+                       qn_lower_load(l, QN_IR_LOAD_WORD, QN_BASE_EXEC, offset_B));
+    }
+}
+
+static void lower_texture(struct qn_lowering *l)
+{
+    const struct qn_instr *instr = l->instr;
+    QN_FOR_EACH_LANE(word, qn_tex_mode_info(instr->tex_mode)->read_mask)
+    qn_lower_argument(l, word, qn_lower_read(l, &instr->src[QN_SRC_PARAMS], word));
+    if (instr->src[QN_SRC_TEXTURE].file == QN_FILE_IMM) {
+        qn_lower_call(l, QN_CALL_TEXTURE);
+    } else {
+        qn_lower_argument(l, QN_MAX_CALL_ARGS - 2, qn_lower_read_int(l, QN_SRC_TEXTURE));
+        qn_lower_argument(l, QN_MAX_CALL_ARGS - 1, qn_lower_read_int(l, QN_SRC_SAMPLER));
+        qn_lower_call(l, QN_CALL_TEXTURE_INDIRECT);
+    }
+
+    unsigned written = 0;
+    for (unsigned channel = 0; channel < 4; channel++) {
+        if (instr->gather || instr->channels >> channel & 1)
+            qn_lower_write(l, &instr->dst, written++, qn_lower_result(l, channel));
+    }
+}
+
+/* Memory is sequentially consistent within a host thread, so only a rendezvous has work to do. */
+static void lower_fence(struct qn_lowering *l)
+{
+    if (!qn_fence_is_barrier(l->instr->fence))
+        return;
+    if (l->program->use.kind != QN_PROGRAM_COMPUTE)
+        qn_lower_refuse(l, "wrong-stage", "only a compute program has a workgroup to meet");
+    if (qn_flow_is_divergent(&l->flow, l->index))
+        qn_lower_call(l, QN_CALL_CHECK_BARRIER);
+    qn_lower_yield(l);
+}
+
+static enum qn_call call_of(enum qn_op op)
+{
+    switch (op) {
+    case QN_OP_ST:
+        return QN_CALL_STORE;
+    case QN_OP_ATOM:
+        return QN_CALL_ATOMIC;
+    case QN_OP_TGLD:
+    case QN_OP_TGST:
+    case QN_OP_TGATOM:
+        return QN_CALL_SHARED;
+    case QN_OP_PLD:
+    case QN_OP_PST:
+        return QN_CALL_PRIVATE;
+    case QN_OP_REDUCE:
+    case QN_OP_SHUFFLE:
+    case QN_OP_SHUFFLE_FILL:
+    case QN_OP_BALLOT:
+        return QN_CALL_SUBGROUP;
+    case QN_OP_IMGW:
+        return QN_CALL_WRITE_IMAGE;
+    case QN_OP_BLKST:
+        return QN_CALL_EXPORT_TILE;
+    case QN_OP_IPOS:
+        return QN_CALL_POSITION;
+    case QN_OP_COV:
+    case QN_OP_ZS:
+        return QN_CALL_TEST_SAMPLES;
+    default:
+        return QN_CALL_COUNT;
+    }
+}
+
+bool qn_lower_memory(struct qn_lowering *l)
+{
+    enum qn_op op = l->instr->op;
+    if (op == QN_OP_LD)
+        lower_load(l);
+    else if (op == QN_OP_TEX)
+        lower_texture(l);
+    else if (op == QN_OP_FENCE)
+        lower_fence(l);
+    else if (call_of(op) != QN_CALL_COUNT)
+        qn_lower_by_call(l, call_of(op));
+    else
+        return false;
+    return true;
+}
