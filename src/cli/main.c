@@ -7,6 +7,7 @@
 #define COMMANDS(X)                                                                                \
     X(run)                                                                                         \
     X(info)                                                                                        \
+    X(compile)                                                                                     \
     X(asm)                                                                                         \
     X(disasm)                                                                                      \
     X(exec)

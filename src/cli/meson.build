@@ -11,6 +11,7 @@ case_reader_sources = files('exec_case.c', 'exec_reader.c')
 
 quince_sources = case_reader_sources + files(
   'cmd_asm.c',
+  'cmd_compile.c',
   'cmd_disasm.c',
   'cmd_exec.c',
   'cmd_info.c',

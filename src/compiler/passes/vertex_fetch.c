@@ -14,7 +14,8 @@ bool qn_supports_attribute_format(enum pipe_format format)
 {
     const struct util_format_description *desc = util_format_description(format);
 
-    if (format == PIPE_FORMAT_NONE || desc->layout != UTIL_FORMAT_LAYOUT_PLAIN ||
+    if (format == PIPE_FORMAT_NONE || !desc->nr_channels ||
+        desc->layout != UTIL_FORMAT_LAYOUT_PLAIN ||
         desc->colorspace != UTIL_FORMAT_COLORSPACE_RGB || desc->block.bits % 8)
         return false;
     for (unsigned i = 0; i < desc->nr_channels; i++) {

@@ -92,7 +92,7 @@ static bool parse_format(struct qn_compile_options *options, const char *name)
     for (enum pipe_format format = 0; format < PIPE_FORMAT_COUNT; format++) {
         const struct util_format_description *desc = util_format_description(format);
 
-        if (desc && !strcasecmp(desc->short_name, name) && qn_tile_supports_format(format)) {
+        if (qn_tile_supports_format(format) && !strcasecmp(desc->short_name, name)) {
             options->format = format;
             return true;
         }

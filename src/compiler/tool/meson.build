@@ -9,3 +9,13 @@ dep_qn_glsl = declare_dependency(
   dependencies: qn_glsl_dependencies,
 )
 
+exe_quince_compile = executable(
+  'quince-compile',
+  files('arguments.c', 'main.c', 'report.c'),
+  dependencies: dep_qn_glsl,
+  link_language: 'cpp',
+  link_args: ld_args_gc_sections,
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
