@@ -173,7 +173,7 @@ void qn_bind_occlusion(struct qn_batch *batch);
 /* Does a draw's transform feedback. */
 void qn_capture_draw(struct qn_context *context, const struct pipe_draw_info *info,
                      const struct pipe_draw_start_count_bias *range);
-uint32_t qn_captured_vertex_count(const struct pipe_stream_output_target *target);
+uint32_t qn_captured_vertex_count(const struct pipe_stream_output_target *base);
 
 /* ---- draw.c ---- */
 

@@ -43,7 +43,7 @@ struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
                                         uint32_t stride_B);
 struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
                                          const struct pipe_resource *template, bool linear);
-void qn_resource_destroy(struct pipe_screen *screen, struct pipe_resource *resource);
+void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe);
 
 /* Gives the resource new memory, and leaves the old to the jobs that use it. */
 bool qn_resource_move(struct qn_resource *resource, bool keep_contents);

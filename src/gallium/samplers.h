@@ -15,4 +15,4 @@ struct qn_sampler *qn_sampler_create(const struct pipe_sampler_state *state);
 
 /* A border colour is encoded like the texels, so the descriptor depends on the format sampled. */
 struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
-                                               enum pipe_format format);
+                                               enum pipe_format pipe);
