@@ -56,8 +56,10 @@ static void write_preamble(FILE *out, const struct qn_case *test)
     for (unsigned word = ROOT_WORDS; word < QN_HW_ARGUMENT_WORDS; word++) {
         if (!test->has_uniform[word])
             continue;
-        const struct qn_instr copy = {
-            .op = QN_OP_BITOP, .dst = qn_uniform(word), .src = {qn_gpr(0)}, .truth_table = QN_TT_A};
+        const struct qn_instr copy = {.op = QN_OP_BITOP,
+                                      .dst = qn_uniform(word),
+                                      .src = {qn_gpr(0), qn_gpr(0)},
+                                      .truth_table = QN_TT_A | QN_TT_B};
         qn_hw_launch_literal_pack(bytes, &(struct qn_hw_launch_literal){0, test->uniforms[word]});
         fwrite(bytes, 1, QN_HW_LAUNCH_LITERAL_SIZE_B, out);
         fwrite(bytes, 1, qn_encode(&copy, 0, bytes), out);

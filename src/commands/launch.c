@@ -26,6 +26,15 @@ static QN_ALWAYS_INLINE uint8_t *load_roots(uint8_t *out, uint64_t table, unsign
     return out;
 }
 
+static uint8_t *set_roots(uint8_t *out, const uint64_t *roots, unsigned count)
+{
+    for (unsigned word = 0; word < 2 * count; word++) {
+        QN_EMIT(out, launch_literal, LAUNCH_LITERAL, .target = QN_HW_LAUNCH_ROOT_REGISTER + word,
+                .value = (uint32_t)(roots[word / 2] >> 32 * (word % 2)));
+    }
+    return out;
+}
+
 static uint8_t *allocate_tile(uint8_t *out, struct qn_tile_size tile)
 {
     uint32_t size_B = qn_tile_sample_size_B(tile);
@@ -61,12 +70,12 @@ static uint8_t *name_shader(uint8_t *out, const struct qn_code *code)
     return out;
 }
 
-static QN_ALWAYS_INLINE uint8_t *pass_arguments(uint8_t *out, unsigned root_count)
+static QN_ALWAYS_INLINE uint8_t *pass_arguments(uint8_t *out, unsigned root_count, bool wait)
 {
 #pragma GCC unroll 12
     for (unsigned word = 0; word < 2 * root_count; word++) {
         QN_EMIT(out, launch_argument, LAUNCH_ARGUMENT, .target = word,
-                .source = QN_HW_LAUNCH_ROOT_REGISTER + word, .wait = word == 0);
+                .source = QN_HW_LAUNCH_ROOT_REGISTER + word, .wait = wait && word == 0);
     }
     return out;
 }
@@ -76,12 +85,14 @@ static QN_ALWAYS_INLINE void pack(uint8_t *start, size_t size_B, const struct qn
                                   unsigned root_count, uint32_t offset, uint64_t roots_address)
 {
     const struct qn_code *code = launch->code;
+    bool loads = root_count <= QN_HW_MAX_LOADED_ROOTS;
 
     memset(start, 0, size_B);
-    uint8_t *out = load_roots(start, roots_address, root_count);
+    uint8_t *out = loads ? load_roots(start, roots_address, root_count)
+                         : set_roots(start, launch->roots, root_count);
     out = allocate(out, launch);
     out = name_shader(out, code);
-    out = pass_arguments(out, root_count);
+    out = pass_arguments(out, root_count, loads);
     if (code->info.preamble_size_B)
         out = qn_emit_branch(out, offset + (uint32_t)(out - start), code->preamble_offset);
     qn_hw_launch_stop_pack(out);

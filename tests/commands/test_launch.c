@@ -220,7 +220,7 @@ static void the_decoder_agrees(void **state)
     unsigned arguments = 0, settings = 0;
 
     (void)state;
-    pack(&code, QN_HW_MAX_ROOTS, example_target.tile, 0xabcdef40);
+    pack(&code, QN_HW_MAX_LOADED_ROOTS, example_target.tile, 0xabcdef40);
     for (uint32_t at = 0; instr.op != QN_OP_STOP; at += instr.length_B) {
         assert_int_equal(qn_decode(program + at, sizeof(program) - at, true, &instr), QN_DECODE_OK);
         if (at == 0)
@@ -234,7 +234,7 @@ static void the_decoder_agrees(void **state)
         settings += instr.pub_words == 36 && instr.frame_B == 4096;
         settings += 0xabcdf040 + at + instr.displacement_B == 0xf0000000;
     }
-    assert_int_equal(arguments, 2 * QN_HW_MAX_ROOTS);
+    assert_int_equal(arguments, 2 * QN_HW_MAX_LOADED_ROOTS);
     assert_int_equal(settings, 4);
 }
 
