@@ -334,7 +334,8 @@ static bool read_labels(const struct parser *parser, json_t *object)
         "name",     "strict",  "code",         "asm",         "preamble",    "preamble_asm",
         "threads",  "buffers", "group_size",   "uniforms",    "expect",      "publication_words",
         "group",    "what",    "shared_bytes", "shared_slot", "frame_bytes", "chip",
-        "evidence", "note",    "source",       NULL};
+        "evidence", "note",    "source",       "stage",       "statistics",  "listing",
+        NULL};
     const json_t *name = member(object, "name"), *strict = member(object, "strict");
 
     if (name && !json_is_string(name))
