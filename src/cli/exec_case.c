@@ -59,8 +59,11 @@ static void note_unknown_key(const struct parser *parser, json_t *object, const 
 static bool read_integer(const struct parser *parser, const json_t *value, const char *what,
                          uint32_t low, uint32_t high, uint32_t *out)
 {
-    double number = json_number_value(value);
-    if (!json_is_number(value) || number < low || number > high || number != floor(number))
+    const char *text = json_string_value(value);
+    bool is_digits = text && text[0] && !text[strspn(text, "0123456789")];
+    double number = is_digits ? strtod(text, NULL) : json_number_value(value);
+    if (!(is_digits || json_is_number(value)) || number < low || number > high ||
+        number != floor(number))
         return refuse(parser, "\"%s\" must be a whole number from %u to %u", what, low, high);
     *out = (uint32_t)number;
     return true;

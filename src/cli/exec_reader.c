@@ -15,11 +15,12 @@ static void skip_line(struct qn_case_reader *reader)
     advance(reader, strcspn(reader->next, "\n") + 1);
 }
 
+/* Between cases may stand the punctuation of an array, comments and Markdown's code fences. */
 static void skip_separators(struct qn_case_reader *reader)
 {
     for (;;) {
         advance(reader, strspn(reader->next, " \t\r\n[],"));
-        if (reader->next[0] != '#' && strncmp(reader->next, "//", 2) != 0)
+        if (!strspn(reader->next, "#`") && strncmp(reader->next, "//", 2) != 0)
             return;
         skip_line(reader);
     }

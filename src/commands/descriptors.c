@@ -33,24 +33,22 @@ static uint32_t layers_field(const struct qn_image_view *view)
     }
 }
 
+/* The fields that texture and export descriptors both have, though at different bits. */
+#define IMAGE_FIELDS(view, shape)                                                                  \
+    .dimension = (view)->dimension, .layout = layout_code((view)->layout),                         \
+    .channels = (view)->format.channels, .number = (view)->format.number,                          \
+    .width_px = (shape)->width_px, .height_px = (shape)->height_px,                                \
+    .four_samples = (shape)->samples == 4, .mipmapped = (shape)->levels > 1,                       \
+    .extended = (shape)->levels > 1, .address = first_layer_address(view),                         \
+    .layers = layers_field(view), .stride_B = (shape)->stride_B
+
 struct qn_descriptor qn_texture_descriptor(const struct qn_image_view *view)
 {
     const struct qn_image_shape *shape = &view->layout->shape;
     struct qn_hw_texture texture = {
-        .dimension = view->dimension,
-        .layout = layout_code(view->layout),
-        .channels = view->format.channels,
-        .number = view->format.number,
-        .width_px = shape->width_px,
-        .height_px = shape->height_px,
-        .four_samples = shape->samples == 4,
-        .mipmapped = shape->levels > 1,
-        .extended = shape->levels > 1,
-        .address = first_layer_address(view),
+        IMAGE_FIELDS(view, shape),
         .srgb = view->format.srgb,
         .srgb_two_channels = view->format.srgb && view->format.channels == QN_HW_CHANNELS_8_8,
-        .layers = layers_field(view),
-        .stride_B = shape->stride_B,
         .page_aligned_layers = view->layout->page_aligned_layers,
         .first_level = view->first_level,
         .last_level = view->last_level,
@@ -86,18 +84,7 @@ struct qn_descriptor qn_export_descriptor(const struct qn_image_view *view)
     bool layered =
         view->dimension != QN_HW_DIMENSION_2D && view->dimension != QN_HW_DIMENSION_2D_MS;
     struct qn_hw_pbe pbe = {
-        .dimension = view->dimension,
-        .layout = layout_code(view->layout),
-        .channels = view->format.channels,
-        .number = view->format.number,
-        .width_px = shape->width_px,
-        .height_px = shape->height_px,
-        .four_samples = shape->samples == 4,
-        .mipmapped = shape->levels > 1,
-        .extended = shape->levels > 1,
-        .address = first_layer_address(view),
-        .layers = layers_field(view),
-        .stride_B = shape->stride_B,
+        IMAGE_FIELDS(view, shape),
         .page_aligned_layers = layered && view->layout->page_aligned_layers,
         .level = view->first_level,
         .levels = shape->levels,

@@ -122,8 +122,9 @@ def test_trace_shows_instructions_of_the_chosen_case(quince):
     lines(case(), case()).replace("\n", "\r\n").encode("utf-8-sig"),
     lines(case(), case()).encode("utf-16"),
     json.dumps([case(), case()], indent=2).encode(),
-    ("# two cases\n\n" + lines(case()) + "  // and\n" + json.dumps(case(), indent=1)).encode(),
-    lines(case(asm="\r\n".join(STORE_INDEX), threads=4, group_size=None),
+    ("```json\n# two cases\n\n" + lines(case()) + "  // and\n"
+     + json.dumps(case(), indent=1)).encode(),
+    lines(case(asm="\r\n".join(STORE_INDEX), threads="4", group_size=None),
           case(asm=None, code=STORE_INDEX)).encode(),
     lines({key.upper(): value for key, value in case().items()},
           case(expect=[{"slot": 0, "words": ["0X0", " 0x00000001 ", 2]}])).encode(),
