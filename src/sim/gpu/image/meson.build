@@ -14,7 +14,8 @@ dep_qn_sim_image = declare_dependency(
     files(
       'bind_texture.c', 'cache.c', 'footprint.c', 'pixel_back_end.c', 'sample.c', 'surface.c',
       'texel.c', 'texel_encode.c', 'view.c', 'zls.c',
-      'blocks/blocks.c', 'blocks/etc2.c',
+      'blocks/astc.c', 'blocks/astc_sequence.c', 'blocks/bc6h.c', 'blocks/bc7.c',
+      'blocks/blocks.c', 'blocks/bptc_partitions.c', 'blocks/etc2.c', 'blocks/s3tc.c',
     ),
     link_whole: sim_image_vector_libraries,
     dependencies: dep_qn_sim_base,

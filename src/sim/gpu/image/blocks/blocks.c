@@ -19,7 +19,22 @@ bool qn_block_format_init(struct qn_texel_format *format)
     case QN_HW_CHANNELS_EAC_R11:
     case QN_HW_CHANNELS_EAC_RG11:
         return use(format, qn_decode_eac, QN_EAC_BITS);
+    case QN_HW_CHANNELS_BC1:
+    case QN_HW_CHANNELS_BC2:
+    case QN_HW_CHANNELS_BC3:
+        return use(format, qn_decode_s3tc, 8);
+    case QN_HW_CHANNELS_BC4:
+    case QN_HW_CHANNELS_BC5:
+        return use(format, qn_decode_rgtc, 14);
+    case QN_HW_CHANNELS_BC6H_SIGNED:
+    case QN_HW_CHANNELS_BC6H_UNSIGNED:
+        return use(format, qn_decode_bc6h, 16);
+    case QN_HW_CHANNELS_BC7:
+        return use(format, qn_decode_bc7, 8);
     default:
-        return false;
+        return format->channels >= QN_HW_CHANNELS_ASTC_4X4 &&
+               format->channels <= QN_HW_CHANNELS_ASTC_12X12 &&
+               format->number == QN_HW_NUMBER_UNORM &&
+               use(format, qn_decode_astc, format->srgb_count ? 8 : 12);
     }
 }
