@@ -103,6 +103,8 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->vertex_element_instance_divisor = true;
     caps->max_vertex_buffers = QN_MAX_ATTRIBUTES;
     caps->max_stream_output_buffers = QN_MAX_CAPTURE_BUFFERS;
+    caps->max_stream_output_separate_components = 4 * MAX_VARYINGS;
+    caps->max_stream_output_interleaved_components = 4 * MAX_VARYINGS;
     caps->stream_output_pause_resume = true;
     caps->min_point_size = caps->min_point_size_aa = 1;
     caps->max_point_size = caps->max_point_size_aa = MAX_POINT_SIZE_PX;
