@@ -169,7 +169,7 @@ const struct qn_launch *qn_render_launch(struct qn_render *render, enum qn_shade
                     launch->tile_sample_B == render->job->sample_size_B))
         return launch;
 
-    qn_report_fail(qn_gpu_report(render->gpu), "launch-allocation",
+    qn_report_fail(qn_gpu_report(render->gpu), "launch-alloc",
                    "the launch allocates %u samples of %u bytes, but the render has %u of %u",
                    launch->tile_samples, launch->tile_sample_B, render->samples,
                    render->job->sample_size_B);

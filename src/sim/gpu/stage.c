@@ -93,15 +93,6 @@ static bool check_entry(struct qn_gpu *gpu, enum qn_shader_stage stage, uint64_t
     return true;
 }
 
-static bool check_allocation(const struct qn_launch *launch, enum qn_shader_stage stage,
-                             struct qn_report *report)
-{
-    const bool in_tile = stage == QN_SHADER_FRAGMENT || stage == QN_SHADER_END_OF_TILE;
-    if (in_tile == (launch->tile_samples != 0) && (stage == QN_SHADER_COMPUTE || !launch->shared_B))
-        return true;
-    return qn_report_fail(report, "launch-allocation", "the allocation is of another stage's form");
-}
-
 static bool bind_textures(struct qn_gpu *gpu, struct qn_launch *launch)
 {
     const struct qn_shader_info *info = launch->info;
@@ -143,8 +134,8 @@ static bool ready(struct qn_gpu *gpu, enum qn_shader_stage stage, uint32_t offse
                               QN_HW_LAUNCH_ALIGN_B);
 
     return qn_shader_launch(gpu->workers[0].shader, stage, QN_HW_USC_BASE + offset, launch) &&
-           check_entry(gpu, stage, launch->entry) && check_allocation(launch, stage, report) &&
-           keep_uniforms(gpu, launch) && bind_textures(gpu, launch);
+           check_entry(gpu, stage, launch->entry) && keep_uniforms(gpu, launch) &&
+           bind_textures(gpu, launch);
 }
 
 const struct qn_launch *qn_stage_launch(struct qn_gpu *gpu, enum qn_shader_stage stage,

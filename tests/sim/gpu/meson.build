@@ -1,0 +1,12 @@
+gpu_rig = static_library(
+  'gpu_rig', 'programs.c', 'rig.c',
+  dependencies: [dep_qn_test, dep_qn_sim_gpu],
+)
+
+foreach name : ['draws', 'fragments', 'raster', 'rules']
+  test('gpu-' + name, executable(
+    'test_' + name, 'test_' + name + '.c',
+    link_with: gpu_rig,
+    dependencies: [dep_qn_test, dep_qn_sim_gpu],
+  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+endforeach
