@@ -202,13 +202,15 @@ bool qn_supports_attribute_format(enum pipe_format format);
  */
 void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summary);
 
-/* These leave `nir` unchanged. On failure they return NULL and say why in `error`. */
-struct qn_shader *qn_compile_vertex(const struct nir_shader *nir, const struct qn_vertex_key *key,
+/* These leave `source` unchanged. On failure they return NULL and say why in `error`. */
+struct qn_shader *qn_compile_vertex(const struct nir_shader *source,
+                                    const struct qn_vertex_key *key,
                                     struct qn_compile_error *error);
-struct qn_shader *qn_compile_fragment(const struct nir_shader *nir,
+struct qn_shader *qn_compile_fragment(const struct nir_shader *source,
                                       const struct qn_fragment_key *key,
                                       struct qn_compile_error *error);
-struct qn_shader *qn_compile_compute(const struct nir_shader *nir, const struct qn_compute_key *key,
+struct qn_shader *qn_compile_compute(const struct nir_shader *source,
+                                     const struct qn_compute_key *key,
                                      struct qn_compile_error *error);
 
 void qn_shader_destroy(struct qn_shader *shader);

@@ -46,7 +46,7 @@ static void choose_encoding(struct form *form, const struct util_format_channel_
 {
     if (widest->pure_integer) {
         form->encoding = ENCODING_INTEGER;
-        form->stored_bits = util_next_power_of_two(widest->size);
+        form->stored_bits = MAX2(util_next_power_of_two(widest->size), 8);
     } else if (widest->type == UTIL_FORMAT_TYPE_FLOAT) {
         form->encoding = widest->size == 16 ? ENCODING_HALF : ENCODING_FLOAT;
         form->stored_bits = widest->size;
@@ -61,14 +61,22 @@ static void choose_encoding(struct form *form, const struct util_format_channel_
     }
 }
 
+/* Channels of one type that are whole bytes, or R, G and B packed together. */
+static bool is_plain_colour(const struct util_format_description *desc)
+{
+    return desc->format != PIPE_FORMAT_NONE && desc->layout == UTIL_FORMAT_LAYOUT_PLAIN &&
+           desc->colorspace != UTIL_FORMAT_COLORSPACE_ZS && !desc->is_mixed &&
+           util_is_power_of_two_nonzero(desc->block.bits) &&
+           (desc->is_array || desc->nr_channels >= 3);
+}
+
 static struct form describe(enum pipe_format format)
 {
     const struct util_format_description *desc = util_format_description(format);
 
     if (format == PIPE_FORMAT_R11G11B10_FLOAT)
         return (struct form){.encoding = ENCODING_R11G11B10, .channels = 3, .stored_bits = 8};
-    if (format == PIPE_FORMAT_NONE || desc->layout != UTIL_FORMAT_LAYOUT_PLAIN || desc->is_mixed ||
-        util_format_is_depth_or_stencil(format) || !util_is_power_of_two_nonzero(desc->block.bits))
+    if (!is_plain_colour(desc))
         return (struct form){.encoding = ENCODING_NONE};
 
     const struct util_format_channel_description *widest =

@@ -35,7 +35,7 @@ static bool note_need(UNUSED nir_builder *b, nir_instr *instr, void *data)
 
 static uint8_t take_slot(uint64_t *taken, bool is_needed)
 {
-    unsigned slot = ffsll((long long)~*taken) - 1;
+    unsigned slot = __builtin_ctzll(~*taken);
 
     if (!is_needed)
         return QN_NO_ROOT;

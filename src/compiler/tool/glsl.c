@@ -75,6 +75,7 @@ static void set_limits(struct gl_constants *limits)
     limits->MaxCombinedAtomicBuffers = limits->MaxAtomicBufferBindings = COUNTER_BUFFERS;
     limits->MaxCombinedAtomicCounters = UNIFORM_WORDS;
     limits->MaxVertexStreams = 1;
+    limits->PointSizeFixed = true; /* Or the linker adds a write of gl_PointSize. */
     limits->UniformBooleanTrue = 1;
     limits->NativeIntegers = limits->PackedDriverUniformStorage = true;
 }
@@ -170,18 +171,20 @@ static struct qn_glsl_block describe_block(void *owner, const struct gl_uniform_
     };
 }
 
-static void find_unsized_array(struct qn_glsl_block *result,
-                               const struct gl_shader_program_data *data,
-                               const struct gl_uniform_block *block)
+static void find_unsized_array(struct qn_glsl_block *block, nir_shader *nir)
 {
-    for (unsigned i = 0; i < data->NumUniformStorage && !result->unsized_stride_B; i++) {
-        const struct gl_uniform_storage *member = &data->UniformStorage[i];
+    size_t name_length = strcspn(block->name, "[");
 
-        if (member->is_shader_storage && &data->ShaderStorageBlocks[member->block_index] == block &&
-            member->top_level_array_size == 0) {
-            result->unsized_offset_B = member->offset;
-            result->unsized_stride_B =
-                MAX2((int)member->top_level_array_stride, member->array_stride);
+    nir_foreach_variable_with_modes(variable, nir, nir_var_mem_ssbo) {
+        const struct glsl_type *type = glsl_without_array(variable->interface_type);
+        const struct glsl_struct_field *last =
+            glsl_get_struct_field_data(type, glsl_get_length(type) - 1);
+        const char *name = glsl_get_type_name(type);
+
+        if (strlen(name) == name_length && !strncmp(name, block->name, name_length) &&
+            glsl_type_is_unsized_array(last->type)) {
+            block->unsized_offset_B = last->offset;
+            block->unsized_stride_B = glsl_get_explicit_stride(last->type);
         }
     }
 }
@@ -196,7 +199,7 @@ static void describe_blocks(struct qn_glsl_shader *result,
         result->uniform_blocks[1 + i] = describe_block(result, stage->sh.UniformBlocks[i]);
     for (unsigned i = 0; i < info->num_ssbos; i++) {
         result->storage_blocks[i] = describe_block(result, stage->sh.ShaderStorageBlocks[i]);
-        find_unsized_array(&result->storage_blocks[i], data, stage->sh.ShaderStorageBlocks[i]);
+        find_unsized_array(&result->storage_blocks[i], result->nir);
     }
     for (unsigned i = 0; i < data->NumAtomicBuffers; i++) {
         const struct gl_active_atomic_buffer *buffer = &data->AtomicBuffers[i];
