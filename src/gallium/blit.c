@@ -2,7 +2,9 @@
 #include "gallium/context.h"
 #include "gallium/resource.h"
 #include "util/u_blitter.h"
+#include "util/u_draw.h"
 #include "util/u_surface.h"
+#include "util/u_upload_mgr.h"
 
 void qn_blitter_save(struct qn_context *context)
 {
@@ -23,6 +25,61 @@ void qn_blitter_save(struct qn_context *context)
     util_blitter_save_sample_mask(blitter, context->fragment_values.sample_mask, 1);
 }
 
+static struct pipe_viewport_state rectangle_viewport(int x1, int y1, int x2, int y2,
+                                                     float min_depth, float max_depth)
+{
+    const float half[3] = {0.5f * (float)(x2 - x1), 0.5f * (float)(y2 - y1),
+                           0.5f * (max_depth - min_depth)};
+    return (struct pipe_viewport_state){
+        .scale = {half[0], half[1], half[2]},
+        .translate = {(float)x1 + half[0], (float)y1 + half[1], min_depth + half[2]},
+    };
+}
+
+static void add_texture_coordinates(float vertices[3][2][4], enum blitter_attrib_type type,
+                                    const union blitter_attrib *source)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        float *coordinates = vertices[i][1];
+        coordinates[0] =
+            i == 1 ? 2 * source->texcoord.x2 - source->texcoord.x1 : source->texcoord.x1;
+        coordinates[1] =
+            i == 2 ? 2 * source->texcoord.y2 - source->texcoord.y1 : source->texcoord.y1;
+        if (type == UTIL_BLITTER_ATTRIB_TEXCOORD_XYZW) {
+            coordinates[2] = source->texcoord.z;
+            coordinates[3] = source->texcoord.w;
+        }
+    }
+}
+
+/* Draws one triangle, cut by the viewport. Two would round their texture coordinates differently,
+ * and leave a seam. A clear's depth comes from the viewport too, which keeps it exact. */
+static void draw_rectangle(struct blitter_context *blitter, void *vertex_layout,
+                           blitter_get_vs_func get_vertex_shader, int x1, int y1, int x2, int y2,
+                           float depth, unsigned instances, enum blitter_attrib_type type,
+                           const union blitter_attrib *source)
+{
+    struct pipe_context *pipe = blitter->pipe;
+    const struct pipe_scissor_state *scissor = qn_context(pipe)->clear_scissor;
+    bool samples = type >= UTIL_BLITTER_ATTRIB_TEXCOORD_XY;
+    const struct pipe_viewport_state viewport =
+        scissor ? rectangle_viewport(scissor->minx, scissor->miny, scissor->maxx, scissor->maxy,
+                                     depth, depth)
+                : rectangle_viewport(x1, y1, x2, y2, depth, samples ? 1 : depth);
+
+    float vertices[3][2][4] = {{{-1, -1, 0, 1}}, {{3, -1, 0, 1}}, {{-1, 3, 0, 1}}};
+    if (samples)
+        add_texture_coordinates(vertices, type, source);
+    struct pipe_vertex_buffer buffer = {0};
+    u_upload_data(pipe->stream_uploader, 0, sizeof(vertices), sizeof(float), vertices,
+                  &buffer.buffer_offset, &buffer.buffer.resource);
+    pipe->set_vertex_buffers(pipe, 1, &buffer);
+    pipe->bind_vertex_elements_state(pipe, vertex_layout);
+    pipe->bind_vs_state(pipe, get_vertex_shader(blitter));
+    pipe->set_viewport_states(pipe, 0, 1, &viewport);
+    util_draw_arrays_instanced(pipe, MESA_PRIM_TRIANGLES, 0, 3, 0, instances);
+}
+
 static bool replaces_whole_level(const struct pipe_blit_info *info)
 {
     const struct pipe_box *box = &info->dst.box;
@@ -36,7 +93,7 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
 {
     struct qn_context *context = qn_context(pipe);
     struct blitter_context *blitter = context->blitter;
-    if (!util_blitter_is_blit_supported(blitter, info)) {
+    if ((info->mask & PIPE_MASK_RGBA) && !util_blitter_is_blit_supported(blitter, info)) {
         qn_log("cannot blit from %s to %s", util_format_short_name(info->src.format),
                util_format_short_name(info->dst.format));
         return;
@@ -128,7 +185,9 @@ bool qn_context_init_blits(struct pipe_context *pipe)
     pipe->texture_barrier = pipe->memory_barrier = barrier;
 
     struct blitter_context *blitter = qn_context(pipe)->blitter = util_blitter_create(pipe);
-    if (blitter)
-        util_blitter_set_texture_multisample(blitter, true);
-    return blitter;
+    if (!blitter)
+        return false;
+    blitter->draw_rectangle = draw_rectangle;
+    util_blitter_set_texture_multisample(blitter, true);
+    return true;
 }

@@ -41,12 +41,10 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     const struct qn_rasterizer *rasterizer = context->rasterizer;
     state->raster = rasterizer->raster;
     state->raster.lines_cover_pixel = batch->target.samples > 1 && !rasterizer->base.multisample;
-    state->viewport = convert_viewport(&context->viewport,
-                                       context->vertex.program->key.vertex.depth_is_zero_to_one);
+    state->viewport = convert_viewport(&context->viewport, rasterizer->base.clip_halfz);
 
-    const struct pipe_scissor_state *scissor =
-        context->clear_scissor ? context->clear_scissor : &context->scissor;
-    state->scissor_test = rasterizer->base.scissor || context->clear_scissor;
+    const struct pipe_scissor_state *scissor = &context->scissor;
+    state->scissor_test = rasterizer->base.scissor;
     state->scissor =
         (struct qn_rectangle){scissor->minx, scissor->miny, scissor->maxx, scissor->maxy};
 

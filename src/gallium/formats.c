@@ -107,7 +107,8 @@ static unsigned buffer_bindings(enum pipe_format format)
 static unsigned image_bindings(enum pipe_format pipe)
 {
     struct qn_format format;
-    if (!qn_format_from_pipe(pipe, &format))
+    /* For the stencil view, Mesa would offer stencil textures, which it refuses before ES 3.1. */
+    if (!qn_format_from_pipe(pipe, &format) || pipe == PIPE_FORMAT_X24S8_UINT)
         return 0;
     if (util_format_is_depth_or_stencil(pipe))
         return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_DEPTH_STENCIL;

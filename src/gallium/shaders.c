@@ -1,7 +1,6 @@
 /* Binds shaders, and derives their keys from the other state. */
 #include "gallium/context.h"
 #include "nir/tgsi_to_nir.h"
-#include "util/u_blitter.h"
 
 static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
 {
@@ -76,8 +75,7 @@ static void make_vertex_key(const struct qn_context *context, struct qn_program_
     qn_vertex_key_init(context, key);
     key->vertex.varyings = context->fragment.program->info.fragment.varyings;
     key->vertex.clip_distance_mask = rasterizer->clip_plane_enable;
-    /* The blitter's depths are window depths, and converting them twice would round them. */
-    key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz || context->blitter->running;
+    key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz;
     if (draws_points(context)) {
         key->vertex.point_size =
             rasterizer->point_size_per_vertex ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_FIXED;
