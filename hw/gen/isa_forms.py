@@ -35,6 +35,7 @@ class Field:
 @dataclass
 class Form:
     name: str
+    key: str
     topic: str
     op: Operation
     spec: Spec
@@ -145,7 +146,7 @@ def make_form(key: str, topic: str, spec: Spec, publishes: bool = False) -> Form
             match.require(positions(OPCODE_BITS), ones & mask(OPCODE_BITS))
         ones |= 0 if template else WIDE_HEADER
         spec["fields"].setdefault("wait", WIDE_WAIT)
-    return Form(name, topic, op, spec, spec.get("length", len(template)), match,
+    return Form(name, key, topic, op, spec, spec.get("length", len(template)), match,
                 ones | match.value | mask(spec.get("ones", "")), make_fields(spec, op),
                 make_operands(spec, op, publishes), make_marks(spec), publishes)
 
@@ -154,7 +155,7 @@ def make_forms(key: str, topic: str, spec: Spec) -> list[Form]:
     """A form, and its twin for publications if its destination can be one."""
     forms = [make_form(key, topic, spec)]
     not_gpr = spec.get("operands", {}).get("D", [{}])[0].get("u")
-    if not_gpr:
+    if not_gpr and not any(each[0].tied for each in forms[0].operands.values()):
         twin = amend(spec, spec.get("publication", {"fixed": "slot=1"}))
         forms.append(make_form(key, topic, amend(twin, {"match": f"{not_gpr}:1"}), True))
     return forms
@@ -183,9 +184,9 @@ def load_forms() -> list[Form]:
         data = load(f"forms/{topic}.toml")
         for key, table in data["form"].items():
             base = specs[table["extends"]] if "extends" in table else {}
-            if data["defaults"].get("half"):
-                base = halved(base)
-            specs[key] = amend(amend(base, data["defaults"]), table)
+            if table.get("extends") not in data["form"]:
+                base = amend(halved(base) if "half" in data["defaults"] else base, data["defaults"])
+            specs[key] = amend(base, table)
             for name, changes in table.get("variants", {key: {}}).items():
                 forms += make_forms(name, topic, amend(specs[key], changes))
     for form in forms:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from facts import MARKS, Group
+from isa_reference import instruction_pages
 from load_facts import DataError, load_groups, read_toml
 from markdown import NOTICE, code, page, table
 from packet_reference import facts_in_use, group_page
@@ -79,7 +80,7 @@ def index_page(root: Path, pages: dict[str, str]) -> str:
 
 def all_pages(root: Path) -> dict[str, str]:
     groups = load_groups(root)
-    pages = {f"{group.name}.md": group_page(group) for group in groups}
+    pages = instruction_pages() | {f"{group.name}.md": group_page(group) for group in groups}
     pages["assumptions.md"] = assumptions_page(root, groups)
     return pages | {"README.md": index_page(root, pages)}
 

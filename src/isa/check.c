@@ -21,15 +21,18 @@ static bool check_texture_mode(const struct qn_site *site)
 }
 
 /* A loop outside all control flow closes with a "pop n=2" that no "if" opened. */
-static bool check_nesting(const struct qn_site *site, uint32_t *depth)
+static bool check_nesting(const struct qn_program *program, struct qn_hazard *hazard)
 {
-    const struct qn_instr *instr = qn_site_instr(site);
-    if (*depth == 0 && (instr->op == QN_OP_ELSE || (instr->op == QN_OP_POP && instr->levels == 1)))
-        return qn_report(site, QN_RULE_MASK_NESTING, "no if is open");
-    if (instr->op == QN_OP_IF)
-        *depth += instr->levels;
-    else if (instr->op == QN_OP_POP)
-        *depth -= QN_MIN(*depth, instr->levels);
+    uint32_t depth = 0;
+    for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
+        const struct qn_instr *instr = qn_site_instr(&site);
+        if (!depth && (instr->op == QN_OP_ELSE || (instr->op == QN_OP_POP && instr->levels == 1)))
+            return qn_report(&site, QN_RULE_MASK_NESTING, "no if is open");
+        if (instr->op == QN_OP_IF)
+            depth += instr->levels;
+        else if (instr->op == QN_OP_POP)
+            depth -= QN_MIN(depth, instr->levels);
+    }
     return true;
 }
 
@@ -37,13 +40,11 @@ bool qn_check_program(const struct qn_program *program, struct qn_program_needs 
                       struct qn_hazard *hazard)
 {
     qn_find_needs(program, needs);
-    uint32_t depth = 0;
     for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
-        if (!qn_check_stage(&site) || !check_atomic_result(&site) || !check_texture_mode(&site) ||
-            !check_nesting(&site, &depth))
+        if (!qn_check_stage(&site) || !check_atomic_result(&site) || !check_texture_mode(&site))
             return false;
     }
-    return qn_check_paths(program, needs, hazard);
+    return qn_check_paths(program, needs, hazard) && check_nesting(program, hazard);
 }
 
 bool qn_check_code(enum qn_program_kind kind, const uint8_t *code, size_t size_B,

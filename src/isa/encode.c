@@ -222,7 +222,7 @@ static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsig
     encoder->proven = flags & QN_ENCODE_PROVEN;
     encoder->exact = flags & QN_ENCODE_EXACT;
     qn_instr_complete(instr);
-    if (!encoder->exact)
+    if (encoder->proven && !encoder->exact)
         respell(instr);
     if (instr->op == QN_OP_OPAQUE || instr->form >= QN_NUM_FORMS || qn_instr_problem(instr))
         return false;

@@ -260,7 +260,7 @@ enum qn_encode_flags {
     QN_ENCODE_PROVEN = 1 << 0,
     /* Without this flag a release or hint is a permission, dropped where the form has no (proven)
      * bit for it. A source that the form always destroys must have `release` either way.
-     * The encoder may also respell an operand in the way that drivers do, to the same effect. */
+     * To find a proven form, the encoder may also respell an operand, to the same effect. */
     QN_ENCODE_EXACT = 1 << 1,
 };
 
