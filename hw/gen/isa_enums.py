@@ -18,7 +18,7 @@ def describe(operation: Operation) -> str:
 def c_set(enum: Enumeration, name: str) -> str:
     stem = enum.name.removesuffix("_kind")
     tests = " ||\n           ".join(f"value == {enum.prefix}_{enum.value(each).name.upper()}"
-                                   for each in enum.sets[name].split())
+                                    for each in enum.sets[name].split())
     return (f"\nstatic inline bool qn_{stem}_is_{name}(enum qn_{enum.name} value)\n"
             f"{{\n    return {tests};\n}}\n")
 

@@ -90,7 +90,7 @@ def make_fields(spec: Spec, op: Operation) -> list[Field]:
         places, _, codec = text.partition("@")
         scaled = codec[:1] == "x"
         table = "" if scaled else codec or members[name].type
-        for copy, place in enumerate(filter(None, places.split("="))):
+        for copy, place in enumerate(places.split("=") if places else []):
             fields.append(Field(name, positions(place), table if table in tables else "",
                                 members[name].type == "int" and not scaled,
                                 int(codec[1:]).bit_length() - 1 if scaled else 0, mirror=copy > 0))
@@ -105,7 +105,7 @@ def make_fields(spec: Spec, op: Operation) -> list[Field]:
 
 def make_operands(spec: Spec, op: Operation, publishes: bool) -> dict[str, list[Layout]]:
     described: dict[str, list[Parts]] = spec.get("operands", {})
-    dst = described.get("D", [None])[0]
+    dst = described["D"][0] if "D" in described else None
     operands = {}
     for name in ["D", *op.sources]:
         is_dst = name == "D"

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from isa_bits import positions, spans
+from isa_bits import spans
 from isa_forms import CLASSES, Field, Form, load_forms
 from isa_model import (EVIDENCE, STAGES, Enumeration, Operation, load, load_enumerations,
                        load_members, weakest)
@@ -63,7 +63,7 @@ def form_section(form: Form) -> list[str]:
         f"- Template: {code(form.template.to_bytes(form.length, 'little').hex(' '))}, told by "
         f"bits {bit_ranges(form.match.mask)}.",
         *([f"- Fields: {'; '.join(fields)}."] if fields else []),
-        *([f"- Bits without effect: {', '.join(map(str, positions(ignored)))}."] if ignored else []),
+        *([f"- Bits without effect: {ignored}."] if ignored else []),
         *([f"- No driver uses: {', '.join(map(code, unproven))}."] if unproven else []), "",
         *table(["Operand", "Layout", "Kinds that have run"], describe_operands(form))]
 

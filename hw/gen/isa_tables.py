@@ -60,10 +60,10 @@ def c_field(field: Field) -> str:
 
 
 def c_layout(layout: Layout) -> str:
-    flags = [layout.flags.get(flag, "QN_FLAG_NEVER") for flag in FLAGS]
+    bits = [layout.flags.get(flag, "QN_FLAG_NEVER") for flag in FLAGS]
     return braces(f"QN_FILE_{layout.file.upper()}", layout.size, f"QN_WHEN_{layout.when.upper()}",
                   c_evidence(layout.evidence), layout.bfloat, layout.tied, layout.hinted,
-                  layout.end, braces(*("QN_FLAG_ALWAYS" if bit == ALWAYS else bit for bit in flags)),
+                  layout.end, braces(*("QN_FLAG_ALWAYS" if bit == ALWAYS else bit for bit in bits)),
                   c_place(layout.index, layout.shift, layout.bias),
                   *map(c_bits, (layout.select.mask, layout.select.value, layout.covered,
                                 layout.usual, layout.ignored)))

@@ -66,7 +66,7 @@ static bool reach(struct search *search, struct place place)
 
     struct point *point = &search->points[place.index];
     struct state *state = point->states;
-    for (; state && memcmp(&state->place, &place, sizeof(place)); state = state->next)
+    for (; state && memcmp(&state->place, &place, sizeof(place)) != 0; state = state->next)
         search->work += INSTR_WORK;
     if (!state) {
         size_t size_B = sizeof(*state) + lane->num_cells * sizeof(*lane->cells);

@@ -22,7 +22,7 @@ static const struct qn_modifier qn_modifiers[] = {
 static inline bool qn_form_is_alias(const struct qn_form *form)
 {
     const char *name = qn_operations[form->op].info.name;
-    return strcspn(form->name, ".") != strlen(name) || strncmp(form->name, name, strlen(name));
+    return strcspn(form->name, ".") != strlen(name) || strncmp(form->name, name, strlen(name)) != 0;
 }
 
 /* Whether an operation has a place in the text for the operand at this position. */

@@ -129,3 +129,11 @@ const char *qn_broken_by_text(const char *text, size_t length)
     }
     return broken;
 }
+
+void qn_abort_if_broken(const char *property)
+{
+    if (property) {
+        fprintf(stderr, "not true: %s\n", property);
+        abort();
+    }
+}

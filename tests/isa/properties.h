@@ -7,3 +7,5 @@
 
 const char *qn_broken_by_code(const uint8_t *code, size_t size_B);
 const char *qn_broken_by_text(const char *text, size_t length);
+
+void qn_abort_if_broken(const char *property);

@@ -22,7 +22,8 @@ MIB = 1 << 20
 
 
 def assemble(quince, text):
-    result = quince("asm", "--binary", "-", input=text if isinstance(text, bytes) else text.encode())
+    data = text if isinstance(text, bytes) else text.encode()
+    result = quince("asm", "--binary", "-", input=data)
     assert (result.returncode, result.stderr) == (0, b"")
     return result.stdout
 
