@@ -8,12 +8,6 @@
 
 extern const struct qn_cli_command qn_cmd_asm;
 
-struct job {
-    struct qn_code_options options;
-    struct qn_machine_code code;
-    json_t *report;
-};
-
 struct hex_lines {
     FILE *out;
     const uint8_t *code;
@@ -27,54 +21,46 @@ static void print_hex_line(void *context, const struct qn_line *line)
     fprintf(lines->out, "%s\n", bytes);
 }
 
-static bool print_json(FILE *out, const struct job *job)
+static bool print_json(FILE *out, const struct qn_machine_code *code, json_t *report)
 {
-    char *hex = calloc(2 * job->code.size_B + 1, 1);
-    for (size_t i = 0; hex && i < job->code.size_B; i++)
-        snprintf(hex + 2 * i, 3, "%02x", job->code.bytes[i]);
-    bool printed = hex && !json_object_set_new(job->report, "code", json_string(hex)) &&
-                   !json_dumpf(job->report, out, JSON_INDENT(2));
+    char *hex = calloc(2 * code->size_B + 1, 1);
+    for (size_t i = 0; hex && i < code->size_B; i++)
+        snprintf(hex + 2 * i, 3, "%02x", code->bytes[i]);
+    bool printed = hex && !json_object_set_new(report, "code", json_string(hex)) &&
+                   !json_dumpf(report, out, JSON_INDENT(2));
     free(hex);
     return printed && fputc('\n', out) != EOF;
 }
 
-static bool print(FILE *out, void *context)
+static bool print(FILE *out, const struct qn_code_options *options,
+                  const struct qn_machine_code *code, json_t *report)
 {
-    const struct job *job = context;
-    const struct qn_code_options *options = &job->options;
     bool to_file = options->output && strcmp(options->output, "-") != 0;
     if (options->json)
-        return print_json(out, job);
+        return print_json(out, code, report);
     if (options->format == QN_CODE_BINARY || (options->format == QN_CODE_AUTO && to_file))
-        return fwrite(job->code.bytes, 1, job->code.size_B, out) == job->code.size_B;
-    return qn_disassemble_lines(job->code.bytes, job->code.size_B, false, print_hex_line,
-                                &(struct hex_lines){out, job->code.bytes});
+        return fwrite(code->bytes, 1, code->size_B, out) == code->size_B;
+    return qn_disassemble_lines(code->bytes, code->size_B, false, print_hex_line,
+                                &(struct hex_lines){out, code->bytes});
 }
 
 static int run(int argc, char **argv)
 {
-    struct job job = {0};
+    struct qn_code_options options;
+    struct qn_machine_code code;
     struct qn_input input;
-    if (!qn_code_parse_options(&qn_cmd_asm, argc, argv, &job.options))
+    if (!qn_code_parse_options(&qn_cmd_asm, argc, argv, &options))
         return QN_EXIT_USAGE;
-    if (job.options.bytes)
+    if (options.bytes)
         return qn_cli_usage(&qn_cmd_asm, "--bytes is an option of 'quince disasm'");
-    if (job.options.json && job.options.format != QN_CODE_AUTO)
+    if (options.json && options.format != QN_CODE_AUTO)
         return qn_cli_usage(&qn_cmd_asm, "--json excludes --hex and --binary");
-    if (!qn_input_read(&input, job.options.input, MAX_TEXT_B))
+    if (!qn_input_read(&input, options.input, MAX_TEXT_B))
         return QN_EXIT_USAGE;
 
-    int status = QN_EXIT_USAGE;
-    if (qn_code_from_text(&input, qn_assemble, &job.code)) {
-        job.report = json_pack("{s:i}", "size", (int)job.code.size_B);
-        status = qn_code_check(&job.options, &job.code, job.report);
-        if (!qn_code_write(&job.options, print, &job))
-            status = QN_EXIT_USAGE;
-    }
-    json_decref(job.report);
-    free(job.code.bytes);
+    bool has_code = qn_code_from_text(&input, qn_assemble, &code);
     free(input.data);
-    return status;
+    return has_code ? qn_code_finish(&options, &code, print) : QN_EXIT_USAGE;
 }
 
 const struct qn_cli_command qn_cmd_asm = {

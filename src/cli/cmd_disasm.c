@@ -8,11 +8,9 @@
 
 extern const struct qn_cli_command qn_cmd_disasm;
 
-struct job {
-    struct qn_code_options options;
-    struct qn_machine_code code;
-    json_t *report;
+struct listing {
     FILE *out;
+    const uint8_t *code;
     bool out_of_memory;
 };
 
@@ -43,62 +41,54 @@ static bool read_code(struct qn_input *input, enum qn_code_format format,
 
 static void print_json_line(void *context, const struct qn_line *line)
 {
-    struct job *job = context;
+    struct listing *listing = context;
     char bytes[3 * QN_MAX_INSTR_B];
-    qn_bytes_format(job->code.bytes + line->offset_B, line->length_B, bytes);
+    qn_bytes_format(listing->code + line->offset_B, line->length_B, bytes);
     json_t *entry =
         json_pack("{s:i, s:s, s:s?, s:s, s:s?, s:s?}", "offset", (int)line->offset_B, "bytes",
                   bytes, "label", line->label, "text", line->text, "evidence",
                   line->instr ? qn_isa_evidence_name(qn_instr_evidence(line->instr)) : NULL,
                   "problem", line->problem);
-    fputs(line->offset_B ? ",\n    " : "\n    ", job->out);
-    job->out_of_memory |= json_dumpf(entry, job->out, 0) != 0;
+    fputs(line->offset_B ? ",\n    " : "\n    ", listing->out);
+    listing->out_of_memory |= json_dumpf(entry, listing->out, 0) != 0;
     json_decref(entry);
 }
 
 /* One instruction at a time: as a tree, a long program would take a gigabyte. */
-static bool print_json(FILE *out, struct job *job)
+static bool print_json(FILE *out, const struct qn_machine_code *code, bool launch, json_t *report)
 {
-    job->out = out;
+    struct listing listing = {out, code->bytes, false};
     fputs("{\n  ", out);
-    job->out_of_memory = json_dumpf(job->report, out, JSON_EMBED) != 0;
+    listing.out_of_memory = json_dumpf(report, out, JSON_EMBED) != 0;
     fputs(",\n  \"instructions\": [", out);
     bool listed =
-        qn_disassemble_lines(job->code.bytes, job->code.size_B,
-                             job->options.kind == QN_PROGRAM_LAUNCH, print_json_line, job);
+        qn_disassemble_lines(code->bytes, code->size_B, launch, print_json_line, &listing);
     fputs("\n  ]\n}\n", out);
-    return listed && !job->out_of_memory;
+    return listed && !listing.out_of_memory;
 }
 
-static bool print(FILE *out, void *context)
+static bool print(FILE *out, const struct qn_code_options *options,
+                  const struct qn_machine_code *code, json_t *report)
 {
-    struct job *job = context;
-    if (job->options.json)
-        return print_json(out, job);
-    unsigned flags = (job->options.kind == QN_PROGRAM_LAUNCH ? QN_DISASM_LAUNCH : 0) |
-                     (job->options.bytes ? QN_DISASM_BYTES : 0);
-    return qn_disassemble(out, job->code.bytes, job->code.size_B, flags) >= 0;
+    bool launch = options->kind == QN_PROGRAM_LAUNCH;
+    if (options->json)
+        return print_json(out, code, launch, report);
+    unsigned flags = (launch ? QN_DISASM_LAUNCH : 0) | (options->bytes ? QN_DISASM_BYTES : 0);
+    return qn_disassemble(out, code->bytes, code->size_B, flags) >= 0;
 }
 
 static int run(int argc, char **argv)
 {
-    struct job job = {0};
+    struct qn_code_options options;
+    struct qn_machine_code code;
     struct qn_input input;
-    if (!qn_code_parse_options(&qn_cmd_disasm, argc, argv, &job.options) ||
-        !qn_input_read(&input, job.options.input, MAX_HEX_B))
+    if (!qn_code_parse_options(&qn_cmd_disasm, argc, argv, &options) ||
+        !qn_input_read(&input, options.input, MAX_HEX_B))
         return QN_EXIT_USAGE;
 
-    int status = QN_EXIT_USAGE;
-    if (read_code(&input, job.options.format, &job.code)) {
-        job.report = json_pack("{s:i}", "size", (int)job.code.size_B);
-        status = qn_code_check(&job.options, &job.code, job.report);
-        if (!qn_code_write(&job.options, print, &job))
-            status = QN_EXIT_USAGE;
-    }
-    json_decref(job.report);
-    free(job.code.bytes);
+    bool has_code = read_code(&input, options.format, &code);
     free(input.data);
-    return status;
+    return has_code ? qn_code_finish(&options, &code, print) : QN_EXIT_USAGE;
 }
 
 const struct qn_cli_command qn_cmd_disasm = {

@@ -82,8 +82,8 @@ bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
     return code->bytes;
 }
 
-int qn_code_check(const struct qn_code_options *options, const struct qn_machine_code *code,
-                  json_t *report)
+static int check(const struct qn_code_options *options, const struct qn_machine_code *code,
+                 json_t *report)
 {
     struct qn_hazard hazard;
     if (!options->check)
@@ -105,17 +105,23 @@ int qn_code_check(const struct qn_code_options *options, const struct qn_machine
     return QN_EXIT_FAILED;
 }
 
-bool qn_code_write(const struct qn_code_options *options, bool (*print)(FILE *out, void *context),
-                   void *context)
+int qn_code_finish(const struct qn_code_options *options, struct qn_machine_code *code,
+                   qn_code_printer *print)
 {
+    json_t *report = json_pack("{s:i}", "size", (int)code->size_B);
+    int status = check(options, code, report);
+
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
-    bool printed = out && print(out, context) && !ferror(out);
-    if (out && fclose(out))
-        printed = false;
-    bool written =
-        printed ? qn_output_write(options->output, text, length) : !qn_cli_error("out of memory");
+    bool printed = out && print(out, options, code, report) && !ferror(out);
+    if ((out && fclose(out)) || !printed)
+        status = qn_cli_error("out of memory");
+    else if (!qn_output_write(options->output, text, length))
+        status = QN_EXIT_USAGE;
+
     free(text);
-    return written;
+    free(code->bytes);
+    json_decref(report);
+    return status;
 }

@@ -35,11 +35,11 @@ bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char 
 bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
                        struct qn_machine_code *code);
 
-/* Runs the check if the options ask for it, prints any hazard, and returns the exit status. With
- * --json, adds the member "hazard" to `report` instead of printing. */
-int qn_code_check(const struct qn_code_options *options, const struct qn_machine_code *code,
-                  json_t *report);
+/* `report` has the members that both commands print as JSON. Returns false if memory ran out. */
+typedef bool qn_code_printer(FILE *out, const struct qn_code_options *options,
+                             const struct qn_machine_code *code, json_t *report);
 
-/* Collects what `print` writes, and then writes all of it to the output or none. */
-bool qn_code_write(const struct qn_code_options *options, bool (*print)(FILE *out, void *context),
-                   void *context);
+/* Runs the check if the options ask for it, writes all that `print` makes or none of it, frees the
+ * code and returns the exit status. */
+int qn_code_finish(const struct qn_code_options *options, struct qn_machine_code *code,
+                   qn_code_printer *print);
