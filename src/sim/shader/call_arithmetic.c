@@ -150,3 +150,12 @@ bool qn_call_arithmetic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     }
     return true;
 }
+
+bool qn_call_lanewise(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    union qn_lanes *operands = exec->operands;
+    QN_FOR_EACH_LANE(lane, lanes)
+    operands[0].u[lane] =
+        qn_ir_evaluate(index, operands[0].u[lane], operands[1].u[lane], operands[2].u[lane]);
+    return true;
+}

@@ -51,15 +51,6 @@ bool qn_call_check_barrier(struct qn_exec *exec, uint32_t index, uint32_t lanes)
                         __builtin_ctz(lanes ^ exec->launched));
 }
 
-bool qn_call_bad_call(struct qn_exec *exec, uint32_t index, uint32_t lanes)
-{
-    (void)lanes;
-    if (qn_exec_instr(exec, index)->op == QN_OP_RET)
-        return qn_exec_fail(exec, index, "call-depth", "there is no call to return from");
-    return qn_exec_fail(exec, index, "call-depth", "calls nest more than %d deep",
-                        QN_MAX_CALL_DEPTH);
-}
-
 /* ---- Tracing ---- */
 
 static void print_name(const struct qn_instr *instr, unsigned word)

@@ -28,6 +28,7 @@ enum qn_base {
     X(PRIVATE, private)                                                                            \
     X(SUBGROUP, subgroup)                                                                          \
     X(ARITHMETIC, arithmetic)                                                                      \
+    X(LANEWISE, lanewise)                                                                          \
     X(TEXTURE, texture)                                                                            \
     X(TEXTURE_INDIRECT, texture_indirect)                                                          \
     X(WRITE_IMAGE, write_image)                                                                    \
@@ -41,8 +42,7 @@ enum qn_base {
     X(BAD_SHIFT, bad_shift)                                                                        \
     X(BAD_SAMPLE_MASK, bad_sample_mask)                                                            \
     X(UNTESTED_SAMPLE, untested_sample)                                                            \
-    X(CHECK_BARRIER, check_barrier)                                                                \
-    X(BAD_CALL, bad_call)
+    X(CHECK_BARRIER, check_barrier)
 
 enum qn_call {
 #define QN_CALL_ENUMERATE(upper, lower) QN_CALL_##upper,
@@ -61,7 +61,6 @@ QN_CALLS(QN_CALL_DECLARE)
 #undef QN_CALL_DECLARE
 
 #define QN_MAX_CALL_ARGS 18 /* 16 texture parameters and two table indices */
-#define QN_MAX_CALL_DEPTH 8
 #define QN_MAPPING_CACHE_SIZE 16
 
 /* The instructions that one SIMD group may run in loops, and how many a barrier counts for. */
@@ -88,6 +87,7 @@ struct qn_latches {
 
 struct qn_exec {
     union qn_lanes args[QN_MAX_CALL_ARGS], results[4];
+    union qn_lanes operands[3]; /* of LANEWISE, whose index is an operation; then its result */
     void *bases[QN_BASE_COUNT];
     qn_call_fn *calls[QN_CALL_COUNT];
     union qn_lanes *slots; /* the variables, then the interpreter's values */

@@ -82,6 +82,9 @@ static inline bool qn_ir_has_value(enum qn_ir_op op)
     return op < QN_IR_SET;
 }
 
+/* One lane of a lane-wise operation. */
+uint32_t qn_ir_evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c);
+
 /* ---- Building ---- */
 
 /* Starts zeroed. When memory runs out it sets `failed` and goes on giving harmless values. */

@@ -62,7 +62,7 @@ qn_value qn_ir_const(struct qn_ir_builder *builder, uint32_t bits, bool is_mask)
                                                  .possible = bits});
 }
 
-static uint32_t evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c)
+uint32_t qn_ir_evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c)
 {
     switch (op) {
 #define EVALUATE(name, sources, expression)                                                        \
@@ -106,12 +106,12 @@ static uint32_t possible_bits(enum qn_ir_op op, const struct qn_node *a, const s
     case QN_IR_AND:
     case QN_IR_OR:
     case QN_IR_PACK:
-        return evaluate(op, a->possible, b->possible, 0);
+        return qn_ir_evaluate(op, a->possible, b->possible, 0);
     case QN_IR_XOR:
         return a->possible | b->possible;
     case QN_IR_SHL:
     case QN_IR_SHR:
-        return b->op == QN_IR_CONST ? evaluate(op, a->possible, b->imm, 0) : UINT32_MAX;
+        return b->op == QN_IR_CONST ? qn_ir_evaluate(op, a->possible, b->imm, 0) : UINT32_MAX;
     case QN_IR_SELECT:
         return b->possible | c->possible;
     case QN_IR_F2H:
@@ -208,7 +208,7 @@ qn_value qn_ir_compute(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value
 
     bool is_mask = (op >= QN_IR_EQ && op <= QN_IR_FLE) || y.is_mask;
     if (is_const_or_absent(&x) && is_const_or_absent(&y) && is_const_or_absent(&z))
-        return qn_ir_const(builder, evaluate(op, x.imm, y.imm, z.imm), is_mask);
+        return qn_ir_const(builder, qn_ir_evaluate(op, x.imm, y.imm, z.imm), is_mask);
 
     uint32_t possible = possible_bits(op, &x, &y, &z);
     if (!possible)

@@ -8,8 +8,8 @@
 enum {
     QN_VAR_ACTIVE = QN_REGISTER_WORDS,
     QN_VAR_COUNTER, /* the mask counters, where the flow is irregular */
-    QN_VAR_RETURN,  /* the stack of return labels */
-    QN_VAR_WAKE = QN_VAR_RETURN + QN_MAX_CALL_DEPTH,
+    QN_VAR_RETURN,  /* the last call */
+    QN_VAR_WAKE,    /* the first of the masks of sleeping lanes */
 };
 
 struct qn_lower_label {

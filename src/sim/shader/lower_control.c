@@ -158,34 +158,20 @@ void qn_lower_yield(struct qn_lowering *l)
     l->builder.ir.yields = true;
 }
 
-static void check_call_stack(struct qn_lowering *l, qn_value broken)
-{
-    EFFECT(.op = QN_IR_CHECK, .kind = QN_CALL_BAD_CALL, .src = {broken}, .imm = l->index);
-}
-
+/* The hazard checker has proved that calls do not nest, and that a return has its call. */
 static void lower_call(struct qn_lowering *l)
 {
-    unsigned last = QN_VAR_RETURN + QN_MAX_CALL_DEPTH - 1;
-    check_call_stack(l, NOT(OP2(EQ, qn_lower_get(l, last), INT(0))));
-    for (unsigned i = last; i > QN_VAR_RETURN; i--)
-        qn_lower_set(l, i, qn_lower_get(l, i - 1));
-    qn_lower_set(l, QN_VAR_RETURN, INT(l->index + 1));
+    qn_lower_set(l, QN_VAR_RETURN, INT(l->index));
     jump(l, QN_IR_JUMP, 0, l->program->code.targets[l->index]);
 }
 
 static void lower_return(struct qn_lowering *l)
 {
     const struct qn_program *code = &l->program->code;
-    unsigned last = QN_VAR_RETURN + QN_MAX_CALL_DEPTH - 1;
-    qn_value place = qn_lower_get(l, QN_VAR_RETURN);
-    for (unsigned i = QN_VAR_RETURN; i <= last; i++)
-        qn_lower_set(l, i, i < last ? qn_lower_get(l, i + 1) : INT(0));
-
     for (uint32_t i = 0; i < code->count; i++) {
         if (code->instrs[i].op == QN_OP_CALL)
-            jump(l, QN_IR_JUMP_ANY, OP2(EQ, place, INT(i + 1)), i + 1);
+            jump(l, QN_IR_JUMP_ANY, OP2(EQ, qn_lower_get(l, QN_VAR_RETURN), INT(i)), i + 1);
     }
-    check_call_stack(l, TRUTH(true));
 }
 
 static void lower_branch(struct qn_lowering *l)

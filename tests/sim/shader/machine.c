@@ -59,6 +59,18 @@ static bool find(const struct qn_address_space *space, uint64_t address, struct 
     return true;
 }
 
+void machine_reset(struct machine *machine)
+{
+    memset(machine->buffers, 0, sizeof(machine->buffers));
+    for (unsigned i = 0; i < MACHINE_UNIFORMS; i++)
+        machine->uniforms[i] =
+            i < 2 * MACHINE_BUFFERS ? machine_buffer_address(i / 2) >> 32 * (i % 2) : 0;
+    machine->shared_B = 0;
+    machine->frame_B = 16;
+    machine->samples = 1;
+    machine->preamble = NULL;
+}
+
 struct machine *machine_create(struct qn_shader_options options)
 {
     struct machine *machine = calloc(1, sizeof(*machine));
@@ -67,10 +79,7 @@ struct machine *machine_create(struct qn_shader_options options)
     machine->code = calloc(1, CODE_SIZE_B);
     machine->core = qn_shader_core_create_with(options);
     machine->thread = qn_shader_thread_create(machine->core);
-    machine->frame_B = 16;
-    machine->samples = 1;
-    for (unsigned i = 0; i < 2 * MACHINE_BUFFERS; i++)
-        machine->uniforms[i] = machine_buffer_address(i / 2) >> 32 * (i % 2);
+    machine_reset(machine);
     qn_shader_thread_enter(machine->thread, &machine->report);
     return machine;
 }
@@ -82,6 +91,31 @@ void machine_destroy(struct machine *machine)
     qn_shader_core_destroy(machine->core);
     free(machine->code);
     free(machine);
+}
+
+static int reset_state(void **state)
+{
+    machine_reset(*state);
+    return 0;
+}
+
+int machine_run_tests(const struct CMUnitTest *tests, unsigned count)
+{
+    unsigned engines = machine_engine_count(), total = count * engines;
+    struct CMUnitTest all[total];
+    char names[total][128];
+    for (unsigned i = 0; i < total; i++) {
+        all[i] = tests[i % count];
+        snprintf(names[i], sizeof(names[i]), "%s, %s", all[i].name, machine_engine_name(i / count));
+        all[i].name = names[i];
+        all[i].setup_func = reset_state;
+        all[i].initial_state =
+            i % count ? all[i - 1].initial_state : machine_create(machine_engine(i / count));
+    }
+    int failures = _cmocka_run_group_tests("shader", all, total, NULL, NULL);
+    for (unsigned i = engines; i-- > 0;)
+        machine_destroy(all[(size_t)i * count].initial_state);
+    return failures != 0;
 }
 
 static uint8_t *put(uint8_t *at, const uint8_t *bytes, size_t size_B)

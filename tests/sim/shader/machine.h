@@ -4,7 +4,7 @@
 #include "sim/shader/shader.h"
 #include "support/test.h"
 
-#define MACHINE_BUFFERS 8
+#define MACHINE_BUFFERS 16
 #define MACHINE_BUFFER_WORDS 4096
 #define MACHINE_UNIFORMS 64
 
@@ -18,7 +18,7 @@ struct machine {
     uint8_t *code;
     uint32_t buffers[MACHINE_BUFFERS][MACHINE_BUFFER_WORDS];
 
-    /* What the next launch program sets up. Uniforms 0 to 15 start as the buffers' addresses. */
+    /* What the next launch program sets up. Uniforms 0 to 31 start as the buffers' addresses. */
     uint32_t uniforms[MACHINE_UNIFORMS];
     uint32_t shared_B, frame_B, samples;
     const char *preamble; /* assembly text, or NULL */
@@ -31,6 +31,12 @@ const char *machine_engine_name(unsigned index);
 
 struct machine *machine_create(struct qn_shader_options options);
 void machine_destroy(struct machine *machine);
+
+/* Clears the buffers, and restores what launch programs set up. */
+void machine_reset(struct machine *machine);
+
+/* Runs each test once for each engine, with a machine as its state. Returns main's status. */
+int machine_run_tests(const struct CMUnitTest *tests, unsigned count);
 
 uint64_t machine_buffer_address(unsigned buffer);
 

@@ -1,0 +1,13 @@
+shader_test_dependencies = [dep_qn_test, dep_qn_sim_shader, dep_jansson]
+shader_test_machine = static_library(
+  'shader_test_machine', 'machine.c',
+  dependencies: shader_test_dependencies,
+)
+
+foreach name : ['recorded']
+  test('shader-' + name, executable(
+    'test_' + name, 'test_' + name + '.c',
+    link_with: shader_test_machine,
+    dependencies: shader_test_dependencies,
+  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 120)
+endforeach

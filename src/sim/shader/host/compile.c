@@ -1,0 +1,64 @@
+/* Drives LLVM. The IR is optimised already, so this runs little more than the code generator. */
+#include "base/debug.h"
+#include "sim/shader/host/emit.h"
+
+#define TRIPLE "x86_64-unknown-linux-gnu"
+
+static LLVMTargetMachineRef create_machine(enum qn_vector_unit unit)
+{
+    static const char *const cpus[] = {[QN_VECTOR_BASELINE] = "x86-64",
+                                       [QN_VECTOR_AVX2] = "x86-64-v3",
+                                       [QN_VECTOR_AVX512] = "x86-64-v4"};
+    LLVMTargetRef target;
+    if (qn_llvm.GetTargetFromTriple(TRIPLE, &target, NULL))
+        return NULL;
+    return qn_llvm.CreateTargetMachine(target, TRIPLE, cpus[unit], "", LLVMCodeGenLevelLess,
+                                       LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+static bool promote_variables(LLVMModuleRef module, LLVMTargetMachineRef machine)
+{
+    LLVMPassBuilderOptionsRef options = qn_llvm.CreatePassBuilderOptions();
+    LLVMErrorRef error = qn_llvm.RunPasses(module, "function(mem2reg,adce)", machine, options);
+    qn_llvm.DisposePassBuilderOptions(options);
+    if (error)
+        qn_llvm.ConsumeError(error);
+    return !error;
+}
+
+static bool generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
+                     struct qn_host_image *image)
+{
+    char *message;
+    LLVMMemoryBufferRef object;
+    if (qn_llvm.TargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message,
+                                                &object)) {
+        qn_log("LLVM: %s", message);
+        qn_llvm.DisposeMessage(message);
+        return false;
+    }
+    bool linked = qn_host_link((const uint8_t *)qn_llvm.GetBufferStart(object),
+                               qn_llvm.GetBufferSize(object), image);
+    qn_llvm.DisposeMemoryBuffer(object);
+    return linked;
+}
+
+bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image *image)
+{
+    LLVMTargetMachineRef machine = qn_llvm_load() ? create_machine(request->unit) : NULL;
+    if (!machine)
+        return false;
+    LLVMContextRef context = qn_llvm.ContextCreate();
+    LLVMModuleRef module = qn_llvm.ModuleCreateWithNameInContext("shader", context);
+    qn_llvm.SetTarget(module, TRIPLE);
+
+    bool compiled = qn_emit_function(context, module, request) &&
+                    (!request->ir->variable_count || promote_variables(module, machine)) &&
+                    generate(module, machine, image);
+    if (!compiled)
+        qn_log("a shader could not be compiled to host code, and will be interpreted");
+    qn_llvm.DisposeModule(module);
+    qn_llvm.ContextDispose(context);
+    qn_llvm.DisposeTargetMachine(machine);
+    return compiled;
+}

@@ -1,0 +1,76 @@
+/* Translates our IR into LLVM's. Each value becomes as many parts as it needs host registers, since
+ * LLVM is slow and clumsy with wider vectors. */
+#pragma once
+
+#include "sim/shader/host/host.h"
+#include "sim/shader/host/llvm.h"
+
+#define QN_MAX_PARTS 8
+
+/* Words or floats, whichever came last. A mask is a bit a lane on AVX-512, and otherwise words. */
+struct qn_parts {
+    LLVMValueRef part[QN_MAX_PARTS];
+};
+
+struct qn_emitter {
+    const struct qn_host_request *request;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    LLVMValueRef function, exec;
+    unsigned width, part_count; /* lanes in a part; parts in a value */
+    bool bit_masks;
+
+    LLVMTypeRef byte, word, pointer, words, floats, bits;
+    struct qn_parts *values, *variables;
+    LLVMBasicBlockRef *labels, failed;
+};
+
+bool qn_emit_function(LLVMContextRef context, LLVMModuleRef module,
+                      const struct qn_host_request *request);
+
+/* ---- Building blocks (emit_basic.c) ---- */
+
+#define BUILD(instruction, ...) qn_llvm.Build##instruction(e->builder, __VA_ARGS__, "")
+#define BINARY(op, a, b) BUILD(BinOp, LLVM##op, a, b)
+#define CAST(op, value, type) BUILD(Cast, LLVM##op, value, type)
+#define INTEGER(bits) qn_llvm.IntTypeInContext(e->context, bits)
+#define WORD(value) qn_llvm.ConstInt(e->word, value, false)
+
+LLVMValueRef qn_emit_splat(struct qn_emitter *e, LLVMValueRef scalar);
+
+/* A constant vector whose lane i is `first + (i / group) * step`. */
+LLVMValueRef qn_emit_series(struct qn_emitter *e, unsigned count, uint32_t first, unsigned group,
+                            uint32_t step);
+LLVMValueRef qn_emit_constant(struct qn_emitter *e, uint32_t bits);
+
+/* Lane i of each quad reads lane (pattern >> 2i) & 3 of it. */
+LLVMValueRef qn_emit_swizzle(struct qn_emitter *e, LLVMValueRef value, unsigned pattern);
+LLVMValueRef qn_emit_intrinsic(struct qn_emitter *e, const char *name, LLVMValueRef *args,
+                               unsigned count, LLVMTypeRef *overloads, unsigned overload_count);
+
+/* Between masks and LLVM's conditions, or the words that stand for masks in memory. */
+LLVMValueRef qn_emit_mask(struct qn_emitter *e, LLVMValueRef condition);
+LLVMValueRef qn_emit_condition(struct qn_emitter *e, LLVMValueRef mask);
+LLVMValueRef qn_emit_words(struct qn_emitter *e, LLVMValueRef value);
+
+/* Memory is aligned to the type's size. A steady load is one whose value never changes. */
+LLVMValueRef qn_emit_offset(struct qn_emitter *e, LLVMValueRef pointer, size_t offset_B);
+LLVMValueRef qn_emit_address(struct qn_emitter *e, enum qn_base base, size_t offset_B);
+LLVMValueRef qn_emit_steady_load(struct qn_emitter *e, LLVMTypeRef type, LLVMValueRef address);
+struct qn_parts qn_emit_load_parts(struct qn_emitter *e, LLVMValueRef address);
+void qn_emit_store_parts(struct qn_emitter *e, LLVMValueRef address, const struct qn_parts *value);
+
+/* Calls `exec->calls[call]`, and gives its result. */
+LLVMValueRef qn_emit_call(struct qn_emitter *e, enum qn_call call, uint32_t index,
+                          LLVMValueRef lanes);
+
+/* ---- Nodes ---- */
+
+struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_node *node,
+                                 const struct qn_parts sources[3]);
+
+/* A fixed value, or a load. */
+struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_node *node);
+void qn_emit_tile_store(struct qn_emitter *e, uint32_t plane, const struct qn_parts *value,
+                        const struct qn_parts *mask);
