@@ -22,6 +22,7 @@ static void choose_format(struct image *image, char swizzle[5])
 {
     static const uint8_t codes[] = {R8,   R16,     RG8,     RGB565, RGBA4, A1RGB5, RGB5A1, R32,
                                     RG16, RG11B10, RGB10A2, RGB9E5, RGBA8, RG32,   RGBA16, RGBA32};
+    static const char *const orders[] = {"xyzw", "zyxw", "zyx1", "w0x1"};
     const bool common = random_below(3) == 0;
 
     image->code = common ? RGBA8 : codes[random_below(sizeof(codes))];
@@ -32,7 +33,7 @@ static void choose_format(struct image *image, char swizzle[5])
     image->srgb = info->srgb && image->type == UNORM && !random_below(6);
     for (unsigned c = 0; c < 4; c++)
         swizzle[c] = "10xyzw"[random_below(2 + info->count)];
-    image->swizzle = swizzle;
+    image->swizzle = common && random_below(3) ? orders[random_below(4)] : swizzle;
 }
 
 static unsigned random_size(unsigned largest)
@@ -180,7 +181,7 @@ static bool check_random_binding(enum qn_vector_unit unit, unsigned number)
     if (!try_bind(site, &binding))
         fail_msg("binding %u: %s", number, fx.report.message);
 
-    qn_texture_kernel *kernel = QN_PICK_VECTORISED(qn_choose_sampling_kernel, unit)(binding.state);
+    qn_texture_kernel *kernel = qn_choose_kernel((struct qn_sampling *)binding.state, unit);
     for (unsigned run = 0; run < RUNS; run++) {
         random_operands(&image, fetch);
         compare_with_general(binding.state, kernel, run % 2 ? random_word() : QN_ALL_LANES, number);

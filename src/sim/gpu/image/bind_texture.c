@@ -103,29 +103,14 @@ static bool check_texture(const struct qn_sampling *sampling, struct qn_report *
     return true;
 }
 
-static void fill_level_tables(const struct qn_image_view *view, struct qn_level_tables *tables)
-{
-    for (unsigned level = view->first_level, i = 0; level <= view->last_level; level++, i++) {
-        const struct qn_surface *surface = &view->levels[level];
-        tables->size_px[0][i] = (int32_t)surface->width_px;
-        tables->size_px[1][i] = (int32_t)surface->height_px;
-        tables->size_px[2][i] = (int32_t)qn_view_depth(view, level);
-        tables->offset_B[i] = (int32_t)surface->offset_B;
-        tables->tile_shift[i] = (int32_t)surface->tile_shift;
-        tables->tile_mask[i] = (int32_t)qn_low_bits(surface->tile_shift);
-        tables->tile_row_B[i] = (int32_t)surface->tile_row_B;
-    }
-}
-
 /* Works out once what every run would otherwise derive. */
 static void prepare(struct qn_sampling *sampling)
 {
     const struct qn_image_view *view = &sampling->view;
     const bool integer = qn_format_is_integer(&view->format);
 
-    fill_level_tables(view, &sampling->tables);
     for (unsigned axis = 0; axis < 3; axis++)
-        sampling->base_size_px[axis] = (float)sampling->tables.size_px[axis][0];
+        sampling->base_size_px[axis] = (float)qn_view_size_px(view, view->first_level, axis);
     for (unsigned c = 0; c < 4; c++) {
         if (sampling->site.channels >> c & 1 && sampling->swizzle[c] <= QN_HW_SWIZZLE_W)
             sampling->channels_read |= 1u << sampling->swizzle[c];
@@ -192,7 +177,7 @@ static bool build(const struct qn_image_cache *cache, const struct qn_binding_ke
         return false;
 
     prepare(sampling);
-    sampling->kernel = QN_PICK_VECTORISED(qn_choose_sampling_kernel, cache->unit)(sampling);
+    sampling->kernel = qn_choose_kernel(sampling, cache->unit);
     return true;
 }
 

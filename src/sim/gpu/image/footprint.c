@@ -84,8 +84,8 @@ static int32_t lod_of(uint32_t squared)
     const int32_t exponent = (int32_t)(squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const float m =
         qn_bits_float((squared & qn_low_bits(QN_FLOAT_MANTISSA_BITS)) | qn_float_bits(1)) - 1;
-    const float fraction = m * (QN_LOG2_A + m * (QN_LOG2_B + m * QN_LOG2_C));
-    return exponent * (QN_LOD_STEPS / 2) + (int32_t)rintf(fraction * (QN_LOD_STEPS * 0.5f));
+    const float steps = m * QN_LOG2_A + m * m * (QN_LOG2_B + m * QN_LOG2_C);
+    return exponent * (QN_LOD_STEPS / 2) + (int32_t)rintf(steps);
 }
 
 /* The level follows the minor axis, taken as the area over the major one. The hardware's taps are

@@ -143,7 +143,7 @@ static struct span find_span(const struct lookup *lookup, unsigned level, unsign
                              bool linear)
 {
     const struct qn_sampling *sampling = lookup->sampling;
-    const int32_t size = sampling->tables.size_px[axis][level - sampling->view.first_level];
+    const int32_t size = (int32_t)qn_view_size_px(&sampling->view, level, axis);
     const float subtexels =
         reduce_coordinate(sampling, axis, lookup->place[axis]) * (float)(size * QN_SUBTEXELS);
     const int32_t fixed = linear ? (int32_t)rintf(subtexels) - QN_SUBTEXELS / 2

@@ -3,8 +3,6 @@
 #include "sim/gpu/image/vector_address.h"
 #include "sim/gpu/image/vector_texel.h"
 
-#define ALL_CHANNELS 15u
-
 /* The four texels of a bilinear filter, by row and column. */
 struct taps {
     vint row_B[2], column_B[2];
@@ -15,8 +13,7 @@ struct taps {
 /* The channels that are filtered: a comparison has only its outcome. */
 VECTOR_INLINE unsigned filtered_channels(const struct batch *batch)
 {
-    if (batch->rgba8)
-        return ALL_CHANNELS;
+
     return batch->sampling->mode.compare ? 1 : batch->sampling->channels_read;
 }
 
@@ -28,12 +25,9 @@ VECTOR_INLINE void blend(const struct batch *batch, struct texels *first,
     FOR_EACH_CHANNEL(c, filtered_channels(batch))
     {
         const vfloat mixed = first->channel[c] * (1 - share) + second->channel[c] * share;
-        first->channel[c] =
-            batch->rgba8 ? mixed : pick_float(weight != 0, mixed, first->channel[c]);
+        first->channel[c] = pick_float(weight != 0, mixed, first->channel[c]);
     }
 }
-
-/* Any plain format */
 
 VECTOR_INLINE void read_tap(const struct batch *batch, const struct taps *taps, unsigned row,
                             unsigned column, struct texels *out)
@@ -74,45 +68,6 @@ static void filter_any(const struct batch *batch, const struct taps *taps, struc
         filter_row(batch, taps, 1, &bottom);
         blend(batch, out, &bottom, taps->weight_y, QN_SUBTEXELS);
     }
-}
-
-/* Four 8-bit channels. Their bilinear sum has 24 bits, so it is exact in any order. */
-
-/* `weights` has the left texel's in its low half and the right one's in its high half. */
-VECTOR_INLINE struct texels weigh_rgba8_row(vint left, vint right, vint weights)
-{
-    const vhalves pairs[2] = {(vhalves)((left & UINT16_MAX) | shift_left(right, 16)),
-                              (vhalves)(shift_right_logical(left, 16) | (right & ~UINT16_MAX))};
-    struct texels row;
-    for (unsigned c = 0; c < 4; c++)
-        row.channel[c] = to_float(
-            dot_halves((vint)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
-    return row;
-}
-
-VECTOR_INLINE void filter_rgba8(const struct batch *batch, const struct taps *taps,
-                                struct texels *out)
-{
-    const uint8_t *image = batch->sampling->view.host;
-
-    if (!any_active(batch, taps->weight_x | taps->weight_y)) {
-        const vint word = read_words(image, taps->row_B[0] + taps->column_B[0]);
-        for (int c = 0; c < 4; c++)
-            out->channel[c] = to_float(shift_right_logical(word, 8 * c) & UINT8_MAX);
-        return;
-    }
-
-    const vint weights = (QN_SUBTEXELS - taps->weight_x) | taps->weight_x << 16;
-    const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
-    const vfloat bottom_share = to_float(taps->weight_y) * unit;
-    const vfloat top_share = QN_SUBTEXELS * unit - bottom_share;
-    struct texels rows[2];
-    for (unsigned i = 0; i < 2; i++)
-        rows[i] = weigh_rgba8_row(gather_words(image, taps->row_B[i] + taps->column_B[0]),
-                                  gather_words(image, taps->row_B[i] + taps->column_B[1]), weights);
-    for (unsigned c = 0; c < 4; c++)
-        out->channel[c] =
-            add_exact_product(rows[0].channel[c], top_share, rows[1].channel[c] * bottom_share);
 }
 
 /* Levels */
@@ -157,9 +112,7 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup
         .weight_y = y.weight,
     };
 
-    if (batch->rgba8) {
-        filter_rgba8(batch, &taps, out);
-    } else if (is_volume(batch)) {
+    if (is_volume(batch)) {
         filter_slices(batch, &taps, find_span(batch, 2, lookup->place[2], level, lookup->linear),
                       out);
     } else {
@@ -172,16 +125,10 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup
 
 VECTOR_INLINE void filter_levels(struct batch *batch, struct lookup *lookup, struct texels *out)
 {
-    const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
     vint lod = find_lod(batch);
 
-    lookup->linear =
-        pick(lod > 0, splat(-(sampler->minify == QN_HW_FILTER_LINEAR)), lookup->linear);
-    lod = min_int(
-        lod, splat(sampler->mip_filter == QN_HW_MIP_FILTER_NONE ? 0 : batch->sampling->last_lod));
-    if (sampler->mip_filter == QN_HW_MIP_FILTER_NEAREST)
-        lod = (lod + (QN_LOD_STEPS / 2 - 1)) & -QN_LOD_STEPS;
-
+    lookup->linear = linear_lanes(&batch->sampling->sampler, lod);
+    lod = choose_levels(batch->sampling, lod);
     filter_level(batch, lookup, lod >> QN_LOD_BITS, out);
     const vint weight = low_field(lod, QN_LOD_BITS);
     if (any_active(batch, weight)) {
@@ -253,8 +200,6 @@ VECTOR_INLINE vfloat finish(const struct batch *batch, const struct texels *texe
     const struct qn_sampling *sampling = batch->sampling;
     const struct qn_texel_format *format = &sampling->view.format;
 
-    if (batch->rgba8)
-        return normalise(format, 0, texels->channel[channel]);
     if (sampling->mode.compare)
         return texels->channel[0];
 
@@ -271,17 +216,14 @@ VECTOR_INLINE void write_results(const struct batch *batch, const struct texels 
                                  union qn_lanes results[4])
 {
     const struct qn_sampling *sampling = batch->sampling;
-    vfloat sources[QN_HW_SWIZZLE_ZERO + 1];
-
-    FOR_EACH_CHANNEL(c, batch->rgba8 ? ALL_CHANNELS : sampling->channels_read)
+    FOR_EACH_CHANNEL(c, sampling->site.channels)
     {
-        sources[c] = finish(batch, texels, c);
-    }
-    sources[QN_HW_SWIZZLE_ONE] = (vfloat)splat((int32_t)sampling->one);
-    sources[QN_HW_SWIZZLE_ZERO] = splat_float(0);
-    FOR_EACH_CHANNEL(c, batch->rgba8 ? ALL_CHANNELS : sampling->site.channels)
-    {
-        *(vfloat *)&results[c].f[batch->first_lane] = sources[sampling->swizzle[c]];
+        const enum qn_hw_swizzle source = sampling->swizzle[c];
+        vint *result = (vint *)&results[c].i[batch->first_lane];
+        if (source <= QN_HW_SWIZZLE_W)
+            *result = (vint)finish(batch, texels, source);
+        else
+            *result = splat(source == QN_HW_SWIZZLE_ONE ? (int32_t)sampling->one : 0);
     }
 }
 
@@ -306,53 +248,14 @@ VECTOR_INLINE void run(struct batch batch, bool fetches, union qn_lanes results[
         qn_sample_general(batch.sampling, batch.parameters, results, declined & active);
 }
 
-#define KERNEL(name, fetches, ...)                                                                 \
-    static void name(const void *state, const union qn_lanes *parameters,                          \
-                     union qn_lanes results[4], uint32_t active)                                   \
-    {                                                                                              \
-        run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__}, fetches,     \
-            results, active);                                                                      \
-    }
+KERNEL(sample_level, false, .one_level = true)
+KERNEL(sample_levels, false, .one_level = false)
+KERNEL(fetch_level, true, .one_level = true)
+KERNEL(fetch_levels, true, .one_level = false)
 
-KERNEL(sample_rgba8_level, false, .rgba8 = true, .one_level = true)
-KERNEL(sample_rgba8, false, .rgba8 = true)
-KERNEL(sample_any_level, false, .one_level = true)
-KERNEL(sample_any, false, .one_level = false)
-KERNEL(fetch_any, true, .one_level = false)
-
-static bool wraps_with(const struct qn_sampling *sampling, enum qn_hw_wrap wrap)
+qn_texture_kernel *QN_VECTORISED(qn_choose_plain_kernel)(const struct qn_sampling *sampling)
 {
-    const enum qn_hw_wrap *wraps = sampling->sampler.wrap;
-    return wraps[0] == wrap || wraps[1] == wrap ||
-           (wraps[2] == wrap && sampling->mode.target == QN_TEX_TARGET_3D);
-}
-
-static bool is_plain_rgba8(const struct qn_sampling *sampling)
-{
-    const struct qn_texel_format *format = &sampling->view.format;
-    const enum qn_tex_target target = sampling->mode.target;
-
-    return format->channels == QN_HW_CHANNELS_8_8_8_8 && format->number == QN_HW_NUMBER_UNORM &&
-           !format->srgb_count && !sampling->mode.compare &&
-           !wraps_with(sampling, QN_HW_WRAP_BORDER) &&
-           (target == QN_TEX_TARGET_2D || target == QN_TEX_TARGET_2D_ARRAY);
-}
-
-qn_texture_kernel *QN_VECTORISED(qn_choose_sampling_kernel)(const struct qn_sampling *sampling)
-{
-    const struct qn_hw_sampler *sampler = &sampling->sampler;
-    const bool one_level = sampler->minify == sampler->magnify &&
-                           (sampler->mip_filter == QN_HW_MIP_FILTER_NONE || !sampling->last_lod);
-
-    /* Gathers take signed 32-bit offsets. */
-    if (sampling->view.size_B > INT32_MAX || sampling->view.format.decode_block)
-        return qn_sample_general;
     if (sampling->mode.lod == QN_TEX_LOD_FETCH)
-        return fetch_any;
-    if (sampling->site.gather || sampling->site.query || sampling->anisotropic ||
-        wraps_with(sampling, QN_HW_WRAP_GL_CLAMP) || wraps_with(sampling, QN_HW_WRAP_MIRRORED_EDGE))
-        return qn_sample_general;
-    if (is_plain_rgba8(sampling))
-        return one_level ? sample_rgba8_level : sample_rgba8;
-    return one_level ? sample_any_level : sample_any;
+        return sampling->one_level ? fetch_level : fetch_levels;
+    return sampling->one_level ? sample_level : sample_levels;
 }

@@ -17,10 +17,10 @@
 /* A coordinate that does not repeat is clamped to this: beyond the reach of any texel offset. */
 #define QN_FAR_COORDINATE 16.0f
 
-/* log2(1 + m) is about m (A + m (B + m C)) for m in [0, 1], within a tenth of a step of LOD. */
-#define QN_LOG2_A 1.4208645f
-#define QN_LOG2_B (-0.5772507f)
-#define QN_LOG2_C 0.1563862f
+/* For m in [0, 1], half of log2(1 + m) is A m + B m^2 + C m^3 steps, within a tenth of one. */
+#define QN_LOG2_A 45.467664f
+#define QN_LOG2_B (-18.472022f)
+#define QN_LOG2_C 5.004358f
 
 /* The parameter words of the instruction. */
 enum {
@@ -46,8 +46,26 @@ struct qn_level_tables {
     int32_t tile_row_B[QN_LEVEL_TABLE_SIZE];
 };
 
+/* The same for sample_rgba8.c, which counts in texels and keeps x and y in the halves of a word. */
+struct qn_rgba8_tables {
+    _Alignas(64) float subtexels[2][QN_LEVEL_TABLE_SIZE];
+    int32_t first_index[QN_LEVEL_TABLE_SIZE];
+    int32_t size[QN_LEVEL_TABLE_SIZE];
+    int32_t tile_mask[QN_LEVEL_TABLE_SIZE];
+    int32_t strides[QN_LEVEL_TABLE_SIZE];   /* for each texel of a tile's position */
+    int32_t scattered[QN_LEVEL_TABLE_SIZE]; /* not 0 unless each 4 x 4 texels are together */
+    int32_t repeats;                        /* all ones for an axis that repeats */
+
+    /* Each memory channel goes to a component of its own; then the constants are written. */
+    uint8_t component[4];
+    uint8_t constant_components;
+};
+
 struct qn_sampling {
-    struct qn_level_tables tables;
+    union {
+        struct qn_level_tables tables;
+        struct qn_rgba8_tables rgba8;
+    };
     qn_texture_kernel *kernel;
     struct qn_texture_site site;
     struct qn_tex_mode_info mode;
@@ -57,6 +75,7 @@ struct qn_sampling {
     uint8_t channels_read; /* bit c is set if a result comes from memory channel c */
     bool seamless;         /* a cube that is filtered across its faces */
     bool anisotropic;
+    bool one_level;   /* the level of detail makes no difference */
     int32_t last_lod; /* of the view's last level, in steps from its first */
     float base_size_px[3];
     union qn_texel border;
@@ -80,5 +99,8 @@ unsigned qn_cube_face(const struct qn_sampling *sampling, uint32_t lod_word);
 qn_texture_kernel qn_sample_general;
 
 /* Gives the unit's fastest kernel for a binding, which may be the general one. */
+qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector_unit unit);
+
 typedef qn_texture_kernel *qn_kernel_chooser(const struct qn_sampling *sampling);
-QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_sampling_kernel);
+QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_plain_kernel);
+QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_rgba8_kernel);

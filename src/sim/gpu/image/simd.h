@@ -17,6 +17,7 @@ typedef float vfloat __attribute__((vector_size(QN_VECTOR_B), may_alias));
 typedef int32_t vint __attribute__((vector_size(QN_VECTOR_B), may_alias));
 typedef uint32_t vuint __attribute__((vector_size(QN_VECTOR_B), may_alias));
 typedef uint16_t vhalves __attribute__((vector_size(QN_VECTOR_B)));
+typedef int16_t vsigned_halves __attribute__((vector_size(QN_VECTOR_B)));
 typedef long long vraw __attribute__((vector_size(QN_VECTOR_B)));
 
 /* X86() names an intrinsic of this width. QUADS() repeats a pattern for each four lanes. */
@@ -74,22 +75,22 @@ VECTOR_INLINE uint32_t nonzero_lanes(vint value)
 }
 
 #if WIDE
-#define LANEWISE_CHOICE(name, type, intrinsic, order)                                              \
-    VECTOR_INLINE vint name(vint a, vint b)                                                        \
-    {                                                                                              \
-        return (vint)X86(intrinsic)((vraw)a, (vraw)b);                                             \
-    }
+#define CHOOSE(type, intrinsic, order) (vint) X86(intrinsic)((vraw)a, (vraw)b)
 #else
+#define CHOOSE(type, intrinsic, order) pick((vint)((type)a order(type) b), a, b)
+#endif
 #define LANEWISE_CHOICE(name, type, intrinsic, order)                                              \
     VECTOR_INLINE vint name(vint a, vint b)                                                        \
     {                                                                                              \
-        return pick((type)a order(type) b, a, b);                                                  \
+        return CHOOSE(type, intrinsic, order);                                                     \
     }
-#endif
 LANEWISE_CHOICE(min_int, vint, min_epi32, <)
 LANEWISE_CHOICE(max_int, vint, max_epi32, >)
 LANEWISE_CHOICE(min_uint, vuint, min_epu32, <)
 LANEWISE_CHOICE(max_uint, vuint, max_epu32, >)
+LANEWISE_CHOICE(max_halves, vsigned_halves, max_epi16, >)
+LANEWISE_CHOICE(min_uhalves, vhalves, min_epu16, <)
+LANEWISE_CHOICE(max_uhalves, vhalves, max_epu16, >)
 
 VECTOR_INLINE vint clamp_int(vint value, vint low, vint high)
 {
@@ -125,6 +126,11 @@ VECTOR_INLINE vint sign_extend_field(vint word, unsigned first_bit, unsigned bit
 VECTOR_INLINE vfloat to_float(vint value)
 {
     return __builtin_convertvector(value, vfloat);
+}
+
+VECTOR_INLINE vint truncate_to_int(vfloat value)
+{
+    return __builtin_convertvector(value, vint);
 }
 
 VECTOR_INLINE vint round_to_int(vfloat value)
@@ -169,19 +175,31 @@ VECTOR_INLINE vint dot_halves(vint a, vint b)
 #endif
 }
 
-/* Moves bit i of a byte to bit 2i. */
-VECTOR_INLINE vint spread_bits(vint value)
+#if WIDE
+/* Each byte of `order` picks one from the same 16 bytes of `bytes`. */
+VECTOR_INLINE vint shuffle_bytes(vint bytes, vint order)
 {
-    const int32_t nibbles = UINT16_MAX / 17;
-    value = (value | value << 4) & nibbles;
+    return (vint)X86(shuffle_epi8)((vraw)bytes, (vraw)order);
+}
+#endif
+
+/* In each byte, which is below 16, moves bit i to bit 2i. */
+VECTOR_INLINE vint spread_nibbles(vint value)
+{
 #if WIDE
 #define SPREAD_NIBBLES(first, i) 0, 1, 4, 5, 16, 17, 20, 21, 64, 65, 68, 69, 80, 81, 84, 85
     typedef uint8_t vbytes __attribute__((vector_size(QN_VECTOR_B)));
-    return (vint)X86(shuffle_epi8)((vraw)(vbytes){QUADS(SPREAD_NIBBLES, 0)}, (vraw)value);
+    return shuffle_bytes((vint)(vbytes){QUADS(SPREAD_NIBBLES, 0)}, value);
 #else
-    value = (value | value << 2) & UINT16_MAX / 5;
-    return (value | value << 1) & UINT16_MAX / 3;
+    value = (value | value << 2) & (int32_t)(UINT32_MAX / 5);
+    return (value | value << 1) & (int32_t)(UINT32_MAX / 3);
 #endif
+}
+
+/* In each half, which is below 128, moves bit i to bit 2i. */
+VECTOR_INLINE vint spread_bits(vint value)
+{
+    return spread_nibbles((value | value << 4) & (int32_t)(UINT32_MAX / 17));
 }
 
 VECTOR_INLINE vint load_vector(const void *memory)
@@ -189,6 +207,18 @@ VECTOR_INLINE vint load_vector(const void *memory)
     vint value;
     memcpy(&value, memory, sizeof(value));
     return value;
+}
+
+VECTOR_INLINE vint gather_words(const void *words, vint index)
+{
+#if QN_VECTOR_B == 64
+    return (vint)_mm512_mask_i32gather_epi32((vraw){0}, UINT16_MAX, (vraw)index, words, 4);
+#elif QN_VECTOR_B == 32
+    return (vint)_mm256_i32gather_epi32(words, (vraw)index, 4);
+#else
+    const int32_t *table = words;
+    return (vint){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
 }
 
 /* Each lane's entry of a table of 16. */
@@ -202,21 +232,6 @@ VECTOR_INLINE vint look_up(const int32_t *table, vint index)
         _mm256_permutevar8x32_ps((vfloat)load_vector(table + 8), (vraw)index),
         (vfloat)shift_left(index, 28));
 #else
-    return (vint){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
-#endif
-}
-
-/* The word at each lane's offset, which is a multiple of 4. */
-VECTOR_INLINE vint gather_words(const void *base, vint offset_B)
-{
-#if QN_VECTOR_B == 64
-    return (vint)_mm512_mask_i32gather_epi32((vraw){0}, UINT16_MAX, (vraw)offset_B, base, 1);
-#elif QN_VECTOR_B == 32
-    return (vint)_mm256_i32gather_epi32(base, (vraw)offset_B, 1);
-#else
-    vint words;
-    for (int i = 0; i < WIDTH; i++)
-        words[i] = *(const int32_t *)((const uint8_t *)base + offset_B[i]);
-    return words;
+    return gather_words(table, index);
 #endif
 }

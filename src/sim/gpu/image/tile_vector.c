@@ -17,12 +17,23 @@ static size_t tile_size_px(unsigned samples)
 
 /* Conversion */
 
+/* For at most 6 bits: the product is then exact, and a denormal half gives 0 however it is read. */
+static QN_ALWAYS_INLINE uint32_t half_to_unorm(uint32_t half, unsigned bits)
+{
+    const uint32_t one = QN_SMALL_BIAS << QN_HALF_MANTISSA_BITS;
+    const uint32_t clamped = half > QN_HALF_INFINITY ? 0 : QN_MIN(half, one);
+    const float value =
+        qn_bits_float((clamped << (QN_FLOAT_MANTISSA_BITS - QN_HALF_MANTISSA_BITS)) +
+                      ((QN_FLOAT_BIAS - QN_SMALL_BIAS) << QN_FLOAT_MANTISSA_BITS));
+    return (uint32_t)(int32_t)(value * (float)(int32_t)qn_low_bits(bits) + 0.5f);
+}
+
 static QN_ALWAYS_INLINE uint32_t convert_value(enum qn_tile_rule rule, uint32_t value,
                                                unsigned bits)
 {
     switch (rule) {
     case QN_TILE_HALF_TO_UNORM:
-        return qn_float_to_unorm(qn_half_to_float(value), bits);
+        return half_to_unorm(value, bits);
     case QN_TILE_FLOAT_TO_UNORM:
         return qn_float_to_unorm(qn_bits_float(value), bits);
     case QN_TILE_FLOAT_TO_SNORM:
@@ -161,27 +172,40 @@ struct square {
     uint32_t x, y, edge;
 };
 
-typedef uint64_t pixel_pairs __attribute__((vector_size(16), aligned(4), may_alias));
-
-/* Writes a square of 4-byte pixels to rows: two quads side by side are four pixels of two rows. */
-static void store_rows(uint8_t *corner, size_t stride_B, const uint8_t *elements, uint32_t edge)
+/* Only the two pixels in a row of a quad stay side by side. */
+static QN_ALWAYS_INLINE void store_rows_as(size_t element_B, uint8_t *restrict corner,
+                                           size_t stride_B, const uint8_t *restrict elements,
+                                           uint32_t edge)
 {
-    static const uint8_t quad_of_column[QN_TILE_WIDTH_PX / 4] = {0, 4, 16, 20, 64, 68, 80, 84};
-
-    for (size_t y = 0; y < edge; y++) {
-        for (size_t x_B = 0; x_B < edge * sizeof(uint32_t); x_B += CACHE_LINE_B)
-            __builtin_prefetch(corner + y * stride_B + x_B, 1);
-    }
-    for (uint32_t y = 0; y < edge; y += 2) {
-        const pixel_pairs *quads = (const pixel_pairs *)elements + qn_morton_index(0, y / 2);
-        pixel_pairs *top = (pixel_pairs *)(corner + y * stride_B);
-        pixel_pairs *bottom = (pixel_pairs *)(corner + (y + 1) * stride_B);
-        for (size_t column = 0; column < edge / 4; column++) {
-            const pixel_pairs *left = &quads[quad_of_column[column]];
-            top[column] = __builtin_shufflevector(left[0], left[1], 0, 2);
-            bottom[column] = __builtin_shufflevector(left[0], left[1], 1, 3);
+    for (uint32_t y = 0; y < edge; y++) {
+        const uint8_t *row = elements + qn_morton_index(0, y) * element_B;
+#pragma GCC unroll 16
+        for (uint32_t x = 0; x < QN_TILE_WIDTH_PX; x += 2) {
+            if (x < edge)
+                memcpy(corner + y * stride_B + x * element_B,
+                       row + qn_morton_index(x, 0) * element_B, 2 * element_B);
         }
     }
+}
+
+/* Writes a square to a linear image. */
+static void store_rows(const struct qn_surface *surface, uint8_t *corner, const uint8_t *elements,
+                       uint32_t edge)
+{
+    const size_t stride_B = surface->tile_row_B, element_B = surface->element_B;
+
+    for (size_t y = 0; y < edge; y++) {
+        for (size_t x_B = 0; x_B < edge * element_B; x_B += CACHE_LINE_B)
+            __builtin_prefetch(corner + y * stride_B + x_B, 1);
+    }
+    if (element_B == 4 && edge == QN_TILE_WIDTH_PX)
+        store_rows_as(4, corner, stride_B, elements, QN_TILE_WIDTH_PX);
+    else if (element_B == 4)
+        store_rows_as(4, corner, stride_B, elements, edge);
+    else if (element_B == 2)
+        store_rows_as(2, corner, stride_B, elements, edge);
+    else
+        store_rows_as(element_B, corner, stride_B, elements, edge);
 }
 
 /* Moves a square that is inside the surface, if that can be done in one go. */
@@ -197,9 +221,8 @@ static bool move_whole(enum direction direction, const struct qn_tile_window *wi
                size_B);
         return true;
     }
-    if (direction == TO_IMAGE && surface->tile_shift == 0 && surface->element_B == 4 &&
-        square.edge >= 4) {
-        store_rows(image, surface->tile_row_B, elements, square.edge);
+    if (direction == TO_IMAGE && surface->tile_shift == 0) {
+        store_rows(surface, image, elements, square.edge);
         return true;
     }
     return false;

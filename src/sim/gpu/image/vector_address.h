@@ -14,9 +14,19 @@ struct batch {
     uint32_t declined; /* lanes that are left to the general path */
 
     /* Constants of a kernel, so that the compiler drops what it does not need */
-    bool rgba8;     /* see qn_choose_sampling_kernel */
-    bool one_level; /* the level of detail makes no difference */
+    bool rgba8;       /* one of sample_rgba8.c */
+    bool one_level;   /* as the binding's */
+    bool two_filters; /* it magnifies and minifies differently */
 };
+
+/* Defines a kernel from the file's run(). */
+#define KERNEL(name, variant, ...)                                                                 \
+    static void name(const void *state, const union qn_lanes *parameters,                          \
+                     union qn_lanes results[4], uint32_t active)                                   \
+    {                                                                                              \
+        run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__}, variant,     \
+            results, active);                                                                      \
+    }
 
 VECTOR_INLINE vint parameter(const struct batch *batch, unsigned word)
 {
@@ -80,8 +90,8 @@ VECTOR_INLINE vint lod_of(vint squared)
     const vint exponent = (squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const vfloat m =
         (vfloat)(low_field(squared, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
-    const vfloat fraction = m * (QN_LOG2_A + m * (QN_LOG2_B + m * QN_LOG2_C));
-    return exponent * (QN_LOD_STEPS / 2) + round_to_int(fraction * (QN_LOD_STEPS * 0.5f));
+    const vfloat steps = m * QN_LOG2_A + m * m * (QN_LOG2_B + m * QN_LOG2_C);
+    return exponent * (QN_LOD_STEPS / 2) + round_to_int(steps);
 }
 
 /* The squared lengths, in texels, of the steps in x and in y, along one axis. */
@@ -92,7 +102,7 @@ VECTOR_INLINE void squared_steps(const struct batch *batch, unsigned axis, vfloa
                        FROM_QUAD_LANE(place, 2) - FROM_QUAD_LANE(place, 0)};
 
     for (unsigned i = 0; i < 2; i++) {
-        if (batch->sampling->mode.lod == QN_TEX_LOD_GRADIENT)
+        if (!batch->rgba8 && batch->sampling->mode.lod == QN_TEX_LOD_GRADIENT)
             steps[i] = (vfloat)parameter(batch, QN_WORD_GRADIENTS + 2 * axis + i);
         const vfloat texels = steps[i] * batch->sampling->base_size_px[axis];
         squares[i] = axis ? squares[i] + texels * texels : texels * texels;
@@ -124,11 +134,28 @@ VECTOR_INLINE vint find_lod(struct batch *batch)
 
     if (source == QN_TEX_LOD_EXPLICIT || source == QN_TEX_LOD_BIAS)
         lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
-    if (sampling->mode.min_lod)
+    if (!batch->rgba8 && sampling->mode.min_lod)
         lod = max_int(lod, source == QN_TEX_LOD_BIAS ? lod_field(batch, 0)
                                                      : lod_field(batch, QN_LOD_FIELD_FIRST_BIT));
     return clamp_int(lod, splat((int32_t)sampling->sampler.min_lod_64ths),
                      splat((int32_t)sampling->sampler.max_lod_64ths));
+}
+
+/* The mask of the lanes whose LOD selects a linear filter. */
+VECTOR_INLINE vint linear_lanes(const struct qn_hw_sampler *sampler, vint lod)
+{
+    return pick(lod > 0, splat(-(sampler->minify == QN_HW_FILTER_LINEAR)),
+                splat(-(sampler->magnify == QN_HW_FILTER_LINEAR)));
+}
+
+/* Gives the finer level, and in the fraction the weight of the next. */
+VECTOR_INLINE vint choose_levels(const struct qn_sampling *sampling, vint lod)
+{
+    const enum qn_hw_mip_filter filter = sampling->sampler.mip_filter;
+    lod = min_int(lod, splat(filter == QN_HW_MIP_FILTER_NONE ? 0 : sampling->last_lod));
+    if (filter == QN_HW_MIP_FILTER_NEAREST)
+        lod = (lod + (QN_LOD_STEPS / 2 - 1)) & -QN_LOD_STEPS;
+    return lod;
 }
 
 /* Coordinates */
@@ -142,7 +169,7 @@ VECTOR_INLINE vfloat reduce_coordinate(const struct batch *batch, unsigned axis)
         return clamp_float(place - floor_float(place), 0, 1);
     if (wrap == QN_HW_WRAP_MIRRORED_REPEAT)
         return clamp_float(place - 2 * floor_float(place * 0.5f), 0, 2);
-    if (!batch->rgba8 && batch->sampling->seamless)
+    if (batch->sampling->seamless)
         return clamp_float(place, 0, 1);
     return clamp_float(place, -QN_FAR_COORDINATE, QN_FAR_COORDINATE);
 }
@@ -169,7 +196,7 @@ VECTOR_INLINE vint wrap_index(const struct batch *batch, unsigned axis, vint ind
         return min_int(index, 2 * size - 1 - index);
     }
     const vint inside = clamp_int(index, splat(0), size - 1);
-    if (!batch->rgba8 && (wrap == QN_HW_WRAP_BORDER || batch->sampling->seamless))
+    if (wrap == QN_HW_WRAP_BORDER || batch->sampling->seamless)
         *outside = inside ^ index;
     return inside;
 }
@@ -219,8 +246,7 @@ VECTOR_INLINE struct level_layout find_layout(const struct batch *batch, vint le
         .tile_shift = level_entry(batch, tables->tile_shift, level),
         .tile_mask = level_entry(batch, tables->tile_mask, level),
         .tile_row_B = level_entry(batch, tables->tile_row_B, level),
-        .element_shift =
-            batch->rgba8 ? 2 : __builtin_ctz(batch->sampling->view.levels[0].element_B),
+        .element_shift = __builtin_ctz(batch->sampling->view.levels[0].element_B),
     };
 }
 

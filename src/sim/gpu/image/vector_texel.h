@@ -13,14 +13,6 @@ struct texels {
     for (unsigned c = 0; (c) < 4; (c)++)                                                           \
         if ((set) >> (c) & 1)
 
-/* A tile that is read back whole has its texels in the order of the lanes. */
-VECTOR_INLINE vint read_words(const uint8_t *image, vint offset_B)
-{
-    if (!nonzero_lanes(offset_B - offset_B[0] - LANE_NUMBERS * 4))
-        return load_vector(image + offset_B[0]);
-    return gather_words(image, offset_B);
-}
-
 VECTOR_INLINE vfloat half_to_float(vint half)
 {
     const vint magnitude = half & (QN_HALF_SIGN - 1);
@@ -55,7 +47,7 @@ VECTOR_INLINE vfloat channel_value(const struct qn_texel_format *format, unsigne
     const vint code = shift_right_logical(word, (int)first_bit) & (int32_t)qn_low_bits(bits);
     switch (format->number) {
     case QN_HW_NUMBER_UNORM:
-        return channel < format->srgb_count ? (vfloat)gather_words(qn_srgb_to_linear, code * 4)
+        return channel < format->srgb_count ? (vfloat)gather_words(qn_srgb_to_linear, code)
                                             : to_float(code);
     case QN_HW_NUMBER_SNORM:
         return to_float(max_int(sign_extend_field(word, first_bit, bits),
@@ -70,20 +62,19 @@ VECTOR_INLINE vfloat channel_value(const struct qn_texel_format *format, unsigne
 }
 
 /* Lanes in which `outside` is not 0 get the border; their offsets are still inside the image. */
-static void read_texels(const struct qn_sampling *sampling, unsigned channels, vint offset_B,
-                        vint outside, struct texels *out)
+static inline void read_texels(const struct qn_sampling *sampling, unsigned channels, vint offset_B,
+                               vint outside, struct texels *out)
 {
     const struct qn_texel_format *format = &sampling->view.format;
     const bool any_outside = nonzero_lanes(outside);
     vint word = {0};
-    size_t word_B = SIZE_MAX;
+    int word_number = -1;
 
     FOR_EACH_CHANNEL(c, channels)
     {
-        const size_t wanted_B = format->first_bit[c] / 32 * sizeof(uint32_t);
-        if (wanted_B != word_B) {
-            word_B = wanted_B;
-            word = read_words(sampling->view.host + word_B, offset_B & -4);
+        if (format->first_bit[c] / 32 != word_number) {
+            word_number = format->first_bit[c] / 32;
+            word = gather_words(sampling->view.host, (offset_B >> 2) + word_number);
             if (format->info->element_B < 4)
                 word = (vint)((vuint)word >> (vuint)((offset_B & 3) * 8));
         }

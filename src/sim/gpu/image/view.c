@@ -113,7 +113,8 @@ static void lay_out(const struct storage *storage, struct qn_image_view *view)
                                            info->element_B * view->samples};
     const unsigned chain = chain_length(storage, view);
 
-    if (storage->layout == QN_HW_LAYOUT_LINEAR)
+    view->tiled = storage->layout == QN_HW_LAYOUT_TILED;
+    if (!view->tiled)
         view->levels[0] = qn_linear_surface(&shape, storage->stride_B);
     else
         qn_tiled_surfaces(&shape, QN_MAX(chain, view->last_level + 1), view->levels);

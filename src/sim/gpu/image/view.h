@@ -14,6 +14,7 @@ struct qn_image_view {
     uint64_t layer_stride_B;
     struct qn_texel_format format;
     enum qn_hw_dimension dimension;
+    bool tiled;
     uint32_t samples;
     uint32_t layers; /* array layers, cube faces, or the depth of level 0 */
     uint32_t first_level, last_level;
@@ -39,6 +40,15 @@ static inline uint32_t qn_view_depth(const struct qn_image_view *view, unsigned 
 {
     return view->dimension == QN_HW_DIMENSION_3D ? qn_level_size(view->layers, level)
                                                  : view->layers;
+}
+
+static inline uint32_t qn_view_size_px(const struct qn_image_view *view, unsigned level,
+                                       unsigned axis)
+{
+    const struct qn_surface *surface = &view->levels[level];
+    return axis == 0   ? surface->width_px
+           : axis == 1 ? surface->height_px
+                       : qn_view_depth(view, level);
 }
 
 static inline bool qn_dimension_is_cube(enum qn_hw_dimension dimension)
