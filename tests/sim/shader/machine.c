@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "isa/text.h"
+#include "sim/shader/program.h"
 #include "support/vectors.h"
 
 #define CODE_ADDRESS UINT64_C(0x10000000000)
@@ -76,6 +77,9 @@ struct machine *machine_create(struct qn_shader_options options)
     struct machine *machine = calloc(1, sizeof(*machine));
     assert_non_null(machine);
     machine->space.find = find;
+#ifdef __x86_64__
+    machine->compiles = options.engine == QN_SHADER_COMPILE;
+#endif
     machine->code = calloc(1, CODE_SIZE_B);
     machine->core = qn_shader_core_create_with(options);
     machine->thread = qn_shader_thread_create(machine->core);
@@ -222,7 +226,12 @@ bool machine_dispatch(struct machine *machine, const struct qn_compute_grid *gri
     uint64_t count = 1;
     for (unsigned axis = 0; axis < 3; axis++)
         count *= QN_DIV_ROUND_UP(grid->threads[axis], grid->workgroup[axis]);
-    return qn_shader_run_workgroups(machine->thread, &machine->launch, grid, 0, count);
+    bool succeeded = qn_shader_run_workgroups(machine->thread, &machine->launch, grid, 0, count);
+
+    /* Or a fault in the compiler would pass unseen, on the interpreter. */
+    if (machine->compiles)
+        assert_non_null(qn_tier_code(&machine->launch.program->tier, QN_VARIANT_GENERAL));
+    return succeeded;
 }
 
 bool machine_compute(struct machine *machine, const char *assembly, uint32_t threads)

@@ -1,10 +1,15 @@
 shader_test_dependencies = [dep_qn_test, dep_qn_sim_shader, dep_jansson]
 shader_test_machine = static_library(
-  'shader_test_machine', 'machine.c',
+  'shader_test_machine', 'machine.c', 'random_program.c',
   dependencies: shader_test_dependencies,
 )
 
-foreach name : ['recorded']
+shader_tests = ['arithmetic', 'compute', 'graphics', 'random', 'recorded']
+if host_machine.cpu_family() == 'x86_64'
+  shader_tests += 'host_code'
+endif
+
+foreach name : shader_tests
   test('shader-' + name, executable(
     'test_' + name, 'test_' + name + '.c',
     link_with: shader_test_machine,
