@@ -3,7 +3,7 @@
  *
  * A test starts with an ES 3.0 context and a bound RGBA8 framebuffer of SIZE x SIZE pixels, without
  * depth, cleared to zero. It fails if it leaves a GL error. Every pixel that it reads goes into its
- * digest, which run_modes.py compares between the ways in which the stack can run.
+ * digest, which test_gl.py compares between the ways in which the stack can run.
  */
 #pragma once
 

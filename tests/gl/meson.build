@@ -1,15 +1,19 @@
-gl_tests = executable(
+# test_gl.py runs these through `quince run`.
+executable(
   'gl-tests',
   files(
     'harness.c',
     'main.c',
     'test_draws.c',
+    'test_extensions.c',
     'test_feedback.c',
     'test_framebuffers.c',
     'test_ordering.c',
+    'test_random_order.c',
     'test_textures.c',
   ),
   dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dep_m, dep_threads],
 )
 
-test('gl', python, args: [files('run_modes.py'), gl_tests], timeout: 600)
+executable('show-window', 'show_window.c',
+           dependencies: [dependency('egl'), dependency('gl'), dependency('x11')])

@@ -1,0 +1,96 @@
+/* The extensions beyond OpenGL ES 3.0 that need something of the driver. */
+#include "harness.h"
+
+#include <GLES2/gl2ext.h>
+
+#define FUNCTION(type, name) ((type)eglGetProcAddress(#name))
+
+static void use_depth_program(void)
+{
+    use_program(NULL, GLSL(
+        out vec4 result;
+        void main() { result = vec4(gl_FragCoord.z, 0, 0, 1); }));
+}
+
+GL_TEST(clip_control_takes_depth_from_zero_to_one)
+{
+    use_depth_program();
+    FUNCTION(PFNGLCLIPCONTROLEXTPROC, glClipControlEXT)(GL_LOWER_LEFT_EXT, GL_ZERO_TO_ONE_EXT);
+    draw_rectangle(0, 0, SIZE, SIZE, 0.2f);
+    draw_rectangle(0, 0, SIZE, SIZE, -0.2f);
+    expect_all(RGBA(51, 0, 0, 255));
+}
+
+GL_TEST(depth_clamp_keeps_what_lies_past_the_far_plane)
+{
+    make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_DEPTH_COMPONENT32F);
+    glClearDepthf(0.75f);
+    clear_to(BLANK);
+    use_colour_program();
+    glDepthRangef(0, 0.75f);
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_EQUAL);
+    glEnable(GL_DEPTH_CLAMP_EXT);
+    set_colour(GREEN);
+    draw_rectangle(0, 0, SIZE, SIZE, 3);
+    expect_all(GREEN);
+}
+
+GL_TEST(polygon_offset_is_clamped)
+{
+    make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_DEPTH_COMPONENT16);
+    glClearDepthf(0.7f);
+    clear_to(BLANK);
+    use_colour_program();
+    glEnable(GL_DEPTH_TEST);
+    glEnable(GL_POLYGON_OFFSET_FILL);
+    for (int i = 1; i <= 3; i += 2) {
+        FUNCTION(PFNGLPOLYGONOFFSETCLAMPEXTPROC, glPolygonOffsetClampEXT)(0, 30000,
+                                                                          0.1f * (float)i);
+        set_colour(i == 1 ? GREEN : RED);
+        fill_viewport();
+    }
+    expect_all(GREEN);
+}
+
+GL_TEST(a_bgra_texture_is_rendered_and_sampled)
+{
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_BGRA_EXT, 1, 1, 0, GL_BGRA_EXT, GL_UNSIGNED_BYTE,
+                 (uint8_t[]){1, 2, 3, 4});
+    make_texture_framebuffer(texture, 0);
+    use_colour_program();
+    set_colour(RGBA(10, 20, 30, 40));
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE, GL_ONE);
+    fill_viewport();
+    expect_rectangle(0, 0, 1, 1, RGBA(13, 22, 31, 44));
+
+    make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
+    clear_to(BLANK);
+    use_texture_program();
+    fill_viewport();
+    expect_all(RGBA(13, 22, 31, 44));
+}
+
+/* A pixel spans 8 texels across and 1 up, so only an anisotropic filter stays on level 0. */
+GL_TEST(anisotropic_filtering_keeps_the_sharper_level)
+{
+    GLuint texture = make_texture(GL_RGBA8, 7, SIZE, SIZE, NULL);
+    for (int level = 0; level < 7; level++) {
+        make_texture_framebuffer(texture, level);
+        clear_to(level ? RED : GREEN);
+    }
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_LINEAR);
+    make_framebuffer(SIZE / 8, SIZE, 0, GL_RGBA8, GL_NONE);
+    use_texture_program();
+    fill_viewport();
+    expect_rectangle(0, 0, SIZE / 8, SIZE, RED);
+    glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_MAX_ANISOTROPY_EXT, 8);
+    fill_viewport();
+    expect_rectangle(0, 0, SIZE / 8, SIZE, GREEN);
+}

@@ -1,0 +1,68 @@
+"""Runs the OpenGL ES scenes in every way that the stack can run, and draws to real windows."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(os.environ.get("QUINCE_OBJECTS", "build/objects")).resolve() / "tests/gl"
+SCENES = [name for source in sorted(Path(__file__).parent.glob("test_*.c"))
+          for name in re.findall(r"GL_TEST\((\w+)\)", source.read_text())]
+
+
+def draw_scenes(quince, *arguments, **environment):
+    return quince("run", "--", PROGRAMS / "gl-tests", *arguments, env=environment)
+
+
+def digests(result):
+    """Of the scenes that passed."""
+    return dict(re.findall(r"^digest (\w+) (\w+)$", result.stdout, re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def reference(quince, with_gl):
+    return draw_scenes(quince, QUINCE_THREADS="2")
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_scene(reference, scene):
+    assert scene in digests(reference), reference.stderr
+
+
+def test_no_scene_breaks_a_rule_of_the_simulator(reference):
+    assert "quince:" not in reference.stderr
+
+
+@pytest.mark.parametrize("setting", [
+    "QUINCE_THREADS=1", "QUINCE_DEBUG=interp", "QUINCE_DEBUG=jit", "QUINCE_DEBUG=spill",
+    "QUINCE_DEBUG=partial", "QUINCE_DEBUG=sync"])
+def test_every_mode_gives_the_same_bits(quince, reference, setting):
+    result = draw_scenes(quince, "--light", **dict([setting.split("=")]))
+    assert result.returncode == 0 and "quince:" not in result.stderr, result.stderr
+    assert digests(result) and digests(result).items() <= digests(reference).items()
+
+
+@pytest.mark.parametrize("scene", [
+    "a_buffer_rewritten_between_draws", "a_texture_rewritten_between_draws",
+    "a_hundred_thousand_draws_in_one_pass"])
+def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
+    result = draw_scenes(quince, scene, QUINCE_DEBUG="perf")
+    assert re.findall(r"perf: ((?:waiting|a render pass).*)", result.stderr) == [
+        "waiting for the GPU: the CPU reads what it writes"]
+
+
+def test_shaders_are_kept_on_disk(quince, with_gl, tmp_path):
+    first = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path))
+    assert any(path.is_file() for path in tmp_path.glob("mesa_shader_cache*/**/*"))
+    second = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path))
+    assert digests(first) and digests(first) == digests(second)
+
+
+@pytest.mark.parametrize("samples", [0, 4])
+@pytest.mark.parametrize("interface", ["egl", "glx"])
+def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, samples):
+    result = quince("run", "--", PROGRAMS / "show-window", interface, samples,
+                    env={"DISPLAY": display})
+    assert result.stdout.splitlines() == [
+        "Quince G16G (simulator)", "0000ff 0000ff", "00ff00 0000ff"], result.stderr
