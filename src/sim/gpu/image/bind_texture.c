@@ -120,7 +120,7 @@ static void prepare(struct qn_sampling *sampling)
     sampling->border = qn_texel_from_border(&view->format, &sampling->sampler);
     sampling->anisotropic =
         sampling->sampler.log2_anisotropy && !integer &&
-        sampling->mode.lod != QN_TEX_LOD_EXPLICIT &&
+        sampling->mode.lod != QN_TEX_LOD_EXPLICIT && sampling->mode.lod != QN_TEX_LOD_FETCH &&
         (view->dimension == QN_HW_DIMENSION_2D || view->dimension == QN_HW_DIMENSION_2D_ARRAY);
     if (qn_dimension_is_cube(view->dimension)) {
         sampling->seamless = !sampling->sampler.non_seamless_cube;

@@ -81,8 +81,8 @@ static bool suits_rgba8_kernels(const struct qn_sampling *sampling)
     return format->channels == QN_HW_CHANNELS_8_8_8_8 && format->number == QN_HW_NUMBER_UNORM &&
            !format->srgb_count && pitch_el(sampling->view.levels) <= INT16_MAX &&
            (mode->target == QN_TEX_TARGET_2D || mode->target == QN_TEX_TARGET_2D_ARRAY) &&
-           !mode->compare && !mode->offset && !mode->min_lod && mode->lod != QN_TEX_LOD_GRADIENT &&
-           !wraps_with(sampling, QN_HW_WRAP_BORDER) &&
+           !sampling->anisotropic && !mode->compare && !mode->offset && !mode->min_lod &&
+           mode->lod != QN_TEX_LOD_GRADIENT && !wraps_with(sampling, QN_HW_WRAP_BORDER) &&
            !wraps_with(sampling, QN_HW_WRAP_MIRRORED_REPEAT);
 }
 
@@ -94,12 +94,12 @@ qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector
     /* Gathers take signed 32-bit offsets. */
     if (sampling->view.size_B > INT32_MAX || sampling->view.format.decode_block)
         return qn_sample_general;
-    if (!fetch && (sampling->site.gather || sampling->site.query || sampling->anisotropic ||
+    if (!fetch && (sampling->site.gather || sampling->site.query ||
                    wraps_with(sampling, QN_HW_WRAP_GL_CLAMP) ||
                    wraps_with(sampling, QN_HW_WRAP_MIRRORED_EDGE)))
         return qn_sample_general;
 
-    sampling->one_level = sampler->minify == sampler->magnify &&
+    sampling->one_level = sampler->minify == sampler->magnify && !sampling->anisotropic &&
                           (sampler->mip_filter == QN_HW_MIP_FILTER_NONE || !sampling->last_lod);
     if (!fetch && suits_rgba8_kernels(sampling) && route_channels(sampling, &sampling->rgba8)) {
         fill_rgba8_tables(sampling, &sampling->rgba8);

@@ -235,7 +235,7 @@ static union qn_texel filter_footprint(const struct lookup *lookup,
             tap.place[axis] += footprint->axis[axis] * (((float)i + 0.5f) / taps - 0.5f);
         const union qn_texel texel = filter_levels(&tap, footprint->lod);
         for (unsigned c = 0; c < 4; c++)
-            sum.f[c] += texel.f[c];
+            sum.f[c] = i ? sum.f[c] + texel.f[c] : texel.f[c];
     }
     for (unsigned c = 0; c < 4; c++)
         sum.f[c] /= taps;

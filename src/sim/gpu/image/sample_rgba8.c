@@ -302,7 +302,7 @@ VECTOR_INLINE void start_lookup(struct lookup *lookup)
     const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
 
     if (!batch->one_level) {
-        const vint lod = find_lod(batch);
+        const vint lod = find_footprint(batch).lod;
         lookup->nearest = ~linear_lanes(sampler, lod);
         lookup->lod = choose_levels(batch->sampling, lod);
     }

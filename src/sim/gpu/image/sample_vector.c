@@ -123,35 +123,65 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup
     }
 }
 
-VECTOR_INLINE void filter_levels(struct batch *batch, struct lookup *lookup, struct texels *out)
+VECTOR_INLINE void filter_levels(struct batch *batch, const struct lookup *lookup, vint lod,
+                                 struct texels *out)
 {
-    vint lod = find_lod(batch);
-
-    lookup->linear = linear_lanes(&batch->sampling->sampler, lod);
-    lod = choose_levels(batch->sampling, lod);
-    filter_level(batch, lookup, lod >> QN_LOD_BITS, out);
     const vint weight = low_field(lod, QN_LOD_BITS);
-    if (any_active(batch, weight)) {
-        struct texels coarser;
-        filter_level(batch, lookup, (lod + (QN_LOD_STEPS - 1)) >> QN_LOD_BITS, &coarser);
+    const int levels = any_active(batch, weight) ? 2 : 1;
+    struct texels coarser;
+
+#pragma GCC unroll 1
+    for (int i = 0; i < levels; i++)
+        filter_level(batch, lookup, (lod + i * (QN_LOD_STEPS - 1)) >> QN_LOD_BITS,
+                     i ? &coarser : out);
+    if (levels == 2)
         blend(batch, out, &coarser, weight, QN_LOD_STEPS);
+}
+
+/* Each lane averages as many taps as its own footprint has. */
+VECTOR_INLINE void filter_footprint(struct batch *batch, struct lookup *lookup, struct texels *out)
+{
+    const struct footprint footprint = find_footprint(batch);
+    const vint lod = choose_levels(batch->sampling, footprint.lod);
+    int taps = 0;
+
+    lookup->linear = linear_lanes(&batch->sampling->sampler, footprint.lod);
+    do {
+        struct texels tap;
+        for (unsigned axis = 0; axis < 2 && batch->sampling->anisotropic; axis++)
+            lookup->place[axis] = reduce_coordinate(
+                batch, axis,
+                (vfloat)parameter(batch, axis) +
+                    footprint.axis[axis] * (((float)taps + 0.5f) / footprint.taps - 0.5f));
+        filter_levels(batch, lookup, lod, taps ? &tap : out);
+        FOR_EACH_CHANNEL(c, taps ? filtered_channels(batch) : 0)
+        {
+            out->channel[c] = pick_float(footprint.taps > (float)taps,
+                                         out->channel[c] + tap.channel[c], out->channel[c]);
+        }
+        taps++;
+    } while (any_active(batch, footprint.taps > (float)taps));
+
+    FOR_EACH_CHANNEL(c, taps > 1 ? filtered_channels(batch) : 0)
+    {
+        out->channel[c] =
+            pick_float(footprint.taps > 1, out->channel[c] / footprint.taps, out->channel[c]);
     }
 }
 
 VECTOR_INLINE void sample(struct batch *batch, struct texels *out)
 {
     struct lookup lookup = {
-        .place = {reduce_coordinate(batch, 0), reduce_coordinate(batch, 1)},
         .layer_B = layer_offset_B(batch),
         .linear = splat(-(batch->sampling->sampler.magnify == QN_HW_FILTER_LINEAR)),
     };
-    if (is_volume(batch))
-        lookup.place[2] = reduce_coordinate(batch, 2);
+    for (unsigned axis = 0; axis < 2u + is_volume(batch); axis++)
+        lookup.place[axis] = reduce_coordinate(batch, axis, (vfloat)parameter(batch, axis));
 
     if (batch->one_level)
         filter_level(batch, &lookup, splat(0), out);
     else
-        filter_levels(batch, &lookup, out);
+        filter_footprint(batch, &lookup, out);
 }
 
 /* Gives 0 for an index that is out of range, and notes it in `outside`. */

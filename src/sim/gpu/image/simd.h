@@ -97,15 +97,36 @@ VECTOR_INLINE vint clamp_int(vint value, vint low, vint high)
     return min_int(max_int(value, low), high);
 }
 
+/* These two give `b` if either is NaN. */
+VECTOR_INLINE vfloat min_float(vfloat a, vfloat b)
+{
+#ifdef X86
+    return X86(min_ps)(a, b);
+#else
+    return pick_float(a < b, a, b);
+#endif
+}
+
+VECTOR_INLINE vfloat max_float(vfloat a, vfloat b)
+{
+#ifdef X86
+    return X86(max_ps)(a, b);
+#else
+    return pick_float(a > b, a, b);
+#endif
+}
+
 /* NaN gives `low`. */
 VECTOR_INLINE vfloat clamp_float(vfloat value, float low, float high)
 {
-#ifdef X86
-    return X86(min_ps)(X86(max_ps)(value, splat_float(low)), splat_float(high));
-#else
-    value = pick_float(value > low, value, splat_float(low));
-    return pick_float(value < high, value, splat_float(high));
-#endif
+    return min_float(max_float(value, splat_float(low)), splat_float(high));
+}
+
+VECTOR_INLINE vfloat square_root(vfloat value)
+{
+    for (int i = 0; i < WIDTH; i++)
+        value[i] = __builtin_sqrtf(value[i]);
+    return value;
 }
 
 VECTOR_INLINE vint shift_right_logical(vint value, int count)

@@ -105,17 +105,18 @@ struct element_shape {
     size_t value_B, part_B, parts, samples;
 };
 
-static QN_ALWAYS_INLINE void weave_part(enum direction direction, struct element_shape shape,
-                                        uint8_t *restrict value, uint8_t *restrict part)
+/* Truncates or zero-extends. */
+static QN_ALWAYS_INLINE void move_number(void *to, size_t to_B, const void *from, size_t from_B)
 {
-    uint32_t bits = 0;
-    if (direction == TO_IMAGE) {
-        memcpy(&bits, value, shape.value_B);
-        memcpy(part, &bits, shape.part_B);
-    } else {
-        memcpy(&bits, part, shape.part_B);
-        memcpy(value, &bits, shape.value_B);
-    }
+    const uint32_t number = from_B == 4   ? *(const uint32_t *)from
+                            : from_B == 2 ? *(const uint16_t *)from
+                                          : *(const uint8_t *)from;
+    if (to_B == 4)
+        *(uint32_t *)to = number;
+    else if (to_B == 2)
+        *(uint16_t *)to = (uint16_t)number;
+    else
+        *(uint8_t *)to = (uint8_t)number;
 }
 
 static QN_ALWAYS_INLINE void weave_as(enum direction direction, struct element_shape shape,
@@ -125,9 +126,12 @@ static QN_ALWAYS_INLINE void weave_as(enum direction direction, struct element_s
     for (size_t pixel = 0; pixel < tile_size_px(shape.samples); pixel++) {
         for (size_t part = 0; part < shape.parts; part++) {
             const size_t plane = part % words * shape.samples + part / words;
-            weave_part(direction, shape,
-                       planes + (plane * QN_TILE_PLANE_PX + pixel) * shape.value_B,
-                       elements + (pixel * shape.parts + part) * shape.part_B);
+            uint8_t *value = planes + (plane * QN_TILE_PLANE_PX + pixel) * shape.value_B;
+            uint8_t *piece = elements + (pixel * shape.parts + part) * shape.part_B;
+            if (direction == TO_IMAGE)
+                move_number(piece, shape.part_B, value, shape.value_B);
+            else
+                move_number(value, shape.value_B, piece, shape.part_B);
         }
     }
 }

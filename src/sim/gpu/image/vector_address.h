@@ -94,51 +94,94 @@ VECTOR_INLINE vint lod_of(vint squared)
     return exponent * (QN_LOD_STEPS / 2) + round_to_int(steps);
 }
 
-/* The squared lengths, in texels, of the steps in x and in y, along one axis. */
-VECTOR_INLINE void squared_steps(const struct batch *batch, unsigned axis, vfloat squares[2])
-{
-    const vfloat place = (vfloat)parameter(batch, axis);
-    vfloat steps[2] = {FROM_QUAD_LANE(place, 1) - FROM_QUAD_LANE(place, 0),
-                       FROM_QUAD_LANE(place, 2) - FROM_QUAD_LANE(place, 0)};
+/* As struct qn_footprint, but the LOD is clamped to the sampler's range. */
+struct footprint {
+    vint lod;
+    vfloat taps, axis[2];
+};
 
-    for (unsigned i = 0; i < 2; i++) {
-        if (!batch->rgba8 && batch->sampling->mode.lod == QN_TEX_LOD_GRADIENT)
-            steps[i] = (vfloat)parameter(batch, QN_WORD_GRADIENTS + 2 * axis + i);
-        const vfloat texels = steps[i] * batch->sampling->base_size_px[axis];
-        squares[i] = axis ? squares[i] + texels * texels : texels * texels;
-    }
+/* The change in a coordinate for a step in x or in y. */
+VECTOR_INLINE vfloat gradient(const struct batch *batch, unsigned axis, bool in_y)
+{
+    if (!batch->rgba8 && batch->sampling->mode.lod == QN_TEX_LOD_GRADIENT)
+        return (vfloat)parameter(batch, QN_WORD_GRADIENTS + 2 * axis + in_y);
+
+    const vfloat place = (vfloat)parameter(batch, axis);
+    if (in_y)
+        return FROM_QUAD_LANE(place, 2) - FROM_QUAD_LANE(place, 0);
+    return FROM_QUAD_LANE(place, 1) - FROM_QUAD_LANE(place, 0);
 }
 
-VECTOR_INLINE vint measure(struct batch *batch)
+VECTOR_INLINE vfloat squared_texels(const struct batch *batch, unsigned axis, bool in_y)
 {
-    vfloat squares[2];
-    squared_steps(batch, 0, squares);
-    squared_steps(batch, 1, squares);
+    const vfloat texels = gradient(batch, axis, in_y) * batch->sampling->base_size_px[axis];
+    return texels * texels;
+}
+
+VECTOR_INLINE vint squared_length(const struct batch *batch, bool in_y)
+{
+    vfloat sum = squared_texels(batch, 0, in_y) + squared_texels(batch, 1, in_y);
     if (is_volume(batch))
-        squared_steps(batch, 2, squares);
+        sum += squared_texels(batch, 2, in_y);
+    return (vint)sum;
+}
+
+/* Spreads the taps, and gives the squared length that the LOD follows. */
+VECTOR_INLINE vint stretch(const struct batch *batch, vint longer_in_y, vint major_bits,
+                           struct footprint *footprint)
+{
+    const float *size = batch->sampling->base_size_px;
+    const float limit = (float)(1u << batch->sampling->sampler.log2_anisotropy);
+    const vint finite = (major_bits != 0) & (major_bits != (int32_t)QN_FLOAT_INFINITY);
+    const vfloat major = (vfloat)major_bits, least = major / (limit * limit);
+    const vfloat area = (gradient(batch, 0, false) * gradient(batch, 1, true) -
+                         gradient(batch, 1, false) * gradient(batch, 0, true)) *
+                        size[0] * size[1];
+    const vfloat minor = min_float(max_float(area * area / major, least), major);
+    const vfloat ratio = square_root(major / max_float(minor, splat_float(1)));
+
+    footprint->taps =
+        pick_float(finite, to_float(round_to_int(clamp_float(ratio, 1, limit))), splat_float(1));
+    for (unsigned axis = 0; axis < 2; axis++)
+        footprint->axis[axis] =
+            (vfloat)((footprint->taps > 1) & pick(longer_in_y, (vint)gradient(batch, axis, true),
+                                                  (vint)gradient(batch, axis, false)));
+    return pick(finite, (vint)minor, major_bits);
+}
+
+VECTOR_INLINE void measure(struct batch *batch, struct footprint *footprint)
+{
+    const vint across = squared_length(batch, false), down = squared_length(batch, true);
+    vint squared = min_uint(max_uint(across, down), splat(QN_FLOAT_INFINITY));
+
+    if (!batch->rgba8 && batch->sampling->anisotropic)
+        squared = stretch(batch, down > across, squared, footprint);
     if (is_cube(batch)) {
         const vint face = cube_face(batch);
         batch->declined |=
             nonzero_lanes((face ^ FROM_QUAD_LANE(face, 0)) | (face ^ FROM_QUAD_LANE(face, 1)) |
                           (face ^ FROM_QUAD_LANE(face, 2)));
     }
-    return lod_of(min_uint(max_uint((vint)squares[0], (vint)squares[1]), splat(QN_FLOAT_INFINITY)));
+    footprint->lod = lod_of(squared);
 }
 
-/* Clamped to the sampler's range. */
-VECTOR_INLINE vint find_lod(struct batch *batch)
+VECTOR_INLINE struct footprint find_footprint(struct batch *batch)
 {
     const struct qn_sampling *sampling = batch->sampling;
     const enum qn_tex_lod source = sampling->mode.lod;
-    vint lod = source == QN_TEX_LOD_EXPLICIT ? splat(0) : measure(batch);
+    struct footprint footprint = {.taps = splat_float(1)};
 
+    if (source != QN_TEX_LOD_EXPLICIT)
+        measure(batch, &footprint);
     if (source == QN_TEX_LOD_EXPLICIT || source == QN_TEX_LOD_BIAS)
-        lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
+        footprint.lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
     if (!batch->rgba8 && sampling->mode.min_lod)
-        lod = max_int(lod, source == QN_TEX_LOD_BIAS ? lod_field(batch, 0)
-                                                     : lod_field(batch, QN_LOD_FIELD_FIRST_BIT));
-    return clamp_int(lod, splat((int32_t)sampling->sampler.min_lod_64ths),
-                     splat((int32_t)sampling->sampler.max_lod_64ths));
+        footprint.lod =
+            max_int(footprint.lod,
+                    lod_field(batch, source == QN_TEX_LOD_BIAS ? 0 : QN_LOD_FIELD_FIRST_BIT));
+    footprint.lod = clamp_int(footprint.lod, splat((int32_t)sampling->sampler.min_lod_64ths),
+                              splat((int32_t)sampling->sampler.max_lod_64ths));
+    return footprint;
 }
 
 /* The mask of the lanes whose LOD selects a linear filter. */
@@ -160,9 +203,8 @@ VECTOR_INLINE vint choose_levels(const struct qn_sampling *sampling, vint lod)
 
 /* Coordinates */
 
-VECTOR_INLINE vfloat reduce_coordinate(const struct batch *batch, unsigned axis)
+VECTOR_INLINE vfloat reduce_coordinate(const struct batch *batch, unsigned axis, vfloat place)
 {
-    const vfloat place = (vfloat)parameter(batch, axis);
     const enum qn_hw_wrap wrap = batch->sampling->sampler.wrap[axis];
 
     if (wrap == QN_HW_WRAP_REPEAT)
