@@ -6,10 +6,10 @@
 #include "sim/shader/program.h"
 
 /* Costs, as numbers of instructions interpreted in the same time. */
-#define READ_DISK_COST 30000
-#define LOAD_LLVM_COST 8000000
-#define COMPILE_BASE_COST 1000000
-#define COMPILE_NODE_COST 12000
+#define READ_DISK_COST 10000
+#define LOAD_LLVM_COST 3000000
+#define COMPILE_BASE_COST 400000
+#define COMPILE_NODE_COST 4000
 
 /* Code for one variant gains this many times less where there is general code already. */
 #define REFINEMENT_FACTOR 8
@@ -73,7 +73,9 @@ void qn_tier_warm(struct qn_shader_program *program, enum qn_variant variant, ui
     if (stage >= BUSY || options->engine == QN_SHADER_INTERPRET)
         return;
 
-    uint64_t heat = own->heat += instructions;
+    /* Threads may lose each other's counts, which is cheaper than a locked addition. */
+    uint64_t heat = atomic_load_explicit(&own->heat, memory_order_relaxed) + instructions;
+    atomic_store_explicit(&own->heat, heat, memory_order_relaxed);
     bool hot = heat >= compile_cost(program);
     if (hot || (stage == COLD && heat >= READ_DISK_COST))
         advance(program, variant, hot, options);
