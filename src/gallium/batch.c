@@ -103,7 +103,8 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
         .render = batch->render ? batch->render : qn_render_create(),
         .clear_depth = 1.0f,
     };
-    batch->job = batch->render ? qn_job_create(context->screen->device) : NULL;
+    batch->job =
+        batch->render ? qn_job_create(context->screen->device, &context->job_failed) : NULL;
     if (!batch->job)
         return NULL;
 
@@ -175,8 +176,10 @@ static void flush_batch(struct qn_batch *batch)
     struct drm_asahi_cmd_render render;
     bool wanted = has_effect(batch);
     bool complete = wanted && qn_batch_finish(batch, &render);
-    if (wanted && !complete)
+    if (wanted && !complete) {
         qn_log("memory ran out, so a render pass is dropped");
+        *batch->job->failed = true;
+    }
 
     qn_batch_end_accesses(batch);
     if (complete)
@@ -200,7 +203,9 @@ void qn_batches_flush(struct qn_context *context, uint32_t batches, const char *
 
 void qn_batches_release(struct qn_context *context)
 {
+    struct qn_jobs *jobs = &context->screen->jobs;
     qn_batches_flush(context, context->open_batches, NULL);
+    qn_jobs_wait(jobs, jobs->submitted_serial, QN_WAIT_FOREVER);
     for (unsigned i = 0; i < QN_MAX_BATCHES; i++)
         qn_render_destroy(context->batches[i].render);
     free(context->accesses);

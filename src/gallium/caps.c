@@ -146,5 +146,7 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     os_get_total_physical_memory(&memory_B);
     caps->video_memory = memory_B >> 20;
     caps->uma = true;
+    caps->device_reset_status_query = true;
+    caps->robust_buffer_access_behavior = true;
     caps->invalidate_buffer = true;
 }

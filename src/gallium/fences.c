@@ -1,4 +1,6 @@
 /* Gallium's fences: each is the serial number of the last job submitted before it. */
+#include <stdatomic.h>
+
 #include "gallium/context.h"
 #include "util/u_inlines.h"
 
@@ -45,6 +47,15 @@ static void fence_server_sync(UNUSED struct pipe_context *pipe,
 {
 }
 
+/* A failed job harms no other context, so only its own hears of it. */
+static enum pipe_reset_status get_device_reset_status(struct pipe_context *pipe)
+{
+    struct qn_context *context = qn_context(pipe);
+    struct qn_jobs *jobs = &context->screen->jobs;
+    qn_jobs_wait(jobs, jobs->submitted_serial, 0);
+    return atomic_exchange(&context->job_failed, false) ? PIPE_GUILTY_CONTEXT_RESET : PIPE_NO_RESET;
+}
+
 void qn_screen_init_fences(struct pipe_screen *screen)
 {
     screen->fence_reference = fence_reference;
@@ -54,5 +65,6 @@ void qn_screen_init_fences(struct pipe_screen *screen)
 void qn_context_init_fences(struct pipe_context *pipe)
 {
     pipe->flush = flush;
+    pipe->get_device_reset_status = get_device_reset_status;
     pipe->fence_server_sync = fence_server_sync;
 }

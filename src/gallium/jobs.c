@@ -29,11 +29,13 @@ void qn_jobs_release(struct qn_jobs *jobs)
     simple_mtx_destroy(&jobs->lock);
 }
 
-struct qn_job *qn_job_create(struct qn_device *device)
+struct qn_job *qn_job_create(struct qn_device *device, _Atomic bool *failed)
 {
     struct qn_job *job = calloc(1, sizeof(*job));
-    if (job)
-        qn_command_pools_init(&job->pools, device);
+    if (!job)
+        return NULL;
+    job->failed = failed;
+    qn_command_pools_init(&job->pools, device);
     return job;
 }
 
@@ -57,8 +59,11 @@ static void retire_finished(struct qn_jobs *jobs)
         struct qn_job *job = list_first_entry(&jobs->running, struct qn_job, link);
         if (!qn_fence_wait(job->fence, 0))
             break;
-        if (jobs->logs_failures && qn_fence_error(job->fence))
-            qn_log("a render failed: %s", qn_fence_error(job->fence));
+        const char *error = qn_fence_error(job->fence);
+        if (error)
+            *job->failed = true;
+        if (error && jobs->logs_failures)
+            qn_log("a render failed: %s", error);
         jobs->finished_serial = job->serial;
         list_del(&job->link);
         qn_job_destroy(job);
@@ -87,6 +92,7 @@ void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_co
     job->fence = qn_queue_submit(jobs->queue, command, 1, NULL, 0);
     if (!job->fence) {
         qn_log("the kernel refused a render: %s", strerror(errno));
+        *job->failed = true;
         simple_mtx_unlock(&jobs->lock);
         qn_job_destroy(job);
         return;

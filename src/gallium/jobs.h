@@ -21,6 +21,7 @@ struct qn_job {
     struct list_head link;
     uint64_t serial;
     struct qn_fence *fence;
+    _Atomic bool *failed; /* the submitting context's, which outlives the job */
     struct qn_command_pools pools;
     struct util_dynarray bos;      /* struct qn_job_bo, each with a reference */
     struct util_dynarray programs; /* struct qn_program *, likewise */
@@ -44,7 +45,7 @@ struct qn_jobs {
 bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device);
 void qn_jobs_release(struct qn_jobs *jobs);
 
-struct qn_job *qn_job_create(struct qn_device *device);
+struct qn_job *qn_job_create(struct qn_device *device, _Atomic bool *failed);
 /* For a job that will not be submitted. */
 void qn_job_destroy(struct qn_job *job);
 /* Takes the job over, and frees it once it has run. */

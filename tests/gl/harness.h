@@ -32,22 +32,30 @@
 /* Shader source without quotation marks. */
 #define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
 
-void register_test(const char *name, void (*run)(void), bool heavy);
+enum test_kind {
+    TEST_LIGHT,
+    TEST_HEAVY,    /* left out under --light */
+    TEST_FAULTING, /* makes a job fail, so it runs only if named in full */
+};
 
-#define REGISTERED_TEST(name, heavy)                                                               \
+void register_test(const char *name, void (*run)(void), enum test_kind kind);
+
+#define REGISTERED_TEST(name, kind)                                                                \
     static void name(void);                                                                        \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
-        register_test(#name, name, heavy);                                                         \
+        register_test(#name, name, kind);                                                          \
     }                                                                                              \
     static void name(void)
 
-/* Defines a test: GL_TEST(what_it_shows) { ... }. A heavy one is left out under --light. */
-#define GL_TEST(name) REGISTERED_TEST(name, false)
-#define HEAVY_GL_TEST(name) REGISTERED_TEST(name, true)
+/* Defines a test: GL_TEST(what_it_shows) { ... }. */
+#define GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT)
+#define HEAVY_GL_TEST(name) REGISTERED_TEST(name, TEST_HEAVY)
+#define FAULTING_TEST(name) REGISTERED_TEST(name, TEST_FAULTING)
 
 /* A context that shares objects with the current one, and a way to use it on any thread. */
 EGLContext create_shared_context(void);
+EGLContext create_robust_context(void); /* shares nothing */
 bool make_current(EGLContext context);
 void destroy_context(EGLContext context);
 

@@ -14,7 +14,7 @@
 struct test {
     const char *name;
     void (*run)(void);
-    bool heavy;
+    enum test_kind kind;
 };
 
 static struct test tests[MAX_TESTS];
@@ -24,10 +24,10 @@ static EGLContext test_context;
 static uint64_t digest;
 static bool any_renderer;
 
-void register_test(const char *name, void (*run)(void), bool heavy)
+void register_test(const char *name, void (*run)(void), enum test_kind kind)
 {
     assert_true(test_count < MAX_TESTS);
-    tests[test_count++] = (struct test){name, run, heavy};
+    tests[test_count++] = (struct test){name, run, kind};
 }
 
 void add_to_digest(const void *data, size_t size_B)
@@ -45,6 +45,14 @@ static EGLContext create_context(EGLContext shared)
 EGLContext create_shared_context(void)
 {
     return create_context(test_context);
+}
+
+EGLContext create_robust_context(void)
+{
+    static const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 3,
+                                        EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
+                                        EGL_LOSE_CONTEXT_ON_RESET_EXT, EGL_NONE};
+    return eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
 }
 
 bool make_current(EGLContext context)
@@ -83,6 +91,13 @@ static int tear_down(void **state)
     return 0;
 }
 
+static bool is_chosen(const struct test *test, const char *pattern, bool light)
+{
+    if (test->kind == TEST_FAULTING)
+        return strcmp(pattern, test->name) == 0;
+    return fnmatch(pattern, test->name, 0) == 0 && !(light && test->kind == TEST_HEAVY);
+}
+
 int main(int argc, char **argv)
 {
     const char *pattern = "*";
@@ -103,7 +118,7 @@ int main(int argc, char **argv)
     static struct CMUnitTest chosen[MAX_TESTS];
     unsigned count = 0;
     for (struct test *test = tests; test < tests + test_count; test++) {
-        if (fnmatch(pattern, test->name, 0) == 0 && !(light && test->heavy))
+        if (is_chosen(test, pattern, light))
             chosen[count++] =
                 (struct CMUnitTest){test->name, run_in_new_context, NULL, tear_down, test};
     }

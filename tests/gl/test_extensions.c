@@ -94,3 +94,50 @@ GL_TEST(anisotropic_filtering_keeps_the_sharper_level)
     fill_viewport();
     expect_rectangle(0, 0, SIZE / 8, SIZE, GREEN);
 }
+
+FAULTING_TEST(an_endless_shader_loses_only_its_own_context)
+{
+    PFNGLGETGRAPHICSRESETSTATUSEXTPROC reset_status =
+        FUNCTION(PFNGLGETGRAPHICSRESETSTATUSEXTPROC, glGetGraphicsResetStatusEXT);
+    EGLContext innocent = eglGetCurrentContext(), guilty = create_robust_context();
+    assert_true(guilty && make_current(guilty));
+    make_framebuffer(1, 1, 0, GL_RGBA8, GL_NONE);
+    use_program(NULL, GLSL(
+        uniform float step;
+        out vec4 result;
+        void main() {
+            float x = gl_FragCoord.x;
+            while (x < 2.0)
+                x += step;
+            result = vec4(x);
+        }));
+    assert_int_equal(reset_status(), GL_NO_ERROR);
+    fill_viewport();
+    glFinish();
+    assert_int_equal(reset_status(), GL_GUILTY_CONTEXT_RESET_EXT);
+
+    make_current(innocent);
+    destroy_context(guilty);
+    use_colour_program();
+    set_colour(GREEN);
+    fill_viewport();
+    expect_all(GREEN);
+}
+
+GL_TEST(a_uniform_block_is_never_read_past_its_range)
+{
+    static const float values[16] = {0, 1, 0, 1, 0, 1, 0, 1, 1, 0, 0, 1};
+    use_program(NULL, GLSL(
+        layout(std140) uniform Block { vec4 colours[2]; };
+        uniform int which;
+        out vec4 result;
+        void main() { result = colours[which]; }));
+    GLuint buffer = make_buffer(GL_UNIFORM_BUFFER, values, sizeof(values));
+    glBindBufferRange(GL_UNIFORM_BUFFER, 0, buffer, 0, 32);
+    for (int i = 0; i < 3; i++) {
+        glUniform1i(uniform("which"), (int[]){2, -1, 1 << 24}[i]);
+        clear_to(BLANK);
+        fill_viewport();
+        expect_all(GREEN);
+    }
+}

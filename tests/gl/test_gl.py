@@ -52,6 +52,11 @@ def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
         "waiting for the GPU: the CPU reads what it writes"]
 
 
+def test_a_failed_job_is_explained_and_survived(quince, with_gl):
+    result = draw_scenes(quince, "an_endless_shader_loses_only_its_own_context")
+    assert result.returncode == 0 and "timeout" in result.stderr, result.stderr
+
+
 def test_shaders_are_kept_on_disk(quince, with_gl, tmp_path):
     first = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path))
     assert any(path.is_file() for path in tmp_path.glob("mesa_shader_cache*/**/*"))
