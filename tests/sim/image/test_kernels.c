@@ -20,12 +20,16 @@ static const struct qn_tex_mode_info *random_mode(void)
 
 static void choose_format(struct image *image, char swizzle[5])
 {
-    static const uint8_t codes[] = {R8,   R16,     RG8,     RGB565, RGBA4, A1RGB5, RGB5A1, R32,
-                                    RG16, RG11B10, RGB10A2, RGB9E5, RGBA8, RG32,   RGBA16, RGBA32};
+    static const uint8_t codes[] = {R8,     R16,    RG8,     RGB565,  RGBA4,  A1RGB5, RGB5A1,
+                                    R32,    RG16,   RG11B10, RGB10A2, RGB9E5, RGBA8,  RG32,
+                                    RGBA16, RGBA32, 0x58,    0x59,    0x5a,   0x5b,   0x5c};
     static const char *const orders[] = {"xyzw", "zyxw", "zyx1", "w0x1"};
     const bool common = random_below(3) == 0;
 
-    image->code = common ? RGBA8 : codes[random_below(sizeof(codes))];
+    image->code =
+        common ? RGBA8
+               : codes[random_below(sizeof(codes) -
+                                    (qn_dimension_is_multisampled(image->dimension) ? 5 : 0))];
     const struct qn_hw_channels_info *info = qn_hw_channels_info(image->code);
     do
         image->type = common ? UNORM : random_below(5);
@@ -56,7 +60,7 @@ static struct image random_image(enum qn_tex_target target, char swizzle[5])
 
     if (qn_dimension_is_multisampled(image.dimension)) {
         image.samples = 2 << random_below(2);
-    } else if (image.dimension == DIM_2D && !random_below(6)) {
+    } else if (image.dimension == DIM_2D && image.code <= RGBA32 && !random_below(6)) {
         image.stride_B = (image.width + random_below(3)) * 16;
         image.paged = false;
     } else if (random_below(4)) {

@@ -1,4 +1,5 @@
 /* Picks the fastest kernel that can run a binding, and fills the tables that the kernels read. */
+#include "sim/gpu/image/blocks/blocks.h"
 #include "sim/gpu/image/sampling.h"
 
 static void fill_level_tables(const struct qn_image_view *view, struct qn_level_tables *tables)
@@ -66,6 +67,12 @@ static bool route_channels(const struct qn_sampling *sampling, struct qn_rgba8_t
     return routed == qn_low_bits(4);
 }
 
+static bool vectors_decode(const struct qn_texel_format *format)
+{
+    return !format->decode_block || format->decode_block == qn_decode_etc2 ||
+           format->decode_block == qn_decode_eac;
+}
+
 static bool wraps_with(const struct qn_sampling *sampling, enum qn_hw_wrap wrap)
 {
     const enum qn_hw_wrap *wraps = sampling->sampler.wrap;
@@ -92,7 +99,7 @@ qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector
     const bool fetch = sampling->mode.lod == QN_TEX_LOD_FETCH;
 
     /* Gathers take signed 32-bit offsets. */
-    if (sampling->view.size_B > INT32_MAX || sampling->view.format.decode_block)
+    if (sampling->view.size_B > INT32_MAX || !vectors_decode(&sampling->view.format))
         return qn_sample_general;
     if (!fetch && (sampling->site.gather || sampling->site.query ||
                    wraps_with(sampling, QN_HW_WRAP_GL_CLAMP) ||

@@ -5,7 +5,7 @@
 
 /* The four texels of a bilinear filter, by row and column. */
 struct taps {
-    vint row_B[2], column_B[2];
+    vint x[2], y[2], row_B[2], column_B[2];
     vint row_outside[2], column_outside[2];
     vint weight_x, weight_y;
 };
@@ -36,6 +36,7 @@ VECTOR_INLINE void read_tap(const struct batch *batch, const struct taps *taps, 
     const struct qn_texel_format *format = &sampling->view.format;
 
     read_texels(sampling, filtered_channels(batch), taps->row_B[row] + taps->column_B[column],
+                number_in_block(taps->x[column], taps->y[row]),
                 taps->row_outside[row] | taps->column_outside[column], out);
     if (!sampling->mode.compare)
         return;
@@ -103,6 +104,8 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup
     const struct span x = find_span(batch, 0, lookup->place[0], level, lookup->linear);
     const struct span y = find_span(batch, 1, lookup->place[1], level, lookup->linear);
     const struct taps taps = {
+        .x = {x.index[0], x.index[1]},
+        .y = {y.index[0], y.index[1]},
         .row_B = {lookup->layer_B + row_offset_B(&layout, y.index[0]),
                   lookup->layer_B + row_offset_B(&layout, y.index[1])},
         .column_B = {column_offset_B(&layout, x.index[0]), column_offset_B(&layout, x.index[1])},
@@ -219,7 +222,9 @@ VECTOR_INLINE void fetch(const struct batch *batch, struct texels *out)
     } else {
         offset_B += layer_offset_B(batch);
     }
-    read_texels(sampling, sampling->channels_read, offset_B, outside, out);
+    read_texels(sampling, sampling->channels_read, offset_B,
+                number_in_block(parameter(batch, QN_WORD_U), parameter(batch, QN_WORD_V)), outside,
+                out);
 }
 
 /* Results */

@@ -277,7 +277,7 @@ VECTOR_INLINE struct span find_span(const struct batch *batch, unsigned axis, vf
 
 struct level_layout {
     vint offset_B, tile_shift, tile_mask, tile_row_B;
-    int element_shift;
+    int element_shift, block_shift;
 };
 
 VECTOR_INLINE struct level_layout find_layout(const struct batch *batch, vint level)
@@ -289,17 +289,20 @@ VECTOR_INLINE struct level_layout find_layout(const struct batch *batch, vint le
         .tile_mask = level_entry(batch, tables->tile_mask, level),
         .tile_row_B = level_entry(batch, tables->tile_row_B, level),
         .element_shift = __builtin_ctz(batch->sampling->view.levels[0].element_B),
+        .block_shift = batch->sampling->view.format.decode_block ? 2 : 0,
     };
 }
 
 VECTOR_INLINE vint column_offset_B(const struct level_layout *layout, vint x)
 {
+    x >>= layout->block_shift;
     return ((x & ~layout->tile_mask) << layout->tile_shift | spread_bits(x & layout->tile_mask))
            << layout->element_shift;
 }
 
 VECTOR_INLINE vint row_offset_B(const struct level_layout *layout, vint y)
 {
+    y >>= layout->block_shift;
     return layout->offset_B + (y >> layout->tile_shift) * layout->tile_row_B +
            (spread_bits(y & layout->tile_mask) << (layout->element_shift + 1));
 }

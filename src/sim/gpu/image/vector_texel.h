@@ -1,8 +1,8 @@
-/* How the vector kernels read texels of the plain formats. It mirrors texel.c. */
+/* How the vector kernels read texels of the plain formats and of ETC2. It mirrors texel.c. */
 #pragma once
 
 #include "sim/gpu/image/sampling.h"
-#include "sim/gpu/image/simd.h"
+#include "sim/gpu/image/vector_etc2.h"
 
 /* As union qn_texel. Only the channels that the binding reads are set. */
 struct texels {
@@ -61,24 +61,41 @@ VECTOR_INLINE vfloat channel_value(const struct qn_texel_format *format, unsigne
     }
 }
 
-/* Lanes in which `outside` is not 0 get the border; their offsets are still inside the image. */
-static inline void read_texels(const struct qn_sampling *sampling, unsigned channels, vint offset_B,
-                               vint outside, struct texels *out)
+/* Gives the word that holds each of the channels. */
+VECTOR_INLINE void read_plain(const struct qn_image_view *view, vint offset_B, unsigned channels,
+                              vint words[4])
 {
-    const struct qn_texel_format *format = &sampling->view.format;
-    const bool any_outside = nonzero_lanes(outside);
     vint word = {0};
     int word_number = -1;
 
     FOR_EACH_CHANNEL(c, channels)
     {
-        if (format->first_bit[c] / 32 != word_number) {
-            word_number = format->first_bit[c] / 32;
-            word = gather_words(sampling->view.host, (offset_B >> 2) + word_number);
-            if (format->info->element_B < 4)
+        if (view->format.first_bit[c] / 32 != word_number) {
+            word_number = view->format.first_bit[c] / 32;
+            word = gather_words(view->host, (offset_B >> 2) + word_number);
+            if (view->format.info->element_B < 4)
                 word = (vint)((vuint)word >> (vuint)((offset_B & 3) * 8));
         }
-        out->channel[c] = channel_value(format, c, word);
+        words[c] = word;
+    }
+}
+
+/* Lanes in which `outside` is not 0 get the border; their offsets are still inside the image.
+ * `in_block` is the texel's number in a block of ETC2. */
+static inline void read_texels(const struct qn_sampling *sampling, unsigned channels, vint offset_B,
+                               vint in_block, vint outside, struct texels *out)
+{
+    const struct qn_texel_format *format = &sampling->view.format;
+    const bool any_outside = nonzero_lanes(outside);
+    vint words[4];
+
+    if (format->decode_block)
+        decode_etc2(format, sampling->view.host, offset_B, in_block, channels, words);
+    else
+        read_plain(&sampling->view, offset_B, channels, words);
+    FOR_EACH_CHANNEL(c, channels)
+    {
+        out->channel[c] = channel_value(format, c, words[c]);
         if (any_outside)
             out->channel[c] = (vfloat)pick(outside != 0, splat((int32_t)sampling->border.u[c]),
                                            (vint)out->channel[c]);
