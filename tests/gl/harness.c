@@ -72,6 +72,20 @@ GLuint use_texture_program(void)
         void main() { result = texture(image, uv); }));
 }
 
+GLuint use_attribute_program(void)
+{
+    glEnableVertexAttribArray(1);
+    glVertexAttribDivisor(1, 1);
+    return use_program(GLSL(
+        layout(location = 0) in vec4 position;
+        layout(location = 1) in vec4 value;
+        flat out vec4 colour;
+        void main() { gl_Position = position; colour = value; }), GLSL(
+        flat in vec4 colour;
+        out vec4 result;
+        void main() { result = colour; }));
+}
+
 GLint uniform(const char *name)
 {
     GLint program = 0;

@@ -70,6 +70,8 @@ void link_and_use(GLuint program);
 /* Programs that draw the colour of set_colour, and the texture of unit 0. */
 GLuint use_colour_program(void);
 GLuint use_texture_program(void);
+/* Draws the first element of attribute 1, which it enables. */
+GLuint use_attribute_program(void);
 /* Sets the current program's `colour`. */
 void set_colour(uint32_t colour);
 GLint uniform(const char *name);

@@ -185,16 +185,7 @@ GL_TEST(attribute_formats_at_odd_addresses)
         {GL_FIXED, GL_FALSE, {1 << 16, 0, 1 << 14, 1 << 16}, RGBA(255, 0, 64, 255)},
         {GL_UNSIGNED_INT_2_10_10_10_REV, GL_TRUE, {1023 << 10 | 1u << 30}, RGBA(0, 255, 0, 85)},
     };
-    use_program(GLSL(
-        layout(location = 0) in vec4 position;
-        layout(location = 1) in vec4 value;
-        flat out vec4 colour;
-        void main() { gl_Position = position; colour = value; }), GLSL(
-        flat in vec4 colour;
-        out vec4 result;
-        void main() { result = colour; }));
-    glEnableVertexAttribArray(1);
-    glVertexAttribDivisor(1, 1);
+    use_attribute_program();
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
         make_buffer(GL_ARRAY_BUFFER, NULL, 17);
         glBufferSubData(GL_ARRAY_BUFFER, 1, 16, cases[i].words);

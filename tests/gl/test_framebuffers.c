@@ -350,3 +350,55 @@ GL_TEST(occlusion_queries_span_passes_and_ignore_clears)
     assert_int_equal(query_result(queries[0]), GL_FALSE);
     assert_int_equal(query_result(queries[1]), GL_TRUE);
 }
+
+/* Enough hidden triangles to fill the vertex buffer under QUINCE_DEBUG=partial. */
+static void draw_hidden_triangles(void)
+{
+    use_program(GLSL(
+        void main() {
+            int corner = gl_VertexID % 3;
+            gl_Position = vec4(vec2(corner & 1, corner >> 1) / 16.0 - 0.9, 0.9, 1);
+        }), GLSL(
+        out vec4 result;
+        void main() { result = vec4(1, 0, 0, 1); }));
+    glDrawArrays(GL_TRIANGLES, 0, 3 * 3000);
+    use_colour_program();
+}
+
+static uint32_t half_the_samples_on_the_left(int x, int y)
+{
+    (void)y;
+    return x < SIZE / 2 ? RGBA(0, 100, 50, 255) : RGBA(0, 0, 200, 255);
+}
+
+GL_TEST(partial_renders_keep_samples_depth_stencil_and_counts)
+{
+    make_framebuffer(SIZE, SIZE, 4, GL_RGBA8, GL_DEPTH24_STENCIL8);
+    glClearDepthf(0.75f);
+    clear_to(BLACK);
+    use_colour_program();
+    GLuint query;
+    glGenQueries(1, &query);
+    glBeginQuery(GL_ANY_SAMPLES_PASSED, query);
+    glEnable(GL_DEPTH_TEST);
+    glEnable(GL_STENCIL_TEST);
+    glEnable(GL_SAMPLE_COVERAGE);
+    glSampleCoverage(0.5f, GL_FALSE);
+    glStencilOp(GL_KEEP, GL_KEEP, GL_INCR);
+    draw_left_half(RGBA(0, 200, 0, 255), 0);
+    glDisable(GL_SAMPLE_COVERAGE);
+    draw_hidden_triangles();
+    glEndQuery(GL_ANY_SAMPLES_PASSED);
+
+    glDisable(GL_DEPTH_TEST);
+    fill_where_stencil_is(0, RGBA(0, 0, 100, 255));
+    glEnable(GL_DEPTH_TEST);
+    draw_hidden_triangles();
+    fill_with(RED, 0.6f);
+    set_colour(RGBA(0, 0, 200, 255));
+    draw_rectangle(SIZE / 2, 0, SIZE / 2, SIZE, 0.4f);
+    glInvalidateFramebuffer(GL_FRAMEBUFFER, 1, &(GLenum){GL_DEPTH_STENCIL_ATTACHMENT});
+    resolve(SIZE, SIZE);
+    expect_picture(SIZE, SIZE, half_the_samples_on_the_left, 0);
+    assert_int_equal(query_result(query), GL_TRUE);
+}

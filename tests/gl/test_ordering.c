@@ -22,20 +22,6 @@ static void draw_column(int column)
     draw_rectangle(column * COLUMN_WIDTH, 0, COLUMN_WIDTH, SIZE, 0);
 }
 
-static GLuint use_attribute_program(void)
-{
-    glEnableVertexAttribArray(1);
-    glVertexAttribDivisor(1, 1);
-    return use_program(GLSL(
-        layout(location = 0) in vec4 position;
-        layout(location = 1) in vec4 value;
-        flat out vec4 colour;
-        void main() { gl_Position = position; colour = value; }), GLSL(
-        flat in vec4 colour;
-        out vec4 result;
-        void main() { result = colour; }));
-}
-
 static GLuint make_colour_attribute(uint32_t colour)
 {
     const uint32_t colours[] = {colour, 0};
