@@ -1,6 +1,8 @@
 /* Index fetch, primitive restart, primitive assembly and vertex reuse. */
 #include "sim/gpu/assemble.h"
 
+#include "sim/gpu/simd.h"
+
 #define LOOK_BACK 2
 
 /* The indices round a span. */
@@ -14,95 +16,6 @@ struct corners {
     unsigned count;
     uint32_t indices[QN_MAX_CHUNK_VERTICES];
 };
-
-static bool is_list(enum qn_hw_primitive primitive)
-{
-    return primitive == QN_HW_PRIMITIVE_POINTS || primitive == QN_HW_PRIMITIVE_LINES ||
-           primitive == QN_HW_PRIMITIVE_TRIANGLES;
-}
-
-static void fetch(const struct qn_index_list *list, uint32_t begin, uint32_t end, uint32_t *out)
-{
-    const uint32_t count = end - begin;
-    if (!list->indexed) {
-        for (uint32_t i = 0; i < count; i++)
-            out[i] = begin + i;
-        return;
-    }
-
-    const uint32_t readable = QN_CLAMP(list->readable, begin, end) - begin;
-    for (uint32_t i = readable; i < count; i++)
-        out[i] = 0;
-    if (readable == 0)
-        return;
-
-    if (list->size_log2 == QN_HW_INDEX_SIZE_U32) {
-        memcpy(out, (const uint32_t *)list->indices + begin, readable * sizeof(*out));
-    } else if (list->size_log2 == QN_HW_INDEX_SIZE_U16) {
-        const uint16_t *in = (const uint16_t *)list->indices + begin;
-        for (size_t i = 0; i < readable; i++)
-            out[i] = in[i];
-    } else {
-        const uint8_t *in = (const uint8_t *)list->indices + begin;
-        for (size_t i = 0; i < readable; i++)
-            out[i] = in[i];
-    }
-}
-
-/* ---- Spans ---- */
-
-static uint32_t primitives_in(enum qn_hw_primitive primitive, uint32_t vertices, bool closed)
-{
-    const unsigned corners = qn_primitive_corners(primitive);
-    if (is_list(primitive))
-        return vertices / corners;
-    if (vertices < corners)
-        return 0;
-    return vertices - (corners - 1) + (closed && primitive == QN_HW_PRIMITIVE_LINE_LOOP);
-}
-
-static void pass_restarts(struct qn_splitter *splitter, const struct qn_index_list *list,
-                          const struct qn_span *span)
-{
-    uint32_t indices[QN_MAX_CHUNK_VERTICES];
-    fetch(list, span->begin, span->end, indices);
-    for (uint32_t position = span->begin; position < span->end; position++) {
-        if (indices[position - span->begin] != list->restart_index)
-            continue;
-        splitter->closed_primitives +=
-            primitives_in(list->primitive, position - splitter->next.strip_start, true);
-        splitter->next.strip_start = position + 1;
-    }
-}
-
-bool qn_next_span(struct qn_splitter *splitter, const struct qn_index_list *list,
-                  struct qn_span *span)
-{
-    struct qn_span *next = &splitter->next;
-    const unsigned corners = qn_primitive_corners(list->primitive);
-    const uint32_t step = QN_CHUNK_PRIMITIVES * (is_list(list->primitive) ? corners : 1);
-    if (next->first_instance == list->instances || list->count < corners)
-        return false;
-
-    *span = *next;
-    span->end = span->begin + QN_MIN(step, list->count - span->begin);
-    span->instances = QN_CLAMP(step / list->count, 1, list->instances - span->first_instance);
-    if (span->end == list->count) {
-        *splitter =
-            (struct qn_splitter){.next.first_instance = span->first_instance + span->instances};
-        return true;
-    }
-
-    if (list->restart)
-        pass_restarts(splitter, list, span);
-    next->begin = span->end;
-    next->first_primitive_id =
-        splitter->closed_primitives +
-        primitives_in(list->primitive, next->begin - next->strip_start, false);
-    return true;
-}
-
-/* ---- Primitives ---- */
 
 /* A part of the index list between restarts, and the positions of it that are to be assembled. */
 struct strip {
@@ -162,13 +75,13 @@ static void add_strip(struct corners *out, const struct window *window, const st
     const unsigned corners = qn_primitive_corners(primitive);
     if (strip->begin == strip->end)
         return;
-    if (is_list(primitive)) {
+    if (qn_is_list(primitive)) {
         add_list(out, window, strip, corners);
         return;
     }
 
     uint32_t first_index;
-    fetch(&draw->list, strip->start, strip->start + 1, &first_index);
+    qn_fetch_indices(&draw->list, strip->start, strip->start + 1, &first_index);
     if (corners == 2)
         add_lines(out, window, strip, primitive == QN_HW_PRIMITIVE_LINE_LOOP, first_index);
     else
@@ -182,7 +95,7 @@ static void find_corners(const struct qn_draw *draw, const struct qn_span *span,
     const bool is_last = span->end == list->count;
     struct window window;
     window.first = span->begin - QN_MIN(span->begin, LOOK_BACK);
-    fetch(list, window.first, span->end + !is_last, window.indices);
+    qn_fetch_indices(list, window.first, span->end + !is_last, window.indices);
 
     struct strip strip = {.start = span->strip_start, .begin = span->begin, .closed = true};
     out->count = 0;
@@ -198,9 +111,48 @@ static void find_corners(const struct qn_draw *draw, const struct qn_span *span,
     add_strip(out, &window, &strip, draw);
 }
 
+/* Where the indices lie close together, a vertex's number is simply its distance from the least.
+ * Returns false if that would leave too many lanes idle. */
+static bool number_by_distance(const struct corners *corners, struct qn_assembly *out)
+{
+    const size_t corner_count = corners->count;
+    uint32_t least = UINT32_MAX, greatest = 0;
+    for (size_t i = 0; i < corner_count; i++) {
+        least = QN_MIN(least, corners->indices[i]);
+        greatest = QN_MAX(greatest, corners->indices[i]);
+    }
+    if (greatest - least >= QN_MAX_CHUNK_VERTICES)
+        return false;
+
+    const unsigned count = greatest - least + 1, groups = QN_DIV_ROUND_UP(count, QN_LANES);
+    union qn_lanes marks[QN_MAX_CHUNK_GROUPS];
+    memset(marks, 0, groups * sizeof(marks[0]));
+    for (size_t i = 0; i < corner_count; i++)
+        out->corners[i] = corners->indices[i] - least;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < corner_count; i++)
+        ((int32_t *)marks)[out->corners[i]] = -1;
+
+    unsigned used = 0, launched = 0;
+    for (unsigned group = 0; group < groups; group++) {
+        uint32_t lanes = 0;
+        QN_FOR_EACH_PART(part)
+            lanes |= qn_negative_lanes(((const qn_vi *)&marks[group])[part])
+                     << part * QN_VECTOR_LANES;
+        out->used[group] = lanes;
+        used += __builtin_popcount(lanes);
+        launched += lanes ? QN_LANES : 0;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        out->indices[i] = least + i;
+    out->vertex_count = count;
+    out->used_count = used;
+    return launched <= used + used / 4 + QN_LANES;
+}
+
 /* An entry of `recent` that an earlier chunk left can never match, so the result is always the
  * same. There is no branch to mispredict. */
-static void share_vertices(const struct corners *corners, struct qn_assembly *out)
+static void number_by_hash(const struct corners *corners, struct qn_assembly *out)
 {
     const unsigned corner_count = corners->count;
     unsigned count = 0;
@@ -217,23 +169,53 @@ static void share_vertices(const struct corners *corners, struct qn_assembly *ou
     out->vertex_count = count;
 }
 
-void qn_assemble(const struct qn_draw *draw, const struct qn_span *span, struct qn_assembly *out)
+static void number_in_order(const struct qn_span *span, unsigned count, struct qn_assembly *out)
+{
+    const uint32_t first = span->begin;
+    for (uint32_t i = 0; i < count; i++) {
+        out->indices[i] = first + i;
+        out->corners[i] = i;
+    }
+    out->vertex_count = count;
+}
+
+static void repeat_for_instances(const struct qn_span *span, size_t corner_count,
+                                 struct qn_assembly *out)
+{
+    const size_t count = out->vertex_count;
+    for (size_t instance = 0; instance < span->instances; instance++) {
+        for (size_t i = 0; i < count; i++) {
+            out->indices[instance * count + i] = out->indices[i];
+            out->instances[instance * count + i] = span->first_instance + instance;
+        }
+        for (size_t i = 0; i < corner_count; i++)
+            out->corners[instance * corner_count + i] = out->corners[i] + instance * count;
+    }
+    out->vertex_count *= span->instances;
+    out->primitive_count *= span->instances;
+}
+
+void QN_VECTORISED(qn_assemble)(const struct qn_draw *draw, const struct qn_span *span,
+                                struct qn_assembly *out)
 {
     const struct qn_index_list *list = &draw->list;
     const unsigned corners = qn_primitive_corners(list->primitive);
 
-    if (!list->indexed && is_list(list->primitive)) {
+    if (!list->indexed && qn_is_list(list->primitive)) {
         out->primitive_count = (span->end - span->begin) / corners;
-        out->vertex_count = out->primitive_count * corners;
-        for (unsigned i = 0; i < out->vertex_count; i++) {
-            out->indices[i] = span->begin + i;
-            out->corners[i] = i;
-        }
-        return;
+        number_in_order(span, out->primitive_count * corners, out);
+    } else {
+        struct corners found;
+        find_corners(draw, span, &found);
+        out->primitive_count = found.count / corners;
+        if (found.count && span->instances == 1 && number_by_distance(&found, out))
+            return;
+        number_by_hash(&found, out);
     }
 
-    struct corners found;
-    find_corners(draw, span, &found);
-    share_vertices(&found, out);
-    out->primitive_count = found.count / corners;
+    if (span->instances > 1)
+        repeat_for_instances(span, (size_t)out->primitive_count * corners, out);
+    out->used_count = out->vertex_count;
+    for (unsigned first = 0; first < out->vertex_count; first += QN_LANES)
+        out->used[first / QN_LANES] = qn_first_lanes(QN_MIN(out->vertex_count - first, QN_LANES));
 }

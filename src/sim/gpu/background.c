@@ -18,18 +18,14 @@ static QN_ALWAYS_INLINE void fill_blocks(struct qn_tile_plane *plane, uint32_t b
 
 static bool run_program(struct qn_tile *tile, uint32_t blocks)
 {
-    const uint32_t columns = qn_bit_range(0, tile->pixels.x1),
-                   rows = qn_bit_range(0, tile->pixels.y1);
     unsigned count = 0;
-    QN_FOR_EACH_LANE(block, blocks)
+    QN_FOR_EACH_LANE(block, blocks & qn_blocks_in(tile->pixels))
     {
-        const uint32_t lanes = qn_lanes_in_columns(columns, qn_block_column(block)) &
-                               qn_lanes_in_rows(rows, qn_block_row(block));
-        struct qn_fragment_group *group = &tile->groups[count];
+        const uint32_t lanes = qn_lanes_in(tile->pixels, block);
+        struct qn_fragment_group *group = &tile->groups[count++];
         qn_block_group(group, block, tile->coefficients);
         for (unsigned s = 0; s < tile->render->samples; s++)
             group->covered[s] = group->writable[s] = lanes;
-        count += lanes != 0;
     }
     return count == 0 ||
            qn_shader_run_fragments(tile->worker->shader, tile->background, &tile->place,

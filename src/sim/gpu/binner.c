@@ -2,6 +2,7 @@
 #include "sim/gpu/setup.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* What is charged to the tiled vertex buffer, beside the vertices' own words. */
@@ -26,29 +27,27 @@ double qn_depth_bias(const struct qn_binner *binner, double a, double b, double 
 }
 
 /* Whether some corner of the tile is inside each edge. */
-static bool may_touch(const struct qn_primitive *primitive, int64_t x, int64_t y, int64_t width,
+static bool may_touch(const struct qn_edges *edges, int64_t x, int64_t y, int64_t width,
                       int64_t height)
 {
     int64_t signs = 0;
     for (unsigned i = 0; i < 3; i++) {
-        const int64_t a = primitive->a[i], b = primitive->b[i];
-        signs |= primitive->c[i] + a * (a > 0 ? x + width : x) + b * (b > 0 ? y + height : y);
+        const int64_t a = edges->a[i], b = edges->b[i];
+        signs |= edges->c[i] + a * (a > 0 ? x + width : x) + b * (b > 0 ? y + height : y);
     }
     return signs >= 0;
 }
 
-bool qn_add_to_tiles(struct qn_binner *binner, const struct qn_primitive *primitive, uint32_t layer)
+bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_primitive *primitive,
+                             uint32_t layer, struct qn_rect tiles)
 {
-    const unsigned height_log2 = binner->render->tile_height_log2;
-    const int64_t width = QN_SUBPIXELS << QN_TILE_WIDTH_LOG2, height = QN_SUBPIXELS << height_log2;
-    const struct qn_rect tiles = {primitive->x0 >> QN_TILE_WIDTH_LOG2, primitive->y0 >> height_log2,
-                                  primitive->x1 >> QN_TILE_WIDTH_LOG2,
-                                  primitive->y1 >> height_log2};
-    const bool in_line = tiles.x0 == tiles.x1 || tiles.y0 == tiles.y1;
+    const int64_t width = QN_SUBPIXELS << QN_TILE_WIDTH_LOG2;
+    const int64_t height = QN_SUBPIXELS << binner->render->tile_height_log2;
+    const struct qn_edges edges = qn_primitive_edges(primitive);
 
     for (int32_t row = tiles.y0; row <= tiles.y1; row++) {
         for (int32_t column = tiles.x0; column <= tiles.x1; column++) {
-            if ((in_line || may_touch(primitive, column * width, row * height, width, height)) &&
+            if (may_touch(&edges, column * width, row * height, width, height) &&
                 !qn_add_to_tile(binner, primitive, layer, column, row))
                 return false;
         }
@@ -56,19 +55,17 @@ bool qn_add_to_tiles(struct qn_binner *binner, const struct qn_primitive *primit
     return true;
 }
 
-static bool bin_instance(struct qn_binner *binner, unsigned first_vertex)
+static bool bin_primitives(struct qn_binner *binner)
 {
     const struct qn_draw *draw = binner->draw;
     const unsigned count = qn_primitive_corners(draw->list.primitive);
-    if (count == 3 && !draw->unfilled && !draw->layer_word)
-        return QN_PICK_VECTORISED(qn_bin_triangles, binner->render->gpu->vector_unit)(binner,
-                                                                                      first_vertex);
+    if (count == 3 && !draw->unfilled && !draw->layer_word && !draw->needs_primitive_id)
+        return QN_PICK_VECTORISED(qn_bin_triangles, binner->render->gpu->vector_unit)(binner);
 
     for (unsigned number = 0; number < binner->assembly.primitive_count; number++) {
         uint16_t corners[3];
         for (unsigned i = 0; i < 3; i++)
-            corners[i] =
-                first_vertex + binner->assembly.corners[number * count + QN_MIN(i, count - 1)];
+            corners[i] = binner->assembly.corners[number * count + QN_MIN(i, count - 1)];
         if (!qn_bin_general(binner, corners, number))
             return false;
     }
@@ -78,30 +75,27 @@ static bool bin_instance(struct qn_binner *binner, unsigned first_vertex)
 static bool bin_assembly(struct qn_binner *binner, struct qn_chunk *chunk)
 {
     const struct qn_draw *draw = chunk->draw;
+    const enum qn_vector_unit unit = binner->render->gpu->vector_unit;
     struct qn_worker *worker = binner->worker;
-    const unsigned vertex_count = binner->assembly.vertex_count * chunk->span.instances;
-    const size_t size_B = sizeof(struct qn_vertices) + sizeof(union qn_lanes) * draw->output_words *
-                                                           QN_DIV_ROUND_UP(vertex_count, QN_LANES);
-    binner->vertices = qn_arena_alloc(&worker->vertices, size_B, _Alignof(struct qn_vertices));
-    if (!binner->vertices)
+
+    /* Interpolation reads up to a row past the last word. */
+    const size_t kept_B =
+        sizeof(float) * (draw->kept_words * qn_align(binner->assembly.vertex_count, QN_LANES) + 4);
+    binner->kept = qn_arena_alloc(&worker->vertices, kept_B, QN_ARENA_MAX_ALIGN_B);
+    if (!binner->kept)
         return qn_out_of_memory(&worker->report);
-    binner->vertices->draw = draw;
-    binner->vertices->first_primitive_id = chunk->span.first_primitive_id;
-
-    if (!QN_PICK_VECTORISED(qn_shade_vertices, binner->render->gpu->vector_unit)(binner,
-                                                                                 &chunk->span))
+    if (!QN_PICK_VECTORISED(qn_shade_vertices, unit)(binner) ||
+        (!draw->rasterizer_discard && !bin_primitives(binner)))
         return false;
-    for (unsigned i = 0; i < chunk->span.instances && !draw->rasterizer_discard; i++) {
-        if (!bin_instance(binner, i * binner->assembly.vertex_count))
-            return false;
-    }
 
-    if (chunk->runs)
-        chunk->size_B = CHUNK_B + sizeof(uint32_t) * draw->output_words * vertex_count +
-                        (uint64_t)PRIMITIVE_B * binner->primitive_count +
-                        TILE_ENTRY_B * binner->entry_count;
-    else
-        qn_arena_undo(&worker->vertices, binner->vertices, size_B);
+    if (!chunk->runs) {
+        qn_arena_undo(&worker->vertices, binner->kept, kept_B);
+        return true;
+    }
+    QN_PICK_VECTORISED(qn_keep_vertices, unit)(binner);
+    chunk->size_B = CHUNK_B + sizeof(uint32_t) * draw->output_words * binner->assembly.used_count +
+                    (uint64_t)PRIMITIVE_B * binner->primitive_count +
+                    TILE_ENTRY_B * binner->entry_count;
     return true;
 }
 
@@ -111,13 +105,14 @@ bool qn_bin_chunk(const struct qn_render *render, struct qn_worker *worker, stru
         worker->binner = aligned_alloc(_Alignof(struct qn_binner), sizeof(struct qn_binner));
         if (!worker->binner)
             return qn_out_of_memory(&worker->report);
-        memset(worker->binner, 0, sizeof(struct qn_binner));
+        memset(worker->binner, 0, offsetof(struct qn_binner, outputs));
     }
 
     struct qn_binner *binner = worker->binner;
     binner->render = render;
     binner->worker = worker;
     binner->draw = chunk->draw;
+    binner->span = chunk->span;
     binner->last_link = &chunk->runs;
     binner->primitive_count = 0;
     binner->entry_count = 0;
@@ -125,7 +120,8 @@ bool qn_bin_chunk(const struct qn_render *render, struct qn_worker *worker, stru
     chunk->runs = NULL;
     chunk->size_B = 0;
 
-    qn_assemble(chunk->draw, &chunk->span, &binner->assembly);
+    QN_PICK_VECTORISED(qn_assemble, render->gpu->vector_unit)(chunk->draw, &chunk->span,
+                                                              &binner->assembly);
     return binner->assembly.primitive_count == 0 || bin_assembly(binner, chunk) ||
            qn_report_locate(&worker->report, "draw %u", chunk->draw->number);
 }

@@ -18,6 +18,7 @@ struct polygon {
 struct clipper {
     struct qn_shape shape;
     const float *outputs[3];
+    const struct qn_projected *projected[3];
 
     /* For each vertex: window x, y and z times w, and w. */
     double x[3], y[3], z[3], w[3];
@@ -118,19 +119,17 @@ static int32_t snap(double pixels)
 static bool project(const struct clipper *clipper, const struct weights *point,
                     struct qn_shape_vertex *out)
 {
-    const struct qn_primitive *common = &clipper->shape.common;
-    const struct qn_projected *projected = &clipper->shape.binner->projected;
     const double w = mix(point, clipper->w), reciprocal = 1 / w;
     if (!(w > 0))
         return false;
 
     bool placed = false;
     for (unsigned i = 0; i < 3; i++) {
-        const unsigned vertex = common->corners[i];
+        const struct qn_projected *vertex = clipper->projected[i];
         out->weights[i] = point->of[i] * reciprocal;
-        if (point->of[i] == 1 && projected->codes[vertex] == 0 && common->viewport == 0) {
-            out->at = (struct qn_point){projected->x[vertex], projected->y[vertex]};
-            out->depth = projected->z[vertex];
+        if (point->of[i] == 1 && vertex->code == 0 && clipper->shape.common.viewport == 0) {
+            out->at = (struct qn_point){vertex->x, vertex->y};
+            out->depth = vertex->depth;
             placed = true;
         }
     }
@@ -192,12 +191,10 @@ static double find_basis(const struct clipper *clipper, struct qn_basis *basis)
     return determinant;
 }
 
-/* The depth plane is anchored at the scissor's middle, since a corner may lie far outside. */
-static void set_depth(struct clipper *clipper, const struct qn_basis *basis, double max_depth)
+static void set_depth(struct clipper *clipper, const struct qn_basis *basis, struct qn_point at,
+                      double max_depth)
 {
     struct qn_shape *shape = &clipper->shape;
-    const struct qn_rect *scissor = &shape->viewport->scissor;
-    const double x = 0.5 * (scissor->x0 + scissor->x1), y = 0.5 * (scissor->y0 + scissor->y1);
     struct qn_plane depth = {0};
     for (unsigned i = 0; i < 3; i++) {
         depth.a += basis->weights[i].a * clipper->z[i];
@@ -206,8 +203,8 @@ static void set_depth(struct clipper *clipper, const struct qn_basis *basis, dou
     }
     if (shape->binner->draw->biased)
         shape->depth_bias = qn_depth_bias(shape->binner, depth.a, depth.b, max_depth);
-    qn_set_depth(&shape->common, depth.a, depth.b, x, y,
-                 depth.a * x + depth.b * y + depth.c + shape->depth_bias);
+    qn_shape_set_depth(shape, at, (depth.a * at.x + depth.b * at.y) / QN_SUBPIXELS + depth.c,
+                       depth.a, depth.b);
 }
 
 /* Returns the number of points, and gives their greatest depth. */
@@ -238,23 +235,24 @@ static bool clip_triangle(struct clipper *clipper)
     const struct qn_draw *draw = shape->binner->draw;
     struct qn_basis basis = {0};
     const double determinant = find_basis(clipper, &basis);
-    shape->common.back_facing = (determinant < 0) != draw->front_is_ccw;
-    const struct qn_face *face = &draw->faces[shape->common.back_facing];
+    shape->back_facing = (determinant < 0) != draw->front_is_ccw;
+    const struct qn_face *face = &draw->faces[shape->back_facing];
     if (face->culled)
         return true;
 
     struct qn_point points[MAX_POLYGON];
     double max_depth;
     const unsigned count = clip_polygon(clipper, points, &max_depth);
-    set_depth(clipper, &basis, max_depth);
+    if (count == 0)
+        return true;
+    set_depth(clipper, &basis, points[0], max_depth);
 
     if (face->polygon_mode == QN_HW_POLYGON_MODE_LINE)
         return clip_line(clipper, 0, 1) && clip_line(clipper, 1, 2) && clip_line(clipper, 2, 0);
     if (face->polygon_mode == QN_HW_POLYGON_MODE_POINT)
         return clip_point(clipper, 0) && clip_point(clipper, 1) && clip_point(clipper, 2);
-    return count < 3 || determinant == 0 ||
-           (qn_shape_set_basis(shape, &basis) &&
-            qn_shape_polygon(shape, points, count, determinant < 0));
+    return determinant == 0 || (qn_shape_set_basis(shape, &basis) &&
+                                qn_shape_polygon(shape, points, count, determinant < 0));
 }
 
 /* The provoking vertex chooses the layer and the viewport. */
@@ -284,12 +282,18 @@ bool qn_bin_general(struct qn_binner *binner, const uint16_t corners[3], unsigne
     clipper.shape = (struct qn_shape){
         .binner = binner,
         .viewport = draw->viewports,
-        .common = {.vertices = binner->vertices,
-                   .corners = {corners[0], corners[1], corners[2]},
-                   .number = number},
+        .common = {.primitive = {.corners = qn_pack_corners(corners),
+                                 .draw = draw,
+                                 .vertices = binner->kept}},
     };
-    for (unsigned i = 0; i < 3; i++)
-        clipper.outputs[i] = qn_vertex_outputs(binner->vertices, corners[i]);
+    if (draw->needs_primitive_id)
+        clipper.shape.common.primitive_id =
+            binner->span.first_primitive_id +
+            number % (binner->assembly.primitive_count / binner->span.instances);
+    for (unsigned i = 0; i < 3; i++) {
+        clipper.outputs[i] = qn_vertex_outputs(binner, corners[i]);
+        clipper.projected[i] = &binner->projected[corners[i]];
+    }
 
     if (draw->layer_word && !choose_layer(&clipper))
         return false;

@@ -1,5 +1,6 @@
 /* Reads a draw's coefficient table, and checks it against the vertex outputs and the shader. */
 #include "hw/platform.h"
+#include "sim/gpu/primitive.h"
 #include "sim/gpu/vdm.h"
 
 #define TABLE_ALIGN_B 16
@@ -8,7 +9,7 @@ struct table {
     const struct qn_draw_records *records;
     struct qn_report *report;
     unsigned registers;
-    bool bound[UINT8_MAX + 1];
+    struct qn_binding bound[UINT8_MAX + 1]; /* one for each register; a count of 0 if unbound */
 };
 
 static bool refuse(const struct table *table, const char *why)
@@ -55,7 +56,7 @@ static bool read_varying(const struct table *table, const struct qn_hw_coefficie
                               qn_hw_shade_model_name(word->model));
 
     out->interpolation = interpolations[word->model];
-    out->first_word = QN_HW_POSITION_WORDS + first;
+    out->first_word = QN_HW_POSITION_WORDS - QN_FIRST_KEPT_WORD + first;
     const unsigned vertex = word->model == QN_HW_SHADE_MODEL_FLAT_VERTEX_2 ? 2 : 0;
     if (out->interpolation == QN_INTERPOLATE_FLAT && vertex != records->vertex.provoking_vertex)
         return qn_report_fail(table->report, "state-mismatch",
@@ -99,42 +100,49 @@ static bool read_source(const struct table *table, const struct qn_hw_coefficien
     }
 }
 
-static bool read_binding(struct table *table, unsigned index, const uint32_t *bits,
-                         struct qn_binding *out)
+static bool read_binding(struct table *table, unsigned index, const uint32_t *bits)
 {
     struct qn_hw_coefficient_binding word;
     if (!qn_known_bits(qn_hw_coefficient_binding_unpack(&word, bits), table->report))
         return false;
 
+    struct qn_binding binding = {.count = 1};
+    if (index > 0 && !read_source(table, &word, &binding))
+        return false;
+    if (index == 0 &&
+        !(word.source == QN_HW_COEFFICIENT_SOURCE_VARYING && word.first_register == 0 &&
+          has_form(&word, QN_HW_SHADE_MODEL_LINEAR, 0, 1)))
+        return refuse(table, "the first binding must be 1/W");
+
     for (unsigned i = word.first_register; i < word.first_register + word.components; i++) {
-        if (i >= table->registers || table->bound[i])
+        if (i >= table->registers || table->bound[i].count)
             return refuse(table, "a register is beyond the header's count, or bound twice");
-        table->bound[i] = true;
+        table->bound[i] = binding;
+        binding.first_word++;
     }
-    *out = (struct qn_binding){.interpolation = QN_INTERPOLATE_RECIPROCAL_W,
-                               .count = word.components,
-                               .first_register = word.first_register};
-    if (index > 0)
-        return read_source(table, &word, out);
-    return (word.source == QN_HW_COEFFICIENT_SOURCE_VARYING && word.first_register == 0 &&
-            has_form(&word, QN_HW_SHADE_MODEL_LINEAR, 0, 1)) ||
-           refuse(table, "the first binding must be 1/W");
+    return true;
 }
 
-/* Leaves out what the shader cannot read, and joins neighbours. */
-static void add_binding(struct qn_draw *draw, struct qn_binding *bindings, struct qn_binding next)
+/* Joins neighbours, and leaves out what the shader cannot read. A source's second register, like a
+ * next varying, has the next word. */
+static void list_bindings(const struct table *table, struct qn_draw *draw, struct qn_binding *out)
 {
-    if (next.first_register >= draw->fragment->info->coefficient_count)
-        return;
-    draw->register_count = QN_MAX(draw->register_count, next.first_register + next.count);
-
-    struct qn_binding *last = draw->binding_count ? &bindings[draw->binding_count - 1] : NULL;
-    if (last && next.first_word && last->interpolation == next.interpolation &&
-        last->first_register + last->count == next.first_register &&
-        last->first_word + last->count == next.first_word)
-        last->count += next.count;
-    else
-        bindings[draw->binding_count++] = next;
+    unsigned count = 0, words = 1;
+    draw->register_count = draw->fragment->info->coefficient_count;
+    for (unsigned i = 1; i < draw->register_count; i++) {
+        const struct qn_binding next = table->bound[i];
+        if (count && out[count - 1].interpolation == next.interpolation &&
+            out[count - 1].first_word + out[count - 1].count == next.first_word)
+            out[count - 1].count++;
+        else
+            out[count++] = (struct qn_binding){next.interpolation, 1, next.first_word};
+        words = QN_MAX(words, next.first_word + 1u);
+        draw->needs_primitive_id |= next.interpolation == QN_INTERPOLATE_PRIMITIVE_ID;
+    }
+    draw->bindings = out;
+    draw->binding_count = count;
+    if (draw->register_count && draw->shading != QN_SHADING_NONE)
+        draw->kept_words = qn_align(words, 4);
 }
 
 static bool read_header(struct table *table, const uint32_t *bits)
@@ -154,7 +162,7 @@ static bool read_header(struct table *table, const uint32_t *bits)
 static bool check_shader(const struct table *table, const struct qn_shader_info *info)
 {
     const unsigned count = info->coefficient_count;
-    return count == 0 || (count <= table->registers && table->bound[count - 1]) ||
+    return count == 0 || (count <= table->registers && table->bound[count - 1].count) ||
            qn_report_fail(table->report, "coefficient-binding",
                           "the shader reads coefficient %u, which is not bound", count - 1);
 }
@@ -174,16 +182,17 @@ bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records 
     if (!words || !read_header(&table, words))
         return false;
 
-    struct qn_binding *bindings = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_binding, count);
+    for (unsigned i = 0; i < count; i++) {
+        if (!read_binding(&table, i, &words[1 + i]))
+            return qn_report_locate(table.report, "binding %u", i);
+    }
+    if (!check_shader(&table, draw->fragment->info))
+        return false;
+
+    struct qn_binding *bindings =
+        QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_binding, table.registers);
     if (!bindings)
         return qn_out_of_memory(table.report);
-    draw->bindings = bindings;
-    for (unsigned i = 0; i < count; i++) {
-        struct qn_binding binding = {0};
-        if (!read_binding(&table, i, &words[1 + i], &binding))
-            return qn_report_locate(table.report, "binding %u", i);
-        add_binding(draw, bindings, binding);
-    }
-    draw->has_unbound_registers = memchr(table.bound, false, draw->register_count);
-    return check_shader(&table, draw->fragment->info);
+    list_bindings(&table, draw, bindings);
+    return true;
 }

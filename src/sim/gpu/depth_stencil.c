@@ -62,87 +62,90 @@ uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lan
 /* ---- Tests from a shader ---- */
 
 /* Neighbouring quads of a group that come from one primitive in one block. */
-struct piece {
+struct stretch {
     const struct qn_fragment_group *group;
     unsigned first, end;
 };
 
-static unsigned block_lane(const struct piece *piece, unsigned quad)
+static unsigned block_lane(const struct stretch *stretch, unsigned quad)
 {
-    return piece->group->quads[quad] % QN_GROUP_QUADS * QN_QUAD_LANES;
+    return stretch->group->quads[quad] % QN_GROUP_QUADS * QN_QUAD_LANES;
 }
 
-static uint32_t to_block_lanes(const struct piece *piece, uint32_t lanes)
+static uint32_t to_block_lanes(const struct stretch *stretch, uint32_t lanes)
 {
-    if (piece->group->consecutive)
+    if (stretch->group->consecutive)
         return lanes;
     uint32_t moved = 0;
-    for (unsigned i = piece->first; i < piece->end; i++)
-        moved |= (lanes >> i * QN_QUAD_LANES & QUAD_MASK) << block_lane(piece, i);
+    for (unsigned i = stretch->first; i < stretch->end; i++)
+        moved |= (lanes >> i * QN_QUAD_LANES & QUAD_MASK) << block_lane(stretch, i);
     return moved;
 }
 
-static uint32_t to_group_lanes(const struct piece *piece, uint32_t lanes)
+static uint32_t to_group_lanes(const struct stretch *stretch, uint32_t lanes)
 {
-    if (piece->group->consecutive)
+    if (stretch->group->consecutive)
         return lanes;
     uint32_t moved = 0;
-    for (unsigned i = piece->first; i < piece->end; i++)
-        moved |= (lanes >> block_lane(piece, i) & QUAD_MASK) << i * QN_QUAD_LANES;
+    for (unsigned i = stretch->first; i < stretch->end; i++)
+        moved |= (lanes >> block_lane(stretch, i) & QUAD_MASK) << i * QN_QUAD_LANES;
     return moved;
 }
 
-static struct qn_block to_block_values(const struct piece *piece, const union qn_lanes *values)
+static struct qn_block to_block_values(const struct stretch *stretch, const union qn_lanes *values)
 {
     struct qn_block moved = {0};
-    for (unsigned i = piece->first; i < piece->end; i++)
-        memcpy((uint32_t *)&moved + block_lane(piece, i), &values->u[(size_t)i * QN_QUAD_LANES],
+    for (unsigned i = stretch->first; i < stretch->end; i++)
+        memcpy((uint32_t *)&moved + block_lane(stretch, i), &values->u[(size_t)i * QN_QUAD_LANES],
                QN_QUAD_LANES * sizeof(uint32_t));
     return moved;
 }
 
 /* The scissor's depth range does not bound a shader's depth. */
-static struct qn_block shader_depth(const struct qn_tile *tile, const struct piece *piece,
+static struct qn_block shader_depth(const struct qn_tile *tile, const struct stretch *stretch,
                                     const union qn_lanes *values)
 {
-    struct qn_block depth = to_block_values(piece, values);
+    const struct qn_depth_range range = {qn_splat_float(0), qn_splat_float(1),
+                                         tile->render->depth_is_unorm16};
+    struct qn_block depth = to_block_values(stretch, values);
     QN_FOR_EACH_PART(part)
-        depth.parts[part] = qn_depth_bits(
-            tile->render, qn_clamp((qn_vf)depth.parts[part], qn_splat_float(0), qn_splat_float(1)));
+        depth.parts[part] = qn_depth_bits(&range, (qn_vf)depth.parts[part]);
     return depth;
 }
 
-static struct qn_block shader_references(const struct piece *piece, const union qn_lanes *values)
+static struct qn_block shader_references(const struct stretch *stretch,
+                                         const union qn_lanes *values)
 {
-    struct qn_block references = to_block_values(piece, values);
+    struct qn_block references = to_block_values(stretch, values);
     QN_FOR_EACH_PART(part)
         references.parts[part] = references.parts[part] >> REFERENCE_SHIFT & UINT8_MAX;
     return references;
 }
 
-static void test_piece(struct qn_tile *tile, const struct piece *piece,
-                       const struct qn_primitive *primitive, const struct qn_sample_test *test,
-                       uint32_t writable[QN_MAX_SAMPLES])
+static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
+                         const struct qn_primitive *primitive, const struct qn_sample_test *test,
+                         uint32_t writable[QN_MAX_SAMPLES])
 {
     const struct qn_draw *draw = tile->draw;
-    const struct qn_depth_plane plane = qn_depth_plane(draw, primitive);
-    const unsigned block = piece->group->quads[piece->first] / QN_GROUP_QUADS;
+    const struct qn_depth_range range = qn_depth_range(tile, primitive);
+    const unsigned block = stretch->group->quads[stretch->first] / QN_GROUP_QUADS;
+    struct qn_depth_plane plane;
+    qn_place_depth(&plane, tile, primitive, tile->render->samples);
     struct qn_block references;
     if (test->stencil)
-        references = shader_references(piece, test->stencil);
+        references = shader_references(stretch, test->stencil);
 
     for (unsigned s = 0; s < tile->render->samples; s++) {
-        const uint32_t lanes = to_block_lanes(piece, test->samples[s] & piece->group->covered[s]);
+        const uint32_t lanes =
+            to_block_lanes(stretch, test->samples[s] & stretch->group->covered[s]);
         if (!lanes)
             continue;
-        const struct qn_block depth =
-            test->depth
-                ? shader_depth(tile, piece, test->depth)
-                : qn_block_depth(tile, &plane, qn_block_column(block), qn_block_row(block), s);
+        const struct qn_block depth = test->depth ? shader_depth(tile, stretch, test->depth)
+                                                  : qn_block_depth(&plane, &range, block, s);
         const uint32_t passed =
-            qn_test_block(tile, draw, &draw->faces[primitive->back_facing], block, s, &depth,
+            qn_test_block(tile, draw, &draw->faces[qn_is_back_facing(primitive)], block, s, &depth,
                           test->stencil ? &references : NULL, lanes);
-        writable[s] &= ~to_group_lanes(piece, lanes & ~passed);
+        writable[s] &= ~to_group_lanes(stretch, lanes & ~passed);
         tile->passed_samples += __builtin_popcount(passed);
     }
 }
@@ -153,14 +156,14 @@ bool QN_VECTORISED(qn_test_samples)(void *context, struct qn_fragment_group *gro
     struct qn_tile *tile = ((struct qn_worker *)context)->tile;
     const struct qn_primitive *const *sources = tile->sources[group - tile->groups];
 
-    for (struct piece piece = {group, 0, 0}; piece.end < group->quad_count;
-         piece.first = piece.end) {
-        const unsigned block = group->quads[piece.first] / QN_GROUP_QUADS;
-        piece.end = group->consecutive ? QN_GROUP_QUADS : piece.first + 1;
-        while (piece.end < group->quad_count && sources[piece.end] == sources[piece.first] &&
-               group->quads[piece.end] / QN_GROUP_QUADS == block)
-            piece.end++;
-        test_piece(tile, &piece, sources[piece.first], test, group->writable);
+    for (struct stretch stretch = {group, 0, 0}; stretch.end < group->quad_count;
+         stretch.first = stretch.end) {
+        const unsigned block = group->quads[stretch.first] / QN_GROUP_QUADS;
+        stretch.end = group->consecutive ? QN_GROUP_QUADS : stretch.first + 1;
+        while (stretch.end < group->quad_count && sources[stretch.end] == sources[stretch.first] &&
+               group->quads[stretch.end] / QN_GROUP_QUADS == block)
+            stretch.end++;
+        test_stretch(tile, &stretch, sources[stretch.first], test, group->writable);
     }
     return true;
 }

@@ -4,63 +4,77 @@
 #include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
 
-/* Where each lane lies in its block. */
+/* Where each lane lies in its block, and each block in its tile. */
 static const union qn_lanes qn_lane_x = {.i = {0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3,
                                                4, 5, 4, 5, 6, 7, 6, 7, 4, 5, 4, 5, 6, 7, 6, 7}};
 static const union qn_lanes qn_lane_y = {.i = {0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3,
                                                0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3}};
+static const union qn_lanes qn_block_x = {.i = {0,  0,  8,  8,  0,  0,  8,  8,  16, 16, 24,
+                                                24, 16, 16, 24, 24, 0,  0,  8,  8,  0,  0,
+                                                8,  8,  16, 16, 24, 24, 16, 16, 24, 24}};
+static const union qn_lanes qn_block_y = {.i = {0,  4,  0,  4,  8,  12, 8,  12, 0,  4,  0,
+                                                4,  8,  12, 8,  12, 16, 20, 16, 20, 24, 28,
+                                                24, 28, 16, 20, 16, 20, 24, 28, 24, 28}};
 
 /* One word for each lane of a block, in registers. */
 struct qn_block {
     qn_vu parts[QN_PARTS];
 };
 
-/* A primitive's depth plane, ready for any block. */
-struct qn_depth_plane {
-    qn_vf offsets[QN_PARTS]; /* of each lane from the first */
+/* How a draw's depths become the buffer's bits. Both formats then order as integers, since a depth
+ * is never negative. */
+struct qn_depth_range {
     qn_vf low, high;
-    double a, b, c;
+    bool unorm16;
 };
 
-static QN_ALWAYS_INLINE struct qn_depth_plane qn_depth_plane(const struct qn_draw *draw,
+static QN_ALWAYS_INLINE struct qn_depth_range qn_depth_range(const struct qn_tile *tile,
                                                              const struct qn_primitive *primitive)
 {
-    const struct qn_viewport *viewport = &draw->viewports[primitive->viewport];
-    struct qn_depth_plane plane = {.low = qn_splat_float(viewport->min_depth),
-                                   .high = qn_splat_float(viewport->max_depth),
-                                   .a = primitive->depth_a,
-                                   .b = primitive->depth_b,
-                                   .c = primitive->depth_c};
+    const struct qn_piece *piece = qn_as_piece(primitive);
+    const struct qn_viewport *viewport = &primitive->draw->viewports[piece ? piece->viewport : 0];
+    return (struct qn_depth_range){qn_splat_float(viewport->min_depth),
+                                   qn_splat_float(viewport->max_depth),
+                                   tile->render->depth_is_unorm16};
+}
+
+static QN_ALWAYS_INLINE qn_vu qn_depth_bits(const struct qn_depth_range *range, qn_vf depth)
+{
+    depth = qn_clamp(depth, range->low, range->high);
+    return range->unorm16 ? (qn_vu)qn_round(depth * (float)UINT16_MAX) : (qn_vu)depth;
+}
+
+/* A primitive's depth plane in one tile. */
+struct qn_depth_plane {
+    qn_vf lanes[QN_PARTS];       /* the change from a block's first lane */
+    union qn_lanes blocks;       /* the change from the tile's first block */
+    float first[QN_MAX_SAMPLES]; /* in the tile's first pixel */
+};
+
+static QN_ALWAYS_INLINE void qn_place_depth(struct qn_depth_plane *plane,
+                                            const struct qn_tile *tile,
+                                            const struct qn_primitive *primitive, unsigned samples)
+{
+    const float a = primitive->depth_a, b = primitive->depth_b;
     QN_FOR_EACH_PART(part) {
-        const qn_vf x = __builtin_convertvector(((const qn_vi *)&qn_lane_x)[part], qn_vf);
-        const qn_vf y = __builtin_convertvector(((const qn_vi *)&qn_lane_y)[part], qn_vf);
-        plane.offsets[part] = x * primitive->depth_a + y * primitive->depth_b;
+        plane->lanes[part] = qn_to_float(((const qn_vi *)&qn_lane_x)[part]) * a +
+                             qn_to_float(((const qn_vi *)&qn_lane_y)[part]) * b;
+        ((qn_vf *)&plane->blocks)[part] = qn_to_float(((const qn_vi *)&qn_block_x)[part]) * a +
+                                          qn_to_float(((const qn_vi *)&qn_block_y)[part]) * b;
     }
-    return plane;
+    for (unsigned s = 0; s < samples; s++)
+        plane->first[s] = qn_depth_at(primitive, tile->sample_x[s], tile->sample_y[s]);
 }
 
-/* Both formats order as integers, since a depth is never negative. */
-static QN_ALWAYS_INLINE qn_vu qn_depth_bits(const struct qn_render *render, qn_vf depth)
+/* The small terms are added first, so that the sum is rounded only once at the depth's scale. */
+static QN_ALWAYS_INLINE struct qn_block qn_block_depth(const struct qn_depth_plane *plane,
+                                                       const struct qn_depth_range *range,
+                                                       unsigned block, unsigned sample)
 {
-    return render->depth_is_unorm16 ? (qn_vu)qn_round(depth * (float)UINT16_MAX) : (qn_vu)depth;
-}
-
-static QN_ALWAYS_INLINE struct qn_block qn_block_depth(const struct qn_tile *tile,
-                                                       const struct qn_depth_plane *plane,
-                                                       unsigned column, unsigned row,
-                                                       unsigned sample)
-{
-    const struct qn_shader_tile *place = &tile->place;
-    const float x =
-        (float)(int32_t)(place->x_px + column * QN_BLOCK_WIDTH_PX) + place->sample_x_px[sample];
-    const float y =
-        (float)(int32_t)(place->y_px + row * QN_BLOCK_HEIGHT_PX) + place->sample_y_px[sample];
-    const float first = (float)(plane->c + plane->b * y + plane->a * x);
-
     struct qn_block depth;
     QN_FOR_EACH_PART(part)
-        depth.parts[part] = qn_depth_bits(
-            tile->render, qn_clamp(plane->offsets[part] + first, plane->low, plane->high));
+        depth.parts[part] = qn_depth_bits(range, plane->lanes[part] + plane->blocks.f[block] +
+                                                     plane->first[sample]);
     return depth;
 }
 

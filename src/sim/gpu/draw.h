@@ -31,7 +31,7 @@ struct qn_face {
 };
 
 enum qn_interpolation {
-    QN_INTERPOLATE_RECIPROCAL_W,
+    QN_INTERPOLATE_UNBOUND, /* reads as NaN */
     QN_INTERPOLATE_PERSPECTIVE,
     QN_INTERPOLATE_LINEAR,
     QN_INTERPOLATE_FLAT,
@@ -45,8 +45,8 @@ enum qn_interpolation {
 
 /* Consecutive coefficient registers that are made in one way. */
 struct qn_binding {
-    uint8_t interpolation, count, first_register;
-    uint8_t first_word; /* of the vertex's outputs, for varyings */
+    uint8_t interpolation, count;
+    uint8_t first_word; /* for varyings: from the vertex's w */
 };
 
 enum qn_shading {
@@ -71,8 +71,8 @@ struct qn_index_list {
 struct qn_draw {
     const struct qn_launch *vertex, *fragment;
     const struct qn_viewport *viewports;
-    const struct qn_binding *bindings;
-    uint64_t *occlusion_counter; /* NULL without a query */
+    const struct qn_binding *bindings; /* in order, from register 1; register 0 is 1/w */
+    uint64_t *occlusion_counter;       /* NULL without a query */
 
     enum qn_shading shading;
     bool tests_depth, tests_stencil;
@@ -81,7 +81,8 @@ struct qn_draw {
     struct qn_face faces[2]; /* front, back */
 
     uint8_t binding_count, register_count, viewport_count;
-    bool has_unbound_registers; /* below `register_count`; they read as NaN */
+    uint8_t kept_words; /* of each vertex, for the fragment stage */
+    bool needs_primitive_id;
     uint8_t output_words, clip_distance_count;
     uint8_t point_size_word, layer_word, first_clip_word; /* 0 where there is none */
     uint8_t provoking_vertex;

@@ -1,9 +1,9 @@
 /* Builds a primitive's coefficient registers for one tile. */
+#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
 
 /* A register: a, b, c, and the word that marks a constant. */
-typedef float plane __attribute__((vector_size(16), may_alias));
-typedef uint32_t plane_bits __attribute__((vector_size(16), may_alias));
+typedef qn_float_row plane;
 
 static const plane one = {0, 0, 1, 0};
 
@@ -14,85 +14,82 @@ struct weights {
 };
 
 struct interpolator {
-    const float *outputs[3];
+    const float *vertices[3];
     struct weights perspective, linear;
 };
 
-static plane in_tile(const struct qn_tile *tile, double a, double b, double c)
+static plane in_tile(const struct qn_tile *tile, struct qn_plane of)
 {
-    return (plane){(float)a, (float)b, (float)(c + a * tile->place.x_px + b * tile->place.y_px), 0};
+    return (plane){(float)of.a, (float)of.b,
+                   (float)(of.c + of.a * tile->place.x_px + of.b * tile->place.y_px), 0};
 }
 
-static plane basis_plane(const struct qn_tile *tile, const struct qn_plane *of)
+static QN_ALWAYS_INLINE void weigh_piece(struct interpolator *in, const struct qn_tile *tile,
+                                         const struct qn_plane *w)
 {
-    return in_tile(tile, of->a, of->b, of->c);
-}
-
-static void weigh_basis(struct interpolator *in, const struct qn_tile *tile,
-                        const struct qn_plane *w)
-{
-    in->perspective = (struct weights){
-        in_tile(tile, w[0].a + w[1].a + w[2].a, w[0].b + w[1].b + w[2].b, w[0].c + w[1].c + w[2].c),
-        basis_plane(tile, &w[1]), basis_plane(tile, &w[2])};
-    in->linear = (struct weights){one, in->perspective.second * qn_output(in->outputs[1], 3),
-                                  in->perspective.third * qn_output(in->outputs[2], 3)};
+    const struct qn_plane whole = {w[0].a + w[1].a + w[2].a, w[0].b + w[1].b + w[2].b,
+                                   w[0].c + w[1].c + w[2].c};
+    in->perspective =
+        (struct weights){in_tile(tile, whole), in_tile(tile, w[1]), in_tile(tile, w[2])};
+    in->linear = (struct weights){one, in->perspective.second * in->vertices[1][0],
+                                  in->perspective.third * in->vertices[2][0]};
 }
 
 /* An edge function, divided by the area, is the weight of the vertex opposite. */
-static QN_ALWAYS_INLINE void weigh_edges(struct interpolator *in, const struct qn_tile *tile,
-                                         const struct qn_primitive *primitive)
+static QN_ALWAYS_INLINE void weigh_triangle(struct interpolator *in, const struct qn_tile *tile,
+                                            const struct qn_primitive *primitive)
 {
-    const int64_t x = (int64_t)tile->place.x_px * QN_SUBPIXELS,
-                  y = (int64_t)tile->place.y_px * QN_SUBPIXELS;
-    const int64_t area =
-        (int64_t)primitive->a[1] * primitive->b[2] - (int64_t)primitive->a[2] * primitive->b[1];
-    const plane w = {qn_output(in->outputs[0], 3), qn_output(in->outputs[1], 3),
-                     qn_output(in->outputs[2], 3), __builtin_fabsf((float)area)};
-    const plane reciprocals = 1.0f / w;
-    const plane scale = (plane){QN_SUBPIXELS, QN_SUBPIXELS, 1, 0} * reciprocals[3];
+    const int32_t *px = primitive->x, *py = primitive->y;
+    const int64_t x = (int32_t)tile->place.x_px * QN_SUBPIXELS - px[0];
+    const int64_t y = (int32_t)tile->place.y_px * QN_SUBPIXELS - py[0];
+    const int64_t x1 = px[1] - px[0], y1 = py[1] - py[0], x2 = px[2] - px[0], y2 = py[2] - py[0];
 
-    plane linear[3];
-#pragma GCC unroll 2
-    for (unsigned i = 1; i < 3; i++) {
-        const int32_t a = primitive->a[i], b = primitive->b[i];
-        const int64_t c = primitive->c[i] + qn_edge_bias(a, b) + a * x + b * y;
-        linear[i] = (plane){(float)a, (float)b, (float)c, 0} * scale;
-    }
-    in->linear = (struct weights){one, linear[1], linear[2]};
+    const plane reciprocals = 1.0f / (plane){in->vertices[0][0], in->vertices[1][0],
+                                             in->vertices[2][0], (float)(x1 * y2 - x2 * y1)};
+    const plane second = (plane){(float)y2, (float)x2, (float)(x * y2 - y * x2), 0} *
+                         (plane){QN_SUBPIXELS, -QN_SUBPIXELS, 1, 0} * reciprocals[3];
+    const plane third = (plane){(float)y1, (float)x1, (float)(y * x1 - x * y1), 0} *
+                        (plane){-QN_SUBPIXELS, QN_SUBPIXELS, 1, 0} * reciprocals[3];
+
+    in->linear = (struct weights){one, second, third};
     in->perspective =
-        (struct weights){one * reciprocals[0] + (linear[1] * (reciprocals[1] - reciprocals[0]) +
-                                                 linear[2] * (reciprocals[2] - reciprocals[0])),
-                         linear[1] * reciprocals[1], linear[2] * reciprocals[2]};
+        (struct weights){one * reciprocals[0] + (second * (reciprocals[1] - reciprocals[0]) +
+                                                 third * (reciprocals[2] - reciprocals[0])),
+                         second * reciprocals[1], third * reciprocals[2]};
 }
 
-static plane constant(uint32_t bits)
+static QN_ALWAYS_INLINE qn_vf repeat(plane row)
 {
-    return (plane)(plane_bits){0, 0, bits, UINT32_MAX};
+    return (qn_vf)qn_repeat_row((qn_row)row);
 }
 
-static uint32_t output_bits(const struct interpolator *in, unsigned vertex, size_t word)
-{
-    return ((const uint32_t *)in->outputs[vertex])[word * QN_LANES];
-}
-
-/* A value that is the same at all vertices is kept as it is, and not divided by w. */
+/* Makes a vector of registers at a time, and may write up to three too many. A value that is the
+ * same at all vertices is kept as it is, and not divided by w. */
 static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
                                                   const struct weights *weights,
                                                   struct qn_binding binding, plane *out)
 {
-    const plane_bits terms = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
-    for (unsigned i = 0, word = binding.first_word; i < binding.count; i++, word++) {
-        const uint32_t bits = output_bits(in, 0, word);
-        const float first = qn_output(in->outputs[0], word);
-        const plane varying =
-            weights->whole * first + (weights->second * (qn_output(in->outputs[1], word) - first) +
-                                      weights->third * (qn_output(in->outputs[2], word) - first));
-        const uint32_t differences =
-            (bits ^ output_bits(in, 1, word)) | (bits ^ output_bits(in, 2, word));
-        const plane_bits same = (plane_bits)((plane_bits){0} + differences == 0);
-        out[i] =
-            (plane)(((plane_bits)varying & terms & ~same) | ((plane_bits)constant(bits) & same));
+    const qn_vf whole = repeat(weights->whole), second = repeat(weights->second),
+                third = repeat(weights->third);
+    const qn_vi term_c = qn_repeat_row((qn_row){0, 0, -1, 0}),
+                mark = qn_repeat_row((qn_row){0, 0, 0, -1});
+
+    for (size_t i = 0; i < binding.count; i += QN_VECTOR_ROWS) {
+        const qn_vi v0 = qn_word_to_each_row(in->vertices[0] + binding.first_word + i);
+        const qn_vi v1 = qn_word_to_each_row(in->vertices[1] + binding.first_word + i);
+        const qn_vi v2 = qn_word_to_each_row(in->vertices[2] + binding.first_word + i);
+        const qn_vf varying = whole * (qn_vf)v0 +
+                              (second * ((qn_vf)v1 - (qn_vf)v0) + third * ((qn_vf)v2 - (qn_vf)v0));
+        const qn_vu registers =
+            qn_select(((v0 ^ v1) | (v0 ^ v2)) == 0, (qn_vu)((v0 & term_c) | mark),
+                      (qn_vu)((qn_vi)varying & ~mark));
+        memcpy(&out[i], &registers, sizeof(registers));
     }
+}
+
+static plane constant(uint32_t bits)
+{
+    return (plane)(qn_row){0, 0, (int32_t)bits, -1};
 }
 
 static void give_weights(const struct weights *weights, plane out[2])
@@ -102,63 +99,72 @@ static void give_weights(const struct weights *weights, plane out[2])
 }
 
 /* The kinds that most draws do not have. */
-static void interpolate_other(const struct interpolator *in, const struct qn_tile *tile,
-                              const struct qn_primitive *primitive, struct qn_binding binding,
-                              plane *out)
+static QN_ALWAYS_INLINE void interpolate_other(const struct interpolator *in,
+                                               const struct qn_tile *tile,
+                                               const struct qn_primitive *primitive,
+                                               struct qn_binding binding, plane *out)
 {
+    const struct qn_piece *piece = qn_as_piece(primitive);
+    const float *provoking = qn_kept_vertex(primitive, primitive->draw->provoking_vertex);
     switch (binding.interpolation) {
     case QN_INTERPOLATE_LINEAR:
         interpolate_varyings(in, &in->linear, binding, out);
         break;
     case QN_INTERPOLATE_FLAT:
         for (unsigned i = 0; i < binding.count; i++)
-            out[i] =
-                constant(output_bits(in, tile->draw->provoking_vertex, binding.first_word + i));
+            out[i] = constant(qn_float_bits(provoking[binding.first_word + i]));
         break;
     case QN_INTERPOLATE_PER_VERTEX:
         for (unsigned i = 0, word = binding.first_word; i < binding.count; i++, word++)
-            out[i] = (plane)(plane_bits){output_bits(in, 0, word), output_bits(in, 1, word),
-                                         output_bits(in, 2, word), 0};
+            out[i] =
+                (plane){in->vertices[0][word], in->vertices[1][word], in->vertices[2][word], 0};
         break;
     case QN_INTERPOLATE_DEPTH:
-        *out = in_tile(tile, primitive->depth_a, primitive->depth_b, primitive->depth_c);
+        *out = (plane){primitive->depth_a, primitive->depth_b,
+                       qn_depth_at(primitive, (int32_t)tile->place.x_px * QN_SUBPIXELS,
+                                   (int32_t)tile->place.y_px * QN_SUBPIXELS),
+                       0};
         break;
     case QN_INTERPOLATE_POINT_COORDINATE:
         for (unsigned i = 0; i < 2; i++)
-            out[i] =
-                primitive->basis ? basis_plane(tile, &primitive->basis->sprite[i]) : (plane){0};
+            out[i] = piece ? in_tile(tile, piece->basis->sprite[i]) : (plane){0};
         break;
     case QN_INTERPOLATE_PRIMITIVE_ID:
-        *out = constant(primitive->vertices->first_primitive_id + primitive->number);
+        *out = constant(((const struct qn_piece *)primitive)->primitive_id);
+        break;
+    case QN_INTERPOLATE_LINEAR_WEIGHTS:
+        give_weights(&in->linear, out);
+        break;
+    case QN_INTERPOLATE_PERSPECTIVE_WEIGHTS:
+        give_weights(&in->perspective, out);
         break;
     default:
-        give_weights(binding.interpolation == QN_INTERPOLATE_LINEAR_WEIGHTS ? &in->linear
-                                                                            : &in->perspective,
-                     out);
+        memset(out, UINT8_MAX, binding.count * sizeof(*out));
     }
 }
 
 void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile, const struct qn_primitive *primitive,
                                    struct qn_coefficient *out)
 {
-    const struct qn_draw *draw = tile->draw;
-    plane *registers = (plane *)out;
+    const struct qn_draw *draw = primitive->draw;
+    const struct qn_piece *piece = qn_as_piece(primitive);
     struct interpolator in;
+#pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++)
-        in.outputs[i] = qn_vertex_outputs(primitive->vertices, primitive->corners[i]);
-    if (QN_UNLIKELY(primitive->basis))
-        weigh_basis(&in, tile, primitive->basis->weights);
+        in.vertices[i] = qn_kept_vertex(primitive, i);
+    if (QN_UNLIKELY(piece))
+        weigh_piece(&in, tile, piece->basis->weights);
     else
-        weigh_edges(&in, tile, primitive);
+        weigh_triangle(&in, tile, primitive);
 
-    if (QN_UNLIKELY(draw->has_unbound_registers))
-        memset(out, UINT8_MAX, draw->register_count * sizeof(*out));
-    registers[0] = in.perspective.whole;
-    for (unsigned i = 1; i < draw->binding_count; i++) {
+    plane *registers = (plane *)out;
+    *registers++ = in.perspective.whole;
+    for (unsigned i = 0, count = draw->binding_count; i < count; i++) {
         const struct qn_binding binding = draw->bindings[i];
-        if (binding.interpolation == QN_INTERPOLATE_PERSPECTIVE)
-            interpolate_varyings(&in, &in.perspective, binding, &registers[binding.first_register]);
+        if (QN_LIKELY(binding.interpolation == QN_INTERPOLATE_PERSPECTIVE))
+            interpolate_varyings(&in, &in.perspective, binding, registers);
         else
-            interpolate_other(&in, tile, primitive, binding, &registers[binding.first_register]);
+            interpolate_other(&in, tile, primitive, binding, registers);
+        registers += binding.count;
     }
 }

@@ -4,122 +4,196 @@
 /* No edge function changes by this much across a tile, so a value beyond it keeps its sign. */
 #define EDGE_LIMIT (1 << 30)
 
+#define QUEUE_PRIMITIVES 256
+#define PREFETCH_DISTANCE 6
+
+/* The scan is compiled for each of these. */
+enum tests {
+    NO_TESTS,
+    DEPTH_ALONE, /* by fixed function */
+    ANY_TESTS,
+};
+
 /* A primitive's edges in whole pixels from the tile's corner: inside is where none is negative. */
 struct edges {
-    qn_vi offsets[3][QN_PARTS]; /* of each lane from the first */
-    int32_t a[3], b[3], c[QN_MAX_SAMPLES][3];
+    qn_row a, b, c[QN_MAX_SAMPLES];
 };
 
 struct scan {
-    struct qn_tile *tile;
-    const struct qn_draw *draw;
-    const struct qn_face *face;
-    struct edges edges;
+    qn_vi lanes[3][QN_PARTS];       /* each edge's change from a block's first lane */
+    union qn_lanes blocks[3];       /* its value at each block's first sample */
+    qn_row samples[QN_MAX_SAMPLES]; /* its change from the first sample */
     struct qn_depth_plane depth;
 };
 
 /* A pixel is a whole number of steps, so dropping the fraction of c changes no sign. */
-static QN_ALWAYS_INLINE void place_edges(struct edges *edges, const struct qn_tile *tile,
-                                         const struct qn_primitive *primitive, unsigned samples)
+static __attribute__((noinline)) void place_any_edges(struct edges *out, const struct qn_tile *tile,
+                                                      const struct qn_primitive *primitive)
 {
-    const struct qn_render *render = tile->render;
-    for (unsigned s = 0; s < samples; s++) {
-        const bool centre = samples > 1 && primitive->whole_pixels;
-        const int64_t x = tile->place.x_px * QN_SUBPIXELS +
-                          (centre ? QN_SUBPIXELS / 2 : render->sample_positions[0][s]);
-        const int64_t y = tile->place.y_px * QN_SUBPIXELS +
-                          (centre ? QN_SUBPIXELS / 2 : render->sample_positions[1][s]);
+    const struct qn_edges edges = qn_primitive_edges(primitive);
+    const struct qn_piece *piece = qn_as_piece(primitive);
+    const bool centre = piece && piece->whole_pixels;
+    out->a = (qn_row){edges.a[0], edges.a[1], edges.a[2]};
+    out->b = (qn_row){edges.b[0], edges.b[1], edges.b[2]};
+
+    for (unsigned s = 0; s < tile->render->samples; s++) {
+        const int64_t x = centre ? (int32_t)tile->place.x_px * QN_SUBPIXELS + QN_SUBPIXELS / 2
+                                 : tile->sample_x[s];
+        const int64_t y = centre ? (int32_t)tile->place.y_px * QN_SUBPIXELS + QN_SUBPIXELS / 2
+                                 : tile->sample_y[s];
+        int32_t c[3];
 #pragma GCC unroll 3
         for (unsigned i = 0; i < 3; i++) {
-            const int64_t c =
-                (primitive->c[i] + primitive->a[i] * x + primitive->b[i] * y) >> QN_SUBPIXEL_BITS;
-            edges->c[s][i] = (int32_t)QN_CLAMP(c, -EDGE_LIMIT, EDGE_LIMIT);
+            const int64_t value =
+                (edges.c[i] + edges.a[i] * x + edges.b[i] * y) >> QN_SUBPIXEL_BITS;
+            c[i] = (int32_t)QN_CLAMP(value, -EDGE_LIMIT, EDGE_LIMIT);
         }
-    }
-
-#pragma GCC unroll 3
-    for (unsigned i = 0; i < 3; i++) {
-        edges->a[i] = primitive->a[i] * QN_BLOCK_WIDTH_PX;
-        edges->b[i] = primitive->b[i] * QN_BLOCK_HEIGHT_PX;
-        QN_FOR_EACH_PART(part)
-            edges->offsets[i][part] = ((const qn_vi *)&qn_lane_x)[part] * primitive->a[i] +
-                                      ((const qn_vi *)&qn_lane_y)[part] * primitive->b[i];
+        out->c[s] = (qn_row){c[0], c[1], c[2]};
     }
 }
 
-static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct edges *edges, int32_t column,
-                                              int32_t row, unsigned sample)
+/* The same as qn_triangle_edges and the above, with all three edges at once. */
+static QN_ALWAYS_INLINE void place_small_edges(struct edges *out, const struct qn_tile *tile,
+                                               const struct qn_primitive *primitive,
+                                               unsigned samples)
 {
-    const int32_t *c = edges->c[sample];
-    const int32_t e0 = c[0] + edges->b[0] * row + edges->a[0] * column;
-    const int32_t e1 = c[1] + edges->b[1] * row + edges->a[1] * column;
-    const int32_t e2 = c[2] + edges->b[2] * row + edges->a[2] * column;
+    const qn_row x_row = *(const qn_row *)primitive->x, y_row = *(const qn_row *)primitive->y;
+    const qn_row x = __builtin_shufflevector(x_row, x_row, 0, 1, 2, 2);
+    const qn_row y = __builtin_shufflevector(y_row, y_row, 0, 1, 2, 2);
+    const qn_row turned =
+        (__builtin_shufflevector(x_row, x_row, 3, 3, 3, 3) & QN_PRIMITIVE_COUNTER_CLOCKWISE) != 0;
+    const qn_row a = ((y - __builtin_shufflevector(y, y, 1, 2, 0, 0)) ^ turned) - turned;
+    const qn_row b = ((__builtin_shufflevector(x, x, 1, 2, 0, 0) - x) ^ turned) - turned;
+    const qn_row bias = a + a - (b > 0) < 1;
+
+    out->a = a;
+    out->b = b;
+    for (unsigned s = 0; s < samples; s++)
+        out->c[s] =
+            (a * (tile->sample_x[s] - x) + b * (tile->sample_y[s] - y) + bias) >> QN_SUBPIXEL_BITS;
+}
+
+/* a * x + b * y + c at 32 places. Each part's places are those of the first, moved. */
+static QN_ALWAYS_INLINE void evaluate(qn_vi *out, qn_vi a, qn_vi b, int32_t c,
+                                      const union qn_lanes *x, const union qn_lanes *y)
+{
+    const qn_vi first = a * *(const qn_vi *)x + b * *(const qn_vi *)y + c;
+    QN_FOR_EACH_PART(part)
+        out[part] = first + a * x->i[(size_t)part * QN_VECTOR_LANES] +
+                    b * y->i[(size_t)part * QN_VECTOR_LANES];
+}
+
+/* Returns the blocks that have a corner inside each edge. */
+static QN_ALWAYS_INLINE uint32_t prepare_scan(struct scan *scan, const struct edges *edges,
+                                              unsigned samples)
+{
+    qn_row reach = {0};
+    for (unsigned s = 0; s < samples; s++) {
+        const qn_row change = scan->samples[s] = edges->c[s] - edges->c[0];
+        reach += (change - reach) & (change > reach);
+    }
+    reach += (edges->a & (edges->a > 0)) * (QN_BLOCK_WIDTH_PX - 1) +
+             (edges->b & (edges->b > 0)) * (QN_BLOCK_HEIGHT_PX - 1);
+
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++) {
+        const qn_vi a = (qn_vi)qn_splat(edges->a[i]), b = (qn_vi)qn_splat(edges->b[i]);
+        evaluate(scan->lanes[i], a, b, 0, &qn_lane_x, &qn_lane_y);
+        evaluate((qn_vi *)&scan->blocks[i], a, b, edges->c[0][i], &qn_block_x, &qn_block_y);
+    }
+
+    const qn_vi(*blocks)[QN_PARTS] = (const qn_vi(*)[QN_PARTS])scan->blocks;
+    uint32_t outside = 0;
+    QN_FOR_EACH_PART(part)
+        outside |= qn_negative_lanes((blocks[0][part] + reach[0]) | (blocks[1][part] + reach[1]) |
+                                     (blocks[2][part] + reach[2]))
+                   << part * QN_VECTOR_LANES;
+    return ~outside;
+}
+
+static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct scan *scan, unsigned block,
+                                              unsigned sample)
+{
+    int32_t first[3];
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++)
+        first[i] = scan->blocks[i].i[block] + (sample ? scan->samples[sample][i] : 0);
+
     uint32_t outside = 0;
     QN_FOR_EACH_PART(part)
         outside |=
-            qn_negative_lanes((edges->offsets[0][part] + e0) | (edges->offsets[1][part] + e1) |
-                              (edges->offsets[2][part] + e2))
+            qn_negative_lanes((scan->lanes[0][part] + first[0]) |
+                              (scan->lanes[1][part] + first[1]) | (scan->lanes[2][part] + first[2]))
             << part * QN_VECTOR_LANES;
     return ~outside;
 }
 
 /* Returns the lanes that are to be shaded. */
-static QN_ALWAYS_INLINE uint32_t test_sample(const struct scan *scan, unsigned column, unsigned row,
-                                             unsigned sample, uint32_t covered)
+static QN_ALWAYS_INLINE uint32_t run_any_tests(struct qn_tile *tile, const struct qn_draw *draw,
+                                               const struct qn_face *face, unsigned block,
+                                               unsigned sample, const struct qn_block *depth,
+                                               uint32_t covered)
 {
-    const struct qn_draw *draw = scan->draw;
-    const unsigned block = qn_block_at(column, row);
-    if (!draw->tests_depth && !draw->tests_stencil)
-        return covered;
-
-    const struct qn_block depth = qn_block_depth(scan->tile, &scan->depth, column, row, sample);
-    if (QN_LIKELY(draw->shading != QN_SHADING_PUNCH_THROUGH))
-        return qn_test_block(scan->tile, draw, scan->face, block, sample, &depth, NULL, covered);
+    if (draw->shading != QN_SHADING_PUNCH_THROUGH)
+        return qn_test_block(tile, draw, face, block, sample, depth, NULL, covered);
     if (!draw->rejects_early)
         return covered;
-    return covered &
-           qn_compare(scan->face->depth, &depth, (qn_vu *)&scan->tile->depth[sample][block]);
+    return covered & qn_compare(face->depth, depth, (qn_vu *)&tile->depth[sample][block]);
 }
 
 /* The primitive's pixels in this tile, from the tile's corner. */
 static QN_ALWAYS_INLINE struct qn_rect pixels_in_tile(const struct qn_tile *tile,
                                                       const struct qn_primitive *primitive)
 {
+    const struct qn_rect pixels = qn_primitive_pixels(primitive);
     const int32_t x = (int32_t)tile->place.x_px, y = (int32_t)tile->place.y_px;
-    return (struct qn_rect){QN_MAX(primitive->x0 - x, 0), QN_MAX(primitive->y0 - y, 0),
-                            QN_MIN(primitive->x1 - x, tile->pixels.x1),
-                            QN_MIN(primitive->y1 - y, tile->pixels.y1)};
+    return (struct qn_rect){QN_MAX(pixels.x0 - x, 0), QN_MAX(pixels.y0 - y, 0),
+                            QN_MIN(pixels.x1 - x, tile->pixels.x1),
+                            QN_MIN(pixels.y1 - y, tile->pixels.y1)};
 }
 
 /* Returns the number of samples that pass. The list must have room for a whole tile. */
-static QN_ALWAYS_INLINE unsigned rasterise(struct qn_tile *tile, const struct qn_draw *draw,
-                                           const struct qn_primitive *primitive, unsigned samples)
+static QN_ALWAYS_INLINE unsigned rasterise(struct qn_tile *tile,
+                                           const struct qn_primitive *primitive, unsigned samples,
+                                           enum tests tests)
 {
-    struct scan scan;
-    scan.tile = tile;
-    scan.draw = draw;
-    scan.face = &draw->faces[primitive->back_facing];
-    scan.depth = qn_depth_plane(draw, primitive);
-    place_edges(&scan.edges, tile, primitive, samples);
-
+    const struct qn_draw *draw = primitive->draw;
+    const struct qn_face *face = &draw->faces[qn_is_back_facing(primitive)];
+    const struct qn_comparison comparison = face->depth;
+    const uint32_t depth_writes = face->writes_depth ? QN_ALL_LANES : 0;
+    const struct qn_depth_range range = qn_depth_range(tile, primitive);
     const struct qn_rect pixels = pixels_in_tile(tile, primitive);
-    const uint32_t columns = qn_bit_range(pixels.x0, pixels.x1);
-    const uint32_t rows = qn_bit_range(pixels.y0, pixels.y1);
-    const unsigned first_column = (unsigned)pixels.x0 / QN_BLOCK_WIDTH_PX;
-    const unsigned last_column = (unsigned)pixels.x1 / QN_BLOCK_WIDTH_PX;
-    const unsigned last_row = (unsigned)pixels.y1 / QN_BLOCK_HEIGHT_PX;
+    const bool cut = primitive->first_pixel & QN_PRIMITIVE_CUT;
     const bool opaque = draw->shading == QN_SHADING_OPAQUE;
-    unsigned count = tile->fragment_count, passed_samples = 0;
 
-    /* One loop for both axes has fewer exits to mispredict. */
-    for (unsigned row = (unsigned)pixels.y0 / QN_BLOCK_HEIGHT_PX, column = first_column;
-         row <= last_row;) {
-        const uint32_t bounds = qn_lanes_in_columns(columns, column) & qn_lanes_in_rows(rows, row);
+    struct edges edges;
+    struct scan scan;
+    if (primitive->first_pixel & (QN_PRIMITIVE_LARGE | QN_PRIMITIVE_PIECE))
+        place_any_edges(&edges, tile, primitive);
+    else
+        place_small_edges(&edges, tile, primitive, samples);
+    if (tests != NO_TESTS)
+        qn_place_depth(&scan.depth, tile, primitive, samples);
+    const uint32_t blocks = prepare_scan(&scan, &edges, samples) & qn_blocks_in(pixels);
+
+    size_t count = tile->fragment_count;
+    unsigned passed_samples = 0;
+    QN_FOR_EACH_LANE(block, blocks)
+    {
+        const uint32_t bounds = QN_UNLIKELY(cut) ? qn_lanes_in(pixels, block) : QN_ALL_LANES;
         uint32_t any_passed = 0;
         for (unsigned s = 0; s < samples; s++) {
-            const uint32_t covered =
-                bounds & lanes_inside(&scan.edges, (int32_t)column, (int32_t)row, s);
-            const uint32_t passed = test_sample(&scan, column, row, s, covered);
+            const uint32_t covered = bounds & lanes_inside(&scan, block, s);
+            uint32_t passed = covered;
+            if (tests != NO_TESTS) {
+                const struct qn_block depth = qn_block_depth(&scan.depth, &range, block, s);
+                qn_vu *stored = (qn_vu *)&tile->depth[s][block];
+                passed = tests == ANY_TESTS
+                             ? run_any_tests(tile, draw, face, block, s, &depth, covered)
+                             : covered & qn_compare(comparison, &depth, stored);
+                if (tests == DEPTH_ALONE)
+                    qn_store_lanes(stored, &depth, passed & depth_writes);
+            }
             any_passed |= passed;
             passed_samples += __builtin_popcount(passed);
             if (samples > 1) {
@@ -127,58 +201,104 @@ static QN_ALWAYS_INLINE unsigned rasterise(struct qn_tile *tile, const struct qn
                 tile->fragment_samples[count].passed[s] = passed;
             }
         }
-        tile->fragments[count] =
-            (struct qn_fragments){primitive, any_passed, qn_block_at(column, row), opaque};
+        tile->fragments[count] = (struct qn_fragments){primitive, any_passed, block, opaque};
         count += any_passed != 0;
-
-        const unsigned wraps = column == last_column;
-        row += wraps;
-        column += 1 + ((first_column - column - 1) & -wraps);
     }
     if (draw->shading != QN_SHADING_NONE)
         tile->fragment_count = count;
     return passed_samples;
 }
 
-static QN_ALWAYS_INLINE bool draw_run(struct qn_tile *tile, const struct qn_run *run,
-                                      unsigned samples)
+/* Primitives in their order, so that later ones can be prefetched. */
+struct queue {
+    unsigned next, count;
+    uint64_t passed_samples;
+    const struct qn_primitive
+        *primitives[QUEUE_PRIMITIVES + QN_PAGE_RUNS * QN_RUN_PRIMITIVES + PREFETCH_DISTANCE];
+};
+
+static bool is_full(const struct qn_tile *tile)
 {
-    const struct qn_draw *draw = run->first->vertices->draw;
+    return tile->fragment_count + QN_TILE_BLOCKS >= QN_MAX_FRAGMENTS;
+}
+
+/* Stops at another draw's primitive, and when the list of fragments is full. */
+static QN_ALWAYS_INLINE void scan_draw(struct qn_tile *tile, struct queue *queue, unsigned samples,
+                                       enum tests tests)
+{
+    const struct qn_draw *draw = queue->primitives[queue->next]->draw;
+    do {
+        __builtin_prefetch(queue->primitives[queue->next + PREFETCH_DISTANCE]);
+        queue->passed_samples += rasterise(tile, queue->primitives[queue->next++], samples, tests);
+    } while (queue->next < queue->count && queue->primitives[queue->next]->draw == draw &&
+             !is_full(tile));
+}
+
+#define SCAN(name, samples, tests)                                                                 \
+    static __attribute__((noinline)) void name(struct qn_tile *tile, struct queue *queue)          \
+    {                                                                                              \
+        scan_draw(tile, queue, samples, tests);                                                    \
+    }
+
+SCAN(scan_untested, 1, NO_TESTS)
+SCAN(scan_with_depth, 1, DEPTH_ALONE)
+SCAN(scan_with_any_tests, 1, ANY_TESTS)
+SCAN(scan_multisampled, tile->render->samples == 2 ? 2 : QN_MAX_SAMPLES, ANY_TESTS)
+
+static bool draw_some(struct qn_tile *tile, struct queue *queue)
+{
+    const struct qn_draw *draw = queue->primitives[queue->next]->draw;
     const bool punch_through = draw->shading == QN_SHADING_PUNCH_THROUGH;
-    if (tile->punch_through && tile->punch_through != draw &&
+    if ((is_full(tile) || (tile->punch_through && tile->punch_through != draw)) &&
         !QN_VECTORISED(qn_shade_fragments)(tile))
         return false;
 
-    uint64_t passed_samples = 0;
-    for (uint64_t left = run->members; left; left &= left - 1) {
-        if (tile->fragment_count + QN_TILE_BLOCKS >= QN_MAX_FRAGMENTS &&
-            !QN_VECTORISED(qn_shade_fragments)(tile))
-            return false;
-        passed_samples += rasterise(tile, draw, &run->first[__builtin_ctzll(left)], samples);
-    }
+    queue->passed_samples = 0;
+    if (tile->render->samples > 1)
+        scan_multisampled(tile, queue);
+    else if (!draw->tests_depth && !draw->tests_stencil)
+        scan_untested(tile, queue);
+    else if (!draw->tests_stencil && !punch_through)
+        scan_with_depth(tile, queue);
+    else
+        scan_with_any_tests(tile, queue);
 
     if (!punch_through)
-        qn_count_passed_samples(draw, passed_samples);
-    else if (passed_samples)
+        qn_count_passed_samples(draw, queue->passed_samples);
+    else if (queue->passed_samples)
         tile->punch_through = draw;
     return true;
 }
 
-static bool draw_multisampled_run(struct qn_tile *tile, const struct qn_run *run)
+/* Returns the first page that is left. */
+static const struct qn_bin_page *fill_queue(struct queue *queue, const struct qn_bin_page *page)
 {
-    return draw_run(tile, run, tile->render->samples == 2 ? 2 : QN_MAX_SAMPLES);
+    size_t count = 0;
+    for (; page && count < QUEUE_PRIMITIVES; page = page->next) {
+        for (const struct qn_run *run = page->runs; run < page->runs + page->count; run++) {
+            __builtin_prefetch(run->first);
+            for (uint64_t left = run->members; left; left &= left - 1)
+                queue->primitives[count++] = &run->first[__builtin_ctzll(left)];
+        }
+    }
+    for (size_t i = 0; i < PREFETCH_DISTANCE; i++) {
+        queue->primitives[count + i] = NULL;
+        __builtin_prefetch(queue->primitives[i]);
+    }
+    queue->next = 0;
+    queue->count = count;
+    return page;
 }
 
-bool QN_VECTORISED(qn_draw_tile)(struct qn_tile *tile, const struct qn_run *runs)
+bool QN_VECTORISED(qn_draw_tile)(struct qn_tile *tile, const struct qn_bin_page *page)
 {
-    for (const struct qn_run *run = runs; run; run = run->next) {
-        if (run->next) {
-            __builtin_prefetch(run->next->next);
-            __builtin_prefetch(run->next->first);
+    struct queue queue;
+    while (page) {
+        page = fill_queue(&queue, page);
+        while (queue.next < queue.count) {
+            if (!draw_some(tile, &queue))
+                return false;
         }
-        if (!(tile->render->samples == 1 ? draw_run(tile, run, 1)
-                                         : draw_multisampled_run(tile, run)))
-            return false;
     }
     return QN_VECTORISED(qn_shade_fragments)(tile);
 }

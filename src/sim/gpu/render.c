@@ -49,9 +49,25 @@ static bool render_partially(struct tiler *tiler)
         qn_arena_release_to_mark(&gpu->workers[i].vertices);
         qn_arena_release_to_mark(&gpu->workers[i].primitives);
     }
+    qn_arena_reset(&gpu->bin_pages);
     tiler->counts.partial_renders++;
     tiler->used_B = 0;
     tiler->forced_capacity_B += tiler->forced_capacity_B / 4;
+    return true;
+}
+
+static bool add_to_bin(struct qn_gpu *gpu, struct qn_bin *bin, struct qn_run run)
+{
+    if (!bin->last || bin->last->count == QN_PAGE_RUNS) {
+        struct qn_bin_page *page = QN_ARENA_NEW(&gpu->bin_pages, struct qn_bin_page, 1);
+        if (!page)
+            return qn_out_of_memory(qn_gpu_report(gpu));
+        page->next = NULL;
+        page->count = 0;
+        *(bin->last ? &bin->last->next : &bin->first) = page;
+        bin->last = page;
+    }
+    bin->last->runs[bin->last->count++] = run;
     return true;
 }
 
@@ -66,12 +82,9 @@ static bool commit_chunk(struct tiler *tiler, const struct qn_chunk *chunk)
     tiler->used_B += chunk->size_B;
     tiler->counts.vertex_buffer_peak_B = QN_MAX(tiler->counts.vertex_buffer_peak_B, tiler->used_B);
 
-    for (struct qn_run *run = chunk->runs, *next; run; run = next) {
-        struct qn_bin *bin = &tiler->render.bins[run->tile];
-        next = run->next;
-        run->next = NULL;
-        *(bin->last ? &bin->last->next : &bin->first) = run;
-        bin->last = run;
+    for (const struct qn_chunk_run *run = chunk->runs; run; run = run->next) {
+        if (!add_to_bin(tiler->render.gpu, &tiler->render.bins[run->tile], run->run))
+            return false;
     }
     return true;
 }

@@ -8,11 +8,11 @@
 #define QN_SUBPIXELS (1 << QN_SUBPIXEL_BITS)
 #define QN_TILE_WIDTH_LOG2 5
 
-struct qn_run;
+struct qn_bin_page;
 
 /* The primitives that wait for one micro-tile, in the order of their draws. */
 struct qn_bin {
-    struct qn_run *first, *last;
+    struct qn_bin_page *first, *last;
     bool stored; /* by a partial render, so that it resumes from memory */
 };
 

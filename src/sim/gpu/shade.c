@@ -7,6 +7,8 @@
 /* A block with this many quads is a group of its own: the shader is quicker on those. */
 #define MIN_BLOCK_QUADS 7
 
+#define PREFETCH_DISTANCE 8
+
 /* Packs the quads of one draw. */
 struct packer {
     struct qn_tile *tile;
@@ -14,6 +16,7 @@ struct packer {
 
     const struct qn_primitive *primitive;
     const struct qn_coefficient *coefficients;
+    uint32_t back_facing; /* all lanes or none */
 
     /* The group that is being filled. Whole blocks overtake it, unless they overlap it. */
     struct qn_fragment_group open;
@@ -76,7 +79,7 @@ static QN_ALWAYS_INLINE bool begin_primitive(struct packer *packer,
                                              const struct qn_primitive *primitive)
 {
     struct qn_tile *tile = packer->tile;
-    const struct qn_draw *draw = primitive->vertices->draw;
+    const struct qn_draw *draw = primitive->draw;
     if (draw != tile->draw ||
         packer->coefficient_count + draw->register_count > QN_MAX_COEFFICIENTS) {
         if (!drain(packer))
@@ -90,6 +93,7 @@ static QN_ALWAYS_INLINE bool begin_primitive(struct packer *packer,
     packer->coefficient_count += draw->register_count;
     packer->coefficients = coefficients;
     packer->primitive = primitive;
+    packer->back_facing = -(uint32_t)qn_is_back_facing(primitive);
     return true;
 }
 
@@ -103,7 +107,7 @@ static QN_ALWAYS_INLINE bool add_block(struct packer *packer, unsigned block,
         group->covered[s] = lanes->covered[s];
         group->writable[s] = lanes->passed[s];
     }
-    group->back_facing = -(uint32_t)packer->primitive->back_facing;
+    group->back_facing = packer->back_facing;
     tile->sources[packer->group_count][0] = packer->primitive;
     return commit_group(packer);
 }
@@ -114,7 +118,7 @@ static QN_ALWAYS_INLINE bool add_quads(struct packer *packer, const struct qn_fr
                                        unsigned samples)
 {
     struct qn_fragment_group *open = &packer->open;
-    const uint32_t back_facing = packer->primitive->back_facing ? QUAD_MASK : 0;
+    const uint32_t back_facing = packer->back_facing & QUAD_MASK;
 
     QN_FOR_EACH_LANE(from, quads)
     {
@@ -178,6 +182,13 @@ static unsigned remove_hidden(struct qn_tile *tile, uint32_t hidden[QN_TILE_BLOC
     return first;
 }
 
+static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_primitive *primitive)
+{
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++)
+        __builtin_prefetch(qn_kept_vertex(primitive, i));
+}
+
 static QN_ALWAYS_INLINE bool shade(struct qn_tile *tile, unsigned first, unsigned samples)
 {
     struct packer packer;
@@ -187,6 +198,8 @@ static QN_ALWAYS_INLINE bool shade(struct qn_tile *tile, unsigned first, unsigne
     tile->draw = NULL;
 
     for (unsigned i = first; i < tile->fragment_count; i++) {
+        prefetch_vertices(
+            tile->fragments[QN_MIN(i + PREFETCH_DISTANCE, tile->fragment_count - 1)].primitive);
         if (!add_fragments(&packer, i, samples))
             return false;
     }

@@ -23,30 +23,67 @@ bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis)
     return true;
 }
 
-static bool add_piece(struct qn_shape *shape, const struct qn_primitive *piece,
-                      struct qn_rect pixels)
+void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth, double a,
+                        double b)
 {
-    if (!qn_intersect(&pixels, &shape->viewport->scissor))
+    struct qn_primitive *primitive = &shape->common.primitive;
+    primitive->x[0] = at.x;
+    primitive->y[0] = at.y;
+    primitive->depth = (float)(depth + shape->depth_bias);
+    primitive->depth_a = (float)a;
+    primitive->depth_b = (float)b;
+}
+
+/* The pixels with a sample from `low` up to, but without, `high`. */
+static struct qn_rect pixels_between(const struct qn_render *render, struct qn_point low,
+                                     struct qn_point high)
+{
+    return (struct qn_rect){
+        (low.x - render->last_sample[0] + QN_SUBPIXELS - 1) >> QN_SUBPIXEL_BITS,
+        (low.y - render->last_sample[1] + QN_SUBPIXELS - 1) >> QN_SUBPIXEL_BITS,
+        (high.x - render->first_sample[0] - 1) >> QN_SUBPIXEL_BITS,
+        (high.y - render->first_sample[1] - 1) >> QN_SUBPIXEL_BITS,
+    };
+}
+
+static bool add_piece(struct qn_shape *shape, const struct qn_edges *edges, struct qn_rect pixels)
+{
+    const struct qn_rect *scissor = &shape->viewport->scissor;
+    pixels = (struct qn_rect){QN_MAX(pixels.x0, scissor->x0), QN_MAX(pixels.y0, scissor->y0),
+                              QN_MIN(pixels.x1, scissor->x1), QN_MIN(pixels.y1, scissor->y1)};
+    if (pixels.x1 < pixels.x0 || pixels.y1 < pixels.y0)
         return true;
-    struct qn_primitive *primitive = qn_new_primitive(shape->binner);
-    if (!primitive)
+
+    struct qn_piece *piece = qn_new_primitive(shape->binner, sizeof(*piece));
+    if (!piece)
         return false;
-    *primitive = *piece;
-    return qn_bin_primitive(shape->binner, primitive, pixels, shape->layer);
+    const bool counter_clockwise = shape->back_facing != shape->binner->draw->front_is_ccw;
+    *piece = shape->common;
+    piece->edges = *edges;
+    piece->primitive.first_pixel = pixels.x0 | pixels.y0 << QN_PIXEL_BITS | QN_PRIMITIVE_PIECE |
+                                   QN_PRIMITIVE_LARGE | QN_PRIMITIVE_CUT |
+                                   (counter_clockwise ? QN_PRIMITIVE_COUNTER_CLOCKWISE : 0);
+    piece->primitive.last_pixel = pixels.x1 | pixels.y1 << QN_PIXEL_BITS;
+    return qn_bin_primitive(shape->binner, &piece->primitive, shape->layer);
 }
 
 bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, unsigned count,
                       bool counter_clockwise)
 {
     for (unsigned last = 2; last < count; last++) {
-        const struct qn_point corners[3] = {points[0], points[last - 1], points[last]};
-        const int64_t area = qn_signed_area(corners);
+        const int32_t x[3] = {points[0].x, points[last - 1].x, points[last].x};
+        const int32_t y[3] = {points[0].y, points[last - 1].y, points[last].y};
+        const int64_t area =
+            (int64_t)(x[1] - x[0]) * (y[2] - y[0]) - (int64_t)(x[2] - x[0]) * (y[1] - y[0]);
         if (area == 0 || (area < 0) != counter_clockwise)
             continue;
 
-        struct qn_primitive piece = shape->common;
-        qn_set_edges(&piece, corners, counter_clockwise);
-        if (!add_piece(shape, &piece, qn_triangle_pixels(shape->binner->render, corners)))
+        const struct qn_edges edges = qn_triangle_edges(x, y, counter_clockwise);
+        const struct qn_point low = {QN_MIN(QN_MIN(x[0], x[1]), x[2]),
+                                     QN_MIN(QN_MIN(y[0], y[1]), y[2])};
+        const struct qn_point high = {QN_MAX(QN_MAX(x[0], x[1]), x[2]),
+                                      QN_MAX(QN_MAX(y[0], y[1]), y[2])};
+        if (!add_piece(shape, &edges, pixels_between(shape->binner->render, low, high)))
             return false;
     }
     return true;
@@ -80,7 +117,7 @@ static bool set_line_planes(struct qn_shape *shape, const struct qn_shape_vertex
         basis.weights[i] =
             (struct qn_plane){step * a, step * b, from->weights[i] - step * (a * x + b * y)};
     }
-    qn_set_depth(&shape->common, dz * a, dz * b, x, y, from->depth + shape->depth_bias);
+    qn_shape_set_depth(shape, from->at, from->depth, dz * a, dz * b);
     return qn_shape_set_basis(shape, &basis);
 }
 
@@ -105,10 +142,9 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
     const int64_t reach = (int64_t)line->half_width * dx;
     const struct qn_point normal = swap_if(line->swapped, (struct qn_point){-dy, dx});
 
-    struct qn_primitive piece = shape->common;
-    piece.whole_pixels = true;
-    piece.a[0] = normal.x, piece.b[0] = normal.y, piece.c[0] = reach + c;
-    piece.a[1] = -normal.x, piece.b[1] = -normal.y, piece.c[1] = reach - c - 1;
+    const struct qn_edges edges = {
+        .a = {normal.x, -normal.x}, .b = {normal.y, -normal.y}, .c = {reach + c, reach - c - 1}};
+    shape->common.whole_pixels = true;
 
     const int32_t first = end_column(line, line->from), last = end_column(line, line->to) - sign;
     const int32_t margin = line->half_width + QN_SUBPIXELS;
@@ -120,7 +156,7 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
         swap_if(line->swapped,
                 (struct qn_point){sign > 0 ? last : first,
                                   (QN_MAX(line->from.y, line->to.y) + margin) >> QN_SUBPIXEL_BITS});
-    return add_piece(shape, &piece, (struct qn_rect){low.x, low.y, high.x, high.y});
+    return add_piece(shape, &edges, (struct qn_rect){low.x, low.y, high.x, high.y});
 }
 
 static bool add_rectangle_line(struct qn_shape *shape, struct qn_point from, struct qn_point to,
@@ -142,7 +178,7 @@ bool qn_shape_line(struct qn_shape *shape, const struct qn_shape_vertex *from,
     const struct qn_draw *draw = shape->binner->draw;
     const int32_t dx = to->at.x - from->at.x, dy = to->at.y - from->at.y;
     const int32_t half_width =
-        draw->faces[shape->common.back_facing].line_width_16ths * HALF_PIXEL / LINE_WIDTH_STEPS;
+        draw->faces[shape->back_facing].line_width_16ths * HALF_PIXEL / LINE_WIDTH_STEPS;
     if (dx == 0 && dy == 0)
         return true;
 
@@ -174,7 +210,7 @@ bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre
         .sprite = {{step, 0, 0.5 - step * to_pixels(centre->at.x)},
                    {0, row_step, 0.5 - row_step * to_pixels(centre->at.y)}},
     };
-    qn_set_depth(&shape->common, 0, 0, 0, 0, centre->depth + shape->depth_bias);
+    qn_shape_set_depth(shape, centre->at, centre->depth, 0, 0);
     if (!qn_shape_set_basis(shape, &basis))
         return false;
 
@@ -183,7 +219,7 @@ bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre
     const struct qn_point low = {centre->at.x - half, centre->at.y - half};
     const struct qn_point high = {centre->at.x + half, centre->at.y + half};
     if (render->samples == 1)
-        return add_piece(shape, &shape->common, qn_pixels_between(render, low, high));
+        return add_piece(shape, &(struct qn_edges){0}, pixels_between(render, low, high));
 
     const struct qn_point points[] = {low, {high.x, low.y}, high, {low.x, high.y}};
     return qn_shape_polygon(shape, points, QN_ARRAY_SIZE(points), false);

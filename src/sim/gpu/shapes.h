@@ -3,6 +3,13 @@
 
 #include "sim/gpu/setup.h"
 
+#include <math.h>
+
+/* In subpixels. */
+struct qn_point {
+    int32_t x, y;
+};
+
 /* A point of a primitive, after clipping. */
 struct qn_shape_vertex {
     struct qn_point at;
@@ -16,10 +23,15 @@ struct qn_shape {
     const struct qn_viewport *viewport;
     uint32_t layer;
     double depth_bias;
-    struct qn_primitive common; /* all but the edges and the pixels */
+    bool back_facing;
+    struct qn_piece common; /* all but the edges, the pixels and the flags */
 };
 
-/* All return false only after a report. */
+/* Gives the depth at a point, before the bias, and its steps for a pixel. */
+void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth, double a,
+                        double b);
+
+/* These return false only after a report. */
 
 /* Keeps a copy of the basis for the pieces that follow. */
 bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis);

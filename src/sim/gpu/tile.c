@@ -71,6 +71,10 @@ static void place_tile(struct qn_tile *tile, uint32_t index)
         .x1 = (int32_t)QN_MIN(job->width_px - place->x_px, job->utile_width_px) - 1,
         .y1 = (int32_t)QN_MIN(job->height_px - place->y_px, job->utile_height_px) - 1,
     };
+    for (unsigned s = 0; s < render->samples; s++) {
+        tile->sample_x[s] = (int32_t)place->x_px * QN_SUBPIXELS + render->sample_positions[0][s];
+        tile->sample_y[s] = (int32_t)place->y_px * QN_SUBPIXELS + render->sample_positions[1][s];
+    }
     tile->background = render->bins[index].stored ? render->partial_bg : render->bg;
     tile->background_done = false;
     tile->fragment_count = 0;

@@ -17,6 +17,7 @@
 #define QN_MAX_FRAGMENTS 4096
 #define QN_MAX_GROUPS 32
 #define QN_MAX_COEFFICIENTS 1024
+#define QN_SPARE_COEFFICIENTS 3
 
 /* One primitive's pixels in one block, as a set of lanes. */
 struct qn_fragments {
@@ -37,6 +38,8 @@ struct qn_tile {
     struct qn_worker *worker;
     struct qn_shader_tile place;
     struct qn_rect pixels; /* those within the render, from the tile's corner */
+    int32_t sample_x[QN_MAX_SAMPLES],
+        sample_y[QN_MAX_SAMPLES]; /* its first pixel's, in subpixels */
 
     const struct qn_launch *background; /* may be NULL */
     bool background_done;
@@ -49,7 +52,7 @@ struct qn_tile {
     uint64_t passed_samples;
     struct qn_fragment_group groups[QN_MAX_GROUPS];
     const struct qn_primitive *sources[QN_MAX_GROUPS][QN_GROUP_QUADS]; /* for punch-through */
-    struct qn_coefficient coefficients[QN_MAX_COEFFICIENTS];
+    struct qn_coefficient coefficients[QN_MAX_COEFFICIENTS + QN_SPARE_COEFFICIENTS];
 
     union qn_lanes depth[QN_MAX_SAMPLES][QN_TILE_BLOCKS], stencil[QN_MAX_SAMPLES][QN_TILE_BLOCKS];
     struct qn_fragments fragments[QN_MAX_FRAGMENTS];
@@ -68,7 +71,7 @@ bool qn_render_tiles(struct qn_render *render, bool partial);
 /* ---- Between the stage's own files ---- */
 
 /* Rasterises and shades a bin's primitives over the background. */
-typedef bool qn_draw_tile(struct qn_tile *tile, const struct qn_run *runs);
+typedef bool qn_draw_tile(struct qn_tile *tile, const struct qn_bin_page *page);
 QN_DECLARE_VECTORISED(qn_draw_tile, qn_draw_tile);
 
 /* A shader hook; its context is a worker. */
@@ -83,18 +86,13 @@ bool QN_VECTORISED(qn_shade_fragments)(struct qn_tile *tile);
 /* Fills the tile but for the blocks that are wholly `hidden`. */
 bool QN_VECTORISED(qn_draw_background)(struct qn_tile *tile, const uint32_t hidden[QN_TILE_BLOCKS]);
 
-/* Gives the draw's `register_count` coefficients, for this tile. */
+/* Gives the draw's `register_count` coefficients for this tile, and may spoil the spare ones after
+ * them. */
 void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile, const struct qn_primitive *primitive,
                                    struct qn_coefficient *out);
 #endif
 
 /* ---- Blocks: their numbers and lanes are in Morton order ---- */
-
-static inline unsigned qn_block_at(unsigned column, unsigned row)
-{
-    static const uint8_t of_column[] = {0, 2, 8, 10}, of_row[] = {0, 1, 4, 5, 16, 17, 20, 21};
-    return of_column[column] | of_row[row];
-}
 
 static inline unsigned qn_block_column(unsigned block)
 {
@@ -106,40 +104,30 @@ static inline unsigned qn_block_row(unsigned block)
     return (block & 1) | (block >> 1 & 2) | (block >> 2 & 4);
 }
 
-/* Bits `first` to `last` of a word. */
-static inline uint32_t qn_bit_range(unsigned first, unsigned last)
+/* Entry n is the places of a Morton order that lie before n, on its axis of 8 or on that of 4. The
+ * first is x for a block's lanes and y for a tile's blocks. */
+static const uint32_t qn_before_of_8[] = {0,         0x505,     0xf0f,      0x5f5f,    0xffff,
+                                          0x505ffff, 0xf0fffff, 0x5f5fffff, 0xffffffff};
+static const uint32_t qn_before_of_4[] = {0, 0x330033, 0xff00ff, 0x33ff33ff, 0xffffffff};
+
+/* The blocks that a rectangle within the tile touches. */
+static inline uint32_t qn_blocks_in(struct qn_rect pixels)
 {
-    return (UINT32_MAX << first) & (UINT32_MAX >> (31 - last));
+    return (qn_before_of_4[(uint32_t)pixels.x0 / QN_BLOCK_WIDTH_PX] ^
+            qn_before_of_4[(uint32_t)pixels.x1 / QN_BLOCK_WIDTH_PX + 1]) &
+           (qn_before_of_8[(uint32_t)pixels.y0 / QN_BLOCK_HEIGHT_PX] ^
+            qn_before_of_8[(uint32_t)pixels.y1 / QN_BLOCK_HEIGHT_PX + 1]);
 }
 
-#define QN_SPREAD(n, a, b, c, d)                                                                   \
-    ((n) % 2 * (a) | (n) / 2 % 2 * (b) | (n) / 4 % 2 * (c) | (n) / 8 * (d))
-#define QN_SPREAD_4(n, ...)                                                                        \
-    QN_SPREAD(n, __VA_ARGS__), QN_SPREAD((n) + 1, __VA_ARGS__), QN_SPREAD((n) + 2, __VA_ARGS__),   \
-        QN_SPREAD((n) + 3, __VA_ARGS__)
-#define QN_SPREAD_16(...)                                                                          \
-    {QN_SPREAD_4(0, __VA_ARGS__), QN_SPREAD_4(4, __VA_ARGS__), QN_SPREAD_4(8, __VA_ARGS__),        \
-     QN_SPREAD_4(12, __VA_ARGS__)}
-
-/* The lanes of a block that lie in a set of the tile's pixel columns, or rows. */
-static inline uint32_t qn_lanes_in_columns(uint32_t columns, unsigned block_column)
+/* The lanes of such a block that lie in the rectangle. */
+static inline uint32_t qn_lanes_in(struct qn_rect pixels, unsigned block)
 {
-    enum {
-        FIRST = 1 | 1 << 2 | 1 << 8 | 1 << 10
-    };
-    static const uint16_t lanes[] = QN_SPREAD_16(FIRST, FIRST << 1, FIRST << 4, FIRST << 5);
-    columns >>= block_column * QN_BLOCK_WIDTH_PX;
-    return lanes[columns % 16] | (uint32_t)lanes[columns / 16 % 16] << 16;
-}
-
-static inline uint32_t qn_lanes_in_rows(uint32_t rows, unsigned block_row)
-{
-    enum {
-        FIRST = 3 | 3 << 4 | 3 << 16 | 3 << 20
-    };
-    static const uint32_t lanes[] =
-        QN_SPREAD_16(FIRST, FIRST << 2, (uint32_t)FIRST << 8, (uint32_t)FIRST << 10);
-    return lanes[(rows >> block_row * QN_BLOCK_HEIGHT_PX) % 16];
+    const int32_t x = (int32_t)qn_block_column(block) * QN_BLOCK_WIDTH_PX;
+    const int32_t y = (int32_t)qn_block_row(block) * QN_BLOCK_HEIGHT_PX;
+    return (qn_before_of_8[QN_MAX(pixels.x0 - x, 0)] ^
+            qn_before_of_8[QN_MIN(pixels.x1 + 1 - x, QN_BLOCK_WIDTH_PX)]) &
+           (qn_before_of_4[QN_MAX(pixels.y0 - y, 0)] ^
+            qn_before_of_4[QN_MIN(pixels.y1 + 1 - y, QN_BLOCK_HEIGHT_PX)]);
 }
 
 /* Makes a group of a whole block, with no coverage yet. */

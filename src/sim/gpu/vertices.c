@@ -1,35 +1,35 @@
-/* Runs the vertex shader over a chunk, and projects its positions into the window. */
+/* Runs the vertex shader over a chunk, projects its positions into the window, and keeps what the
+ * fragment stage will need. */
 #include "sim/gpu/binner.h"
 #include "sim/gpu/simd.h"
 
 /* Below this, 1/w may overflow; the clipper has the range for it. */
 #define MIN_W 1e-30f
 
-static void name_vertices(struct qn_binner *binner, const struct qn_span *span)
+/* Returns the number of groups. */
+static unsigned make_groups(struct qn_binner *binner)
 {
     const struct qn_assembly *assembly = &binner->assembly;
-    const uint32_t base_vertex = binner->draw->list.base_vertex;
+    const struct qn_draw *draw = binner->draw;
+    unsigned count = 0;
 
-    if (span->instances == 1) {
-        for (unsigned first = 0; first < assembly->vertex_count; first += QN_LANES) {
-            struct qn_vertex_group *group = &binner->groups[first / QN_LANES];
-            QN_FOR_EACH_PART(part) {
-                const unsigned lane = part * QN_VECTOR_LANES;
-                *(qn_vu *)&group->vertex_id.u[lane] =
-                    *(const qn_vu *)&assembly->indices[first + lane] + base_vertex;
-                *(qn_vu *)&group->instance_id.u[lane] = qn_splat(span->first_instance);
-            }
+    for (unsigned first = 0; first < assembly->vertex_count; first += QN_LANES) {
+        struct qn_vertex_group *group = &binner->groups[count];
+        QN_FOR_EACH_PART(part) {
+            const unsigned lane = part * QN_VECTOR_LANES;
+            *(qn_vu *)&group->vertex_id.u[lane] =
+                *(const qn_vu *)&assembly->indices[first + lane] + draw->list.base_vertex;
+            *(qn_vu *)&group->instance_id.u[lane] =
+                binner->span.instances > 1 ? *(const qn_vu *)&assembly->instances[first + lane]
+                                           : qn_splat(binner->span.first_instance);
         }
-        return;
+        group->outputs = &binner->outputs[(size_t)(first / QN_LANES) * draw->output_words];
+        group->launched = assembly->used[first / QN_LANES];
+        group->base_vertex = draw->list.base_vertex;
+        group->base_instance = draw->list.base_instance;
+        count += group->launched != 0;
     }
-
-    for (unsigned instance = 0, at = 0; instance < span->instances; instance++) {
-        for (unsigned i = 0; i < assembly->vertex_count; i++, at++) {
-            struct qn_vertex_group *group = &binner->groups[at / QN_LANES];
-            group->vertex_id.u[at % QN_LANES] = assembly->indices[i] + base_vertex;
-            group->instance_id.u[at % QN_LANES] = span->first_instance + instance;
-        }
-    }
+    return count;
 }
 
 /* Each test is written so that NaN is outside. */
@@ -38,10 +38,9 @@ static QN_ALWAYS_INLINE qn_vi outside(qn_vi inside, int code)
     return ~inside & code;
 }
 
-static QN_ALWAYS_INLINE void project(struct qn_binner *binner, const qn_vf *outputs, unsigned at)
+static QN_ALWAYS_INLINE void project(const struct qn_draw *draw, const struct qn_viewport *viewport,
+                                     const qn_vf *outputs, struct qn_projected *out)
 {
-    const struct qn_draw *draw = binner->draw;
-    const struct qn_viewport *viewport = draw->viewports;
     const qn_vf z = outputs[2 * (size_t)QN_PARTS], w = outputs[3 * (size_t)QN_PARTS];
     const qn_vf reciprocal = 1.0f / w;
     const qn_vf x = outputs[0] * reciprocal * viewport->scale[0] + viewport->translate[0];
@@ -58,31 +57,36 @@ static QN_ALWAYS_INLINE void project(struct qn_binner *binner, const qn_vf *outp
         codes |= outside(outputs[(draw->first_clip_word + i) * QN_PARTS] >= 0,
                          QN_OUT_FIRST_DISTANCE << i);
 
-    struct qn_projected *out = &binner->projected;
-    *(qn_vi *)&out->x[at] = qn_round(x * (float)QN_SUBPIXELS);
-    *(qn_vi *)&out->y[at] = qn_round(y * (float)QN_SUBPIXELS);
-    *(qn_vf *)&out->z[at] = z / w * viewport->scale[2] + viewport->translate[2];
-    *(qn_vi *)&out->codes[at] = codes;
+    const qn_vi placed = codes == 0;
+    qn_store_rows((qn_row *)out, 1, qn_round(x * (float)QN_SUBPIXELS) & placed,
+                  qn_round(y * (float)QN_SUBPIXELS) & placed,
+                  (qn_vi)(z / w * viewport->scale[2] + viewport->translate[2]), codes);
 }
 
-bool QN_VECTORISED(qn_shade_vertices)(struct qn_binner *binner, const struct qn_span *span)
+bool QN_VECTORISED(qn_shade_vertices)(struct qn_binner *binner)
 {
     const struct qn_draw *draw = binner->draw;
-    const unsigned count = binner->assembly.vertex_count * span->instances;
-    const unsigned group_count = QN_DIV_ROUND_UP(count, QN_LANES);
-
-    name_vertices(binner, span);
-    for (unsigned i = 0; i < group_count; i++) {
-        struct qn_vertex_group *group = &binner->groups[i];
-        group->outputs = &binner->vertices->outputs[(size_t)i * draw->output_words];
-        group->launched = qn_first_lanes(QN_MIN(count - i * QN_LANES, QN_LANES));
-        group->base_vertex = draw->list.base_vertex;
-        group->base_instance = draw->list.base_instance;
-    }
-    if (!qn_shader_run_vertices(binner->worker->shader, draw->vertex, binner->groups, group_count))
+    const struct qn_viewport viewport = draw->viewports[0];
+    const unsigned count = draw->rasterizer_discard ? 0 : binner->assembly.vertex_count;
+    if (!qn_shader_run_vertices(binner->worker->shader, draw->vertex, binner->groups,
+                                make_groups(binner)))
         return false;
 
-    for (unsigned at = 0; at < count && !draw->rasterizer_discard; at += QN_VECTOR_LANES)
-        project(binner, (const qn_vf *)qn_vertex_outputs(binner->vertices, at), at);
+    for (unsigned at = 0; at < count; at += QN_VECTOR_LANES) {
+        if (binner->assembly.used[at / QN_LANES])
+            project(draw, &viewport, (const qn_vf *)qn_vertex_outputs(binner, at),
+                    &binner->projected[at]);
+    }
     return true;
+}
+
+void QN_VECTORISED(qn_keep_vertices)(const struct qn_binner *binner)
+{
+    const size_t rows = binner->draw->kept_words / 4, step = QN_PARTS;
+    for (unsigned at = 0; at < binner->assembly.vertex_count; at += QN_VECTOR_LANES) {
+        const qn_vi *in = (const qn_vi *)qn_vertex_outputs(binner, at) + QN_FIRST_KEPT_WORD * step;
+        qn_row *out = (qn_row *)binner->kept + at * rows;
+        for (size_t i = 0; i < rows && binner->assembly.used[at / QN_LANES]; i++, in += 4 * step)
+            qn_store_rows(out + i, rows, in[0], in[step], in[2 * step], in[3 * step]);
+    }
 }

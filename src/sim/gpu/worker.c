@@ -85,6 +85,7 @@ void qn_gpu_destroy(struct qn_gpu *gpu)
     if (gpu->core)
         qn_shader_core_destroy(gpu->core);
     qn_arena_finish(&gpu->state);
+    qn_arena_finish(&gpu->bin_pages);
     free(gpu);
 }
 
@@ -107,6 +108,7 @@ bool qn_gpu_end_job(struct qn_gpu *gpu, struct qn_report *report)
     qn_pool_rest(gpu->pool);
     qn_shader_thread_leave(gpu->workers[0].shader);
     qn_arena_reset(&gpu->state);
+    qn_arena_reset(&gpu->bin_pages);
     for (unsigned i = 0; i < gpu->worker_count; i++) {
         qn_arena_reset(&gpu->workers[i].vertices);
         qn_arena_reset(&gpu->workers[i].primitives);

@@ -35,7 +35,7 @@ struct qn_gpu {
 
     /* For the running job. */
     const struct qn_address_space *space;
-    struct qn_arena state;
+    struct qn_arena state, bin_pages;
     struct qn_mapping entry_arena; /* zeroed until a launch has checked the helper directory */
 
     unsigned worker_count;
