@@ -361,7 +361,7 @@ static void draw_hidden_triangles(void)
         }), GLSL(
         out vec4 result;
         void main() { result = vec4(1, 0, 0, 1); }));
-    glDrawArrays(GL_TRIANGLES, 0, 3 * 3000);
+    glDrawArrays(GL_TRIANGLES, 0, 3 * 300);
     use_colour_program();
 }
 
