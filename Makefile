@@ -5,6 +5,7 @@
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
+#   make piglit     run piglit's OpenGL ES tests, and compare with llvmpipe
 #   make lint       run the formatters and linters
 #   make reference  write docs/reference from hw/
 #
@@ -44,7 +45,7 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure test demo bench conformance lint reference clean
+.PHONY: all configure test demo bench conformance piglit lint reference clean
 .NOTPARALLEL:
 
 all: configure
@@ -59,6 +60,7 @@ configure:
 
 test: all
 	@tools/setup/packages test
+	@$(if $(filter 0,$(GL)),,tools/setup/peer || echo "The tests that compare with llvmpipe will be skipped.")
 	@tools/test.py $(objects)
 
 demo: all
@@ -73,6 +75,11 @@ conformance: all
 	@tools/setup/packages conformance
 	@tools/setup/peer
 	@python3 -B -m tools.conformance --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
+
+piglit: all
+	@tools/setup/packages piglit
+	@tools/setup/peer
+	@python3 -B -m tools.conformance --stage $(stage) piglit --peer $(ARGS)
 
 lint: all
 	@tools/setup/packages lint

@@ -14,7 +14,7 @@ from typing import Iterator
 
 EVERYONE = {"base", "hw"}
 DRIVER_CORE = {"isa", "uapi", "layout", "device", "commands"}
-ALLOWED = {
+ALLOWED: dict[str, set[str]] = {
     "base": set(),
     "uapi": set(),
     "isa": set(),

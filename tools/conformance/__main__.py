@@ -14,7 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tools import renderer
-from tools.conformance import expectations, khronos
+from tools.conformance import expectations, khronos, piglit
 from tools.conformance.results import GOOD, SKIPPED, Journal, Result
 from tools.conformance.runner import Runner, Suite
 from tools.renderer import ROOT, Renderer, ToolError
@@ -47,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     renderer.add_options(parser)
     add = parser.add_argument
     add("suites", nargs="*", type=str.lower,
-        help=f"{', '.join(khronos.LISTS)} (default: all of them)")
+        help=f"piglit, or any of {', '.join(khronos.LISTS)} (default: all of those)")
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
     add("--sample", type=positive, default=1, metavar="N", help="only one case in N")
@@ -66,6 +66,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def find_suite(name: str, args: argparse.Namespace) -> Suite:
+    if name == "piglit":
+        return piglit.PiglitSuite()
     if name not in khronos.LISTS:
         raise ToolError(f"there is no suite '{name}'; --help lists them")
     if not args.cts:

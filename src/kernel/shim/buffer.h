@@ -16,8 +16,8 @@ struct qn_shim_timestamp_buffer {
 };
 
 struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer);
-void qn_shim_buffer_unref(void *buffer); /* accepts NULL */
-void qn_shim_timestamp_buffer_free(void *timestamps);
+void qn_shim_buffer_unref(void *object); /* accepts NULL */
+void qn_shim_timestamp_buffer_free(void *object);
 
 /* Finds a buffer, and checks that whole pages of it are meant. Gives 0 or -errno. */
 int qn_shim_buffer_find_range(struct qn_shim_file *file, uint32_t handle, uint64_t offset_B,

@@ -30,7 +30,7 @@ struct qn_shim_space {
 /* Records the refusal if it gives NULL. */
 struct qn_shim_space *qn_shim_space_find(struct qn_shim_file *file, uint32_t id);
 struct qn_shim_space *qn_shim_space_ref(struct qn_shim_space *space);
-void qn_shim_space_unref(void *space);
+void qn_shim_space_unref(void *object);
 
 /* Whether every byte of a range is bound, and allows the access. */
 bool qn_shim_space_allows(const struct qn_shim_space *space, uint64_t address, uint64_t size_B,

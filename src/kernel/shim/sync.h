@@ -11,7 +11,7 @@ struct qn_shim_fence {
 
 struct qn_shim_fence *qn_shim_fence_create(bool signalled);
 void qn_shim_fence_unref(struct qn_shim_fence *fence); /* accepts NULL */
-void qn_shim_syncobj_free(void *syncobj);
+void qn_shim_syncobj_free(void *object);
 
 /* Checks that a submission can wait for `sync`. */
 int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sync *sync);
@@ -31,4 +31,4 @@ int qn_shim_timeline_query(struct qn_shim_file *file, struct drm_syncobj_timelin
 int qn_shim_timeline_wait(struct qn_shim_file *file, struct drm_syncobj_timeline_wait *request);
 
 /* Takes the lock itself. */
-char *qn_shim_failure(struct qn_shim_file *file, uint32_t syncobj);
+char *qn_shim_failure(struct qn_shim_file *file, uint32_t handle);

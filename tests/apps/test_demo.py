@@ -1,0 +1,52 @@
+"""The demo, on Quince and on llvmpipe."""
+
+import re
+import subprocess
+
+import pytest
+from PIL import Image, ImageChops
+
+from tools import renderer
+
+
+@pytest.fixture(scope="module")
+def draw(quince, quince_path, with_gl, tmp_path_factory):
+    def run(*options, launcher=None, **environment):
+        picture = tmp_path_factory.mktemp("demo") / "frame.png"
+        command = [quince_path.with_name("quince-demo"), "--frames=1", "--output", picture, *options]
+        result = (subprocess.run([*launcher, *command], capture_output=True, text=True, check=False)
+                  if launcher else quince("run", "--", *command, env=environment))
+        assert (result.returncode, result.stderr) == (0, "")
+        assert int(re.search(r"(\d+) triangles at 1280x720", result.stdout)[1]) > 100_000
+        return Image.open(picture).convert("RGB")
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def picture(draw):
+    return draw("--off-screen", QUINCE_DEBUG="jit", QUINCE_THREADS="2")
+
+
+def test_matches_llvmpipe_within_rounding(draw, picture):
+    try:
+        peer = renderer.llvmpipe()
+    except renderer.ToolError as error:
+        pytest.skip(str(error))
+    red, green, blue = ImageChops.difference(
+        picture, draw("--off-screen", launcher=peer.launcher)).split()
+    pixels_by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+
+    # A sample that rounds to the other side of a texel's or a triangle's edge differs by more.
+    assert sum(pixels_by_error[3:]) < 0.01 * 1280 * 720
+
+
+@pytest.mark.parametrize("debug, threads", [
+    ("interp", "1"), ("jit", "1"), ("jit,avx2", "2"), ("partial", "2"), ("spill", "2")])
+def test_every_path_gives_the_same_bits(draw, picture, debug, threads):
+    other = draw("--off-screen", QUINCE_DEBUG=debug, QUINCE_THREADS=threads)
+    assert other.tobytes() == picture.tobytes()
+
+
+def test_draws_in_a_window(draw, picture, display):
+    assert draw(DISPLAY=display).tobytes() == picture.tobytes()

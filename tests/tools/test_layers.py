@@ -1,0 +1,40 @@
+"""The check, run by every build, that keeps the layers apart."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CHECK = Path(__file__).parents[2] / "tools/check_layers.py"
+
+
+def check(tmp_path, source, line):
+    for name in ("compiler/abi.h", "device/device.h", "isa/isa.h", "sim/memory.h", source):
+        (tmp_path / "src" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "src" / name).write_text(line + "\n" if name == source else "")
+    return subprocess.run([CHECK, tmp_path / "src"], capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("source, line", [
+    ("sim/gpu/a.c", '#include "nir.h"'),
+    ("sim/gpu/a.c", "#include <nir_builder.h>"),
+    ("sim/gpu/a.h", '  #  include "pipe/p_state.h"'),
+    ("sim/gpu/a.c", '#include "compiler/abi.h"'),
+    ("sim/gpu/a.c", '#include "src/compiler/abi.h"'),
+    ("sim/gpu/a.c", '#include "../../device/device.h"'),
+    ("sim/gpu/a.c", "#include <device/device.h>"),
+    ("sim/gpu/a.c", "#include SOME_HEADER"),
+    ("isa/a.h", '#include "compiler/abi.h"'),
+    ("gallium/a.c", '#include "sim/memory.h"'),
+])
+def test_refuses(tmp_path, source, line):
+    result = check(tmp_path, source, line)
+    assert result.returncode == 1
+    assert f"{source}:1: " in result.stderr
+
+
+@pytest.mark.parametrize("line", [
+    "#include <string.h>", '#include "isa/isa.h"', '#include "../memory.h"',
+    '#include "hw/packets.h"'])
+def test_accepts(tmp_path, line):
+    assert check(tmp_path, "sim/gpu/a.c", line).returncode == 0
