@@ -20,7 +20,7 @@ ifeq ($(GL),0)
 endif
 ifeq ($(DEBUG),1)
   variant := $(variant)-debug
-  options += -Db_ndebug=false -Doptimization=1
+  options += -Dbuildtype=debug -Db_ndebug=false -Doptimization=1 -Ddebug=false
 endif
 ifeq ($(FUZZ),1)
   variant := $(variant)-fuzz

@@ -5,8 +5,8 @@ project(
   meson_version: '>= 1.1',
   default_options: [
     'c_std=gnu11',
+    'buildtype=release',
     'optimization=2',
-    'debug=false',
     'b_ndebug=true',
     'libdir=lib/quince',
     'libexecdir=libexec/quince',

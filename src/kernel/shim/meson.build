@@ -17,7 +17,6 @@ lib_quince_sim = shared_library(
   dependencies: shim_dependencies,
   link_args: ['-Wl,-z,nodelete'],
   link_depends: layers_checked,
-  override_options: ['b_lundef=false'],
   install: true,
   install_tag: 'runtime',
 )
