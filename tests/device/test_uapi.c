@@ -8,7 +8,7 @@
 #define STRUCT(name) {"drm_asahi_" #name, 0, sizeof(struct drm_asahi_##name)}
 #define FIELD(name, field)                                                                         \
     {"drm_asahi_" #name "." #field, offsetof(struct drm_asahi_##name, field),                      \
-     sizeof((struct drm_asahi_##name){0}.field)}
+     sizeof(((struct drm_asahi_##name *)0)->field)}
 #define VALUE(name) {#name, name, 0}
 
 static const struct fact {
