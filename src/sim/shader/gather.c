@@ -7,6 +7,8 @@
 #include "sim/shader/vector.h"
 
 #define ROW_B 16
+#define CACHE_LINE_B 64
+#define MAX_PREFETCH_B 2048
 
 #if QN_VECTOR_B == 64
 #define EACH_QUAD(indices) indices(0), indices(4), indices(8), indices(12)
@@ -55,6 +57,16 @@ static QN_ALWAYS_INLINE void load_part(union qn_lanes *results, unsigned part, c
     }
 }
 
+/* Vertex fetch walks through its buffers, so a later group will want the bytes that follow. */
+static QN_ALWAYS_INLINE void prefetch_ahead(const uint8_t *host, const union qn_lanes *offsets_B)
+{
+    uint32_t last_B = offsets_B->u[QN_LANES - 1], span_B = last_B - offsets_B->u[0];
+    if (span_B > MAX_PREFETCH_B)
+        return;
+    for (size_t ahead_B = span_B; ahead_B < (size_t)2 * span_B; ahead_B += CACHE_LINE_B)
+        __builtin_prefetch(host + last_B + ahead_B);
+}
+
 bool QN_VECTORISED(qn_gather)(struct qn_exec *exec, const struct qn_instr *instr,
                               struct qn_mapping *mapping, uint32_t lanes)
 {
@@ -84,6 +96,7 @@ bool QN_VECTORISED(qn_gather)(struct qn_exec *exec, const struct qn_instr *instr
 
     /* Reading the offsets back from memory is cheaper than extracting them from registers. */
     __asm__("" : "+m"(offsets_B));
+    prefetch_ahead(host, &offsets_B);
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
     for (unsigned part = 0; part < QN_VECTOR_PARTS; part++)
         load_part(exec->results, part, host, &offsets_B.u[(size_t)part * QN_VECTOR_LANES], size_B);

@@ -244,6 +244,13 @@ static void emit_nodes(struct qn_emitter *e)
 
 /* ---- The function ---- */
 
+static void add_attribute(struct qn_emitter *e, const char *name, uint64_t value)
+{
+    unsigned kind = qn_llvm.GetEnumAttributeKindForName(name, strlen(name));
+    qn_llvm.AddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
+                                qn_llvm.CreateEnumAttribute(e->context, kind, value));
+}
+
 static void add_function(struct qn_emitter *e)
 {
     static const char *const attributes[][2] = {
@@ -252,16 +259,16 @@ static void add_function(struct qn_emitter *e)
         {"prefer-vector-width", "512"},
         {"no-jump-tables", "true"},
     };
-    static const char no_unwind[] = "nounwind";
     LLVMTypeRef parameters[] = {e->pointer, e->word};
     e->function =
         qn_llvm.AddFunction(e->module, "run", qn_llvm.FunctionType(e->word, parameters, 2, false));
     e->exec = qn_llvm.GetParam(e->function, 0);
     for (unsigned i = 0; i < QN_ARRAY_SIZE(attributes); i++)
         qn_llvm.AddTargetDependentFunctionAttr(e->function, attributes[i][0], attributes[i][1]);
-    unsigned kind = qn_llvm.GetEnumAttributeKindForName(no_unwind, strlen(no_unwind));
-    qn_llvm.AddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
-                                qn_llvm.CreateEnumAttribute(e->context, kind, 0));
+    add_attribute(e, "nounwind", 0);
+
+    /* Otherwise each register that is spilled round a call would straddle two cache lines. */
+    add_attribute(e, "alignstack", e->width * sizeof(uint32_t));
 }
 
 static void resume_after_yields(struct qn_emitter *e)
