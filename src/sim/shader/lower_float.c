@@ -218,10 +218,11 @@ static void lower_cube(struct qn_lowering *l)
     axes.negative = OP2(FLT, major, FLOAT(0));
 
     if (l->instr->cube == QN_CUBE_MAJOR) {
-        struct qn_operand face = qn_operand_at(QN_FILE_GPR, l->instr->dst.value + 2, 16);
+        /* The half above the face is undefined; poison shows up a shader that relies on it. */
         qn_value side = OP3(SELECT, axes.negative, INT(1), INT(0));
+        qn_value face = OP2(OR, by_axis(l, &axes, INT(0), INT(2), INT(4)), side);
         qn_lower_write(l, &l->instr->dst, 0, OP1(CANON, flush_denormal(l, OP1(FABS, major))));
-        qn_lower_write(l, &face, 0, OP2(OR, by_axis(l, &axes, INT(0), INT(2), INT(4)), side));
+        qn_lower_write(l, &l->instr->dst, 1, OP2(PACK, face, INT(QN_POISON_BYTE)));
         return;
     }
     qn_value down = OP1(FNEG, y);

@@ -9,6 +9,7 @@
 
 #define THREADS 250
 #define MAX_ENGINES 6
+#define INTERPRETED_FACTOR 30
 
 static uint32_t first_seed = 1, seed_count = 12;
 
@@ -38,15 +39,13 @@ static void compare(const uint32_t *expected, const uint32_t *actual, uint32_t s
     }
 }
 
-static void test_random_programs(void **state)
+static void check_seeds(uint32_t count, unsigned engines)
 {
-    (void)state;
-    unsigned engines = machine_engine_count();
     struct machine *reference = machine_create(machine_engine(0)), *machines[MAX_ENGINES] = {0};
     for (unsigned i = 0; i < engines; i++)
         machines[i] = machine_create(machine_engine(i));
 
-    for (uint32_t seed = first_seed; seed - first_seed < seed_count; seed++) {
+    for (uint32_t seed = first_seed; seed - first_seed < count; seed++) {
         char *plain = random_program(seed, true), *text = random_program(seed, false);
         const uint32_t *expected = run(reference, seed, plain);
         for (unsigned i = 0; i < engines; i++)
@@ -59,12 +58,26 @@ static void test_random_programs(void **state)
     machine_destroy(reference);
 }
 
+static void test_every_engine(void **state)
+{
+    (void)state;
+    check_seeds(seed_count, machine_engine_count());
+}
+
+/* The optimisations are the same for all engines, so the quickest can take many more programs. */
+static void test_optimisations(void **state)
+{
+    (void)state;
+    check_seeds(INTERPRETED_FACTOR * seed_count, 1);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
         seed_count = strtoul(argv[1], NULL, 0);
     if (argc > 2)
         first_seed = strtoul(argv[2], NULL, 0);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_random_programs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_every_engine),
+                                       cmocka_unit_test(test_optimisations)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
