@@ -45,7 +45,7 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure test demo bench conformance piglit lint reference clean
+.PHONY: all configure fuzzers test demo bench conformance piglit lint reference clean
 .NOTPARALLEL:
 
 all: configure
@@ -84,6 +84,9 @@ piglit: all
 lint: all
 	@tools/setup/packages lint
 	@tools/lint --build $(objects)
+
+fuzzers: configure
+	@ninja -C $(objects) fuzzers
 
 reference:
 	@python3 hw/gen/reference.py

@@ -4,10 +4,13 @@ fuzzers = {
   'cases': case_reader_sources,
   'decoder': [],
 }
+fuzz_executables = []
 foreach name, sources : fuzzers
-  executable(
+  fuzz_executables += executable(
     'fuzz_' + name, 'fuzz_' + name + '.c', sources,
     dependencies: [dep_jansson, dep_qn_isa_properties],
     link_args: '-fsanitize=fuzzer',
   )
 endforeach
+
+alias_target('fuzzers', fuzz_executables, exe_quince)

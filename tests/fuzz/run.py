@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.isa.examples import pairs, programs
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = "nogl-fuzz-address-undefined"
+OBJECTS = ROOT / "build/objects-nogl-fuzz-address-undefined"
 TARGETS = ["decoder", "assembler", "cases"]
 LONGEST_INPUT_B = 1024
 EXAMPLE_CASE = {"name": "example", "asm": ["stop"], "threads": [4], "uniforms": {"u4": "1"},
@@ -30,7 +30,7 @@ def first_inputs(target: str) -> list[bytes]:
         rows = [*(cell for row in pairs("encodings.txt") for cell in row),
                 *(text for text, _ in pairs("refused.txt"))]
         return texts + [row.encode() for row in rows]
-    command = [str(ROOT / f"build/stage-{BUILD}/bin/quince"), "asm", "--binary", "-"]
+    command = [str(OBJECTS / "src/cli/quince"), "asm", "--binary", "-"]
     return [*(subprocess.check_output(command, input=text) for text in texts),
             *(bytes.fromhex(code) for code, _ in pairs("encodings.txt")),
             *(bytes.fromhex(json.loads(case)["code"]) for case in recorded_cases())]
@@ -42,7 +42,7 @@ def fuzz(target: str, seconds: int) -> bool:
     for index, data in enumerate(first_inputs(target)):
         (corpus / f"first-{index}").write_bytes(data)
     result = subprocess.run(
-        [str(ROOT / f"build/objects-{BUILD}/tests/fuzz/fuzz_{target}"), str(corpus),
+        [str(OBJECTS / f"tests/fuzz/fuzz_{target}"), str(corpus),
          f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT_B}", "-verbosity=0",
          "-print_funcs=0", "-print_final_stats=1", f"-artifact_prefix={corpus}-"],
         env=dict(os.environ, UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"), check=False)
@@ -57,7 +57,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if not set(arguments.targets) <= set(TARGETS):
         parser.error(f"the targets are {', '.join(TARGETS)}")
-    if subprocess.run(["make", "GL=0", "FUZZ=1"], cwd=ROOT, check=False).returncode:
+    if subprocess.run(["make", "GL=0", "FUZZ=1", "fuzzers"], cwd=ROOT, check=False).returncode:
         return 2
     clean = [fuzz(target, arguments.seconds) for target in arguments.targets or TARGETS]
     return 0 if all(clean) else 1
