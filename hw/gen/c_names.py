@@ -16,7 +16,7 @@ def macro(*parts: str) -> str:
 def literal(value: int | float) -> str:
     if isinstance(value, float):
         return f"{value}f"
-    return f"UINT64_C({value:#x})" if value >> 32 else f"{value:#x}u"
+    return f"((uint64_t){value:#x}ull)" if value >> 32 else f"{value:#x}u"
 
 
 def comment(text: str, indent: str = "") -> list[str]:

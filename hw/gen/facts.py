@@ -11,10 +11,16 @@ MARKS = {
     "D*": "Emitted by that driver's Vulkan front end or by a later fork, on the M4",
     "Dv": "Seen only in that driver's Vulkan front end, which runs the Vulkan tests on the M4",
     "K": "Required or done by the kernel driver used with it",
+    "KA": "Done only by the kernel driver of firmware value set A",
+    "KG": "Done only by the kernel driver of firmware value set G",
     "P": "Shown by a hardware probe",
     "O": "Only observed in the output of Apple's stack",
     "I": "Inferred, or carried over from the M1",
 }
+
+
+class DataError(Exception):
+    """A data file is wrong. The message says where and how."""
 
 
 @dataclass(frozen=True)
@@ -128,28 +134,6 @@ class Record(Fact):
         for field in self.variable_fields:
             mask |= field.mask
         return mask
-
-
-@dataclass(frozen=True)
-class Topic:
-    """The content of one data file."""
-
-    name: str
-    title: str
-    doc: str
-    constants: list[Constant]
-    enums: list[Enum]
-    records: list[Record]
-    blobs: list[Blob]
-
-
-@dataclass(frozen=True)
-class Group:
-    """The topics of one folder, which become one header. A topic follows those that it uses."""
-
-    name: str
-    doc: str
-    topics: list[Topic]
 
 
 def word_of(bits: int, index: int) -> int:

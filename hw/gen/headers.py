@@ -5,10 +5,11 @@ import argparse
 import sys
 from pathlib import Path
 
+import c_objects
 import c_records
 import c_tables
-from facts import Group
-from load_facts import DataError, load_groups
+from facts import DataError
+from load_facts import Group, load_groups
 
 CONVENTIONS = """\
  * For a record R, in the units of its struct (shifts and biases are applied for the caller):
@@ -20,17 +21,33 @@ CONVENTIONS = """\
  * For an enum E, qn_hw_E_name() and qn_hw_E_info() return NULL for an unknown value."""
 
 
-def header(group: Group) -> list[str]:
-    lines = ["/*", f" * {group.doc}", f" * Generated from hw/{group.name}/.", " *", CONVENTIONS,
-             " */", "#pragma once", ""]
-    lines += [f"#include <{name}.h>" for name in ("assert", "stdbool", "stdint", "stdio", "string")]
-    lines.append("")
+def includes(*names: str) -> list[str]:
+    return [f"#include <{name}.h>" for name in names]
+
+
+def prelude(group: Group, groups: list[Group]) -> list[str]:
+    if not group.freestanding_with:
+        return [*includes("assert", "stdbool", "stdint", "stdio", "string"), ""]
+    return ["#ifdef __KERNEL__", *includes("linux/string", "linux/types"), "#else",
+            *includes("stdbool", "stddef", "stdint", "string"), "#endif", "",
+            *(line for other in groups if other.name in group.freestanding_with
+              for topic in other.topics for item in topic.constants
+              for line in c_tables.declare_constant(item)),
+            *c_objects.PRELUDE.splitlines(), ""]
+
+
+def header(group: Group, groups: list[Group]) -> list[str]:
+    lines = ["/*", f" * {group.doc}", f" * Generated from hw/{group.name}/.", " *",
+             c_objects.CONVENTIONS if group.freestanding_with else CONVENTIONS, " */",
+             "#pragma once", "", *prelude(group, groups)]
     for topic in group.topics:
         lines += [f"/* ---- {topic.title} ---- */", ""]
         lines += [line for item in topic.constants for line in c_tables.declare_constant(item)]
         lines += [line for item in topic.enums for line in c_tables.declare_enum(item)]
         lines += [line for item in topic.records for line in c_records.declare_record(item)]
         lines += [line for item in topic.blobs for line in c_tables.declare_blob(item)]
+        lines += [line for item in topic.inputs for line in c_objects.declare_inputs(item)]
+        lines += [line for item in topic.objects for line in c_objects.declare_object(item)]
     lines += ["/* ---- Inline functions ---- */", ""]
     for topic in group.topics:
         lines += [line for item in topic.enums for line in c_tables.name_function(item)]
@@ -40,11 +57,13 @@ def header(group: Group) -> list[str]:
 
 def source(group: Group) -> list[str]:
     lines = [f"/* Generated from hw/{group.name}/. */", f'#include "hw/{group.name}.h"', "",
-             "#include <inttypes.h>", ""]
+             "#define compact(address) ((address) - QN_HW_COMPACT_BASE)"
+             if group.freestanding_with else "#include <inttypes.h>", ""]
     for topic in group.topics:
         lines += [line for item in topic.enums for line in c_tables.define_table(item)]
         lines += [line for item in topic.records for line in c_records.define_printer(item)]
         lines += [line for item in topic.blobs for line in c_tables.define_blob(item)]
+        lines += [line for item in topic.objects for line in c_objects.define_object(item)]
     return lines
 
 
@@ -59,7 +78,7 @@ def main() -> int:
         print(error, file=sys.stderr)
         return 1
     for group in groups:
-        for suffix, lines in (("h", header(group)), ("c", source(group))):
+        for suffix, lines in (("h", header(group, groups)), ("c", source(group))):
             (arguments.output / f"{group.name}.{suffix}").write_text("\n".join(lines), "utf-8")
     return 0
 

@@ -1,11 +1,13 @@
 """Reads the packet, descriptor and platform data files and refuses what is inconsistent."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from facts import (MARKS, WORD_B, WORD_BITS, Blob, Column, Condition, Constant, Enum, Field, Group,
-                   Record, Span, Topic, Value)
+from facts import (MARKS, WORD_B, WORD_BITS, Blob, Column, Condition, Constant, DataError, Enum,
+                   Field, Record, Span, Value)
+from objects import Inputs, Object, load_object
 
 Table = dict[str, Any]
 
@@ -14,8 +16,29 @@ FACT_KEYS = {"name", "doc", "evidence", "source", "unused"}
 FIELD_KEYS = {"word", "bits", "high", "type", "count", "stride", "shift", "minus", "fixed", "when"}
 
 
-class DataError(Exception):
-    """A data file is wrong. The message says where and how."""
+@dataclass(frozen=True)
+class Topic:
+    """The content of one data file."""
+
+    name: str
+    title: str
+    doc: str
+    constants: list[Constant]
+    enums: list[Enum]
+    records: list[Record]
+    blobs: list[Blob]
+    inputs: list[Inputs]
+    objects: list[Object]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The topics of one folder, which become one header. A topic follows those that it uses."""
+
+    name: str
+    doc: str
+    topics: list[Topic]
+    freestanding_with: list[str]
 
 
 def read_toml(path: Path) -> Table:
@@ -51,6 +74,7 @@ class Loader:
     def __init__(self, sources: Table) -> None:
         self.sources = sources
         self.types: dict[str, Enum | Record] = {}
+        self.known_inputs: dict[str, Inputs] = {}
 
     def fact(self, table: Table, parent: Table, own_keys: set[str]) -> Table:
         name = table["name"]
@@ -65,7 +89,10 @@ class Loader:
                        "unused": table.get("unused", False)}
 
     def constant(self, table: Table, parent: Table) -> Constant:
-        return Constant(**self.fact(table, parent, {"value"}), value=table["value"])
+        """TOML's integers have 63 bits, so a larger one is written as a string."""
+        value = table["value"]
+        return Constant(**self.fact(table, parent, {"value"}),
+                        value=int(value, 0) if isinstance(value, str) else value)
 
     def blob(self, table: Table, parent: Table) -> Blob:
         data = bytearray(table["size_B"])
@@ -113,6 +140,15 @@ class Loader:
         self.types[record.name] = record
         return record
 
+    def inputs(self, table: Table) -> Inputs:
+        inputs = Inputs(table["name"], table["doc"], table["given"], table.get("derived", {}))
+        self.known_inputs[inputs.name] = inputs
+        return inputs
+
+    def object(self, table: Table, parent: Table) -> Object:
+        fact = self.fact(table, parent, {"size_B", "registers", "inputs", "slots"})
+        return load_object(fact, table, self.known_inputs)
+
     def topic(self, path: Path) -> Topic:
         top = read_toml(path)
         try:
@@ -120,7 +156,9 @@ class Loader:
                          [self.constant(table, top) for table in top.get("constant", [])],
                          [self.enum(table, top) for table in top.get("enum", [])],
                          [self.record(table, top) for table in top.get("record", [])],
-                         [self.blob(table, top) for table in top.get("blob", [])])
+                         [self.blob(table, top) for table in top.get("blob", [])],
+                         [self.inputs(table) for table in top.get("inputs", [])],
+                         [self.object(table, top) for table in top.get("object", [])])
         except KeyError as error:
             raise DataError(f"{path}: the key {error} is missing") from error
         except DataError as error:
@@ -131,5 +169,6 @@ def load_groups(root: Path) -> list[Group]:
     """Reads every group that groups.toml, in the folder `root`, lists."""
     loader = Loader(read_toml(root / "sources.toml"))
     return [Group(name, table["doc"],
-                  [loader.topic(root / name / f"{topic}.toml") for topic in table["topics"]])
+                  [loader.topic(root / name / f"{topic}.toml") for topic in table["topics"]],
+                  table.get("freestanding_with", []))
             for name, table in read_toml(root / "groups.toml").items()]

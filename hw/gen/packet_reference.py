@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from facts import WORD_BITS, Blob, Column, Enum, Fact, Field, Group, Record, Span, Topic
+from facts import WORD_BITS, Blob, Column, Enum, Fact, Field, Record, Span
+from load_facts import Group, Topic
 from markdown import code, page, sentences, table
+from objects import Inputs, Object, Slot
 
 BYTES_PER_LINE = 16
 LARGEST_DECIMAL = 1 << 16
@@ -79,6 +81,30 @@ def blob_section(blob: Blob) -> list[str]:
     return [f"### {blob.name}", "", sentences(blob.doc, facts), "", "```", *lines, "```", ""]
 
 
+def inputs_section(inputs: Inputs) -> list[str]:
+    given = ", ".join(code(name) + (f" ({doc.rstrip('.')})" if doc else "")
+                      for name, doc in inputs.given.items())
+    return [f"### Inputs: {inputs.name}", "", sentences(inputs.doc, f"Given: {given}."), "",
+            *table(["Derived", "Value"],
+                   [[code(name), code(value)] for name, value in inputs.derived.items()])]
+
+
+def slot_row(slot: Slot) -> list[str]:
+    return [", ".join(map(hex, slot.registers or slot.offsets)),
+            "" if slot.registers else str(slot.size_B), slot.name and code(slot.name),
+            code(slot.value) if slot.value else f"written by {slot.owner}",
+            sentences(slot.g and code(slot.g), "★" * slot.baseline_is_g),
+            sentences(slot.doc, slot.when and f"Only if {code(slot.when)} is not 0.")]
+
+
+def object_section(item: Object) -> list[str]:
+    facts = f"{item.size_B:#x} bytes. Evidence: {provenance(item)}."
+    header = ["Registers" if item.is_register_list else "Offsets", "Bytes", "Name", "Value",
+              "In set G", "Meaning"]
+    return [f"### {item.name}", "", sentences(item.doc, facts), "",
+            *table(header, map(slot_row, item.slots))]
+
+
 def topic_section(topic: Topic) -> list[str]:
     constants = [[code(constant.name), number(constant.value), meaning(constant),
                   provenance(constant)] for constant in topic.constants]
@@ -86,7 +112,9 @@ def topic_section(topic: Topic) -> list[str]:
             *table(["Constant", "Value", "Meaning", "Evidence"], constants),
             *(line for enum in topic.enums for line in enum_section(enum)),
             *(line for record in topic.records for line in record_section(record)),
-            *(line for blob in topic.blobs for line in blob_section(blob))]
+            *(line for blob in topic.blobs for line in blob_section(blob)),
+            *(line for inputs in topic.inputs for line in inputs_section(inputs)),
+            *(line for item in topic.objects for line in object_section(item))]
 
 
 def group_page(group: Group) -> str:
@@ -97,7 +125,8 @@ def group_page(group: Group) -> str:
 
 def facts_in_use(topic: Topic) -> Iterator[tuple[str, Fact]]:
     """Every fact that Quince uses, with the name of the enum or record that holds it."""
-    owned: list[tuple[str, Fact]] = [("", fact) for fact in (*topic.constants, *topic.blobs)]
+    owned: list[tuple[str, Fact]] = [
+        ("", fact) for fact in (*topic.constants, *topic.blobs, *topic.objects)]
     owned += [(enum.name, value) for enum in topic.enums if not enum.unused
               for value in enum.values]
     owned += [(record.name, field) for record in topic.records if not record.unused

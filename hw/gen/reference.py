@@ -6,9 +6,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from facts import MARKS, Group
+from facts import MARKS, DataError
 from isa_reference import instruction_pages
-from load_facts import DataError, load_groups, read_toml
+from load_facts import Group, load_groups, read_toml
 from markdown import NOTICE, code, page, table
 from packet_reference import facts_in_use, group_page
 
@@ -20,7 +20,11 @@ NOTATION = """\
 Everything is little-endian. `w2` is the third 32-bit word of a record, and `w2[4:7]` its bits 4
 to 7; a range may run on into the next word. Where a field has several ranges, its lowest bits come
 first. Bits that are not listed are zero, and the simulator refuses a record in which they are not.
-Names end in their unit: `_B` bytes, `_px` pixels, `_el` elements."""
+Names end in their unit: `_B` bytes, `_px` pixels, `_el` elements.
+
+Two public kernel drivers, A and G, fill the firmware's objects differently. The tables give A's
+values, and G's where they differ. Quince takes G's in the rows marked ★. `compact(x)` is x less
+`compact_base`."""
 
 
 def facts_with_marks(groups: list[Group], marks: tuple[str, ...]) -> list[str]:
