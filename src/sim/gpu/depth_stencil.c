@@ -127,7 +127,7 @@ static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
                          uint32_t writable[QN_MAX_SAMPLES])
 {
     const struct qn_draw *draw = tile->draw;
-    const struct qn_depth_range range = qn_depth_range(tile, primitive);
+    const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const unsigned block = stretch->group->quads[stretch->first] / QN_GROUP_QUADS;
     struct qn_depth_plane plane;
     qn_place_depth(&plane, tile, primitive, tile->render->samples);

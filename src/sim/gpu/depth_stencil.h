@@ -29,10 +29,8 @@ struct qn_depth_range {
 };
 
 static QN_ALWAYS_INLINE struct qn_depth_range qn_depth_range(const struct qn_tile *tile,
-                                                             const struct qn_primitive *primitive)
+                                                             const struct qn_viewport *viewport)
 {
-    const struct qn_piece *piece = qn_as_piece(primitive);
-    const struct qn_viewport *viewport = &primitive->draw->viewports[piece ? piece->viewport : 0];
     return (struct qn_depth_range){qn_splat_float(viewport->min_depth),
                                    qn_splat_float(viewport->max_depth),
                                    tile->render->depth_is_unorm16};

@@ -69,6 +69,12 @@ static inline const struct qn_piece *qn_as_piece(const struct qn_primitive *prim
     return primitive->first_pixel & QN_PRIMITIVE_PIECE ? (const struct qn_piece *)primitive : NULL;
 }
 
+static inline const struct qn_viewport *qn_primitive_viewport(const struct qn_primitive *primitive)
+{
+    const struct qn_piece *piece = qn_as_piece(primitive);
+    return &primitive->draw->viewports[piece ? piece->viewport : 0];
+}
+
 /* Lines and points are given the front's winding. */
 static inline bool qn_is_back_facing(const struct qn_primitive *primitive)
 {

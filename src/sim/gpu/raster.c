@@ -5,7 +5,8 @@
 #define EDGE_LIMIT (1 << 30)
 
 #define QUEUE_PRIMITIVES 256
-#define PREFETCH_DISTANCE 6
+#define BATCH_PRIMITIVES 8
+#define PREFETCH_DISTANCE 12
 
 /* The scan is compiled for each of these. */
 enum tests {
@@ -24,6 +25,8 @@ struct scan {
     union qn_lanes blocks[3];       /* its value at each block's first sample */
     qn_row samples[QN_MAX_SAMPLES]; /* its change from the first sample */
     struct qn_depth_plane depth;
+    const struct qn_primitive *primitive;
+    uint32_t touched_blocks;
 };
 
 /* A pixel is a whole number of steps, so dropping the fraction of c changes no sign. */
@@ -84,7 +87,7 @@ static QN_ALWAYS_INLINE void evaluate(qn_vi *out, qn_vi a, qn_vi b, int32_t c,
 }
 
 /* Returns the blocks that have a corner inside each edge. */
-static QN_ALWAYS_INLINE uint32_t prepare_scan(struct scan *scan, const struct edges *edges,
+static QN_ALWAYS_INLINE uint32_t spread_edges(struct scan *scan, const struct edges *edges,
                                               unsigned samples)
 {
     qn_row reach = {0};
@@ -111,20 +114,25 @@ static QN_ALWAYS_INLINE uint32_t prepare_scan(struct scan *scan, const struct ed
     return ~outside;
 }
 
-static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct scan *scan, unsigned block,
-                                              unsigned sample)
+/* Negative in the lanes that are outside an edge. */
+static QN_ALWAYS_INLINE qn_vi outside_edges(const struct scan *scan, size_t block, unsigned sample,
+                                            unsigned part)
 {
-    int32_t first[3];
+    qn_vi signs = {0};
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++)
-        first[i] = scan->blocks[i].i[block] + (sample ? scan->samples[sample][i] : 0);
+        signs |= scan->lanes[i][part] +
+                 (scan->blocks[i].i[block] + (sample ? scan->samples[sample][i] : 0));
+    return signs;
+}
 
+static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct scan *scan, size_t block,
+                                              unsigned sample)
+{
     uint32_t outside = 0;
     QN_FOR_EACH_PART(part)
-        outside |=
-            qn_negative_lanes((scan->lanes[0][part] + first[0]) |
-                              (scan->lanes[1][part] + first[1]) | (scan->lanes[2][part] + first[2]))
-            << part * QN_VECTOR_LANES;
+        outside |= qn_negative_lanes(outside_edges(scan, block, sample, part))
+                   << part * QN_VECTOR_LANES;
     return ~outside;
 }
 
@@ -152,47 +160,47 @@ static QN_ALWAYS_INLINE struct qn_rect pixels_in_tile(const struct qn_tile *tile
                             QN_MIN(pixels.y1 - y, tile->pixels.y1)};
 }
 
-/* Returns the number of samples that pass. The list must have room for a whole tile. */
-static QN_ALWAYS_INLINE unsigned rasterise(struct qn_tile *tile,
-                                           const struct qn_primitive *primitive, unsigned samples,
-                                           enum tests tests)
+static QN_ALWAYS_INLINE void prepare_scan(struct scan *scan, const struct qn_tile *tile,
+                                          const struct qn_primitive *primitive, unsigned samples,
+                                          enum tests tests)
 {
-    const struct qn_draw *draw = primitive->draw;
-    const struct qn_face *face = &draw->faces[qn_is_back_facing(primitive)];
-    const struct qn_comparison comparison = face->depth;
-    const uint32_t depth_writes = face->writes_depth ? QN_ALL_LANES : 0;
-    const struct qn_depth_range range = qn_depth_range(tile, primitive);
-    const struct qn_rect pixels = pixels_in_tile(tile, primitive);
-    const bool cut = primitive->first_pixel & QN_PRIMITIVE_CUT;
-    const bool opaque = draw->shading == QN_SHADING_OPAQUE;
-
     struct edges edges;
-    struct scan scan;
-    if (primitive->first_pixel & (QN_PRIMITIVE_LARGE | QN_PRIMITIVE_PIECE))
+    if (QN_UNLIKELY(primitive->first_pixel & QN_PRIMITIVE_LARGE))
         place_any_edges(&edges, tile, primitive);
     else
         place_small_edges(&edges, tile, primitive, samples);
     if (tests != NO_TESTS)
-        qn_place_depth(&scan.depth, tile, primitive, samples);
-    const uint32_t blocks = prepare_scan(&scan, &edges, samples) & qn_blocks_in(pixels);
+        qn_place_depth(&scan->depth, tile, primitive, samples);
+    scan->primitive = primitive;
+    scan->touched_blocks =
+        spread_edges(scan, &edges, samples) & qn_blocks_in(pixels_in_tile(tile, primitive));
+}
+
+/* Both return the number of samples that pass. The list must have room for a whole tile. */
+
+static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct scan *scan,
+                                             unsigned samples, enum tests tests)
+{
+    const struct qn_primitive *primitive = scan->primitive;
+    const struct qn_draw *draw = primitive->draw;
+    const struct qn_face *face = &draw->faces[qn_is_back_facing(primitive)];
+    const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
+    const struct qn_rect pixels = pixels_in_tile(tile, primitive);
+    const bool cut = primitive->first_pixel & QN_PRIMITIVE_CUT;
+    const bool opaque = draw->shading == QN_SHADING_OPAQUE;
 
     size_t count = tile->fragment_count;
     unsigned passed_samples = 0;
-    QN_FOR_EACH_LANE(block, blocks)
+    QN_FOR_EACH_LANE(block, scan->touched_blocks)
     {
         const uint32_t bounds = QN_UNLIKELY(cut) ? qn_lanes_in(pixels, block) : QN_ALL_LANES;
         uint32_t any_passed = 0;
         for (unsigned s = 0; s < samples; s++) {
-            const uint32_t covered = bounds & lanes_inside(&scan, block, s);
+            const uint32_t covered = bounds & lanes_inside(scan, block, s);
             uint32_t passed = covered;
             if (tests != NO_TESTS) {
-                const struct qn_block depth = qn_block_depth(&scan.depth, &range, block, s);
-                qn_vu *stored = (qn_vu *)&tile->depth[s][block];
-                passed = tests == ANY_TESTS
-                             ? run_any_tests(tile, draw, face, block, s, &depth, covered)
-                             : covered & qn_compare(comparison, &depth, stored);
-                if (tests == DEPTH_ALONE)
-                    qn_store_lanes(stored, &depth, passed & depth_writes);
+                const struct qn_block depth = qn_block_depth(&scan->depth, &range, block, s);
+                passed = run_any_tests(tile, draw, face, block, s, &depth, covered);
             }
             any_passed |= passed;
             passed_samples += __builtin_popcount(passed);
@@ -204,9 +212,46 @@ static QN_ALWAYS_INLINE unsigned rasterise(struct qn_tile *tile,
         tile->fragments[count] = (struct qn_fragments){primitive, any_passed, block, opaque};
         count += any_passed != 0;
     }
-    if (draw->shading != QN_SHADING_NONE)
-        tile->fragment_count = count;
+    tile->fragment_count = count;
     return passed_samples;
+}
+
+/* The commonest case: one sample, a triangle that is not cut, and the depth test alone. */
+static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
+                                                       const struct scan *scan,
+                                                       const struct qn_depth_range *range)
+{
+    const struct qn_primitive *primitive = scan->primitive;
+    const struct qn_face *face = &primitive->draw->faces[qn_is_back_facing(primitive)];
+    const struct qn_comparison comparison = face->depth;
+    const uint32_t writes = -(uint32_t)face->writes_depth;
+    const bool opaque = primitive->draw->shading == QN_SHADING_OPAQUE;
+
+    size_t count = tile->fragment_count;
+    unsigned passed_samples = 0;
+    QN_FOR_EACH_LANE(block, scan->touched_blocks)
+    {
+        const struct qn_block depth = qn_block_depth(&scan->depth, range, block, 0);
+        qn_vu *stored = (qn_vu *)&tile->depth[0][block];
+        uint32_t passed = 0;
+        QN_FOR_EACH_PART(part)
+            passed |= qn_store_if_at_most(&stored[part], depth.parts[part],
+                                          outside_edges(scan, block, 0, part),
+                                          depth.parts[part] - (comparison.low + stored[part]),
+                                          qn_splat(comparison.span), writes)
+                      << part * QN_VECTOR_LANES;
+        passed_samples += __builtin_popcount(passed);
+        tile->fragments[count] = (struct qn_fragments){primitive, passed, block, opaque};
+        count += passed != 0;
+    }
+    tile->fragment_count = count;
+    return passed_samples;
+}
+
+static __attribute__((noinline)) unsigned scan_cut_blocks(struct qn_tile *tile,
+                                                          const struct scan *scan)
+{
+    return scan_blocks(tile, scan, 1, ANY_TESTS);
 }
 
 /* Primitives in their order, so that later ones can be prefetched. */
@@ -219,25 +264,49 @@ struct queue {
 
 static bool is_full(const struct qn_tile *tile)
 {
-    return tile->fragment_count + QN_TILE_BLOCKS >= QN_MAX_FRAGMENTS;
+    return tile->fragment_count + BATCH_PRIMITIVES * QN_TILE_BLOCKS >= QN_MAX_FRAGMENTS;
 }
 
-/* Stops at another draw's primitive, and when the list of fragments is full. */
-static QN_ALWAYS_INLINE void scan_draw(struct qn_tile *tile, struct queue *queue, unsigned samples,
-                                       enum tests tests)
+static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_primitive *primitive)
 {
-    const struct qn_draw *draw = queue->primitives[queue->next]->draw;
-    do {
-        __builtin_prefetch(queue->primitives[queue->next + PREFETCH_DISTANCE]);
-        queue->passed_samples += rasterise(tile, queue->primitives[queue->next++], samples, tests);
-    } while (queue->next < queue->count && queue->primitives[queue->next]->draw == draw &&
-             !is_full(tile));
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++)
+        __builtin_prefetch(qn_kept_vertex(primitive, i));
+}
+
+/* Scans a batch of one draw's primitives. All are prepared first, so that a mispredicted end of one
+ * primitive's blocks does not hold up the long calculation for the next. */
+static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queue, unsigned samples,
+                                        enum tests tests)
+{
+    const struct qn_primitive *const *primitives = &queue->primitives[queue->next];
+    const struct qn_draw *draw = primitives[0]->draw;
+    const struct qn_depth_range range = qn_depth_range(tile, draw->viewports);
+    const size_t limit = QN_MIN(queue->count - queue->next, BATCH_PRIMITIVES);
+    struct scan scans[BATCH_PRIMITIVES];
+    size_t count = 0;
+
+    for (; count < limit && primitives[count]->draw == draw; count++) {
+        __builtin_prefetch(primitives[count + PREFETCH_DISTANCE]);
+        prefetch_vertices(primitives[count]);
+        prepare_scan(&scans[count], tile, primitives[count], samples, tests);
+    }
+    queue->next += count;
+
+    for (const struct scan *scan = scans; scan < scans + count; scan++) {
+        if (tests != DEPTH_ALONE)
+            queue->passed_samples += scan_blocks(tile, scan, samples, tests);
+        else if (QN_UNLIKELY(scan->primitive->first_pixel & QN_PRIMITIVE_CUT))
+            queue->passed_samples += scan_cut_blocks(tile, scan);
+        else
+            queue->passed_samples += scan_blocks_for_depth(tile, scan, &range);
+    }
 }
 
 #define SCAN(name, samples, tests)                                                                 \
     static __attribute__((noinline)) void name(struct qn_tile *tile, struct queue *queue)          \
     {                                                                                              \
-        scan_draw(tile, queue, samples, tests);                                                    \
+        scan_batch(tile, queue, samples, tests);                                                   \
     }
 
 SCAN(scan_untested, 1, NO_TESTS)
@@ -253,6 +322,7 @@ static bool draw_some(struct qn_tile *tile, struct queue *queue)
         !QN_VECTORISED(qn_shade_fragments)(tile))
         return false;
 
+    const unsigned fragment_count = tile->fragment_count;
     queue->passed_samples = 0;
     if (tile->render->samples > 1)
         scan_multisampled(tile, queue);
@@ -263,6 +333,8 @@ static bool draw_some(struct qn_tile *tile, struct queue *queue)
     else
         scan_with_any_tests(tile, queue);
 
+    if (draw->shading == QN_SHADING_NONE)
+        tile->fragment_count = fragment_count;
     if (!punch_through)
         qn_count_passed_samples(draw, queue->passed_samples);
     else if (queue->passed_samples)

@@ -1,13 +1,27 @@
 /* Removes hidden fragments, packs the rest into SIMD groups and runs their shaders. */
+#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
 
 #define QUAD_MASK ((1u << QN_QUAD_LANES) - 1)
 #define FIRST_LANE_OF_QUADS (UINT32_MAX / QUAD_MASK)
 
+#define EACH_BYTE (UINT64_MAX / UINT8_MAX)
+#define EACH_NIBBLES_NUMBER 0x76543210
+
 /* A block with this many quads is a group of its own: the shader is quicker on those. */
 #define MIN_BLOCK_QUADS 7
 
-#define PREFETCH_DISTANCE 8
+#define TAKE_FIRST_HALF(to, from)                                                                  \
+    (memcpy(to, from, sizeof(to)), memcpy(from, &(from)[QN_GROUP_QUADS], sizeof(to)))
+
+/* Quads that wait to fill a group. There are fewer than 8 but for a moment. */
+struct waiting {
+    unsigned count;
+    uint8_t quads[2 * QN_GROUP_QUADS];
+    uint64_t covered[QN_MAX_SAMPLES], passed[QN_MAX_SAMPLES], back_facing; /* sets of lanes */
+    const struct qn_coefficient *coefficients[2 * QN_GROUP_QUADS];
+    const struct qn_primitive *sources[2 * QN_GROUP_QUADS]; /* not kept for opaque fragments */
+};
 
 /* Packs the quads of one draw. */
 struct packer {
@@ -18,10 +32,9 @@ struct packer {
     const struct qn_coefficient *coefficients;
     uint32_t back_facing; /* all lanes or none */
 
-    /* The group that is being filled. Whole blocks overtake it, unless they overlap it. */
-    struct qn_fragment_group open;
-    const struct qn_primitive *open_sources[QN_GROUP_QUADS];
-    uint32_t open_lanes[QN_MAX_SAMPLES][QN_TILE_BLOCKS];
+    /* Whole blocks overtake the waiting quads, unless they overlap them. */
+    struct waiting waiting;
+    union qn_lanes waiting_lanes[QN_MAX_SAMPLES]; /* by block; none for opaque fragments */
 };
 
 static bool run_groups(struct packer *packer)
@@ -42,31 +55,52 @@ static QN_ALWAYS_INLINE bool commit_group(struct packer *packer)
     return ++packer->group_count < QN_MAX_GROUPS || run_groups(packer);
 }
 
-static bool close_group(struct packer *packer)
+/* Makes a group of the first eight waiting quads. */
+static QN_ALWAYS_INLINE bool add_group(struct packer *packer, unsigned samples)
 {
     struct qn_tile *tile = packer->tile;
-    struct qn_fragment_group *open = &packer->open;
-    const unsigned count = open->quad_count;
+    struct waiting *waiting = &packer->waiting;
+    struct qn_fragment_group *group = &tile->groups[packer->group_count];
+
+    group->quad_count = QN_MIN(waiting->count, QN_GROUP_QUADS);
+    group->one_primitive = waiting->coefficients[0] == waiting->coefficients[QN_GROUP_QUADS - 1];
+    group->consecutive = false;
+    group->back_facing = (uint32_t)waiting->back_facing;
+    waiting->back_facing >>= QN_LANES;
+    waiting->count -= group->quad_count;
+    memset(group->covered, 0, sizeof(group->covered));
+    memset(group->writable, 0, sizeof(group->writable));
+    for (unsigned s = 0; s < samples; s++) {
+        group->covered[s] = (uint32_t)waiting->covered[s];
+        group->writable[s] = (uint32_t)(samples > 1 ? waiting->passed : waiting->covered)[s];
+        waiting->covered[s] >>= QN_LANES;
+        waiting->passed[s] >>= QN_LANES;
+    }
+
+    TAKE_FIRST_HALF(group->quads, waiting->quads);
+    TAKE_FIRST_HALF(group->coefficients, waiting->coefficients);
+    if (tile->draw->shading != QN_SHADING_OPAQUE) {
+        TAKE_FIRST_HALF(tile->sources[packer->group_count], waiting->sources);
+        for (unsigned s = 0; s < samples; s++) {
+            for (unsigned part = 0; part < QN_PARTS; part++)
+                ((qn_vu *)&packer->waiting_lanes[s])[part] = qn_splat(0);
+        }
+    }
+    return commit_group(packer);
+}
+
+static bool close_group(struct packer *packer)
+{
+    struct waiting *waiting = &packer->waiting;
+    const unsigned count = waiting->count;
     if (count == 0)
         return true;
 
     for (unsigned i = count; i < QN_GROUP_QUADS; i++) {
-        open->coefficients[i] = open->coefficients[count - 1];
-        open->quads[i] = open->quads[count - 1];
+        waiting->quads[i] = waiting->quads[count - 1];
+        waiting->coefficients[i] = waiting->coefficients[count - 1];
     }
-    open->one_primitive = open->coefficients[0] == open->coefficients[QN_GROUP_QUADS - 1];
-    tile->groups[packer->group_count] = *open;
-
-    if (tile->draw->shading != QN_SHADING_OPAQUE) {
-        memcpy(tile->sources[packer->group_count], packer->open_sources,
-               sizeof(packer->open_sources));
-        memset(packer->open_lanes, 0, tile->render->samples * sizeof(packer->open_lanes[0]));
-    }
-    memset(open->covered, 0, sizeof(open->covered));
-    memset(open->writable, 0, sizeof(open->writable));
-    open->back_facing = 0;
-    open->quad_count = 0;
-    return commit_group(packer);
+    return add_group(packer, packer->tile->render->samples);
 }
 
 static bool drain(struct packer *packer)
@@ -112,32 +146,68 @@ static QN_ALWAYS_INLINE bool add_block(struct packer *packer, unsigned block,
     return commit_group(packer);
 }
 
-/* `quads` has the first lane of each. */
+/* Moves the nibbles of `value` that `quads` has the first bit of to the low end. */
+static QN_ALWAYS_INLINE uint64_t pack_nibbles(uint32_t value, uint32_t quads)
+{
+#ifdef __BMI2__
+    return _pext_u32(value, quads * QUAD_MASK);
+#else
+    uint32_t packed = 0, to = 0;
+    QN_FOR_EACH_LANE(from, quads)
+    {
+        packed |= (value >> from & QUAD_MASK) << to;
+        to += QN_QUAD_LANES;
+    }
+    return packed;
+#endif
+}
+
+/* The numbers of the quads in their block, one a byte. */
+static QN_ALWAYS_INLINE uint64_t quad_numbers(uint32_t quads)
+{
+#ifdef __BMI2__
+    return _pdep_u64(pack_nibbles(EACH_NIBBLES_NUMBER, quads), EACH_BYTE * QUAD_MASK);
+#else
+    uint64_t numbers = 0, to = 0;
+    QN_FOR_EACH_LANE(from, quads)
+    {
+        numbers |= (uint64_t)(from / QN_QUAD_LANES) << to;
+        to += 8;
+    }
+    return numbers;
+#endif
+}
+
+/* `quads` has the first lane of each. Writing eight entries, however few count, needs no branch. */
 static QN_ALWAYS_INLINE bool add_quads(struct packer *packer, const struct qn_fragments *fragments,
                                        uint32_t quads, const struct qn_fragment_samples *lanes,
                                        unsigned samples)
 {
-    struct qn_fragment_group *open = &packer->open;
-    const uint32_t back_facing = packer->back_facing & QUAD_MASK;
+    struct waiting *waiting = &packer->waiting;
+    const size_t at = waiting->count, lane = at * QN_QUAD_LANES;
+    const uint64_t numbers = quad_numbers(quads) + EACH_BYTE * QN_GROUP_QUADS * fragments->block;
+    const struct qn_coefficient *coefficients = packer->coefficients;
+    const struct qn_primitive *primitive = packer->primitive;
 
-    QN_FOR_EACH_LANE(from, quads)
-    {
-        const unsigned quad = open->quad_count++, to = quad * QN_QUAD_LANES;
-        open->coefficients[quad] = packer->coefficients;
-        open->quads[quad] = fragments->block * QN_GROUP_QUADS + from / QN_QUAD_LANES;
-        open->back_facing |= back_facing << to;
-        for (unsigned s = 0; s < samples; s++) {
-            open->covered[s] |= (lanes->covered[s] >> from & QUAD_MASK) << to;
-            open->writable[s] |= (lanes->passed[s] >> from & QUAD_MASK) << to;
-        }
-        if (!fragments->opaque) {
-            packer->open_sources[quad] = packer->primitive;
-            for (unsigned s = 0; s < samples; s++)
-                packer->open_lanes[s][fragments->block] |= lanes->covered[s] & QUAD_MASK << from;
-        }
-        if (quad == QN_GROUP_QUADS - 1 && !close_group(packer))
-            return false;
+    memcpy(&waiting->quads[at], &numbers, sizeof(numbers));
+    for (size_t i = 0; i < QN_GROUP_QUADS; i++)
+        waiting->coefficients[at + i] = coefficients;
+    if (!fragments->opaque) {
+        for (size_t i = 0; i < QN_GROUP_QUADS; i++)
+            waiting->sources[at + i] = primitive;
     }
+    for (unsigned s = 0; s < samples; s++) {
+        waiting->covered[s] |= pack_nibbles(lanes->covered[s], quads) << lane;
+        if (samples > 1)
+            waiting->passed[s] |= pack_nibbles(lanes->passed[s], quads) << lane;
+    }
+    waiting->back_facing |= pack_nibbles(packer->back_facing, quads) << lane;
+    waiting->count += __builtin_popcount(quads);
+
+    if (waiting->count >= QN_GROUP_QUADS && !add_group(packer, samples))
+        return false;
+    for (unsigned s = 0; s < samples && !fragments->opaque && waiting->count; s++)
+        packer->waiting_lanes[s].u[fragments->block] |= lanes->covered[s];
     return true;
 }
 
@@ -154,7 +224,7 @@ static QN_ALWAYS_INLINE bool add_fragments(struct packer *packer, unsigned index
     uint32_t overlap = 0;
     for (unsigned s = 0; s < samples; s++) {
         lanes.covered[s] &= pixels;
-        overlap |= packer->open_lanes[s][fragments->block] & lanes.covered[s];
+        overlap |= packer->waiting_lanes[s].u[fragments->block] & lanes.covered[s];
     }
     if (overlap && !close_group(packer))
         return false;
@@ -182,24 +252,15 @@ static unsigned remove_hidden(struct qn_tile *tile, uint32_t hidden[QN_TILE_BLOC
     return first;
 }
 
-static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_primitive *primitive)
-{
-#pragma GCC unroll 3
-    for (unsigned i = 0; i < 3; i++)
-        __builtin_prefetch(qn_kept_vertex(primitive, i));
-}
-
 static QN_ALWAYS_INLINE bool shade(struct qn_tile *tile, unsigned first, unsigned samples)
 {
     struct packer packer;
-    memset(&packer, 0,
-           offsetof(struct packer, open_lanes) + samples * sizeof(packer.open_lanes[0]));
+    memset(&packer, 0, offsetof(struct packer, waiting.coefficients));
+    memset(packer.waiting_lanes, 0, samples * sizeof(packer.waiting_lanes[0]));
     packer.tile = tile;
     tile->draw = NULL;
 
     for (unsigned i = first; i < tile->fragment_count; i++) {
-        prefetch_vertices(
-            tile->fragments[QN_MIN(i + PREFETCH_DISTANCE, tile->fragment_count - 1)].primitive);
         if (!add_fragments(&packer, i, samples))
             return false;
     }

@@ -83,6 +83,24 @@ static QN_ALWAYS_INLINE qn_vu qn_blend(uint32_t lanes, qn_vu if_in, qn_vu if_out
 #endif
 }
 
+/* Stores `value` in those of the lanes with no negative `veto` where `key <= limit`, if `enabled`
+ * is all ones, and returns those lanes. The set never leaves the vector unit on the way. */
+static QN_ALWAYS_INLINE uint32_t qn_store_if_at_most(qn_vu *to, qn_vu value, qn_vi veto, qn_vu key,
+                                                     qn_vu limit, uint32_t enabled)
+{
+#if QN_VECTOR_B == 64
+    const __mmask16 allowed = _mm512_cmpge_epi32_mask((__m512i)veto, _mm512_setzero_si512());
+    const __mmask16 lanes = _mm512_mask_cmple_epu32_mask(allowed, (__m512i)key, (__m512i)limit);
+    *to = (qn_vu)_mm512_mask_mov_epi32((__m512i)*to, lanes,
+                                       (__m512i)qn_select((qn_vi)qn_splat(enabled), value, *to));
+    return lanes;
+#else
+    const qn_vi lanes = (key <= limit) & (veto >= 0);
+    *to = qn_select(lanes & (int32_t)enabled, value, *to);
+    return qn_negative_lanes(lanes);
+#endif
+}
+
 /* NaN gives `low`. */
 static QN_ALWAYS_INLINE qn_vf qn_clamp(qn_vf value, qn_vf low, qn_vf high)
 {
