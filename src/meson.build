@@ -9,6 +9,7 @@ layers_checked = custom_target(
 # From the bottom of the stack to the top.
 subdir('isa')
 subdir('sim')
+subdir('kernel/core')
 subdir('kernel/shim')
 subdir('device')
 subdir('layout')

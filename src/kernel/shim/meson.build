@@ -1,5 +1,3 @@
-dep_qn_uapi = declare_dependency(dependencies: dep_drm.partial_dependency(compile_args: true))
-
 shim_dependencies = [dep_qn_uapi, dep_qn_sim_gpu]
 lib_qn_shim = static_library(
   'qn_shim',
