@@ -211,6 +211,15 @@ static void gradients_give_the_lod(void **state)
                            log2f((float)i / 100), 0.55 / 64);
 }
 
+static void the_nearest_level_changes_just_above_a_half(void **state)
+{
+    (void)state;
+    set_levels();
+    set_sampler((struct sampler){.mip = MIP_NEAREST});
+    assert_exactly(lod_of_gradients(0x0104, 2, 0, 2, 0, 0), 1);
+    assert_exactly(lod_of_gradients(0x0104, 2.002f, 0, 2, 0, 0), 2);
+}
+
 static void a_query_gives_both_lods(void **state)
 {
     (void)state;
@@ -386,6 +395,7 @@ int main(void)
         IMAGE_TEST(mip_filters_choose_levels),
         IMAGE_TEST(the_lod_chooses_between_the_two_filters),
         IMAGE_TEST(gradients_give_the_lod),
+        IMAGE_TEST(the_nearest_level_changes_just_above_a_half),
         IMAGE_TEST(a_query_gives_both_lods),
         IMAGE_TEST(layers_are_clamped_and_slices_filtered),
         IMAGE_TEST(cubes_filter_across_their_edges),

@@ -78,13 +78,14 @@ static uint32_t squared_length(const struct qn_sampling *sampling, const float s
     return QN_MIN(qn_float_bits(sum), QN_FLOAT_INFINITY);
 }
 
-/* Half the logarithm of a squared length, to the nearest step. */
-static int32_t lod_of(uint32_t squared)
+/* Half the logarithm of a squared length, in steps. */
+static int32_t lod_of(const struct qn_sampling *sampling, uint32_t squared)
 {
     const int32_t exponent = (int32_t)(squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const float m =
         qn_bits_float((squared & qn_low_bits(QN_FLOAT_MANTISSA_BITS)) | qn_float_bits(1)) - 1;
-    const float steps = m * QN_LOG2_A + m * m * (QN_LOG2_B + m * QN_LOG2_C);
+    const float steps =
+        (m * QN_LOG2_A + sampling->lod_rounding) + m * m * (QN_LOG2_B + m * QN_LOG2_C);
     return exponent * (QN_LOD_STEPS / 2) + (int32_t)rintf(steps);
 }
 
@@ -103,7 +104,7 @@ static struct qn_footprint anisotropic_footprint(const struct qn_sampling *sampl
     const float ratio = sqrtf(major_squared / QN_MAX(minor_squared, 1.0f));
 
     return (struct qn_footprint){
-        .lod = lod_of(qn_float_bits(minor_squared)),
+        .lod = lod_of(sampling, qn_float_bits(minor_squared)),
         .taps = (unsigned)qn_clamp_float(rintf(ratio), 1, limit),
         .axis = {gradients->along[major_row][0], gradients->along[major_row][1]},
     };
@@ -122,7 +123,7 @@ static struct qn_footprint measure(const struct qn_sampling *sampling,
 
     if (sampling->anisotropic && major != 0 && major != QN_FLOAT_INFINITY)
         return anisotropic_footprint(sampling, &gradients, down > across, qn_bits_float(major));
-    return (struct qn_footprint){.lod = lod_of(major), .taps = 1};
+    return (struct qn_footprint){.lod = lod_of(sampling, major), .taps = 1};
 }
 
 struct qn_footprint qn_find_footprint(const struct qn_sampling *sampling,

@@ -22,6 +22,11 @@
 #define QN_LOG2_B (-18.472022f)
 #define QN_LOG2_C 5.004358f
 
+/* The nearest level is chosen by rounding a second time, with halves going down. If the LOD were
+ * rounded to nearest first, one just above a half would go down too: so it is rounded up, but for
+ * noise. */
+#define QN_LOD_ROUNDING_UP 0.49f
+
 /* The parameter words of the instruction. */
 enum {
     QN_WORD_U,
@@ -75,8 +80,9 @@ struct qn_sampling {
     uint8_t channels_read; /* bit c is set if a result comes from memory channel c */
     bool seamless;         /* a cube that is filtered across its faces */
     bool anisotropic;
-    bool one_level;   /* the level of detail makes no difference */
-    int32_t last_lod; /* of the view's last level, in steps from its first */
+    bool one_level;     /* the level of detail makes no difference */
+    int32_t last_lod;   /* of the view's last level, in steps from its first */
+    float lod_rounding; /* added to a measured LOD, in steps, before it is rounded to nearest */
     float base_size_px[3];
     union qn_texel border;
     struct qn_image_view view;

@@ -85,12 +85,13 @@ VECTOR_INLINE vint lod_field(const struct batch *batch, unsigned first_bit)
     return sign_extend_field(parameter(batch, QN_WORD_LOD), first_bit, QN_LOD_FIELD_BITS);
 }
 
-VECTOR_INLINE vint lod_of(vint squared)
+VECTOR_INLINE vint lod_of(const struct qn_sampling *sampling, vint squared)
 {
     const vint exponent = (squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const vfloat m =
         (vfloat)(low_field(squared, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
-    const vfloat steps = m * QN_LOG2_A + m * m * (QN_LOG2_B + m * QN_LOG2_C);
+    const vfloat steps =
+        (m * QN_LOG2_A + sampling->lod_rounding) + m * m * (QN_LOG2_B + m * QN_LOG2_C);
     return exponent * (QN_LOD_STEPS / 2) + round_to_int(steps);
 }
 
@@ -162,7 +163,7 @@ VECTOR_INLINE void measure(struct batch *batch, struct footprint *footprint)
             nonzero_lanes((face ^ FROM_QUAD_LANE(face, 0)) | (face ^ FROM_QUAD_LANE(face, 1)) |
                           (face ^ FROM_QUAD_LANE(face, 2)));
     }
-    footprint->lod = lod_of(squared);
+    footprint->lod = lod_of(batch->sampling, squared);
 }
 
 VECTOR_INLINE struct footprint find_footprint(struct batch *batch)
