@@ -2,24 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/install.h"
 #include "cli/cli.h"
-
-/* Mesa's compiler recurses once for each term of an expression. */
-#define STACK_B (1ul << 30)
-
-static void widen_stack(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < STACK_B) {
-        limit.rlim_cur = QN_MIN(STACK_B, limit.rlim_max);
-        setrlimit(RLIMIT_STACK, &limit);
-    }
-}
 
 static int run(int argc, char **argv)
 {
@@ -28,7 +14,6 @@ static int run(int argc, char **argv)
     (void)argc;
     if (!path)
         return qn_cli_error("out of memory");
-    widen_stack();
     execv(path, argv);
     qn_cli_error("cannot start %s: %s (a build with GL=0 has no GLSL compiler)", path,
                  strerror(errno));

@@ -96,7 +96,9 @@ def test_an_error_names_file_line_and_column_and_keeps_the_old_output(quince, tm
     (["absent.vert"], "", "absent.vert"),
     (["-"], "void main() {}", "--stage"),
     (["--stage", "geometry", "-"], "", "not 'geometry'"),
-    (["-s", "vertex", "-"], "", "<stdin>"),
+    (["-s", "vertex", "-"], "/* */ // main\n", "<stdin>: error: the file is empty"),
+    (["-s", "vertex", "-"], "/*(\n*/\n" + "(" * 1001, "<stdin>:3: error: brackets are nested"),
+    (["-s", "vertex", "-"], "float x = 1.0" + " + 1.0" * 4097, "more than 4096 operators"),
     (["-s", "vertex", "-"], "void other() {}", "main"),
     (["-s", "vertex", "-"], "#version 450\nvoid main() {}", "3.10 ES"),
     (["-s", "vertex", "-"], " " * (2**20 + 1), "larger"),
@@ -118,6 +120,13 @@ def test_bad_input_is_refused_with_its_cause(quince, arguments, source, cause):
     result = quince("compile", *arguments, input=source)
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_source_at_the_limits_compiles(quince):
+    rule = "// " + "-" * 5000 + "\n"
+    value = "(" * 998 + "a" + ")" * 998 + " + a" * 4096
+    succeed(quince, "compile", "--stats", "-s", "vertex", "-",
+            input=f"{rule}attribute vec4 a; void main() {{ gl_Position = {value}; }}")
 
 
 def test_the_source_is_never_overwritten(quince, tmp_path):

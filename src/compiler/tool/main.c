@@ -13,7 +13,8 @@ static bool compile_file(FILE *out, const struct qn_compile_options *options, un
               qn_compile_find_stage(options, path, &stage) && qn_input_as_text(&input);
 
     file.name = input.name;
-    ok = ok && qn_compile_source(&file, options, stage, input.data) &&
+    ok = ok && qn_compile_check_limits(input.name, input.data) &&
+         qn_compile_source(&file, options, stage, input.data) &&
          qn_compile_report(out, &file, options, number == 0);
     qn_shader_destroy(file.shader);
     ralloc_free(file.glsl);

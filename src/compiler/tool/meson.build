@@ -11,7 +11,7 @@ dep_qn_glsl = declare_dependency(
 
 exe_quince_compile = executable(
   'quince-compile',
-  files('arguments.c', 'main.c', 'report.c'),
+  files('arguments.c', 'limits.c', 'main.c', 'report.c'),
   dependencies: dep_qn_glsl,
   link_language: 'cpp',
   link_args: ld_args_gc_sections,

@@ -36,6 +36,7 @@ struct qn_compile_options {
 bool qn_compile_parse_options(struct qn_compile_options *options, int argc, char **argv);
 bool qn_compile_find_stage(const struct qn_compile_options *options, const char *path,
                            gl_shader_stage *stage);
+bool qn_compile_check_limits(const char *name, const char *source);
 
 const char *qn_compile_stage_name(gl_shader_stage stage);
 
