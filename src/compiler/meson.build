@@ -3,7 +3,8 @@ subdir('backend')
 qn_compiler_files = files(
   'compiler.c', 'options.c', 'preprocess.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/capture.c', 'passes/colour_outputs.c', 'passes/coverage.c',
-  'passes/fragment_inputs.c', 'passes/optimize.c', 'passes/preamble.c',
+  'passes/discard_loops.c', 'passes/fragment_inputs.c',
+  'passes/optimize.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/sink_outputs.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',

@@ -30,13 +30,14 @@ static void lower_operations(nir_shader *nir)
         NIR_PASS(_, nir, nir_lower_helper_writes, true);
 }
 
-/* These come after the first loop, which makes indices, divisors and angles constant. */
+/* These come after the first loop, which unrolls loops and makes operands constant. */
 static bool lower_what_did_not_fold(nir_shader *nir)
 {
     bool progress = false;
 
     NIR_PASS(progress, nir, qn_nir_lower_private_memory);
     NIR_PASS(progress, nir, nir_opt_idiv_const, 32);
+    NIR_PASS(progress, nir, qn_nir_leave_loops_on_discard);
     NIR_PASS(progress, nir, qn_nir_lower_trigonometry);
     return progress;
 }

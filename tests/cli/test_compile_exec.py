@@ -199,3 +199,11 @@ def test_float_functions_within_their_precision(check):
         "sin(-a)": lambda a, b: -math.sin(a),
         "cos(a)": lambda a, b: math.cos(a),
     }, ulp=16)
+
+
+def test_sine_and_cosine_never_pass_one(check):
+    pairs = [(single(step * 1.1e-5), single(math.pi / 2)) for step in range(-20, 20)]
+    check_expressions(check, "float", pairs, {
+        "max(cos(a), sin(a + b)) <= 1.0": lambda a, b: True,
+        "min(cos(a + 2.0 * b), sin(a - b)) >= -1.0": lambda a, b: True,
+    })

@@ -10,6 +10,7 @@ executable(
     'test_framebuffers.c',
     'test_ordering.c',
     'test_random_order.c',
+    'test_shaders.c',
     'test_textures.c',
   ),
   dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dep_m, dep_threads],

@@ -22,7 +22,10 @@ static bool lower_alu(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
         folded = nir_fmin(b, quarters, nir_fsub_imm(b, 2.0, quarters));
         folded = nir_fmax(b, folded, nir_fsub_imm(b, -2.0, quarters));
     }
-    nir_def_replace(&alu->def, nir_fsin_agx(b, folded));
+
+    /* The hardware's error would otherwise take a peak just past 1. */
+    nir_def_replace(&alu->def, nir_fclamp(b, nir_fsin_agx(b, folded), nir_imm_float(b, -1.0f),
+                                          nir_imm_float(b, 1.0f)));
     return true;
 }
 
