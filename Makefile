@@ -69,7 +69,7 @@ demo: all
 bench: all
 	@tools/setup/packages bench
 	@tools/setup/peer
-	@python3 -B -m bench.bench --stage $(stage) $(ARGS)
+	@python3 -B -m bench --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 conformance: all
 	@tools/setup/packages conformance

@@ -13,7 +13,8 @@ from tools import renderer
 def draw(quince, quince_path, with_gl, tmp_path_factory):
     def run(*options, launcher=None, **environment):
         picture = tmp_path_factory.mktemp("demo") / "frame.png"
-        command = [quince_path.with_name("quince-demo"), "--frames=1", "--output", picture, *options]
+        command = [quince_path.with_name("quince-demo"), "--frames=1", f"--output={picture}",
+                   *options]
         result = (subprocess.run([*launcher, *command], capture_output=True, text=True, check=False)
                   if launcher else quince("run", "--", *command, env=environment))
         assert (result.returncode, result.stderr) == (0, "")
@@ -38,7 +39,7 @@ def test_matches_llvmpipe_within_rounding(draw, picture):
     pixels_by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
 
     # A sample that rounds to the other side of a texel's or a triangle's edge differs by more.
-    assert sum(pixels_by_error[3:]) < 0.01 * 1280 * 720
+    assert sum(pixels_by_error[3:]) < 0.001 * 1280 * 720
 
 
 @pytest.mark.parametrize("debug, threads", [

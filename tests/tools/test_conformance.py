@@ -59,8 +59,8 @@ def unexpected(result):
 
 
 def test_survives_and_names_every_way_to_fail(conformance):
-    result = conformance(
-        ["one", "flake", "crash", "fail", "hang", "report", "skip", "missing", "two"], "--timeout=3")
+    cases = ["one", "flake", "crash", "fail", "hang", "report", "skip", "missing", "two"]
+    result = conformance(cases, "--timeout=3")
     assert result.returncode == 1
     assert unexpected(result) == {
         "a.flake": "Flake", "a.crash": "Crash", "a.fail": "Fail", "a.hang": "Timeout",

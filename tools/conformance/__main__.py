@@ -8,14 +8,13 @@ import json
 import os
 import re
 import sys
-import zlib
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
 from tools import renderer
 from tools.conformance import expectations, khronos, piglit
-from tools.conformance.results import GOOD, SKIPPED, Journal, Result
+from tools.conformance.results import GOOD, SKIPPED, Journal, Result, sample
 from tools.conformance.runner import Runner, Suite
 from tools.renderer import ROOT, Renderer, ToolError
 
@@ -76,10 +75,9 @@ def find_suite(name: str, args: argparse.Namespace) -> Suite:
 
 
 def select(cases: list[str], args: argparse.Namespace) -> list[str]:
-    """Samples by a hash of the name: lists repeat with short periods, which a stride would hit."""
     index, count = args.shard
-    return [case for case in cases if (not args.match or args.match.search(case))
-            and zlib.crc32(case.encode()) % args.sample == 0][index::count]
+    matching = [case for case in cases if not args.match or args.match.search(case)]
+    return sample(matching, args.sample)[index::count]
 
 
 def run(on: Renderer, plan: list[tuple[Suite, list[str]]], args: argparse.Namespace,

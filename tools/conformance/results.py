@@ -2,11 +2,17 @@
 
 import json
 import threading
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 GOOD = {"Pass", "QualityWarning", "CompatibilityWarning"}
 SKIPPED = "NotSupported"
+
+
+def sample(cases: list[str], one_in: int) -> list[str]:
+    """Picks by a hash of the name: lists repeat with short periods, which a stride would hit."""
+    return [case for case in cases if zlib.crc32(case.encode()) % one_in == 0]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,83 @@
+"""What every benchmark shares: its setting, its rows, and the way that it takes turns."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Callable
+
+from tools.renderer import REPORT, Renderer, ToolError
+
+Figures = dict[str, float]  # by the name of what was measured
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ours: float
+    theirs: float
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str  # with the unit, and which way is better
+    ours: str
+    theirs: str
+    rows: list[Row]
+    has_mean: bool = False  # whether the rows are alike enough for a geometric mean
+
+    @property
+    def mean(self) -> float | None:
+        return statistics.geometric_mean(row.ratio for row in self.rows) if self.has_mean else None
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    seconds: float
+    peak_MiB: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    options: argparse.Namespace
+    quince: Renderer
+    peer: Renderer
+    display: str
+
+    def run(self, on: Renderer, command: list[str], **variables: str) -> Run:
+        """Runs a GL program to its end."""
+        environment = dict(os.environ, DISPLAY=self.display, **variables)
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+            started = time.monotonic()
+            with subprocess.Popen([*on.launcher, *command], env=environment, stdout=output,
+                                  stderr=errors) as child:
+                _, status, usage = os.wait4(child.pid, 0)
+            seconds = time.monotonic() - started
+            output.seek(0)
+            errors.seek(0)
+            complaints = errors.read()
+            if status or REPORT.search(complaints):
+                raise ToolError(f"{command[0]} failed on {on.name}:\n{complaints[-2000:]}")
+            return Run(output.read(), seconds, usage.ru_maxrss / 1024)
+
+    def in_turn(self, ours: Callable[[], Figures], theirs: Callable[[], Figures]) -> list[Row]:
+        """Measures the two alternately, and gives the medians."""
+        samples: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+        for _ in range(self.options.runs):
+            for side, measure in enumerate((ours, theirs)):
+                for name, figure in measure().items():
+                    samples[name][side].append(figure)
+        return [Row(name, statistics.median(first), statistics.median(second))
+                for name, (first, second) in samples.items()]
+
+    def against_peer(self, measure: Callable[[Renderer], Figures]) -> list[Row]:
+        return self.in_turn(lambda: measure(self.quince), lambda: measure(self.peer))
