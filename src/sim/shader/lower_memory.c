@@ -52,8 +52,6 @@ static void lower_fence(struct qn_lowering *l)
 {
     if (!qn_fence_is_barrier(l->instr->fence))
         return;
-    if (l->program->use.kind != QN_PROGRAM_COMPUTE)
-        qn_lower_refuse(l, "wrong-stage", "only a compute program has a workgroup to meet");
     if (qn_flow_is_divergent(&l->flow, l->index))
         qn_lower_call(l, QN_CALL_CHECK_BARRIER);
     qn_lower_yield(l);

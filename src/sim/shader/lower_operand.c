@@ -186,11 +186,9 @@ void qn_lower_write(struct qn_lowering *l, const struct qn_operand *operand, uns
         value = with_half(l, read_word(l, operand, word), operand->value, value);
     if (operand->file == QN_FILE_FRAME) {
         qn_lower_store_lanes(l, QN_BASE_FRAME, number, value);
-    } else if (l->program->use.kind == QN_PROGRAM_LAUNCH) {
+    } else {
         store_active(l, true, QN_BASE_UNIFORMS, number * sizeof(uint32_t), value);
         l->program->uniforms_written[number / 64] |= UINT64_C(1) << number % 64;
-    } else {
-        qn_lower_refuse(l, "wrong-stage", "only a launch program may write uniforms");
     }
 }
 

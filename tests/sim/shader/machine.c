@@ -180,7 +180,17 @@ static void put_launch_program(struct machine *machine, enum qn_shader_stage sta
     PUT(0x0e, 0x00, 0x00, 0x00);
 }
 
-static bool start(struct machine *machine, enum qn_shader_stage stage)
+uint8_t *machine_launch_program(struct machine *machine)
+{
+    return machine->code + LAUNCH_B;
+}
+
+uint8_t *machine_main_program(struct machine *machine)
+{
+    return machine->code + BODY_B;
+}
+
+bool machine_launch_again(struct machine *machine, enum qn_shader_stage stage)
 {
     uint8_t *at = put_branch(machine->code + MACHINE_ENTRY_B, BODY_B - MACHINE_ENTRY_B);
     PUT(0x0e, 0x00, 0x00, 0x00);
@@ -196,21 +206,21 @@ bool machine_launch_bytes(struct machine *machine, enum qn_shader_stage stage, c
 {
     put(machine->code + BODY_B, code, size_B);
     put_launch_program(machine, stage);
-    return start(machine, stage);
+    return machine_launch_again(machine, stage);
 }
 
 bool machine_launch_hex(struct machine *machine, enum qn_shader_stage stage, const char *hex)
 {
     qn_hex_bytes(hex, machine->code + BODY_B, CODE_SIZE_B - BODY_B);
     put_launch_program(machine, stage);
-    return start(machine, stage);
+    return machine_launch_again(machine, stage);
 }
 
 bool machine_launch(struct machine *machine, enum qn_shader_stage stage, const char *assembly)
 {
     put_assembly(machine->code + BODY_B, assembly);
     put_launch_program(machine, stage);
-    return start(machine, stage);
+    return machine_launch_again(machine, stage);
 }
 
 bool machine_launch_with(struct machine *machine, enum qn_shader_stage stage,
@@ -218,7 +228,7 @@ bool machine_launch_with(struct machine *machine, enum qn_shader_stage stage,
 {
     put_assembly(machine->code + BODY_B, assembly);
     qn_hex_bytes(launch_hex, machine->code + LAUNCH_B, PREAMBLE_B - LAUNCH_B);
-    return start(machine, stage);
+    return machine_launch_again(machine, stage);
 }
 
 bool machine_dispatch(struct machine *machine, const struct qn_compute_grid *grid)

@@ -52,6 +52,11 @@ bool machine_launch(struct machine *machine, enum qn_shader_stage stage, const c
 bool machine_launch_with(struct machine *machine, enum qn_shader_stage stage,
                          const char *launch_hex, const char *assembly);
 
+/* The bytes of the last launch program and main program, and a launch of them as they are now. */
+uint8_t *machine_launch_program(struct machine *machine);
+uint8_t *machine_main_program(struct machine *machine);
+bool machine_launch_again(struct machine *machine, enum qn_shader_stage stage);
+
 bool machine_dispatch(struct machine *machine, const struct qn_compute_grid *grid);
 
 /* Runs a compute program as one workgroup. */

@@ -63,6 +63,22 @@ static void test_bad_launches_are_refused(void **state)
     }
 }
 
+static void test_bad_preambles_are_refused(void **state)
+{
+    static const char *const cases[][2] = {
+        {"ld r0, u40:u41, #0 fmt=i32\n wait wait=1\n stop", "unmapped-address"},
+        {"mov r0, #1\n save f0, r0.rel\n wait wait=1\n stop", "frame-range"},
+        {"jmp_any disp=1000\n stop", "bad-branch"},
+    };
+    struct machine *machine = *state;
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(cases); i++) {
+        machine->preamble = cases[i][0];
+        machine_launch(machine, QN_SHADER_COMPUTE, "stop");
+        machine_expect_rule(machine, cases[i][1]);
+        assert_non_null(strstr(machine->report.message, "launch program: preamble: "));
+    }
+}
+
 static void test_partial_workgroups_number_their_threads(void **state)
 {
     struct machine *machine = *state;
@@ -194,6 +210,7 @@ int main(void)
         cmocka_unit_test(test_launch_loads_roots_from_a_table),
         cmocka_unit_test(test_each_launch_has_its_own_literals_and_preamble_results),
         cmocka_unit_test(test_bad_launches_are_refused),
+        cmocka_unit_test(test_bad_preambles_are_refused),
         cmocka_unit_test(test_partial_workgroups_number_their_threads),
         cmocka_unit_test(test_barriers_in_a_loop_pass_values_round_a_workgroup),
         cmocka_unit_test(test_private_memory_is_one_frame),

@@ -334,6 +334,47 @@ static void test_image_write(void **state)
     assert_memory_equal(scene.written.colour, ((uint32_t[]){22, 23, 26, 27}), 16);
 }
 
+/* Checks what the GPU model would, and runs the launch if it may. */
+static bool shade_launch(struct machine *machine)
+{
+    static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states},
+                                                         {add_parameters, texture_states}};
+    struct qn_launch *launch = &machine->launch;
+    launch->textures = bindings;
+    if (launch->info->coefficient_count > QN_ARRAY_SIZE(scene.coefficients[0]) ||
+        launch->info->texture_site_count > QN_ARRAY_SIZE(bindings) ||
+        launch->tile_sample_B / 4 * launch->tile_samples > QN_ARRAY_SIZE(scene.planes))
+        return qn_report_fail(&machine->report, "scene", "it needs more than the scene has");
+    return qn_shader_run_fragments(machine->thread, launch, &scene.tile, &scene.group, 1);
+}
+
+static void test_a_program_with_any_bit_flipped_runs_or_is_reported(void **state)
+{
+    struct machine *machine = *state;
+    const unsigned step = machine->compiles ? 67 : 1, body_B = 290, launch_end_B = 800;
+    unsigned ran = 0, reported = 0;
+    set_scene(machine);
+    shade(machine,
+          PARAMETERS "tex r13, p4, #1, #5 mode=2d_implicit sel=ga\n wait wait=1\n iter r10 cf=3\n"
+                     "ld r4, u0:u1, r40 fmt=i32x4 step=16\n pld r8, r40\n wait wait=1\n"
+                     "pcmp r40, #0 cc=ieq p=0\n if p=0\n ddx r10, r10\n pst r40, r8.rel\n pop\n"
+                     "tld r0, r1l word=0\n wait wait=1\n" TEST
+                     "st u2:u3, r40, r4 fmt=i32x2 step=8\n" STORE_R0 END,
+          NULL);
+    for (unsigned bit = 0; bit < 8 * (body_B + 60); bit += step) {
+        uint8_t *byte = bit / 8 < body_B
+                            ? machine_main_program(machine) + bit / 8
+                            : machine_launch_program(machine) + launch_end_B - (bit / 8 - body_B);
+        *byte ^= 1 << bit % 8;
+        set_scene(machine);
+        bool succeeded = machine_launch_again(machine, QN_SHADER_FRAGMENT) && shade_launch(machine);
+        assert_int_equal(succeeded, !machine->report.rule);
+        *(succeeded ? &ran : &reported) += 1;
+        *byte ^= 1 << bit % 8;
+    }
+    assert_true(ran > 0 && reported > ran / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -348,6 +389,7 @@ int main(void)
         cmocka_unit_test(test_fragment_rules),
         cmocka_unit_test(test_end_of_tile),
         cmocka_unit_test(test_image_write),
+        cmocka_unit_test(test_a_program_with_any_bit_flipped_runs_or_is_reported),
     };
     return machine_run_tests(tests, QN_ARRAY_SIZE(tests));
 }

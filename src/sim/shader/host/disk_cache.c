@@ -17,8 +17,7 @@
 #define MAX_FILE_B (16 << 20)
 
 /* The linker's name for the ELF header of the library or program that this file is part of. */
-extern const Elf64_Ehdr own_elf_header __asm__("__ehdr_start")
-    __attribute__((visibility("hidden")));
+extern const uint8_t own_file[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
 struct header {
     uint64_t build; /* images depend on the layout of our structures */
@@ -29,13 +28,13 @@ struct header {
 /* A hash of the notes, of which one is the build ID; 0 if there is none. */
 static uint64_t build_hash(void)
 {
-    const uint8_t *base = (const uint8_t *)&own_elf_header;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(base + own_elf_header.e_phoff);
-    for (unsigned i = 0; i < own_elf_header.e_phnum; i++) {
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)own_file;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)(own_file + elf->e_phoff);
+    for (unsigned i = 0; i < elf->e_phnum; i++) {
         const Elf64_Phdr *segment = &segments[i];
         if (segment->p_type != PT_NOTE)
             continue;
-        const uint8_t *at = base + segment->p_offset, *end = at + segment->p_filesz;
+        const uint8_t *at = own_file + segment->p_offset, *end = at + segment->p_filesz;
         while (at < end) {
             const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
             at += qn_align(sizeof(*note) + note->n_namesz, segment->p_align);
