@@ -218,3 +218,20 @@ struct qn_bo *qn_bo_import(struct qn_device *device, int dma_buf, enum qn_window
     pthread_mutex_unlock(&device->lock);
     return bo;
 }
+
+uint32_t qn_bo_bind_timestamps(struct qn_bo *bo)
+{
+    struct drm_asahi_gem_bind_object bind = {.op = DRM_ASAHI_BIND_OBJECT_OP_BIND,
+                                             .flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
+                                             .handle = bo->handle,
+                                             .range = bo->size_B};
+    return qn_device_ioctl(bo->device, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &bind) ? 0
+                                                                               : bind.object_handle;
+}
+
+void qn_device_unbind_timestamps(struct qn_device *device, uint32_t handle)
+{
+    struct drm_asahi_gem_bind_object unbind = {.op = DRM_ASAHI_BIND_OBJECT_OP_UNBIND,
+                                               .object_handle = handle};
+    qn_device_ioctl(device, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &unbind);
+}

@@ -83,6 +83,11 @@ void qn_bo_unref(struct qn_bo *bo);
 int qn_bo_export(struct qn_bo *bo);
 struct qn_bo *qn_bo_import(struct qn_device *device, int dma_buf, enum qn_window window);
 
+/* Lets commands write their timestamps into a buffer, in ticks of command_timestamp_frequency_hz.
+ * Returns the handle that they name it by, or 0 on failure. */
+uint32_t qn_bo_bind_timestamps(struct qn_bo *bo);
+void qn_device_unbind_timestamps(struct qn_device *device, uint32_t handle);
+
 /* ---- Pools: many small allocations that are released together ---- */
 
 struct qn_span {

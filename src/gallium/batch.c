@@ -154,7 +154,7 @@ void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
 static bool has_effect(const struct qn_batch *batch)
 {
     bool writes_memory = !batch->target.mask && qn_render_draw_count(batch->render);
-    return batch->stored || batch->counter_count || writes_memory;
+    return batch->stored || batch->counter_count || batch->end_time.handle || writes_memory;
 }
 
 static void close_batch(struct qn_batch *batch)

@@ -62,6 +62,7 @@ struct qn_batch {
     uint32_t counter_count;
     uint64_t counted_query; /* the identity of the query that has the last counter */
 
+    struct drm_asahi_timestamp end_time; /* where the GPU notes it, if the handle is not 0 */
     bool out_of_memory;
 };
 

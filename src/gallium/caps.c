@@ -120,6 +120,7 @@ static void set_geometry_caps(struct pipe_caps *caps)
 static void set_framebuffer_caps(struct pipe_caps *caps)
 {
     caps->max_render_targets = QN_MAX_RENDER_TARGETS;
+    caps->max_dual_source_render_targets = 1;
     caps->mixed_framebuffer_sizes = true;
     caps->mixed_color_depth_bits = true;
     caps->blend_equation_separate = true;
@@ -146,6 +147,8 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     os_get_total_physical_memory(&memory_B);
     caps->video_memory = memory_B >> 20;
     caps->uma = true;
+    caps->query_timestamp = true;
+    caps->timer_resolution = 1;
     caps->device_reset_status_query = true;
     caps->robust_buffer_access_behavior = true;
     caps->invalidate_buffer = true;

@@ -17,6 +17,7 @@ static void destroy_context(struct pipe_context *pipe)
 {
     struct qn_context *context = qn_context(pipe);
     qn_batches_release(context);
+    qn_timestamps_release(&context->timestamps);
     if (context->blitter)
         util_blitter_destroy(context->blitter);
     if (context->primitive_converter)

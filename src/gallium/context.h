@@ -3,6 +3,7 @@
 
 #include "commands/descriptors.h"
 #include "gallium/batch.h"
+#include "gallium/timestamps.h"
 #include "pipe/p_context.h"
 
 /* What has changed since the last draw. */
@@ -95,6 +96,7 @@ struct qn_context {
     unsigned capture_target_count;
     enum mesa_prim capture_primitive;
     struct qn_query *occlusion_query;
+    struct qn_timestamps timestamps;
     bool queries_paused, counts_primitives;
     uint64_t primitives_generated, primitives_captured;
 

@@ -9,6 +9,7 @@
 #define WITH_SNORM(name, channels)                                                                 \
     [PIPE_FORMAT_##name##_UNORM] = CODE(channels, UNORM),                                          \
     [PIPE_FORMAT_##name##_SNORM] = CODE(channels, SNORM)
+#define ASTC(w, h) WITH_SRGB(ASTC_##w##x##h, ASTC_##w##x##h##_SRGB, ASTC_##w##X##h)
 
 /* The formats whose code does not follow from their channels. */
 static const struct {
@@ -31,6 +32,29 @@ static const struct {
     WITH_SRGB(ETC2_RGBA8, ETC2_SRGBA8, ETC2_RGBA8),
     WITH_SNORM(ETC2_R11, EAC_R11),
     WITH_SNORM(ETC2_RG11, EAC_RG11),
+    WITH_SRGB(DXT1_RGB, DXT1_SRGB, BC1),
+    WITH_SRGB(DXT1_RGBA, DXT1_SRGBA, BC1),
+    WITH_SRGB(DXT3_RGBA, DXT3_SRGBA, BC2),
+    WITH_SRGB(DXT5_RGBA, DXT5_SRGBA, BC3),
+    WITH_SNORM(RGTC1, BC4),
+    WITH_SNORM(RGTC2, BC5),
+    [PIPE_FORMAT_BPTC_RGB_FLOAT] = CODE(BC6H_SIGNED, FLOAT),
+    [PIPE_FORMAT_BPTC_RGB_UFLOAT] = CODE(BC6H_UNSIGNED, FLOAT),
+    WITH_SRGB(BPTC_RGBA_UNORM, BPTC_SRGBA, BC7),
+    ASTC(4, 4),
+    ASTC(5, 4),
+    ASTC(5, 5),
+    ASTC(6, 5),
+    ASTC(6, 6),
+    ASTC(8, 5),
+    ASTC(8, 6),
+    ASTC(8, 8),
+    ASTC(10, 5),
+    ASTC(10, 6),
+    ASTC(10, 8),
+    ASTC(10, 10),
+    ASTC(12, 10),
+    ASTC(12, 12),
 };
 
 enum qn_hw_swizzle qn_swizzle_from_pipe(enum pipe_swizzle swizzle)

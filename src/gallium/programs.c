@@ -77,6 +77,8 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
 {
     struct qn_compile_error error = {"out of memory"};
     struct qn_shader *shader = NULL;
+    qn_perf_warning("compiling a %s shader",
+                    source->nir ? _mesa_shader_stage_to_string(source->nir->info.stage) : "tile");
     switch (key->kind) {
     case QN_PROGRAM_VERTEX:
         shader = qn_compile_vertex(source->nir, &key->vertex, &error);
@@ -167,7 +169,8 @@ static struct qn_program *add_program(struct qn_screen *screen, struct qn_source
     program->references = 1;
     memcpy(&program->key, key, sizeof(*key));
     if (source->nir && source->programs->entries) {
-        qn_perf_warning("compiling variant %u of a %s shader", source->programs->entries + 1,
+        qn_perf_warning("a change of state needs variant %u of a %s shader",
+                        source->programs->entries + 1,
                         _mesa_shader_stage_to_string(source->nir->info.stage));
     }
 

@@ -1,5 +1,5 @@
 /* Queries. The GPU counts samples, in one counter for each batch that a query spans; primitives are
- * counted as they are drawn. */
+ * counted as they are drawn. Mesa measures elapsed time with two timestamps. */
 #include "gallium/context.h"
 
 #define COUNTERS_PER_BATCH 2048
@@ -14,6 +14,7 @@ struct qn_query {
     uint64_t identity;             /* new each time that it begins */
     struct util_dynarray counters; /* struct counter, each with a reference */
     uint64_t primitives;
+    struct qn_timestamp timestamp;
 };
 
 static bool is_occlusion(const struct qn_query *query)
@@ -23,19 +24,19 @@ static bool is_occlusion(const struct qn_query *query)
            query->type == PIPE_QUERY_OCCLUSION_PREDICATE_CONSERVATIVE;
 }
 
-static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type,
+static struct pipe_query *create_query(struct pipe_context *pipe, unsigned type,
                                        UNUSED unsigned index)
 {
     struct qn_query *query = calloc(1, sizeof(*query));
     if (!query)
         return NULL;
     query->type = type;
-    if (!is_occlusion(query) && type != PIPE_QUERY_PRIMITIVES_GENERATED &&
-        type != PIPE_QUERY_PRIMITIVES_EMITTED) {
-        free(query);
-        return NULL;
-    }
-    return (struct pipe_query *)query;
+    if (is_occlusion(query) || type == PIPE_QUERY_PRIMITIVES_GENERATED ||
+        type == PIPE_QUERY_PRIMITIVES_EMITTED ||
+        (type == PIPE_QUERY_TIMESTAMP && qn_timestamp_init(qn_context(pipe), &query->timestamp)))
+        return (struct pipe_query *)query;
+    free(query);
+    return NULL;
 }
 
 static void drop_counters(struct qn_query *query)
@@ -56,6 +57,8 @@ static void destroy_query(struct pipe_context *pipe, struct pipe_query *handle)
     struct qn_query *query = (struct qn_query *)handle;
     if (qn_context(pipe)->occlusion_query == query)
         set_occlusion_query(qn_context(pipe), NULL);
+    if (query->type == PIPE_QUERY_TIMESTAMP)
+        qn_timestamp_release(qn_context(pipe), &query->timestamp);
     drop_counters(query);
     free(query);
 }
@@ -84,6 +87,8 @@ static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
 {
     struct qn_context *context = qn_context(pipe);
     struct qn_query *query = (struct qn_query *)handle;
+    if (query->type == PIPE_QUERY_TIMESTAMP)
+        return qn_timestamp_record(context, &query->timestamp);
     query->primitives = primitive_total(context, query) - query->primitives;
     if (context->occlusion_query == query)
         set_occlusion_query(context, NULL);
@@ -97,6 +102,9 @@ static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handl
 {
     struct qn_context *context = qn_context(pipe);
     struct qn_query *query = (struct qn_query *)handle;
+    if (query->type == PIPE_QUERY_TIMESTAMP)
+        return qn_timestamp_read(context, &query->timestamp, wait, &result->u64);
+
     uint64_t samples = 0;
     util_dynarray_foreach (&query->counters, struct counter, counter) {
         qn_batches_flush(context, qn_bo_batches(context, counter->bo, QN_WRITERS),

@@ -165,5 +165,8 @@ bool qn_batch_finish(struct qn_batch *batch, struct drm_asahi_cmd_render *comman
     add_ends_of_tile(batch, &actions);
     add_zls_buffer(batch, QN_ATTACHMENT_DEPTH, &actions);
     add_zls_buffer(batch, QN_ATTACHMENT_STENCIL, &actions);
-    return !batch->out_of_memory && qn_render_finish(batch->render, &actions, command);
+    if (batch->out_of_memory || !qn_render_finish(batch->render, &actions, command))
+        return false;
+    command->ts_frag.end = batch->end_time;
+    return true;
 }

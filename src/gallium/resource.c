@@ -86,7 +86,9 @@ struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
         return NULL;
     bool shared = (template->bind & (PIPE_BIND_SHARED | PIPE_BIND_SCANOUT)) && screen->caps.dmabuf;
     resource->pinned |= shared;
-    resource->bo = allocate(resource, shared ? QN_BO_SHAREABLE : 0);
+    /* Recycled memory would show a deleted texture in a new one. */
+    uint32_t flags = template->target == PIPE_BUFFER ? 0 : QN_BO_ZEROED;
+    resource->bo = allocate(resource, flags | (shared ? QN_BO_SHAREABLE : 0));
     if (!resource->bo) {
         qn_resource_destroy(screen, &resource->base);
         return NULL;

@@ -8,7 +8,9 @@
 /* Widths in which the texture unit takes a border that is not simply a texel. */
 #define BORDER_SRGB_BITS 12
 #define BORDER_EAC_BITS 11
-#define BORDER_ETC_BITS 8
+#define BORDER_RGTC_BITS 14
+#define BORDER_ASTC_BITS 12
+#define BORDER_BLOCK_BITS 8
 
 static enum qn_hw_wrap wrap_mode(enum pipe_tex_wrap wrap)
 {
@@ -83,14 +85,18 @@ struct qn_sampler *qn_sampler_create(const struct pipe_sampler_state *state)
     return sampler;
 }
 
-static unsigned border_bits(const struct qn_format *format, unsigned channel)
+static unsigned border_bits(enum pipe_format pipe, const struct qn_format *format, unsigned channel)
 {
-    const struct qn_hw_channels_info *info = qn_hw_channels_info(format->channels);
-    if (format->srgb && channel < 3)
-        return BORDER_SRGB_BITS;
+    if (format->srgb)
+        return channel < 3 ? BORDER_SRGB_BITS : 8;
     if (format->channels == QN_HW_CHANNELS_EAC_R11 || format->channels == QN_HW_CHANNELS_EAC_RG11)
         return BORDER_EAC_BITS;
-    return info->block_width_px > 1 ? BORDER_ETC_BITS : info->bits[channel];
+    if (util_format_description(pipe)->layout == UTIL_FORMAT_LAYOUT_RGTC)
+        return BORDER_RGTC_BITS;
+    if (util_format_description(pipe)->layout == UTIL_FORMAT_LAYOUT_ASTC)
+        return BORDER_ASTC_BITS;
+    return util_format_is_compressed(pipe) ? BORDER_BLOCK_BITS
+                                           : qn_hw_channels_info(format->channels)->bits[channel];
 }
 
 static uint32_t encode_border(enum qn_hw_number number, unsigned bits, uint32_t value)
@@ -113,8 +119,9 @@ struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
                                                enum pipe_format pipe)
 {
     struct qn_format format;
+    /* The encoding of a shared-exponent border is unknown, so that one stays zero. */
     if (QN_LIKELY(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
-        !qn_format_from_pipe(pipe, &format))
+        pipe == PIPE_FORMAT_R9G9B9E5_FLOAT || !qn_format_from_pipe(pipe, &format))
         return sampler->descriptor;
 
     union pipe_color_union colour = sampler->base.border_color;
@@ -125,7 +132,7 @@ struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
     struct qn_sampler_state state = sampler->state;
     for (unsigned i = 0; i < qn_hw_channels_info(format.channels)->count; i++) {
         state.custom_border[i] =
-            encode_border(format.number, border_bits(&format, i), colour.ui[components[i]]);
+            encode_border(format.number, border_bits(pipe, &format, i), colour.ui[components[i]]);
     }
     return qn_sampler_descriptor(&state);
 }

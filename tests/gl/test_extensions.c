@@ -141,3 +141,92 @@ GL_TEST(a_uniform_block_is_never_read_past_its_range)
         expect_all(GREEN);
     }
 }
+
+GL_TEST(blending_takes_a_second_source)
+{
+    use_program(NULL, "#version 300 es\n"
+                      "#extension GL_EXT_blend_func_extended : require\n"
+                      "layout(location = 0, index = 0) out highp vec4 colour;\n"
+                      "layout(location = 0, index = 1) out highp vec4 weights;\n"
+                      "void main() { colour = vec4(0.2); weights = vec4(0, 0.2, 0.6, 1); }");
+    clear_to(RGBA(100, 100, 100, 100));
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE, GL_SRC1_COLOR_EXT);
+    fill_viewport();
+    expect_all(RGBA(51, 71, 111, 151));
+}
+
+GL_TEST(timestamps_lie_between_two_readings_of_the_clock)
+{
+    GLuint queries[3];
+    GLuint64 results[3];
+    GLint64 before, after;
+    glGenQueries(3, queries);
+    use_colour_program();
+    glGetInteger64v(GL_TIMESTAMP_EXT, &before);
+    FUNCTION(PFNGLQUERYCOUNTEREXTPROC, glQueryCounterEXT)(queries[0], GL_TIMESTAMP_EXT);
+    glBeginQuery(GL_TIME_ELAPSED_EXT, queries[1]);
+    fill_viewport();
+    glEndQuery(GL_TIME_ELAPSED_EXT);
+    FUNCTION(PFNGLQUERYCOUNTEREXTPROC, glQueryCounterEXT)(queries[2], GL_TIMESTAMP_EXT);
+    for (int i = 0; i < 3; i++) {
+        FUNCTION(PFNGLGETQUERYOBJECTUI64VEXTPROC, glGetQueryObjectui64vEXT)
+        (queries[i], GL_QUERY_RESULT, &results[i]);
+    }
+    glGetInteger64v(GL_TIMESTAMP_EXT, &after);
+    assert_in_range(results[0], before, results[2]);
+    assert_in_range(results[2], results[0], after);
+    assert_in_range(results[1], 1, results[2] - results[0]);
+}
+
+GL_TEST(an_egl_image_shares_a_texture)
+{
+    uintptr_t texture = make_texture(GL_RGBA8, 1, 4, 4, NULL);
+    EGLDisplay display = eglGetCurrentDisplay();
+    EGLImage image = eglCreateImage(display, eglGetCurrentContext(), EGL_GL_TEXTURE_2D,
+                                    (EGLClientBuffer)texture, NULL);
+    GLuint renderbuffer;
+    glGenRenderbuffers(1, &renderbuffer);
+    glBindRenderbuffer(GL_RENDERBUFFER, renderbuffer);
+    FUNCTION(PFNGLEGLIMAGETARGETRENDERBUFFERSTORAGEOESPROC, glEGLImageTargetRenderbufferStorageOES)
+    (GL_RENDERBUFFER, image);
+    eglDestroyImage(display, image);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, renderbuffer);
+    clear_to(GREEN);
+    make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
+    use_texture_program();
+    fill_viewport();
+    expect_all(GREEN);
+}
+
+GL_TEST(float_targets_blend_past_one)
+{
+    use_colour_program();
+    glBlendFunc(GL_ONE, GL_ONE);
+    glEnable(GL_BLEND);
+    for (int i = 0; i < 2; i++) {
+        const float expected[4] = {3000, -5, 0.5f, 2};
+        float actual[4];
+        make_framebuffer(SIZE, SIZE, 0, i ? GL_RGBA32F : GL_RGBA16F, GL_NONE);
+        clear_to(BLANK);
+        glUniform4f(uniform("colour"), 1500, -2.5f, 0.25f, 1);
+        fill_viewport();
+        fill_viewport();
+        glReadPixels(9, 9, 1, 1, GL_RGBA, GL_FLOAT, actual);
+        assert_memory_equal(actual, expected, sizeof(expected));
+    }
+}
+
+/* Browsers ask for mediump and count on getting more. */
+GL_TEST(mediump_keeps_the_range_and_precision_of_highp)
+{
+    use_program(
+        NULL,
+        GLSL(
+        uniform mediump float large;
+        out vec4 result;
+        void main() { result = vec4(large * large / 5e10, large + 0.2 - 100000.0, 0, 1); }));
+    glUniform1f(uniform("large"), 100000);
+    fill_viewport();
+    expect_all_near(RGBA(51, 51, 0, 255), 1);
+}

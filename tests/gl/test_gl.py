@@ -57,11 +57,19 @@ def test_a_failed_job_is_explained_and_survived(quince, with_gl):
     assert result.returncode == 0 and "timeout" in result.stderr, result.stderr
 
 
-def test_shaders_are_kept_on_disk(quince, with_gl, tmp_path):
-    first = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path))
-    assert any(path.is_file() for path in tmp_path.glob("mesa_shader_cache*/**/*"))
-    second = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path))
-    assert digests(first) and digests(first) == digests(second)
+def test_shaders_are_kept_on_disk_and_damage_there_is_survived(quince, with_gl, tmp_path):
+    def count_compiles():
+        result = draw_scenes(quince, "one_triangle", XDG_CACHE_HOME=str(tmp_path),
+                             QUINCE_DEBUG="perf")
+        assert "one_triangle" in digests(result), result.stderr
+        return result.stderr.count("perf: compiling")
+
+    assert count_compiles() > 0
+    assert count_compiles() == 0
+    for path in filter(Path.is_file, tmp_path.glob("mesa_shader_cache*/*/*")):
+        contents = path.read_bytes()
+        path.write_bytes(contents[:64] + bytes(byte ^ 1 for byte in contents[64:]))
+    assert count_compiles() > 0
 
 
 @pytest.mark.parametrize("samples", [0, 4])

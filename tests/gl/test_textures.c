@@ -145,25 +145,64 @@ GL_TEST(an_uploaded_depth_texture_is_compared)
     expect_all(RGBA(0, 255, 255, 255));
 }
 
-GL_TEST(an_etc2_block)
+GL_TEST(a_block_of_one_colour_in_each_family_of_compression)
 {
-    /* Both halves have the base colour 17 * (8, 4, 2), and every texel adds 2. */
-    const uint8_t block[8] = {8 * 17, 4 * 17, 2 * 17};
-    make_texture(GL_COMPRESSED_RGB8_ETC2, 1, 4, 4, NULL);
-    glCompressedTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 4, 4, GL_COMPRESSED_RGB8_ETC2, 8, block);
+    static const struct {
+        GLenum format;
+        int width_px, size_B;
+        uint32_t expected;
+        uint8_t block[16];
+    } cases[] = {
+        /* Both halves have the base colour 17 * (8, 4, 2), and every texel adds 2. */
+        {GL_COMPRESSED_RGB8_ETC2, 4, 8, RGBA(138, 70, 36, 255), {8 * 17, 4 * 17, 2 * 17}},
+        /* Every texel takes the first endpoint. */
+        {GL_COMPRESSED_RGB_S3TC_DXT1_EXT, 4, 8, BLUE, {31}},
+        {GL_COMPRESSED_RGBA_S3TC_DXT5_EXT, 4, 16, RGBA(0, 0, 255, 77), {77, [8] = 31}},
+        {GL_COMPRESSED_RED_GREEN_RGTC2_EXT, 4, 16, RGBA(12, 34, 0, 255), {12, [8] = 34}},
+        /* Mode 6, whose first red endpoint is 127 and a low bit of 0. */
+        {GL_COMPRESSED_RGBA_BPTC_UNORM_EXT, 4, 16, RGBA(254, 0, 0, 0), {192, 63}},
+        /* A void-extent block, with four 16-bit channels. */
+        {GL_COMPRESSED_RGBA_ASTC_6x6_KHR,
+         6,
+         16,
+         RGBA(10, 20, 30, 255),
+         {252, 253, 255, 255, 255, 255, 255, 255, 10, 10, 20, 20, 30, 30, 255, 255}},
+    };
     use_texture_program();
-    fill_viewport();
-    expect_all(RGBA(138, 70, 36, 255));
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        make_texture(cases[i].format, 1, cases[i].width_px, cases[i].width_px, NULL);
+        glCompressedTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, cases[i].width_px, cases[i].width_px,
+                                  cases[i].format, cases[i].size_B, cases[i].block);
+        fill_viewport();
+        expect_all(cases[i].expected);
+    }
+}
+
+GL_TEST(a_new_texture_shows_nothing_of_a_deleted_one)
+{
+    use_texture_program();
+    for (int i = 0; i < 4; i++) {
+        GLuint old = make_pattern(1, SIZE, SIZE);
+        glDeleteTextures(1, &old);
+        make_texture(GL_RGBA8, 1, SIZE, SIZE, NULL);
+        fill_viewport();
+        expect_all(BLANK);
+    }
 }
 
 GL_TEST(a_border_colour_is_encoded_for_its_format)
 {
-    static const GLenum formats[] = {GL_RGBA8, GL_RGBA4, GL_RGBA16F, GL_SRGB8_ALPHA8};
+    static const GLenum formats[] = {GL_RGBA8,
+                                     GL_RGBA4,
+                                     GL_RGBA16F,
+                                     GL_SRGB8_ALPHA8,
+                                     GL_COMPRESSED_RGBA_S3TC_DXT5_EXT,
+                                     GL_COMPRESSED_RGBA_ASTC_4x4_KHR};
     use_program(NULL, GLSL(
         uniform sampler2D image;
         out vec4 result;
         void main() { result = texture(image, vec2(-3)); }));
-    for (int i = 0; i < 4; i++) {
+    for (size_t i = 0; i < sizeof(formats) / sizeof(formats[0]); i++) {
         make_texture(formats[i], 1, 4, 4, NULL);
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_BORDER_OES);
         glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR_OES,
