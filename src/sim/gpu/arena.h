@@ -32,11 +32,10 @@ static inline void *qn_arena_alloc(struct qn_arena *arena, size_t size_B, size_t
 #define QN_ARENA_NEW(arena, type, count)                                                           \
     ((type *)qn_arena_alloc(arena, sizeof(type) * (count), _Alignof(type)))
 
-/* Takes back an allocation, if nothing has been handed out since. */
-static inline void qn_arena_undo(struct qn_arena *arena, const void *start, size_t size_B)
+/* Takes back the newest allocation from `end` on. */
+static inline void qn_arena_trim(struct qn_arena *arena, const void *end)
 {
-    if (arena->next == (uintptr_t)start + size_B)
-        arena->next = (uintptr_t)start;
+    arena->next = (uintptr_t)end;
 }
 
 /* After a release, what was handed out before the last mark must no longer be used. */

@@ -146,7 +146,7 @@ static bool number_by_distance(const struct corners *corners, struct qn_assembly
     for (uint32_t i = 0; i < count; i++)
         out->indices[i] = least + i;
     out->vertex_count = count;
-    out->used_count = used;
+
     return launched <= used + used / 4 + QN_LANES;
 }
 
@@ -215,7 +215,7 @@ void QN_VECTORISED(qn_assemble)(const struct qn_draw *draw, const struct qn_span
 
     if (span->instances > 1)
         repeat_for_instances(span, (size_t)out->primitive_count * corners, out);
-    out->used_count = out->vertex_count;
+
     for (unsigned first = 0; first < out->vertex_count; first += QN_LANES)
         out->used[first / QN_LANES] = qn_first_lanes(QN_MIN(out->vertex_count - first, QN_LANES));
 }

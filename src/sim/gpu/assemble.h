@@ -67,7 +67,7 @@ bool qn_next_span(struct qn_splitter *splitter, const struct qn_index_list *list
 /* The vertices and the primitives of all a span's instances. Starts zeroed. */
 struct qn_assembly {
     unsigned vertex_count, primitive_count;
-    unsigned used_count;
+
     uint32_t used[QN_MAX_CHUNK_GROUPS]; /* the vertices that some primitive has */
 
     _Alignas(64) uint32_t indices[QN_MAX_CHUNK_VERTICES]; /* without the base vertex */

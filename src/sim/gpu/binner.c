@@ -77,23 +77,23 @@ static bool bin_assembly(struct qn_binner *binner, struct qn_chunk *chunk)
     const struct qn_draw *draw = chunk->draw;
     const enum qn_vector_unit unit = binner->render->gpu->vector_unit;
     struct qn_worker *worker = binner->worker;
+    struct qn_arena *arena = &worker->geometry[QN_ARENA_VERTICES];
+    const size_t count = binner->assembly.vertex_count;
 
     /* Interpolation reads up to a row past the last word. */
-    const size_t kept_B =
-        sizeof(float) * (draw->kept_words * qn_align(binner->assembly.vertex_count, QN_LANES) + 4);
-    binner->kept = qn_arena_alloc(&worker->vertices, kept_B, QN_ARENA_MAX_ALIGN_B);
+    binner->kept =
+        qn_arena_alloc(arena, sizeof(float) * (draw->kept_words * count + 4), QN_ARENA_MAX_ALIGN_B);
+    binner->kept_count = 0;
+    memset(binner->kept_places, UINT8_MAX, count * sizeof(binner->kept_places[0]));
     if (!binner->kept)
         return qn_out_of_memory(&worker->report);
     if (!QN_PICK_VECTORISED(qn_shade_vertices, unit)(binner) ||
         (!draw->rasterizer_discard && !bin_primitives(binner)))
         return false;
 
-    if (!chunk->runs) {
-        qn_arena_undo(&worker->vertices, binner->kept, kept_B);
-        return true;
-    }
     QN_PICK_VECTORISED(qn_keep_vertices, unit)(binner);
-    chunk->size_B = CHUNK_B + sizeof(uint32_t) * draw->output_words * binner->assembly.used_count +
+    qn_arena_trim(arena, binner->kept + (size_t)draw->kept_words * binner->kept_count);
+    chunk->size_B = CHUNK_B + sizeof(uint32_t) * draw->output_words * binner->kept_count +
                     (uint64_t)PRIMITIVE_B * binner->primitive_count +
                     TILE_ENTRY_B * binner->entry_count;
     return true;
@@ -118,7 +118,6 @@ bool qn_bin_chunk(const struct qn_render *render, struct qn_worker *worker, stru
     binner->entry_count = 0;
     binner->chunk_serial++;
     chunk->runs = NULL;
-    chunk->size_B = 0;
 
     QN_PICK_VECTORISED(qn_assemble, render->gpu->vector_unit)(chunk->draw, &chunk->span,
                                                               &binner->assembly);

@@ -56,7 +56,12 @@ struct qn_binner {
     struct qn_worker *worker;
     const struct qn_draw *draw;
     struct qn_span span;
-    float *kept; /* where its vertices go, if a primitive is left */
+    /* Only the vertices of primitives that reach a bin are kept, in the order of their first use.
+     */
+    float *kept;
+    uint32_t kept_count;
+    uint16_t kept_vertices[QN_MAX_CHUNK_VERTICES + 1];
+    uint16_t kept_places[QN_MAX_CHUNK_VERTICES]; /* by vertex; UINT16_MAX if it has none */
 
     struct qn_chunk_run **last_link;
     uint32_t primitive_count;
@@ -95,7 +100,7 @@ QN_DECLARE_VECTORISED(qn_shade_vertices, qn_shade_vertices);
 typedef bool qn_bin_triangles(struct qn_binner *binner);
 QN_DECLARE_VECTORISED(qn_bin_triangles, qn_bin_triangles);
 
-/* Fills `binner->kept`, for a whole number of SIMD groups. */
+/* Fills `binner->kept`. */
 typedef void qn_keep_vertices(const struct qn_binner *binner);
 QN_DECLARE_VECTORISED(qn_keep_vertices, qn_keep_vertices);
 

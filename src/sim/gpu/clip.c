@@ -282,9 +282,8 @@ bool qn_bin_general(struct qn_binner *binner, const uint16_t corners[3], unsigne
     clipper.shape = (struct qn_shape){
         .binner = binner,
         .viewport = draw->viewports,
-        .common = {.primitive = {.corners = qn_pack_corners(corners),
-                                 .draw = draw,
-                                 .vertices = binner->kept}},
+        .corners = corners,
+        .common = {.primitive = {.draw = draw, .vertices = binner->kept}},
     };
     if (draw->needs_primitive_id)
         clipper.shape.common.primitive_id =

@@ -28,10 +28,10 @@ struct qn_primitive {
     uint32_t last_pixel;
 
     float depth, depth_a, depth_b; /* at (x[0], y[0]), and the steps for a pixel */
-    uint32_t corners;              /* three vertex numbers */
+    uint32_t corners;              /* three places among `vertices` */
 
     const struct qn_draw *draw;
-    const float *vertices; /* `draw->kept_words` for each vertex of the chunk */
+    const float *vertices; /* `draw->kept_words` for each */
 };
 
 /* a * x + b * y + c, in pixels from the render's corner. */
@@ -90,11 +90,6 @@ static inline struct qn_rect qn_primitive_pixels(const struct qn_primitive *prim
                             (int32_t)(last % size), (int32_t)(last / size)};
 }
 
-static inline uint32_t qn_pack_corners(const uint16_t corners[3])
-{
-    return corners[0] | corners[1] << QN_CORNER_BITS | corners[2] << 2 * QN_CORNER_BITS;
-}
-
 /* Its first word is w. */
 static inline const float *qn_kept_vertex(const struct qn_primitive *primitive, unsigned corner)
 {
@@ -149,3 +144,12 @@ struct qn_bin_page {
     unsigned count;
     struct qn_run runs[QN_PAGE_RUNS];
 };
+
+/* `page` may be NULL. */
+static inline void qn_prefetch_page(const struct qn_bin_page *page)
+{
+    if (page) {
+        __builtin_prefetch(page);
+        __builtin_prefetch(&page->runs[QN_PAGE_RUNS - 1]);
+    }
+}

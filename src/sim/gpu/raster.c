@@ -347,6 +347,7 @@ static const struct qn_bin_page *fill_queue(struct queue *queue, const struct qn
 {
     size_t count = 0;
     for (; page && count < QUEUE_PRIMITIVES; page = page->next) {
+        qn_prefetch_page(page->next);
         for (const struct qn_run *run = page->runs; run < page->runs + page->count; run++) {
             __builtin_prefetch(run->first);
             for (uint64_t left = run->members; left; left &= left - 1)

@@ -45,10 +45,7 @@ static bool render_partially(struct tiler *tiler)
     if (!qn_render_tiles(&tiler->render, true))
         return false;
 
-    for (unsigned i = 0; i < gpu->worker_count; i++) {
-        qn_arena_release_to_mark(&gpu->workers[i].vertices);
-        qn_arena_release_to_mark(&gpu->workers[i].primitives);
-    }
+    qn_gpu_each_geometry_arena(gpu, qn_arena_release_to_mark);
     qn_arena_reset(&gpu->bin_pages);
     tiler->counts.partial_renders++;
     tiler->used_B = 0;
@@ -99,10 +96,7 @@ static bool finish_wave(struct tiler *tiler)
 {
     struct qn_gpu *gpu = tiler->render.gpu;
     const unsigned threads = tiler->wave_vertices >= MIN_SHARED_VERTICES ? gpu->worker_count : 1;
-    for (unsigned i = 0; i < gpu->worker_count; i++) {
-        qn_arena_mark(&gpu->workers[i].vertices);
-        qn_arena_mark(&gpu->workers[i].primitives);
-    }
+    qn_gpu_each_geometry_arena(gpu, qn_arena_mark);
     if (!qn_gpu_run_tasks(gpu, bin_chunk, tiler, tiler->chunk_count, threads))
         return false;
 

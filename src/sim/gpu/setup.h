@@ -8,11 +8,28 @@
 /* What the draw's depth bias adds to a triangle with this gradient and greatest depth. */
 double qn_depth_bias(const struct qn_binner *binner, double a, double b, double max_depth);
 
+/* Lists the vertices that are not yet kept, and returns the three's places, packed. */
+static QN_ALWAYS_INLINE uint32_t qn_keep_corners(struct qn_binner *binner,
+                                                 const uint16_t corners[3])
+{
+    uint32_t count = binner->kept_count, packed = 0;
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++) {
+        const unsigned vertex = corners[i], place = QN_MIN(binner->kept_places[vertex], count);
+        binner->kept_places[vertex] = place;
+        binner->kept_vertices[count] = vertex;
+        count += place == count;
+        packed |= place << i * QN_CORNER_BITS;
+    }
+    binner->kept_count = count;
+    return packed;
+}
+
 /* Room for a triangle or a piece, or NULL after a report. */
 static inline void *qn_new_primitive(struct qn_binner *binner, size_t size_B)
 {
-    void *primitive =
-        qn_arena_alloc(&binner->worker->primitives, size_B, _Alignof(struct qn_primitive));
+    void *primitive = qn_arena_alloc(&binner->worker->geometry[QN_ARENA_PRIMITIVES], size_B,
+                                     _Alignof(struct qn_primitive));
     if (!primitive)
         qn_out_of_memory(&binner->worker->report);
     binner->primitive_count++;
@@ -39,7 +56,7 @@ static QN_ALWAYS_INLINE bool qn_add_to_tile(struct qn_binner *binner,
         }
     }
 
-    run = QN_ARENA_NEW(&binner->worker->vertices, struct qn_chunk_run, 1);
+    run = QN_ARENA_NEW(&binner->worker->geometry[QN_ARENA_OTHER], struct qn_chunk_run, 1);
     if (!run)
         return qn_out_of_memory(&binner->worker->report);
     *run = (struct qn_chunk_run){.run = {primitive, 1}, .tile = tile};

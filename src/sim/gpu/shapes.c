@@ -15,7 +15,7 @@ static double to_pixels(int32_t subpixels)
 bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis)
 {
     struct qn_worker *worker = shape->binner->worker;
-    struct qn_basis *copy = QN_ARENA_NEW(&worker->vertices, struct qn_basis, 1);
+    struct qn_basis *copy = QN_ARENA_NEW(&worker->geometry[QN_ARENA_OTHER], struct qn_basis, 1);
     if (!copy)
         return qn_out_of_memory(&worker->report);
     *copy = *basis;
@@ -60,6 +60,7 @@ static bool add_piece(struct qn_shape *shape, const struct qn_edges *edges, stru
     const bool counter_clockwise = shape->back_facing != shape->binner->draw->front_is_ccw;
     *piece = shape->common;
     piece->edges = *edges;
+    piece->primitive.corners = qn_keep_corners(shape->binner, shape->corners);
     piece->primitive.first_pixel = pixels.x0 | pixels.y0 << QN_PIXEL_BITS | QN_PRIMITIVE_PIECE |
                                    QN_PRIMITIVE_LARGE | QN_PRIMITIVE_CUT |
                                    (counter_clockwise ? QN_PRIMITIVE_COUNTER_CLOCKWISE : 0);

@@ -21,10 +21,11 @@ struct qn_shape_vertex {
 struct qn_shape {
     struct qn_binner *binner;
     const struct qn_viewport *viewport;
+    const uint16_t *corners;
     uint32_t layer;
     double depth_bias;
     bool back_facing;
-    struct qn_piece common; /* all but the edges, the pixels and the flags */
+    struct qn_piece common; /* all but the edges, the corners, the pixels and the flags */
 };
 
 /* Gives the depth at a point, before the bias, and its steps for a pixel. */

@@ -159,6 +159,8 @@ static bool render_some_tiles(void *data, struct qn_worker *worker, uint32_t tas
                    end = QN_MIN(first + pass->task_tiles, pass->tile_count);
     struct qn_tile *tile = tile_memory(pass->render, worker);
     for (uint32_t i = first; tile && i < end; i++) {
+        if (i + 1 < end)
+            qn_prefetch_page(pass->render->bins[pass->tiles[i + 1]].first);
         if (!render_tile(tile, pass->tiles[i], pass->partial))
             return false;
     }

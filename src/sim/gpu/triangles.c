@@ -106,7 +106,7 @@ static QN_ALWAYS_INLINE bool add_triangle(struct qn_binner *binner, const qn_row
 #pragma GCC unroll 3
     for (unsigned i = 0; i < ROWS; i++)
         ((qn_row *)primitive)[i] = rows[i];
-    primitive->corners = qn_pack_corners(corners);
+    primitive->corners = qn_keep_corners(binner, corners);
     primitive->draw = binner->draw;
     primitive->vertices = binner->kept;
     if (QN_UNLIKELY(binner->draw->biased))

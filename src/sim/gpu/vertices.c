@@ -82,11 +82,12 @@ bool QN_VECTORISED(qn_shade_vertices)(struct qn_binner *binner)
 
 void QN_VECTORISED(qn_keep_vertices)(const struct qn_binner *binner)
 {
-    const size_t rows = binner->draw->kept_words / 4, step = QN_PARTS;
-    for (unsigned at = 0; at < binner->assembly.vertex_count; at += QN_VECTOR_LANES) {
-        const qn_vi *in = (const qn_vi *)qn_vertex_outputs(binner, at) + QN_FIRST_KEPT_WORD * step;
-        qn_row *out = (qn_row *)binner->kept + at * rows;
-        for (size_t i = 0; i < rows && binner->assembly.used[at / QN_LANES]; i++, in += 4 * step)
-            qn_store_rows(out + i, rows, in[0], in[step], in[2 * step], in[3 * step]);
+    const size_t words = binner->draw->kept_words, count = binner->kept_count;
+    qn_float_row *out = (qn_float_row *)binner->kept;
+    for (size_t i = 0; i < count; i++) {
+        const float *in = qn_vertex_outputs(binner, binner->kept_vertices[i]);
+        for (size_t word = QN_FIRST_KEPT_WORD; word < QN_FIRST_KEPT_WORD + words; word += 4)
+            *out++ = (qn_float_row){qn_output(in, word), qn_output(in, word + 1),
+                                    qn_output(in, word + 2), qn_output(in, word + 3)};
     }
 }

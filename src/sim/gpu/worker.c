@@ -40,8 +40,6 @@ static void finish_worker(struct qn_worker *worker)
         qn_shader_thread_destroy(worker->shader);
     if (worker->images)
         qn_image_cache_destroy(worker->images);
-    qn_arena_finish(&worker->vertices);
-    qn_arena_finish(&worker->primitives);
     free(worker->binner);
     free(worker->tile);
 }
@@ -84,9 +82,18 @@ void qn_gpu_destroy(struct qn_gpu *gpu)
         finish_worker(&gpu->workers[i]);
     if (gpu->core)
         qn_shader_core_destroy(gpu->core);
+    qn_gpu_each_geometry_arena(gpu, qn_arena_finish);
     qn_arena_finish(&gpu->state);
     qn_arena_finish(&gpu->bin_pages);
     free(gpu);
+}
+
+void qn_gpu_each_geometry_arena(struct qn_gpu *gpu, void (*function)(struct qn_arena *))
+{
+    for (unsigned i = 0; i < gpu->worker_count; i++) {
+        for (unsigned kind = 0; kind < QN_GEOMETRY_ARENAS; kind++)
+            function(&gpu->workers[i].geometry[kind]);
+    }
 }
 
 void qn_gpu_begin_job(struct qn_gpu *gpu, const struct qn_address_space *space)
@@ -109,10 +116,7 @@ bool qn_gpu_end_job(struct qn_gpu *gpu, struct qn_report *report)
     qn_shader_thread_leave(gpu->workers[0].shader);
     qn_arena_reset(&gpu->state);
     qn_arena_reset(&gpu->bin_pages);
-    for (unsigned i = 0; i < gpu->worker_count; i++) {
-        qn_arena_reset(&gpu->workers[i].vertices);
-        qn_arena_reset(&gpu->workers[i].primitives);
-    }
+    qn_gpu_each_geometry_arena(gpu, qn_arena_reset);
 
     const struct qn_report *own = qn_gpu_report(gpu);
     return !own->rule || qn_report_fail(report, own->rule, "%s", own->message);

@@ -10,6 +10,14 @@
 struct qn_binner;
 struct qn_tile;
 
+/* Each kind has an arena of its own, so that its items lie side by side. */
+enum qn_geometry_arena {
+    QN_ARENA_VERTICES,
+    QN_ARENA_PRIMITIVES,
+    QN_ARENA_OTHER,
+    QN_GEOMETRY_ARENAS,
+};
+
 /* What one host thread works with. Worker 0 is the thread that runs the job. */
 struct qn_worker {
     _Alignas(64) struct qn_shader_thread *shader;
@@ -18,9 +26,7 @@ struct qn_worker {
     struct qn_report report;
     uint32_t failed_task;
 
-    /* Its share of the tiled vertex buffer. Primitives have an arena of their own so that they
-     * lie side by side. */
-    struct qn_arena vertices, primitives;
+    struct qn_arena geometry[QN_GEOMETRY_ARENAS]; /* its share of the tiled vertex buffer */
 
     /* Made by the first task that needs them. */
     struct qn_binner *binner;
@@ -56,6 +62,9 @@ static inline bool qn_out_of_memory(struct qn_report *report)
 {
     return qn_report_fail(report, "host-memory", "the simulator has run out of host memory");
 }
+
+/* Applies a function to every worker's geometry arenas. */
+void qn_gpu_each_geometry_arena(struct qn_gpu *gpu, void (*function)(struct qn_arena *));
 
 /* Returns false after filling the worker's report. */
 typedef bool qn_task(void *data, struct qn_worker *worker, uint32_t index);
