@@ -8,7 +8,7 @@ hw_data_files = files(
   'groups.toml', 'sources.toml',
   'firmware/buffers.toml', 'firmware/compute_work.toml', 'firmware/coprocessor.toml',
   'firmware/init.toml', 'firmware/render_work.toml', 'firmware/rings.toml', 'firmware/stage.toml',
-  'firmware/translation.toml',
+  'firmware/firmware_side.toml', 'firmware/translation.toml',
   'images/descriptors.toml', 'images/formats.toml', 'images/layout.toml', 'images/sampler.toml',
   'packets/cdm.toml', 'packets/coefficients.toml', 'packets/ppp_records.toml',
   'packets/ppp_words.toml', 'packets/render.toml', 'packets/vdm.toml',

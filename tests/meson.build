@@ -7,6 +7,7 @@ subdir('kernel')
 subdir('sim/shader')
 subdir('sim/image')
 subdir('sim/gpu')
+subdir('sim/firmware')
 
 if get_option('gl')
   subdir('gl')

@@ -24,6 +24,10 @@ struct qn_machine_wiring {
     void *data;
 };
 
+/* The one rule whose report is only a warning: a shader touched an unmapped address, and its job
+ * completes as usual. */
+#define QN_MACHINE_SOFT_FAULT "soft-fault"
+
 #define QN_MACHINE_RESERVED_B (2u << 20)
 #define QN_MACHINE_MAX_STATES 16
 

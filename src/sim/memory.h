@@ -10,15 +10,19 @@ struct qn_mapping {
     bool writable;
 };
 
+enum qn_access {
+    QN_ACCESS_READ,
+    QN_ACCESS_WRITE
+};
+
 /* Mappings do not change while a job runs, so a job may keep what it finds until it ends. */
 struct qn_address_space {
     /* Gives the mapping that holds `address`, or false. Safe on any thread; takes no lock. */
     bool (*find)(const struct qn_address_space *space, uint64_t address, struct qn_mapping *out);
-};
-
-enum qn_access {
-    QN_ACCESS_READ,
-    QN_ACCESS_WRITE
+    /* Told of a shader's access to an unmapped address, which then loads zero or is dropped. Where
+     * this is NULL, such an access stops the job. */
+    void (*soft_fault)(const struct qn_address_space *space, uint64_t address,
+                       enum qn_access access);
 };
 
 static inline bool qn_mapping_holds(const struct qn_mapping *mapping, uint64_t address,

@@ -6,3 +6,4 @@ dep_qn_sim_base = declare_dependency(
 subdir('shader')
 subdir('gpu/image')
 subdir('gpu')
+subdir('firmware')

@@ -25,13 +25,16 @@ struct qn_gpu_zls_buffer {
     uint32_t stride, comp_stride; /* encoded, as the registers take them */
 };
 
+#define QN_GPU_GIVE_UP UINT64_MAX
+
 /* The tiled vertex buffer, in which binned geometry waits for the tiles to be shaded. When it is
  * full and cannot grow, the GPU makes room with a partial render. */
 struct qn_gpu_vertex_buffer {
     uint64_t capacity_B;
 
     /* Asks for at least `needed_B` in all, and returns the capacity that there is now, which may
-     * be less. Called on the thread that runs the job. NULL if the buffer cannot grow. */
+     * be less. Called on the thread that runs the job. NULL if the buffer cannot grow.
+     * QN_GPU_GIVE_UP ends the render instead. */
     uint64_t (*grow)(void *data, uint64_t needed_B);
     void *data;
 };

@@ -76,6 +76,9 @@ static bool commit_chunk(struct tiler *tiler, const struct qn_chunk *chunk)
     if (!has_room(tiler, tiler->used_B + chunk->size_B) && tiler->used_B &&
         !render_partially(tiler))
         return false;
+    if (tiler->capacity_B == QN_GPU_GIVE_UP)
+        return qn_report_fail(qn_gpu_report(tiler->render.gpu), "out-of-memory",
+                              "the vertex buffer is full");
     tiler->used_B += chunk->size_B;
     tiler->counts.vertex_buffer_peak_B = QN_MAX(tiler->counts.vertex_buffer_peak_B, tiler->used_B);
 

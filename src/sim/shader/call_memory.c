@@ -110,6 +110,13 @@ static uint64_t device_address(const struct qn_exec *exec, const struct qn_instr
     return base + element * (instr->op == QN_OP_ATOM ? 4 : instr->step_B) + (int64_t)instr->offset;
 }
 
+static void *fault_softly(struct qn_exec *exec, uint64_t address, enum qn_access access)
+{
+    exec->space->soft_fault(exec->space, address, access);
+    exec->nowhere = 0;
+    return &exec->nowhere;
+}
+
 /* One aligned element, which cannot cross a page. NULL after filling the report. */
 static void *find_element(struct qn_exec *exec, uint32_t index, uint64_t address, unsigned size_B,
                           enum qn_access access)
@@ -123,6 +130,8 @@ static void *find_element(struct qn_exec *exec, uint32_t index, uint64_t address
     else if (qn_translate(exec->space, address, size_B, QN_ACCESS_READ))
         qn_exec_fail(exec, index, "read-only-address", "address %#" PRIx64 " is mapped read-only",
                      address);
+    else if (exec->space->soft_fault)
+        return fault_softly(exec, address, access);
     else
         qn_exec_fail(exec, index, "unmapped-address", "address %#" PRIx64 " is not mapped",
                      address);

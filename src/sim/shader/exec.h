@@ -104,6 +104,7 @@ struct qn_exec {
     const struct qn_shader_hooks *hooks;
     const struct qn_address_space *space;
     struct qn_mapping mappings[QN_MAPPING_CACHE_SIZE]; /* by instruction */
+    uint64_t nowhere;                                  /* what a soft fault reads and writes */
     struct qn_report *report;
     uint8_t *shared;
     struct qn_latches latches;

@@ -1,0 +1,177 @@
+/* Translates for a running job, a run of pages at a time.
+ *
+ * Each job reads the tables afresh, and the TLB only remembers what silicon might still hold. Where
+ * the two disagree, the page is stale: that is an error once the job touches it, and no sooner,
+ * because the host may be halfway through unmapping a neighbour. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/firmware/memory.h"
+
+#define TLB_RUNS 512
+#define PAGE_B ((uint64_t)QN_HW_PAGE_SIZE_B)
+#define TABLE_SPAN_B (PAGE_B << QN_HW_UAT_LEVEL_BITS)
+
+/* The first page from `page`, stepping by `step_B`, that does not continue the run. */
+static uint64_t run_edge(const struct qn_job_space *job, uint64_t page, int64_t step_B,
+                         uint64_t delta)
+{
+    for (;;) {
+        const uint64_t *table = qn_leaf_table(job->memory, job->context, page);
+        uint64_t span = page / TABLE_SPAN_B;
+        for (; page / TABLE_SPAN_B == span; page += (uint64_t)step_B) {
+            if (!table || qn_leaf_in(table, page) != page + delta)
+                return page;
+        }
+    }
+}
+
+static struct qn_context_tlb *current_tlb(const struct qn_job_space *job)
+{
+    struct qn_context_tlb *tlb = &job->memory->tlbs[job->context];
+    uint32_t generation = job->memory->generations[job->context];
+    if (tlb->generation != generation)
+        *tlb = (struct qn_context_tlb){.runs = tlb->runs, .generation = generation};
+    if (!tlb->runs)
+        tlb->runs = malloc(TLB_RUNS * sizeof(*tlb->runs));
+    return tlb;
+}
+
+/* Cuts the stale pages off a run. Returns false if `page` is one of them. */
+static bool trim_stale(const struct qn_context_tlb *tlb, struct qn_run_of_pages *run, uint64_t page)
+{
+    for (const struct qn_run_of_pages *held = tlb->runs; held != tlb->runs + tlb->count; held++) {
+        if (held->delta == run->delta)
+            continue;
+        if (held->end <= page)
+            run->start = QN_MAX(run->start, held->end);
+        else if (held->start > page)
+            run->end = QN_MIN(run->end, held->start);
+        else
+            return false;
+    }
+    return true;
+}
+
+static void remember(struct qn_context_tlb *tlb, struct qn_run_of_pages run)
+{
+    for (struct qn_run_of_pages *held = tlb->runs; held != tlb->runs + tlb->count; held++) {
+        if (held->start < run.end && run.start < held->end) {
+            held->start = QN_MIN(held->start, run.start);
+            held->end = QN_MAX(held->end, run.end);
+            return;
+        }
+    }
+    tlb->runs[tlb->count < TLB_RUNS ? tlb->count++ : tlb->victim++ % TLB_RUNS] = run;
+}
+
+static bool translate(struct qn_job_space *job, uint64_t page, struct qn_mapping *out)
+{
+    struct qn_context_tlb *tlb = current_tlb(job);
+    if (!tlb->runs)
+        return qn_report_fail(&job->broken, "out-of-memory", "the simulator ran out of memory");
+
+    uint64_t leaf = qn_gpu_leaf(job->memory, job->context, page);
+    struct qn_run_of_pages run = {page, page + PAGE_B, leaf - page};
+    if (leaf) {
+        run.start = run_edge(job, page, -(int64_t)PAGE_B, run.delta) + PAGE_B;
+        run.end = run_edge(job, page, (int64_t)PAGE_B, run.delta);
+    }
+    if (!trim_stale(tlb, &run, page)) {
+        if (tlb->generation != job->memory->generations[job->context])
+            return translate(job, page, out);
+        return qn_report_fail(&job->broken, "stale-tlb",
+                              "page %#" PRIx64 " was remapped or unmapped with no invalidation",
+                              page);
+    }
+    if (!leaf)
+        return false;
+
+    uint64_t class = qn_leaf_class(leaf);
+    uint64_t physical = (run.start + run.delta) & QN_HW_UAT_ADDRESS_MASK;
+    *out = (struct qn_mapping){run.start, run.end,
+                               qn_physical(job->memory, physical, run.end - run.start),
+                               class == QN_HW_LEAF_GPU};
+    if ((!out->writable && class != QN_HW_LEAF_GPU_READ) || !out->host ||
+        physical < job->memory->base + QN_MACHINE_RESERVED_B)
+        return qn_report_fail(&job->broken, "bad-page-table",
+                              "page %#" PRIx64 " has the entry %#" PRIx64
+                              ", which gives a client no ordinary memory",
+                              page, leaf);
+    remember(tlb, run);
+    return true;
+}
+
+static bool find_slowly(struct qn_job_space *job, uint64_t address, _Atomic uint16_t *hint,
+                        struct qn_mapping *out)
+{
+    pthread_mutex_lock(&job->lock);
+    uint32_t count = job->count, index = 0;
+    while (index < count && !qn_mapping_holds(&job->mappings[index], address, 1))
+        index++;
+
+    struct qn_mapping fresh;
+    bool found = index < count || translate(job, address - address % PAGE_B, &fresh);
+    if (found) {
+        *out = index < count ? job->mappings[index] : fresh;
+        if (index == count && count < QN_JOB_RUNS) {
+            job->mappings[count] = fresh;
+            job->count = count + 1;
+        }
+        atomic_store_explicit(hint, (uint16_t)index, memory_order_relaxed);
+    }
+    pthread_mutex_unlock(&job->lock);
+    return found;
+}
+
+static bool find(const struct qn_address_space *view, uint64_t address, struct qn_mapping *out)
+{
+    struct qn_job_space *job = (struct qn_job_space *)view;
+    uint64_t page = address / PAGE_B;
+    _Atomic uint16_t *hint = &job->hints[(page + (address >> 32) * 97) % QN_JOB_HINTS];
+    uint32_t index = atomic_load_explicit(hint, memory_order_relaxed);
+    if (index >= atomic_load_explicit(&job->count, memory_order_acquire) ||
+        !qn_mapping_holds(&job->mappings[index], address, 1))
+        return !(address >> QN_HW_ADDRESS_BITS) && find_slowly(job, address, hint, out);
+    *out = job->mappings[index];
+    return true;
+}
+
+static void note_soft_fault(const struct qn_address_space *view, uint64_t address,
+                            enum qn_access access)
+{
+    struct qn_job_space *job = (struct qn_job_space *)view;
+    pthread_mutex_lock(&job->lock);
+    qn_report_fail(&job->warning, QN_MACHINE_SOFT_FAULT,
+                   "a shader's %s unmapped address %#" PRIx64 " %s, as on silicon",
+                   access == QN_ACCESS_READ ? "load from" : "store to", address,
+                   access == QN_ACCESS_READ ? "gave zero" : "was dropped");
+    pthread_mutex_unlock(&job->lock);
+}
+
+bool qn_job_space_init(struct qn_memory *memory)
+{
+    struct qn_job_space *job = &memory->job;
+    job->view = (struct qn_address_space){find, note_soft_fault};
+    job->memory = memory;
+    pthread_mutex_init(&job->lock, NULL);
+    job->mappings = malloc(QN_JOB_RUNS * sizeof(*job->mappings));
+    return job->mappings;
+}
+
+void qn_job_space_finish(struct qn_memory *memory)
+{
+    for (unsigned i = 0; i < QN_HW_UAT_CONTEXTS; i++)
+        free(memory->tlbs[i].runs);
+    free(memory->job.mappings);
+    pthread_mutex_destroy(&memory->job.lock);
+}
+
+const struct qn_address_space *qn_job_space_begin(struct qn_memory *memory, unsigned context)
+{
+    struct qn_job_space *job = &memory->job;
+    job->context = context;
+    job->count = 0;
+    job->broken.rule = job->warning.rule = NULL;
+    return &job->view;
+}

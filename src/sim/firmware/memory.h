@@ -1,0 +1,103 @@
+/* Physical memory, the page tables in it, and the TLBs in front of them. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "hw/firmware.h"
+#include "hw/platform.h"
+#include "sim/machine.h"
+#include "sim/memory.h"
+
+#define QN_FIRMWARE_TLB_ENTRIES 256
+#define QN_JOB_HINTS 4096
+#define QN_JOB_RUNS 16384
+
+/* Pages whose entries all differ from their addresses by the same amount. */
+struct qn_run_of_pages {
+    uint64_t start, end, delta;
+};
+
+/* What the GPU may still hold of one context. */
+struct qn_context_tlb {
+    struct qn_run_of_pages *runs;
+    uint32_t count, victim;
+    uint32_t generation;
+};
+
+/* The address space of the running job. Its threads read it without a lock. */
+struct qn_job_space {
+    struct qn_address_space view;
+    struct qn_memory *memory;
+    unsigned context;
+
+    _Atomic uint32_t count;
+    struct qn_mapping *mappings;          /* only ever added to during a job */
+    _Atomic uint16_t hints[QN_JOB_HINTS]; /* by page: the mapping that held it last */
+
+    pthread_mutex_t lock;     /* for adding, for the TLB and for the reports */
+    struct qn_report broken;  /* a fault of the tables, which is the kernel's doing */
+    struct qn_report warning; /* the first soft fault */
+};
+
+struct qn_memory {
+    uint8_t *ram;
+    uint64_t base, size_B;
+    const struct qn_machine_description *regions;
+    _Alignas(uint64_t) uint8_t sram[QN_HW_SRAM_SIZE_B];
+
+    /* An invalidation moves one on. The last is for the firmware's half. */
+    _Atomic uint32_t generations[QN_HW_UAT_CONTEXTS + 1];
+    struct {
+        uint64_t page, leaf;
+        uint32_t generation;
+    } firmware_tlb[QN_FIRMWARE_TLB_ENTRIES];
+    struct qn_context_tlb tlbs[QN_HW_UAT_CONTEXTS];
+    struct qn_job_space job;
+};
+
+/* memory.c */
+
+/* NULL unless the range is in RAM or in the SRAM. */
+void *qn_physical(struct qn_memory *memory, uint64_t physical, uint64_t size_B);
+void qn_memory_invalidate(struct qn_memory *memory, int context);
+
+/* The table that holds the leaf of an address in a context's low half, or NULL. */
+const uint64_t *qn_leaf_table(struct qn_memory *memory, unsigned context, uint64_t address);
+/* These give 0 for a page that is not mapped. */
+uint64_t qn_gpu_leaf(struct qn_memory *memory, unsigned context, uint64_t address);
+uint64_t qn_firmware_leaf(struct qn_memory *memory, uint64_t address);
+
+static inline uint64_t qn_leaf_in(const uint64_t *table, uint64_t address)
+{
+    if (!table)
+        return 0;
+    unsigned index = (address >> QN_HW_UAT_PAGE_SHIFT) % (1u << QN_HW_UAT_LEVEL_BITS);
+    uint64_t leaf = __atomic_load_n(&table[index], __ATOMIC_ACQUIRE);
+    return (leaf & QN_HW_UAT_TABLE) == QN_HW_UAT_TABLE ? leaf : 0;
+}
+
+static inline uint64_t qn_leaf_class(uint64_t leaf)
+{
+    return leaf & ~QN_HW_UAT_ADDRESS_MASK;
+}
+
+enum qn_memory_class {
+    QN_MAY_BE_CACHED,
+    QN_UNCACHED, /* either side polls or updates it while it is live */
+    QN_SHARED_WITH_GPU,
+};
+
+/* An object in the host window. NULL after filling in the report, which calls it `what`. */
+void *qn_firmware_object(struct qn_memory *memory, uint64_t address, uint64_t size_B,
+                         enum qn_memory_class class, const char *what, struct qn_report *report);
+
+/* The first bytes of a buffer, if its first and last pages allow the access; otherwise NULL. */
+void *qn_gpu_buffer(struct qn_memory *memory, unsigned context, uint64_t address, uint64_t size_B,
+                    enum qn_access access);
+
+/* job_space.c */
+
+bool qn_job_space_init(struct qn_memory *memory);
+void qn_job_space_finish(struct qn_memory *memory);
+const struct qn_address_space *qn_job_space_begin(struct qn_memory *memory, unsigned context);
