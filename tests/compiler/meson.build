@@ -1,3 +1,4 @@
+# Test programs by name. tests/meson.build registers them, since Mesa's own suite is not run.
 qn_compiler_tests = {}
 
 qn_compiler_tests += {'variants': executable(
@@ -6,3 +7,5 @@ qn_compiler_tests += {'variants': executable(
   link_language: 'cpp',
   link_args: ld_args_gc_sections,
 )}
+
+subdir('backend')

@@ -56,7 +56,7 @@ static void blame(struct qn_ir *ir, const char *pass)
         qn_print_ir(stderr, ir);
 }
 
-static void run_passes(struct qn_ir *ir, void *mem_ctx, bool validate, struct qn_code *code)
+static void run_passes(struct qn_ir *ir, void *mem_ctx, bool validate, struct qn_machine_code *code)
 {
     for (unsigned i = 0; i < QN_ARRAY_SIZE(passes) && !ir->error; i++) {
         passes[i].run(ir);
@@ -74,7 +74,7 @@ static void run_passes(struct qn_ir *ir, void *mem_ctx, bool validate, struct qn
 }
 
 static void compile_function(void *mem_ctx, nir_function *function,
-                             const struct qn_backend_options *options, struct qn_code *code,
+                             const struct qn_backend_options *options, struct qn_machine_code *code,
                              struct qn_backend_result *result)
 {
     qn_lower_continues(function);

@@ -63,7 +63,7 @@ struct qn_code_stats {
 };
 
 /* One program, ending in its stop. It may be placed at any even address. */
-struct qn_code {
+struct qn_machine_code {
     uint8_t *bytes;
     unsigned size_B;
     struct qn_code_stats stats;
@@ -81,8 +81,8 @@ struct qn_code_uses {
 };
 
 struct qn_backend_result {
-    struct qn_code body;
-    struct qn_code preamble; /* Empty when the shader has none. */
+    struct qn_machine_code body;
+    struct qn_machine_code preamble; /* Empty when the shader has none. */
     unsigned publication_words;
     unsigned frame_size_B; /* A multiple of 16. */
     struct qn_code_uses uses;

@@ -7,7 +7,7 @@
 
 struct emitter {
     struct qn_ir *ir;
-    struct qn_code *code;
+    struct qn_machine_code *code;
 };
 
 static unsigned encode(struct qn_ir *ir, const struct qn_instr *hw, uint8_t *out)
@@ -78,13 +78,13 @@ static void mark_loads(struct qn_block *block)
     }
 }
 
-void qn_emit(struct qn_ir *ir, void *mem_ctx, struct qn_code *code)
+void qn_emit(struct qn_ir *ir, void *mem_ctx, struct qn_machine_code *code)
 {
     struct qn_block *block = ir->blocks[0];
     struct emitter e = {ir, code};
 
     /* No instruction becomes more than two. */
-    *code = (struct qn_code){
+    *code = (struct qn_machine_code){
         .bytes = qn_ir_alloc(ir, (size_t)list_length(&block->instrs), (size_t)2 * QN_MAX_INSTR_B)};
     mark_loads(block);
     qn_foreach_instr(instr, block) {

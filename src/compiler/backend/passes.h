@@ -35,9 +35,9 @@ void qn_mark_releases(struct qn_ir *ir);
 void qn_expand(struct qn_ir *ir);
 void qn_lower_control_flow(struct qn_ir *ir);
 void qn_insert_waits(struct qn_ir *ir);
-void qn_emit(struct qn_ir *ir, void *mem_ctx, struct qn_code *code);
+void qn_emit(struct qn_ir *ir, void *mem_ctx, struct qn_machine_code *code);
 
 /* Validators */
 void qn_validate_ssa(struct qn_ir *ir);
 void qn_validate_allocation(struct qn_ir *ir);
-void qn_validate_code(struct qn_ir *ir, const struct qn_code *code);
+void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code);

@@ -8,6 +8,8 @@
 #include "compiler/backend/ir.h"
 #include "nir.h"
 
+#define QN_LARGEST_INLINE_INTEGER 255u
+
 struct qn_selector {
     struct qn_ir *ir;
     const struct qn_backend_options *options;
@@ -32,6 +34,15 @@ struct qn_ref qn_scalar_word(struct qn_selector *s, nir_scalar scalar, unsigned 
 struct qn_ref qn_select_compare(struct qn_selector *s, enum qn_cc cc, struct qn_ref a,
                                 struct qn_ref b, struct qn_ref x, struct qn_ref y);
 
+struct qn_ref qn_select_choice(struct qn_selector *s, struct qn_ref condition,
+                               struct qn_ref if_true, struct qn_ref if_false);
+
+static inline struct qn_ref qn_as_signed(struct qn_ref ref, bool is_signed)
+{
+    ref.sext = is_signed;
+    return ref;
+}
+
 /* (value >> shift) & (2^width - 1), where width 0 means 32. */
 struct qn_ref qn_select_extract(struct qn_selector *s, struct qn_ref value, struct qn_ref shift,
                                 unsigned width);
@@ -43,6 +54,9 @@ void qn_bind_results(struct qn_selector *s, const nir_def *def, unsigned first,
 void qn_select_alu(struct qn_selector *s, nir_alu_instr *alu);
 void qn_select_intrinsic(struct qn_selector *s, nir_intrinsic_instr *intr);
 void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex);
+
+/* Gives QN_FILE_NONE if the operation is not logic, a shift or a bit field. */
+struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, struct qn_ref *src);
 
 /* Returns false if the intrinsic does not access memory. */
 bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr);

@@ -73,7 +73,21 @@ void qn_validate_ssa(struct qn_ir *ir)
         qn_ir_fail(ir, "%%%u can be read before it is defined", value);
 }
 
-void qn_validate_code(struct qn_ir *ir, const struct qn_code *code)
+static void check_evidence(struct qn_ir *ir, const struct qn_machine_code *code)
+{
+    struct qn_instr instr;
+    char text[QN_INSTR_TEXT_SIZE];
+
+    for (unsigned at_B = 0; at_B < code->size_B && !ir->error; at_B += instr.length_B) {
+        qn_decode(code->bytes + at_B, code->size_B - at_B, ir->kind == QN_PROGRAM_LAUNCH, &instr);
+        if (!qn_isa_evidence_is_proven(qn_instr_evidence(&instr))) {
+            qn_instr_format(&instr, text);
+            qn_ir_fail(ir, "`%s` has not run on silicon", text);
+        }
+    }
+}
+
+void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code)
 {
     struct qn_program_needs needs;
     struct qn_hazard hazard;
@@ -87,4 +101,5 @@ void qn_validate_code(struct qn_ir *ir, const struct qn_code *code)
     } else if (needs.frame_B.size > 4 * ir->frame_words) {
         qn_ir_fail(ir, "the code uses more of the frame than it declares");
     }
+    check_evidence(ir, code);
 }

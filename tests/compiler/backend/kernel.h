@@ -1,0 +1,40 @@
+/* Small compute shaders written in NIR, compiled by the back end alone and run on the simulator.
+ * One SIMD group works on a table in memory that has a column for each lane. */
+#pragma once
+
+#include "compiler/backend/backend.h"
+#include "compiler/backend/hw_ops.h"
+#include "support/test.h"
+
+#define LANES 32
+#define ROWS 256
+#define UNIFORMS 4
+
+struct kernel {
+    nir_builder builder;
+    nir_def *lane, *table_address;
+    uint32_t table[ROWS][LANES];
+    uint32_t uniforms[UNIFORMS];
+    struct qn_backend_options options;
+    struct qn_backend_result result;
+};
+
+/* For a cmocka group: these open and close the device. */
+int kernel_set_up(void **state);
+int kernel_tear_down(void **state);
+
+/* Frees the kernel before. Its table starts as zeros. */
+struct kernel *kernel_begin(gl_shader_stage stage);
+
+nir_def *kernel_uniform(struct kernel *k, unsigned index);
+nir_def *kernel_load(struct kernel *k, unsigned row);
+void kernel_store(struct kernel *k, unsigned row, nir_def *value);
+
+/* What a load or a uniform of the two functions above gives in a lane. */
+uint32_t kernel_input(const struct kernel *k, nir_intrinsic_instr *read, unsigned lane);
+
+/* With every validator on. */
+bool kernel_compile(struct kernel *k);
+
+/* Compiles and runs it, which updates the table. */
+void kernel_run(struct kernel *k);
