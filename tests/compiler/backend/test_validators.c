@@ -1,4 +1,5 @@
 /* Each validator accepts a sound program, and refuses each way of breaking it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/backend/allocate.h"
