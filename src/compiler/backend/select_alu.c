@@ -14,8 +14,8 @@ struct qn_ref qn_select_compare(struct qn_selector *s, enum qn_cc cc, struct qn_
     return instr->dest[0];
 }
 
-struct qn_ref qn_select_choice(struct qn_selector *s, struct qn_ref condition, struct qn_ref if_true,
-                            struct qn_ref if_false)
+struct qn_ref qn_select_choice(struct qn_selector *s, struct qn_ref condition,
+                               struct qn_ref if_true, struct qn_ref if_false)
 {
     return qn_select_compare(s, QN_CC_ULT, condition, qn_const(1), if_false, if_true);
 }
@@ -361,7 +361,8 @@ static bool select_address(struct qn_selector *s, const nir_alu_instr *alu,
         return true;
     case nir_op_bcsel:
         for (unsigned w = 0; w < 2; w++)
-            out[w] = qn_select_choice(s, src[0], source_word(s, alu, 1, 0, w), source_word(s, alu, 2, 0, w));
+            out[w] = qn_select_choice(s, src[0], source_word(s, alu, 1, 0, w),
+                                      source_word(s, alu, 2, 0, w));
         return true;
     default:
         return false;

@@ -167,8 +167,7 @@ static struct qn_ref funnel_shift(struct qn_selector *s, const struct qn_ref *sr
     return width ? qn_select_extract(s, shifted, qn_const(0), width) : shifted;
 }
 
-struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu,
-                                 struct qn_ref *src)
+struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, struct qn_ref *src)
 {
     switch (alu->op) {
     case nir_op_iand:

@@ -292,10 +292,9 @@ static void visit(struct qn_ir *ir, struct scoreboard *board, struct qn_ir_instr
 {
     struct effects e = effects_of(instr);
     unsigned wait = conflicts(board, instr, &e);
-    /* A drain comes before the instruction, even where that has a wait of its own. */
-    unsigned covered = instr->op == QN_OP_COV || instr->op == QN_OP_ZS ? 0 : built_in_wait(instr);
+    unsigned covered = built_in_wait(instr);
 
-    instr->hw.wait = (uint8_t)built_in_wait(instr);
+    instr->hw.wait = (uint8_t)covered;
     if (qn_is_asynchronous(instr))
         instr->hw.slot = (uint8_t)choose_slot(board, instr, now, &wait);
     if (wait & ~covered)

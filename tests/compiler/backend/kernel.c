@@ -68,7 +68,8 @@ static struct qn_memory_access row_access(struct kernel *k, unsigned row)
     nir_builder *b = &k->builder;
 
     return (struct qn_memory_access){
-        .base = nir_iadd(b, k->table_address, nir_imm_int64(b, (int64_t)(row * sizeof(k->table[0])))),
+        .base =
+            nir_iadd(b, k->table_address, nir_imm_int64(b, (int64_t)(row * sizeof(k->table[0])))),
         .index = k->lane,
         .shift = 2,
         .element_size_B = 4,

@@ -16,7 +16,11 @@
 static const struct operation {
     nir_op op;
     const char *types;
-    enum { OUTERMOST, NESTS, APPROXIMATE } use;
+    enum {
+        OUTERMOST,
+        NESTS,
+        APPROXIMATE
+    } use;
 } operations[] = {
     /* clang-format off */
     {nir_op_fadd, "fff", NESTS}, {nir_op_fsub, "fff", NESTS}, {nir_op_fmul, "fff", NESTS},
@@ -68,7 +72,8 @@ static uint32_t below(uint64_t limit)
 /* Most fit in an instruction, and some do not. */
 static uint32_t random_float(void)
 {
-    static const float values[] = {0, 1, 0.5f, 2, 0.25f, 31, 1.5f, 0.046875f, 2.5f, 33.25f, 0.0078125f};
+    static const float values[] = {0,    1,         0.5f, 2,      0.25f,     31,
+                                   1.5f, 0.046875f, 2.5f, 33.25f, 0.0078125f};
 
     return qn_float_bits(values[below(QN_ARRAY_SIZE(values))] * (below(3) ? 1.0f : -1.0f));
 }
@@ -166,7 +171,20 @@ static nir_const_value evaluate(const struct kernel *k, nir_def *def, unsigned c
         for (unsigned c = 0; c < nir_ssa_alu_instr_src_components(alu, i); c++)
             values[i][c] = evaluate(k, alu->src[i].src.ssa, alu->src[i].swizzle[c], lane);
     }
-    nir_eval_const_opcode(alu->op, result, def->num_components, bit_size ? bit_size : 32, sources, 0);
+    /* NIR's own evaluation of these relies on a signed overflow. */
+    if (alu->op == nir_op_iadd_sat || alu->op == nir_op_isub_sat) {
+        int64_t exact =
+            values[0]->i32 + (int64_t)values[1]->i32 * (alu->op == nir_op_iadd_sat ? 1 : -1);
+
+        return nir_const_value_for_int(QN_CLAMP(exact, INT32_MIN, INT32_MAX), 32);
+    }
+    /* And it takes the second element of these from the wrong bits. */
+    if (alu->op == nir_op_unpack_unorm_2x16 || alu->op == nir_op_unpack_snorm_2x16) {
+        values[0]->u32 >>= 16 * component;
+        component = 0;
+    }
+    nir_eval_const_opcode(alu->op, result, def->num_components, bit_size ? bit_size : 32, sources,
+                          0);
     return result[component];
 }
 
@@ -177,6 +195,18 @@ static bool matches(const struct operation *operation, uint32_t actual, uint32_t
     if (operation->types[0] != 'f')
         return actual == expected;
     return operation->use == APPROXIMATE ? fabsf(x - y) <= TOLERANCE * fmaxf(fabsf(y), 1) : x == y;
+}
+
+static void print_expression(const struct kernel *k, nir_def *def, unsigned lane, int indent)
+{
+    nir_alu_instr *alu =
+        def->parent_instr->type == nir_instr_type_alu ? nir_instr_as_alu(def->parent_instr) : NULL;
+
+    printf("# %*s%#x from ", indent, "", evaluate(k, def, 0, lane).u32);
+    nir_print_instr(def->parent_instr, stdout);
+    putchar('\n');
+    for (unsigned i = 0; alu && i < nir_op_infos[alu->op].num_inputs; i++)
+        print_expression(k, alu->src[i].src.ssa, lane, indent + 2);
 }
 
 static void check_operation(const struct operation *operation)
@@ -200,6 +230,7 @@ static void check_operation(const struct operation *operation)
         uint32_t expected = evaluate(k, results[i / LANES], 0, i % LANES).u32;
 
         if (!matches(operation, actual, expected)) {
+            print_expression(k, results[i / LANES], i % LANES, 0);
             fail_msg("%s, trial %u, lane %u: %#x for %#x", nir_op_infos[operation->op].name,
                      i / LANES, i % LANES, actual, expected);
         }

@@ -188,7 +188,12 @@ static bool is_precaution(const struct qn_program *program, uint32_t index, unsi
     case QN_OP_PST:
     case QN_OP_ACQ: /* Apple's code lets some results stay pending across these. */
     case QN_OP_FENCE:
+    case QN_OP_TLD: /* The known driver drains before these, for no known reason. */
+    case QN_OP_TST:
         return true;
+    case QN_OP_COV: /* The proven sequence waits again after it has acquired the tests. */
+    case QN_OP_ZS:
+        return program->instrs[next - 1].op == QN_OP_ACQ;
     default:
         /* It makes room on a slot, or follows the proven way into a loop. */
         return guarded->slot == slot || is_loop_entry(program, next);

@@ -45,11 +45,14 @@ KERNEL_TEST(a_vector_is_gathered_from_anywhere)
     struct qn_memory_access access = {k->table_address, k->lane, 4, 4, 0};
 
     k->uniforms[0] = 77;
-    qn_nir_store(b, &access, nir_vec4(b, k->lane, kernel_uniform(k, 0), k->lane, nir_imm_int(b, 1000)));
-    qn_nir_store(b, &access, nir_swizzle(b, qn_nir_load(b, &access, 4), (unsigned[]){3, 2, 1, 0}, 4));
+    qn_nir_store(b, &access,
+                 nir_vec4(b, k->lane, kernel_uniform(k, 0), k->lane, nir_imm_int(b, 1000)));
+    qn_nir_store(b, &access,
+                 nir_swizzle(b, qn_nir_load(b, &access, 4), (unsigned[]){3, 2, 1, 0}, 4));
     kernel_run(k);
     for (uint32_t lane = 0; lane < LANES; lane++)
-        assert_memory_equal(&k->table[lane / 8][lane % 8 * 4], ((uint32_t[]){1000, lane, 77, lane}), 16);
+        assert_memory_equal(&k->table[lane / 8][lane % 8 * 4], ((uint32_t[]){1000, lane, 77, lane}),
+                            16);
 }
 
 KERNEL_TEST(a_wrapping_index_is_not_split)
@@ -80,10 +83,12 @@ KERNEL_TEST(atomics_keep_the_operands_that_they_destroy)
     nir_def *seven = nir_imm_int(b, 7), *data = nir_iadd_imm(b, k->lane, 100);
 
     nir_global_atomic_agx(b, 32, k->table_address, k->lane, seven, .atomic_op = nir_atomic_op_iadd);
-    kernel_store(k, 1, nir_global_atomic_swap_agx(b, 32, k->table_address, k->lane, seven, data,
-                                                  .atomic_op = nir_atomic_op_cmpxchg));
-    kernel_store(k, 2, nir_global_atomic_agx(b, 32, k->table_address, k->lane, data,
-                                             .atomic_op = nir_atomic_op_iadd));
+    kernel_store(k, 1,
+                 nir_global_atomic_swap_agx(b, 32, k->table_address, k->lane, seven, data,
+                                            .atomic_op = nir_atomic_op_cmpxchg));
+    kernel_store(k, 2,
+                 nir_global_atomic_agx(b, 32, k->table_address, k->lane, data,
+                                       .atomic_op = nir_atomic_op_iadd));
     kernel_run(k);
     expect_row(k, 0, 2 * (lane + 100));
     expect_row(k, 1, 7);
@@ -96,7 +101,8 @@ KERNEL_TEST(shared_memory_passes_values_between_lanes)
 
     b->shader->info.shared_size = 8 * LANES + 16;
     nir_store_shared(b, nir_vec2(b, k->lane, nir_imm_int(b, 9)), own, .base = 16, .align_mul = 8);
-    kernel_store(k, 0, nir_shared_atomic(b, 32, own, k->lane, .base = 20, .atomic_op = nir_atomic_op_iadd));
+    kernel_store(
+        k, 0, nir_shared_atomic(b, 32, own, k->lane, .base = 20, .atomic_op = nir_atomic_op_iadd));
     nir_barrier(b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL,
                 nir_var_mem_shared | nir_var_mem_global);
 

@@ -98,9 +98,9 @@ static void broken_allocation_is_refused(void **state)
 #define ALLOCATION(damage, reason) REFUSES(allocate_sample, qn_validate_allocation, damage, reason)
     ALLOCATION(s.y->src[0].reg = 40, "iadd in block 1 does not find");
     /* x is lost on one path only. */
-    ALLOCATION(qn_build_copy(qn_after(s.ir, s.y), s.y->dest[0].value, s.x->dest[0].reg,
-                             s.y->dest[0].reg),
-               "does not find");
+    ALLOCATION(
+        qn_build_copy(qn_after(s.ir, s.y), s.y->dest[0].value, s.x->dest[0].reg, s.y->dest[0].reg),
+        "does not find");
     ALLOCATION(list_del(&qn_last_instr(s.otherwise)->link), "phi in block 3 does not find");
     /* The save has destroyed it. */
     ALLOCATION(qn_build_copy(qn_after(s.ir, s.save), s.y->dest[0].value, 40, s.save->src[0].reg),

@@ -62,7 +62,8 @@ static void print_function(FILE *out, const struct tree *tree)
             "const uint SIDE = %uu, PASSES = %uu, CASES = %uu;\n"
             "uniform uvec4 table[%u];\n"
             "uniform highp usampler2D texels;\n"
-            "uvec4 fetch(uint i) { return texelFetch(texels, ivec2(i %% SIDE, i / SIDE %% SIDE), 0); }\n"
+            "uvec4 fetch(uint i) { return texelFetch(texels, ivec2(i %% SIDE, i / SIDE %% SIDE), "
+            "0); }\n"
             "uvec4 run(uint lane) {\n"
             "uvec4 own = fetch(lane), hash = uvec4(0u);\n",
             RANDOM_SIDE, MAX_PASSES, SWITCH_CASES, RANDOM_TABLE_ROWS);
@@ -71,7 +72,8 @@ static void print_function(FILE *out, const struct tree *tree)
     for (unsigned i = 1; i < tree->variable_count; i++)
         fprintf(out, "uint v%u = (v%u >> 3) ^ own[%u];\n", i, i - 1, i % 4);
     for (unsigned i = 0; i < ARRAY_COUNT; i++) {
-        fprintf(out, "uint a%u[%u];\nfor (int i = 0; i < a%u.length(); i++) a%u[i] = lane + uint(i);\n",
+        fprintf(out,
+                "uint a%u[%u];\nfor (int i = 0; i < a%u.length(); i++) a%u[i] = lane + uint(i);\n",
                 i, tree->array_lengths[i], i, i);
     }
     print_statements(out, tree->body);

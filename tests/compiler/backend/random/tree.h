@@ -63,7 +63,8 @@
     X(LEAST, 's', "ss", "min($0, $1)", bits(fminf(x, y)))                                          \
     X(GREATEST, 's', "ss", "max($0, $1)", bits(fmaxf(x, y)))                                       \
     X(CHOICE, 's', "bss", "($0 ? $1 : $2)", a ? b : c)                                             \
-    X(THROUGH_HALF, 's', "ss", "unpackHalf2x16(packHalf2x16(vec2($0, $1)))[$n % 2]", n % 2 ? b : a)\
+    X(THROUGH_HALF, 's', "ss", "unpackHalf2x16(packHalf2x16(vec2($0, $1)))[$n % 2]",               \
+      n % 2 ? b : a)                                                                               \
     X(SUM, 'f', "ss", "($0 + $1)", bits(x + y))                                                    \
     X(DIFFERENCE, 'f', "ss", "($0 - $1)", bits(x - y))                                             \
     X(PRODUCT, 'f', "ss", "($0 * $1)", bits((x * y)))                                              \
