@@ -178,6 +178,7 @@ bool qn_firmware_poll(struct qn_firmware *firmware, unsigned *rounds);
 /* objects.c */
 void *qn_object(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
                 enum qn_memory_class class, const char *what);
+bool qn_is_word_aligned(struct qn_firmware *firmware, uint64_t address, const char *what);
 /* Aligned, uncached words. */
 uint32_t *qn_cells(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
                    const char *what);
@@ -261,10 +262,13 @@ struct qn_job_buffer {
     uint64_t address, size_B;
 };
 
-/* These return false after filling in either the job's failure or the firmware's violation. */
+/* Runs the job, and recovers if it fails. */
+bool qn_run_job(struct qn_firmware *firmware, struct qn_work *first, struct qn_work *second);
+
+/* These, and the two below, return false after filling in either the job's failure or the
+ * firmware's violation. */
 bool qn_job_begin(struct qn_job *job);
 bool qn_job_use_buffers(struct qn_job *job, const struct qn_job_buffer *buffers, unsigned count);
-bool qn_run_job(struct qn_firmware *firmware, struct qn_work *first, struct qn_work *second);
 
 /* compute.c, render.c */
 bool qn_run_compute(struct qn_job *job);

@@ -9,20 +9,16 @@ static_assert(offsetof(struct qn_hw_init_inputs, manager_table) ==
                   QN_HW_INIT_OBJECT_MANAGER_TABLE * sizeof(uint64_t),
               "the inputs start with the objects' addresses, in their order");
 
-static uint64_t address_of(const struct qn_firmware *firmware, enum qn_hw_init_object object)
-{
-    return qn_hw_get(&firmware->init, object * sizeof(uint64_t), sizeof(uint64_t));
-}
-
 static uint8_t *init_object(struct qn_firmware *firmware, enum qn_hw_init_object object)
 {
     const struct qn_hw_init_object_info *info = qn_hw_init_object_info(object);
+    const char *name = qn_hw_init_object_name(object);
+    uint64_t address = qn_hw_get(&firmware->init, object * sizeof(address), sizeof(address));
     enum qn_memory_class class = info->cached ? QN_MAY_BE_CACHED : QN_UNCACHED;
-    if (address_of(firmware, object) % sizeof(uint32_t))
-        return (uint8_t *)qn_cells(firmware, address_of(firmware, object), 0,
-                                   qn_hw_init_object_name(object));
-    return qn_object(firmware, address_of(firmware, object), info->size_B,
-                     info->shared ? QN_SHARED_WITH_GPU : class, qn_hw_init_object_name(object));
+    if (!qn_is_word_aligned(firmware, address, name))
+        return NULL;
+    return qn_object(firmware, address, info->size_B, info->shared ? QN_SHARED_WITH_GPU : class,
+                     name);
 }
 
 /* Each of these objects holds the addresses of some of the next. */

@@ -7,13 +7,18 @@ void *qn_object(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
     return qn_firmware_object(firmware->memory, address, size_B, class, what, &firmware->violation);
 }
 
+bool qn_is_word_aligned(struct qn_firmware *firmware, uint64_t address, const char *what)
+{
+    return address % sizeof(uint32_t) == 0 ||
+           qn_violation(firmware, "bad-pointer", "%s at %#" PRIx64 " is misaligned", what, address);
+}
+
 uint32_t *qn_cells(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
                    const char *what)
 {
-    if (address % sizeof(uint32_t) == 0)
-        return qn_object(firmware, address, size_B, QN_UNCACHED, what);
-    qn_violation(firmware, "bad-pointer", "%s at %#" PRIx64 " is misaligned", what, address);
-    return NULL;
+    if (!qn_is_word_aligned(firmware, address, what))
+        return NULL;
+    return qn_object(firmware, address, size_B, QN_UNCACHED, what);
 }
 
 static size_t first_difference(const uint8_t *a, const uint8_t *b)

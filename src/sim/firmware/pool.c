@@ -79,7 +79,8 @@ bool qn_pool_attach(struct qn_firmware *firmware, struct qn_work *work)
     const uint32_t *counter =
         qn_cells(firmware, in.counter, sizeof(uint64_t), "the pool's counter");
     pool->unfinished++;
-    return counter && (qn_stamp_reached(qn_load_cell(counter), (uint32_t)++pool->submitted) ||
+    pool->submitted++;
+    return counter && (qn_stamp_reached(qn_load_cell(counter), (uint32_t)pool->submitted) ||
                        qn_violation(firmware, "counter-not-raised",
                                     "the pool's counter is %u at its command %" PRIu64,
                                     qn_load_cell(counter), pool->submitted));
