@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, frames
+from bench import cold, compiler, frames
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -19,6 +19,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "threads": frames.threads,
     "start": cold.start,
     "deqp": cold.deqp,
+    "code-size": compiler.code_size,
+    "compile-time": compiler.compile_time,
+    "compile-scaling": compiler.compile_scaling,
 }
 
 
@@ -42,7 +45,8 @@ def parse_arguments() -> argparse.Namespace:
     for name in options.names:
         if name not in BENCHMARKS:
             parser.error(f"there is no benchmark '{name}'")
-    options.names = options.names or [name for name in BENCHMARKS if name != "deqp" or options.cts]
+    inputs = {"deqp": options.cts, "code-size": compiler.apple_sizes_path()}
+    options.names = options.names or [name for name in BENCHMARKS if inputs.get(name, True)]
     return options
 
 

@@ -23,6 +23,7 @@ enum {
     OPTION_FORMAT = 512,
     OPTION_SAMPLES,
     OPTION_BLEND,
+    OPTION_TIME,
     OPTION_GROUPS,
     OPTION_SET,
 };
@@ -38,6 +39,7 @@ static const struct option long_options[] = {
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"samples", required_argument, NULL, OPTION_SAMPLES},
     {"blend", no_argument, NULL, OPTION_BLEND},
+    {"time", no_argument, NULL, OPTION_TIME},
     {"groups", required_argument, NULL, OPTION_GROUPS},
     {"set", required_argument, NULL, OPTION_SET},
     {0},
@@ -153,6 +155,10 @@ static bool parse_option(struct qn_compile_options *options, int option, unsigne
                REFUSE("--samples takes 1, 2 or 4, not '%s'", optarg);
     case OPTION_BLEND:
         options->blend = true;
+        return true;
+    case OPTION_TIME:
+        options->timed = true;
+        options->output = QN_OUTPUT_JSON;
         return true;
     case OPTION_GROUPS:
         return parse_groups(options, optarg);

@@ -137,6 +137,10 @@ static bool write_json(FILE *out, const struct qn_compiled_file *file,
     json_t *report = shader_json(file);
     bool ok = true;
 
+    if (options->timed) {
+        json_object_set_new(report, "milliseconds",
+                            json_pack("{sf sf}", "glsl", file->glsl_ms, "quince", file->quince_ms));
+    }
     if (file->compute_key.direct) {
         ok = qn_case_add_fields(report, file, options);
     } else if (options->assignment_count) {

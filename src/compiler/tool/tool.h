@@ -19,6 +19,7 @@ struct qn_compile_options {
     gl_shader_stage stage; /* MESA_SHADER_NONE: each file's name tells. */
     enum qn_output_kind output;
     const char *output_path;
+    bool timed;
 
     enum pipe_format format; /* PIPE_FORMAT_NONE: one that suits each output's type. */
     unsigned samples;
@@ -46,6 +47,7 @@ struct qn_compiled_file {
     struct qn_glsl_shader *glsl;
     struct qn_shader *shader;
     struct qn_compute_key compute_key;
+    double glsl_ms, quince_ms; /* CPU time from source to NIR, and from there to bytes. */
 };
 
 /* Compiles with the key that the options describe. Prints errors and warnings. */

@@ -1,4 +1,6 @@
 /* Compiles a shader that has no pipeline round it, with the most ordinary state in its place. */
+#include <time.h>
+
 #include "compiler/tool/tool.h"
 #include "nir_builder.h"
 #include "util/blend.h"
@@ -117,16 +119,28 @@ static void print_log(const char *name, const char *log)
     }
 }
 
+static double cpu_time_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
 bool qn_compile_source(struct qn_compiled_file *file, const struct qn_compile_options *options,
                        gl_shader_stage stage, const char *source)
 {
     struct qn_compile_error error;
 
+    file->glsl_ms = -cpu_time_ms();
     file->glsl = qn_glsl_compile(stage, source);
+    file->glsl_ms += cpu_time_ms();
     print_log(file->name, file->glsl->log);
     if (!file->glsl->nir)
         return false;
+    file->quince_ms = -cpu_time_ms();
     file->shader = compile_variant(file, options, &error);
+    file->quince_ms += cpu_time_ms();
     if (!file->shader)
         fprintf(stderr, "%s: error: %s\n", file->name, error.message);
     return file->shader;
