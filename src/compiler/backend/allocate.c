@@ -352,12 +352,8 @@ static void enter_block(struct allocator *a, struct qn_block *block)
 {
     a->now = (struct qn_assignment){0};
     a->occupied = a->unwelcome = 0;
-    for (unsigned reg = 0; reg < a->ir->register_limit && block->predecessor_count; reg++) {
-        uint32_t id = a->exits[block->predecessors[0]->index].held[reg];
-
-        if (id && BITSET_TEST(block->live_in, id))
-            occupy(a, id, reg);
-    }
+    qn_foreach_live(id, block->live_in)
+        occupy(a, *id, qn_find_register(&a->exits[block->predecessors[0]->index], *id));
     qn_foreach_phi(phi, block) {
         phi->dest[0].reg = (uint8_t)inherited_register(a, phi);
         if (phi->dest[0].reg != QN_NO_REGISTER)

@@ -10,6 +10,15 @@ struct qn_assignment {
     uint32_t held[QN_NUM_GPRS];
 };
 
+static inline unsigned qn_find_register(const struct qn_assignment *assignment, uint32_t value)
+{
+    unsigned reg = 0;
+
+    while (reg < QN_NUM_GPRS - 1 && assignment->held[reg] != value)
+        reg++;
+    return reg;
+}
+
 static inline struct qn_ref qn_value_in(uint32_t value, unsigned reg)
 {
     return (struct qn_ref){.file = QN_FILE_GPR, .value = value, .reg = (uint8_t)reg};

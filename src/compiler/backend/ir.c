@@ -27,6 +27,17 @@ void *qn_ir_alloc(struct qn_ir *ir, size_t count, size_t size_B)
     return memory + (-(uintptr_t)memory & (align_B - 1));
 }
 
+void *qn_ir_grow(struct qn_ir *ir, void *array, unsigned count, size_t size_B)
+{
+    const unsigned smallest = 8;
+
+    if (!count)
+        return qn_ir_alloc(ir, smallest, size_B);
+    if (count < smallest || !util_is_power_of_two_nonzero(count))
+        return array;
+    return memcpy(qn_ir_alloc(ir, (size_t)2 * count, size_B), array, count * size_B);
+}
+
 void qn_ir_fail(struct qn_ir *ir, const char *format, ...)
 {
     va_list arguments;
@@ -50,16 +61,9 @@ struct qn_block *qn_add_block(struct qn_ir *ir)
 
 void qn_add_edge(struct qn_ir *ir, struct qn_block *from, struct qn_block *to)
 {
-    unsigned count = to->predecessor_count++;
-
-    if (util_is_power_of_two_or_zero(count)) {
-        struct qn_block **larger = QN_IR_ARRAY(ir, struct qn_block *, QN_MAX(2 * count, 1));
-
-        for (unsigned i = 0; i < count; i++)
-            larger[i] = to->predecessors[i];
-        to->predecessors = larger;
-    }
-    to->predecessors[count] = from;
+    to->predecessors = (struct qn_block **)qn_ir_grow(ir, (void *)to->predecessors,
+                                                      to->predecessor_count, sizeof(void *));
+    to->predecessors[to->predecessor_count++] = from;
     from->successors[from->successors[0] != NULL] = to;
 }
 

@@ -12,7 +12,6 @@
 #include "compiler/backend/backend.h"
 #include "isa/isa.h"
 #include "isa/program.h"
-#include "util/bitset.h"
 #include "util/list.h"
 #include "util/ralloc.h"
 
@@ -94,6 +93,11 @@ enum qn_exit {
     QN_EXIT_BREAK,
 };
 
+struct qn_live_set {
+    uint32_t *values;
+    unsigned count;
+};
+
 struct qn_block {
     struct list_head instrs;
     unsigned index;
@@ -106,8 +110,9 @@ struct qn_block {
     struct qn_block **predecessors;
     unsigned predecessor_count;
 
-    BITSET_WORD *live_in, *live_out; /* A phi reads in the predecessor and writes after entry. */
-    qn_regs live_out_regs;           /* From release.c on. */
+    struct qn_live_set live_in,
+        live_out;          /* A phi reads in the predecessor and writes after entry. */
+    qn_regs live_out_regs; /* From release.c on. */
 };
 
 struct qn_ir {
@@ -141,6 +146,8 @@ struct qn_ir {
         if (phi->op != QN_IR_PHI)                                                                  \
             break;                                                                                 \
         else
+#define qn_foreach_live(id, set)                                                                   \
+    for (const uint32_t *id = (set).values; id && id < (set).values + (set).count; id++)
 #define qn_foreach_src(ref, instr)                                                                 \
     for (struct qn_ref *ref = (instr)->src; ref < (instr)->src + (instr)->src_count; ref++)
 #define qn_foreach_value_src(ref, instr)                                                           \
@@ -197,6 +204,9 @@ static inline void qn_set_src(struct qn_ref *src, struct qn_ref to)
 struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_program_kind kind, unsigned max_blocks);
 void *qn_ir_alloc(struct qn_ir *ir, size_t count, size_t size_B);
 #define QN_IR_ARRAY(ir, type, count) ((type *)qn_ir_alloc(ir, count, sizeof(type)))
+
+/* Gives an array of `count` elements, which only this function has sized, room for one more. */
+void *qn_ir_grow(struct qn_ir *ir, void *array, unsigned count, size_t size_B);
 
 /* Records why compilation fails. The first reason stays. */
 void qn_ir_fail(struct qn_ir *ir, const char *format, ...) QN_PRINTF(2, 3);

@@ -9,7 +9,8 @@
 /* A store has the most: a base pair, an index and four words. */
 #define MAX_SOURCES 7
 
-/* How many copies are kept for reuse in a block, which bounds what they add to the pressure. */
+/* How many copies are kept for reuse in a block, or in a loop, which bounds what they add to the
+ * pressure. */
 #define RECENT_COPIES 8
 
 /* One way to write an instruction. */
@@ -20,7 +21,13 @@ struct variant {
 
 struct copies {
     struct qn_ir_instr *recent[RECENT_COPIES];
-    unsigned next;
+    unsigned count;
+};
+
+struct legalizer {
+    struct qn_ir *ir;
+    struct copies local, hoisted;
+    struct qn_cursor before_loop; /* The outermost. */
 };
 
 static enum qn_cc mirrored(enum qn_cc cc)
@@ -179,7 +186,8 @@ static bool find_best_variant(const struct qn_ir_instr *instr, unsigned required
                               struct variant *v)
 {
     for (unsigned copies = 0; copies <= util_bitcount(optional); copies++) {
-        for (unsigned set = 0; set <= optional; set++) {
+        /* Later operands first: an index takes one register, and a base two. */
+        for (unsigned set = optional + 1; set-- > 0;) {
             if (!(set & ~optional) && util_bitcount(set) == copies &&
                 find_variant(instr, required | set, v))
                 return true;
@@ -198,23 +206,39 @@ bool qn_can_legalize(const struct qn_ir_instr *instr)
            (optional && find_best_variant(instr, required, optional, &v));
 }
 
+static struct qn_ir_instr *find_copy(const struct copies *copies, const struct qn_ref *src)
+{
+    for (unsigned i = 0; i < QN_MIN(copies->count, RECENT_COPIES); i++) {
+        const struct qn_ref *copied = copies->recent[i]->src;
+
+        if (copied->file == src->file && copied->value == src->value)
+            return copies->recent[i];
+    }
+    return NULL;
+}
+
 static void copy_to_register(struct copies *copies, struct qn_cursor at, struct qn_ref *src)
 {
-    struct qn_ir_instr *copy = NULL;
+    struct qn_ir_instr *copy = find_copy(copies, src);
 
-    for (unsigned i = 0; i < RECENT_COPIES && !copy; i++) {
-        struct qn_ir_instr *recent = copies->recent[i];
-
-        if (recent && recent->src[0].file == src->file && recent->src[0].value == src->value)
-            copy = recent;
-    }
     if (!copy) {
         copy = QN_BUILD(at, QN_OP_MOV, 1, qn_ref_to(src->file, src->value));
-        copies->recent[copies->next++ % RECENT_COPIES] = copy;
+        copies->recent[copies->count++ % RECENT_COPIES] = copy;
     }
     src->file = QN_FILE_GPR;
     src->value = copy->dest[0].value;
     src->promote = false;
+}
+
+/* The first few copies that a loop needs are made before it. If registers run short, the spiller
+ * puts them back. */
+static void promote(struct legalizer *l, struct qn_ir_instr *instr, struct qn_ref *src)
+{
+    if (instr->block->loop_depth &&
+        (l->hoisted.count < RECENT_COPIES || find_copy(&l->hoisted, src)))
+        copy_to_register(&l->hoisted, l->before_loop, src);
+    else
+        copy_to_register(&l->local, qn_before(l->ir, instr), src);
 }
 
 static bool is_plain(const struct qn_ir_instr *instr)
@@ -226,7 +250,7 @@ static bool is_plain(const struct qn_ir_instr *instr)
     return true;
 }
 
-static void legalize(struct qn_ir *ir, struct copies *copies, struct qn_ir_instr *instr)
+static void legalize(struct legalizer *l, struct qn_ir_instr *instr)
 {
     unsigned required, optional;
     struct variant v;
@@ -239,7 +263,7 @@ static void legalize(struct qn_ir *ir, struct copies *copies, struct qn_ir_instr
     } else {
         classify(instr, &required, &optional);
         if (!find_best_variant(instr, required, optional, &v)) {
-            qn_ir_fail(ir, "no form of %s with these operands has run on silicon",
+            qn_ir_fail(l->ir, "no form of %s with these operands has run on silicon",
                        qn_ir_op_name(instr->op));
             return;
         }
@@ -249,31 +273,36 @@ static void legalize(struct qn_ir *ir, struct copies *copies, struct qn_ir_instr
     }
     qn_foreach_src(src, instr) {
         if (src->promote)
-            copy_to_register(copies, qn_before(ir, instr), src);
+            promote(l, instr, src);
     }
 }
 
-static void legalize_edge(struct qn_ir *ir, struct copies *copies, struct qn_block *block)
+static void legalize_edge(struct legalizer *l, struct qn_block *block)
 {
     struct qn_block *successor = block->successors[0];
     unsigned edge = qn_predecessor_index(successor, block);
 
     qn_foreach_phi(phi, successor) {
         if (phi->src[edge].file != QN_FILE_GPR)
-            copy_to_register(copies, qn_at_end(ir, block), &phi->src[edge]);
+            copy_to_register(&l->local, qn_at_end(l->ir, block), &phi->src[edge]);
     }
 }
 
 void qn_legalize(struct qn_ir *ir)
 {
-    qn_foreach_block(block, ir) {
-        struct copies copies = {0};
+    struct legalizer l = {.ir = ir};
 
+    qn_foreach_block(block, ir) {
+        l.local.count = 0;
         qn_foreach_instr(instr, block) {
             if (instr->op != QN_IR_PHI && !is_plain(instr) && instr->src[0].file != QN_FILE_PUB)
-                legalize(ir, &copies, instr);
+                legalize(&l, instr);
         }
         if (block->successors[0])
-            legalize_edge(ir, &copies, block);
+            legalize_edge(&l, block);
+        if (block->exit == QN_EXIT_LOOP && !block->loop_depth) {
+            l.hoisted.count = 0;
+            l.before_loop = qn_at_end(ir, block);
+        }
     }
 }

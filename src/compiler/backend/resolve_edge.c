@@ -9,15 +9,6 @@ struct copies {
     qn_regs pending;
 };
 
-static unsigned find_register(const struct qn_assignment *assignment, uint32_t value)
-{
-    unsigned reg = 0;
-
-    while (reg < QN_NUM_GPRS - 1 && assignment->held[reg] != value)
-        reg++;
-    return reg;
-}
-
 /* Makes the copy to `reg` if nothing still reads that, and then those that this frees. */
 static void copy_chain(struct copies *c, unsigned reg)
 {
@@ -81,7 +72,7 @@ void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_a
         if (!c.value[reg]) {
             spare |= qn_reg_bit(reg);
         } else if (from->held[reg] != c.value[reg]) {
-            c.from[reg] = (uint8_t)find_register(from, c.value[reg]);
+            c.from[reg] = (uint8_t)qn_find_register(from, c.value[reg]);
             c.readers[c.from[reg]]++;
             c.pending |= qn_reg_bit(reg);
         }

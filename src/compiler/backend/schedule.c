@@ -5,7 +5,6 @@
  * latency has been measured on this GPU, so the distance is a round number.
  */
 #include <limits.h>
-#include <string.h>
 
 #include "compiler/backend/machine.h"
 #include "compiler/backend/passes.h"
@@ -30,7 +29,7 @@ struct scheduler {
     unsigned count;
     unsigned *ready, ready_count;
     unsigned *order;
-    BITSET_WORD *live;
+    unsigned *live_in_walk, walk; /* By value: the walk up a block in which it is now live. */
     int pressure, peak;
 };
 
@@ -77,36 +76,41 @@ static bool build_graph(struct scheduler *s)
     return any_asynchronous;
 }
 
+static bool is_live(const struct scheduler *s, const struct qn_ref *ref)
+{
+    return s->live_in_walk[ref->value] == s->walk;
+}
+
 static int pressure_change(const struct scheduler *s, struct qn_ir_instr *instr)
 {
     int change = 0;
 
     qn_foreach_value_dest(dest, instr)
-        change -= BITSET_TEST(s->live, dest->value);
+        change -= is_live(s, dest);
     qn_foreach_value_src(src, instr)
-        change += !BITSET_TEST(s->live, src->value);
+        change += !is_live(s, src);
     return change;
 }
 
 static void step_back(struct scheduler *s, struct qn_ir_instr *instr)
 {
     qn_foreach_value_dest(dest, instr) {
-        s->pressure -= BITSET_TEST(s->live, dest->value);
-        BITSET_CLEAR(s->live, dest->value);
+        s->pressure -= is_live(s, dest);
+        s->live_in_walk[dest->value] = 0;
     }
     qn_foreach_value_src(src, instr) {
-        s->pressure += !BITSET_TEST(s->live, src->value);
-        BITSET_SET(s->live, src->value);
+        s->pressure += !is_live(s, src);
+        s->live_in_walk[src->value] = s->walk;
     }
     s->peak = QN_MAX(s->peak, s->pressure);
 }
 
 static void start_at_bottom(struct scheduler *s)
 {
-    unsigned words = BITSET_WORDS(s->ir->value_count);
-
-    memcpy(s->live, s->block->live_out, words * sizeof(BITSET_WORD));
-    s->peak = s->pressure = (int)__bitset_count(s->live, words);
+    s->walk++;
+    qn_foreach_live(id, s->block->live_out)
+        s->live_in_walk[*id] = s->walk;
+    s->peak = s->pressure = (int)s->block->live_out.count;
     if (s->block->exit == QN_EXIT_IF)
         step_back(s, qn_last_instr(s->block));
 }
@@ -215,7 +219,7 @@ void qn_schedule(struct qn_ir *ir)
         .nodes = QN_IR_ARRAY(ir, struct node, longest),
         .ready = QN_IR_ARRAY(ir, unsigned, longest),
         .order = QN_IR_ARRAY(ir, unsigned, longest),
-        .live = QN_IR_ARRAY(ir, BITSET_WORD, BITSET_WORDS(ir->value_count)),
+        .live_in_walk = QN_IR_ARRAY(ir, unsigned, ir->value_count),
     };
 
     qn_foreach_block(block, ir) {

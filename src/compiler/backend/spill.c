@@ -121,11 +121,11 @@ static uint32_t reload(struct spiller *s, struct qn_cursor at, uint32_t id)
 /* Numbers the instructions from 1, and finds when each operand is next read. */
 static void find_uses(struct spiller *s, struct qn_block *block)
 {
-    unsigned position = (unsigned)list_length(&block->instrs), id;
+    unsigned position = (unsigned)list_length(&block->instrs);
 
     s->later_use_count = 0;
-    BITSET_FOREACH_SET(id, block->live_out, s->value_count)
-        s->values[id].next_use = NOT_IN_BLOCK;
+    qn_foreach_live(id, block->live_out)
+        s->values[*id].next_use = NOT_IN_BLOCK;
     qn_foreach_instr_reverse(instr, block) {
         instr->index = position--;
         if (instr->op == QN_IR_PHI)
@@ -141,14 +141,12 @@ static void find_uses(struct spiller *s, struct qn_block *block)
 
 static void enter_block(struct spiller *s, struct qn_block *block)
 {
-    unsigned id;
-
     while (s->resident_count)
         s->values[s->resident[--s->resident_count]].name = QN_NO_VALUE;
     find_uses(s, block);
-    BITSET_FOREACH_SET(id, block->live_in, s->value_count) {
-        if (!s->values[id].spilled)
-            admit(s, id, id);
+    qn_foreach_live(id, block->live_in) {
+        if (!s->values[*id].spilled)
+            admit(s, *id, *id);
     }
     qn_foreach_phi(phi, block) {
         if (!s->values[phi->dest[0].value].spilled)
@@ -259,9 +257,9 @@ static void remove_spilled_phis(struct spiller *s, struct qn_block *block)
     }
 }
 
-static unsigned block_demand(const struct qn_ir *ir, struct qn_block *block)
+static unsigned block_demand(struct qn_block *block)
 {
-    unsigned live = __bitset_count(block->live_in, BITSET_WORDS(ir->value_count)), most = live;
+    unsigned live = block->live_in.count, most = live;
 
     qn_foreach_instr(instr, block) {
         bool is_phi = instr->op == QN_IR_PHI;
@@ -284,7 +282,7 @@ static unsigned block_demand(const struct qn_ir *ir, struct qn_block *block)
 static bool fits(struct qn_ir *ir)
 {
     qn_foreach_block(block, ir) {
-        if (block_demand(ir, block) > ir->register_limit)
+        if (block_demand(block) > ir->register_limit)
             return false;
     }
     return true;

@@ -57,8 +57,6 @@ static void check_values(struct qn_ir *ir)
 
 void qn_validate_ssa(struct qn_ir *ir)
 {
-    unsigned value;
-
     qn_foreach_block(block, ir) {
         check_edges(ir, block);
         check_places(ir, block);
@@ -69,8 +67,8 @@ void qn_validate_ssa(struct qn_ir *ir)
 
     /* A definition dominates its uses just if the value is not live at the entry. */
     qn_compute_liveness(ir);
-    BITSET_FOREACH_SET(value, ir->blocks[0]->live_in, ir->value_count)
-        qn_ir_fail(ir, "%%%u can be read before it is defined", value);
+    qn_foreach_live(id, ir->blocks[0]->live_in)
+        qn_ir_fail(ir, "%%%u can be read before it is defined", *id);
 }
 
 static void check_evidence(struct qn_ir *ir, const struct qn_machine_code *code)
