@@ -79,9 +79,9 @@ static bool summarise(nir_builder *b, nir_instr *instr, void *data)
 
 void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
 {
-    const nir_move_options near_their_uses = nir_move_const_undef | nir_move_load_ubo |
-                                             nir_move_load_input | nir_move_comparisons |
-                                             nir_move_copies;
+    /* Constants and uniforms take no register, and finding their place costs most. */
+    const nir_move_options near_their_uses =
+        nir_move_load_input | nir_move_comparisons | nir_move_copies;
 
     lower_variables(nir);
     lower_operations(nir);
@@ -92,7 +92,7 @@ void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
     NIR_PASS(_, nir, nir_lower_undef_to_zero);
     NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
     NIR_PASS(_, nir, nir_opt_sink, near_their_uses);
-    NIR_PASS(_, nir, nir_opt_move, near_their_uses);
+    NIR_PASS(_, nir, nir_opt_move, near_their_uses | nir_move_load_ubo);
 
     *summary = (struct qn_shader_summary){0};
     nir_shader_instructions_pass(nir, summarise, nir_metadata_all, summary);

@@ -234,7 +234,7 @@ static void copy_to_register(struct copies *copies, struct qn_cursor at, struct 
  * puts them back. */
 static void promote(struct legalizer *l, struct qn_ir_instr *instr, struct qn_ref *src)
 {
-    if (instr->block->loop_depth &&
+    if (instr->block->loop_depth && instr->block->exit != QN_EXIT_BREAK &&
         (l->hoisted.count < RECENT_COPIES || find_copy(&l->hoisted, src)))
         copy_to_register(&l->hoisted, l->before_loop, src);
     else
