@@ -39,13 +39,6 @@ static bool should_validate(const struct qn_backend_options *options)
 #endif
 }
 
-static unsigned register_limit(const struct qn_backend_options *options)
-{
-    if (options->register_limit)
-        return QN_CLAMP(options->register_limit, QN_MIN_REGISTERS, QN_NUM_GPRS);
-    return qn_debug(QN_DEBUG_SPILL) ? QN_MIN_REGISTERS : QN_NUM_GPRS;
-}
-
 /* Says after which pass a validator found the program broken. */
 static void blame(struct qn_ir *ir, const char *pass)
 {
@@ -81,7 +74,8 @@ static void compile_function(void *mem_ctx, nir_function *function,
 
     struct qn_ir *ir = qn_select(NULL, function, options);
 
-    ir->register_limit = register_limit(options);
+    if (qn_debug(QN_DEBUG_SPILL))
+        ir->register_limit = QN_MIN_REGISTERS;
     run_passes(ir, mem_ctx, should_validate(options), code);
 
     unsigned frame_size_B = (unsigned)qn_align((uint64_t)ir->frame_words * 4, FRAME_ALIGN_B);

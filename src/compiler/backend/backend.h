@@ -47,9 +47,6 @@ struct qn_backend_options {
     /* The argument (uniform pair) that holds the threadgroup memory root, if that is used. */
     unsigned shared_root;
 
-    /* The most registers to use. 0 means all, or a few under QUINCE_DEBUG=spill. */
-    unsigned register_limit;
-
     /* Check the program after every pass. Debug builds and QUINCE_DEBUG=validate always do. */
     bool validate;
 };

@@ -13,12 +13,6 @@ static struct qn_ir_instr *add_piece(struct qn_cursor at, const struct qn_ir_ins
     return piece;
 }
 
-static struct qn_ref kept(struct qn_ref ref)
-{
-    ref.last = false;
-    return ref;
-}
-
 /* The short move reaches only low registers and words. Float arithmetic is no copy: it flushes. */
 static void expand_move(struct qn_ir *ir, struct qn_ir_instr *move)
 {
@@ -35,16 +29,6 @@ static void expand_move(struct qn_ir *ir, struct qn_ir_instr *move)
     else
         add_piece(at, move, QN_OP_IADD, move->dest[0], src, qn_const(0));
     list_del(&move->link);
-}
-
-static void expand_swap(struct qn_ir *ir, struct qn_ir_instr *swap)
-{
-    for (unsigned step = 0; step < 3; step++) {
-        add_piece(qn_before(ir, swap), swap, QN_OP_BITOP, swap->dest[step % 2], kept(swap->src[0]),
-                  kept(swap->src[1]))
-            ->hw.truth_table = QN_TT_A ^ QN_TT_B;
-    }
-    list_del(&swap->link);
 }
 
 static void expand_pack(struct qn_ir *ir, struct qn_ir_instr *pack)
@@ -79,9 +63,6 @@ void qn_expand(struct qn_ir *ir)
         switch (instr->op) {
         case QN_OP_MOV:
             expand_move(ir, instr);
-            break;
-        case QN_IR_SWAP:
-            expand_swap(ir, instr);
             break;
         case QN_IR_PACK_HALVES:
         case QN_IR_PACK_BYTES:

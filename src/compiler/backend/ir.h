@@ -62,7 +62,6 @@ struct qn_ref {
 /* Operations that exist only here. They extend enum qn_op. */
 enum {
     QN_IR_PHI = QN_NUM_OPS, /* One source for each predecessor. */
-    QN_IR_SWAP,             /* Exchanges two registers. */
     QN_IR_PACK_HALVES,      /* Two floats to FP16. */
     QN_IR_PACK_BYTES,       /* Four floats to hw.norm_format. */
     QN_IR_LABEL,

@@ -1,4 +1,4 @@
-/* Turns the copies that must all happen at once on an edge into a sequence of moves and swaps. */
+/* Turns the copies that must all happen at once on an edge into a sequence of moves. */
 #include "compiler/backend/allocate.h"
 
 struct copies {
@@ -29,29 +29,16 @@ static unsigned reader_of(const struct copies *c, unsigned reg)
     return qn_first_reg(rest);
 }
 
-/* Only cycles are left. A spare register opens one; without it, a swap shortens one. */
-static void break_cycle(struct copies *c, qn_regs spare)
+/* Only cycles are left. The spiller has kept a register spare to open them. */
+static void break_cycle(struct copies *c, unsigned spare)
 {
-    unsigned reg = qn_first_reg(c->pending), from = c->from[reg], reader = reader_of(c, reg);
+    unsigned reg = qn_first_reg(c->pending), reader = reader_of(c, reg);
 
-    if (spare) {
-        c->from[reader] = (uint8_t)qn_first_reg(spare);
-        qn_build_copy(c->at, c->value[reader], c->from[reader], reg);
-        c->readers[reg] = 0;
-        copy_chain(c, reg);
-        return;
-    }
-
-    struct qn_ir_instr *swap = QN_BUILD(c->at, QN_IR_SWAP, 0, qn_value_in(c->value[reader], reg),
-                                        qn_value_in(c->value[reg], from));
-
-    swap->dest_count = 2;
-    swap->dest[0] = qn_value_in(c->value[reg], reg);
-    swap->dest[1] = qn_value_in(c->value[reader], from);
-    c->from[reader] = (uint8_t)from;
-    c->pending &= ~qn_reg_bit(reg);
-    if (reader == from)
-        c->pending &= ~qn_reg_bit(reader);
+    qn_build_copy(c->at, c->value[reader], spare, reg);
+    c->from[reader] = (uint8_t)spare;
+    c->readers[spare] = 1;
+    c->readers[reg] = 0;
+    copy_chain(c, reg);
 }
 
 void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_assignment *from,
@@ -80,5 +67,5 @@ void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_a
     for (qn_regs rest = c.pending; rest; rest &= rest - 1)
         copy_chain(&c, qn_first_reg(rest));
     while (c.pending)
-        break_cycle(&c, spare);
+        break_cycle(&c, qn_first_reg(spare));
 }

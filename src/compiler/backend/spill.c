@@ -257,14 +257,15 @@ static void remove_spilled_phis(struct spiller *s, struct qn_block *block)
     }
 }
 
+/* The copies on the edges into a block may need one register more than is live. */
 static unsigned block_demand(struct qn_block *block)
 {
-    unsigned live = block->live_in.count, most = live;
+    unsigned live = block->live_in.count, most = live + 1;
 
     qn_foreach_instr(instr, block) {
         bool is_phi = instr->op == QN_IR_PHI;
 
-        most = QN_MAX(most, live + (is_phi ? 1 : qn_extra_registers(instr)));
+        most = QN_MAX(most, live + (is_phi ? 2 : qn_extra_registers(instr)));
         qn_foreach_value_dest(dest, instr)
             live += is_phi || !dest->last;
         for (unsigned i = 0; i < instr->src_count && !is_phi; i++) {

@@ -36,8 +36,7 @@ static void check_constraints(struct qn_ir *ir, struct qn_ir_instr *instr)
 {
     struct qn_constraint constraint = qn_dest_constraint(instr);
 
-    if (instr->op != QN_IR_SWAP)
-        check_place(ir, instr->dest, instr->dest_count, constraint);
+    check_place(ir, instr->dest, instr->dest_count, constraint);
     for (unsigned i = 0; i < instr->src_count && instr->op != QN_IR_PHI;
          i += qn_tuple_size(instr, i)) {
         check_place(ir, &instr->src[i], qn_tuple_size(instr, i),

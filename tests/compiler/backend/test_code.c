@@ -174,12 +174,34 @@ static bool is_loop_entry(const struct qn_program *program, uint32_t index)
     return program->instrs[index].op == QN_OP_IF && program->instrs[index].levels == 2;
 }
 
+/* Whether an instruction uses a register that one before it has left pending on the slot. */
+static bool uses_pending_result(const struct qn_program *program, uint32_t wait_index,
+                                const struct qn_instr *user, unsigned slot)
+{
+    struct qn_gpr_access uses = qn_instr_gpr_access(user);
+
+    for (const struct qn_instr *earlier = &program->instrs[wait_index];
+         earlier-- > program->instrs;) {
+        struct qn_gpr_set written = qn_instr_gpr_access(earlier).written;
+
+        for (unsigned w = 0; w < QN_ARRAY_SIZE(written.word) && earlier->slot == slot; w++) {
+            if (written.word[w] & (uses.read.word[w] | uses.written.word[w]))
+                return true;
+        }
+        if (earlier->wait & QN_WAIT(slot))
+            break;
+    }
+    return false;
+}
+
 /* The waits for which the program's text alone need show no reason. */
 static bool is_precaution(const struct qn_program *program, uint32_t index, unsigned slot)
 {
     uint32_t next = index + (program->instrs[index].op == QN_OP_WAIT);
     const struct qn_instr *guarded = &program->instrs[next];
 
+    if (uses_pending_result(program, index, guarded, slot))
+        return false;
     switch (guarded->op) {
     case QN_OP_ST: /* These may overtake a load of the same address. */
     case QN_OP_ATOM:

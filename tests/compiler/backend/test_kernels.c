@@ -1,4 +1,6 @@
-/* Memory, subgroups, control flow and limits, each in a kernel whose result is easy to state. */
+/* Folding, memory, subgroups, control flow and limits, each in a kernel whose result is easy to
+ * state. */
+#include "isa/isa.h"
 #include "kernel.h"
 
 #define expect_row(k, row, expression)                                                             \
@@ -20,6 +22,51 @@ static void expect_refusal(struct kernel *k, const char *reason)
     assert_false(kernel_compile(k));
     if (!strstr(k->result.error, reason))
         fail_msg("refused with \"%s\"", k->result.error);
+}
+
+/* The names of the instructions between the kernel's last load and its last store. */
+static void expect_between_accesses(struct kernel *k, const char *expected)
+{
+    const struct qn_machine_code *code = &k->result.body;
+    char *names = ralloc_strdup(k->builder.shader, ""), *found = names;
+    struct qn_instr instr;
+
+    assert_true(kernel_compile(k));
+    for (unsigned at_B = 0; at_B < code->size_B; at_B += instr.length_B) {
+        qn_decode(code->bytes + at_B, code->size_B - at_B, false, &instr);
+        if (instr.op == QN_OP_ST)
+            found = names;
+        names = instr.op == QN_OP_LD
+                    ? ""
+                    : ralloc_asprintf(k->builder.shader, "%s%s%s", names, *names ? " " : "",
+                                      qn_op_info(instr.op)->name);
+    }
+    assert_string_equal(found, expected);
+}
+
+KERNEL_TEST(modifiers_uniforms_and_small_constants_are_free)
+{
+    nir_def *x = nir_fneg(b, nir_fabs(b, kernel_load(k, 0)));
+
+    kernel_store(k, 1, nir_fsat(b, nir_ffma(b, x, kernel_uniform(k, 0), nir_imm_float(b, -0.5f))));
+    expect_between_accesses(k, "ffma");
+}
+
+KERNEL_TEST(a_comparison_merges_into_its_select_and_a_product_into_its_sum)
+{
+    nir_def *x = kernel_load(k, 0), *sum = nir_iadd(b, nir_imul(b, x, x), k->lane);
+
+    kernel_store(k, 1, nir_bcsel(b, nir_inot(b, nir_ilt(b, nir_imm_int(b, 5), x)), sum, x));
+    expect_between_accesses(k, "imad csel");
+}
+
+KERNEL_TEST(a_store_does_not_overtake_a_load)
+{
+    nir_def *old = kernel_load(k, 0);
+
+    kernel_store(k, 0, k->lane);
+    nir_global_atomic_agx(b, 32, k->table_address, k->lane, old, .atomic_op = nir_atomic_op_iadd);
+    expect_between_accesses(k, "wait");
 }
 
 KERNEL_TEST(narrow_accesses_touch_only_their_bytes)
@@ -231,6 +278,9 @@ static void too_many_vertex_outputs_are_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(modifiers_uniforms_and_small_constants_are_free),
+        cmocka_unit_test(a_comparison_merges_into_its_select_and_a_product_into_its_sum),
+        cmocka_unit_test(a_store_does_not_overtake_a_load),
         cmocka_unit_test(narrow_accesses_touch_only_their_bytes),
         cmocka_unit_test(a_vector_is_gathered_from_anywhere),
         cmocka_unit_test(a_wrapping_index_is_not_split),
