@@ -20,7 +20,7 @@ struct generator {
     uint64_t state;
     int statements_left;
     unsigned nesting, loops;
-    bool can_break;
+    unsigned switches; /* Inside the innermost loop. */
 };
 
 /* Knuth's 64-bit linear congruential generator, of which the high bits are good. */
@@ -131,9 +131,10 @@ static struct node *nested(struct generator *g, unsigned jumps_in_eight)
         end = &(*end)->next;
     if (below(g, 8) >= jumps_in_eight)
         return first;
-    if (g->loops && below(g, 5) < 2) {
+    /* Mesa's GLSL front end mistranslates a continue out of two switches at once. */
+    if (g->loops && g->switches < 2 && below(g, 5) < 2) {
         *end = new_node(g, CONTINUE, 0);
-    } else if (g->can_break && below(g, 8)) {
+    } else if ((g->loops || g->switches) && below(g, 8)) {
         *end = new_node(g, BREAK, 0);
     } else if (below(g, 4) == 0) {
         *end = new_node(g, RETURN, 0);
@@ -145,13 +146,13 @@ static struct node *nested(struct generator *g, unsigned jumps_in_eight)
 static struct node *loop(struct generator *g, enum statement kind)
 {
     struct node *node = new_node(g, kind, g->loops);
-    bool could_break = g->can_break;
+    unsigned outer_switches = g->switches;
 
     node->child[0] = expression(g, kind == COUNT_LOOP ? 'u' : 'b', 1);
     g->loops++;
-    g->can_break = true;
+    g->switches = 0;
     node->child[1] = nested(g, 1);
-    g->can_break = could_break;
+    g->switches = outer_switches;
     g->loops--;
     return node;
 }
@@ -159,16 +160,15 @@ static struct node *loop(struct generator *g, enum statement kind)
 static struct node *switch_statement(struct generator *g)
 {
     struct node *node = new_node(g, SWITCH, 0), **end = &node->child[1];
-    bool could_break = g->can_break;
 
     node->child[0] = expression(g, 'u', 1);
-    g->can_break = true;
+    g->switches++;
     for (unsigned label = 0; label < SWITCH_CASES - 1; label++) {
         *end = new_node(g, CASE, label);
         (*end)->child[1] = nested(g, 6);
         end = &(*end)->next;
     }
-    g->can_break = could_break;
+    g->switches--;
     return node;
 }
 
