@@ -6,10 +6,14 @@
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES tests, and compare with llvmpipe
+#   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
+#   make deb        write Debian packages to build/packages
 #   make lint       run the formatters and linters
 #   make reference  write docs/reference from hw/
 #
-# GL=0, DEBUG=1, SANITIZE=address,undefined and FUZZ=1 each select a build of its own.
+# GL=0, DEBUG=1, SANITIZE=address,undefined, FUZZ=1 and CROSS=arm64 each select a build of its own.
+
+PREFIX ?= /usr/local
 
 comma := ,
 variant :=
@@ -21,6 +25,12 @@ endif
 ifeq ($(DEBUG),1)
   variant := $(variant)-debug
   options += -Dbuildtype=debug -Db_ndebug=false -Doptimization=1 -Ddebug=false
+endif
+ifeq ($(CROSS),arm64)
+  variant := $(variant)-arm64
+  options += --cross-file build/deps/arm64/cross.ini -Dtests=false
+  emulator := build/deps/arm64/run
+  export STRIP := aarch64-linux-gnu-strip
 endif
 ifeq ($(FUZZ),1)
   variant := $(variant)-fuzz
@@ -45,7 +55,7 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure fuzzers test demo bench conformance piglit lint reference clean
+.PHONY: all configure fuzzers test demo bench conformance piglit install uninstall deb lint reference clean
 .NOTPARALLEL:
 
 all: configure
@@ -56,7 +66,8 @@ all: configure
 configure:
 	@tools/setup/packages build
 	@$(if $(filter 0,$(GL)),,tools/setup/mesa)
-	@test -e $(objects)/build.ninja || $(meson) setup $(objects) --prefix=/ $(options)
+	@$(if $(emulator),tools/setup/arm64)
+	@test -e $(objects)/build.ninja || $(meson) setup $(objects) --prefix=/ $(options) $(OPTIONS)
 
 test: all
 	@tools/setup/packages test
@@ -64,7 +75,7 @@ test: all
 	@tools/test.py $(objects)
 
 demo: all
-	@"$(QUINCE)" run -- $(stage)/bin/quince-demo $(ARGS)
+	@$(emulator) "$(QUINCE)" run -- $(emulator) $(stage)/bin/quince-demo $(ARGS)
 
 bench: all
 	@tools/setup/packages bench
@@ -80,6 +91,19 @@ piglit: all
 	@tools/setup/packages piglit
 	@tools/setup/peer
 	@python3 -B -m tools.conformance --stage $(stage) piglit --peer $(ARGS)
+
+# A shell leaves the ~ in PREFIX=~/folder as it is.
+destination := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+
+install: all
+	@EMULATOR=$(emulator) packaging/install $(stage) "$(destination)"
+
+uninstall:
+	@packaging/install --remove "$(destination)"
+
+deb: all
+	@$(if $(emulator),$(error make deb works only for this machine's own architecture))
+	@packaging/deb $(stage) build/packages
 
 lint: all
 	@tools/setup/packages lint

@@ -69,6 +69,7 @@ if get_option('gl')
   ])
   install_data('mesa/egl-vendor.json', install_dir: get_option('datadir') / 'quince',
                install_tag: 'runtime')
+  meson.add_install_script('packaging/drop-system-hooks', install_tag: 'runtime')
   subdir('bench')
 endif
 

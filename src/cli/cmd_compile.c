@@ -23,7 +23,7 @@ static int run(int argc, char **argv)
 
 const struct qn_cli_command qn_cmd_compile = {
     .name = "compile",
-    .summary = "compile GLSL ES shaders to machine code",
+    .summary = "Compile GLSL ES shaders to machine code",
     .help =
         "Usage: quince compile [OPTION...] FILE...\n\n"
         "Compiles GLSL ES 1.00, 3.00 or 3.10 shaders of up to 1 MiB, each on its own. No GPU is\n"

@@ -1,0 +1,98 @@
+"""What `make install` and `make deb` put on a machine, and that removal takes all of it away."""
+
+import gzip
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
+
+# Nothing here is searched by libglvnd, the dynamic loader or the X server.
+PRIVATE = re.compile(r"bin/quince(-demo)?$|(lib|libexec|share|share/doc)/quince/"
+                     r"|share/man/man1/quince\.1\.gz$|share/bash-completion/completions/quince$")
+
+
+def run(*command, **environment):
+    result = subprocess.run(command, capture_output=True, text=True, check=False,
+                            env=os.environ | environment)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+
+
+def assert_private(prefix):
+    files = [name for name in contents(prefix) if not (prefix / name).is_dir()]
+    assert files and [name for name in files if not PRIVATE.match(name)] == []
+
+
+def assert_draws(prefix, picture):
+    output = run(prefix / "bin/quince", "run", "--device=sim", "--", prefix / "bin/quince-demo",
+                 "--off-screen", "--frames=1", f"--output={picture}")
+    assert "Quince G16G (simulator)" in output
+
+
+@pytest.fixture(scope="module")
+def stage(quince_path, with_gl):
+    return quince_path.parent.parent
+
+
+@pytest.fixture(scope="module")
+def prefix(stage, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed") / "a prefix"
+    run(PACKAGING / "install", stage, folder)
+    return folder
+
+
+def test_installing_offers_the_driver_to_no_program(stage, prefix):
+    assert_private(stage)
+    assert_private(prefix)
+
+
+def test_the_installed_tree_draws_and_compiles(prefix, tmp_path):
+    assert_draws(prefix, tmp_path / "frame.png")
+    assert "stop" in run(prefix / "bin/quince", "compile",
+                         PACKAGING.parent / "tests/shaders/plain.vert")
+
+
+def test_removal_leaves_what_was_there_before(stage, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "share/man").mkdir(parents=True)
+    (tmp_path / "share/man/other").touch()
+    before = contents(tmp_path)
+    for source in stage, stage, "--remove":
+        run(PACKAGING / "install", source, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_the_manual_page_has_every_command(quince, prefix):
+    page = gzip.decompress((prefix / "share/man/man1/quince.1.gz").read_bytes()).decode()
+    commands = re.findall(r"^\.SS quince (\w+)", page, re.MULTILINE)
+    assert {"run", "info", "compile", "exec"} <= set(commands)
+    assert all(quince("help", command).returncode == 0 for command in commands)
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("dis", ["disasm"]), ("compile --st", ["--stage", "--stats"]), ("run --device s", ["sim"])])
+def test_completion(prefix, typed, offered):
+    script = (f'. "$0"; COMP_WORDS=("$1" {typed}); COMP_CWORD={len(typed.split())}; '
+              '_quince; echo "${COMPREPLY[@]}"')
+    assert run("bash", "-c", script, prefix / "share/bash-completion/completions/quince",
+               prefix / "bin/quince").split() == offered
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="this is not Debian")
+def test_the_debian_package_holds_a_working_tree(stage, tmp_path):
+    run(PACKAGING / "deb", stage, tmp_path, DPKG_DEB_COMPRESSOR_TYPE="none")
+    (package,) = tmp_path.glob("quince_*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert "libdrm2" in depends and "libgbm" not in depends
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert_private(tmp_path / "root/usr")
+    assert_draws(tmp_path / "root/usr", tmp_path / "frame.png")
