@@ -50,21 +50,22 @@ static void fill_rgba8_tables(const struct qn_sampling *sampling, struct qn_rgba
 /* Fails if a memory channel is wanted twice. */
 static bool route_channels(const struct qn_sampling *sampling, struct qn_rgba8_tables *tables)
 {
-    unsigned spare_channels = qn_low_bits(4) & ~sampling->channels_read, routed = 0;
+    unsigned routed = 0;
 
     tables->constant_components = 0;
-    for (unsigned c = 0; c < 4; c++) {
-        const bool wanted = sampling->site.channels >> c & 1;
-        unsigned channel = sampling->swizzle[c];
-        if (!wanted || channel > QN_HW_SWIZZLE_W) {
-            tables->constant_components |= wanted << c;
-            channel = (unsigned)__builtin_ctz(spare_channels);
-            spare_channels &= spare_channels - 1;
+    QN_FOR_EACH_LANE(c, sampling->site.channels)
+    {
+        const unsigned channel = sampling->swizzle[c];
+        if (channel > QN_HW_SWIZZLE_W) {
+            tables->constant_components |= 1u << c;
+            continue;
         }
+        if (routed >> channel & 1)
+            return false;
         tables->component[channel] = c;
         routed |= 1u << channel;
     }
-    return routed == qn_low_bits(4);
+    return true;
 }
 
 static bool vectors_decode(const struct qn_texel_format *format)

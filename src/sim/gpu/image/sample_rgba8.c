@@ -74,10 +74,13 @@ VECTOR_INLINE const uint32_t *image_of(const struct lookup *lookup)
     return (const uint32_t *)lookup->batch.sampling->view.host;
 }
 
-VECTOR_INLINE vint read_position(const struct lookup *lookup, const struct level *level,
-                                 vint position)
+VECTOR_INLINE vint read_index(const struct lookup *lookup, vint index)
 {
-    return gather_words(image_of(lookup), index_of(level, position));
+#if READS_LINES
+    if (lookup->batch.sampling->view.tiled)
+        return gather_near(image_of(lookup), index);
+#endif
+    return gather_words(image_of(lookup), index);
 }
 
 VECTOR_INLINE struct texels unpack(vint word)
@@ -101,17 +104,37 @@ VECTOR_INLINE struct texels weigh(vint first, vint second, vint weight, int whol
     return sum;
 }
 
-/* `texels` are `whole` times too large. */
-VECTOR_INLINE void finish(const struct lookup *lookup, struct texels texels, int whole,
-                          union qn_lanes results[4])
+VECTOR_INLINE void write_channel(const struct lookup *lookup, unsigned channel, vfloat value,
+                                 union qn_lanes results[4])
+{
+    union qn_lanes *result = &results[lookup->batch.sampling->rgba8.component[channel]];
+    *(vfloat *)&result->f[lookup->batch.first_lane] = value;
+}
+
+/* `code` is `whole` times too large. */
+VECTOR_INLINE vfloat normalise_code(vfloat code, int whole)
 {
     const float high = 1.0f / 256 / (float)whole, low = 1.0f / 256 / 255 / (float)whole;
-    for (unsigned c = 0; c < 4; c++) {
-        union qn_lanes *result = &results[lookup->batch.sampling->rgba8.component[c]];
-        *(vfloat *)&result->f[lookup->batch.first_lane] =
-            add_exact_product(texels.channel[c], splat_float(high), texels.channel[c] * low);
-    }
+    return add_exact_product(code, splat_float(high), code * low);
 }
+
+/* In binary, a byte over 255 is the byte repeated for ever. The first bit that FP32 drops is the
+ * byte's leading one, so the nearest number is always the one above. */
+VECTOR_INLINE vfloat normalise_byte(vint word, int byte)
+{
+#if QN_VECTOR_B == 64
+    const vint repeated = shuffle_bytes(word, BYTE_ORDER_OF(byte, byte, byte, byte));
+    return _mm512_cvt_roundepu32_ps((vraw)repeated, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC) *
+           qn_power_of_two(-32);
+#else
+    return normalise_code(unpack(word).channel[byte], 1);
+#endif
+}
+
+/* The compiler leaves the work for a channel until it is known to be wanted. */
+#define FINISH(lookups, results, v, c, value)                                                      \
+    FOR_EACH_CHANNEL(c, (lookups)->batch.sampling->channels_read)                                  \
+    FOR_PAIR(v) write_channel(&(lookups)[v], c, value, results)
 
 VECTOR_INLINE vint level_weight(const struct lookup *lookup)
 {
@@ -144,7 +167,7 @@ VECTOR_INLINE void read_nearest(const struct lookup lookups[PAIR], bool coarser,
     }
     FOR_PAIR(v)
     {
-        words[v] = gather_words(image_of(lookups), indices[v]);
+        words[v] = read_index(lookups, indices[v]);
     }
 }
 
@@ -155,19 +178,16 @@ VECTOR_INLINE void sample_nearest(const struct lookup lookups[PAIR], union qn_la
     if (blends_levels(lookups)) {
         read_nearest(lookups, false, finer);
         read_nearest(lookups, true, coarser);
+        struct texels sums[PAIR];
         FOR_PAIR(v)
         {
-            finish(&lookups[v],
-                   weigh(finer[v], coarser[v], level_weight(&lookups[v]), QN_LOD_STEPS),
-                   QN_LOD_STEPS, results);
+            sums[v] = weigh(finer[v], coarser[v], level_weight(&lookups[v]), QN_LOD_STEPS);
         }
+        FINISH(lookups, results, v, c, normalise_code(sums[v].channel[c], QN_LOD_STEPS));
         return;
     }
     read_nearest(lookups, false, finer);
-    FOR_PAIR(v)
-    {
-        finish(&lookups[v], unpack(finer[v]), 1, results);
-    }
+    FINISH(lookups, results, v, c, normalise_byte(finer[v], c));
 }
 
 /* Linear filters */
@@ -202,7 +222,8 @@ VECTOR_INLINE void gather_square(const struct lookup *lookup, const struct level
 {
     for (unsigned i = 0; i < 4; i++) {
         const vint from_second = splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
-        taps[i] = read_position(lookup, level, pick(from_second, square->second, square->first));
+        taps[i] = gather_words(image_of(lookup),
+                               index_of(level, pick(from_second, square->second, square->first)));
     }
 }
 
@@ -247,12 +268,12 @@ VECTOR_INLINE struct texels weigh_square(const struct square *square, const vint
     return sum;
 }
 
-VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
-                                struct texels out[PAIR])
+/* Gives false if every lane is at a texel's centre, and then reads only the first tap. */
+VECTOR_INLINE bool read_level(const struct lookup lookups[PAIR], bool coarser,
+                              struct square squares[PAIR], vint taps[PAIR][4])
 {
     struct level levels[PAIR];
-    struct square squares[PAIR];
-    vint taps[PAIR][4], weights = {0};
+    vint weights = {0};
 
     FOR_PAIR(v)
     {
@@ -260,39 +281,60 @@ VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
         squares[v] = find_square(&lookups[v], &levels[v]);
         weights |= squares[v].weight[0] | squares[v].weight[1];
     }
-    if (!nonzero_lanes(weights)) {
-        FOR_PAIR(v)
-        {
-            out[v] = unpack(read_position(&lookups[v], &levels[v], squares[v].first));
-        }
-        return;
+    if (nonzero_lanes(weights)) {
+        read_squares(lookups, levels, squares, taps);
+        return true;
     }
-    read_squares(lookups, levels, squares, taps);
     FOR_PAIR(v)
     {
-        out[v] = weigh_square(&squares[v], taps[v]);
+        taps[v][0] = read_index(&lookups[v], index_of(&levels[v], squares[v].first));
+    }
+    return false;
+}
+
+VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
+                                struct texels out[PAIR])
+{
+    struct square squares[PAIR];
+    vint taps[PAIR][4];
+    const bool weighs = read_level(lookups, coarser, squares, taps);
+    FOR_PAIR(v)
+    {
+        out[v] = weighs ? weigh_square(&squares[v], taps[v]) : unpack(taps[v][0]);
     }
 }
 
-VECTOR_INLINE void sample_linear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+VECTOR_INLINE void sample_trilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
 {
     struct texels finer[PAIR], coarser[PAIR];
+    vfloat shares[PAIR];
 
     filter_level(lookups, false, finer);
-    if (blends_levels(lookups)) {
-        filter_level(lookups, true, coarser);
-        FOR_PAIR(v)
-        {
-            const vfloat share = to_float(level_weight(&lookups[v])) * (1.0f / QN_LOD_STEPS);
-            for (unsigned c = 0; c < 4; c++)
-                finer[v].channel[c] =
-                    finer[v].channel[c] * (1 - share) + coarser[v].channel[c] * share;
-        }
+    filter_level(lookups, true, coarser);
+    FOR_PAIR(v)
+    {
+        shares[v] = to_float(level_weight(&lookups[v])) * (1.0f / QN_LOD_STEPS);
+    }
+    FINISH(lookups, results, v, c,
+           normalise_code(finer[v].channel[c] * (1 - shares[v]) + coarser[v].channel[c] * shares[v],
+                          1));
+}
+
+VECTOR_INLINE void sample_bilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+{
+    struct square squares[PAIR];
+    struct texels sums[PAIR];
+    vint taps[PAIR][4];
+
+    if (!read_level(lookups, false, squares, taps)) {
+        FINISH(lookups, results, v, c, normalise_byte(taps[v][0], c));
+        return;
     }
     FOR_PAIR(v)
     {
-        finish(&lookups[v], finer[v], 1, results);
+        sums[v] = weigh_square(&squares[v], taps[v]);
     }
+    FINISH(lookups, results, v, c, normalise_code(sums[v].channel[c], 1));
 }
 
 /* Beyond 0 and 1, a clamped coordinate finds only the edge, whatever the weights. */
@@ -327,10 +369,12 @@ VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4
             lookups[v] = (struct lookup){.batch = batch};
             start_lookup(&lookups[v]);
         }
-        if (linear)
-            sample_linear(lookups, results);
-        else
+        if (!linear)
             sample_nearest(lookups, results);
+        else if (blends_levels(lookups))
+            sample_trilinear(lookups, results);
+        else
+            sample_bilinear(lookups, results);
     }
     QN_FOR_EACH_LANE(c, batch.sampling->rgba8.constant_components)
     {

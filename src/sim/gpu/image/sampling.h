@@ -61,7 +61,7 @@ struct qn_rgba8_tables {
     int32_t scattered[QN_LEVEL_TABLE_SIZE]; /* not 0 unless each 4 x 4 texels are together */
     int32_t repeats;                        /* all ones for an axis that repeats */
 
-    /* Each memory channel goes to a component of its own; then the constants are written. */
+    /* Each memory channel that is read goes to one component; the others wanted are constants. */
     uint8_t component[4];
     uint8_t constant_components;
 };

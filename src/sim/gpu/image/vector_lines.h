@@ -21,14 +21,38 @@ struct quad_window {
 
 #if QN_VECTOR_B == 64
 
-#define SWAP_NEIGHBOURS(first, i)                                                                  \
-    (first) + (i), (first) + (1 ^ (i)), (first) + (2 ^ (i)), (first) + (3 ^ (i))
-#define ACROSS_QUAD(vector, i) __builtin_shufflevector(vector, vector, QUADS(SWAP_NEIGHBOURS, i))
-
 VECTOR_INLINE vint permute(vint values, vint index)
 {
     return (vint)_mm512_permutexvar_epi32((vraw)index, (vraw)values);
 }
+
+/* Gathers from a tiled image. If the lanes are 4 x 4 pixels and the image is not shrunk, they need
+ * only the lines that those at the corners do. */
+VECTOR_INLINE vint gather_near(const uint32_t *image, vint index)
+{
+    static const int corners[4] = {0, 5, 10, 15};
+    const vint line_index = index & -LINE_TEXELS;
+    uint32_t lines[WIDTH];
+    __mmask16 in_line[4];
+
+    memcpy(lines, &line_index, sizeof(lines));
+    __asm__("" : "+m"(lines));
+    for (unsigned i = 0; i < 4; i++)
+        in_line[i] = _mm512_cmpeq_epi32_mask((vraw)line_index, (vraw)splat((int)lines[corners[i]]));
+    if (!_kortestc_mask16_u8(_kor_mask16(in_line[0], in_line[1]),
+                             _kor_mask16(in_line[2], in_line[3])))
+        return gather_words(image, index);
+
+    vraw words = (vraw)permute(load_vector(image + lines[0]), index);
+    for (unsigned i = 1; i < 4; i++)
+        words = _mm512_mask_permutexvar_epi32(words, in_line[i], (vraw)index,
+                                              (vraw)load_vector(image + lines[corners[i]]));
+    return (vint)words;
+}
+
+#define SWAP_NEIGHBOURS(first, i)                                                                  \
+    (first) + (i), (first) + (1 ^ (i)), (first) + (2 ^ (i)), (first) + (3 ^ (i))
+#define ACROSS_QUAD(vector, i) __builtin_shufflevector(vector, vector, QUADS(SWAP_NEIGHBOURS, i))
 
 /* The place of a position within the window, along each axis. */
 VECTOR_INLINE vint place_in_window(vint position, vint low)
