@@ -16,7 +16,7 @@
 enum qn_primitive_flag {
     QN_PRIMITIVE_COUNTER_CLOCKWISE = 1 << 28,
     QN_PRIMITIVE_LARGE = 1 << 29,
-    QN_PRIMITIVE_CUT = 1 << 30,     /* its edges reach beyond its rectangle of pixels */
+    QN_PRIMITIVE_CUT = 1 << 30,     /* its edges may reach beyond its rectangle of pixels */
     QN_PRIMITIVE_PIECE = INT32_MIN, /* it is the start of a struct qn_piece */
 };
 
@@ -60,6 +60,7 @@ struct qn_piece {
     const struct qn_basis *basis;
     uint32_t primitive_id;
     uint8_t viewport;
+    bool boxed;        /* its rectangle is a part of its shape, and not only the scissor's cut */
     bool whole_pixels; /* the pixel's centre stands for all its samples */
 };
 

@@ -27,6 +27,7 @@ struct scan {
     struct qn_depth_plane depth;
     const struct qn_primitive *primitive;
     uint32_t touched_blocks;
+    bool cut; /* its rectangle matters here, not only its edges */
 };
 
 /* A pixel is a whole number of steps, so dropping the fraction of c changes no sign. */
@@ -160,6 +161,16 @@ static QN_ALWAYS_INLINE struct qn_rect pixels_in_tile(const struct qn_tile *tile
                             QN_MIN(pixels.y1 - y, tile->pixels.y1)};
 }
 
+static bool is_cut(const struct qn_tile *tile, const struct qn_primitive *primitive)
+{
+    const struct qn_piece *piece = qn_as_piece(primitive);
+    const struct qn_rect rect = piece && piece->boxed ? qn_primitive_pixels(primitive)
+                                                      : qn_primitive_viewport(primitive)->scissor;
+    const int32_t x = (int32_t)tile->place.x_px, y = (int32_t)tile->place.y_px;
+    return rect.x0 > x || rect.y0 > y || rect.x1 < x + QN_TILE_WIDTH_PX - 1 ||
+           rect.y1 < y + (1 << tile->render->tile_height_log2) - 1;
+}
+
 static QN_ALWAYS_INLINE void prepare_scan(struct scan *scan, const struct qn_tile *tile,
                                           const struct qn_primitive *primitive, unsigned samples,
                                           enum tests tests)
@@ -172,6 +183,7 @@ static QN_ALWAYS_INLINE void prepare_scan(struct scan *scan, const struct qn_til
     if (tests != NO_TESTS)
         qn_place_depth(&scan->depth, tile, primitive, samples);
     scan->primitive = primitive;
+    scan->cut = QN_UNLIKELY(primitive->first_pixel & QN_PRIMITIVE_CUT) && is_cut(tile, primitive);
     scan->touched_blocks =
         spread_edges(scan, &edges, samples) & qn_blocks_in(pixels_in_tile(tile, primitive));
 }
@@ -186,7 +198,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct 
     const struct qn_face *face = &draw->faces[qn_is_back_facing(primitive)];
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const struct qn_rect pixels = pixels_in_tile(tile, primitive);
-    const bool cut = primitive->first_pixel & QN_PRIMITIVE_CUT;
+    const bool cut = scan->cut;
     const bool opaque = draw->shading == QN_SHADING_OPAQUE;
 
     size_t count = tile->fragment_count;
@@ -216,12 +228,12 @@ static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct 
     return passed_samples;
 }
 
-/* The commonest case: one sample, a triangle that is not cut, and the depth test alone. */
+/* The commonest case: one sample, a primitive that is not cut, and the depth test alone. */
 static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
-                                                       const struct scan *scan,
-                                                       const struct qn_depth_range *range)
+                                                       const struct scan *scan)
 {
     const struct qn_primitive *primitive = scan->primitive;
+    const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const struct qn_face *face = &primitive->draw->faces[qn_is_back_facing(primitive)];
     const struct qn_comparison comparison = face->depth;
     const uint32_t writes = -(uint32_t)face->writes_depth;
@@ -231,7 +243,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
     unsigned passed_samples = 0;
     QN_FOR_EACH_LANE(block, scan->touched_blocks)
     {
-        const struct qn_block depth = qn_block_depth(&scan->depth, range, block, 0);
+        const struct qn_block depth = qn_block_depth(&scan->depth, &range, block, 0);
         qn_vu *stored = (qn_vu *)&tile->depth[0][block];
         uint32_t passed = 0;
         QN_FOR_EACH_PART(part)
@@ -281,7 +293,7 @@ static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queu
 {
     const struct qn_primitive *const *primitives = &queue->primitives[queue->next];
     const struct qn_draw *draw = primitives[0]->draw;
-    const struct qn_depth_range range = qn_depth_range(tile, draw->viewports);
+
     const size_t limit = QN_MIN(queue->count - queue->next, BATCH_PRIMITIVES);
     struct scan scans[BATCH_PRIMITIVES];
     size_t count = 0;
@@ -296,10 +308,10 @@ static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queu
     for (const struct scan *scan = scans; scan < scans + count; scan++) {
         if (tests != DEPTH_ALONE)
             queue->passed_samples += scan_blocks(tile, scan, samples, tests);
-        else if (QN_UNLIKELY(scan->primitive->first_pixel & QN_PRIMITIVE_CUT))
+        else if (QN_UNLIKELY(scan->cut))
             queue->passed_samples += scan_cut_blocks(tile, scan);
         else
-            queue->passed_samples += scan_blocks_for_depth(tile, scan, &range);
+            queue->passed_samples += scan_blocks_for_depth(tile, scan);
     }
 }
 
@@ -335,6 +347,7 @@ static bool draw_some(struct qn_tile *tile, struct queue *queue)
 
     if (draw->shading == QN_SHADING_NONE)
         tile->fragment_count = fragment_count;
+    tile->any_opaque |= draw->shading == QN_SHADING_OPAQUE;
     if (!punch_through)
         qn_count_passed_samples(draw, queue->passed_samples);
     else if (queue->passed_samples)

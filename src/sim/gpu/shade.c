@@ -271,7 +271,7 @@ bool QN_VECTORISED(qn_shade_fragments)(struct qn_tile *tile)
 {
     const unsigned samples = tile->render->samples;
     uint32_t hidden[QN_TILE_BLOCKS] = {0};
-    const unsigned first = samples == 1 ? remove_hidden(tile, hidden) : 0;
+    const unsigned first = tile->any_opaque ? remove_hidden(tile, hidden) : 0;
 
     if (!tile->background_done && !QN_VECTORISED(qn_draw_background)(tile, hidden))
         return false;
@@ -282,6 +282,7 @@ bool QN_VECTORISED(qn_shade_fragments)(struct qn_tile *tile)
         return false;
 
     tile->fragment_count = 0;
+    tile->any_opaque = false;
     tile->punch_through = NULL;
     return true;
 }

@@ -145,7 +145,7 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
 
     const struct qn_edges edges = {
         .a = {normal.x, -normal.x}, .b = {normal.y, -normal.y}, .c = {reach + c, reach - c - 1}};
-    shape->common.whole_pixels = true;
+    shape->common.whole_pixels = shape->common.boxed = true;
 
     const int32_t first = end_column(line, line->from), last = end_column(line, line->to) - sign;
     const int32_t margin = line->half_width + QN_SUBPIXELS;
@@ -219,7 +219,8 @@ bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre
     const int32_t half = (int32_t)lrintf(size_px * (QN_SUBPIXELS / 2.0f));
     const struct qn_point low = {centre->at.x - half, centre->at.y - half};
     const struct qn_point high = {centre->at.x + half, centre->at.y + half};
-    if (render->samples == 1)
+    shape->common.boxed = render->samples == 1;
+    if (shape->common.boxed)
         return add_piece(shape, &(struct qn_edges){0}, pixels_between(render, low, high));
 
     const struct qn_point points[] = {low, {high.x, low.y}, high, {low.x, high.y}};

@@ -48,6 +48,7 @@ static struct qn_tile *tile_memory(const struct qn_render *render, struct qn_wor
     struct qn_tile *tile = worker->tile;
     tile->render = render;
     tile->worker = worker;
+    tile->colour_is_clear = tile->depth_is_clear = tile->stencil_is_clear = false;
     tile->place = (struct qn_shader_tile){.planes = tile->colour};
     for (unsigned s = 0; s < render->samples; s++) {
         tile->place.sample_x_px[s] = (float)render->sample_positions[0][s] / QN_SUBPIXELS;
@@ -78,6 +79,7 @@ static void place_tile(struct qn_tile *tile, uint32_t index)
     tile->background = render->bins[index].stored ? render->partial_bg : render->bg;
     tile->background_done = false;
     tile->fragment_count = 0;
+    tile->any_opaque = false;
     tile->punch_through = NULL;
 }
 
@@ -123,32 +125,49 @@ static void store_stencil(const struct qn_tile *tile)
     qn_zls_store(&tile->render->stencil.buffer, zls_place(tile), bytes);
 }
 
+static void start_depth_and_stencil(struct qn_tile *tile, struct zls_actions depth,
+                                    struct zls_actions stencil, bool has_primitives)
+{
+    const struct qn_render *render = tile->render;
+    if (depth.clear && !tile->depth_is_clear)
+        clear_planes(tile, tile->depth, render->depth.clear_value);
+    if (depth.load)
+        qn_zls_load(&render->depth.buffer, zls_place(tile), tile->depth);
+    if (stencil.clear && !tile->stencil_is_clear)
+        clear_planes(tile, tile->stencil, render->stencil.clear_value);
+    if (stencil.load)
+        load_stencil(tile);
+    tile->depth_is_clear = depth.clear && !(has_primitives && render->depth.tested);
+    tile->stencil_is_clear = stencil.clear && !(has_primitives && render->stencil.tested);
+}
+
+static bool draw_colour(struct qn_tile *tile, const struct qn_bin *bin, const struct qn_launch *eot)
+{
+    const struct qn_render *render = tile->render;
+    const bool was_clear = tile->colour_is_clear;
+    tile->colour_is_clear = !bin->first && render->clear_pattern &&
+                            tile->background == render->bg && !eot->info->tile_words_written;
+    return (was_clear && tile->colour_is_clear) ||
+           QN_PICK_VECTORISED(qn_draw_tile, render->gpu->vector_unit)(tile, bin->first);
+}
+
 static bool render_tile(struct qn_tile *tile, uint32_t index, bool partial)
 {
     const struct qn_render *render = tile->render;
     const struct qn_bin *bin = &render->bins[index];
+    const struct qn_launch *eot = partial ? render->partial_eot : render->eot;
     const struct zls_actions depth = choose_actions(&render->depth, bin, partial);
     const struct zls_actions stencil = choose_actions(&render->stencil, bin, partial);
 
     place_tile(tile, index);
-    if (depth.clear)
-        clear_planes(tile, tile->depth, render->depth.clear_value);
-    if (depth.load)
-        qn_zls_load(&render->depth.buffer, zls_place(tile), tile->depth);
-    if (stencil.clear)
-        clear_planes(tile, tile->stencil, render->stencil.clear_value);
-    if (stencil.load)
-        load_stencil(tile);
-
-    if (!QN_PICK_VECTORISED(qn_draw_tile, render->gpu->vector_unit)(tile, bin->first))
+    start_depth_and_stencil(tile, depth, stencil, bin->first);
+    if (!draw_colour(tile, bin, eot))
         return false;
-
     if (depth.store)
         qn_zls_store(&render->depth.buffer, zls_place(tile), tile->depth);
     if (stencil.store)
         store_stencil(tile);
-    return qn_shader_run_end_of_tile(tile->worker->shader,
-                                     partial ? render->partial_eot : render->eot, &tile->place) ||
+    return qn_shader_run_end_of_tile(tile->worker->shader, eot, &tile->place) ||
            qn_report_locate(&tile->worker->report, "end-of-tile program");
 }
 

@@ -44,7 +44,11 @@ struct qn_tile {
     const struct qn_launch *background; /* may be NULL */
     bool background_done;
 
+    /* What the last tile of this task left cleared need not be cleared again. */
+    bool colour_is_clear, depth_is_clear, stencil_is_clear;
+
     unsigned fragment_count;
+    bool any_opaque;
     const struct qn_draw *punch_through; /* the draw whose tests are among the fragments, or NULL */
 
     /* The batch of groups that is being put together or shaded. */

@@ -192,6 +192,23 @@ static QN_ALWAYS_INLINE void store_rows_as(size_t element_B, uint8_t *restrict c
     }
 }
 
+/* The same for a whole tile of words, 8 x 2 pixels at a time. */
+static void store_rows_of_words(uint8_t *corner, size_t stride_B, const uint32_t *elements)
+{
+    typedef uint64_t pairs __attribute__((vector_size(32), aligned(4), may_alias));
+    for (uint32_t y = 0; y < QN_TILE_WIDTH_PX; y += 2, corner += 2 * stride_B) {
+        const uint32_t *rows = elements + qn_morton_index(0, y);
+#pragma GCC unroll 4
+        for (uint32_t x = 0; x < QN_TILE_WIDTH_PX; x += 8) {
+            const pairs left = *(const pairs *)&rows[qn_morton_index(x, 0)];
+            const pairs right = *(const pairs *)&rows[qn_morton_index(x + 4, 0)];
+            uint8_t *out = corner + x * sizeof(*elements);
+            *(pairs *)out = __builtin_shufflevector(left, right, 0, 2, 4, 6);
+            *(pairs *)(out + stride_B) = __builtin_shufflevector(left, right, 1, 3, 5, 7);
+        }
+    }
+}
+
 /* Writes a square to a linear image. */
 static void store_rows(const struct qn_surface *surface, uint8_t *corner, const uint8_t *elements,
                        uint32_t edge)
@@ -203,7 +220,7 @@ static void store_rows(const struct qn_surface *surface, uint8_t *corner, const 
             __builtin_prefetch(corner + y * stride_B + x_B, 1);
     }
     if (element_B == 4 && edge == QN_TILE_WIDTH_PX)
-        store_rows_as(4, corner, stride_B, elements, QN_TILE_WIDTH_PX);
+        store_rows_of_words(corner, stride_B, (const uint32_t *)elements);
     else if (element_B == 4)
         store_rows_as(4, corner, stride_B, elements, edge);
     else if (element_B == 2)
