@@ -10,6 +10,7 @@
 
 #define LINE_TEXELS 16
 #define LINE_EDGE 4
+#define PREFETCH_LINES 16
 #define IN_BOTH_HALVES(value) ((value) | (value) << 16)
 
 /* The positions that a quad's filters reach, cut down to the four lines that may hold them. */
@@ -24,6 +25,12 @@ struct quad_window {
 VECTOR_INLINE vint permute(vint values, vint index)
 {
     return (vint)_mm512_permutexvar_epi32((vraw)index, (vraw)values);
+}
+
+/* Tiles and images are both in Morton order, so later groups tend to want the lines that follow. */
+VECTOR_INLINE void prefetch_after(const uint32_t *line)
+{
+    __builtin_prefetch(line + (ptrdiff_t)PREFETCH_LINES * LINE_TEXELS);
 }
 
 /* Gathers from a tiled image. If the lanes are 4 x 4 pixels and the image is not shrunk, they need
@@ -43,6 +50,7 @@ VECTOR_INLINE vint gather_near(const uint32_t *image, vint index)
                              _kor_mask16(in_line[2], in_line[3])))
         return gather_words(image, index);
 
+    prefetch_after(image + lines[15]);
     vraw words = (vraw)permute(load_vector(image + lines[0]), index);
     for (unsigned i = 1; i < 4; i++)
         words = _mm512_mask_permutexvar_epi32(words, in_line[i], (vraw)index,
@@ -112,6 +120,7 @@ VECTOR_INLINE void read_quad_windows(const uint32_t *image, vint line_index, vin
 
     memcpy(lines, &line_index, sizeof(lines));
     __asm__("" : "+m"(lines));
+    prefetch_after(image + lines[WIDTH - 1]);
     for (int quad = 0; quad < 4; quad++)
         quads[quad] = read_quad(image, &lines[(ptrdiff_t)quad * 4], places, quad);
 
