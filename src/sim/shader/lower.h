@@ -67,7 +67,8 @@ void qn_lower_write_predicate(struct qn_lowering *l, qn_value mask);
 
 /* Saturates if the instruction says so, and converts to the destination's format. */
 void qn_lower_write_float(struct qn_lowering *l, qn_value value);
-qn_value qn_lower_saturate(struct qn_lowering *l, qn_value value);
+
+/* Converts an FP32 value to the destination's format. */
 qn_value qn_lower_to_format(struct qn_lowering *l, qn_value value);
 
 /* ---- Memory and calls (lower_operand.c) ---- */

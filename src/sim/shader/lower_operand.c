@@ -197,7 +197,7 @@ void qn_lower_write_predicate(struct qn_lowering *l, qn_value mask)
     write_register(l, 2 * (QN_FIRST_PREDICATE_WORD + l->instr->predicate), 2, mask);
 }
 
-qn_value qn_lower_saturate(struct qn_lowering *l, qn_value value)
+static qn_value saturate(struct qn_lowering *l, qn_value value)
 {
     return OP2(FMIN, OP2(FMAX, value, FLOAT(0)), FLOAT(1));
 }
@@ -216,7 +216,7 @@ qn_value qn_lower_to_format(struct qn_lowering *l, qn_value value)
 void qn_lower_write_float(struct qn_lowering *l, qn_value value)
 {
     bool saturates = l->instr->sat && l->instr->op != QN_OP_ROUND;
-    value = saturates ? qn_lower_saturate(l, value) : OP1(CANON, value);
+    value = saturates ? saturate(l, value) : OP1(CANON, value);
     qn_lower_write(l, &l->instr->dst, 0, qn_lower_to_format(l, value));
 }
 

@@ -2,9 +2,12 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "machine.h"
@@ -118,11 +121,53 @@ static void test_a_cache_that_cannot_be_written_is_no_obstacle(void **state)
     assert_true(gets_code(HOT, true));
 }
 
+static atomic_uint programs_compiled;
+
+static void *compile_for_ever(void *machine)
+{
+    for (unsigned i = 0;; i++, programs_compiled++) {
+        char text[128];
+        snprintf(text, sizeof(text), "mov r0, #%u\n st u2:u3, r0, r0 fmt=i32 step=4\n stop",
+                 i % MACHINE_BUFFER_WORDS);
+        machine_launch(machine, QN_SHADER_COMPUTE, text);
+        qn_tier_compile(((struct machine *)machine)->launch.program, QN_VARIANT_GENERAL,
+                        &(struct qn_shader_options){0});
+    }
+    return NULL;
+}
+
+/* Runs after LLVM's destructors, and gives the other thread time to trip over what they did. */
+static void linger(void)
+{
+    for (unsigned target = programs_compiled + 3; programs_compiled < target;)
+        sched_yield();
+}
+
+static void test_an_application_may_exit_while_a_shader_is_being_compiled(void **state)
+{
+    (void)state;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_t thread;
+        signal(SIGSEGV, SIG_DFL);
+        atexit(linger);
+        pthread_create(&thread, NULL, compile_for_ever, machine_create(machine_engine(0)));
+        linger();
+        exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        /* First, while LLVM is not loaded. */
+        cmocka_unit_test(test_an_application_may_exit_while_a_shader_is_being_compiled),
         IN_FOLDER(test_only_hot_programs_are_compiled_and_warm_ones_use_the_disk),
         IN_FOLDER(test_a_damaged_file_is_passed_over_and_replaced),
         IN_FOLDER(test_a_cache_that_cannot_be_written_is_no_obstacle),

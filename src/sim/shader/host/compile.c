@@ -43,9 +43,9 @@ static bool generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
     return linked;
 }
 
-bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image *image)
+static bool compile(const struct qn_host_request *request, struct qn_host_image *image)
 {
-    LLVMTargetMachineRef machine = qn_llvm_load() ? create_machine(request->unit) : NULL;
+    LLVMTargetMachineRef machine = create_machine(request->unit);
     if (!machine)
         return false;
     LLVMContextRef context = qn_llvm.ContextCreate();
@@ -60,5 +60,14 @@ bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image
     qn_llvm.DisposeModule(module);
     qn_llvm.ContextDispose(context);
     qn_llvm.DisposeTargetMachine(machine);
+    return compiled;
+}
+
+bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image *image)
+{
+    if (!qn_llvm_acquire())
+        return false;
+    bool compiled = compile(request, image);
+    qn_llvm_release();
     return compiled;
 }

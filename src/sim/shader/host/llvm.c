@@ -3,12 +3,26 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/debug.h"
 #include "sim/shader/host/host.h"
 
 struct qn_llvm qn_llvm;
-static atomic_bool loaded;
+static atomic_bool loaded, exiting;
+static atomic_uint users;
+static _Atomic pid_t using_process;
+
+/* The application may exit during a job, and LLVM's destructors must not run under a compilation.
+ * The child of a fork has only the count, and none of the threads. */
+static void wait_for_users(void)
+{
+    const unsigned pause_us = 1000;
+    exiting = true;
+    while (users && using_process == getpid())
+        usleep(pause_us);
+}
 
 static bool find_functions(void *library)
 {
@@ -36,14 +50,27 @@ static void load(void)
     qn_llvm.InitializeX86Target();
     qn_llvm.InitializeX86TargetMC();
     qn_llvm.InitializeX86AsmPrinter();
-    loaded = true;
+    loaded = !atexit(wait_for_users);
 }
 
-bool qn_llvm_load(void)
+bool qn_llvm_acquire(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    return loaded;
+    using_process = getpid();
+    users++;
+    if (!exiting && !pthread_once(&once, load) && loaded)
+        return true;
+    users--;
+    return false;
+}
+
+/* Exit handlers run in reverse order, and LLVM adds more of its own as it first compiles. */
+void qn_llvm_release(void)
+{
+    static atomic_bool has_compiled;
+    if (!atomic_exchange(&has_compiled, true))
+        atexit(wait_for_users);
+    users--;
 }
 
 bool qn_host_compiler_is_loaded(void)

@@ -37,5 +37,7 @@ struct qn_llvm {
 
 extern struct qn_llvm qn_llvm;
 
-/* Fills `qn_llvm` on the first call. If it cannot, says why once and returns false. */
-bool qn_llvm_load(void);
+/* These bracket each use of `qn_llvm`. The first loads it, or says once why it cannot. Acquiring
+ * also fails once the process has begun to exit. */
+bool qn_llvm_acquire(void);
+void qn_llvm_release(void);
