@@ -177,5 +177,5 @@ void qn_core_queue_destroy(struct qn_core_queue *queue)
     queue->vm = NULL;
     qn_list_insert_before(&core->released_queues, &queue->link);
     qn_core_free_released_queues(core);
-    qn_core_watch(core);
+    qn_host_poll_soon(core->host, QN_CORE_NS_PER_MS);
 }

@@ -1,28 +1,26 @@
-/* Buffer objects in the host's memory. */
+/* Buffer objects in the machine's memory. */
 #include "kernel/shim/buffer.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
-#include "kernel/shim/space.h"
+#include "kernel/shim/submit.h"
 
 #define HUGE_PAGE_B (2u << 20)
 
 /* A buffer's record lies in a page of its own just before its bytes, so that a mapping leads back
- * to it. Loads of a whole host vector at the last bytes may reach the page that follows. */
+ * to it. No page table ever names that page. */
 #define MARGIN_B ((uint64_t)QN_HW_PAGE_SIZE_B)
 
-static struct qn_shim_buffer *allocate(uint64_t size_B)
+static struct qn_shim_buffer *allocate(struct qn_host *device, uint64_t size_B)
 {
-    uint8_t *pages = mmap(NULL, size_B + 2 * MARGIN_B, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
+    struct qn_shim_extent *extent = qn_shim_memory_alloc(&device->memory, MARGIN_B + size_B);
+    if (!extent)
         return NULL;
-    if (size_B >= HUGE_PAGE_B)
-        madvise(pages + MARGIN_B, size_B, MADV_HUGEPAGE);
 
-    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)pages;
-    *buffer = (struct qn_shim_buffer){.bytes = pages + MARGIN_B, .size_B = size_B, .references = 1};
+    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)extent->bytes;
+    *buffer = (struct qn_shim_buffer){.device = device, .extent = extent, .bytes = extent->bytes + MARGIN_B, .size_B = size_B, .references = 1};
+    if (size_B >= HUGE_PAGE_B)
+        madvise(buffer->bytes, size_B, MADV_HUGEPAGE);
     return buffer;
 }
 
@@ -32,11 +30,42 @@ struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer)
     return buffer;
 }
 
+/* A simulated job keeps its translations to its end, and a dead GPU may never stop. */
+static bool is_reachable(const struct qn_shim_buffer *buffer)
+{
+    const struct qn_host *device = buffer->device;
+    const struct qn_shim_submission *oldest = qn_list_first(&device->running, offsetof(struct qn_shim_submission, link));
+
+    if (!device->machine || !buffer->reachable_by)
+        return false;
+    return device->death || (oldest && oldest->number <= buffer->reachable_by);
+}
+
+void qn_shim_free_dying(struct qn_host *device)
+{
+    QN_LIST_FOR_EACH(struct qn_shim_buffer, buffer, &device->dying) {
+        if (is_reachable(buffer))
+            return;
+        qn_list_remove(&buffer->link);
+        qn_shim_memory_free(&device->memory, buffer->extent);
+    }
+}
+
 void qn_shim_buffer_unref(void *object)
 {
     struct qn_shim_buffer *buffer = object;
-    if (buffer && --buffer->references == 0)
-        munmap(buffer, buffer->size_B + 2 * MARGIN_B);
+    if (!buffer || --buffer->references)
+        return;
+    if (is_reachable(buffer))
+        qn_list_insert_before(&buffer->device->dying, &buffer->link);
+    else
+        qn_shim_memory_free(&buffer->device->memory, buffer->extent);
+}
+
+void qn_shim_buffer_unbound(struct qn_shim_buffer *buffer)
+{
+    buffer->reachable_by = buffer->device->started;
+    qn_shim_buffer_unref(buffer);
 }
 
 static int refuse_handle(uint32_t handle)
@@ -71,7 +100,7 @@ int qn_shim_gem_create(struct qn_shim_file *file, struct drm_asahi_gem_create *r
     if (is_private && !(space = qn_shim_space_find(file, request->vm_id)))
         return -ENOENT;
 
-    struct qn_shim_buffer *buffer = allocate(qn_align(request->size, QN_HW_PAGE_SIZE_B));
+    struct qn_shim_buffer *buffer = allocate(file->device, qn_align(request->size, QN_HW_PAGE_SIZE_B));
     if (!buffer || !(request->handle = qn_handles_add(&file->buffers, buffer))) {
         qn_shim_buffer_unref(buffer);
         return qn_shim_refuse(ENOMEM, "no memory for a buffer of %llu bytes", request->size);
@@ -105,25 +134,36 @@ void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B)
     if (!qn_shim_is_page_aligned(offset) || handle > UINT32_MAX)
         return NULL;
 
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&file->device->lock);
     struct qn_shim_buffer *buffer = qn_handles_find(&file->buffers, handle);
     void *bytes = buffer && size_B <= buffer->size_B ? qn_shim_buffer_ref(buffer)->bytes : NULL;
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&file->device->lock);
     return bytes;
 }
 
 void qn_shim_unmap(struct qn_shim_file *file, void *pointer)
 {
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&file->device->lock);
     qn_shim_buffer_unref((uint8_t *)pointer - MARGIN_B);
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&file->device->lock);
 }
 
-void qn_shim_timestamp_buffer_free(void *object)
+void qn_shim_timestamp_buffer_release(void *object)
 {
-    struct qn_shim_timestamp_buffer *timestamps = object;
-    qn_shim_buffer_unref(timestamps->buffer);
-    free(timestamps);
+    qn_core_timestamps_release(object);
+}
+
+struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *device, void *client, uint32_t handle)
+{
+    const struct qn_shim_file *file = client;
+    (void)device;
+    return qn_handles_find(&file->timestamp_buffers, handle);
+}
+
+void qn_host_timestamps_unmapped(struct qn_host *device, void *owner)
+{
+    (void)device;
+    qn_shim_buffer_unref(owner);
 }
 
 static int bind_timestamps(struct qn_shim_file *file, struct drm_asahi_gem_bind_object *request)
@@ -136,15 +176,16 @@ static int bind_timestamps(struct qn_shim_file *file, struct drm_asahi_gem_bind_
     if (error)
         return error;
 
-    struct qn_shim_timestamp_buffer *timestamps = malloc(sizeof(*timestamps));
-    if (!timestamps ||
-        !(request->object_handle = qn_handles_add(&file->timestamp_buffers, timestamps))) {
-        free(timestamps);
-        return -ENOMEM;
-    }
-    *timestamps = (struct qn_shim_timestamp_buffer){qn_shim_buffer_ref(buffer), request->offset,
-                                                    request->range};
-    return 0;
+    struct qn_core_timestamps *timestamps;
+    error = qn_core_timestamps_create(file->device->core, request->range, buffer, &timestamps);
+    if (error)
+        return error;
+    qn_shim_buffer_ref(buffer);
+    qn_core_timestamps_map(timestamps, 0, qn_shim_physical(&file->device->memory, buffer->bytes + request->offset), request->range);
+    if ((request->object_handle = qn_handles_add(&file->timestamp_buffers, timestamps)))
+        return 0;
+    qn_core_timestamps_release(timestamps);
+    return -ENOMEM;
 }
 
 int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind_object *request)
@@ -160,6 +201,6 @@ int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind
     void *timestamps = qn_handles_remove(&file->timestamp_buffers, request->object_handle);
     if (!timestamps)
         return qn_shim_refuse(ENOENT, "there is no object %u", request->object_handle);
-    qn_shim_timestamp_buffer_free(timestamps);
+    qn_core_timestamps_release(timestamps);
     return 0;
 }

@@ -4,20 +4,24 @@
 #include "kernel/shim/file.h"
 
 struct qn_shim_buffer {
+    struct qn_list link; /* among the device's dying ones */
+    struct qn_host *device;
+    struct qn_shim_extent *extent;
     uint8_t *bytes;
     uint64_t size_B;
     uint64_t private_to; /* the serial of the only address space that may bind it, or 0 */
-    unsigned references; /* its handle, mappings, bindings and timestamps */
-};
-
-struct qn_shim_timestamp_buffer {
-    struct qn_shim_buffer *buffer;
-    uint64_t offset_B, size_B;
+    uint64_t reachable_by; /* submissions up to this number may have translations of it */
+    unsigned references;   /* its handles, mappings, bindings and timestamps */
 };
 
 struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer);
 void qn_shim_buffer_unref(void *object); /* accepts NULL */
-void qn_shim_timestamp_buffer_free(void *object);
+/* Drops the reference of a binding that is gone from the page tables. */
+void qn_shim_buffer_unbound(struct qn_shim_buffer *buffer);
+/* Frees the unreferenced buffers that no job can reach any more. */
+void qn_shim_free_dying(struct qn_host *device);
+
+void qn_shim_timestamp_buffer_release(void *object);
 
 /* Finds a buffer, and checks that whole pages of it are meant. Gives 0 or -errno. */
 int qn_shim_buffer_find_range(struct qn_shim_file *file, uint32_t handle, uint64_t offset_B,

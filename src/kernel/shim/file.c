@@ -25,24 +25,8 @@ static const char *last_refusal(void)
 
 static int get_params(struct qn_shim_file *file, struct drm_asahi_get_params *request)
 {
-    (void)file;
-    const struct qn_hw_chip_info *chip = qn_hw_chip_info(QN_HW_CHIP_G16G);
-    const struct drm_asahi_params_global params = {
-        .gpu_generation = chip->generation,
-        .gpu_variant = chip->variant,
-        .gpu_revision = QN_HW_GPU_REVISION_B1,
-        .chip_id = chip->chip_id,
-        .num_dies = 1,
-        .num_clusters_total = 1,
-        .num_cores_per_cluster = chip->cores,
-        .core_masks = {(UINT64_C(1) << chip->cores) - 1},
-        .vm_start = QN_HW_VM_START,
-        .vm_end = QN_HW_VM_END,
-        .vm_kernel_min_size = QN_HW_VM_KERNEL_MIN_SIZE_B,
-        .max_commands_per_submission = QN_HW_MAX_COMMANDS_PER_SUBMISSION,
-        .max_attachments = QN_HW_MAX_ATTACHMENTS,
-        .command_timestamp_frequency_hz = QN_HW_TIMESTAMP_FREQUENCY_HZ,
-    };
+    struct drm_asahi_params_global params;
+    qn_core_get_params(file->device->core, &params);
 
     if (request->param_group || request->pad)
         return qn_shim_refuse(EINVAL, "there is no parameter group %u", request->param_group);
@@ -116,42 +100,58 @@ static int handle_request(struct qn_shim_file *file, unsigned long request, void
         return -EFAULT;
     qn_shim_copy_sized(&argument, sizeof(argument), user_argument, size_B);
 
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&file->device->lock);
     int result = route(file, request, &argument);
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&file->device->lock);
 
     if (_IOC_DIR(request) & _IOC_READ)
         memcpy(user_argument, &argument, size_B);
     return result;
 }
 
+struct qn_shim_file *qn_shim_open_on(struct qn_host *device)
+{
+    struct qn_shim_file *file = calloc(1, sizeof(*file));
+    if (file)
+        file->device = qn_shim_device_ref(device);
+    return file;
+}
+
 static struct qn_shim_file *open_file(void)
 {
-    struct qn_shim_file *file = malloc(sizeof(*file));
-    if (file) {
-        *file = (struct qn_shim_file){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                      .fence_changed = PTHREAD_COND_INITIALIZER,
-                                      .work_arrived = PTHREAD_COND_INITIALIZER};
-    }
+    struct qn_host *device = qn_shim_device_share();
+    if (!device)
+        return NULL;
+    struct qn_shim_file *file = qn_shim_open_on(device);
+    qn_shim_device_unref(device);
     return file;
 }
 
 static void close_file(struct qn_shim_file *file)
 {
-    qn_shim_stop_scheduler(file);
+    struct qn_host *device = file->device;
+
+    pthread_mutex_lock(&device->lock);
+    for (uint32_t id = 1; id <= file->queues.count; id++) {
+        struct qn_shim_queue *queue = qn_handles_find(&file->queues, id);
+        if (queue)
+            qn_shim_cancel(device, queue);
+    }
     qn_handles_finish(&file->syncobjs, qn_shim_syncobj_free);
-    qn_handles_finish(&file->queues, qn_shim_space_unref);
+    qn_handles_finish(&file->queues, qn_shim_queue_unref);
     qn_handles_finish(&file->spaces, qn_shim_space_unref);
-    qn_handles_finish(&file->timestamp_buffers, qn_shim_timestamp_buffer_free);
+    qn_handles_finish(&file->timestamp_buffers, qn_shim_timestamp_buffer_release);
     qn_handles_finish(&file->buffers, qn_shim_buffer_unref);
+    pthread_mutex_unlock(&device->lock);
     free(file);
+    qn_shim_device_unref(device);
 }
 
 static void make_quiet(struct qn_shim_file *file)
 {
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&file->device->lock);
     file->quiet = true;
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&file->device->lock);
 }
 
 QN_EXPORT const struct qn_shim qn_shim_1 = {

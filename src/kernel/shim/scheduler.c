@@ -1,102 +1,168 @@
-/* The GPU's thread. */
+/* Moves submissions from waiting to running to ended, and says why those that failed did. */
 #include "kernel/shim/scheduler.h"
 
-#include <signal.h>
+#include <stdlib.h>
 
 #include "base/debug.h"
-#include "sim/gpu/gpu.h"
 
-/* Gives NULL, or why a command failed; the commands after that one do not run. */
-static char *run_submission(struct qn_gpu *gpu, const struct qn_shim_submission *submission)
+/* ---- Failures ---- */
+
+struct report {
+    struct qn_list link;
+    unsigned context;
+    char *text;
+};
+
+static bool is_quiet(const struct qn_host *device)
 {
-    for (unsigned i = 0; i < submission->command_count; i++) {
-        struct qn_report report = {0};
-        char *failure;
-        if (!qn_shim_run_command(gpu, submission->space, &submission->commands[i], &report))
-            return asprintf(&failure, "%s: %s", report.rule, report.message) < 0 ? strdup("failed")
-                                                                                 : failure;
+    QN_LIST_FOR_EACH(const struct qn_shim_submission, submission, &device->running) {
+        if (submission->quiet)
+            return true;
     }
-    return NULL;
+    return device->closing;
 }
 
-static void run_first_pending(struct qn_shim_file *file)
+void qn_shim_note_report(struct qn_host *device, unsigned context, const struct qn_report *broken)
 {
-    struct qn_shim_submission *submission = file->first_pending;
-    file->first_pending = submission->next;
-    file->job_running = true;
+    if (!is_quiet(device))
+        qn_log("the simulator stopped a job: %s: %s", broken->rule, broken->message);
 
-    pthread_mutex_unlock(&file->lock);
-    char *failure = run_submission(file->gpu, submission);
-    pthread_mutex_lock(&file->lock);
-
-    if (failure && !file->quiet)
-        qn_log("the simulator stopped a job: %s", failure);
-    submission->fence->failure = failure;
-    submission->fence->signalled = true;
-    file->job_running = false;
-    qn_shim_free_retired(file);
-    qn_shim_submission_free(submission);
-    pthread_cond_broadcast(&file->fence_changed);
-}
-
-static void *serve(void *data)
-{
-    struct qn_shim_file *file = data;
-    pthread_setname_np(pthread_self(), "quince-gpu");
-
-    pthread_mutex_lock(&file->lock);
-    while (file->first_pending || !file->closing) {
-        if (file->first_pending)
-            run_first_pending(file);
-        else
-            pthread_cond_wait(&file->work_arrived, &file->lock);
-    }
-    pthread_mutex_unlock(&file->lock);
-    return NULL;
-}
-
-/* The new threads inherit a mask that leaves the application's signals to the application. */
-static bool start(struct qn_shim_file *file)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGPROF};
-    sigset_t blocked, callers;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < QN_ARRAY_SIZE(faults); i++)
-        sigdelset(&blocked, faults[i]);
-
-    pthread_sigmask(SIG_BLOCK, &blocked, &callers);
-    file->gpu = qn_gpu_create(NULL);
-    if (file->gpu && pthread_create(&file->gpu_thread, NULL, serve, file) != 0) {
-        qn_gpu_destroy(file->gpu);
-        file->gpu = NULL;
-    }
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    return file->gpu;
-}
-
-int qn_shim_schedule(struct qn_shim_file *file, struct qn_shim_submission *submission)
-{
-    if (!file->gpu && !start(file))
-        return qn_shim_refuse(ENOMEM, "cannot start the simulator's threads");
-
-    if (file->first_pending)
-        file->last_pending->next = submission;
-    else
-        file->first_pending = submission;
-    file->last_pending = submission;
-    pthread_cond_signal(&file->work_arrived);
-    return 0;
-}
-
-void qn_shim_stop_scheduler(struct qn_shim_file *file)
-{
-    if (!file->gpu)
+    struct report *report = malloc(sizeof(*report));
+    if (!report || asprintf(&report->text, "%s: %s", broken->rule, broken->message) < 0) {
+        free(report);
         return;
-    pthread_mutex_lock(&file->lock);
-    file->closing = true;
-    pthread_cond_signal(&file->work_arrived);
-    pthread_mutex_unlock(&file->lock);
+    }
+    report->context = context;
+    qn_list_insert_before(&device->reports, &report->link);
+}
 
-    pthread_join(file->gpu_thread, NULL);
-    qn_gpu_destroy(file->gpu);
+/* Gives the text of a context's oldest report, for the caller to free; or NULL. */
+static char *take_report(struct qn_host *device, unsigned context)
+{
+    QN_LIST_FOR_EACH(struct report, report, &device->reports) {
+        if (report->context != context)
+            continue;
+        char *text = report->text;
+        qn_list_remove(&report->link);
+        free(report);
+        return text;
+    }
+    return NULL;
+}
+
+void qn_shim_forget_reports(struct qn_host *device)
+{
+    QN_LIST_FOR_EACH(struct report, report, &device->reports)
+        free(take_report(device, report->context));
+}
+
+void qn_host_incident(struct qn_host *device, const struct qn_core_incident *incident)
+{
+    if (!incident->fatal)
+        return;
+    device->death = incident->what;
+    if (!is_quiet(device))
+        qn_log("the simulated GPU is lost: %s", incident->what);
+}
+
+static const char *describe_error(int error)
+{
+    switch (error) {
+    case -ECANCELED:
+        return "aborted: the job was cancelled, or lost in a recovery from another's fault";
+    case -ENOMEM:
+        return "out-of-memory: the tiled vertex buffer could not hold the render";
+    case -ETIMEDOUT:
+        return "timeout: the job ran into the firmware's watchdog";
+    case -EFAULT:
+        return "fault: the job faulted";
+    default:
+        return "not-run: the firmware passed over the job";
+    }
+}
+
+static char *describe_failure(struct qn_host *device, const struct qn_shim_submission *submission)
+{
+    char *text = submission->error == -ECANCELED ? NULL : take_report(device, submission->context);
+    if (text || submission->error != -ENODEV)
+        return text ? text : strdup(describe_error(submission->error));
+    return asprintf(&text, "device-lost: %s", device->death) < 0 ? NULL : text;
+}
+
+/* ---- Submissions ---- */
+
+static void move_to(struct qn_list *list, struct qn_shim_submission *submission)
+{
+    qn_list_remove(&submission->link);
+    qn_list_insert_before(list, &submission->link);
+}
+
+void qn_host_job_done(struct qn_host *device, void *owner, int error, unsigned context)
+{
+    struct qn_shim_submission *submission = owner;
+    submission->error = error;
+    submission->context = context;
+    move_to(&device->ended, submission);
+}
+
+static void signal_ended(struct qn_host *device)
+{
+    while (!qn_list_is_empty(&device->ended)) {
+        struct qn_shim_submission *submission =
+            QN_LIST_MEMBER(device->ended.next, struct qn_shim_submission);
+        submission->fence->error = submission->error;
+        submission->fence->failure = submission->error ? describe_failure(device, submission) : NULL;
+        submission->fence->signalled = true;
+        qn_shim_submission_free(submission);
+        pthread_cond_broadcast(&device->fence_changed);
+    }
+    if (qn_list_is_empty(&device->running))
+        qn_shim_forget_reports(device);
+}
+
+static bool is_ready(const struct qn_shim_submission *submission)
+{
+    for (size_t i = 0; i < submission->wait_count; i++) {
+        if (!submission->waits[i]->signalled)
+            return false;
+    }
+    return true;
+}
+
+/* A queue's submissions start in the order that they came. */
+static void start_ready(struct qn_host *device)
+{
+    uint64_t started_before = device->started;
+
+    QN_LIST_FOR_EACH(struct qn_shim_submission, submission, &device->waiting)
+        submission->queue->is_held_up = false;
+    QN_LIST_FOR_EACH(struct qn_shim_submission, submission, &device->waiting) {
+        submission->queue->is_held_up |= !is_ready(submission);
+        if (submission->queue->is_held_up)
+            continue;
+        submission->number = ++device->started;
+        move_to(&device->running, submission);
+        qn_core_job_start(submission->job, submission);
+    }
+    if (device->started != started_before)
+        qn_core_kick(device->core);
+}
+
+void qn_shim_advance(struct qn_host *device)
+{
+    do {
+        signal_ended(device);
+        start_ready(device);
+    } while (!qn_list_is_empty(&device->ended));
+    qn_shim_free_dying(device);
+}
+
+void qn_shim_cancel(struct qn_host *device, struct qn_shim_queue *queue)
+{
+    qn_core_queue_cancel(queue->queue);
+    QN_LIST_FOR_EACH(struct qn_shim_submission, submission, &device->waiting) {
+        if (submission->queue == queue)
+            qn_host_job_done(device, submission, -ECANCELED, 0);
+    }
+    qn_shim_advance(device);
 }

@@ -1,10 +1,15 @@
-/* The thread that runs submissions on the GPU model, one after another. */
+/* Starts submissions when their fences have signalled, and signals theirs when they have ended.
+ * The caller holds the lock. */
 #pragma once
 
 #include "kernel/shim/submit.h"
 
-/* Takes the submission, unless it gives -errno. The caller holds the lock. */
-int qn_shim_schedule(struct qn_shim_file *file, struct qn_shim_submission *submission);
+/* Call it after anything that can end a job or add one. */
+void qn_shim_advance(struct qn_host *device);
 
-/* Lets the pending work finish, and ends the thread. The caller does not hold the lock. */
-void qn_shim_stop_scheduler(struct qn_shim_file *file);
+/* Ends the submissions of a queue that have not reached the firmware. */
+void qn_shim_cancel(struct qn_host *device, struct qn_shim_queue *queue);
+
+/* The simulator's own account of a fault, which goes to the log and to the job's fence. */
+void qn_shim_note_report(struct qn_host *device, unsigned context, const struct qn_report *report);
+void qn_shim_forget_reports(struct qn_host *device);

@@ -11,7 +11,7 @@ struct qn_shim_file;
 
 struct qn_shim {
     struct qn_shim_file *(*open)(void);
-    /* Waits for the submitted work. Every mapping must have been undone. */
+    /* Cancels the work that has not started. Every mapping must have been undone. */
     void (*close)(struct qn_shim_file *file);
 
     /* Takes the Asahi requests, GEM_CLOSE and the sync object requests. Gives 0 or -errno. */

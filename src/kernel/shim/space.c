@@ -1,4 +1,4 @@
-/* Creates address spaces, binds buffers into them, and translates addresses. */
+/* Creates address spaces, and binds buffers into them. */
 #include "kernel/shim/space.h"
 
 #include <stdatomic.h>
@@ -6,216 +6,91 @@
 
 #include "kernel/shim/user.h"
 
-#define TABLE_SPAN_B ((uint64_t)QN_SHIM_TABLE_ENTRIES * QN_HW_PAGE_SIZE_B)
-static_assert(TABLE_SPAN_B * QN_SHIM_TABLE_ENTRIES == UINT64_C(1) << QN_HW_ADDRESS_BITS, "");
+/* ---- The list of bindings ---- */
 
-/* ---- Translation ---- */
-
-static struct qn_shim_binding *binding_at(const struct qn_shim_space *space, uint64_t address)
+/* An operation adds its own binding, and may cut another in two. */
+static bool reserve_bindings(struct qn_shim_space *space, size_t operations)
 {
-    if (address >> QN_HW_ADDRESS_BITS)
-        return NULL;
-    const struct qn_shim_page_table *table = space->tables[address / TABLE_SPAN_B];
-    return table ? table->pages[address % TABLE_SPAN_B / QN_HW_PAGE_SIZE_B] : NULL;
-}
-
-static bool find_mapping(const struct qn_address_space *view, uint64_t address,
-                         struct qn_mapping *out)
-{
-    const struct qn_shim_binding *binding = binding_at((const struct qn_shim_space *)view, address);
-    if (!binding)
-        return false;
-    *out = binding->mapping;
-    if (binding->single_page) {
-        out->start = address - address % QN_HW_PAGE_SIZE_B;
-        out->end = out->start + QN_HW_PAGE_SIZE_B;
-    }
-    return true;
-}
-
-bool qn_shim_space_allows(const struct qn_shim_space *space, uint64_t address, uint64_t size_B,
-                          enum qn_access access)
-{
-    if (size_B > QN_HW_VM_END)
-        return false;
-    uint64_t end = address + size_B;
-    do {
-        const struct qn_shim_binding *binding = binding_at(space, address);
-        if (!binding || (access == QN_ACCESS_WRITE && !binding->mapping.writable))
-            return false;
-        address = binding->mapping.end;
-    } while (address < end);
-    return true;
-}
-
-/* The first binding that reaches into the range. */
-static struct qn_shim_binding *first_binding(const struct qn_shim_space *space, uint64_t start,
-                                             uint64_t end)
-{
-    while (start < end) {
-        struct qn_shim_binding *binding = binding_at(space, start);
-        if (binding)
-            return binding;
-        start = space->tables[start / TABLE_SPAN_B] ? start + QN_HW_PAGE_SIZE_B
-                                                    : qn_align(start + 1, TABLE_SPAN_B);
-    }
-    return NULL;
-}
-
-/* ---- Changing the table ---- */
-
-static void free_binding(struct qn_shim_binding *binding)
-{
-    if (binding)
-        qn_shim_buffer_unref(binding->buffer);
-    free(binding);
-}
-
-void qn_shim_free_retired(struct qn_shim_file *file)
-{
-    while (file->retired) {
-        struct qn_shim_binding *binding = file->retired;
-        file->retired = binding->next_retired;
-        free_binding(binding);
-    }
-}
-
-static bool make_tables(struct qn_shim_space *space, uint64_t start, uint64_t end)
-{
-    for (uint64_t i = start / TABLE_SPAN_B; i * TABLE_SPAN_B < end; i++) {
-        if (!space->tables[i])
-            space->tables[i] = calloc(1, sizeof(struct qn_shim_page_table));
-        if (!space->tables[i])
-            return false;
-    }
-    return true;
-}
-
-static void set_pages(struct qn_shim_space *space, uint64_t start, uint64_t end,
-                      struct qn_shim_binding *binding)
-{
-    for (uint64_t address = start; address < end; address += QN_HW_PAGE_SIZE_B) {
-        struct qn_shim_page_table *table = space->tables[address / TABLE_SPAN_B];
-        atomic_store_explicit(&table->pages[address % TABLE_SPAN_B / QN_HW_PAGE_SIZE_B], binding,
-                              memory_order_release);
-    }
-}
-
-/* Puts a copy of part of `whole` in the table. */
-static bool add_part(struct qn_shim_space *space, const struct qn_shim_binding *whole,
-                     uint64_t start, uint64_t end)
-{
-    struct qn_shim_binding *part = malloc(sizeof(*part));
-    if (!part)
-        return false;
-    *part = *whole;
-    part->mapping.host += whole->single_page ? 0 : start - whole->mapping.start;
-    part->mapping.start = start;
-    part->mapping.end = end;
-    qn_shim_buffer_ref(part->buffer);
-    set_pages(space, start, end, part);
-    return true;
-}
-
-static void retire(struct qn_shim_file *file, struct qn_shim_binding *binding)
-{
-    binding->next_retired = file->retired;
-    file->retired = binding;
-    if (!file->job_running)
-        qn_shim_free_retired(file);
-}
-
-/* Makes `address` the boundary between two bindings, if it lies inside one. */
-static bool split_at(struct qn_shim_file *file, struct qn_shim_space *space, uint64_t address)
-{
-    struct qn_shim_binding *whole = binding_at(space, address);
-    if (!whole || whole->mapping.start == address)
+    size_t needed = space->count + 2 * operations;
+    if (needed <= space->capacity)
         return true;
-    if (!add_part(space, whole, whole->mapping.start, address))
+    struct qn_shim_binding *bindings = reallocarray(space->bindings, 2 * needed, sizeof(*bindings));
+    if (!bindings)
         return false;
-    if (!add_part(space, whole, address, whole->mapping.end)) {
-        struct qn_shim_binding *first = binding_at(space, whole->mapping.start);
-        set_pages(space, whole->mapping.start, address, whole);
-        retire(file, first);
-        return false;
-    }
-    retire(file, whole);
+    space->bindings = bindings;
+    space->capacity = 2 * needed;
     return true;
 }
 
-static bool clear_range(struct qn_shim_file *file, struct qn_shim_space *space, uint64_t start,
-                        uint64_t end)
+/* Puts `added` undefined bindings in the place of `removed` ones. */
+static void splice(struct qn_shim_space *space, size_t index, size_t removed, size_t added)
 {
-    if (!split_at(file, space, start) || !split_at(file, space, end))
-        return false;
-    for (struct qn_shim_binding *binding; (binding = first_binding(space, start, end));) {
-        start = binding->mapping.end;
-        set_pages(space, binding->mapping.start, binding->mapping.end, NULL);
-        retire(file, binding);
+    memmove(space->bindings + index + added, space->bindings + index + removed,
+            (space->count - index - removed) * sizeof(*space->bindings));
+    space->count += added - removed;
+}
+
+/* Lets no binding cross an address. Returns the index of the first that starts there or later. */
+static size_t cut_at(struct qn_shim_space *space, uint64_t address)
+{
+    size_t low = 0, high = space->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (space->bindings[middle].start < address)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return true;
+    if (low > 0 && space->bindings[low - 1].end > address) {
+        struct qn_shim_binding *whole = &space->bindings[low - 1];
+        splice(space, low, 0, 1);
+        whole[1] = (struct qn_shim_binding){address, whole->end, qn_shim_buffer_ref(whole->buffer)};
+        whole->end = address;
+    }
+    return low;
 }
 
 /* ---- Binding ---- */
 
-static bool overlap(uint64_t start, uint64_t end, uint64_t other_start, uint64_t other_end)
+/* `buffer` is NULL for an unbinding. */
+static void apply(struct qn_shim_space *space, const struct drm_asahi_gem_bind_op *op,
+                  struct qn_shim_buffer *buffer)
 {
-    return start < other_end && other_start < end;
-}
+    size_t first = cut_at(space, op->addr), end = cut_at(space, op->addr + op->range);
 
-static bool touches_kernel_range(const struct qn_shim_space *space, uint64_t start, uint64_t end)
-{
-    for (unsigned row = 0; row < QN_HW_KERNEL_RANGE_COUNT; row++) {
-        const struct qn_hw_kernel_range_info *range = qn_hw_kernel_range_info(row);
-        for (uint64_t i = 0; i < range->count; i++) {
-            uint64_t base = QN_HW_CONTEXT_BASE + range->offset_B + i * range->stride_B;
-            if (overlap(start, end, base, base + range->size_B))
-                return true;
-        }
+    if (end > first) {
+        qn_core_vm_unmap(space->vm, op->addr, op->range);
+        qn_core_vm_flush(space->vm);
     }
-    return overlap(start, end, space->kernel_start, space->kernel_end) ||
-           overlap(start, end, QN_HW_KERNEL_PAGES_BASE, QN_HW_KERNEL_PAGES_END);
+    for (size_t i = first; i < end; i++)
+        qn_shim_buffer_unbound(space->bindings[i].buffer);
+    splice(space, first, end - first, buffer != NULL);
+    if (!buffer)
+        return;
+
+    space->bindings[first] =
+        (struct qn_shim_binding){op->addr, op->addr + op->range, qn_shim_buffer_ref(buffer)};
+    qn_core_vm_map(space->vm, op->addr,
+                   qn_shim_physical(&buffer->device->memory, buffer->bytes + op->offset), op->range,
+                   op->flags);
+    qn_core_vm_flush(space->vm);
 }
 
-/* Checks one operation, and describes its result. `out->buffer` is NULL for an unbinding. */
-static int parse_operation(struct qn_shim_file *file, const struct qn_shim_space *space,
-                           const struct drm_asahi_gem_bind_op *op, struct qn_shim_binding *out)
+/* Checks one operation, and gets the page tables that it needs. */
+static int prepare(struct qn_shim_file *file, const struct qn_shim_space *space,
+                   const struct drm_asahi_gem_bind_op *op, struct qn_shim_buffer **buffer)
 {
-    *out = (struct qn_shim_binding){
-        .mapping = {op->addr, op->addr + op->range, NULL, op->flags & DRM_ASAHI_BIND_WRITE},
-        .single_page = op->flags & DRM_ASAHI_BIND_SINGLE_PAGE,
-    };
-    if (!op->range || !qn_shim_is_page_aligned(op->addr | op->range))
-        return qn_shim_refuse(EINVAL, "the range at %#llx is not whole pages", op->addr);
-    if (op->addr < QN_HW_VM_START || op->addr > QN_HW_VM_END || op->range > QN_HW_VM_END - op->addr)
-        return qn_shim_refuse(EINVAL, "the range at %#llx leaves the address space", op->addr);
-    if (touches_kernel_range(space, out->mapping.start, out->mapping.end))
-        return qn_shim_refuse(EINVAL, "the range at %#llx is partly the kernel's", op->addr);
+    uint64_t size_B = op->flags & DRM_ASAHI_BIND_SINGLE_PAGE ? QN_HW_PAGE_SIZE_B : op->range;
+    int error = qn_core_vm_check(space->vm, op);
 
-    if (op->flags == DRM_ASAHI_BIND_UNBIND && !op->handle && !op->offset)
-        return 0;
-    if (!(op->flags & DRM_ASAHI_BIND_READ) ||
-        op->flags & ~(DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE | DRM_ASAHI_BIND_SINGLE_PAGE))
-        return qn_shim_refuse(EINVAL, "unsupported binding flags %#x", op->flags);
-
-    int error =
-        qn_shim_buffer_find_range(file, op->handle, op->offset,
-                                  out->single_page ? QN_HW_PAGE_SIZE_B : op->range, &out->buffer);
-    if (error)
+    *buffer = NULL;
+    if (error || op->flags == DRM_ASAHI_BIND_UNBIND)
         return error;
-    if (out->buffer->private_to && out->buffer->private_to != space->serial)
+    if ((error = qn_shim_buffer_find_range(file, op->handle, op->offset, size_B, buffer)))
+        return error;
+    if ((*buffer)->private_to && (*buffer)->private_to != space->serial)
         return qn_shim_refuse(EINVAL, "buffer %u is private to another space", op->handle);
-    out->mapping.host = out->buffer->bytes + op->offset;
-    return 0;
-}
-
-static bool apply(struct qn_shim_file *file, struct qn_shim_space *space,
-                  const struct qn_shim_binding *binding)
-{
-    uint64_t start = binding->mapping.start, end = binding->mapping.end;
-    return clear_range(file, space, start, end) &&
-           (!binding->buffer ||
-            (make_tables(space, start, end) && add_part(space, binding, start, end)));
+    return qn_core_vm_reserve(space->vm, op->addr, op->range);
 }
 
 static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *space,
@@ -224,12 +99,12 @@ static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *spa
     const uint8_t *next = qn_shim_user_pointer(request->userptr);
     for (uint32_t i = 0; i < request->num_binds; i++, next += request->stride) {
         struct drm_asahi_gem_bind_op op;
-        struct qn_shim_binding binding;
+        struct qn_shim_buffer *buffer;
         int error = qn_shim_copy_sized(&op, sizeof(op), next, request->stride);
-        if (error || (error = parse_operation(file, space, &op, &binding)))
+        if (error || (error = prepare(file, space, &op, &buffer)))
             return error;
-        if (for_real && !apply(file, space, &binding))
-            return -ENOMEM;
+        if (for_real)
+            apply(space, &op, buffer);
     }
     return 0;
 }
@@ -242,8 +117,10 @@ int qn_shim_vm_bind(struct qn_shim_file *file, struct drm_asahi_vm_bind *request
     if (request->pad || !request->userptr)
         return qn_shim_refuse(EINVAL, "malformed request to bind");
 
-    /* One bad operation must leave all undone. */
+    /* One bad operation, or a lack of memory, must leave all undone. */
     int error = visit_operations(file, space, request, false);
+    if (!error && !reserve_bindings(space, request->num_binds))
+        error = -ENOMEM;
     return error ? error : visit_operations(file, space, request, true);
 }
 
@@ -257,53 +134,35 @@ struct qn_shim_space *qn_shim_space_find(struct qn_shim_file *file, uint32_t id)
     return space;
 }
 
-struct qn_shim_space *qn_shim_space_ref(struct qn_shim_space *space)
-{
-    space->references++;
-    return space;
-}
-
 void qn_shim_space_unref(void *object)
 {
     struct qn_shim_space *space = object;
     if (--space->references)
         return;
 
-    uint64_t start = 0;
-    for (struct qn_shim_binding *binding; (binding = first_binding(space, start, QN_HW_VM_END));) {
-        start = binding->mapping.end;
-        free_binding(binding);
-    }
-    for (unsigned i = 0; i < QN_SHIM_TABLE_ENTRIES; i++)
-        free(space->tables[i]);
+    qn_core_vm_destroy(space->vm);
+    for (size_t i = 0; i < space->count; i++)
+        qn_shim_buffer_unbound(space->bindings[i].buffer);
+    free(space->bindings);
     free(space);
 }
 
 int qn_shim_vm_create(struct qn_shim_file *file, struct drm_asahi_vm_create *request)
 {
     static _Atomic uint64_t last_serial;
-    uint64_t start = request->kernel_start, end = request->kernel_end;
-
-    /* The tiler reaches the kernel's buffers by offsets into the context window. */
-    if (request->pad || !qn_shim_is_page_aligned(start | end) || start > end ||
-        end - start < QN_HW_VM_KERNEL_MIN_SIZE_B || start < QN_HW_CONTEXT_BASE ||
-        end > QN_HW_CONTEXT_BASE + QN_HW_WINDOW_SIZE_B)
-        return qn_shim_refuse(EINVAL, "the kernel needs %#x bytes of the context window",
-                              QN_HW_VM_KERNEL_MIN_SIZE_B);
-
     struct qn_shim_space *space = calloc(1, sizeof(*space));
-    if (!space || !(request->vm_id = qn_handles_add(&file->spaces, space))) {
+    int error = space ? qn_core_vm_create(file->device->core, request, &space->vm) : -ENOMEM;
+    if (error) {
         free(space);
-        return -ENOMEM;
+        return error;
     }
-    space->view.find = find_mapping;
+
     space->serial = ++last_serial;
-    space->kernel_start = start;
-    space->kernel_end = end;
-    space->vertex_buffer_B =
-        (uint64_t)QN_HW_VERTEX_BUFFER_FIRST_BLOCKS * QN_HW_VERTEX_BUFFER_BLOCK_B;
     space->references = 1;
-    return 0;
+    if ((request->vm_id = qn_handles_add(&file->spaces, space)))
+        return 0;
+    qn_shim_space_unref(space);
+    return -ENOMEM;
 }
 
 int qn_shim_vm_destroy(struct qn_shim_file *file, struct drm_asahi_vm_destroy *request)

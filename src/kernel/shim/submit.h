@@ -1,17 +1,30 @@
 /* Queues and submissions. */
 #pragma once
 
-#include "kernel/shim/command.h"
+#include "kernel/shim/space.h"
 #include "kernel/shim/sync.h"
 
-struct qn_shim_submission {
-    struct qn_shim_submission *next;
+struct qn_shim_queue {
+    struct qn_core_queue *queue;
     struct qn_shim_space *space;
-    struct qn_shim_fence *fence;
-    unsigned command_count;
-    struct qn_shim_command commands[];
+    unsigned references; /* its handle and its submissions */
+    bool is_held_up;     /* scratch of the scheduler's */
 };
 
+struct qn_shim_submission {
+    struct qn_list link;
+    struct qn_shim_queue *queue;
+    struct qn_core_job *job;
+    struct qn_shim_fence *fence;
+    bool quiet;
+    uint64_t number; /* in the order of starting, from 1 */
+    int error;
+    unsigned context;
+    size_t wait_count;
+    struct qn_shim_fence *waits[];
+};
+
+void qn_shim_queue_unref(void *object);
 void qn_shim_submission_free(struct qn_shim_submission *submission);
 
 int qn_shim_queue_create(struct qn_shim_file *file, struct drm_asahi_queue_create *request);

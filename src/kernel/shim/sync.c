@@ -125,6 +125,25 @@ int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sy
     return error;
 }
 
+size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync, struct qn_shim_fence **fences)
+{
+    const struct syncobj *syncobj = find(file, sync->handle);
+    uint32_t last = find_point(syncobj, sync->timeline_value);
+    size_t count = 0;
+
+    for (uint32_t i = 0; i <= last; i++) {
+        struct qn_shim_fence *fence = syncobj->points[i].fence;
+        if (fence->signalled)
+            continue;
+        if (fences) {
+            fence->references++;
+            fences[count] = fence;
+        }
+        count++;
+    }
+    return count;
+}
+
 int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
                                 uint32_t count)
 {
@@ -137,17 +156,17 @@ void qn_shim_sync_attach(struct qn_shim_file *file, const struct drm_asahi_sync 
                          struct qn_shim_fence *fence)
 {
     add_point(find(file, sync->handle), sync->timeline_value, fence);
-    pthread_cond_broadcast(&file->fence_changed);
+    pthread_cond_broadcast(&file->device->fence_changed);
 }
 
 char *qn_shim_failure(struct qn_shim_file *file, uint32_t handle)
 {
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&file->device->lock);
     const struct syncobj *syncobj = find(file, handle);
     const char *failure =
         syncobj && syncobj->count ? syncobj->points[syncobj->count - 1].fence->failure : NULL;
     char *copy = failure ? strdup(failure) : NULL;
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&file->device->lock);
     return copy;
 }
 
@@ -194,7 +213,7 @@ static int signal_list(struct qn_shim_file *file, struct point_list list, uint32
     for (uint32_t i = 0; i < list.count; i++)
         add_point(find(file, list.handles[i]), value_at(list, i), fence);
     qn_shim_fence_unref(fence);
-    pthread_cond_broadcast(&file->fence_changed);
+    pthread_cond_broadcast(&file->device->fence_changed);
     return 0;
 }
 
@@ -296,7 +315,7 @@ static int wait_for_list(struct qn_shim_file *file, struct point_list list, uint
         return result;
     while ((result = poll_list(file, list, flags, first_ready)) == -ETIME && deadline_ns > 0 &&
            qn_clock_ns() < deadline_ns)
-        pthread_cond_clockwait(&file->fence_changed, &file->lock, CLOCK_MONOTONIC, &deadline);
+        pthread_cond_timedwait(&file->device->fence_changed, &file->device->lock, &deadline);
     return result;
 }
 

@@ -5,7 +5,8 @@
 
 struct qn_shim_fence {
     bool signalled;
-    char *failure; /* NULL if the work succeeded */
+    int error;     /* 0 if the work succeeded, or -errno */
+    char *failure; /* the same in words, or NULL */
     unsigned references;
 };
 
@@ -15,6 +16,9 @@ void qn_shim_syncobj_free(void *object);
 
 /* Checks that a submission can wait for `sync`. */
 int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sync *sync);
+/* Gives references to the unsignalled fences that such a wait is for, and returns their number.
+ * With NULL it only counts. */
+size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync, struct qn_shim_fence **fences);
 /* Checks `sync` and makes room in it, so that the next function cannot fail `count` times. */
 int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
                                 uint32_t count);
