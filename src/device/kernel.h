@@ -21,6 +21,12 @@ struct qn_kernel {
 struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why);
 struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why);
 
+struct qn_shim;
+struct qn_shim_file;
+/* Takes an open file of a shim over, also on failure. NULL stands for one that failed to open. */
+struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim_file *file,
+                                      struct qn_reason *why);
+
 /* Takes the kernel over, also on failure. */
 struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *why);
 

@@ -73,14 +73,20 @@ static const struct qn_shim *load(struct qn_reason *why)
 struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why)
 {
     const struct qn_shim *shim = load(why);
-    if (!shim)
-        return NULL;
+    return shim ? qn_kernel_from_shim(shim, shim->open(), why) : NULL;
+}
 
-    struct client *client = malloc(sizeof(*client));
-    if (!client || !(client->file = shim->open())) {
-        free(client);
-        return qn_refuse(why, "out of memory");
+struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim_file *file,
+                                      struct qn_reason *why)
+{
+    struct client *client = file ? malloc(sizeof(*client)) : NULL;
+    if (!client) {
+        if (file)
+            shim->close(file);
+        return qn_refuse(why, "cannot start the simulator: %s",
+                         *shim->refusal() ? shim->refusal() : "out of memory");
     }
+    client->file = file;
     client->shim = shim;
     client->kernel = (struct qn_kernel){shim_ioctl,   shim_map,   shim_unmap, shim_failure,
                                         shim_explain, shim_quiet, shim_close, -1};

@@ -1,81 +1,87 @@
-/* A client of the shim, with an address space, a queue and one bound buffer. */
+/* A client of a kernel, with a queue, a bound buffer and small jobs to run. The kernel is the
+ * render node that QUINCE_TEST_NODE names, or else a shim of the test's own. */
 #pragma once
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "kernel/shim/shim.h"
+#include "commands/compute.h"
+#include "commands/render.h"
+#include "device/kernel.h"
 #include "support/test.h"
-#include "uapi/asahi_drm.h"
 
 #define PAGE_B UINT64_C(0x4000)
 #define BUFFER_B (8 * PAGE_B)
 #define BUFFER_ADDRESS UINT64_C(0x1008000000)
 #define READ_WRITE (DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE)
 
-struct client {
-    struct qn_shim_file *file;
-    uint32_t vm, queue, buffer;
-    uint32_t *words; /* of the buffer */
+struct qn_host;
+
+/* Commands as a command buffer holds them. */
+struct compute {
+    struct drm_asahi_cmd_header header;
+    struct drm_asahi_cmd_compute body;
 };
 
-/* Makes a request from the fields that follow, and gives its result. */
-#define ASK(client, name, type, ...)                                                               \
-    qn_shim_1.ioctl((client)->file, DRM_IOCTL_##name, &(struct type){__VA_ARGS__})
+struct render {
+    struct drm_asahi_cmd_header header;
+    struct drm_asahi_cmd_render body;
+};
+
+/* The kernel accepts it, with the buffer bound; the GPU does not. */
+extern const struct render plausible_render;
+
+struct client {
+    struct qn_host *shim; /* NULL on a render node */
+    struct qn_kernel *kernel;
+    uint32_t vm, queue, buffer;
+    uint32_t *words; /* of the buffer */
+
+    /* The driver's own layers, in the same address space. */
+    struct qn_device *device;
+    struct qn_queue *jobs;
+    struct qn_code_heap *heap;
+    struct qn_code copy_code;
+    struct qn_command_pools pools;
+};
+
+/* `shim` is NULL for the render node. */
+struct client *client_open(struct qn_host *shim);
+void client_close(struct client *client);
+
+/* cmocka fixtures. */
+int open_client(void **state);
+int close_client(void **state);
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_client, close_client)
 
-static inline int bind_range(const struct client *client, uint32_t flags, uint32_t buffer,
-                             uint64_t offset_B, uint64_t size_B, uint64_t address)
+static inline int ask(const struct client *client, unsigned long request, void *argument)
 {
-    struct drm_asahi_gem_bind_op op = {flags, buffer, offset_B, size_B, address};
-    return ASK(client, ASAHI_VM_BIND, drm_asahi_vm_bind, client->vm, 1, sizeof(op), 0,
-               (uintptr_t)&op);
+    return client->kernel->ioctl(client->kernel, request, argument);
 }
 
-static inline uint32_t create_vm(const struct client *client)
-{
-    struct drm_asahi_vm_create vm = {.kernel_start = 0x10e0000000, .kernel_end = 0x1100000000};
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_ASAHI_VM_CREATE, &vm), 0);
-    return vm.vm_id;
-}
+/* Makes a request from the fields that follow, and gives its result. */
+#define ASK(client, name, type, ...) ask(client, DRM_IOCTL_##name, &(struct type){__VA_ARGS__})
 
-static inline uint32_t create_syncobj(const struct client *client, uint32_t flags)
-{
-    struct drm_syncobj_create create = {.flags = flags};
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_SYNCOBJ_CREATE, &create), 0);
-    return create.handle;
-}
+/* Only the shim says why it has refused. */
+void expect_explanation(const struct client *client, const char *words);
 
-static inline int open_client(void **state)
-{
-    static struct client client;
-    client.file = qn_shim_1.open();
-    client.vm = create_vm(&client);
+int bind_range(const struct client *client, uint32_t flags, uint32_t buffer, uint64_t offset_B,
+               uint64_t size_B, uint64_t address);
+uint32_t create_vm(const struct client *client);
+uint32_t create_syncobj(const struct client *client, uint32_t flags);
 
-    struct drm_asahi_gem_create buffer = {BUFFER_B, DRM_ASAHI_GEM_VM_PRIVATE, client.vm, 0, 0};
-    assert_int_equal(qn_shim_1.ioctl(client.file, DRM_IOCTL_ASAHI_GEM_CREATE, &buffer), 0);
-    client.buffer = buffer.handle;
-    assert_int_equal(bind_range(&client, READ_WRITE, client.buffer, 0, BUFFER_B, BUFFER_ADDRESS),
-                     0);
+struct qn_code upload_assembly(struct client *client, enum qn_stage stage, const char *text);
 
-    struct drm_asahi_gem_mmap_offset where = {.handle = client.buffer};
-    assert_int_equal(qn_shim_1.ioctl(client.file, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &where), 0);
-    client.words = qn_shim_1.map(client.file, where.offset, BUFFER_B);
+/* A compute command of one thread, whose roots are two addresses. */
+struct drm_asahi_cmd_compute encode_dispatch(struct client *client, const struct qn_code *code,
+                                             uint64_t first, uint64_t second);
+/* Has the GPU copy a word, after `wait`, which may be NULL. */
+struct qn_fence *start_copy(struct client *client, struct qn_queue *queue, uint64_t from,
+                            uint64_t to, struct qn_fence *wait);
+/* Waits, drops the fence, and tells whether the work succeeded. */
+bool succeeds(struct qn_fence *fence);
 
-    struct drm_asahi_queue_create queue = {.vm_id = client.vm, .usc_exec_base = UINT64_C(1) << 40};
-    assert_int_equal(qn_shim_1.ioctl(client.file, DRM_IOCTL_ASAHI_QUEUE_CREATE, &queue), 0);
-    client.queue = queue.queue_id;
-
-    qn_shim_1.quiet(client.file);
-    *state = &client;
-    return 0;
-}
-
-static inline int close_client(void **state)
-{
-    const struct client *client = *state;
-    qn_shim_1.unmap(client->file, client->words);
-    qn_shim_1.close(client->file);
-    return 0;
-}
+/* What the GPU finds at an address; 0 if it cannot read it. Uses the buffer's last word. */
+uint32_t gpu_read(struct client *client, uint64_t address);
+/* Has the GPU try to store a word. */
+void gpu_write(struct client *client, uint64_t address, uint32_t value);

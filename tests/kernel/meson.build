@@ -1,4 +1,21 @@
 test('kernel/encoders', executable(
   'test_encoders', 'test_encoders.c',
   dependencies: [dep_qn_test, dep_qn_core],
-), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+), protocol: 'tap')
+
+# Each test, and the functions that it puts its own in front of.
+foreach name, wrapped : {
+  'allocation': ['malloc', 'calloc', 'reallocarray', 'free'],
+  'recovery': ['qn_machine_idle_ns'],
+  'work': [],
+}
+  wraps = []
+  foreach function : wrapped
+    wraps += '-Wl,--wrap=' + function
+  endforeach
+  test('kernel/' + name, executable(
+    'test_' + name, 'test_@0@.c'.format(name), 'scene.c',
+    dependencies: dep_qn_test_client,
+    link_args: wraps,
+  ), protocol: 'tap')
+endforeach

@@ -18,7 +18,11 @@ static struct qn_shim_buffer *allocate(struct qn_host *device, uint64_t size_B)
         return NULL;
 
     struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)extent->bytes;
-    *buffer = (struct qn_shim_buffer){.device = device, .extent = extent, .bytes = extent->bytes + MARGIN_B, .size_B = size_B, .references = 1};
+    *buffer = (struct qn_shim_buffer){.device = device,
+                                      .extent = extent,
+                                      .bytes = extent->bytes + MARGIN_B,
+                                      .size_B = size_B,
+                                      .references = 1};
     if (size_B >= HUGE_PAGE_B)
         madvise(buffer->bytes, size_B, MADV_HUGEPAGE);
     return buffer;
@@ -34,7 +38,8 @@ struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer)
 static bool is_reachable(const struct qn_shim_buffer *buffer)
 {
     const struct qn_host *device = buffer->device;
-    const struct qn_shim_submission *oldest = qn_list_first(&device->running, offsetof(struct qn_shim_submission, link));
+    const struct qn_shim_submission *oldest =
+        qn_list_first(&device->running, offsetof(struct qn_shim_submission, link));
 
     if (!device->machine || !buffer->reachable_by)
         return false;
@@ -100,7 +105,8 @@ int qn_shim_gem_create(struct qn_shim_file *file, struct drm_asahi_gem_create *r
     if (is_private && !(space = qn_shim_space_find(file, request->vm_id)))
         return -ENOENT;
 
-    struct qn_shim_buffer *buffer = allocate(file->device, qn_align(request->size, QN_HW_PAGE_SIZE_B));
+    struct qn_shim_buffer *buffer =
+        allocate(file->device, qn_align(request->size, QN_HW_PAGE_SIZE_B));
     if (!buffer || !(request->handle = qn_handles_add(&file->buffers, buffer))) {
         qn_shim_buffer_unref(buffer);
         return qn_shim_refuse(ENOMEM, "no memory for a buffer of %llu bytes", request->size);
@@ -153,7 +159,8 @@ void qn_shim_timestamp_buffer_release(void *object)
     qn_core_timestamps_release(object);
 }
 
-struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *device, void *client, uint32_t handle)
+struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *device, void *client,
+                                                   uint32_t handle)
 {
     const struct qn_shim_file *file = client;
     (void)device;
@@ -181,7 +188,9 @@ static int bind_timestamps(struct qn_shim_file *file, struct drm_asahi_gem_bind_
     if (error)
         return error;
     qn_shim_buffer_ref(buffer);
-    qn_core_timestamps_map(timestamps, 0, qn_shim_physical(&file->device->memory, buffer->bytes + request->offset), request->range);
+    qn_core_timestamps_map(timestamps, 0,
+                           qn_shim_physical(&file->device->memory, buffer->bytes + request->offset),
+                           request->range);
     if ((request->object_handle = qn_handles_add(&file->timestamp_buffers, timestamps)))
         return 0;
     qn_core_timestamps_release(timestamps);

@@ -9,7 +9,7 @@ struct qn_shim_buffer {
     struct qn_shim_extent *extent;
     uint8_t *bytes;
     uint64_t size_B;
-    uint64_t private_to; /* the serial of the only address space that may bind it, or 0 */
+    uint64_t private_to;   /* the serial of the only address space that may bind it, or 0 */
     uint64_t reachable_by; /* submissions up to this number may have translations of it */
     unsigned references;   /* its handles, mappings, bindings and timestamps */
 };

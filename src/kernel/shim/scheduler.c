@@ -111,7 +111,8 @@ static void signal_ended(struct qn_host *device)
         struct qn_shim_submission *submission =
             QN_LIST_MEMBER(device->ended.next, struct qn_shim_submission);
         submission->fence->error = submission->error;
-        submission->fence->failure = submission->error ? describe_failure(device, submission) : NULL;
+        submission->fence->failure =
+            submission->error ? describe_failure(device, submission) : NULL;
         submission->fence->signalled = true;
         qn_shim_submission_free(submission);
         pthread_cond_broadcast(&device->fence_changed);

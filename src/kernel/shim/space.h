@@ -10,8 +10,8 @@ struct qn_shim_binding {
 
 struct qn_shim_space {
     struct qn_core_vm *vm;
-    uint64_t serial;     /* never reused, as handles are */
-    unsigned references; /* its handle and its queues */
+    uint64_t serial;                  /* never reused, as handles are */
+    unsigned references;              /* its handle and its queues */
     struct qn_shim_binding *bindings; /* in rising order */
     size_t count, capacity;
 };

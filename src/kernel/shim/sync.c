@@ -125,7 +125,8 @@ int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sy
     return error;
 }
 
-size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync, struct qn_shim_fence **fences)
+size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
+                                struct qn_shim_fence **fences)
 {
     const struct syncobj *syncobj = find(file, sync->handle);
     uint32_t last = find_point(syncobj, sync->timeline_value);

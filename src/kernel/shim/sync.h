@@ -18,7 +18,8 @@ void qn_shim_syncobj_free(void *object);
 int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sync *sync);
 /* Gives references to the unsignalled fences that such a wait is for, and returns their number.
  * With NULL it only counts. */
-size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync, struct qn_shim_fence **fences);
+size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
+                                struct qn_shim_fence **fences);
 /* Checks `sync` and makes room in it, so that the next function cannot fail `count` times. */
 int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
                                 uint32_t count);

@@ -1,17 +1,7 @@
-/* The shim's queues, and its checks on commands. */
+/* A kernel's queues, and its checks on commands. */
 #include "client.h"
 
 #define CDM_TERMINATE 0x40000000
-
-struct compute {
-    struct drm_asahi_cmd_header header;
-    struct drm_asahi_cmd_compute body;
-};
-
-struct render {
-    struct drm_asahi_cmd_header header;
-    struct drm_asahi_cmd_render body;
-};
 
 static struct compute empty_compute(const struct client *client)
 {
@@ -20,20 +10,6 @@ static struct compute empty_compute(const struct client *client)
         {DRM_ASAHI_CMD_COMPUTE, sizeof(struct drm_asahi_cmd_compute), 0, 0},
         {.cdm_ctrl_stream_base = BUFFER_ADDRESS, .cdm_ctrl_stream_end = BUFFER_ADDRESS + 4}};
 }
-
-static const struct render plausible_render = {
-    {DRM_ASAHI_CMD_RENDER, sizeof(struct drm_asahi_cmd_render), 0, 0},
-    {.vdm_ctrl_stream_base = BUFFER_ADDRESS,
-     .isp_scissor_base = BUFFER_ADDRESS,
-     .width_px = 64,
-     .height_px = 64,
-     .layers = 1,
-     .utile_width_px = 32,
-     .utile_height_px = 32,
-     .samples = 1,
-     .sample_size_B = 128,
-     .eot.usc = 64,
-     .partial_eot.usc = 64}};
 
 /* Submits, and waits if the submission is accepted. */
 static int run(const struct client *client, const void *commands, size_t size_B, char **failure)
@@ -45,7 +21,7 @@ static int run(const struct client *client, const void *commands, size_t size_B,
                          .count_handles = 1),
                      result ? -EINVAL : 0);
     if (failure)
-        *failure = qn_shim_1.failure(client->file, done.handle);
+        *failure = client->kernel->failure(client->kernel, done.handle);
     return result;
 }
 
@@ -71,7 +47,7 @@ static void timestamps_are_written_in_order(void **state)
                                                .handle = client->buffer,
                                                .offset = PAGE_B,
                                                .range = PAGE_B};
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &object), 0);
+    assert_int_equal(ask(client, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &object), 0);
 
     struct compute command = empty_compute(client);
     command.body.ts =
@@ -80,7 +56,7 @@ static void timestamps_are_written_in_order(void **state)
 
     struct drm_asahi_get_time now = {0};
     const uint64_t *times = (const uint64_t *)(client->words + PAGE_B / 4);
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_ASAHI_GET_TIME, &now), 0);
+    assert_int_equal(ask(client, DRM_IOCTL_ASAHI_GET_TIME, &now), 0);
     assert_in_range(times[0], 1, times[1]);
     assert_in_range(times[1], times[0], now.gpu_timestamp);
 
@@ -118,13 +94,57 @@ static void barriers_name_earlier_commands_only(void **state)
     assert_int_equal(run(*state, commands, 0, NULL), -EINVAL);
 }
 
+static void attachments_are_checked(void **state)
+{
+    struct {
+        struct drm_asahi_cmd_header header;
+        struct drm_asahi_attachment attachment;
+        struct compute command;
+    } buffer = {{DRM_ASAHI_SET_COMPUTE_ATTACHMENTS, sizeof(buffer.attachment),
+                 DRM_ASAHI_BARRIER_NONE, DRM_ASAHI_BARRIER_NONE},
+                {.pointer = BUFFER_ADDRESS + 13, .size = BUFFER_B - 13},
+                empty_compute(*state)};
+    char *failure;
+
+    assert_int_equal(run(*state, &buffer, sizeof(buffer), &failure), 0);
+    assert_null(failure);
+    assert_int_equal(run(*state, &buffer, sizeof(buffer) - sizeof(buffer.command), NULL), -EINVAL);
+    buffer.attachment.size++;
+    assert_int_equal(run(*state, &buffer, sizeof(buffer), NULL), -EINVAL);
+    buffer.attachment.size = UINT64_MAX;
+    assert_int_equal(run(*state, &buffer, sizeof(buffer), NULL), -EINVAL);
+}
+
+/* Each copies the word that the one before it wrote. */
+static void jobs_wait_for_fences_of_other_queues(void **state)
+{
+    struct client *client = *state;
+    struct qn_queue *queues[40];
+    struct qn_fence *last = NULL;
+
+    client->words[0] = 77;
+    for (size_t i = 0; i < QN_ARRAY_SIZE(queues); i++)
+        queues[i] = qn_queue_create(client->device);
+    for (uint64_t i = 0; i < 600; i++) {
+        struct qn_fence *fence =
+            start_copy(client, queues[i * 7 % QN_ARRAY_SIZE(queues)], BUFFER_ADDRESS + 4 * i,
+                       BUFFER_ADDRESS + 4 * i + 4, last);
+        qn_fence_unref(last);
+        last = fence;
+    }
+    assert_true(succeeds(last));
+    assert_int_equal(client->words[600], 77);
+    for (size_t i = 0; i < QN_ARRAY_SIZE(queues); i++)
+        qn_queue_destroy(queues[i]);
+}
+
 static void expect_refusal(void **state, const struct render *command, const char *words)
 {
     const struct client *client = *state;
     assert_int_equal(ASK(client, ASAHI_SUBMIT, drm_asahi_submit, .cmdbuf = (uintptr_t)command,
                          .queue_id = client->queue, .cmdbuf_size = sizeof(*command)),
                      -EINVAL);
-    assert_non_null(strstr(qn_shim_1.refusal(), words));
+    expect_explanation(client, words);
 }
 
 static void the_kernels_limits_on_a_render_hold(void **state)
@@ -177,9 +197,14 @@ static void queues_have_fixed_settings(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_fence_tells_whether_the_job_failed), TEST(timestamps_are_written_in_order),
-        TEST(a_command_may_be_shorter_or_longer),   TEST(barriers_name_earlier_commands_only),
-        TEST(the_kernels_limits_on_a_render_hold),  TEST(queues_have_fixed_settings),
+        TEST(a_fence_tells_whether_the_job_failed),
+        TEST(timestamps_are_written_in_order),
+        TEST(a_command_may_be_shorter_or_longer),
+        TEST(barriers_name_earlier_commands_only),
+        TEST(the_kernels_limits_on_a_render_hold),
+        TEST(queues_have_fixed_settings),
+        TEST(attachments_are_checked),
+        TEST(jobs_wait_for_fences_of_other_queues),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* The shim's sync objects. */
+/* A kernel's sync objects. */
 #include <pthread.h>
 
 #include "client.h"
@@ -43,11 +43,11 @@ static void a_wait_takes_any_or_all(void **state)
                            create_syncobj(client, DRM_SYNCOBJ_CREATE_SIGNALED)};
     struct drm_syncobj_wait wait = {
         .handles = (uintptr_t)syncobjs, .count_handles = 2, .flags = FOR_SUBMIT};
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_SYNCOBJ_WAIT, &wait), 0);
+    assert_int_equal(ask(client, DRM_IOCTL_SYNCOBJ_WAIT, &wait), 0);
     assert_int_equal(wait.first_signaled, 1);
 
     wait.flags |= DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL;
-    assert_int_equal(qn_shim_1.ioctl(client->file, DRM_IOCTL_SYNCOBJ_WAIT, &wait), -ETIME);
+    assert_int_equal(ask(client, DRM_IOCTL_SYNCOBJ_WAIT, &wait), -ETIME);
 }
 
 static void a_timeline_point_covers_those_below_it(void **state)
