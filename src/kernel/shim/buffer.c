@@ -61,6 +61,7 @@ void qn_shim_buffer_unref(void *object)
     struct qn_shim_buffer *buffer = object;
     if (!buffer || --buffer->references)
         return;
+    qn_shim_fence_unref(buffer->fence);
     if (is_reachable(buffer))
         qn_list_insert_before(&buffer->device->dying, &buffer->link);
     else
@@ -147,11 +148,15 @@ void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B)
     return bytes;
 }
 
-void qn_shim_unmap(struct qn_shim_file *file, void *pointer)
+/* A pointer into the middle of a mapping leaves it whole. */
+void qn_shim_unmap_from(struct qn_host *device, void *pointer)
 {
-    pthread_mutex_lock(&file->device->lock);
-    qn_shim_buffer_unref((uint8_t *)pointer - MARGIN_B);
-    pthread_mutex_unlock(&file->device->lock);
+    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)((uint8_t *)pointer - MARGIN_B);
+
+    pthread_mutex_lock(&device->lock);
+    if (buffer->bytes == pointer)
+        qn_shim_buffer_unref(buffer);
+    pthread_mutex_unlock(&device->lock);
 }
 
 void qn_shim_timestamp_buffer_release(void *object)

@@ -1,6 +1,7 @@
 /* Buffer objects, and the ranges of them that receive timestamps. */
 #pragma once
 
+#include "kernel/shim/fence.h"
 #include "kernel/shim/file.h"
 
 struct qn_shim_buffer {
@@ -9,9 +10,10 @@ struct qn_shim_buffer {
     struct qn_shim_extent *extent;
     uint8_t *bytes;
     uint64_t size_B;
-    uint64_t private_to;   /* the serial of the only address space that may bind it, or 0 */
-    uint64_t reachable_by; /* submissions up to this number may have translations of it */
-    unsigned references;   /* its handles, mappings, bindings and timestamps */
+    uint64_t private_to;         /* the serial of the only address space that may bind it, or 0 */
+    uint64_t reachable_by;       /* submissions up to this number may have translations of it */
+    struct qn_shim_fence *fence; /* of those who share it as a dma-buf, or NULL */
+    unsigned references;         /* its handles, mappings, bindings and timestamps */
 };
 
 struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer);
@@ -34,4 +36,4 @@ int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind
 
 /* These take the lock themselves. */
 void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B);
-void qn_shim_unmap(struct qn_shim_file *file, void *pointer);
+void qn_shim_unmap_from(struct qn_host *device, void *pointer);

@@ -31,7 +31,9 @@ struct qn_host {
     uint64_t started;       /* submissions, ever */
     struct qn_list dying;   /* buffers that a job may still reach */
     struct qn_list reports; /* the simulator's, until the jobs that they are about have ended */
-    const char *death;      /* why the device died, or NULL */
+    struct qn_list joined;  /* fences that wait for two others */
+    struct qn_list descriptors;
+    const char *death; /* why the device died, or NULL */
 };
 
 /* Boots a device of its own. `limits` may be NULL; only its max_ members count. NULL on failure. */

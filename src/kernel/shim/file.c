@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "kernel/shim/scheduler.h"
+#include "kernel/shim/sharing.h"
 #include "kernel/shim/user.h"
 
 static _Thread_local char refusal[160];
@@ -45,6 +46,38 @@ static int get_time(struct qn_shim_file *file, struct drm_asahi_get_time *reques
     return 0;
 }
 
+/* As the DRM core does: as much as fits, with no NUL, and then the whole length. */
+static void give_text(char *out, __kernel_size_t *length, const char *text)
+{
+    if (out)
+        memcpy(out, text, QN_MIN(*length, strlen(text)));
+    *length = strlen(text);
+}
+
+static int get_version(struct qn_shim_file *file, struct drm_version *request)
+{
+    (void)file;
+    request->version_major = request->version_minor = request->version_patchlevel = 0;
+    give_text(request->name, &request->name_len, "asahi");
+    give_text(request->date, &request->date_len, "0");
+    give_text(request->desc, &request->desc_len, QN_SHIM_DESCRIPTION);
+    return 0;
+}
+
+static int get_capability(struct qn_shim_file *file, struct drm_get_cap *request)
+{
+    (void)file;
+    if (request->capability == DRM_CAP_PRIME)
+        request->value = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT;
+    else if (request->capability == DRM_CAP_SYNCOBJ ||
+             request->capability == DRM_CAP_SYNCOBJ_TIMELINE ||
+             request->capability == DRM_CAP_TIMESTAMP_MONOTONIC)
+        request->value = 1;
+    else
+        return qn_shim_refuse(EOPNOTSUPP, "there is no capability %llu", request->capability);
+    return 0;
+}
+
 /* X(request number, structure, handler) */
 #define REQUESTS(X)                                                                                \
     X(DRM_IOCTL_ASAHI_GET_PARAMS, drm_asahi_get_params, get_params)                                \
@@ -58,6 +91,13 @@ static int get_time(struct qn_shim_file *file, struct drm_asahi_get_time *reques
     X(DRM_IOCTL_ASAHI_QUEUE_CREATE, drm_asahi_queue_create, qn_shim_queue_create)                  \
     X(DRM_IOCTL_ASAHI_QUEUE_DESTROY, drm_asahi_queue_destroy, qn_shim_queue_destroy)               \
     X(DRM_IOCTL_ASAHI_SUBMIT, drm_asahi_submit, qn_shim_submit)                                    \
+    X(DRM_IOCTL_VERSION, drm_version, get_version)                                                 \
+    X(DRM_IOCTL_GET_CAP, drm_get_cap, get_capability)                                              \
+    X(DRM_IOCTL_PRIME_HANDLE_TO_FD, drm_prime_handle, qn_shim_prime_export)                        \
+    X(DRM_IOCTL_PRIME_FD_TO_HANDLE, drm_prime_handle, qn_shim_prime_import)                        \
+    X(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, drm_syncobj_handle, qn_shim_syncobj_export)                  \
+    X(DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE, drm_syncobj_handle, qn_shim_syncobj_import)                  \
+    X(DRM_IOCTL_SYNCOBJ_TRANSFER, drm_syncobj_transfer, qn_shim_syncobj_transfer)                  \
     X(DRM_IOCTL_GEM_CLOSE, drm_gem_close, qn_shim_gem_close)                                       \
     X(DRM_IOCTL_SYNCOBJ_CREATE, drm_syncobj_create, qn_shim_syncobj_create)                        \
     X(DRM_IOCTL_SYNCOBJ_DESTROY, drm_syncobj_destroy, qn_shim_syncobj_destroy)                     \
@@ -137,7 +177,7 @@ static void close_file(struct qn_shim_file *file)
         if (queue)
             qn_shim_cancel(device, queue);
     }
-    qn_handles_finish(&file->syncobjs, qn_shim_syncobj_free);
+    qn_handles_finish(&file->syncobjs, qn_shim_syncobj_unref);
     qn_handles_finish(&file->queues, qn_shim_queue_unref);
     qn_handles_finish(&file->spaces, qn_shim_space_unref);
     qn_handles_finish(&file->timestamp_buffers, qn_shim_timestamp_buffer_release);
@@ -145,6 +185,11 @@ static void close_file(struct qn_shim_file *file)
     pthread_mutex_unlock(&device->lock);
     free(file);
     qn_shim_device_unref(device);
+}
+
+static void unmap(struct qn_shim_file *file, void *pointer)
+{
+    qn_shim_unmap_from(file->device, pointer);
 }
 
 static void make_quiet(struct qn_shim_file *file)
@@ -159,7 +204,7 @@ QN_EXPORT const struct qn_shim qn_shim_1 = {
     .close = close_file,
     .ioctl = handle_request,
     .map = qn_shim_map,
-    .unmap = qn_shim_unmap,
+    .unmap = unmap,
     .refusal = last_refusal,
     .failure = qn_shim_failure,
     .quiet = make_quiet,

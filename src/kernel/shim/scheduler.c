@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/debug.h"
+#include "kernel/shim/descriptor.h"
 
 /* ---- Failures ---- */
 
@@ -115,19 +116,12 @@ static void signal_ended(struct qn_host *device)
             submission->error ? describe_failure(device, submission) : NULL;
         submission->fence->signalled = true;
         qn_shim_submission_free(submission);
+        qn_shim_signal_joined(device);
+        qn_shim_wake_sync_files(device);
         pthread_cond_broadcast(&device->fence_changed);
     }
     if (qn_list_is_empty(&device->running))
         qn_shim_forget_reports(device);
-}
-
-static bool is_ready(const struct qn_shim_submission *submission)
-{
-    for (size_t i = 0; i < submission->wait_count; i++) {
-        if (!submission->waits[i]->signalled)
-            return false;
-    }
-    return true;
 }
 
 /* A queue's submissions start in the order that they came. */
@@ -138,7 +132,7 @@ static void start_ready(struct qn_host *device)
     QN_LIST_FOR_EACH(struct qn_shim_submission, submission, &device->waiting)
         submission->queue->is_held_up = false;
     QN_LIST_FOR_EACH(struct qn_shim_submission, submission, &device->waiting) {
-        submission->queue->is_held_up |= !is_ready(submission);
+        submission->queue->is_held_up |= submission->wait && !submission->wait->signalled;
         if (submission->queue->is_held_up)
             continue;
         submission->number = ++device->started;

@@ -6,6 +6,9 @@
 #define QN_SHIM_LIBRARY "libquince-sim.so"
 #define QN_SHIM_SYMBOL "qn_shim_1" /* the number changes with this structure */
 
+/* How the shim describes itself when it is asked for its version. */
+#define QN_SHIM_DESCRIPTION "Quince's simulator"
+
 /* What an open render node is to a kernel. Any thread may use it. */
 struct qn_shim_file;
 
@@ -14,7 +17,7 @@ struct qn_shim {
     /* Cancels the work that has not started. Every mapping must have been undone. */
     void (*close)(struct qn_shim_file *file);
 
-    /* Takes the Asahi requests, GEM_CLOSE and the sync object requests. Gives 0 or -errno. */
+    /* Takes the Asahi requests, and DRM's for buffers and sync objects. Gives 0 or -errno. */
     int (*ioctl)(struct qn_shim_file *file, unsigned long request, void *argument);
 
     /* Maps a whole buffer at the offset from GEM_MMAP_OFFSET, or gives NULL. */
@@ -32,3 +35,26 @@ struct qn_shim {
 };
 
 extern const struct qn_shim qn_shim_1;
+
+/* The same behind file descriptors, which are good in the process that got them only. */
+
+#define QN_SHIM_NODE_SYMBOL "qn_shim_node_1"
+
+enum qn_shim_fd_kind {
+    QN_SHIM_FD_FOREIGN,
+    QN_SHIM_FD_NODE,
+    QN_SHIM_FD_BUFFER,
+    QN_SHIM_FD_SYNC_FILE,
+    QN_SHIM_FD_SYNCOBJ,
+};
+
+struct qn_shim_node {
+    int (*open)(bool close_on_exec); /* gives a descriptor or -errno */
+    /* Gives a buffer's size too, unless `size_B` is NULL. */
+    enum qn_shim_fd_kind (*identify)(int fd, uint64_t *size_B);
+    /* False for a foreign descriptor. */
+    bool (*ioctl)(int fd, unsigned long request, void *argument, int *result);
+    void *(*map)(int fd, uint64_t offset, uint64_t size_B);
+    bool (*unmap)(void *pointer); /* false for a foreign mapping */
+    void (*collect)(void);        /* releases what closed descriptors held */
+};

@@ -59,54 +59,34 @@ void qn_shim_submission_free(struct qn_shim_submission *submission)
     qn_list_remove(&submission->link);
     if (submission->job)
         qn_core_job_destroy(submission->job);
-    for (size_t i = 0; i < submission->wait_count; i++)
-        qn_shim_fence_unref(submission->waits[i]);
+    qn_shim_fence_unref(submission->wait);
     qn_shim_fence_unref(submission->fence);
     qn_shim_queue_unref(submission->queue);
     free(submission);
 }
 
-/* Also counts the fences that are waited for. */
-static int check_syncs(struct qn_shim_file *file, const struct drm_asahi_submit *request,
-                       size_t *wait_count)
+static int prepare_syncs(struct qn_shim_file *file, const struct drm_asahi_submit *request,
+                         struct qn_shim_submission *submission)
 {
     const struct drm_asahi_sync *sync = qn_shim_user_pointer(request->syncs);
     if (!sync && (request->in_sync_count || request->out_sync_count))
         return -EFAULT;
 
-    int error = 0;
-    for (uint32_t i = 0; i < request->in_sync_count && !error; i++, sync++) {
-        if (!(error = qn_shim_sync_check_wait(file, sync)))
-            *wait_count += qn_shim_sync_take_fences(file, sync, NULL);
-    }
+    int error = submission->fence ? 0 : -ENOMEM;
+    for (uint32_t i = 0; i < request->in_sync_count && !error; i++)
+        error = qn_shim_sync_wait_for(file, sync++, &submission->wait);
     for (uint32_t i = 0; i < request->out_sync_count && !error; i++)
         error = qn_shim_sync_prepare_signal(file, sync++, request->out_sync_count);
     return error;
 }
 
-static void connect_syncs(struct qn_shim_file *file, const struct drm_asahi_submit *request,
-                          struct qn_shim_submission *submission)
-{
-    const struct drm_asahi_sync *sync = qn_shim_user_pointer(request->syncs);
-
-    for (uint32_t i = 0; i < request->in_sync_count; i++) {
-        submission->wait_count +=
-            qn_shim_sync_take_fences(file, sync++, submission->waits + submission->wait_count);
-    }
-    for (uint32_t i = 0; i < request->out_sync_count; i++)
-        qn_shim_sync_attach(file, sync++, submission->fence);
-}
-
 static int try_submit(struct qn_shim_file *file, const struct drm_asahi_submit *request)
 {
     struct qn_shim_queue *queue = qn_handles_find(&file->queues, request->queue_id);
-    size_t wait_count = 0;
-    int error = queue ? check_syncs(file, request, &wait_count) : refuse_queue(request->queue_id);
-    if (error)
-        return error;
+    if (!queue)
+        return refuse_queue(request->queue_id);
 
-    struct qn_shim_submission *submission =
-        malloc(sizeof(*submission) + wait_count * sizeof(struct qn_shim_fence *));
+    struct qn_shim_submission *submission = malloc(sizeof(*submission));
     if (!submission)
         return -ENOMEM;
     *submission = (struct qn_shim_submission){
@@ -114,15 +94,20 @@ static int try_submit(struct qn_shim_file *file, const struct drm_asahi_submit *
     queue->references++;
     qn_list_insert_before(&file->device->waiting, &submission->link);
 
-    error = submission->fence
-                ? qn_core_job_create(queue->queue, qn_shim_user_pointer(request->cmdbuf),
-                                     request->cmdbuf_size, file, &submission->job)
-                : -ENOMEM;
+    int error = prepare_syncs(file, request, submission);
+    if (!error)
+        error = qn_core_job_create(queue->queue, qn_shim_user_pointer(request->cmdbuf),
+                                   request->cmdbuf_size, file, &submission->job);
     if (error) {
         qn_shim_submission_free(submission);
         return error;
     }
-    connect_syncs(file, request, submission);
+
+    const struct drm_asahi_sync *syncs = qn_shim_user_pointer(request->syncs);
+    for (uint64_t i = 0; i < request->out_sync_count; i++) {
+        const struct drm_asahi_sync *sync = &syncs[request->in_sync_count + i];
+        qn_shim_sync_set(file, sync->handle, sync->timeline_value, submission->fence);
+    }
     qn_shim_advance(file->device);
     return 0;
 }

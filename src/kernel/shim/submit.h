@@ -15,13 +15,12 @@ struct qn_shim_submission {
     struct qn_list link;
     struct qn_shim_queue *queue;
     struct qn_core_job *job;
+    struct qn_shim_fence *wait; /* or NULL */
     struct qn_shim_fence *fence;
     bool quiet;
     uint64_t number; /* in the order of starting, from 1 */
     int error;
     unsigned context;
-    size_t wait_count;
-    struct qn_shim_fence *waits[];
 };
 
 void qn_shim_queue_unref(void *object);

@@ -14,23 +14,8 @@ struct point {
 struct syncobj {
     struct point *points;
     uint32_t count, capacity;
+    unsigned references;
 };
-
-struct qn_shim_fence *qn_shim_fence_create(bool signalled)
-{
-    struct qn_shim_fence *fence = malloc(sizeof(*fence));
-    if (fence)
-        *fence = (struct qn_shim_fence){.signalled = signalled, .references = 1};
-    return fence;
-}
-
-void qn_shim_fence_unref(struct qn_shim_fence *fence)
-{
-    if (fence && --fence->references == 0) {
-        free(fence->failure);
-        free(fence);
-    }
-}
 
 /* ---- Points ---- */
 
@@ -86,9 +71,16 @@ static void add_point(struct syncobj *syncobj, uint64_t value, struct qn_shim_fe
     syncobj->points[syncobj->count++] = (struct point){value, fence};
 }
 
-void qn_shim_syncobj_free(void *object)
+void qn_shim_syncobj_ref(void *object)
+{
+    ((struct syncobj *)object)->references++;
+}
+
+void qn_shim_syncobj_unref(void *object)
 {
     struct syncobj *syncobj = object;
+    if (--syncobj->references)
+        return;
     drop_first_points(syncobj, syncobj->count);
     free(syncobj->points);
     free(syncobj);
@@ -100,6 +92,37 @@ static struct syncobj *find(struct qn_shim_file *file, uint32_t handle)
     if (!syncobj)
         qn_shim_refuse(ENOENT, "there is no sync object %u", handle);
     return syncobj;
+}
+
+int qn_shim_sync_get(struct qn_shim_file *file, uint32_t handle, uint64_t value,
+                     struct qn_shim_fence **fence)
+{
+    const struct syncobj *syncobj = find(file, handle);
+    if (!syncobj)
+        return -ENOENT;
+    uint32_t last = find_point(syncobj, value);
+    if (last == syncobj->count)
+        return qn_shim_refuse(EINVAL, "nothing will signal sync object %u", handle);
+
+    for (uint32_t i = 0; i <= last; i++) {
+        if (!qn_shim_fence_add(file->device, fence, syncobj->points[i].fence)) {
+            qn_shim_fence_unref(*fence);
+            *fence = NULL;
+            return -ENOMEM;
+        }
+    }
+    return 0;
+}
+
+int qn_shim_sync_set(struct qn_shim_file *file, uint32_t handle, uint64_t value,
+                     struct qn_shim_fence *fence)
+{
+    struct syncobj *syncobj = find(file, handle);
+    if (!syncobj || !reserve_points(syncobj, 1))
+        return syncobj ? -ENOMEM : -ENOENT;
+    add_point(syncobj, value, fence);
+    pthread_cond_broadcast(&file->device->fence_changed);
+    return 0;
 }
 
 /* ---- Submissions ---- */
@@ -116,33 +139,12 @@ static int find_for_submission(struct qn_shim_file *file, const struct drm_asahi
     return 0;
 }
 
-int qn_shim_sync_check_wait(struct qn_shim_file *file, const struct drm_asahi_sync *sync)
+int qn_shim_sync_wait_for(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
+                          struct qn_shim_fence **fence)
 {
     struct syncobj *syncobj;
     int error = find_for_submission(file, sync, &syncobj);
-    if (!error && find_point(syncobj, sync->timeline_value) == syncobj->count)
-        return qn_shim_refuse(EINVAL, "nothing will signal sync object %u", sync->handle);
-    return error;
-}
-
-size_t qn_shim_sync_take_fences(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
-                                struct qn_shim_fence **fences)
-{
-    const struct syncobj *syncobj = find(file, sync->handle);
-    uint32_t last = find_point(syncobj, sync->timeline_value);
-    size_t count = 0;
-
-    for (uint32_t i = 0; i <= last; i++) {
-        struct qn_shim_fence *fence = syncobj->points[i].fence;
-        if (fence->signalled)
-            continue;
-        if (fences) {
-            fence->references++;
-            fences[count] = fence;
-        }
-        count++;
-    }
-    return count;
+    return error ? error : qn_shim_sync_get(file, sync->handle, sync->timeline_value, fence);
 }
 
 int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
@@ -151,13 +153,6 @@ int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asah
     struct syncobj *syncobj;
     int error = find_for_submission(file, sync, &syncobj);
     return error || reserve_points(syncobj, count) ? error : -ENOMEM;
-}
-
-void qn_shim_sync_attach(struct qn_shim_file *file, const struct drm_asahi_sync *sync,
-                         struct qn_shim_fence *fence)
-{
-    add_point(find(file, sync->handle), sync->timeline_value, fence);
-    pthread_cond_broadcast(&file->device->fence_changed);
 }
 
 char *qn_shim_failure(struct qn_shim_file *file, uint32_t handle)
@@ -239,10 +234,11 @@ int qn_shim_syncobj_create(struct qn_shim_file *file, struct drm_syncobj_create 
         return -ENOMEM;
     }
 
+    syncobj->references = 1;
     struct point_list list = {.handles = &request->handle, .count = 1};
     int error = request->flags ? signal_list(file, list, 0) : 0;
     if (error)
-        qn_shim_syncobj_free(qn_handles_remove(&file->syncobjs, request->handle));
+        qn_shim_syncobj_unref(qn_handles_remove(&file->syncobjs, request->handle));
     return error;
 }
 
@@ -250,7 +246,7 @@ int qn_shim_syncobj_destroy(struct qn_shim_file *file, struct drm_syncobj_destro
 {
     if (request->pad || !find(file, request->handle))
         return -EINVAL;
-    qn_shim_syncobj_free(qn_handles_remove(&file->syncobjs, request->handle));
+    qn_shim_syncobj_unref(qn_handles_remove(&file->syncobjs, request->handle));
     return 0;
 }
 
@@ -262,6 +258,19 @@ int qn_shim_syncobj_reset(struct qn_shim_file *file, struct drm_syncobj_array *r
         struct syncobj *syncobj = find(file, list.handles[i]);
         drop_first_points(syncobj, syncobj->count);
     }
+    return error;
+}
+
+int qn_shim_syncobj_transfer(struct qn_shim_file *file, struct drm_syncobj_transfer *request)
+{
+    struct qn_shim_fence *fence = NULL;
+    if (request->pad || request->flags)
+        return qn_shim_refuse(EINVAL, "unsupported flags for a transfer");
+
+    int error = qn_shim_sync_get(file, request->src_handle, request->src_point, &fence);
+    if (!error)
+        error = qn_shim_sync_set(file, request->dst_handle, request->dst_point, fence);
+    qn_shim_fence_unref(fence);
     return error;
 }
 
