@@ -9,6 +9,7 @@
 
 #include "base/install.h"
 
+#define NODE_LIBRARY "libquince-node.so"
 #define EGL_VENDOR_FILE "egl-vendor.json"
 
 static bool refuse(struct qn_reason *why, const char *what, const char *detail)
@@ -96,6 +97,21 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
             return refuse(why, "cannot set the environment", name);
     }
     return set_paths(why);
+}
+
+bool qn_cli_show_render_node(struct qn_reason *why)
+{
+    char *path = qn_library_path(NODE_LIBRARY);
+    bool ok = false;
+
+    if (!path || access(path, R_OK) != 0)
+        refuse(why, "cannot read the library that shows the node", path ? path : "out of memory");
+    else if (strpbrk(path, ": $"))
+        refuse(why, "the dynamic loader cannot preload a path with : $ or a space in it", path);
+    else if (!(ok = prepend_to_path("LD_PRELOAD", path)))
+        refuse(why, "cannot set the environment", "out of memory");
+    free(path);
+    return ok;
 }
 
 const char *qn_cli_default_device(void)

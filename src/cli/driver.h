@@ -13,3 +13,6 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
 
 /* The device to use when no option names one: QUINCE_DEVICE, or else "auto". */
 const char *qn_cli_default_device(void);
+
+/* Sets the environment so that programs find the simulator as a render node. */
+bool qn_cli_show_render_node(struct qn_reason *why);

@@ -50,7 +50,8 @@ static void describe(struct qn_device *device, const struct qn_hw_chip_info *chi
     info->usc_base = QN_HW_USC_BASE;
     info->context_base = QN_HW_CONTEXT_BASE;
     snprintf(info->name, sizeof(info->name), "Quince %s%s%s", chip->name,
-             info->simulated ? " (simulator)" : "", chip->validated ? "" : " (untried)");
+             device->kernel->is_simulator ? " (simulator)" : "",
+             chip->validated ? "" : " (untried)");
 }
 
 static bool make_heaps(struct qn_device *device, const struct qn_hw_chip_info *chip)

@@ -14,7 +14,8 @@ struct qn_kernel {
     const char *(*explain)(struct qn_kernel *kernel, int error);
     void (*quiet)(struct qn_kernel *kernel); /* may be NULL */
     void (*close)(struct qn_kernel *kernel);
-    int fd; /* -1 for the shim */
+    int fd;            /* -1 for the shim */
+    bool is_simulator; /* the shim, or a render node that stands for it */
 };
 
 /* These return NULL and fill `why` on failure. `fd` stays the caller's. */

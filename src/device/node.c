@@ -73,8 +73,11 @@ static void node_close(struct qn_kernel *kernel)
 
 struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why)
 {
-    char name[32] = "";
-    struct drm_version version = {.name = name, .name_len = sizeof(name) - 1};
+    char name[32] = "", description[64] = "";
+    struct drm_version version = {.name = name,
+                                  .name_len = sizeof(name) - 1,
+                                  .desc = description,
+                                  .desc_len = sizeof(description) - 1};
     if (retry_ioctl(fd, DRM_IOCTL_VERSION, &version))
         return qn_refuse(why, "it is not a DRM device");
     if (strcmp(name, KERNEL_DRIVER) != 0)
@@ -87,7 +90,9 @@ struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why)
         free(kernel);
         return NULL;
     }
-    *kernel = (struct qn_kernel){node_ioctl,   node_map, node_unmap, node_failure,
-                                 node_explain, NULL,     node_close, own_fd};
+    *kernel =
+        (struct qn_kernel){node_ioctl,   node_map,     node_unmap,
+                           node_failure, node_explain, NULL,
+                           node_close,   own_fd,       strstr(description, "simulator") != NULL};
     return kernel;
 }

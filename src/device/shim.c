@@ -88,7 +88,8 @@ struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim
     }
     client->file = file;
     client->shim = shim;
-    client->kernel = (struct qn_kernel){shim_ioctl,   shim_map,   shim_unmap, shim_failure,
-                                        shim_explain, shim_quiet, shim_close, -1};
+    client->kernel =
+        (struct qn_kernel){shim_ioctl, shim_map,   shim_unmap, shim_failure, shim_explain,
+                           shim_quiet, shim_close, -1,         true};
     return &client->kernel;
 }

@@ -13,4 +13,10 @@ foreach name, sources : fuzzers
   )
 endforeach
 
+fuzz_executables += executable(
+  'fuzz_ioctls', 'fuzz_ioctls.c',
+  dependencies: dep_qn_test_client,
+  link_args: '-fsanitize=fuzzer',
+)
+
 alias_target('fuzzers', fuzz_executables, exe_quince)

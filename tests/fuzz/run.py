@@ -11,7 +11,7 @@ from tests.isa.examples import pairs, programs
 
 ROOT = Path(__file__).resolve().parents[2]
 OBJECTS = ROOT / "build/objects-nogl-fuzz-address-undefined"
-TARGETS = ["decoder", "assembler", "cases"]
+TARGETS = ["decoder", "assembler", "cases", "ioctls"]
 LONGEST_INPUT_B = 1024
 EXAMPLE_CASE = {"name": "example", "asm": ["stop"], "threads": [4], "uniforms": {"u4": "1"},
                 "buffers": [{"slot": 0, "words": ["ff", 0]}], "expect": [{"slot": 0, "words": [1]}]}
@@ -26,6 +26,8 @@ def first_inputs(target: str) -> list[bytes]:
     texts = ["\n".join(lines).encode() for _, _, lines in programs()]
     if target == "cases":
         return [json.dumps(EXAMPLE_CASE).encode(), *recorded_cases()]
+    if target == "ioctls":
+        return [bytes([request, 0]) for request in range(32)]
     if target == "assembler":
         rows = [*(cell for row in pairs("encodings.txt") for cell in row),
                 *(text for text, _ in pairs("refused.txt"))]

@@ -94,8 +94,8 @@ static bool boot(struct qn_host *device, const struct qn_core_platform *limits)
     pthread_mutex_lock(&device->lock);
     bool booted = (device->machine = qn_machine_create(&wiring)) &&
                   (device->core = create_core(device, limits)) && qn_core_boot(device->core) == 0;
-    pthread_mutex_unlock(&device->lock);
     device->has_timer = booted && pthread_create(&device->timer, NULL, keep_time, device) == 0;
+    pthread_mutex_unlock(&device->lock);
     return device->has_timer;
 }
 

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/debug.h"
 #include "kernel/shim/buffer.h"
 #include "kernel/shim/sharing.h"
 #include "kernel/shim/sync.h"
@@ -114,6 +115,9 @@ static bool node_ioctl(int fd, unsigned long request, void *argument, int *resul
 
     if (descriptor->kind == QN_SHIM_FD_NODE) {
         *result = qn_shim_1.ioctl(descriptor->object, request, argument);
+        /* This stands for the kernel's log, as the client gets only a number. */
+        if (*result && *qn_shim_1.refusal())
+            qn_log("a request was refused: %s", qn_shim_1.refusal());
     } else {
         pthread_mutex_lock(&node_device->lock);
         *result = qn_shim_shared_ioctl(node_device, descriptor, request, argument);

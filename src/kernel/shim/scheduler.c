@@ -25,8 +25,13 @@ static bool is_quiet(const struct qn_host *device)
 
 void qn_shim_note_report(struct qn_host *device, unsigned context, const struct qn_report *broken)
 {
-    if (!is_quiet(device))
-        qn_log("the simulator stopped a job: %s: %s", broken->rule, broken->message);
+    bool is_warning = strcmp(broken->rule, QN_MACHINE_SOFT_FAULT) == 0;
+    if (!is_quiet(device)) {
+        qn_log("the simulator %s: %s: %s", is_warning ? "warns" : "stopped a job", broken->rule,
+               broken->message);
+    }
+    if (is_warning)
+        return;
 
     struct report *report = malloc(sizeof(*report));
     if (!report || asprintf(&report->text, "%s: %s", broken->rule, broken->message) < 0) {
@@ -62,7 +67,8 @@ void qn_host_incident(struct qn_host *device, const struct qn_core_incident *inc
     if (!incident->fatal)
         return;
     device->death = incident->what;
-    if (!is_quiet(device))
+    /* Whoever opens a device says why it did not start. */
+    if (device->has_timer && !is_quiet(device))
         qn_log("the simulated GPU is lost: %s", incident->what);
 }
 
