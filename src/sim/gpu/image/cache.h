@@ -5,8 +5,6 @@
 #include "hw/images.h"
 #include "sim/gpu/image/image.h"
 
-#define QN_RECENT_EXPORTS 8
-
 /* All that a binding is made from. Unused bytes are zero. */
 struct qn_binding_key {
     uint8_t image[QN_HW_TEXTURE_SIZE_B]; /* a texture or PBE descriptor */
@@ -32,13 +30,6 @@ struct qn_image_cache {
     /* A hash table with linear probing, at most half full. */
     struct qn_cached_binding **slots;
     uint32_t capacity, count;
-
-    /* Every tile exports through the same few descriptors. By table slot. */
-    struct qn_recent_export {
-        uint64_t address;
-        uint32_t tile_format;
-        const void *binding;
-    } recent_exports[QN_RECENT_EXPORTS];
 };
 
 /* Fills a zeroed binding. */

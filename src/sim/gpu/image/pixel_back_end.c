@@ -202,25 +202,14 @@ static const struct target *bind_target(struct qn_image_cache *cache, uint64_t p
     return qn_cached_binding(cache, key, sizeof(struct target), build, report);
 }
 
-static const struct target *bind_export(struct qn_image_cache *cache, uint64_t pbe_address,
-                                        uint32_t tile_format, struct qn_report *report)
-{
-    struct qn_recent_export *recent =
-        &cache->recent_exports[pbe_address / QN_HW_TEXTURE_SIZE_B % QN_RECENT_EXPORTS];
-    if (!recent->binding || recent->address != pbe_address || recent->tile_format != tile_format) {
-        struct qn_binding_key key = {.padding = {0}, .kind = QN_BINDING_EXPORT};
-        key.tile_format = tile_format;
-        *recent = (struct qn_recent_export){
-            pbe_address, tile_format, bind_target(cache, pbe_address, &key, build_export, report)};
-    }
-    return recent->binding;
-}
-
 bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address,
                     const struct qn_tile_export *request, const struct qn_tile_colour *tile,
                     struct qn_report *report)
 {
-    const struct target *target = bind_export(cache, pbe_address, request->format, report);
+    struct qn_binding_key key = {.padding = {0}, .kind = QN_BINDING_EXPORT};
+    key.tile_format = request->format;
+
+    const struct target *target = bind_target(cache, pbe_address, &key, build_export, report);
     return (target && export_tile(QN_PICK_VECTORISED(qn_tile_kernels, cache->unit), target, request,
                                   tile, report)) ||
            qn_report_locate(report, "export through the descriptor at 0x%" PRIx64, pbe_address);
