@@ -7,3 +7,12 @@ executable(
   install: true,
   install_tag: 'runtime',
 )
+
+executable(
+  'quince-scaling',
+  files('demo/surface.c', 'scaling.c'),
+  include_directories: inc_qn,
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
+  install: true,
+  install_tag: 'runtime',
+)

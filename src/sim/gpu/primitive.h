@@ -34,6 +34,10 @@ struct qn_primitive {
     const float *vertices; /* `draw->kept_words` for each */
 };
 
+/* A run counts in primitives even from one block of host memory to the next. */
+_Static_assert(sizeof(struct qn_primitive) == QN_ARENA_MAX_ALIGN_B,
+               "any two primitives must lie a whole number of them apart");
+
 /* a * x + b * y + c, in pixels from the render's corner. */
 struct qn_plane {
     double a, b, c;

@@ -1,6 +1,7 @@
 /* From a control stream's blocks to primitives and workgroups. */
 #include "rig.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #define INDEX_OFFSET 0xa00000
@@ -78,6 +79,29 @@ static void instances_come_in_order(void **state)
     EMIT(rig, 0x61c40600, 3, INSTANCES, 0);
     render(rig);
     assert_memory_equal(colour_at(rig, 0, 0, 0), ((uint32_t[]){CLEAR + INSTANCES, history}), 8);
+}
+
+/* A bin names primitives by their distance from an earlier one. That must hold where the host
+ * memory for them ends and the next block starts just after it, as blocks from the heap do. */
+static void a_bin_spans_neighbouring_blocks_of_host_memory(void **state)
+{
+    (void)state;
+    enum {
+        INDEX_COUNT = 30000,
+        INSTANCES = 6
+    };
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    struct rig *rig = rig_start(1, &(struct qn_gpu_options){.threads = 1});
+    add_vertices(rig, (struct vertex[]){{.x_px = 0}, {.x_px = 2}, {.y_px = 2}}, 3);
+    for (unsigned i = 0; i < INDEX_COUNT; i++)
+        rig->regions[INDICES].host[i] = i % 3;
+    rig->records[CONTROL_A] |= 2 << 14;
+    rig->records[CONTROL_B] |= 2 << 14;
+    emit_state(rig, TRIANGLES);
+    EMIT(rig, 0x40000001, 0xff, 0x61f00600, INDEX_OFFSET, INDEX_COUNT, INSTANCES, 0,
+         INDEX_COUNT / 4 - 1, 1);
+    render(rig);
+    assert_int_equal(counters(rig)[0], INDEX_COUNT / 3 * INSTANCES);
 }
 
 /* What the API says that a strip of `count` indices stands for, with the last vertex provoking. */
@@ -223,6 +247,7 @@ int main(void)
         RIG_TEST(indices_beyond_the_range_read_as_zero),
         RIG_TEST(indirect_draws_read_their_arguments),
         RIG_TEST(instances_come_in_order),
+        RIG_TEST(a_bin_spans_neighbouring_blocks_of_host_memory),
         RIG_TEST(restarted_strips_equal_their_lists),
         RIG_TEST(either_end_can_provoke),
         RIG_TEST(primitive_ids_count_through_restarts_and_chunks),
