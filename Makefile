@@ -6,6 +6,7 @@
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES tests, and compare with llvmpipe
+#   make test-kernel [KERNEL=checked] [CTS=FOLDER]   test the Linux module, in QEMU
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
 #   make deb        write Debian packages to build/packages
 #   make lint       run the formatters and linters
@@ -56,6 +57,7 @@ export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
 .PHONY: all configure fuzzers test demo bench conformance piglit install uninstall deb lint reference clean
+.PHONY: test-kernel
 .NOTPARALLEL:
 
 all: configure
@@ -91,6 +93,10 @@ piglit: all
 	@tools/setup/packages piglit
 	@tools/setup/peer
 	@python3 -B -m tools.conformance --stage $(stage) piglit --peer $(ARGS)
+
+test-kernel: all
+	@tools/setup/packages test kernel
+	@tools/test-kernel $(or $(KERNEL),debian) $(objects) $(stage) $(CTS)
 
 # A shell leaves the ~ in PREFIX=~/folder as it is.
 destination := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
