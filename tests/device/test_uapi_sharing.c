@@ -5,6 +5,7 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client.h"
@@ -88,6 +89,42 @@ static void a_word_passes_through_a_dma_buf_in_order(void **state)
     client_close(reader);
 }
 
+static _Noreturn void read_in_child(int dma_buf, int sync_file, uint32_t expected)
+{
+    /* A failed assertion must not go back to the parent's list of tests. */
+    setenv("CMOCKA_TEST_ABORT", "1", true);
+    struct client *reader = client_open(NULL);
+    struct qn_bo *read = qn_bo_import(reader->device, dma_buf, QN_WINDOW_GENERAL);
+
+    assert_non_null(read);
+    expect_success(copy_after(reader, read->address, BUFFER_ADDRESS, sync_file));
+    _exit(reader->words[0] != expected);
+}
+
+/* Under the shim each process has a GPU of its own, so this needs a real kernel. */
+static void a_word_passes_between_two_processes(void **state)
+{
+    struct client *writer = *state;
+    int status = -1;
+
+    if (!getenv("QUINCE_TEST_NODE") || !getenv("QUINCE_TEST_PROCESSES"))
+        skip();
+    struct qn_bo *written =
+        qn_bo_create(writer->device, PAGE_B, QN_WINDOW_GENERAL, QN_BO_SHAREABLE);
+    writer->words[0] = 4321;
+    int dma_buf = qn_bo_export(written);
+    int sync_file = copy_after(writer, BUFFER_ADDRESS, written->address, -1);
+
+    pid_t child = fork();
+    if (child == 0)
+        read_in_child(dma_buf, sync_file, 4321);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    expect_success(sync_file);
+    close(dma_buf);
+    qn_bo_unref(written);
+}
+
 static void a_private_buffer_cannot_be_exported(void **state)
 {
     const struct client *client = *state;
@@ -121,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_word_passes_through_a_dma_buf_in_order),
+        TEST(a_word_passes_between_two_processes),
         TEST(a_private_buffer_cannot_be_exported),
         TEST(two_clients_see_one_sync_object),
     };
