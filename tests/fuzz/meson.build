@@ -1,22 +1,18 @@
 # libFuzzer targets. run.py builds them, gives them first inputs and runs them.
 fuzzers = {
-  'assembler': [],
-  'cases': case_reader_sources,
-  'decoder': [],
+  'assembler': dep_qn_isa_properties,
+  'cases': declare_dependency(sources: case_reader_sources, dependencies: [dep_jansson, dep_qn_isa]),
+  'decoder': dep_qn_isa_properties,
+  'ioctls': dep_qn_test_client,
+  'streams': declare_dependency(link_with: gpu_rig, dependencies: [dep_qn_test, dep_qn_sim_gpu]),
 }
 fuzz_executables = []
-foreach name, sources : fuzzers
+foreach name, needs : fuzzers
   fuzz_executables += executable(
-    'fuzz_' + name, 'fuzz_' + name + '.c', sources,
-    dependencies: [dep_jansson, dep_qn_isa_properties],
+    'fuzz_' + name, 'fuzz_' + name + '.c',
+    dependencies: needs,
     link_args: '-fsanitize=fuzzer',
   )
 endforeach
-
-fuzz_executables += executable(
-  'fuzz_ioctls', 'fuzz_ioctls.c',
-  dependencies: dep_qn_test_client,
-  link_args: '-fsanitize=fuzzer',
-)
 
 alias_target('fuzzers', fuzz_executables, exe_quince)

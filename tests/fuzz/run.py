@@ -11,7 +11,7 @@ from tests.isa.examples import pairs, programs
 
 ROOT = Path(__file__).resolve().parents[2]
 OBJECTS = ROOT / "build/objects-nogl-fuzz-address-undefined"
-TARGETS = ["decoder", "assembler", "cases", "ioctls"]
+TARGETS = ["decoder", "assembler", "cases", "ioctls", "streams"]
 LONGEST_INPUT_B = 1024
 EXAMPLE_CASE = {"name": "example", "asm": ["stop"], "threads": [4], "uniforms": {"u4": "1"},
                 "buffers": [{"slot": 0, "words": ["ff", 0]}], "expect": [{"slot": 0, "words": [1]}]}
@@ -24,6 +24,9 @@ def recorded_cases() -> list[bytes]:
 
 def first_inputs(target: str) -> list[bytes]:
     texts = ["\n".join(lines).encode() for _, _, lines in programs()]
+    if target == "streams":
+        return [bytes([job]) for job in range(16)] + [bytes([job, area] + [2] * 7)
+                                                      for job in (0, 1) for area in range(11)]
     if target == "cases":
         return [json.dumps(EXAMPLE_CASE).encode(), *recorded_cases()]
     if target == "ioctls":
@@ -47,7 +50,8 @@ def fuzz(target: str, seconds: int) -> bool:
         [str(OBJECTS / f"tests/fuzz/fuzz_{target}"), str(corpus),
          f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT_B}", "-verbosity=0",
          "-print_funcs=0", "-print_final_stats=1", f"-artifact_prefix={corpus}-"],
-        env=dict(os.environ, UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"), check=False)
+        env=dict(os.environ, QUINCE_DEBUG="interp", UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"),
+        check=False)
     print(f"{target}: {'failed' if result.returncode else 'clean'}", flush=True)
     return result.returncode == 0
 

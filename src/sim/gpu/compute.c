@@ -24,10 +24,15 @@ struct dispatch {
     uint64_t workgroups, task_workgroups;
 };
 
+static uint64_t thread_limit(const struct qn_gpu *gpu)
+{
+    return QN_MIN(MAX_JOB_THREADS, gpu->watchdog_invocations);
+}
+
 static bool too_much_work(struct compute *compute)
 {
     return qn_report_fail(compute->stream.report, "timeout",
-                          "the job has more than %" PRIu64 " threads", MAX_JOB_THREADS);
+                          "the job has more than %" PRIu64 " threads", thread_limit(compute->gpu));
 }
 
 static bool read_arguments(struct compute *compute, uint64_t address, void *out, unsigned size_B)
@@ -219,7 +224,7 @@ bool qn_gpu_compute(struct qn_gpu *gpu, const struct qn_address_space *space,
         .gpu = gpu,
         .stream = {.space = space, .report = qn_gpu_report(gpu), .address = job->cdm_stream},
         .first_segment_end = job->cdm_stream_end,
-        .threads_left = MAX_JOB_THREADS,
+        .threads_left = thread_limit(gpu),
     };
     qn_gpu_begin_job(gpu, space);
     run_stream(&compute);

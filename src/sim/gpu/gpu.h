@@ -9,10 +9,11 @@ struct qn_gpu;
 /* The threads and the vector unit come from the host (see base/cpu.h) unless these say otherwise.
  */
 struct qn_gpu_options {
-    unsigned threads;           /* the caller's included; 0 for the default */
-    bool limit_vector_unit;     /* use nothing wider than `vector_unit` */
-    unsigned vector_unit;       /* an enum qn_vector_unit */
-    bool force_partial_renders; /* as QUINCE_DEBUG=partial does */
+    unsigned threads;              /* the caller's included; 0 for the default */
+    bool limit_vector_unit;        /* use nothing wider than `vector_unit` */
+    unsigned vector_unit;          /* an enum qn_vector_unit */
+    bool force_partial_renders;    /* as QUINCE_DEBUG=partial does */
+    uint64_t watchdog_invocations; /* a lower limit on a job's vertices or threads, or 0 */
 };
 
 /* `options` may be NULL. Returns NULL when out of memory. */

@@ -111,13 +111,18 @@ static bool finish_wave(struct tiler *tiler)
     return true;
 }
 
+static uint64_t vertex_limit(const struct qn_gpu *gpu)
+{
+    return QN_MIN(MAX_JOB_VERTICES, gpu->watchdog_invocations);
+}
+
 static bool add_draw(struct tiler *tiler, const struct qn_draw *draw)
 {
     const uint64_t vertices = (uint64_t)draw->list.count * draw->list.instances;
     if (vertices > tiler->vertices_left)
         return qn_report_fail(qn_gpu_report(tiler->render.gpu), "timeout",
                               "draw %u: the render has more than %" PRIu64 " vertices",
-                              draw->number, MAX_JOB_VERTICES);
+                              draw->number, vertex_limit(tiler->render.gpu));
     tiler->vertices_left -= vertices;
 
     struct qn_splitter splitter = {0};
@@ -167,7 +172,7 @@ bool qn_gpu_render(struct qn_gpu *gpu, const struct qn_address_space *space,
         .render = {.gpu = gpu, .job = job},
         .capacity_B = job->vertex_buffer.capacity_B,
         .forced_capacity_B = FORCED_CAPACITY_B,
-        .vertices_left = MAX_JOB_VERTICES,
+        .vertices_left = vertex_limit(gpu),
     };
     qn_gpu_begin_job(gpu, space);
     run_render(&tiler);

@@ -57,6 +57,8 @@ struct qn_gpu *qn_gpu_create(const struct qn_gpu_options *options)
     memset(gpu, 0, size_B);
     gpu->worker_count = threads;
     gpu->force_partial_renders = chosen.force_partial_renders || qn_debug(QN_DEBUG_PARTIAL);
+    gpu->watchdog_invocations =
+        chosen.watchdog_invocations ? chosen.watchdog_invocations : UINT64_MAX;
     gpu->vector_unit = qn_cpu_vector_unit();
     if (chosen.limit_vector_unit)
         gpu->vector_unit = QN_MIN(gpu->vector_unit, (enum qn_vector_unit)chosen.vector_unit);

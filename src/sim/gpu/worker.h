@@ -38,6 +38,7 @@ struct qn_gpu {
     struct qn_shader_core *core;
     enum qn_vector_unit vector_unit;
     bool force_partial_renders;
+    uint64_t watchdog_invocations;
 
     /* For the running job. */
     const struct qn_address_space *space;

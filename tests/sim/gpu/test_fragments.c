@@ -308,7 +308,8 @@ static void the_picture_does_not_depend_on_threads_or_vector_unit(void **state)
     for (unsigned samples = 1; samples <= 4; samples += 3) {
         const uint64_t expected = scene_digest(samples, (struct qn_gpu_options){.threads = 1});
         for (unsigned unit = 0; unit < 3; unit++) {
-            const struct qn_gpu_options options = {2 + unit, true, unit, false};
+            const struct qn_gpu_options options = {
+                .threads = 2 + unit, .limit_vector_unit = true, .vector_unit = unit};
             assert_int_equal(scene_digest(samples, options), expected);
         }
     }
