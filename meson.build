@@ -36,6 +36,14 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+# Fully instrumented, a file of vector code takes minutes to compile. Fuzzers use the baseline.
+if get_option('fuzz')
+  foreach unit, arguments : qn_vector_units
+    unchecked = unit == 'baseline' ? 'undefined,fuzzer-no-link' : 'all'
+    qn_vector_units += {unit: arguments + ['-fno-sanitize=' + unchecked, '-O1', '-g0']}
+  endforeach
+endif
+
 inc_qn = include_directories('.', 'src')
 dep_threads = dependency('threads')
 dep_m = cc.find_library('m')

@@ -50,7 +50,8 @@ def fuzz(target: str, seconds: int) -> bool:
         [str(OBJECTS / f"tests/fuzz/fuzz_{target}"), str(corpus),
          f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT_B}", "-verbosity=0",
          "-print_funcs=0", "-print_final_stats=1", f"-artifact_prefix={corpus}-"],
-        env=dict(os.environ, QUINCE_DEBUG="interp", UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"),
+        env=dict(os.environ, QUINCE_DEBUG="interp,baseline",
+                 UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"),
         check=False)
     print(f"{target}: {'failed' if result.returncode else 'clean'}", flush=True)
     return result.returncode == 0
