@@ -28,6 +28,7 @@ struct edit {
 static void build_render(struct rig *rig, bool depth_16)
 {
     const uint64_t arguments = rig->regions[BIASES].start, stream = rig->regions[STREAM].start;
+    rig->job.process_empty_tiles = false;
     use_depth(rig, depth_16, 1);
     use_stencil(rig, 0);
     use_programs(rig, VS, FS_SMOOTH);
