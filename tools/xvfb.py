@@ -7,12 +7,12 @@ from typing import Iterator
 
 
 @contextmanager
-def xvfb() -> Iterator[str]:
+def xvfb(depth: int = 24) -> Iterator[str]:
     """Starts Xvfb on a free display, and gives the display's name."""
     reader, writer = os.pipe()
     server = subprocess.Popen(
         ["Xvfb", "-displayfd", str(writer), "-nolisten", "tcp", "-noreset",
-         "-screen", "0", "1400x900x24"], pass_fds=[writer], stderr=subprocess.DEVNULL)
+         "-screen", "0", f"1400x900x{depth}"], pass_fds=[writer], stderr=subprocess.DEVNULL)
     os.close(writer)
     try:
         with os.fdopen(reader) as pipe:

@@ -22,7 +22,7 @@ LISTS = {
     "gles3-multisample": ("gles/aosp_mustpass/main/gles3-multisample.txt",
                           (*LARGE, CONFIG + "rgba8888d24s8ms4")),
     "gles3-565": ("gles/aosp_mustpass/main/gles3-565-no-depth-no-stencil.txt",
-                  (*LARGE, CONFIG + "rgb565d0s0ms0", "--deqp-surface-type=pbuffer")),
+                  (*LARGE, CONFIG + "rgb565d0s0ms0")),
     "khr-gles2": ("gles/khronos_mustpass/main/gles2-khr-main.txt", (*SMALL, USUAL)),
     "khr-gles3": ("gles/khronos_mustpass/main/gles3-khr-main.txt", (*SMALL, USUAL)),
     "egl": ("egl/aosp_mustpass/main/egl-main.txt", (*LARGE, USUAL)),
@@ -47,6 +47,10 @@ class KhronosSuite:
     name: str
     program: Path
     batch_size = 200
+
+    @property
+    def screen_depth(self) -> int:
+        return 16 if self.name == "gles3-565" else 24
 
     def cases(self) -> list[str]:
         return (self.program.parent / "gl_cts/data/mustpass" / LISTS[self.name][0]).read_text(

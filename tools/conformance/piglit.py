@@ -42,6 +42,7 @@ def read_commands(folder: Path) -> dict[str, list[str]]:
 class PiglitSuite:
     name = "piglit"
     batch_size = 20
+    screen_depth = 24
 
     def __init__(self) -> None:
         self._folder = find_folder()

@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -21,6 +22,9 @@ class Suite(Protocol):
 
     @property
     def batch_size(self) -> int: ...
+
+    @property
+    def screen_depth(self) -> int: ...
 
     def cases(self) -> list[str]: ...
 
@@ -61,17 +65,19 @@ class Runner:
             cases = [case for case in cases if case not in finished]
 
     def _work(self, batches: "queue.Queue[tuple[Suite, list[str]]]", total: int) -> None:
-        checked = set()
-        with xvfb() as display:
-            environment = dict(os.environ, DISPLAY=display)
+        current = None
+        with ExitStack() as server:
             while not self._stop.is_set():
                 try:
                     suite, cases = batches.get_nowait()
                 except queue.Empty:
                     return
-                if suite.name not in checked:
+                if suite is not current:
+                    current = suite
+                    server.close()
+                    display = server.enter_context(xvfb(suite.screen_depth))
+                    environment = dict(os.environ, DISPLAY=display)
                     self.on.check(suite.gl_renderer(self.on, environment, self.patience_s))
-                    checked.add(suite.name)
                 self._run_batch(suite, cases, environment)
                 if sys.stderr.isatty():
                     print(f"{self._done} of {total}", end="\r", file=sys.stderr)
