@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, frames, scaling
+from bench import cold, compiler, draws, frames, scaling
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "threads": frames.threads,
     "start": cold.start,
     "scaling": scaling.scaling,
+    "draws": draws.cost,
     "deqp": cold.deqp,
     "code-size": compiler.code_size,
     "compile-time": compiler.compile_time,

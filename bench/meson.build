@@ -16,3 +16,6 @@ executable(
   install: true,
   install_tag: 'runtime',
 )
+
+executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
+           install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')

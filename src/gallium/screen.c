@@ -42,6 +42,12 @@ static const void *get_compiler_options(UNUSED struct pipe_screen *screen,
     return qn_nir_options();
 }
 
+/* The work is done as a shader is created. GALLIUM_NOOP calls this without asking if it exists. */
+static char *finalize_nir(UNUSED struct pipe_screen *screen, UNUSED struct nir_shader *nir)
+{
+    return NULL;
+}
+
 static struct disk_cache *get_disk_shader_cache(struct pipe_screen *screen)
 {
     return qn_screen(screen)->disk_cache;
@@ -120,6 +126,7 @@ static void set_functions(struct pipe_screen *screen)
     screen->get_screen_fd = get_screen_fd;
     screen->get_timestamp = get_timestamp;
     screen->get_compiler_options = get_compiler_options;
+    screen->finalize_nir = finalize_nir;
     screen->get_disk_shader_cache = get_disk_shader_cache;
     screen->context_create = qn_context_create;
     qn_screen_init_caps(screen);
