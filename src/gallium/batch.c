@@ -177,7 +177,7 @@ static void flush_batch(struct qn_batch *batch)
     bool wanted = has_effect(batch);
     bool complete = wanted && qn_batch_finish(batch, &render);
     if (wanted && !complete) {
-        qn_log("memory ran out, so a render pass is dropped");
+        qn_log("cannot allocate a render pass, so it is dropped");
         *batch->job->failed = true;
     }
 

@@ -1,8 +1,6 @@
 /* Submits jobs, waits for them, and releases what they held. */
 #include "gallium/jobs.h"
 
-#include <errno.h>
-
 #include "base/debug.h"
 #include "gallium/programs.h"
 
@@ -63,26 +61,25 @@ static void retire_finished(struct qn_jobs *jobs)
         if (error)
             *job->failed = true;
         if (error && jobs->logs_failures)
-            qn_log("a render failed: %s", error);
+            qn_log("cannot finish a render: %s", error);
         jobs->finished_serial = job->serial;
         list_del(&job->link);
         qn_job_destroy(job);
     }
 }
 
-/* Returns whether the job wrote a buffer that another process may read. */
+/* Returns whether the job uses a buffer that another process may use. */
 static bool record_history(struct qn_jobs *jobs, struct qn_job *job)
 {
-    bool wrote_shared = false;
+    bool uses_shared = false;
     util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
         struct qn_bo_history *history = qn_jobs_history(jobs, held->bo);
         history->used_serial = job->serial;
-        if (held->written) {
+        if (held->written)
             history->written_serial = job->serial;
-            wrote_shared |= (held->bo->flags & QN_BO_SHAREABLE) != 0;
-        }
+        uses_shared |= (held->bo->flags & QN_BO_SHAREABLE) != 0;
     }
-    return wrote_shared;
+    return uses_shared;
 }
 
 void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *command)
@@ -91,19 +88,18 @@ void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_co
     retire_finished(jobs);
     job->fence = qn_queue_submit(jobs->queue, command, 1, NULL, 0);
     if (!job->fence) {
-        qn_log("the kernel refused a render: %s", strerror(errno));
         *job->failed = true;
         simple_mtx_unlock(&jobs->lock);
         qn_job_destroy(job);
         return;
     }
     uint64_t serial = job->serial = ++jobs->submitted_serial;
-    bool wrote_shared = record_history(jobs, job);
+    bool uses_shared = record_history(jobs, job);
     list_addtail(&job->link, &jobs->running);
     simple_mtx_unlock(&jobs->lock);
 
-    /* The UAPI puts no implicit fence on a shared buffer, so its reader would not wait. */
-    if (wrote_shared || qn_debug(QN_DEBUG_SYNC))
+    /* The UAPI puts no implicit fence on a shared buffer, so its other users would not wait. */
+    if (uses_shared)
         qn_jobs_wait(jobs, serial, QN_WAIT_FOREVER);
     else if (serial > MAX_RUNNING_JOBS)
         qn_jobs_wait(jobs, serial - MAX_RUNNING_JOBS, QN_WAIT_FOREVER);

@@ -94,7 +94,7 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
         break;
     }
     if (!shader)
-        qn_log("a shader cannot be compiled, so its draws are dropped: %s", error.message);
+        qn_log("cannot compile a shader, so its draws are dropped: %s", error.message);
     return shader;
 }
 
@@ -157,7 +157,7 @@ static void upload(struct qn_program *program, struct qn_code_heap *heap,
     if (qn_code_upload(heap, &program->code, &info, shader->code))
         program->heap = heap;
     else
-        qn_log("no memory is left for shader code, so draws are dropped");
+        qn_log("cannot allocate shader code, so draws are dropped");
 }
 
 static struct qn_program *add_program(struct qn_screen *screen, struct qn_source *source,
