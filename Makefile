@@ -2,6 +2,7 @@
 #
 #   make            build, and leave a relocatable tree in build/stage
 #   make test       run the tests
+#   make test-apps  run Chromium, Firefox, Weston and Minetest, and compare with llvmpipe
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
@@ -56,8 +57,8 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure fuzzers test demo bench conformance piglit install uninstall deb lint reference clean
-.PHONY: test-kernel
+.PHONY: all configure fuzzers test test-apps test-kernel demo bench conformance piglit
+.PHONY: install uninstall deb lint reference clean
 .NOTPARALLEL:
 
 all: configure
@@ -110,6 +111,11 @@ uninstall:
 deb: all
 	@$(if $(emulator),$(error make deb works only for this machine's own architecture))
 	@packaging/deb $(stage) build/packages
+
+test-apps: all
+	@tools/setup/packages apps
+	@tools/setup/peer
+	@python3 -B -m tools.apps --stage $(stage) $(ARGS)
 
 lint: all
 	@tools/setup/packages lint

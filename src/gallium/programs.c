@@ -125,7 +125,8 @@ static void write_to_disk(struct disk_cache *cache, const cache_key name,
 static struct qn_shader *compile_cached(struct disk_cache *cache, const struct qn_source *source,
                                         const struct qn_program_key *key)
 {
-    if (!cache)
+    /* These two flags ask to see the compiler at work. */
+    if (!cache || qn_debug(QN_DEBUG_SHADERS) || qn_debug(QN_DEBUG_VALIDATE))
         return compile(source, key);
 
     uint8_t identity[sizeof(source->sha1) + sizeof(*key)];

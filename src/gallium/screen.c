@@ -57,7 +57,7 @@ static struct disk_cache *get_disk_shader_cache(struct pipe_screen *screen)
  */
 static struct disk_cache *open_disk_cache(const struct qn_device *device)
 {
-    if (qn_debug(QN_DEBUG_NOCACHE) || qn_debug(QN_DEBUG_SHADERS) || qn_debug(QN_DEBUG_VALIDATE))
+    if (qn_debug(QN_DEBUG_NOCACHE))
         return NULL;
 
     struct mesa_sha1 hash;

@@ -1,0 +1,127 @@
+"""Runs browsers, a compositor and a game on Quince, and compares their pictures with llvmpipe's."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PIL import Image
+
+from tools import renderer
+from tools.apps.programs import HEIGHT_PX, PROGRAMS, WIDTH_PX, Program
+from tools.apps.session import GLANCE_S, Session, changed_share, start
+from tools.renderer import ROOT, ToolError
+
+ALLOWED_SHARE = 0.02  # of pixels: edges and texels that round the other way
+ALLOWED_GROWTH = 1.05
+SIZES_PX = [(WIDTH_PX + 101, HEIGHT_PX + 57), (WIDTH_PX, HEIGHT_PX)]
+RESIZE_EVERY_S = 20
+SHORTEST_SOAK_S = 8 * RESIZE_EVERY_S
+
+
+def compare(what: str, picture: Image.Image, reference: Image.Image) -> float:
+    share = changed_share(picture, reference)
+    if share > ALLOWED_SHARE:
+        raise ToolError(f"{what}, {share:.1%} of its pixels differ from llvmpipe's")
+    return share
+
+
+def resize_and_restore(session: Session) -> Image.Image:
+    for size in SIZES_PX:
+        session.resize(*size)
+        time.sleep(GLANCE_S)
+        picture = session.still_picture()
+        if picture.size != size:
+            raise ToolError(f"its window is {picture.size}, not {size}")
+    return picture
+
+
+def check(program: Program, options: argparse.Namespace, folder: Path) -> str:
+    def kept(suffix: str) -> Path:
+        return Path(options.output, f"{program.name}{suffix}")
+
+    quince = renderer.quince(options.stage)
+    with start(program, renderer.llvmpipe(), folder / "peer", kept("-llvmpipe.log")) as session:
+        reference = session.still_picture()
+        reference.save(kept("-llvmpipe.png"))
+    with start(program, quince, folder / "home", kept(".log")) as session:
+        picture = session.still_picture()
+        picture.save(kept(".png"))
+        share = compare("at first", picture, reference)
+        resized = resize_and_restore(session)
+        resized.save(kept("-resized.png"))
+        compare("after resizing", resized, reference)
+        first = session.output().count("perf: compiling")
+    with start(program, quince, folder / "home", kept("-again.log")) as session:
+        session.still_picture()
+        second = session.output().count("perf: compiling")
+    if second or not first:
+        raise ToolError(f"it compiled {first} shaders at the first start and {second} at the next")
+    return f"{share:.2%} of pixels differ; {first} shaders compiled, and none at the second start"
+
+
+def soak(program: Program, options: argparse.Namespace, folder: Path) -> str:
+    log = options.output / f"{program.name}-soak.log"
+    samples_MiB = []
+    with start(program, renderer.quince(options.stage), folder / "home", log, True) as session:
+        for turn in range(options.soak // RESIZE_EVERY_S):
+            session.resize(*SIZES_PX[turn % len(SIZES_PX)])
+            time.sleep(RESIZE_EVERY_S)
+            session.output()
+            samples_MiB.append(session.memory_MiB())
+        session.picture().save(log.with_suffix(".png"))
+
+    # The first half is for caches to fill.
+    quarter = len(samples_MiB) // 4
+    earlier = statistics.median(samples_MiB[-2 * quarter:-quarter])
+    later = statistics.median(samples_MiB[-quarter:])
+    summary = f"{earlier:.0f} MiB in the third quarter, and {later:.0f} MiB in the last"
+    if later > ALLOWED_GROWTH * earlier:
+        raise ToolError(f"its memory grows: {summary}")
+    return summary
+
+
+def run(program: Program, options: argparse.Namespace) -> bool:
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            summary = (soak if options.soak else check)(program, options, Path(folder))
+    except (ToolError, OSError) as error:
+        print(f"FAIL {program.name}: {error}", flush=True)
+        return False
+    print(f"ok   {program.name}: {summary}", flush=True)
+    return True
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = [program.name for program in PROGRAMS]
+    parser = argparse.ArgumentParser(prog="make test-apps ARGS=", description=__doc__)
+    renderer.add_options(parser)
+    add = parser.add_argument
+    add("names", nargs="*", type=str.lower, default=names, help=f"any of {', '.join(names)}")
+    add("--soak", type=int, metavar="SECONDS",
+        help="instead, keep each moving and resizing for this long, and watch its memory")
+    add("--output", type=Path, default=ROOT / "build/apps", help="for screenshots and logs")
+
+    options = parser.parse_args()
+    for name in set(options.names) - set(names):
+        parser.error(f"there is no application '{name}'")
+    if options.soak is not None and options.soak < SHORTEST_SOAK_S:
+        parser.error(f"--soak needs at least {SHORTEST_SOAK_S} seconds")
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    options.output.mkdir(parents=True, exist_ok=True)
+    chosen = [program for program in PROGRAMS if program.name in options.names]
+    with ThreadPoolExecutor(len(chosen)) as pool:
+        passed = list(pool.map(lambda program: run(program, options), chosen))
+    print(f"Screenshots and logs are in {options.output}")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,141 @@
+"""How each application is set up and started, and where it names its renderer."""
+
+import json
+import os
+import shutil
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable
+
+WIDTH_PX, HEIGHT_PX = 752, 480
+
+
+@dataclass(frozen=True)
+class Setting:
+    home: Path  # empty at the first start, and kept for the second
+    page: str
+    moving: bool
+    on_peer: bool
+
+    @property
+    def address(self) -> str:
+        return self.page + ("?move" if self.moving else "")
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str  # also the class of its window
+    launch: Callable[[Setting], Launch]
+    renderers: tuple[str, ...]  # each must match in the output; its group is a renderer's name
+    ready: str = ""             # matches in the output once the scene is there
+
+
+def chromium(setting: Setting) -> Launch:
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync",
+               "--disable-quic", "--no-first-run", "--no-pings",
+               "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    return Launch([
+        "chromium", *offline, *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        *(["--ignore-gpu-blocklist"] if setting.on_peer else []), "--test-type",
+        f"--user-data-dir={setting.home / 'profile'}", "--password-store=basic",
+        f"--window-size={WIDTH_PX},{HEIGHT_PX}", "--window-position=0,0", f"--app={setting.address}"])
+
+
+FIREFOX_PREFERENCES = {
+    # Nothing leaves the machine: names resolve to it, and background services are off.
+    "network.dns.native-is-localhost": True,
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "app.normandy.enabled": False,
+    "browser.region.update.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.update.enabled": False,
+    # No greetings, and no offer to restore the last session.
+    "browser.aboutwelcome.enabled": False,
+    "browser.startup.couldRestoreSession.count": -1,
+    "browser.preonboarding.enabled": False,
+    "browser.sessionstore.resume_from_crash": False,
+    "browser.shell.checkDefaultBrowser": False,
+    "browser.startup.homepage_override.mstone": "ignore",
+    "termsofuse.bypassNotification": True,
+    "toolkit.startup.max_resumed_crashes": -1,
+    # Firefox composites on the CPU when the driver has no GPU, and hides the renderer's name.
+    "gfx.webrender.all": True,
+    "webgl.sanitize-unmasked-renderer": False,
+}
+
+
+def firefox(setting: Setting) -> Launch:
+    profile = setting.home / "profile"
+    profile.mkdir(exist_ok=True)
+    (profile / "user.js").write_text("".join(
+        f'user_pref("{name}", {json.dumps(value)});\n'
+        for name, value in FIREFOX_PREFERENCES.items()))
+    return Launch(["firefox-esr", "--no-remote", "--profile", str(profile), "--kiosk",
+                   "--width", str(WIDTH_PX), "--height", str(HEIGHT_PX), setting.address],
+                  {"RUST_LOG": "webrender::device::gl=info"})
+
+
+def weston(setting: Setting) -> Launch:
+    client = setting.home / "client"
+    scene, size = ("texture", "100x75") if setting.moving else ("effect2d", "400x300")
+    client.write_text(f"#!/bin/sh\nexec glmark2-es2-wayland --size={size} --swap-mode=fifo "
+                      f"--benchmark={scene}:duration=100000\n")
+    client.chmod(0o700)
+    (setting.home / "weston.ini").write_text(
+        "[core]\nidle-time=0\n[shell]\nclock-format=none\nstartup-animation=none\n"
+        f"[autolaunch]\npath={client}\n")
+    return Launch(["weston", "--backend=x11-backend.so", f"--width={WIDTH_PX}",
+                   f"--height={HEIGHT_PX}", f"--config={setting.home / 'weston.ini'}"])
+
+
+MINETEST_SETTINGS = {
+    "screen_w": WIDTH_PX, "screen_h": HEIGHT_PX, "autosave_screensize": "false",
+    "mg_name": "v7", "fixed_map_seed": 7, "viewing_range": 60, "fps_max": 2, "fps_max_unfocused": 2,
+    "time_speed": 0, "world_start_time": 10000, "enable_clouds": "false", "enable_sound": "false",
+    "enable_damage": "false", "bind_address": "127.0.0.1", "ipv6_server": "false",
+    "update_information_url": "", "serverlist_url": "", "contentdb_url": "",
+}
+
+
+def free_port() -> int:
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def minetest(setting: Setting) -> Launch:
+    configuration = setting.home / "minetest.conf"
+    settings = MINETEST_SETTINGS | {"keep_turning": json.dumps(setting.moving), "port": free_port()}
+    configuration.write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
+    # Trees are shaped at random, so the runs that are compared share one world.
+    world = setting.home.with_name("world")
+    mod = world / "worldmods/camera"
+    mod.mkdir(parents=True, exist_ok=True)
+    shutil.copy(Path(__file__).with_name("minetest.lua"), mod / "init.lua")
+    (mod / "mod.conf").write_text("name = camera\n")
+    (world / "world.mt").write_text("gameid = minetest\nbackend = sqlite3\n")
+    return Launch([shutil.which("minetest") or "/usr/games/minetest", "--go", "--info",
+                   "--world", str(world), "--config", str(configuration)])
+
+
+WEBGL = (r"webgl renderer: (.*)", r"webgl2 renderer: (.*)")
+
+PROGRAMS = [
+    Program("chromium", chromium, WEBGL),
+    Program("firefox", firefox, (*WEBGL, r"webrender::device::gl\] Renderer: (.*)")),
+    Program("weston", weston, (r"GL renderer: (.*)", r"GL_RENDERER: +(.*)")),
+    Program("minetest", minetest, (r"Using renderer: OpenGL.*\n.*Irrlicht: (.*)",),
+            ready="the world is generated"),
+]

@@ -1,0 +1,131 @@
+"""One run of an application on a display of its own: its output, its window and its memory."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from PIL import Image, ImageChops, ImageGrab
+
+from tools.apps.programs import Program, Setting
+from tools.apps.server import serve_page
+from tools.renderer import REPORT, Renderer, ToolError
+from tools.xvfb import xvfb
+
+PATIENCE_S = 400
+GLANCE_S = 4
+NOTICEABLE = 16  # of 255, in any channel
+STILL_SHARE = 0.002
+STILL_GLANCES = 3
+FEW_COLOURS = 256
+
+
+def changed_share(first: Image.Image, second: Image.Image) -> float:
+    """The share of pixels that differ noticeably."""
+    if first.size != second.size:
+        return 1.0
+    red, green, blue = ImageChops.difference(first, second).split()
+    by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+    return float(sum(by_error[NOTICEABLE:]) / sum(by_error))
+
+
+@dataclass(frozen=True)
+class Session:
+    program: Program
+    child: "subprocess.Popen[bytes]"
+    display: str
+    log: Path
+
+    def output(self) -> str:
+        """All that it has printed. Raises if it has ended, or has lost work."""
+        text = self.log.read_text(errors="replace")
+        if self.child.poll() is not None:
+            raise ToolError(f"it ended with status {self.child.returncode}; see {self.log}")
+        if report := REPORT.search(text):
+            raise ToolError(f"{report[0]}; see {self.log}")
+        return text
+
+    def _glances(self, awaited: str) -> Iterator[None]:
+        deadline = time.monotonic() + PATIENCE_S
+        while time.monotonic() < deadline:
+            yield
+            time.sleep(GLANCE_S)
+        raise ToolError(f"waited in vain for {awaited}; see {self.log}")
+
+    def wait_for(self, pattern: str) -> re.Match[str]:
+        matches = (re.search(pattern, self.output()) for _ in self._glances(repr(pattern)))
+        return next(filter(None, matches))
+
+    def _xdotool(self, *words: str) -> str:
+        return subprocess.run(
+            ["xdotool", "search", "--onlyvisible", "--class", self.program.name, *words],
+            env=dict(os.environ, DISPLAY=self.display), capture_output=True, text=True,
+            check=False).stdout
+
+    def resize(self, width_px: int, height_px: int) -> None:
+        self._xdotool("windowsize", str(width_px), str(height_px))
+
+    def picture(self) -> Image.Image:
+        """Of its window, or one black pixel if it has none."""
+        place = re.search(r"X=(\d+)\nY=(\d+)\nWIDTH=(\d+)\nHEIGHT=(\d+)",
+                          self._xdotool("getwindowgeometry", "--shell"))
+        x, y, width, height = map(int, place.groups()) if place else (0, 0, 1, 1)
+        return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self.display).convert("RGB")
+
+    def still_picture(self) -> Image.Image:
+        """Waits until the window shows more than a few colours, and has stopped changing."""
+        last, still = self.picture(), 0
+        for _ in self._glances("a still picture"):
+            self.output()
+            picture = self.picture()
+            detailed = picture.getcolors(maxcolors=FEW_COLOURS) is None
+            still = still + 1 if detailed and changed_share(last, picture) < STILL_SHARE else 0
+            last = picture
+            if still == STILL_GLANCES:
+                break
+        return last
+
+    def memory_MiB(self) -> float:
+        """Resident, in all its processes."""
+        sizes = subprocess.run(["ps", "-o", "rss=", "--sid", str(self.child.pid)],
+                               capture_output=True, text=True, check=False).stdout
+        return sum(map(int, sizes.split())) / 1024
+
+
+def end_group(child: "subprocess.Popen[bytes]") -> None:
+    """Asks first, so that it can write its caches."""
+    with suppress(subprocess.TimeoutExpired):
+        child.terminate()
+        child.wait(20)
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+@contextmanager
+def start(program: Program, on: Renderer, home: Path, log: Path,
+          moving: bool = False) -> Iterator[Session]:
+    """Gives the session once the scene is there, and proved to be drawn by `on`."""
+    home.mkdir(mode=0o700, exist_ok=True)
+    log.write_text("")
+    with xvfb() as display, serve_page(log) as page, log.open("a") as output:
+        launch = program.launch(Setting(home, page, moving, on.name != "Quince"))
+        environment = dict(os.environ, DISPLAY=display, HOME=str(home), XDG_RUNTIME_DIR=str(home),
+                           XDG_CACHE_HOME=str(home / "cache"), QUINCE_DEBUG="perf")
+        environment.pop("WAYLAND_DISPLAY", None)
+        child = subprocess.Popen([*on.launcher, *launch.command], stdout=output, stderr=output,
+                                 env=environment | launch.environment, start_new_session=True)
+        try:
+            session = Session(program, child, display, log)
+            for pattern in program.renderers:
+                if on.name not in (name := session.wait_for(pattern)[1]):
+                    raise ToolError(f"the renderer is {name!r}, not {on.name}; see {log}")
+            session.wait_for(program.ready)
+            yield session
+        finally:
+            end_group(child)
