@@ -31,6 +31,7 @@ end)
 minetest.register_on_joinplayer(function(player)
     local eye = find_forest()
     player:set_physics_override({gravity = 0, speed = 0})
+    player:set_sky({type = "plain", base_color = "#8cc4e6"}) -- The usual one fades in slowly.
     player:hud_set_flags({crosshair = false, hotbar = false, wielditem = false})
     player:set_pos(eye)
     local first, last = vector.subtract(eye, REACH), vector.add(eye, REACH)
