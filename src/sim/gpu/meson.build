@@ -1,13 +1,11 @@
-# At -O2, GCC vectorises only loops whose count it knows.
-sim_gpu_loop_args = cc.get_supported_arguments('-fvect-cost-model=cheap')
-
+# Unless it is asked by name, GCC vectorises only loops whose count it knows.
 sim_gpu_vectorised = []
 foreach unit, arguments : qn_vector_units
   sim_gpu_vectorised += static_library(
     'qn_sim_gpu_' + unit,
     files('assemble.c', 'background.c', 'depth_stencil.c', 'interpolate.c', 'raster.c', 'shade.c',
           'triangles.c', 'vertices.c'),
-    c_args: arguments + sim_gpu_loop_args,
+    c_args: arguments + '-ftree-vectorize',
     dependencies: dep_qn_sim_image,
   )
 endforeach

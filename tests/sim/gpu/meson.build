@@ -7,6 +7,7 @@ foreach name : ['draws', 'fragments', 'raster', 'rules']
   test('gpu-' + name, executable(
     'test_' + name, 'test_' + name + '.c',
     link_with: gpu_rig,
+    link_args: name == 'draws' ? ['-Wl,--wrap=aligned_alloc'] : [],
     dependencies: [dep_qn_test, dep_qn_sim_gpu],
   ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach

@@ -81,6 +81,16 @@ static void instances_come_in_order(void **state)
     assert_memory_equal(colour_at(rig, 0, 0, 0), ((uint32_t[]){CLEAR + INSTANCES, history}), 8);
 }
 
+/* The linker sends the simulator's calls here. Each allocation is followed by another gap. */
+void *system_aligned_alloc(size_t align_B, size_t size_B) __asm__("__real_aligned_alloc");
+void *padded_aligned_alloc(size_t align_B, size_t size_B) __asm__("__wrap_aligned_alloc");
+
+void *padded_aligned_alloc(size_t align_B, size_t size_B)
+{
+    static _Atomic unsigned calls;
+    return system_aligned_alloc(align_B, size_B + calls++ % 3 * align_B);
+}
+
 /* A bin names primitives by their distance from an earlier one. That must hold where the host
  * memory for them ends and the next block starts just after it, as blocks from the heap do. */
 static void a_bin_spans_neighbouring_blocks_of_host_memory(void **state)
