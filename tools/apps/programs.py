@@ -45,7 +45,8 @@ def chromium(setting: Setting) -> Launch:
         "chromium", *offline, *(["--no-sandbox"] if os.geteuid() == 0 else []),
         *(["--ignore-gpu-blocklist"] if setting.on_peer else []), "--test-type",
         f"--user-data-dir={setting.home / 'profile'}", "--password-store=basic",
-        f"--window-size={WIDTH_PX},{HEIGHT_PX}", "--window-position=0,0", f"--app={setting.address}"])
+        f"--window-size={WIDTH_PX},{HEIGHT_PX}", "--window-position=0,0",
+        f"--app={setting.address}"])
 
 
 FIREFOX_PREFERENCES = {
