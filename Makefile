@@ -43,7 +43,7 @@ ifeq ($(FUZZ),1)
 endif
 ifneq ($(SANITIZE),)
   variant := $(variant)-$(subst $(comma),-,$(SANITIZE))
-  options += -Db_sanitize=$(SANITIZE) -Db_lundef=false
+  options += -Dsanitize=$(SANITIZE) -Db_lundef=false
 endif
 
 objects := build/objects$(variant)

@@ -20,6 +20,12 @@ python = find_program('python3')
 # Floating-point contraction is off because the simulator's bits must not depend on the host.
 qn_c_args = ['-g', '-Wall', '-Wextra', '-Werror', '-D_GNU_SOURCE', '-fvisibility=hidden',
              '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing', '-Wno-psabi']
+qn_link_args = []
+if get_option('sanitize') != ''
+  qn_link_args += '-fsanitize=' + get_option('sanitize')
+  qn_c_args += qn_link_args + ['-fno-omit-frame-pointer', '-O1']
+endif
+add_project_link_arguments(qn_link_args, language: 'c')
 add_project_arguments(qn_c_args, '-DQN_VERSION="@0@"'.format(meson.project_version()),
                       language: 'c')
 if get_option('fuzz')
@@ -64,6 +70,7 @@ endif
 if get_option('gl')
   meson.override_dependency('quince-driver', declare_dependency(
     dependencies: [dep_qn_commands, dep_qn_device, dep_qn_isa, dep_qn_layout],
+    link_args: qn_link_args,
     variables: {'c_args': ' '.join(qn_c_args), 'with_tests': get_option('tests').to_string()},
   ))
   meson.override_dependency('quince-cli', dep_qn_cli)

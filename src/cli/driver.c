@@ -79,6 +79,16 @@ static bool set_paths(struct qn_reason *why)
     return ok;
 }
 
+/* A driver built with ASan needs its runtime to be the program's first library. */
+static bool preload_sanitizer(struct qn_reason *why)
+{
+    Dl_info runtime;
+    void *symbol = dlsym(RTLD_NEXT, "__asan_init");
+    return !symbol || !dladdr(symbol, &runtime) ||
+           prepend_to_path("LD_PRELOAD", runtime.dli_fname) ||
+           refuse(why, "cannot set the environment", "out of memory");
+}
+
 bool qn_cli_driver_select(const struct qn_device_info *device, const char *which,
                           struct qn_reason *why)
 {
@@ -96,7 +106,7 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
         if (value ? setenv(name, value, true) : unsetenv(name))
             return refuse(why, "cannot set the environment", name);
     }
-    return set_paths(why);
+    return set_paths(why) && preload_sanitizer(why);
 }
 
 bool qn_cli_show_render_node(struct qn_reason *why)
