@@ -41,7 +41,7 @@ static int disguised_ioctl(struct qn_kernel *kernel, unsigned long request, void
     return result;
 }
 
-static void expect_declined(uint32_t generation, char variant, const char *reason)
+static void expect_declined(uint32_t generation, uint32_t variant, const char *reason)
 {
     struct qn_reason why;
     struct qn_kernel *kernel = qn_kernel_open_shim(&why);

@@ -6,7 +6,7 @@ test('kernel/encoders', executable(
 # Each test, and the functions that it puts its own in front of.
 foreach name, wrapped : {
   'allocation': ['malloc', 'calloc', 'reallocarray', 'free'],
-  'recovery': ['qn_machine_idle_ns'],
+  'recovery': ['qn_host_now_ns'],
   'work': [],
 }
   wraps = []

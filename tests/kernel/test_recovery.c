@@ -150,12 +150,12 @@ static void a_crash_fails_every_fence_and_keeps_the_pages(void **state)
 
 /* The test links with a clock that can be made to leap. */
 static _Atomic uint64_t leap_ns;
-uint64_t __real_qn_machine_idle_ns(struct qn_machine *machine);
-uint64_t __wrap_qn_machine_idle_ns(struct qn_machine *machine);
-uint64_t __wrap_qn_machine_idle_ns(struct qn_machine *machine)
+uint64_t __real_qn_host_now_ns(struct qn_host *host);
+uint64_t __wrap_qn_host_now_ns(struct qn_host *host);
+uint64_t __wrap_qn_host_now_ns(struct qn_host *host)
 {
     static _Atomic uint64_t ahead_ns;
-    return __real_qn_machine_idle_ns(machine) + (ahead_ns += leap_ns);
+    return __real_qn_host_now_ns(host) + (ahead_ns += leap_ns);
 }
 
 static void silence_fails_every_fence_and_keeps_the_pages(void **state)

@@ -25,7 +25,7 @@ struct qn_core_block {
 
 /* The memory is zeroed. Gives 0, -ENOMEM, or -ENOSPC if addresses ran out. */
 int qn_core_block_create(struct qn_core *core, struct qn_core_vm *vm, uint64_t size_B,
-                         unsigned int flags, struct qn_core_block **block);
+                         unsigned int flags, struct qn_core_block **out);
 void qn_core_block_destroy(struct qn_core_block *block); /* accepts NULL */
 
 /* The firmware's address of a byte of the block. */

@@ -57,7 +57,7 @@ void qn_core_get_params(const struct qn_core *core, struct drm_asahi_params_glob
 
 /* Waits. */
 int qn_core_vm_create(struct qn_core *core, const struct drm_asahi_vm_create *request,
-                      struct qn_core_vm **vm);
+                      struct qn_core_vm **out);
 /* Its queues must be gone. Afterwards the GPU reaches nothing that was bound. */
 void qn_core_vm_destroy(struct qn_core_vm *vm);
 
@@ -76,7 +76,7 @@ void qn_core_vm_flush(struct qn_core_vm *vm);
 
 /* Waits. Map every page before a job can find it. */
 int qn_core_timestamps_create(struct qn_core *core, uint64_t size_B, void *owner,
-                              struct qn_core_timestamps **timestamps);
+                              struct qn_core_timestamps **out);
 void qn_core_timestamps_map(struct qn_core_timestamps *timestamps, uint64_t offset_B,
                             uint64_t physical, uint64_t size_B);
 /* qn_host_timestamps_unmapped() follows, once no job uses it. */
@@ -86,7 +86,7 @@ void qn_core_timestamps_release(struct qn_core_timestamps *timestamps);
 
 /* Waits. Checks all of the request but `vm_id`. */
 int qn_core_queue_create(struct qn_core_vm *vm, const struct drm_asahi_queue_create *request,
-                         struct qn_core_queue **queue);
+                         struct qn_core_queue **out);
 /* Ends, with -ECANCELED, the started jobs of which the firmware has seen nothing. */
 void qn_core_queue_cancel(struct qn_core_queue *queue);
 /* Its jobs must be gone. */

@@ -210,9 +210,9 @@ struct qn_core_queue {
 };
 
 /* queue.c */
-int qn_core_queue_alloc(struct qn_core *core, bool low_priority, struct qn_core_queue **queue);
+int qn_core_queue_alloc(struct qn_core *core, bool low_priority, struct qn_core_queue **out);
 void qn_core_queue_free(struct qn_core_queue *queue);
-void qn_core_queue_append(struct qn_core_queue *queue, enum qn_hw_engine engine, uint64_t item);
+void qn_core_queue_append(struct qn_core_queue *queue, enum qn_hw_engine index, uint64_t item);
 /* Tells the firmware of the appended items. Returns the channels that need a doorbell, as bits. */
 uint32_t qn_core_queue_announce(struct qn_core_queue *queue);
 void qn_core_ring_doorbells(struct qn_core *core, uint32_t channels);

@@ -20,6 +20,8 @@
 
 #define ALSO_AS(name, other) QN_EXPORT __typeof__(other) other __attribute__((alias(#name)))
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the library's are reserved. */
+
 static const struct qn_shim_node *_Atomic node;
 
 static enum qn_shim_fd_kind identify(int fd, uint64_t *size_B)
@@ -188,3 +190,5 @@ QN_EXPORT int access(const char *path, int mode)
 {
     return is_node_path(path) ? 0 : QN_NEXT(access)(path, mode);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

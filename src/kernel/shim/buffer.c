@@ -164,17 +164,17 @@ void qn_shim_timestamp_buffer_release(void *object)
     qn_core_timestamps_release(object);
 }
 
-struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *device, void *client,
+struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *host, void *client,
                                                    uint32_t handle)
 {
     const struct qn_shim_file *file = client;
-    (void)device;
+    (void)host;
     return qn_handles_find(&file->timestamp_buffers, handle);
 }
 
-void qn_host_timestamps_unmapped(struct qn_host *device, void *owner)
+void qn_host_timestamps_unmapped(struct qn_host *host, void *owner)
 {
-    (void)device;
+    (void)host;
     qn_shim_buffer_unref(owner);
 }
 

@@ -25,12 +25,12 @@ static void report(void *data, unsigned context, const struct qn_report *broken)
     pthread_mutex_unlock(&device->lock);
 }
 
-void qn_host_poll_soon(struct qn_host *device, uint64_t delay_ns)
+void qn_host_poll_soon(struct qn_host *host, uint64_t delay_ns)
 {
     int64_t at_ns = qn_clock_ns() + (int64_t)delay_ns;
-    if (!device->poll_at_ns || at_ns < device->poll_at_ns) {
-        device->poll_at_ns = at_ns;
-        pthread_cond_signal(&device->timer_changed);
+    if (!host->poll_at_ns || at_ns < host->poll_at_ns) {
+        host->poll_at_ns = at_ns;
+        pthread_cond_signal(&host->timer_changed);
     }
 }
 

@@ -23,7 +23,8 @@ struct qn_host {
 
     pthread_t timer;
     pthread_cond_t timer_changed;
-    int64_t poll_at_ns; /* 0 if no poll is due */
+    int64_t poll_at_ns;       /* 0 if no poll is due */
+    uint64_t now_ns, idle_ns; /* the clock of time-outs, and the machine's when it was last read */
     bool has_timer, closing;
 
     /* Submissions, each list the oldest first. */

@@ -49,8 +49,8 @@ static int get_time(struct qn_shim_file *file, struct drm_asahi_get_time *reques
 /* As the DRM core does: as much as fits, with no NUL, and then the whole length. */
 static void give_text(char *out, __kernel_size_t *length, const char *text)
 {
-    if (out)
-        memcpy(out, text, QN_MIN(*length, strlen(text)));
+    for (size_t i = 0; out && i < *length && text[i]; i++)
+        out[i] = text[i];
     *length = strlen(text);
 }
 

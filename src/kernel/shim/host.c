@@ -4,51 +4,52 @@
 #include "kernel/shim/file.h"
 
 #define BOOT_PAUSE_NS 20000
+#define LONGEST_TICK_NS 100000000
 #define ZERO_STEP_B 4096
 
 /* Nothing here waits for a fence to get memory, so the lock is never dropped for it. */
-void *qn_host_alloc(struct qn_host *device, size_t size_B, bool may_wait)
+void *qn_host_alloc(struct qn_host *host, size_t size_B, bool may_wait)
 {
-    (void)device;
+    (void)host;
     (void)may_wait;
     return calloc(1, size_B);
 }
 
-void qn_host_free(struct qn_host *device, void *pointer)
+void qn_host_free(struct qn_host *host, void *pointer)
 {
-    (void)device;
+    (void)host;
     free(pointer);
 }
 
-int qn_host_alloc_pages(struct qn_host *device, struct qn_host_pages *pages, uint64_t size_B,
+int qn_host_alloc_pages(struct qn_host *host, struct qn_host_pages *pages, uint64_t size_B,
                         unsigned flags)
 {
     (void)flags;
-    struct qn_shim_extent *extent = qn_shim_memory_alloc(&device->memory, size_B);
+    struct qn_shim_extent *extent = qn_shim_memory_alloc(&host->memory, size_B);
     if (!extent)
         return -ENOMEM;
     *pages = (struct qn_host_pages){extent->bytes, extent->size_B, (uintptr_t)extent};
     return 0;
 }
 
-void qn_host_free_pages(struct qn_host *device, struct qn_host_pages *pages)
+void qn_host_free_pages(struct qn_host *host, struct qn_host_pages *pages)
 {
-    qn_shim_memory_free(&device->memory, qn_shim_user_pointer(pages->handle));
+    qn_shim_memory_free(&host->memory, qn_shim_user_pointer(pages->handle));
 }
 
-uint64_t qn_host_physical(struct qn_host *device, const struct qn_host_pages *pages,
+uint64_t qn_host_physical(struct qn_host *host, const struct qn_host_pages *pages,
                           uint64_t offset_B)
 {
-    return qn_shim_physical(&device->memory, pages->cpu) + offset_B;
+    return qn_shim_physical(&host->memory, pages->cpu) + offset_B;
 }
 
 /* Pages that were never written all read as one page of zeros, which stays in the cache. Writing
  * would give each a page of its own. */
-void qn_host_zero(struct qn_host *device, const struct qn_host_pages *pages, uint64_t size_B)
+void qn_host_zero(struct qn_host *host, const struct qn_host_pages *pages, uint64_t size_B)
 {
     static uint8_t zeros[ZERO_STEP_B] __attribute__((aligned(ZERO_STEP_B)));
 
-    (void)device;
+    (void)host;
     for (uint64_t at = 0; at < size_B; at += ZERO_STEP_B) {
         uint8_t *bytes = (uint8_t *)pages->cpu + at;
         size_t step_B = QN_MIN(size_B - at, ZERO_STEP_B);
@@ -57,53 +58,60 @@ void qn_host_zero(struct qn_host *device, const struct qn_host_pages *pages, uin
     }
 }
 
-uint64_t qn_host_read(struct qn_host *device, uint64_t address, unsigned size_B)
+uint64_t qn_host_read(struct qn_host *host, uint64_t address, unsigned size_B)
 {
-    return qn_machine_read(device->machine, address, size_B);
+    return qn_machine_read(host->machine, address, size_B);
 }
 
-void qn_host_write(struct qn_host *device, uint64_t address, unsigned size_B, uint64_t value)
+void qn_host_write(struct qn_host *host, uint64_t address, unsigned size_B, uint64_t value)
 {
-    qn_machine_write(device->machine, address, size_B, value);
+    qn_machine_write(host->machine, address, size_B, value);
 }
 
-void qn_host_send(struct qn_host *device, uint8_t endpoint, uint64_t message)
+void qn_host_send(struct qn_host *host, uint8_t endpoint, uint64_t message)
 {
-    qn_machine_send(device->machine, endpoint, message);
+    qn_machine_send(host->machine, endpoint, message);
 }
 
-void qn_host_invalidate(struct qn_host *device, int context)
+void qn_host_invalidate(struct qn_host *host, int context)
 {
-    qn_machine_invalidate(device->machine,
+    qn_machine_invalidate(host->machine,
                           context == QN_HOST_ALL_CONTEXTS ? QN_MACHINE_ALL_CONTEXTS : context);
 }
 
-int qn_host_boot_rtkit(struct qn_host *device)
+int qn_host_boot_rtkit(struct qn_host *host)
 {
-    (void)device;
+    (void)host;
     return -EOPNOTSUPP;
 }
 
-uint64_t qn_host_now_ns(struct qn_host *device)
+/* A process that was stopped, as by a debugger, must not wake to find that its GPU has timed out.
+ */
+uint64_t qn_host_now_ns(struct qn_host *host)
 {
-    return qn_machine_idle_ns(device->machine);
+    uint64_t idle_ns = qn_machine_idle_ns(host->machine);
+    if (idle_ns > host->idle_ns) {
+        host->now_ns += QN_MIN(idle_ns - host->idle_ns, LONGEST_TICK_NS);
+        host->idle_ns = idle_ns;
+    }
+    return host->now_ns;
 }
 
-void qn_host_pause(struct qn_host *device)
+void qn_host_pause(struct qn_host *host)
 {
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&host->lock);
     nanosleep(&(struct timespec){.tv_nsec = BOOT_PAUSE_NS}, NULL);
-    pthread_mutex_lock(&device->lock);
+    pthread_mutex_lock(&host->lock);
 }
 
-void qn_host_settle(struct qn_host *device, unsigned time_ms)
+void qn_host_settle(struct qn_host *host, unsigned time_ms)
 {
-    (void)device;
+    (void)host;
     (void)time_ms;
 }
 
-void qn_host_refusal(struct qn_host *device, const char *why)
+void qn_host_refusal(struct qn_host *host, const char *why)
 {
-    (void)device;
+    (void)host;
     qn_shim_refuse(EINVAL, "%s", why);
 }

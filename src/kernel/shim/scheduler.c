@@ -62,13 +62,13 @@ void qn_shim_forget_reports(struct qn_host *device)
         free(take_report(device, report->context));
 }
 
-void qn_host_incident(struct qn_host *device, const struct qn_core_incident *incident)
+void qn_host_incident(struct qn_host *host, const struct qn_core_incident *incident)
 {
     if (!incident->fatal)
         return;
-    device->death = incident->what;
+    host->death = incident->what;
     /* Whoever opens a device says why it did not start. */
-    if (device->has_timer && !is_quiet(device))
+    if (host->has_timer && !is_quiet(host))
         qn_log("the simulated GPU is lost: %s", incident->what);
 }
 
@@ -104,12 +104,12 @@ static void move_to(struct qn_list *list, struct qn_shim_submission *submission)
     qn_list_insert_before(list, &submission->link);
 }
 
-void qn_host_job_done(struct qn_host *device, void *owner, int error, unsigned context)
+void qn_host_job_done(struct qn_host *host, void *owner, int error, unsigned context)
 {
     struct qn_shim_submission *submission = owner;
     submission->error = error;
     submission->context = context;
-    move_to(&device->ended, submission);
+    move_to(&host->ended, submission);
 }
 
 static void signal_ended(struct qn_host *device)

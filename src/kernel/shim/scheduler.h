@@ -11,5 +11,5 @@ void qn_shim_advance(struct qn_host *device);
 void qn_shim_cancel(struct qn_host *device, struct qn_shim_queue *queue);
 
 /* The simulator's own account of a fault, which goes to the log and to the job's fence. */
-void qn_shim_note_report(struct qn_host *device, unsigned context, const struct qn_report *report);
+void qn_shim_note_report(struct qn_host *device, unsigned context, const struct qn_report *broken);
 void qn_shim_forget_reports(struct qn_host *device);
