@@ -20,6 +20,7 @@ ALLOWED: dict[str, set[str]] = {
     "isa": set(),
     "sim": {"isa"},
     "kernel": {"uapi", "sim"},
+    "kernel/core": {"uapi"},
     "kernel/linux": {"uapi"},
     "device": {"uapi", "kernel/shim/shim.h"},
     "layout": set(),
