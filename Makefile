@@ -7,7 +7,7 @@
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES tests, and compare with llvmpipe
-#   make test-kernel [KERNEL=checked] [CTS=FOLDER]   test the Linux module, in QEMU
+#   make test-kernel  [CTS=FOLDER]   test the Linux module, in QEMU
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
 #   make deb        write Debian packages to build/packages
 #   make lint       run the formatters and linters
