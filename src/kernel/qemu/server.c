@@ -12,6 +12,7 @@
 
 #define FULL_RING_PAUSE_US 1000
 
+/* NOLINTNEXTLINE(misc-redundant-expression): two headers must agree */
 static_assert(QN_LINK_OFFSET_B == QN_MACHINE_RESERVED_B, "the link follows the reserved regions");
 static_assert(sizeof(struct qn_link) <= QN_LINK_MEMORY_B - QN_LINK_OFFSET_B, "the link fits");
 
