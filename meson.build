@@ -78,7 +78,7 @@ if get_option('gl')
   subproject('mesa', version: mesa_version, default_options: [
     'gallium-drivers=quince', 'vulkan-drivers=', 'platforms=x11,wayland', 'llvm=disabled',
     'glvnd=enabled', 'glvnd-vendor-name=quince', 'glx=dri', 'egl=enabled', 'gbm=enabled',
-    'gles1=disabled', 'gles2=enabled', 'video-codecs=', 'gallium-vdpau=disabled',
+    'gles1=enabled', 'gles2=enabled', 'video-codecs=', 'gallium-vdpau=disabled',
     'gallium-va=disabled', 'gallium-xa=disabled', 'valgrind=disabled', 'libunwind=disabled',
     'lmsensors=disabled', 'xmlconfig=disabled', 'expat=disabled', 'c_std=c11', 'cpp_std=c++17',
   ])

@@ -14,6 +14,7 @@ executable(
   include_directories: inc_qn,
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
   install: true,
+  install_dir: get_option('libexecdir'),
   install_tag: 'runtime',
 )
 

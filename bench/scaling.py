@@ -17,7 +17,8 @@ STEPS = {
 def time_steps(bench: Bench, step: int) -> Figures:
     figures = {}
     for name, works in STEPS.items():
-        command = [str(bench.options.stage / "bin/quince-scaling"), *map(str, works[step])]
+        program = bench.options.stage / "libexec/quince/quince-scaling"
+        command = [str(program), *map(str, works[step])]
         with tempfile.TemporaryDirectory() as cache:
             run = bench.run(bench.quince, command, XDG_CACHE_HOME=cache)
         renderer, milliseconds = run.output.splitlines()
