@@ -13,9 +13,8 @@ if get_option('gl')
   subdir('gl')
   subdir('compiler/backend/random')
   foreach name, program : subproject('mesa').get_variable('qn_compiler_tests')
-    test(name, program, protocol: 'tap', depends: lib_quince_sim, timeout: 120,
-         env: qn_test_environment + {'QUINCE_SHADERS': meson.current_source_dir() / 'shaders',
-                                     'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+    test(name, program, depends: lib_quince_sim, timeout: 120,
+         env: qn_test_environment + {'QUINCE_SHADERS': meson.current_source_dir() / 'shaders'})
   endforeach
 endif
 if get_option('fuzz')

@@ -3,10 +3,10 @@ foreach name : ['launch', 'records', 'render', 'state']
   test('commands/' + name, executable(
     'test_' + name, 'test_@0@.c'.format(name), 'expect.c', 'scripted_pool.c',
     dependencies: [dep_qn_test, dep_qn_commands, dep_qn_isa],
-  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  ))
 endforeach
 
 test('commands/descriptors', executable(
   'test_descriptors', 'test_descriptors.c', 'metal_formats.c',
   dependencies: [dep_qn_test, dep_qn_commands],
-), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+))

@@ -11,6 +11,5 @@ foreach name : ['device', 'heap', 'uapi', 'uapi_memory', 'uapi_sharing', 'uapi_s
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: dep_qn_test_client),
     env: qn_test_environment,
     depends: lib_quince_sim,
-    protocol: 'tap',
   )
 endforeach

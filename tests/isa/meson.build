@@ -8,5 +8,5 @@ foreach name : ['encode', 'program', 'properties']
   test('isa-' + name, executable(
     'test_' + name, 'test_' + name + '.c',
     dependencies: [dep_qn_test, dep_qn_isa_properties],
-  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  ))
 endforeach

@@ -1,7 +1,7 @@
 test('kernel/encoders', executable(
   'test_encoders', 'test_encoders.c',
   dependencies: [dep_qn_test, dep_qn_core],
-), protocol: 'tap')
+))
 
 # Each test, and the functions that it puts its own in front of.
 foreach name, wrapped : {
@@ -17,5 +17,5 @@ foreach name, wrapped : {
     'test_' + name, 'test_@0@.c'.format(name), 'scene.c',
     dependencies: dep_qn_test_client,
     link_args: wraps,
-  ), protocol: 'tap')
+  ))
 endforeach

@@ -1,4 +1,4 @@
 test('layout', executable(
   'test_layout', 'test_layout.c',
   dependencies: [dep_qn_test, dep_qn_layout],
-), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+))

@@ -9,5 +9,5 @@ foreach name : ['boot', 'faults', 'rules', 'work']
     'test_' + name, 'test_' + name + '.c',
     link_whole: firmware_test_host,
     dependencies: [dep_qn_test, dep_qn_sim_firmware],
-  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  ))
 endforeach

@@ -9,5 +9,5 @@ foreach name : ['draws', 'fragments', 'raster', 'rules']
     link_with: gpu_rig,
     link_args: name == 'draws' ? ['-Wl,--wrap=aligned_alloc'] : [],
     dependencies: [dep_qn_test, dep_qn_sim_gpu],
-  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  ))
 endforeach

@@ -9,7 +9,5 @@ foreach name : ['blocks', 'kernels', 'layouts_agree', 'recorded', 'rules', 'samp
     'image ' + name,
     executable('test_' + name, 'test_' + name + '.c',
                dependencies: [dep_image_fixture, name == 'layouts_agree' ? dep_qn_layout : []]),
-    protocol: 'tap',
-    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
   )
 endforeach

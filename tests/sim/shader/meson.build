@@ -14,5 +14,5 @@ foreach name : shader_tests
     'test_' + name, 'test_' + name + '.c',
     link_with: shader_test_machine,
     dependencies: shader_test_dependencies,
-  ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 120)
+  ), timeout: 120)
 endforeach
