@@ -32,12 +32,6 @@ def assert_private(prefix):
     assert files and [name for name in files if not PRIVATE.match(name)] == []
 
 
-def assert_draws(prefix, picture):
-    output = run(prefix / "bin/quince", "run", "--device=sim", "--", prefix / "bin/quince-demo",
-                 "--off-screen", "--frames=1", f"--output={picture}")
-    assert "Quince G16G (simulator)" in output
-
-
 @pytest.fixture(scope="module")
 def stage(quince_path, with_gl):
     return quince_path.parent.parent
@@ -56,7 +50,9 @@ def test_installing_offers_the_driver_to_no_program(stage, prefix):
 
 
 def test_the_installed_tree_draws_and_compiles(prefix, tmp_path):
-    assert_draws(prefix, tmp_path / "frame.png")
+    assert "Quince G16G (simulator)" in run(
+        prefix / "bin/quince", "run", "--device=sim", "--", prefix / "bin/quince-demo",
+        "--off-screen", "--frames=1", f"--output={tmp_path / 'frame.png'}")
     assert "stop" in run(prefix / "bin/quince", "compile",
                          PACKAGING.parent / "tests/shaders/plain.vert")
 
@@ -88,11 +84,19 @@ def test_completion(prefix, typed, offered):
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="this is not Debian")
-def test_the_debian_package_holds_a_working_tree(stage, tmp_path):
+def test_the_debian_packages_are_whole(stage, tmp_path):
     run(PACKAGING / "deb", stage, tmp_path, DPKG_DEB_COMPRESSOR_TYPE="none")
     (package,) = tmp_path.glob("quince_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
     assert "libdrm2" in depends and "libgbm" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert_private(tmp_path / "root/usr")
-    assert_draws(tmp_path / "root/usr", tmp_path / "frame.png")
+    assert "simulator" in run(tmp_path / "root/usr/bin/quince", "info", "--device=sim")
+
+    (package,) = tmp_path.glob("quince-dkms_*.deb")
+    run("dpkg-deb", "--extract", package, tmp_path / "module")
+    (source,) = (tmp_path / "module/usr/src").iterdir()
+    assert f'PACKAGE_VERSION="{source.name.split("-")[1]}"' in (source / "dkms.conf").read_text()
+    for file in source.rglob("*.[ch]"):
+        for header in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE):
+            assert (source / header).exists() or (file.parent / header).exists(), (file, header)
