@@ -15,8 +15,14 @@
 #define QN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define QN_PRINTF(format_index, first_argument)                                                    \
     __attribute__((format(printf, format_index, first_argument)))
-#define QN_ALWAYS_INLINE inline __attribute__((always_inline))
 #define QN_EXPORT __attribute__((visibility("default")))
+
+/* With a sanitizer's checks in every copy, specialised code takes many minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define QN_ALWAYS_INLINE inline
+#else
+#define QN_ALWAYS_INLINE inline __attribute__((always_inline))
+#endif
 
 /* Rounds up to a multiple of a power of two. */
 static inline uint64_t qn_align(uint64_t value, uint64_t alignment)
