@@ -64,7 +64,7 @@ meson := env meson
 all: configure
 	@ninja -C $(objects)
 	@$(meson) install -C $(objects) --destdir "$(CURDIR)/$(stage)" --tags runtime \
-		--no-rebuild --only-changed --quiet
+		--no-rebuild --only-changed >$(objects)/install.log || { cat $(objects)/install.log; false; }
 
 configure:
 	@tools/setup/packages build

@@ -101,8 +101,7 @@ static uint8_t *pack_index_list(uint8_t *out, const struct qn_draw *draw)
 
 bool qn_vdm_draw(struct qn_vdm_stream *stream, struct qn_pool *pool,
                  const struct qn_draw_state *state,
-                 const uint32_t updates[QN_HW_PPP_RECORDS][QN_HW_VDM_PPP_UPDATE_WORDS],
-                 const struct qn_draw *draw)
+                 const uint32_t (*updates)[QN_HW_VDM_PPP_UPDATE_WORDS], const struct qn_draw *draw)
 {
     if (!reserve(stream, pool, MAX_DRAW_B))
         return false;

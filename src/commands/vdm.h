@@ -16,8 +16,7 @@ bool qn_vdm_barrier(struct qn_vdm_stream *stream, struct qn_pool *pool);
 /* `updates` are the draw's nine PPP updates, packed. */
 bool qn_vdm_draw(struct qn_vdm_stream *stream, struct qn_pool *pool,
                  const struct qn_draw_state *state,
-                 const uint32_t updates[QN_HW_PPP_RECORDS][QN_HW_VDM_PPP_UPDATE_WORDS],
-                 const struct qn_draw *draw);
+                 const uint32_t (*updates)[QN_HW_VDM_PPP_UPDATE_WORDS], const struct qn_draw *draw);
 
 /* The stream must hold a block. */
 void qn_vdm_terminate(struct qn_vdm_stream *stream);
