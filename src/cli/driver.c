@@ -79,13 +79,15 @@ static bool set_paths(struct qn_reason *why)
     return ok;
 }
 
-/* A driver built with ASan needs its runtime to be the program's first library. */
+/* A driver built with ASan needs its runtime to be the program's first library. EGL is preloaded
+ * too: if it were unloaded, what Mesa keeps in its globals would be reported as leaked. */
 static bool preload_sanitizer(struct qn_reason *why)
 {
     Dl_info runtime;
     void *symbol = dlsym(RTLD_NEXT, "__asan_init");
     return !symbol || !dladdr(symbol, &runtime) ||
-           prepend_to_path("LD_PRELOAD", runtime.dli_fname) ||
+           (prepend_to_path("LD_PRELOAD", "libEGL_quince.so.0") &&
+            prepend_to_path("LD_PRELOAD", runtime.dli_fname)) ||
            refuse(why, "cannot set the environment", "out of memory");
 }
 
