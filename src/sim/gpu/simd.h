@@ -65,7 +65,7 @@ static QN_ALWAYS_INLINE uint32_t qn_negative_lanes(qn_vi value)
 static QN_ALWAYS_INLINE uint32_t qn_lanes_at_most(qn_vu value, qn_vu limit)
 {
 #if QN_VECTOR_B == 64
-    return _mm512_cmple_epu32_mask((__m512i)value, (__m512i)limit);
+    return qn_lanes_of_mask(_mm512_cmple_epu32_mask((__m512i)value, (__m512i)limit));
 #else
     return qn_negative_lanes(value <= limit);
 #endif
@@ -93,7 +93,7 @@ static QN_ALWAYS_INLINE uint32_t qn_store_if_at_most(qn_vu *to, qn_vu value, qn_
     const __mmask16 lanes = _mm512_mask_cmple_epu32_mask(allowed, (__m512i)key, (__m512i)limit);
     *to = (qn_vu)_mm512_mask_mov_epi32((__m512i)*to, lanes,
                                        (__m512i)qn_select((qn_vi)qn_splat(enabled), value, *to));
-    return lanes;
+    return qn_lanes_of_mask(lanes);
 #else
     const qn_vi lanes = (key <= limit) & (veto >= 0);
     *to = qn_select(lanes & (int32_t)enabled, value, *to);

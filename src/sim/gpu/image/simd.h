@@ -66,7 +66,7 @@ VECTOR_INLINE vfloat pick_float(vint mask, vfloat chosen, vfloat otherwise)
 VECTOR_INLINE uint32_t nonzero_lanes(vint value)
 {
 #if QN_VECTOR_B == 64
-    return _mm512_test_epi32_mask((vraw)value, (vraw)value);
+    return qn_lanes_of_mask(_mm512_test_epi32_mask((vraw)value, (vraw)value));
 #elif defined(X86)
     return (uint32_t)X86(movemask_ps)((vfloat)(value != 0));
 #else
