@@ -51,6 +51,7 @@ static void record_result(struct qn_shader_info *info, const struct qn_backend_r
     }
 }
 
+/* Returns NULL with no error if the preamble would spill. */
 static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *state)
 {
     const struct qn_backend_options options = {
@@ -62,6 +63,10 @@ static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *stat
         nir_print_shader(nir, stderr);
     if (!qn_backend_compile(nir, nir, &options, &result)) {
         qn_lowering_fail(state, "%s", result.error);
+        return NULL;
+    }
+    if (result.preamble_spills) {
+        state->info.statistics.uniform_registers = 2 * QN_ROOT_COUNT;
         return NULL;
     }
     record_result(&state->info, &result);
@@ -79,6 +84,20 @@ static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *stat
     return shader;
 }
 
+static struct qn_shader *generate_code_with_preamble(const nir_shader *source,
+                                                     struct qn_lowering *state)
+{
+    nir_shader *nir = nir_shader_clone(NULL, source);
+
+    NIR_PASS(_, nir, qn_nir_build_preamble, state);
+    qn_nir_sweep(nir);
+
+    struct qn_shader *shader = generate_code(nir, state);
+
+    ralloc_free(nir);
+    return shader;
+}
+
 struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state)
 {
     struct qn_shader *shader = NULL;
@@ -89,10 +108,10 @@ struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state)
         qn_nir_optimize_lowered(nir);
         if (!state->direct) {
             find_roots(nir, &state->info.resources);
-            NIR_PASS(_, nir, qn_nir_build_preamble, state);
-            qn_nir_sweep(nir);
+            shader = generate_code_with_preamble(nir, state);
         }
-        shader = generate_code(nir, state);
+        if (!shader && !state->error.message[0])
+            shader = generate_code(nir, state);
     }
     ralloc_free(nir);
     return shader;

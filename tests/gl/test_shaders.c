@@ -85,3 +85,17 @@ GL_TEST(blending_sees_only_the_alpha_that_a_format_can_hold)
     fill_viewport();
     expect_all(GREEN);
 }
+
+/* A preamble has no frame to spill to, and under QUINCE_DEBUG=spill this one would need it. */
+GL_TEST(uniform_work_may_need_more_registers_than_there_are)
+{
+    use_program(NULL, GLSL(
+        uniform mat4 a, b;
+        out vec4 result;
+        void main() { result = (a * b + b * a) * vec4(gl_FragCoord.w); }));
+    glUniformMatrix4fv(uniform("a"), 1, GL_FALSE,
+                       (float[16]){[0] = 1, [5] = 1, [10] = 1, [15] = 1});
+    glUniformMatrix4fv(uniform("b"), 1, GL_FALSE, (float[16]){[1] = 0.5f, [11] = 0.5f});
+    fill_viewport();
+    expect_all(GREEN);
+}

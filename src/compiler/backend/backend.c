@@ -80,8 +80,10 @@ static void compile_function(void *mem_ctx, nir_function *function,
 
     unsigned frame_size_B = (unsigned)qn_align((uint64_t)ir->frame_words * 4, FRAME_ALIGN_B);
 
-    result->frame_size_B = QN_MAX(result->frame_size_B, frame_size_B);
-    if (code == &result->body) {
+    if (code == &result->preamble) {
+        result->preamble_spills = frame_size_B;
+    } else {
+        result->frame_size_B = frame_size_B;
         result->publication_words = ir->publication_words;
         result->uses = ir->uses;
     }

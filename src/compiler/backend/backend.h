@@ -80,6 +80,7 @@ struct qn_code_uses {
 struct qn_backend_result {
     struct qn_machine_code body;
     struct qn_machine_code preamble; /* Empty when the shader has none. */
+    bool preamble_spills; /* Then it must not run: a launch program is not known to have a frame. */
     unsigned publication_words;
     unsigned frame_size_B; /* A multiple of 16. */
     struct qn_code_uses uses;
