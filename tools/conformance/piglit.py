@@ -31,9 +31,12 @@ def read_commands(folder: Path) -> dict[str, list[str]]:
         with gzip.open(folder / f"tests/{profile}.xml.gz") as file:
             tests = ElementTree.parse(file).getroot()
         for test in tests:
-            text = test.findall("option[@name='command']")[0].get("value", "")
+            option = test.find("option[@name='command']")
+            text = "" if option is None else option.get("value", "")
             if ES_PROGRAM.search(text.partition(",")[0]):
                 command = ast.literal_eval(text)
+                if test.get("type") == "gl_builtin":
+                    command[1] = "tests/" + command[1]
                 commands[test.get("name", "").replace("@", "/")] = (
                     command if test.get("type") == "glsl_parser" else command + ["-auto"])
     return commands
