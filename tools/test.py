@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-CMOCKA_CASE = re.compile(r"^\[ *(OK|FAILED|SKIPPED) *\] \w+$", re.M)
+CMOCKA_CASE = re.compile(r"^\[ *(OK|FAILED|SKIPPED) *\] .+$", re.M)
 OUTCOMES = {"OK": "passed", "SKIP": "skipped", "SKIPPED": "skipped"}
 
 
