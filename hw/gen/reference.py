@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from assumptions import load_assumptions
 from facts import MARKS, DataError
 from isa_reference import instruction_pages
 from load_facts import Group, load_groups, read_toml
@@ -41,15 +42,10 @@ def facts_with_marks(groups: list[Group], marks: tuple[str, ...]) -> list[str]:
 
 
 def stated_assumptions(root: Path, who: str) -> list[str]:
-    entries = read_toml(root / "assumptions.toml")["assumption"]
-    for entry in entries:
-        if (entry.keys() != {"who", "topic", "claim", "basis", "evidence"}
-                or entry["who"] not in ("driver", "simulator") or entry["evidence"] not in MARKS):
-            raise DataError(f"assumptions.toml: this entry is malformed: {entry}")
-    return table(["Topic", "Assumption", "Basis", "Evidence"],
-                 [[entry[key] for key in ("topic", "claim", "basis", "evidence")]
-                  for entry in sorted(entries, key=lambda entry: str(entry["topic"]))
-                  if entry["who"] == who])
+    return table(["Topic", "Name", "Assumption", "Basis", "Evidence"],
+                 [[entry.topic, code(entry.id), entry.claim, entry.basis, entry.evidence]
+                  for entry in sorted(load_assumptions(root), key=lambda entry: entry.topic)
+                  if entry.who == who])
 
 
 def assumptions_page(root: Path, groups: list[Group]) -> str:
