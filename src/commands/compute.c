@@ -3,13 +3,24 @@
 
 #include "commands/emit.h"
 
+static enum qn_hw_cdm_mode launch_mode(const struct qn_dispatch *dispatch)
+{
+    if (!dispatch->indirect_address)
+        return QN_HW_CDM_MODE_DIRECT;
+    return dispatch->indirect_has_sizes ? QN_HW_CDM_MODE_INDIRECT_LOCAL : QN_HW_CDM_MODE_INDIRECT;
+}
+
 static uint8_t *pack_launch(uint8_t *out, const struct qn_dispatch *dispatch)
 {
     const uint32_t *grid = dispatch->threads, *local = dispatch->workgroup_size;
+    const enum qn_hw_cdm_mode mode = launch_mode(dispatch);
 
-    QN_EMIT(out, cdm_launch, CDM_LAUNCH, .launch_offset = dispatch->launch_offset,
-            .mode = dispatch->indirect_address ? QN_HW_CDM_MODE_INDIRECT : QN_HW_CDM_MODE_DIRECT);
-    if (dispatch->indirect_address) {
+    QN_EMIT(out, cdm_launch, CDM_LAUNCH, .launch_offset = dispatch->launch_offset, .mode = mode);
+    if (mode == QN_HW_CDM_MODE_INDIRECT_LOCAL) {
+        return QN_EMIT(out, cdm_indirect_local, CDM_INDIRECT_LOCAL,
+                       .arguments = dispatch->indirect_address);
+    }
+    if (mode == QN_HW_CDM_MODE_INDIRECT) {
         return QN_EMIT(out, cdm_indirect, CDM_INDIRECT, .arguments = dispatch->indirect_address,
                        .local = {local[0], local[1], local[2]});
     }
@@ -23,8 +34,12 @@ bool qn_compute_dispatch(struct qn_compute *compute, const struct qn_dispatch *d
     if (!dispatch->indirect_address && !(grid[0] && grid[1] && grid[2]))
         return true;
 
-    uint32_t size_words =
-        dispatch->indirect_address ? QN_HW_CDM_INDIRECT_WORDS : QN_HW_CDM_DIRECT_WORDS;
+    static const uint32_t sizes_words[] = {
+        [QN_HW_CDM_MODE_DIRECT] = QN_HW_CDM_DIRECT_WORDS,
+        [QN_HW_CDM_MODE_INDIRECT] = QN_HW_CDM_INDIRECT_WORDS,
+        [QN_HW_CDM_MODE_INDIRECT_LOCAL] = QN_HW_CDM_INDIRECT_LOCAL_WORDS,
+    };
+    uint32_t size_words = sizes_words[launch_mode(dispatch)];
     uint32_t *out = qn_word_array_grow(&compute->stream, QN_HW_CDM_LAUNCH_WORDS + size_words +
                                                              QN_HW_CDM_BARRIER_WORDS);
     if (!out)

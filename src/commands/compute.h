@@ -9,6 +9,7 @@ struct qn_dispatch {
     uint32_t threads[3];       /* of the whole grid; a dispatch in which any is 0 is dropped */
     uint64_t indirect_address; /* of three workgroup counts that replace `threads`, or 0 */
     uint32_t workgroup_size[3];
+    bool indirect_has_sizes; /* the address has `threads` and `workgroup_size` instead */
 };
 
 /* Starts as zeros. The stream is gathered here, because the kernel wants it in one piece. */

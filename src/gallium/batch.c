@@ -109,9 +109,11 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
         return NULL;
 
     context->open_batches |= batch->bit;
-    lay_out_tile(batch);
-    begin_render(batch);
-    take_attachments(batch);
+    if (target->samples) {
+        lay_out_tile(batch);
+        begin_render(batch);
+        take_attachments(batch);
+    }
     return batch;
 }
 
@@ -142,6 +144,15 @@ struct qn_batch *qn_batch_without_target(struct qn_context *context)
     return open_batch(context, &target);
 }
 
+struct qn_batch *qn_batch_for_compute(struct qn_context *context)
+{
+    static const struct qn_target no_pass;
+    struct qn_batch *batch = find_or_open(context, &no_pass);
+    if (batch)
+        batch->last_used = ++context->clock;
+    return batch;
+}
+
 void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
 {
     u_foreach_bit (i, attachments & ~batch->stored) {
@@ -151,9 +162,12 @@ void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
     batch->stored |= attachments;
 }
 
-static bool has_effect(const struct qn_batch *batch)
+static bool pass_has_effect(const struct qn_batch *batch)
 {
-    bool writes_memory = !batch->target.mask && qn_render_draw_count(batch->render);
+    if (!batch->target.samples)
+        return false;
+    bool writes_memory =
+        batch->draws_write_memory || (!batch->target.mask && qn_render_draw_count(batch->render));
     return batch->stored || batch->counter_count || batch->end_time.handle || writes_memory;
 }
 
@@ -173,18 +187,28 @@ static void close_batch(struct qn_batch *batch)
 
 static void flush_batch(struct qn_batch *batch)
 {
+    struct drm_asahi_cmd_compute compute;
     struct drm_asahi_cmd_render render;
-    bool wanted = has_effect(batch);
-    bool complete = wanted && qn_batch_finish(batch, &render);
-    if (wanted && !complete) {
-        qn_log("cannot allocate a render pass, so it is dropped");
+    struct qn_command commands[2];
+    unsigned count = 0;
+    if (batch->compute.stream.count) {
+        commands[count++] = (struct qn_command){.compute = &compute};
+        batch->out_of_memory |= !qn_compute_finish(&batch->compute, &batch->job->pools, &compute);
+    }
+    if (pass_has_effect(batch)) {
+        commands[count++] = (struct qn_command){.render = &render};
+        batch->out_of_memory |= !qn_batch_finish(batch, &render);
+    }
+    if (batch->out_of_memory) {
+        qn_log("cannot allocate a %s, so it is dropped",
+               batch->target.samples ? "render pass" : "dispatch");
         *batch->job->failed = true;
     }
 
+    qn_compute_release(&batch->compute);
     qn_batch_end_accesses(batch);
-    if (complete)
-        qn_jobs_submit(&batch->context->screen->jobs, batch->job,
-                       &(struct qn_command){&render, NULL});
+    if (count && !batch->out_of_memory)
+        qn_jobs_submit(&batch->context->screen->jobs, batch->job, commands, count);
     else
         qn_job_destroy(batch->job);
     close_batch(batch);

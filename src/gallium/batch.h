@@ -1,5 +1,6 @@
 /*
- * Batches: render passes that are still being recorded.
+ * Batches: render passes that are still being recorded, each with the compute work that runs ahead
+ * of it (dispatch.h).
  *
  * Several are open at once, one for each framebuffer drawn to. Open batches never depend on each
  * other: before one reads what another wrote, or writes what another uses, that other is submitted.
@@ -7,6 +8,7 @@
  */
 #pragma once
 
+#include "commands/compute.h"
 #include "commands/render.h"
 #include "gallium/screen.h"
 #include "pipe/p_state.h"
@@ -37,8 +39,9 @@ struct qn_attachment {
 /* What a batch draws to. It has no padding, and is compared as bytes. */
 struct qn_target {
     struct qn_attachment attachments[QN_ATTACHMENT_COUNT];
-    uint16_t width_px, height_px, samples;
-    uint16_t mask; /* of the attachments present */
+    uint16_t width_px, height_px;
+    uint16_t samples; /* 0 if the batch has no pass */
+    uint16_t mask;    /* of the attachments present */
 };
 
 struct qn_batch {
@@ -50,6 +53,8 @@ struct qn_batch {
     struct qn_tile_size tile_size;
     struct qn_job *job;
     struct qn_render *render;
+    struct qn_compute compute;
+    bool draws_write_memory; /* through storage buffers or images */
 
     /* Masks of attachments. One that is neither loaded nor cleared has undefined contents. */
     uint32_t loaded, cleared, stored;
@@ -70,6 +75,8 @@ struct qn_batch {
 struct qn_batch *qn_batch_current(struct qn_context *context);
 /* A batch without attachments, for work that only writes memory. */
 struct qn_batch *qn_batch_without_target(struct qn_context *context);
+/* The open batch that has only dispatches. */
+struct qn_batch *qn_batch_for_compute(struct qn_context *context);
 
 /* Submits the batches of a mask. If `reason` is not NULL, the application did not ask for it. */
 void qn_batches_flush(struct qn_context *context, uint32_t batches, const char *reason);
@@ -78,6 +85,9 @@ void qn_batches_release(struct qn_context *context);
 /* Declare what a batch uses. This may submit other batches, never this one. */
 void qn_batch_read(struct qn_batch *batch, struct qn_bo *bo);
 void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo);
+/* For a dispatch. It would overtake the batch's draws, so if the buffer has QN_PASS_USERS, submit
+ * them before recording anything. */
+void qn_batch_write_ahead(struct qn_batch *batch, struct qn_bo *bo);
 /* Notes that attachments have new contents, which must be stored. */
 void qn_batch_store(struct qn_batch *batch, uint32_t attachments);
 
@@ -102,7 +112,8 @@ struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program,
 
 enum qn_accessors {
     QN_WRITERS,
-    QN_USERS, /* readers and writers */
+    QN_USERS,      /* readers and writers */
+    QN_PASS_USERS, /* all but those that only called qn_batch_write_ahead */
 };
 
 /* The context's open batches that access a buffer. */

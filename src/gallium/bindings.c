@@ -134,8 +134,10 @@ static uint64_t bind_uniform_buffers(struct qn_batch *batch, const struct qn_sta
 uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values)
 {
     unsigned values_B = stage->program->info.resources.stage_values_size_B;
-    if (stage->dirty & QN_STAGE_DIRTY_PROGRAM)
+    if (stage->dirty & QN_STAGE_DIRTY_PROGRAM) {
         qn_batch_hold(batch, stage->program);
+        stage->roots[QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(stage->program);
+    }
     if (stage->dirty & QN_STAGE_DIRTY_BUFFERS)
         stage->roots[QN_ROOT_BUFFERS] = bind_uniform_buffers(batch, stage);
     if (stage->dirty & QN_STAGE_DIRTY_TEXTURES)

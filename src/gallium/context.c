@@ -9,6 +9,8 @@ static void unbind_stage(struct qn_stage_state *stage)
 {
     for (unsigned i = 0; i < QN_MAX_UNIFORM_BUFFERS; i++)
         pipe_resource_reference(&stage->buffers[i].buffer, NULL);
+    for (unsigned i = 0; i < QN_MAX_STORAGE_BUFFERS; i++)
+        pipe_resource_reference(&stage->storage_buffers[i].buffer, NULL);
     for (unsigned i = 0; i < QN_MAX_SAMPLERS; i++)
         pipe_sampler_view_reference(&stage->views[i], NULL);
 }
@@ -25,8 +27,8 @@ static void destroy_context(struct pipe_context *pipe)
     if (pipe->stream_uploader)
         u_upload_destroy(pipe->stream_uploader);
 
-    unbind_stage(&context->vertex);
-    unbind_stage(&context->fragment);
+    for (unsigned i = 0; i < QN_CONTEXT_STAGES; i++)
+        unbind_stage(&context->stages[i]);
     pipe->set_vertex_buffers(pipe, 0, NULL);
     pipe->set_stream_output_targets(pipe, 0, NULL, NULL, MESA_PRIM_POINTS);
     util_unreference_framebuffer_state(&context->framebuffer);

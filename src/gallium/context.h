@@ -24,9 +24,13 @@ enum qn_stage_dirty {
     QN_STAGE_DIRTY_ALL = (1 << 4) - 1,
 };
 
+#define QN_CONTEXT_STAGES 4
+
 struct qn_stage_state {
     struct qn_source *source;
     struct pipe_constant_buffer buffers[QN_MAX_UNIFORM_BUFFERS];
+    struct pipe_shader_buffer storage_buffers[QN_MAX_STORAGE_BUFFERS];
+    uint32_t writable_storage_buffers; /* a mask */
     struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
     struct qn_sampler *samplers[QN_MAX_SAMPLERS];
     struct qn_sampling_key sampling; /* of all that is bound */
@@ -68,6 +72,7 @@ struct qn_vertex_layout {
 /* Masks of the open batches that access one buffer. */
 struct qn_bo_access {
     uint16_t users, writers;
+    uint16_t pass_users; /* The other users only write it ahead of their passes. */
 };
 
 struct qn_context {
@@ -78,7 +83,12 @@ struct qn_context {
 
     /* Bound state. */
     struct pipe_framebuffer_state framebuffer;
-    struct qn_stage_state vertex, fragment;
+    union {
+        struct qn_stage_state stages[QN_CONTEXT_STAGES];
+        struct {
+            struct qn_stage_state vertex, geometry, fragment, compute;
+        };
+    };
     struct qn_rasterizer *rasterizer;
     struct qn_depth_stencil *depth_stencil;
     struct qn_blend *blend;
@@ -126,7 +136,17 @@ static inline struct qn_context *qn_context(struct pipe_context *pipe)
 static inline struct qn_stage_state *qn_context_stage(struct pipe_context *pipe,
                                                       enum pipe_shader_type stage)
 {
-    return stage == PIPE_SHADER_VERTEX ? &qn_context(pipe)->vertex : &qn_context(pipe)->fragment;
+    struct qn_context *context = qn_context(pipe);
+    switch (stage) {
+    case PIPE_SHADER_VERTEX:
+        return &context->vertex;
+    case PIPE_SHADER_GEOMETRY:
+        return &context->geometry;
+    case PIPE_SHADER_COMPUTE:
+        return &context->compute;
+    default:
+        return &context->fragment;
+    }
 }
 
 struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private, unsigned flags);

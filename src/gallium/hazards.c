@@ -7,6 +7,8 @@ uint32_t qn_bo_batches(const struct qn_context *context, const struct qn_bo *bo,
     if (bo->handle >= context->access_count)
         return 0;
     const struct qn_bo_access *access = &context->accesses[bo->handle];
+    if (which == QN_PASS_USERS)
+        return access->pass_users;
     return which == QN_WRITERS ? access->writers : access->users;
 }
 
@@ -46,10 +48,12 @@ void qn_batch_read(struct qn_batch *batch, struct qn_bo *bo)
     uint32_t writers = qn_bo_batches(batch->context, bo, QN_WRITERS) & ~batch->bit;
     if (writers)
         qn_batches_flush(batch->context, writers, NULL);
-    add_user(batch, bo);
+    struct qn_bo_access *access = add_user(batch, bo);
+    if (access)
+        access->pass_users |= batch->bit;
 }
 
-void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo)
+void qn_batch_write_ahead(struct qn_batch *batch, struct qn_bo *bo)
 {
     uint32_t users = qn_bo_batches(batch->context, bo, QN_USERS) & ~batch->bit;
     if (users)
@@ -59,12 +63,19 @@ void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo)
         access->writers |= batch->bit;
 }
 
+void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo)
+{
+    qn_batch_write_ahead(batch, bo);
+    qn_batch_read(batch, bo);
+}
+
 void qn_batch_end_accesses(struct qn_batch *batch)
 {
     util_dynarray_foreach (&batch->job->bos, struct qn_job_bo, held) {
         struct qn_bo_access *access = &batch->context->accesses[held->bo->handle];
         held->written = access->writers & batch->bit;
         access->users &= ~batch->bit;
+        access->pass_users &= ~batch->bit;
         access->writers &= ~batch->bit;
     }
 }

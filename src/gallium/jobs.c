@@ -34,6 +34,7 @@ struct qn_job *qn_job_create(struct qn_device *device, _Atomic bool *failed)
         return NULL;
     job->failed = failed;
     qn_command_pools_init(&job->pools, device);
+    qn_pool_init(&job->scratch, device, QN_WINDOW_USC, 0);
     return job;
 }
 
@@ -46,6 +47,7 @@ void qn_job_destroy(struct qn_job *job)
     util_dynarray_fini(&job->bos);
     util_dynarray_fini(&job->programs);
     qn_command_pools_release(&job->pools);
+    qn_pool_release(&job->scratch);
     qn_fence_unref(job->fence);
     free(job);
 }
@@ -61,7 +63,7 @@ static void retire_finished(struct qn_jobs *jobs)
         if (error)
             *job->failed = true;
         if (error && jobs->logs_failures)
-            qn_log("cannot finish a render: %s", error);
+            qn_log("cannot finish a job: %s", error);
         jobs->finished_serial = job->serial;
         list_del(&job->link);
         qn_job_destroy(job);
@@ -82,11 +84,12 @@ static bool record_history(struct qn_jobs *jobs, struct qn_job *job)
     return uses_shared;
 }
 
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *command)
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
+                    unsigned command_count)
 {
     simple_mtx_lock(&jobs->lock);
     retire_finished(jobs);
-    job->fence = qn_queue_submit(jobs->queue, command, 1, NULL, 0);
+    job->fence = qn_queue_submit(jobs->queue, commands, command_count, NULL, 0);
     if (!job->fence) {
         *job->failed = true;
         simple_mtx_unlock(&jobs->lock);

@@ -23,6 +23,7 @@ struct qn_job {
     struct qn_fence *fence;
     _Atomic bool *failed; /* the submitting context's, which outlives the job */
     struct qn_command_pools pools;
+    struct qn_pool scratch;        /* the one pool that the GPU may write */
     struct util_dynarray bos;      /* struct qn_job_bo, each with a reference */
     struct util_dynarray programs; /* struct qn_program *, likewise */
 };
@@ -49,7 +50,8 @@ struct qn_job *qn_job_create(struct qn_device *device, _Atomic bool *failed);
 /* For a job that will not be submitted. */
 void qn_job_destroy(struct qn_job *job);
 /* Takes the job over, and frees it once it has run. */
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *command);
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
+                    unsigned command_count);
 
 /* Whether the job with this serial finished within the time; 0 only asks. */
 bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns);

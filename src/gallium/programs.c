@@ -3,6 +3,7 @@
 
 #include "base/debug.h"
 #include "gallium/screen.h"
+#include "hw/platform.h"
 #include "nir.h"
 #include "nir_serialize.h"
 #include "util/blob.h"
@@ -58,6 +59,11 @@ void qn_program_unref(struct qn_program *program)
     free(program);
 }
 
+uint64_t qn_shared_memory_root(const struct qn_program *program)
+{
+    return program->code.info.shared_size_B ? QN_HW_SHARED_MEMORY_ROOT : 0;
+}
+
 static void unref_entry(struct hash_entry *entry)
 {
     qn_program_unref(entry->data);
@@ -86,6 +92,9 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
     case QN_PROGRAM_FRAGMENT:
         shader = qn_compile_fragment(source->nir, &key->fragment, &error);
         break;
+    case QN_PROGRAM_COMPUTE:
+        shader = qn_compile_compute(source->nir, &key->compute, &error);
+        break;
     case QN_PROGRAM_BACKGROUND:
         shader = qn_compile_background(&key->background);
         break;
@@ -94,7 +103,7 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
         break;
     }
     if (!shader)
-        qn_log("cannot compile a shader, so its draws are dropped: %s", error.message);
+        qn_log("cannot compile a shader, so its work is dropped: %s", error.message);
     return shader;
 }
 
@@ -144,15 +153,24 @@ static struct qn_shader *compile_cached(struct disk_cache *cache, const struct q
     return shader;
 }
 
+static enum qn_stage hardware_stage(gl_shader_stage stage)
+{
+    if (stage == MESA_SHADER_COMPUTE)
+        return QN_STAGE_COMPUTE;
+    return stage == MESA_SHADER_VERTEX ? QN_STAGE_VERTEX : QN_STAGE_FRAGMENT;
+}
+
 static void upload(struct qn_program *program, struct qn_code_heap *heap,
                    const struct qn_shader *shader)
 {
+    const enum qn_stage stage = hardware_stage(shader->info.stage);
     const struct qn_code_info info = {
-        .stage = program->key.kind == QN_PROGRAM_VERTEX ? QN_STAGE_VERTEX : QN_STAGE_FRAGMENT,
+        .stage = stage,
         .body_size_B = shader->info.body_size_B,
         .preamble_size_B = shader->info.preamble_size_B,
         .publication_words = shader->info.publication_count,
         .frame_size_B = shader->info.frame_size_B,
+        .shared_size_B = stage == QN_STAGE_COMPUTE ? shader->info.compute.shared_size_B : 0,
     };
     program->info = shader->info;
     if (qn_code_upload(heap, &program->code, &info, shader->code))

@@ -12,6 +12,7 @@ struct qn_screen;
 enum qn_program_kind {
     QN_PROGRAM_VERTEX,
     QN_PROGRAM_FRAGMENT,
+    QN_PROGRAM_COMPUTE,
     QN_PROGRAM_BACKGROUND,
     QN_PROGRAM_END_OF_TILE,
 };
@@ -22,6 +23,7 @@ struct qn_program_key {
     union {
         struct qn_vertex_key vertex;
         struct qn_fragment_key fragment;
+        struct qn_compute_key compute;
         struct qn_background_key background;
         struct qn_end_of_tile_key end_of_tile;
     };
@@ -45,6 +47,8 @@ struct qn_program {
 };
 
 void qn_program_unref(struct qn_program *program);
+/* What its launch passes as QN_ROOT_SHARED_MEMORY. */
+uint64_t qn_shared_memory_root(const struct qn_program *program);
 
 /* A shader and the programs made from it. Any thread may use it. */
 struct qn_source {

@@ -90,6 +90,10 @@ static void destroy_screen(struct pipe_screen *base)
     qn_source_destroy(screen->tile_programs);
     qn_source_destroy(screen->empty_vertex_shader);
     qn_source_destroy(screen->empty_fragment_shader);
+    util_dynarray_foreach (&screen->builtins, struct qn_built_kernel, built)
+        qn_source_destroy(built->source);
+    util_dynarray_fini(&screen->builtins);
+    simple_mtx_destroy(&screen->builtins_lock);
     if (screen->code_heap)
         qn_code_heap_destroy(screen->code_heap);
     qn_bo_unref(screen->zeros);
@@ -150,6 +154,7 @@ static struct qn_screen *create_screen(struct qn_device *device, const struct qn
         return NULL;
     }
     screen->device = device;
+    simple_mtx_init(&screen->builtins_lock, mtx_plain);
     glsl_type_singleton_init_or_ref();
     set_functions(&screen->base);
     if (!create_shared_objects(screen) || !qn_screen_init_transfers(&screen->base)) {

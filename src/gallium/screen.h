@@ -10,6 +10,12 @@
 #define QN_MAX_RENDER_TARGETS 4
 #define QN_MAX_UNIFORM_BUFFER_B 65536
 
+struct qn_built_kernel {
+    const struct qn_builtin *builtin;
+    uint64_t variant;
+    struct qn_source *source;
+};
+
 struct qn_screen {
     struct pipe_screen base;
     struct qn_device *device;
@@ -21,6 +27,8 @@ struct qn_screen {
     struct qn_code_heap *code_heap;
     struct qn_source *tile_programs, *empty_vertex_shader, *empty_fragment_shader;
     struct qn_bo *zeros; /* stands in for whatever is unbound */
+    simple_mtx_t builtins_lock;
+    struct util_dynarray builtins; /* struct qn_built_kernel */
 
     /* Counts the times that a resource moved to other memory, which any context may have bound. */
     _Atomic uint32_t storage_epoch;

@@ -1,9 +1,14 @@
 /* Reads from memory the system values that no special register holds. */
 #include "compiler/passes/passes.h"
 
-static nir_def *system_value(nir_builder *b, struct qn_lowering *state, nir_intrinsic_op op)
+static nir_def *system_value(nir_builder *b, struct qn_lowering *state,
+                             const nir_intrinsic_instr *intr)
 {
-    switch (op) {
+    switch (intr->intrinsic) {
+    case nir_intrinsic_load_push_constant:
+        return qn_load_stage_words(b, state,
+                                   nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]),
+                                   intr->def.num_components);
     case nir_intrinsic_load_first_vertex:
         return QN_STAGE_VALUE(b, state, struct qn_vertex_values, first_vertex);
     case nir_intrinsic_load_base_instance:
@@ -25,7 +30,7 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *sta
         return false;
     b->cursor = nir_before_instr(&intr->instr);
 
-    nir_def *value = system_value(b, state, intr->intrinsic);
+    nir_def *value = system_value(b, state, intr);
 
     if (value)
         nir_def_replace(&intr->def, value);
