@@ -28,7 +28,8 @@ ALLOWED: dict[str, set[str]] = {
     "compiler": {"isa", "layout", "mesa"},
     "compiler/tool": DRIVER_CORE | {"cli", "mesa"},
     "gallium": DRIVER_CORE | {"compiler", "mesa"},
-    "cli": DRIVER_CORE,
+    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/preload/preload.h"},
+    "cli": DRIVER_CORE | {"trace"},
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')
