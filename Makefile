@@ -6,7 +6,7 @@
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
-#   make piglit     run piglit's OpenGL ES tests, and compare with llvmpipe
+#   make piglit     run piglit's OpenGL ES and OpenGL 3 tests, and compare with llvmpipe
 #   make test-kernel  [CTS=FOLDER]   test the Linux module, in QEMU
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
 #   make deb        write Debian packages to build/packages
@@ -93,7 +93,7 @@ conformance: all
 piglit: all
 	@tools/setup/packages piglit
 	@tools/setup/peer
-	@python3 -B -m tools.conformance --stage $(stage) piglit --peer $(ARGS)
+	@python3 -B -m tools.conformance --stage $(stage) piglit piglit-gl --peer $(ARGS)
 
 test-kernel: all
 	@tools/setup/packages test kernel

@@ -46,7 +46,8 @@ def parse_arguments() -> argparse.Namespace:
     renderer.add_options(parser)
     add = parser.add_argument
     add("suites", nargs="*", type=str.lower,
-        help=f"piglit, or any of {', '.join(khronos.LISTS)} (default: all of those)")
+        help=f"{', '.join(piglit.SUITES)}, or any of {', '.join(khronos.LISTS)} "
+        "(default: all of the latter)")
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
     add("--sample", type=positive, default=1, metavar="N", help="only one case in N")
@@ -65,8 +66,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def find_suite(name: str, args: argparse.Namespace) -> Suite:
-    if name == "piglit":
-        return piglit.PiglitSuite()
+    if name in piglit.SUITES:
+        return piglit.PiglitSuite(name)
     if name not in khronos.LISTS:
         raise ToolError(f"there is no suite '{name}'; --help lists them")
     if not args.cts:

@@ -23,8 +23,15 @@ LISTS = {
                           (*LARGE, CONFIG + "rgba8888d24s8ms4")),
     "gles3-565": ("gles/aosp_mustpass/main/gles3-565-no-depth-no-stencil.txt",
                   (*LARGE, CONFIG + "rgb565d0s0ms0")),
+    "gles31": ("gles/aosp_mustpass/main/gles31-main.txt", (*LARGE, USUAL)),
+    "gles31-multisample": ("gles/aosp_mustpass/main/gles31-multisample.txt",
+                           (*LARGE, CONFIG + "rgba8888d24s8ms4")),
+    "gles31-565": ("gles/aosp_mustpass/main/gles31-565-no-depth-no-stencil.txt",
+                   (*LARGE, CONFIG + "rgb565d0s0ms0")),
     "khr-gles2": ("gles/khronos_mustpass/main/gles2-khr-main.txt", (*SMALL, USUAL)),
     "khr-gles3": ("gles/khronos_mustpass/main/gles3-khr-main.txt", (*SMALL, USUAL)),
+    "khr-gles31": ("gles/khronos_mustpass/main/gles31-khr-main.txt", (*SMALL, USUAL)),
+    "khr-gl33": ("gl/khronos_mustpass/main/gl33-main.txt", (*SMALL, USUAL)),
     "egl": ("egl/aosp_mustpass/main/egl-main.txt", (*LARGE, USUAL)),
 }
 
@@ -50,7 +57,7 @@ class KhronosSuite:
 
     @property
     def screen_depth(self) -> int:
-        return 16 if self.name == "gles3-565" else 24
+        return 16 if self.name.endswith("-565") else 24
 
     def cases(self) -> list[str]:
         return (self.program.parent / "gl_cts/data/mustpass" / LISTS[self.name][0]).read_text(

@@ -1,86 +1,87 @@
-"""The OpenGL ES 2 and 3 tests of an installed piglit, one process each."""
+"""Runs the tests of an installed piglit: shader scripts many to a process, the rest one each."""
 
-import ast
-import gzip
-import json
 import re
 import time
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from xml.etree import ElementTree
 
+from tools.conformance.piglit_list import PLATFORM, find_folder, read_commands
 from tools.conformance.process import Process
 from tools.conformance.results import Result
-from tools.renderer import REPORT, Renderer, ToolError
+from tools.renderer import REPORT, Renderer
 
-PROFILES = ("opengl", "shader", "glslparser")
-ES_PROGRAM = re.compile(r"gles[23]")
+SUITES = ("piglit", "piglit-gl")
 STATUSES = {"pass": "Pass", "warn": "QualityWarning", "skip": "NotSupported", "fail": "Fail"}
-VERDICT = re.compile(r'PIGLIT: (\{"result".*\})')
-
-
-def find_folder() -> Path:
-    for folder in [*Path("/usr").glob("lib*/piglit"), *Path("/usr/lib").glob("*/piglit")]:
-        if (folder / "tests/opengl.xml.gz").exists():
-            return folder
-    raise ToolError("piglit is not installed: run tools/setup/packages piglit")
-
-
-def read_commands(folder: Path) -> dict[str, list[str]]:
-    commands = {}
-    for profile in PROFILES:
-        with gzip.open(folder / f"tests/{profile}.xml.gz") as file:
-            tests = ElementTree.parse(file).getroot()
-        for test in tests:
-            option = test.find("option[@name='command']")
-            text = "" if option is None else option.get("value", "")
-            if ES_PROGRAM.search(text.partition(",")[0]):
-                command = ast.literal_eval(text)
-                if test.get("type") == "gl_builtin":
-                    command[1] = "tests/" + command[1]
-                commands[test.get("name", "").replace("@", "/")] = (
-                    command if test.get("type") == "glsl_parser" else command + ["-auto"])
-    return commands
+VERDICT = re.compile(r'PIGLIT: \{"result": "(\w+)" *\}')
+SCRIPT_VERDICT = re.compile(r'PIGLIT: \{"subtest": \{".*" *: "(\w+)"\}\}')
+CHATTER = re.compile(r'PIGLIT TEST: .*|PIGLIT: \{"(result|enumerate|subtest.*"pass").*')
 
 
 class PiglitSuite:
-    name = "piglit"
-    batch_size = 20
+    batch_size = 100
     screen_depth = 24
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self._folder = find_folder()
-        self._commands = read_commands(self._folder)
+        self._commands = read_commands(self._folder, desktop=name == "piglit-gl")
 
     def cases(self) -> list[str]:
         return sorted(self._commands)
 
     def _start(self, on: Renderer, command: list[str], environment: dict[str, str]) -> Process:
-        settings = {"PIGLIT_PLATFORM": "x11_egl", "PIGLIT_SOURCE_DIR": str(self._folder)}
+        settings = {"PIGLIT_PLATFORM": PLATFORM, "PIGLIT_SOURCE_DIR": str(self._folder)}
         return Process([*on.launcher, *command], self._folder, environment | settings)
 
     def gl_renderer(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str:
-        process = self._start(on, ["wflinfo", "--platform=x11_egl", "--api=gles3"], environment)
+        process = self._start(on, ["wflinfo", f"--platform={PLATFORM}", "--api=gles3"], environment)
         output = "\n".join(process.lines(patience_s))
         return output.partition("renderer string: ")[2].partition("\n")[0] or output
 
+    def _sharing_a_process(self, cases: list[str]) -> list[str]:
+        first = self._commands[cases[0]]
+        if not first.takes_many_files:
+            return cases[:1]
+        return list(takewhile(
+            lambda case: replace(self._commands[case], arguments=first.arguments) == first, cases))
+
+    def _result(self, case: str, output: str, status: str, started: float) -> Result:
+        detail = " ".join(CHATTER.sub("", output).split())[-200:]
+        if report := REPORT.search(output):
+            status, detail = "Report", report[0]
+        return Result(self.name, case, status, detail, round(time.monotonic() - started, 3))
+
+    def _last_result(self, case: str, output: str, process: Process, started: float) -> Result:
+        verdict = VERDICT.search(output)
+        if verdict and process.status >= 0:
+            return self._result(case, output, STATUSES[verdict[1]], started)
+        result = self._result(case, output, "Timeout" if process.timed_out else "Crash", started)
+        return replace(result, detail=f"{process.ending()}: {result.detail}")
+
     def run(self, on: Renderer, cases: list[str], environment: dict[str, str], patience_s: float,
             log: Path | None = None) -> list[Result]:
-        """Runs the first of the cases."""
-        program, *arguments = self._commands[cases[0]]
-        started = time.monotonic()
-        process = self._start(on, [str(self._folder / "bin" / program), *arguments], environment)
-        output = "\n".join(process.lines(patience_s))
+        """Runs one process, and gives the results of the first cases."""
+        cases = self._sharing_a_process(cases)
+        first, many = self._commands[cases[0]], len(cases) > 1
+        process = self._start(on, [
+            str(self._folder / "bin" / first.program),
+            *(argument for case in cases for argument in self._commands[case].arguments),
+            *first.options, *(["-report-subtests"] if many else [])], environment)
+
+        results: list[Result] = []
+        output, started = "", time.monotonic()
+        for line in process.lines(patience_s):
+            if many and (verdict := SCRIPT_VERDICT.search(line)):
+                case = cases[len(results)]
+                results.append(self._result(case, output, STATUSES[verdict[1]], started))
+                output, started = "", time.monotonic()
+            else:
+                output += line + "\n"
         if log:
             log.write_text(output)
-
-        verdict, report = VERDICT.search(output), REPORT.search(output)
-        detail = " ".join(VERDICT.sub("", output).split())[-200:]
-        if process.timed_out:
-            status = "Timeout"
-        elif process.status < 0 or not verdict:
-            status, detail = "Crash", f"{process.ending()}: {detail}"
-        elif report:
-            status, detail = "Report", report[0]
-        else:
-            status = STATUSES[json.loads(verdict[1])["result"]]
-        return [Result(self.name, cases[0], status, detail, round(time.monotonic() - started, 3))]
+        if len(results) < len(cases):
+            results.append(self._last_result(cases[len(results)], output, process, started))
+        elif process.status < 0:
+            results[-1] = self._last_result(cases[-1], output, process, started)
+        return results
