@@ -180,7 +180,7 @@ struct qn_shader_summary {
     struct qn_sampling_key sampling; /* The bits that matter to this shader. */
     uint16_t attribute_mask;
     uint8_t attachment_mask; /* Colour outputs written. */
-    bool writes_point_size;
+    bool writes_point_size, writes_memory;
     uint16_t capture_strides_B[QN_MAX_CAPTURE_BUFFERS]; /* 0 where nothing is captured. */
 };
 

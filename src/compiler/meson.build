@@ -5,7 +5,8 @@ qn_compiler_files = files(
   'passes/buffers.c', 'passes/capture.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/preamble.c',
-  'passes/private_memory.c', 'passes/sink_outputs.c', 'passes/support.c',
+  'passes/private_memory.c', 'passes/side_effects.c', 'passes/sink_outputs.c',
+  'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )

@@ -27,7 +27,7 @@ static void lower_operations(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_frexp);
     NIR_PASS(_, nir, nir_lower_flrp, 32, false);
     if (nir->info.stage == MESA_SHADER_FRAGMENT && nir->info.writes_memory)
-        NIR_PASS(_, nir, nir_lower_helper_writes, true);
+        NIR_PASS(_, nir, qn_nir_guard_side_effects);
 }
 
 /* These come after the first loop, which unrolls loops and makes operands constant. */
@@ -94,7 +94,7 @@ void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
     NIR_PASS(_, nir, nir_opt_sink, near_their_uses);
     NIR_PASS(_, nir, nir_opt_move, near_their_uses | nir_move_load_ubo);
 
-    *summary = (struct qn_shader_summary){0};
+    *summary = (struct qn_shader_summary){.writes_memory = nir->info.writes_memory};
     nir_shader_instructions_pass(nir, summarise, nir_metadata_all, summary);
     for (unsigned i = 0; nir->xfb_info && i < QN_MAX_CAPTURE_BUFFERS; i++) {
         if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))

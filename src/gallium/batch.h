@@ -54,7 +54,9 @@ struct qn_batch {
     struct qn_job *job;
     struct qn_render *render;
     struct qn_compute compute;
-    bool draws_write_memory; /* through storage buffers or images */
+    uint64_t dispatched_threads; /* of the application's direct dispatches */
+    bool draws_write_memory;     /* through storage buffers or images */
+    bool has_barrier;            /* after a draw, so no later one may write memory */
 
     /* Masks of attachments. One that is neither loaded nor cleared has undefined contents. */
     uint32_t loaded, cleared, stored;

@@ -1,4 +1,5 @@
-/* Binds vertex and uniform buffers, and writes the tables through which shaders find them. */
+/* Binds vertex, uniform and storage buffers, and writes the tables through which shaders find them.
+ */
 #include "gallium/context.h"
 #include "gallium/resource.h"
 #include "util/u_inlines.h"
@@ -65,6 +66,19 @@ static void set_constant_buffer(struct pipe_context *pipe, enum pipe_shader_type
     stage->dirty |= QN_STAGE_DIRTY_BUFFERS;
 }
 
+static void set_storage_buffers(struct pipe_context *pipe, enum pipe_shader_type type,
+                                unsigned first, unsigned count,
+                                const struct pipe_shader_buffer *buffers, unsigned writable)
+{
+    struct qn_stage_state *stage = qn_context_stage(pipe, type);
+    assert(first + count <= QN_MAX_STORAGE_BUFFERS);
+    for (unsigned i = 0; i < count; i++)
+        util_copy_shader_buffer(&stage->storage_buffers[first + i], buffers ? &buffers[i] : NULL);
+    stage->writable_storage_buffers &= ~BITFIELD_RANGE(first, count);
+    stage->writable_storage_buffers |= (writable & BITFIELD_MASK(count)) << first;
+    stage->dirty |= QN_STAGE_DIRTY_BUFFERS;
+}
+
 uint64_t qn_attribute_offset_B(const struct qn_context *context,
                                const struct qn_vertex_element *element)
 {
@@ -103,31 +117,48 @@ void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *valu
     }
 }
 
+static struct qn_buffer_range bind_range(struct qn_batch *batch, struct pipe_resource *base,
+                                         uint32_t offset_B, uint32_t size_B, bool written)
+{
+    if (!base || offset_B >= base->width0)
+        return (struct qn_buffer_range){.address = batch->context->screen->zeros->address};
+
+    struct qn_resource *buffer = qn_resource(base);
+    size_B = MIN2(size_B, base->width0 - offset_B);
+    if (written) {
+        qn_batch_write(batch, buffer->bo);
+        util_range_add(base, &buffer->defined_range, offset_B, offset_B + size_B);
+    } else {
+        qn_batch_read(batch, buffer->bo);
+    }
+    return (struct qn_buffer_range){.address = buffer->bo->address + offset_B, .size_B = size_B};
+}
+
 static struct qn_buffer_range bind_uniform_buffer(struct qn_batch *batch,
                                                   const struct pipe_constant_buffer *binding)
 {
-    if (binding->user_buffer) {
-        return (struct qn_buffer_range){
-            .address = qn_batch_upload(batch, binding->user_buffer, binding->buffer_size),
-            .size_B = binding->buffer_size,
-        };
-    }
-    if (!binding->buffer || binding->buffer_offset >= binding->buffer->width0)
-        return (struct qn_buffer_range){.address = batch->context->screen->zeros->address};
-
-    struct qn_bo *bo = qn_resource(binding->buffer)->bo;
-    qn_batch_read(batch, bo);
-    uint32_t size_B = MIN2(binding->buffer_size, binding->buffer->width0 - binding->buffer_offset);
-    return (struct qn_buffer_range){.address = bo->address + binding->buffer_offset,
-                                    .size_B = size_B};
+    if (!binding->user_buffer)
+        return bind_range(batch, binding->buffer, binding->buffer_offset, binding->buffer_size,
+                          false);
+    return (struct qn_buffer_range){
+        .address = qn_batch_upload(batch, binding->user_buffer, binding->buffer_size),
+        .size_B = binding->buffer_size,
+    };
 }
 
-static uint64_t bind_uniform_buffers(struct qn_batch *batch, const struct qn_stage_state *stage)
+static uint64_t bind_buffers(struct qn_batch *batch, const struct qn_stage_state *stage)
 {
-    struct qn_buffer_range ranges[QN_MAX_UNIFORM_BUFFERS];
-    unsigned count = stage->program->info.resources.uniform_buffer_count;
-    for (unsigned i = 0; i < count; i++)
-        ranges[i] = bind_uniform_buffer(batch, &stage->buffers[i]);
+    const struct qn_shader_resources *resources = &stage->program->info.resources;
+    uint32_t written = resources->writes_memory ? stage->writable_storage_buffers : 0;
+    struct qn_buffer_range ranges[QN_MAX_UNIFORM_BUFFERS + QN_MAX_STORAGE_BUFFERS];
+    unsigned count = 0;
+    for (unsigned i = 0; i < resources->uniform_buffer_count; i++)
+        ranges[count++] = bind_uniform_buffer(batch, &stage->buffers[i]);
+    for (unsigned i = 0; i < resources->storage_buffer_count; i++) {
+        const struct pipe_shader_buffer *binding = &stage->storage_buffers[i];
+        ranges[count++] = bind_range(batch, binding->buffer, binding->buffer_offset,
+                                     binding->buffer_size, written & BITFIELD_BIT(i));
+    }
     return count ? qn_batch_upload(batch, ranges, count * sizeof(ranges[0])) : 0;
 }
 
@@ -139,7 +170,7 @@ uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, con
         stage->roots[QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(stage->program);
     }
     if (stage->dirty & QN_STAGE_DIRTY_BUFFERS)
-        stage->roots[QN_ROOT_BUFFERS] = bind_uniform_buffers(batch, stage);
+        stage->roots[QN_ROOT_BUFFERS] = bind_buffers(batch, stage);
     if (stage->dirty & QN_STAGE_DIRTY_TEXTURES)
         qn_bind_textures(batch, stage);
     if (stage->dirty & QN_STAGE_DIRTY_VALUES)
@@ -155,4 +186,5 @@ void qn_context_init_bindings(struct pipe_context *pipe)
     pipe->bind_vertex_elements_state = bind_vertex_layout;
     pipe->set_vertex_buffers = set_vertex_buffers;
     pipe->set_constant_buffer = set_constant_buffer;
+    pipe->set_shader_buffers = set_storage_buffers;
 }

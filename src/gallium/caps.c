@@ -1,6 +1,8 @@
 /* What the driver tells Mesa that it can do. */
 #include "gallium/screen.h"
 #include "hw/images.h"
+#include "hw/packets.h"
+#include "hw/platform.h"
 #include "pipe/p_state.h"
 #include "util/os_misc.h"
 #include "util/u_screen.h"
@@ -8,6 +10,7 @@
 /* A vertex shader's outputs and texture operands share 128 publication words. */
 #define MAX_VARYINGS 26
 #define MAX_SHADER_SIZE 16384
+#define MAX_WORKGROUPS 65535
 #define MAX_POINT_SIZE_PX 511.0f
 #define MAX_LINE_WIDTH_PX 16.0f
 #define SIZE_STEP_PX (1.0f / 16)
@@ -15,7 +18,8 @@
 static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_type stage,
                             enum pipe_shader_cap cap)
 {
-    if (stage != PIPE_SHADER_VERTEX && stage != PIPE_SHADER_FRAGMENT)
+    if (stage != PIPE_SHADER_VERTEX && stage != PIPE_SHADER_FRAGMENT &&
+        stage != PIPE_SHADER_COMPUTE)
         return 0;
 
     switch (cap) {
@@ -35,6 +39,10 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
         return QN_MAX_UNIFORM_BUFFER_B;
     case PIPE_SHADER_CAP_MAX_CONST_BUFFERS:
         return QN_MAX_UNIFORM_BUFFERS;
+    case PIPE_SHADER_CAP_MAX_SHADER_BUFFERS: /* Mesa keeps half for atomic counters. */
+        return stage == PIPE_SHADER_FRAGMENT || stage == PIPE_SHADER_COMPUTE
+                   ? QN_MAX_STORAGE_BUFFERS
+                   : 0;
     case PIPE_SHADER_CAP_MAX_TEXTURE_SAMPLERS:
     case PIPE_SHADER_CAP_MAX_SAMPLER_VIEWS:
         return QN_MAX_SAMPLERS;
@@ -50,6 +58,32 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     }
 }
 
+static int give_limits(void *result, uint64_t limit, unsigned count)
+{
+    for (unsigned i = 0; result && i < count; i++)
+        ((uint64_t *)result)[i] = limit;
+    return (int)(count * sizeof(limit));
+}
+
+static int get_compute_param(UNUSED struct pipe_screen *screen, UNUSED enum pipe_shader_ir ir,
+                             enum pipe_compute_cap cap, void *result)
+{
+    switch (cap) {
+    case PIPE_COMPUTE_CAP_MAX_GRID_SIZE:
+        return give_limits(result, MAX_WORKGROUPS, 3);
+    case PIPE_COMPUTE_CAP_MAX_BLOCK_SIZE:
+        return give_limits(result, QN_HW_MAX_WORKGROUP_THREADS, 3);
+    case PIPE_COMPUTE_CAP_MAX_THREADS_PER_BLOCK:
+        return give_limits(result, QN_HW_MAX_WORKGROUP_THREADS, 1);
+    case PIPE_COMPUTE_CAP_MAX_LOCAL_SIZE:
+        return give_limits(result, QN_HW_MAX_SHARED_B, 1);
+    case PIPE_COMPUTE_CAP_MAX_VARIABLE_THREADS_PER_BLOCK:
+        return give_limits(result, 0, 1);
+    default:
+        return 0;
+    }
+}
+
 static void set_shader_caps(struct pipe_caps *caps)
 {
     caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 130;
@@ -57,6 +91,8 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->max_varyings = MAX_VARYINGS;
     caps->packed_uniforms = true;
     caps->constant_buffer_offset_alignment = 16;
+    caps->shader_buffer_offset_alignment = 4;
+    caps->compute = true;
     caps->vs_instanceid = true;
     caps->tgsi_texcoord = true;
     caps->fragment_shader_texture_lod = true;
@@ -135,6 +171,7 @@ void qn_screen_init_caps(struct pipe_screen *screen)
 {
     const struct qn_device_info *device = qn_device_info(qn_screen(screen)->device);
     screen->get_shader_param = get_shader_param;
+    screen->get_compute_param = get_compute_param;
     u_init_pipe_screen_caps(screen, !device->simulated);
 
     struct pipe_caps *caps = (struct pipe_caps *)&screen->caps;

@@ -53,6 +53,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_bindings(pipe);
     qn_context_init_capture(pipe);
     qn_context_init_clears(pipe);
+    qn_context_init_compute(pipe);
     qn_context_init_fences(pipe);
     qn_context_init_queries(pipe);
     qn_context_init_shaders(pipe);

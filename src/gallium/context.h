@@ -155,6 +155,7 @@ void qn_context_init_bindings(struct pipe_context *pipe);
 bool qn_context_init_blits(struct pipe_context *pipe);
 void qn_context_init_capture(struct pipe_context *pipe);
 void qn_context_init_clears(struct pipe_context *pipe);
+void qn_context_init_compute(struct pipe_context *pipe);
 bool qn_context_init_draws(struct pipe_context *pipe);
 void qn_context_init_fences(struct pipe_context *pipe);
 void qn_context_init_queries(struct pipe_context *pipe);
@@ -165,6 +166,9 @@ void qn_context_init_transfers(struct pipe_context *pipe);
 
 /* ---- shaders.c ---- */
 
+/* What is bound to the stage, as far as it matters to the shader. */
+struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
+                                             const struct qn_source *source);
 /* The part of the vertex key that drawing and capturing share. */
 void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key);
 /* Brings both stages' programs up to date. Returns false if one cannot be compiled. */

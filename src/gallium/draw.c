@@ -76,6 +76,7 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
     if (context->fragment.dirty) {
         uint32_t launch = qn_bind_stage(batch, &context->fragment, &context->fragment_values);
         context->draw_state.fragment = qn_fragment_stage(context->fragment.program, launch);
+        batch->draws_write_memory |= context->fragment.program->info.resources.writes_memory;
     }
 }
 
@@ -85,6 +86,10 @@ static struct qn_batch *batch_for_draw(struct qn_context *context)
     struct qn_batch *batch = qn_batch_current(context);
     if (batch && (qn_render_is_full(batch->render) || qn_batch_counters_are_full(batch))) {
         qn_batches_flush(context, batch->bit, "it has too many scissors, biases or queries");
+        batch = qn_batch_current(context);
+    } else if (batch && batch->has_barrier && context->fragment.source &&
+               context->fragment.source->summary.writes_memory) {
+        qn_batches_flush(context, batch->bit, "a draw writes memory after a barrier");
         batch = qn_batch_current(context);
     }
 

@@ -3,7 +3,7 @@ qn_gallium_files = files(
   'fences.c', 'formats.c', 'hazards.c', 'jobs.c', 'launches.c', 'present.c', 'programs.c',
   'queries.c', 'render_pass.c', 'resource.c', 'samplers.c', 'screen.c', 'shaders.c', 'sharing.c',
   'state.c', 'texels.c', 'textures.c', 'timestamps.c', 'transfer.c',
-  'dispatch.c',
+  'compute.c', 'dispatch.c',
 )
 
 driver_quince = declare_dependency(

@@ -37,8 +37,8 @@ static void delete_shader(struct pipe_context *pipe, void *source)
     qn_source_destroy(source);
 }
 
-static struct qn_sampling_key sampling_key(const struct qn_stage_state *stage,
-                                           const struct qn_source *source)
+struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
+                                             const struct qn_source *source)
 {
     const struct qn_sampling_key *relevant = &source->summary.sampling;
     return (struct qn_sampling_key){
@@ -52,7 +52,7 @@ void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key 
     const struct qn_source *source = context->vertex.source;
     const struct qn_vertex_layout *layout = context->vertex_layout;
     qn_program_key_init(key, QN_PROGRAM_VERTEX);
-    key->vertex.sampling = sampling_key(&context->vertex, source);
+    key->vertex.sampling = qn_stage_sampling_key(&context->vertex, source);
     u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         const struct qn_vertex_element *element = &layout->elements[i];
         uint32_t low_bits =
@@ -88,7 +88,7 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     const struct qn_blend *blend = context->blend;
     struct qn_fragment_key *key = &program_key->fragment;
     qn_program_key_init(program_key, QN_PROGRAM_FRAGMENT);
-    key->sampling = sampling_key(&context->fragment, source);
+    key->sampling = qn_stage_sampling_key(&context->fragment, source);
     key->tile = batch->tile_format;
     u_foreach_bit (i, batch->target.mask & QN_COLOUR_ATTACHMENTS & source->summary.attachment_mask)
         key->blend[i] = blend->attachments[i];

@@ -128,19 +128,28 @@ static nir_def *storage_size(nir_builder *b, struct qn_lowering *state, nir_src 
                                   2, 1);
 }
 
+static void fence_if_volatile(nir_builder *b, const nir_intrinsic_instr *intr)
+{
+    if (nir_intrinsic_access(intr) & ACCESS_VOLATILE)
+        nir_scoped_memory_barrier(b, SCOPE_DEVICE, NIR_MEMORY_ACQ_REL, nir_var_mem_ssbo);
+}
+
 static bool lower_access(nir_builder *b, nir_intrinsic_instr *intr, void *state)
 {
     b->cursor = nir_before_instr(&intr->instr);
     switch (intr->intrinsic) {
     case nir_intrinsic_load_ubo:
     case nir_intrinsic_load_ssbo:
+        fence_if_volatile(b, intr);
         lower_load(b, state, intr);
         return true;
     case nir_intrinsic_store_ssbo:
+        fence_if_volatile(b, intr);
         lower_store(b, state, intr);
         return true;
     case nir_intrinsic_ssbo_atomic:
     case nir_intrinsic_ssbo_atomic_swap:
+        fence_if_volatile(b, intr);
         lower_atomic(b, state, intr);
         return true;
     case nir_intrinsic_get_ssbo_size:

@@ -54,6 +54,7 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 
 /* Passes that no key affects */
 
+bool qn_nir_guard_side_effects(nir_shader *nir);
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
 bool qn_nir_lower_private_memory(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
