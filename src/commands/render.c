@@ -85,6 +85,7 @@ static QN_ALWAYS_INLINE bool store_entry(struct qn_word_array *array, const uint
         memcpy(place, entry, size_B);
     }
     *index = array->count / words - 1;
+    assert(*index < QN_HW_MAX_ARRAY_ENTRIES);
     return true;
 }
 
@@ -176,7 +177,6 @@ bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
 {
     struct qn_draw without_indices;
 
-    assert(!qn_render_is_full(render));
     if (!draw->indirect_address && !(draw->count && draw->instances))
         return true;
     if (QN_UNLIKELY(draw->index_size_B && !draw->index_limit_B)) {

@@ -18,6 +18,7 @@
 #define QN_MAX_CAPTURE_BUFFERS 4
 #define QN_MAX_VARYING_WORDS 124
 #define QN_MAX_SAMPLE_WORDS 32
+#define QN_POLYGON_STIPPLE_PX 32
 
 /* The 64-bit arguments that a launch program passes to every stage. */
 enum qn_root {
@@ -77,8 +78,10 @@ struct qn_vertex_values {
 };
 
 struct qn_fragment_values {
-    float blend_constant[4]; /* Not clamped. */
-    uint32_t sample_mask;    /* For qn_fragment_key.masks_samples. */
+    float blend_constant[4];    /* Not clamped. */
+    uint32_t sample_mask;       /* For qn_fragment_key.masks_samples. */
+    float min_depth, max_depth; /* Depth that the shader writes is clamped to these. */
+    uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX]; /* Rows; the top bit is the left pixel. */
 };
 
 /* Has the layout of an indirect dispatch's arguments. */

@@ -85,6 +85,12 @@ struct qn_blend_key {
     struct qn_blend_equation rgb, alpha;
 };
 
+/* Which of the fragments that the rasteriser makes are dropped. */
+enum qn_pattern {
+    QN_PATTERN_NONE,
+    QN_PATTERN_POLYGON_STIPPLE,
+};
+
 struct qn_fragment_key {
     struct qn_sampling_key sampling;
     struct qn_blend_key blend[QN_MAX_ATTACHMENTS];
@@ -94,6 +100,8 @@ struct qn_fragment_key {
     bool alpha_to_coverage, alpha_to_one;
     bool masks_samples;        /* qn_fragment_values.sample_mask excludes some sample. */
     uint8_t point_coord_slots; /* Bit i: VARYING_SLOT_TEX0 + i reads the point coordinate. */
+    uint8_t pattern;           /* enum qn_pattern */
+    uint8_t padding[3];
 };
 
 #define QN_NO_ROOT UINT8_MAX

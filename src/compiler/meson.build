@@ -4,7 +4,7 @@ qn_compiler_files = files(
   'builtin.c', 'compiler.c', 'options.c', 'preprocess.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/capture.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
-  'passes/optimize.c', 'passes/preamble.c',
+  'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/side_effects.c', 'passes/sink_outputs.c',
   'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',

@@ -93,6 +93,8 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
 {
     struct qn_context *context = qn_context(pipe);
     struct blitter_context *blitter = context->blitter;
+    if (info->render_condition_enable && context->condition_failed)
+        return;
     if ((info->mask & PIPE_MASK_RGBA) && !util_blitter_is_blit_supported(blitter, info)) {
         qn_log("cannot blit from %s to %s", util_format_short_name(info->src.format),
                util_format_short_name(info->dst.format));

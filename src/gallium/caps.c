@@ -9,6 +9,8 @@
 
 /* A vertex shader's outputs and texture operands share 128 publication words. */
 #define MAX_VARYINGS 26
+/* OpenGL 3.2 asks for 128 components. The position is four of them, which leaves the GPU's 124. */
+#define MAX_FRAGMENT_INPUTS 32
 #define MAX_SHADER_SIZE 16384
 #define MAX_WORKGROUPS 65535
 #define MAX_POINT_SIZE_PX 511.0f
@@ -30,7 +32,7 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_CONTROL_FLOW_DEPTH:
         return MAX_SHADER_SIZE;
     case PIPE_SHADER_CAP_MAX_INPUTS:
-        return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : MAX_VARYINGS;
+        return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : MAX_FRAGMENT_INPUTS;
     case PIPE_SHADER_CAP_MAX_OUTPUTS:
         return stage == PIPE_SHADER_VERTEX ? MAX_VARYINGS : QN_MAX_RENDER_TARGETS;
     case PIPE_SHADER_CAP_MAX_TEMPS:
@@ -86,8 +88,8 @@ static int get_compute_param(UNUSED struct pipe_screen *screen, UNUSED enum pipe
 
 static void set_shader_caps(struct pipe_caps *caps)
 {
-    caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 130;
-    caps->essl_feature_level = 300;
+    caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 330;
+    caps->essl_feature_level = 310;
     caps->max_varyings = MAX_VARYINGS;
     caps->packed_uniforms = true;
     caps->constant_buffer_offset_alignment = 16;
@@ -134,6 +136,8 @@ static void set_texture_caps(struct pipe_caps *caps)
 
 static void set_geometry_caps(struct pipe_caps *caps)
 {
+    caps->draw_indirect = true;
+    caps->quads_follow_provoking_vertex_convention = true;
     caps->primitive_restart = true;
     caps->primitive_restart_fixed_index = true;
     caps->vertex_element_instance_divisor = true;
@@ -164,6 +168,7 @@ static void set_framebuffer_caps(struct pipe_caps *caps)
     caps->indep_blend_func = true;
     caps->clear_scissored = true;
     caps->occlusion_query = true;
+    caps->conditional_render = true;
     caps->dithering = false;
 }
 

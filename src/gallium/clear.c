@@ -38,7 +38,7 @@ static void clear(struct pipe_context *pipe, unsigned buffers,
                   double depth, unsigned stencil)
 {
     struct qn_context *context = qn_context(pipe);
-    struct qn_batch *batch = qn_batch_current(context);
+    struct qn_batch *batch = context->condition_failed ? NULL : qn_batch_current(context);
     if (!batch)
         return;
 

@@ -56,6 +56,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_compute(pipe);
     qn_context_init_fences(pipe);
     qn_context_init_queries(pipe);
+    qn_context_init_rasterizer(pipe);
     qn_context_init_shaders(pipe);
     qn_context_init_state(pipe);
     qn_context_init_textures(pipe);

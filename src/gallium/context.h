@@ -41,9 +41,14 @@ struct qn_stage_state {
     uint64_t roots[QN_ROOT_COUNT];
 };
 
+#define QN_FACES 2
+
 struct qn_rasterizer {
     struct pipe_rasterizer_state base;
     struct qn_raster_state raster;
+    /* Only one polygon mode for both faces has run on silicon. If they differ, triangles are drawn
+     * with each of these states in turn: back faces, then front faces. Otherwise NULL. */
+    struct qn_rasterizer *faces;
 };
 
 struct qn_depth_stencil {
@@ -107,6 +112,7 @@ struct qn_context {
     enum mesa_prim capture_primitive;
     struct qn_query *occlusion_query;
     struct qn_timestamps timestamps;
+    bool condition_failed; /* conditional rendering drops draws, clears and blits */
     bool queries_paused, counts_primitives;
     uint64_t primitives_generated, primitives_captured;
 
@@ -159,10 +165,16 @@ void qn_context_init_compute(struct pipe_context *pipe);
 bool qn_context_init_draws(struct pipe_context *pipe);
 void qn_context_init_fences(struct pipe_context *pipe);
 void qn_context_init_queries(struct pipe_context *pipe);
+void qn_context_init_rasterizer(struct pipe_context *pipe);
 void qn_context_init_shaders(struct pipe_context *pipe);
 void qn_context_init_state(struct pipe_context *pipe);
 void qn_context_init_textures(struct pipe_context *pipe);
 void qn_context_init_transfers(struct pipe_context *pipe);
+
+/* ---- rasterizer.c ---- */
+
+/* Points, lines or triangles: what the draw's primitives become under the polygon mode. */
+enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
 
 /* ---- shaders.c ---- */
 
@@ -204,6 +216,10 @@ uint32_t qn_captured_vertex_count(const struct pipe_stream_output_target *base);
 
 /* ---- draw.c ---- */
 
+/* The batch to draw into, with room for one draw. NULL if memory ran out. */
+struct qn_batch *qn_batch_for_draw(struct qn_context *context);
+/* Records a draw with the bound state. `mode`, which the GPU must have, sets its primitive. */
+void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw);
 /* Fills in where an indexed draw's indices are, uploading them if they are the application's. */
 void qn_bind_indices(struct qn_batch *batch, const struct pipe_draw_info *info,
                      const struct pipe_draw_start_count_bias *range, struct qn_draw *draw);

@@ -2,6 +2,7 @@
 #include "gallium/context.h"
 #include "gallium/resource.h"
 #include "indices/u_primconvert.h"
+#include "util/u_blitter.h"
 #include "util/u_draw.h"
 #include "util/u_inlines.h"
 #include "util/u_prim.h"
@@ -35,6 +36,18 @@ static struct qn_hw_viewport convert_viewport(const struct pipe_viewport_state *
     return result;
 }
 
+/* The GPU clamps interpolated depth, but not what a shader writes. */
+static void update_depth_limits(struct qn_context *context)
+{
+    const struct qn_hw_viewport *viewport = &context->draw_state.viewport;
+    bool to_range = context->draw_state.raster.depth_clamp;
+    float near = to_range ? viewport->translate_z : 0;
+    float far = to_range ? near + viewport->scale_z : 1;
+    context->fragment_values.min_depth = MIN2(near, far);
+    context->fragment_values.max_depth = MAX2(near, far);
+    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+}
+
 static void update_fixed_function(struct qn_context *context, const struct qn_batch *batch)
 {
     struct qn_draw_state *state = &context->draw_state;
@@ -42,6 +55,8 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->raster = rasterizer->raster;
     state->raster.lines_cover_pixel = batch->target.samples > 1 && !rasterizer->base.multisample;
     state->viewport = convert_viewport(&context->viewport, rasterizer->base.clip_halfz);
+    if (context->fragment.program->info.fragment.writes_depth)
+        update_depth_limits(context);
 
     const struct pipe_scissor_state *scissor = &context->scissor;
     state->scissor_test = rasterizer->base.scissor;
@@ -80,8 +95,8 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
     }
 }
 
-/* The batch to draw into. Whatever the last draw put into another is marked dirty. */
-static struct qn_batch *batch_for_draw(struct qn_context *context)
+/* Whatever the last draw put into another batch is marked dirty. */
+struct qn_batch *qn_batch_for_draw(struct qn_context *context)
 {
     struct qn_batch *batch = qn_batch_current(context);
     if (batch && (qn_render_is_full(batch->render) || qn_batch_counters_are_full(batch))) {
@@ -155,27 +170,56 @@ void qn_bind_indices(struct qn_batch *batch, const struct pipe_draw_info *info,
     }
 }
 
+static void record_draw(struct qn_batch *batch, enum mesa_prim mode, const struct qn_draw *draw)
+{
+    struct qn_context *context = batch->context;
+    if (!update_state(context, batch, mode))
+        return;
+    if (batch->out_of_memory || !qn_render_draw(batch->render, &context->draw_state, draw))
+        batch->out_of_memory = true;
+
+    batch->drawn |= context->attachments_drawn;
+    if (context->attachments_written & ~batch->stored)
+        qn_batch_store(batch, context->attachments_written);
+}
+
+void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw)
+{
+    struct pipe_context *pipe = &batch->context->base;
+    struct qn_rasterizer *both_faces = batch->context->rasterizer;
+    draw->primitive = primitives[mode];
+    if (QN_LIKELY(!both_faces->faces) || u_reduced_prim(mode) != MESA_PRIM_TRIANGLES) {
+        record_draw(batch, mode, draw);
+        return;
+    }
+    for (unsigned i = 0; i < QN_FACES; i++) {
+        pipe->bind_rasterizer_state(pipe, &both_faces->faces[i]);
+        record_draw(batch, mode, draw);
+    }
+    pipe->bind_rasterizer_state(pipe, both_faces);
+}
+
 static void rasterise(struct qn_context *context, const struct pipe_draw_info *info,
+                      const struct pipe_draw_indirect_info *indirect,
                       const struct pipe_draw_start_count_bias *range)
 {
-    struct qn_batch *batch = batch_for_draw(context);
-    if (!batch || !update_state(context, batch, info->mode))
+    struct qn_batch *batch = qn_batch_for_draw(context);
+    if (!batch)
         return;
 
     struct qn_draw draw = {
-        .primitive = primitives[info->mode],
         .count = range->count,
         .instances = info->instance_count,
         .first_vertex = (int32_t)range->start,
     };
     if (info->index_size)
         qn_bind_indices(batch, info, range, &draw);
-    if (batch->out_of_memory || !qn_render_draw(batch->render, &context->draw_state, &draw))
-        batch->out_of_memory = true;
-
-    batch->drawn |= context->attachments_drawn;
-    if (context->attachments_written & ~batch->stored)
-        qn_batch_store(batch, context->attachments_written);
+    if (indirect) {
+        struct qn_bo *arguments = qn_resource(indirect->buffer)->bo;
+        qn_batch_read(batch, arguments);
+        draw.indirect_address = arguments->address + indirect->offset;
+    }
+    qn_rasterise(batch, info->mode, &draw);
 }
 
 /* The GPU lacks quads and polygons, and its fans go wrong if their first vertex provokes. */
@@ -210,7 +254,20 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
             qn_capture_draw(context, info, &range);
         /* Vertex shaders have no other effect, so a discarded draw need not run. */
         if (!context->rasterizer->base.rasterizer_discard)
-            rasterise(context, info, &range);
+            rasterise(context, info, NULL, &range);
+    }
+}
+
+/* The GPU reads the arguments itself, unless the CPU must convert or count the primitives. */
+static void draw_indirect(struct qn_context *context, const struct pipe_draw_info *info,
+                          const struct pipe_draw_indirect_info *indirect)
+{
+    if (needs_conversion(context, info->mode) || context->capture_target_count ||
+        context->counts_primitives) {
+        qn_perf_warning("reading the arguments of an indirect draw on the CPU");
+        util_draw_indirect(&context->base, info, 0, indirect);
+    } else if (!context->rasterizer->base.rasterizer_discard) {
+        rasterise(context, info, indirect, &(struct pipe_draw_start_count_bias){0});
     }
 }
 
@@ -220,6 +277,12 @@ static void draw_ranges(struct qn_context *context, const struct pipe_draw_info 
 {
     if (!info->instance_count || !context->vertex.source || !context->vertex_layout)
         return;
+    if (context->condition_failed && !context->blitter->running)
+        return;
+    if (indirect && indirect->buffer) {
+        draw_indirect(context, info, indirect);
+        return;
+    }
     if (indirect && indirect->count_from_stream_output) {
         unsigned vertices = qn_captured_vertex_count(indirect->count_from_stream_output);
         draw_range(context, info, (struct pipe_draw_start_count_bias){.count = vertices});

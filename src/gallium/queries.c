@@ -124,6 +124,27 @@ static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handl
     return true;
 }
 
+static bool result_is_ready(struct qn_context *context, const struct qn_query *query)
+{
+    util_dynarray_foreach (&query->counters, struct counter, counter) {
+        if (qn_bo_is_busy(context, counter->bo, QN_WRITERS))
+            return false;
+    }
+    return true;
+}
+
+/* The GPU cannot skip a draw, so the CPU decides. A mode that need not wait ends no pass. */
+static void set_render_condition(struct pipe_context *pipe, struct pipe_query *handle,
+                                 bool inverted, enum pipe_render_cond_flag mode)
+{
+    struct qn_context *context = qn_context(pipe);
+    bool waits = mode == PIPE_RENDER_COND_WAIT || mode == PIPE_RENDER_COND_BY_REGION_WAIT;
+    union pipe_query_result result = {.u64 = 0};
+    context->condition_failed =
+        handle && (waits || result_is_ready(context, (struct qn_query *)handle)) &&
+        get_query_result(pipe, handle, true, &result) && (result.u64 != 0) == inverted;
+}
+
 static void set_active_query_state(struct pipe_context *pipe, bool active)
 {
     qn_context(pipe)->queries_paused = !active;
@@ -185,5 +206,6 @@ void qn_context_init_queries(struct pipe_context *pipe)
     pipe->begin_query = begin_query;
     pipe->end_query = end_query;
     pipe->get_query_result = get_query_result;
+    pipe->render_condition = set_render_condition;
     pipe->set_active_query_state = set_active_query_state;
 }

@@ -62,13 +62,6 @@ void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key 
     }
 }
 
-static bool draws_points(const struct qn_context *context)
-{
-    return context->primitive == MESA_PRIM_POINTS ||
-           (context->primitive == MESA_PRIM_TRIANGLES &&
-            context->rasterizer->raster.polygon_mode == QN_HW_POLYGON_MODE_POINT);
-}
-
 static void make_vertex_key(const struct qn_context *context, struct qn_program_key *key)
 {
     const struct pipe_rasterizer_state *rasterizer = &context->rasterizer->base;
@@ -76,7 +69,7 @@ static void make_vertex_key(const struct qn_context *context, struct qn_program_
     key->vertex.varyings = context->fragment.program->info.fragment.varyings;
     key->vertex.clip_distance_mask = rasterizer->clip_plane_enable;
     key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz;
-    if (draws_points(context)) {
+    if (qn_rasterised_primitive(context) == MESA_PRIM_POINTS) {
         key->vertex.point_size =
             rasterizer->point_size_per_vertex ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_FIXED;
     }
@@ -96,6 +89,9 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     key->logic_op = blend->logic_op;
     if (context->primitive == MESA_PRIM_POINTS)
         key->point_coord_slots = (uint8_t)context->rasterizer->base.sprite_coord_enable;
+    if (context->rasterizer->base.poly_stipple_enable &&
+        qn_rasterised_primitive(context) == MESA_PRIM_TRIANGLES)
+        key->pattern = QN_PATTERN_POLYGON_STIPPLE;
 
     if (batch->target.samples > 1 && context->rasterizer->base.multisample) {
         key->alpha_to_coverage = blend->alpha_to_coverage;

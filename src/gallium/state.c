@@ -8,57 +8,6 @@ static void delete_state(UNUSED struct pipe_context *pipe, void *state)
     free(state);
 }
 
-/* The GPU has one polygon mode for both faces: take that of a face which is drawn. */
-static enum qn_hw_polygon_mode polygon_mode(const struct pipe_rasterizer_state *state)
-{
-    switch (state->cull_face & PIPE_FACE_FRONT ? state->fill_back : state->fill_front) {
-    case PIPE_POLYGON_MODE_LINE:
-        return QN_HW_POLYGON_MODE_LINE;
-    case PIPE_POLYGON_MODE_POINT:
-        return QN_HW_POLYGON_MODE_POINT;
-    default:
-        return QN_HW_POLYGON_MODE_FILL;
-    }
-}
-
-static void *create_rasterizer(UNUSED struct pipe_context *pipe,
-                               const struct pipe_rasterizer_state *state)
-{
-    struct qn_rasterizer *rasterizer = malloc(sizeof(*rasterizer));
-    if (!rasterizer)
-        return NULL;
-    enum qn_hw_polygon_mode mode = polygon_mode(state);
-    const bool biased[] = {
-        [QN_HW_POLYGON_MODE_FILL] = state->offset_tri,
-        [QN_HW_POLYGON_MODE_LINE] = state->offset_line,
-        [QN_HW_POLYGON_MODE_POINT] = state->offset_point,
-    };
-    rasterizer->base = *state;
-    rasterizer->raster = (struct qn_raster_state){
-        .cull_front = state->cull_face & PIPE_FACE_FRONT,
-        .cull_back = state->cull_face & PIPE_FACE_BACK,
-        .front_is_ccw = state->front_ccw,
-        .first_vertex_provokes = state->flatshade_first,
-        .depth_clamp = !state->depth_clip_near,
-        .point_origin_lower_left = state->sprite_coord_mode == PIPE_SPRITE_COORD_LOWER_LEFT,
-        .polygon_mode = mode,
-        .line_width_px = state->line_rectangular ? state->line_width : roundf(state->line_width),
-        .depth_bias = biased[mode],
-        .bias_units = state->offset_units,
-        .bias_slope = state->offset_scale,
-        .bias_clamp = state->offset_clamp,
-    };
-    return rasterizer;
-}
-
-static void bind_rasterizer(struct pipe_context *pipe, void *state)
-{
-    struct qn_context *context = qn_context(pipe);
-    context->rasterizer = state;
-    context->dirty |= QN_DIRTY_VERTEX_KEY | QN_DIRTY_FRAGMENT_KEY | QN_DIRTY_FIXED_FUNCTION;
-    context->vertex.dirty |= QN_STAGE_DIRTY_VALUES;
-}
-
 static enum qn_hw_compare compare_function(enum pipe_compare_func function)
 {
     static_assert((int)PIPE_FUNC_LESS == QN_HW_COMPARE_LESS &&
@@ -194,18 +143,6 @@ static void set_viewport_states(struct pipe_context *pipe, UNUSED unsigned first
     qn_context(pipe)->dirty |= QN_DIRTY_FIXED_FUNCTION;
 }
 
-/* Mesa passes clip planes to the vertex shader as uniforms. */
-static void set_clip_state(UNUSED struct pipe_context *pipe,
-                           UNUSED const struct pipe_clip_state *planes)
-{
-}
-
-/* OpenGL ES has no polygon stipple, and it is not implemented. */
-static void set_polygon_stipple(UNUSED struct pipe_context *pipe,
-                                UNUSED const struct pipe_poly_stipple *pattern)
-{
-}
-
 static void set_framebuffer_state(struct pipe_context *pipe,
                                   const struct pipe_framebuffer_state *framebuffer)
 {
@@ -237,9 +174,6 @@ static void destroy_surface(UNUSED struct pipe_context *pipe, struct pipe_surfac
 
 void qn_context_init_state(struct pipe_context *pipe)
 {
-    pipe->create_rasterizer_state = create_rasterizer;
-    pipe->bind_rasterizer_state = bind_rasterizer;
-    pipe->delete_rasterizer_state = delete_state;
     pipe->create_depth_stencil_alpha_state = create_depth_stencil;
     pipe->bind_depth_stencil_alpha_state = bind_depth_stencil;
     pipe->delete_depth_stencil_alpha_state = delete_state;
@@ -252,8 +186,6 @@ void qn_context_init_state(struct pipe_context *pipe)
     pipe->set_stencil_ref = set_stencil_ref;
     pipe->set_scissor_states = set_scissor_states;
     pipe->set_viewport_states = set_viewport_states;
-    pipe->set_clip_state = set_clip_state;
-    pipe->set_polygon_stipple = set_polygon_stipple;
     pipe->set_framebuffer_state = set_framebuffer_state;
     pipe->create_surface = create_surface;
     pipe->surface_destroy = destroy_surface;

@@ -111,6 +111,12 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
     return any;
 }
 
+static nir_def *clamp_depth(nir_builder *b, struct qn_lowering *state, nir_def *depth)
+{
+    return nir_fclamp(b, depth, QN_STAGE_VALUE(b, state, struct qn_fragment_values, min_depth),
+                      QN_STAGE_VALUE(b, state, struct qn_fragment_values, max_depth));
+}
+
 /* Supplying depth or stencil tests only the survivors, so the rest are killed first. */
 static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def *depth,
                               nir_def *stencil)
@@ -149,7 +155,7 @@ nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
     if (nir->info.fs.early_fragment_tests) {
         info->needs_earlier_fragments |= kills || nir->info.writes_memory;
     } else if (depth || stencil) {
-        test_with_outputs(b, live, kills, depth, stencil);
+        test_with_outputs(b, live, kills, depth ? clamp_depth(b, state, depth) : NULL, stencil);
         info->writes_depth = depth;
         info->writes_stencil = stencil;
     } else if (kills || nir->info.writes_memory) {

@@ -7,16 +7,17 @@
 
 /* In the order in which the hardware wants them. */
 enum model {
-    MODEL_UNUSED,
     MODEL_SMOOTH,
     MODEL_FLAT,
     MODEL_LINEAR,
+    MODEL_COUNT,
 };
 
 struct inputs {
     struct qn_lowering *state;
     const struct qn_fragment_key *key;
-    uint8_t models[WORD_NAMES], coefficients[WORD_NAMES];
+    /* Not 0 if read. A word that is read under two models is passed twice. */
+    uint8_t coefficients[MODEL_COUNT][WORD_NAMES];
     unsigned primitive_id, depth, point_coord; /* Coefficient numbers. */
     nir_def *centroid;                         /* NULL with one sample. */
     nir_def *centre_w, *centroid_w;
@@ -93,7 +94,7 @@ static bool note_input(UNUSED nir_builder *b, nir_intrinsic_instr *load, void *d
         info->reads_primitive_id = true;
     } else if (input.slot != VARYING_SLOT_FACE && input.slot != VARYING_SLOT_LAYER) {
         u_foreach_bit(i, mask)
-            inputs->models[4 * input.slot + i] = input.model;
+            inputs->coefficients[input.model][4 * input.slot + i] = 1;
     }
     return false;
 }
@@ -108,9 +109,9 @@ static void assign_coefficients(struct inputs *inputs)
     };
     unsigned words = 0;
 
-    for (unsigned model = MODEL_SMOOTH; model <= MODEL_LINEAR; model++) {
+    for (unsigned model = 0; model < MODEL_COUNT; model++) {
         for (unsigned name = 0; name < WORD_NAMES; name++) {
-            if (inputs->models[name] != model)
+            if (!inputs->coefficients[model][name])
                 continue;
             if (words == QN_MAX_VARYING_WORDS) {
                 qn_lowering_fail(inputs->state, "the shader reads more than %d varying components",
@@ -118,7 +119,7 @@ static void assign_coefficients(struct inputs *inputs)
                 return;
             }
             info->varyings.words[words++] = name;
-            inputs->coefficients[name] = words;
+            inputs->coefficients[model][name] = words;
             ++*counts[model];
         }
     }
@@ -135,15 +136,15 @@ static nir_def *load_flat(nir_builder *b, unsigned coefficient)
 static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const struct input *input,
                              unsigned component)
 {
-    unsigned name = 4 * input->slot + component, coefficient = inputs->coefficients[name];
+    unsigned coefficient = inputs->coefficients[input->model][4 * input->slot + component];
     nir_def *position = input->at_centroid ? inputs->centroid : NULL;
 
-    if (inputs->models[name] == MODEL_FLAT)
+    if (input->model == MODEL_FLAT)
         return load_flat(b, coefficient);
 
     nir_def *value = qn_nir_interpolate(b, coefficient, position);
 
-    if (inputs->models[name] == MODEL_LINEAR)
+    if (input->model == MODEL_LINEAR)
         return value;
     return qn_nir_project(b, coefficient, value, position ? inputs->centroid_w : inputs->centre_w);
 }

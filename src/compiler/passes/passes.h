@@ -82,6 +82,8 @@ bool qn_nir_lower_capture(nir_shader *nir, struct qn_lowering *state,
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key);
 
+bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state, enum qn_pattern pattern);
+
 /* Kills and tests samples. Returns the mask of those that survive, valid at the shader's end. */
 nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
                                const struct qn_fragment_key *key, const struct qn_outputs *outputs);
