@@ -119,6 +119,14 @@ void clear_to(uint32_t colour)
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
 }
 
+GLuint make_vertex_array(void)
+{
+    GLuint array;
+    glGenVertexArrays(1, &array);
+    glBindVertexArray(array);
+    return array;
+}
+
 GLuint make_buffer(GLenum target, const void *data, size_t size_B)
 {
     GLuint buffer;
@@ -187,11 +195,15 @@ GLuint make_texture_framebuffer(GLuint texture, int level)
 static void draw_clip_rectangle(float left, float bottom, float right, float top, float z)
 {
     const float corners[] = {left, bottom, z, right, bottom, z, left, top, z, right, top, z};
+    GLint array = 0; /* Only the default one may point at the application's memory. */
+    glGetIntegerv(GL_VERTEX_ARRAY_BINDING, &array);
     glBindBuffer(GL_ARRAY_BUFFER, 0);
-    glVertexAttribPointer(0, 3, GL_FLOAT, GL_FALSE, 0, corners);
+    GLuint buffer = array ? make_buffer(GL_ARRAY_BUFFER, corners, sizeof(corners)) : 0;
+    glVertexAttribPointer(0, 3, GL_FLOAT, GL_FALSE, 0, buffer ? NULL : corners);
     glEnableVertexAttribArray(0);
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
     glDisableVertexAttribArray(0);
+    glDeleteBuffers(1, &buffer);
 }
 
 static float to_clip(int position, int extent)

@@ -1,7 +1,7 @@
 /*
- * What the OpenGL ES tests share: registration, a fresh context each, drawing and pixel checks.
+ * What the OpenGL tests share: registration, a fresh context each, drawing and pixel checks.
  *
- * A test starts with an ES 3.0 context and a bound RGBA8 framebuffer of SIZE x SIZE pixels, without
+ * A test starts with a new context and a bound RGBA8 framebuffer of SIZE x SIZE pixels, without
  * depth, cleared to zero. It fails if it leaves a GL error. Every pixel that it reads goes into its
  * digest, which test_gl.py compares between the ways in which the stack can run.
  */
@@ -13,8 +13,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
-#include <GLES3/gl3.h>
+#include <GL/gl.h>
+#include <GLES3/gl31.h>
 #include <cmocka.h>
 
 #define SIZE 64
@@ -31,6 +33,14 @@
 
 /* Shader source without quotation marks. */
 #define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
+#define GLSL330(...) "#version 330\n" #__VA_ARGS__
+
+/* The context is the newest that the driver offers. All three accept GLSL ES 3.00. */
+enum test_api {
+    API_ES,
+    API_CORE, /* with a vertex array bound */
+    API_COMPATIBILITY,
+};
 
 enum test_kind {
     TEST_LIGHT,
@@ -38,20 +48,22 @@ enum test_kind {
     TEST_FAULTING, /* makes a job fail, so it runs only if named in full */
 };
 
-void register_test(const char *name, void (*run)(void), enum test_kind kind);
+void register_test(const char *name, void (*run)(void), enum test_kind kind, enum test_api api);
 
-#define REGISTERED_TEST(name, kind)                                                                \
+#define REGISTERED_TEST(name, kind, api)                                                           \
     static void name(void);                                                                        \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
-        register_test(#name, name, kind);                                                          \
+        register_test(#name, name, kind, api);                                                     \
     }                                                                                              \
     static void name(void)
 
 /* Defines a test: GL_TEST(what_it_shows) { ... }. */
-#define GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT)
-#define HEAVY_GL_TEST(name) REGISTERED_TEST(name, TEST_HEAVY)
-#define FAULTING_TEST(name) REGISTERED_TEST(name, TEST_FAULTING)
+#define GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT, API_ES)
+#define CORE_GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT, API_CORE)
+#define COMPATIBILITY_GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT, API_COMPATIBILITY)
+#define HEAVY_GL_TEST(name) REGISTERED_TEST(name, TEST_HEAVY, API_ES)
+#define FAULTING_TEST(name) REGISTERED_TEST(name, TEST_FAULTING, API_ES)
 
 /* A context that shares objects with the current one, and a way to use it on any thread. */
 EGLContext create_shared_context(void);
@@ -76,6 +88,7 @@ GLuint use_attribute_program(void);
 void set_colour(uint32_t colour);
 GLint uniform(const char *name);
 
+GLuint make_vertex_array(void);
 GLuint make_buffer(GLenum target, const void *data, size_t size_B);
 /* Nearest filtering. `pixels`, which may be NULL, are for GL_RGBA8. */
 GLuint make_texture(GLenum format, int levels, int width, int height, const uint32_t *pixels);

@@ -15,6 +15,7 @@ struct test {
     const char *name;
     void (*run)(void);
     enum test_kind kind;
+    enum test_api api;
 };
 
 static struct test tests[MAX_TESTS];
@@ -24,10 +25,10 @@ static EGLContext test_context;
 static uint64_t digest;
 static bool any_renderer;
 
-void register_test(const char *name, void (*run)(void), enum test_kind kind)
+void register_test(const char *name, void (*run)(void), enum test_kind kind, enum test_api api)
 {
     assert_true(test_count < MAX_TESTS);
-    tests[test_count++] = (struct test){name, run, kind};
+    tests[test_count++] = (struct test){name, run, kind, api};
 }
 
 void add_to_digest(const void *data, size_t size_B)
@@ -40,6 +41,17 @@ static EGLContext create_context(EGLContext shared)
 {
     static const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
     return eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, attributes);
+}
+
+static EGLContext create_test_context(enum test_api api)
+{
+    static const EGLint core[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 2,
+                                  EGL_NONE};
+    eglBindAPI(api == API_ES ? EGL_OPENGL_ES_API : EGL_OPENGL_API);
+    if (api == API_ES)
+        return create_context(EGL_NO_CONTEXT);
+    return eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT,
+                            api == API_CORE ? core : NULL);
 }
 
 EGLContext create_shared_context(void)
@@ -68,12 +80,14 @@ void destroy_context(EGLContext context)
 static void run_in_new_context(void **state)
 {
     const struct test *test = *state;
-    test_context = create_context(EGL_NO_CONTEXT);
+    test_context = create_test_context(test->api);
     assert_true(test_context && make_current(test_context));
     const char *renderer = (const char *)glGetString(GL_RENDERER);
     if (!any_renderer && strncmp(renderer, "Quince", strlen("Quince")) != 0)
         fail_msg("the renderer is %s: start the tests with `quince run`", renderer);
 
+    if (test->api == API_CORE)
+        make_vertex_array();
     glDisable(GL_DITHER);
     make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
     clear_to(BLANK);

@@ -13,7 +13,8 @@ executable(
     'test_shaders.c',
     'test_textures.c',
   ),
-  dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dep_m, dep_threads],
+  dependencies: [dependency('cmocka'), dependency('egl'), dependency('opengl'),
+                 dependency('glesv2'), dep_m, dep_threads],
 )
 
 executable('show-window', 'show_window.c',
