@@ -60,14 +60,14 @@ struct qn_descriptor qn_texture_descriptor(const struct qn_image_view *view)
     return descriptor;
 }
 
-struct qn_descriptor qn_null_texture_descriptor(uint64_t zeros_address, bool alpha_one)
+struct qn_descriptor qn_null_texture_descriptor(uint64_t zeros_address,
+                                                enum qn_hw_dimension dimension)
 {
     const struct qn_hw_texture texture = {
-        .dimension = QN_HW_DIMENSION_2D,
+        .dimension = dimension,
         .layout = QN_HW_LAYOUT_TILED,
         .channels = QN_HW_CHANNELS_8,
-        .swizzle = {QN_HW_SWIZZLE_ZERO, QN_HW_SWIZZLE_ZERO, QN_HW_SWIZZLE_ZERO,
-                    alpha_one ? QN_HW_SWIZZLE_ONE : QN_HW_SWIZZLE_ZERO},
+        .swizzle = {QN_HW_SWIZZLE_ZERO, QN_HW_SWIZZLE_ZERO, QN_HW_SWIZZLE_ZERO, QN_HW_SWIZZLE_ONE},
         .width_px = 1,
         .height_px = 1,
         .layers = 1,

@@ -20,8 +20,9 @@ struct qn_image_view {
 
 struct qn_descriptor qn_texture_descriptor(const struct qn_image_view *view);
 
-/* A 2D descriptor that reads as (0, 0, 0, `alpha_one`), given the address of a page of zeros. */
-struct qn_descriptor qn_null_texture_descriptor(uint64_t zeros_address, bool alpha_one);
+/* A descriptor that reads as (0, 0, 0, 1), given the address of a page of zeros. */
+struct qn_descriptor qn_null_texture_descriptor(uint64_t zeros_address,
+                                                enum qn_hw_dimension dimension);
 
 /* For a tile export or an image store to `first_level`. An array dimension makes it layered. Values
  * are stored as they come: sRGB encoding is the shader's work. */

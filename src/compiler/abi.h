@@ -12,7 +12,10 @@
 #define QN_MAX_ATTRIBUTES 16
 #define QN_MAX_ATTACHMENTS 8
 #define QN_MAX_TEXTURES 32
-#define QN_MAX_SAMPLERS 16 /* The fetch sampler may take one more slot. */
+#define QN_MAX_SAMPLERS 16
+#define QN_MAX_SAMPLER_SLOTS 17 /* With those that the compiler adds. */
+#define QN_MAX_IMAGES 8
+#define QN_MAX_BUFFER_TEXELS (1u << 27)
 #define QN_MAX_UNIFORM_BUFFERS 16
 #define QN_MAX_STORAGE_BUFFERS 16
 #define QN_MAX_CAPTURE_BUFFERS 4
@@ -27,7 +30,7 @@ enum qn_root {
     QN_ROOT_BUFFERS,       /* struct qn_buffer_range[]: uniform buffers, then storage buffers. */
     QN_ROOT_STAGE_VALUES,  /* struct qn_{vertex,fragment,compute,background}_values. */
     QN_ROOT_SHARED_MEMORY, /* The shared-memory root, for compute. */
-    QN_ROOT_TEXTURE_VALUES, /* struct qn_texture_values[], by texture slot. */
+    QN_ROOT_TEXTURE_VALUES, /* struct qn_texture_values[], then struct qn_image_values[]. */
     QN_ROOT_COUNT,
 };
 
@@ -108,4 +111,24 @@ struct qn_texture_values {
     float lod_bias;               /* For qn_sampling_key.biased. */
     float min_lod, max_lod;
     uint32_t mip_mode; /* enum qn_mip_mode */
+
+    uint64_t buffer_address; /* Of width_px texels. QN_BUFFER_SLACK_B bytes must be mapped. */
+    /* For qn_shader_resources.unswizzled_textures: masks of R, G, B and A. The rest are 0. */
+    uint32_t compared_channels, one_channels;
+    float border[4]; /* For qn_sampling_key.added_border; swizzled. */
+};
+
+/*
+ * One level of a storage image, or all zero for none. Its tiles are square, with their elements in
+ * Morton order; a linear image has tiles of one element. An access outside the image, or in a
+ * format of another size, reads zeros and writes nothing.
+ */
+struct qn_image_values {
+    uint64_t address;
+    uint32_t width_px, height_px, layers;
+    uint32_t element_B;
+    uint32_t tile_shift;    /* The logarithm of a tile's edge. */
+    uint32_t row_stride_el; /* From one row of tiles to the next. */
+    uint32_t layer_stride_el;
+    uint32_t padding;
 };

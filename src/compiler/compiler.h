@@ -25,6 +25,10 @@ struct nir_shader_compiler_options;
 struct qn_sampling_key {
     uint32_t biased;            /* The sampler has a LOD bias other than 0. */
     uint32_t clamped_reference; /* Normalised depth stored as float: clamp the compared value. */
+    uint32_t added_border; /* The sampler's border is zero, and the shader adds the real one. */
+    /* The enum pipe_format of each buffer texture. PIPE_FORMAT_NONE reads four words as they are.
+     */
+    uint16_t buffer_formats[QN_MAX_SAMPLERS];
 };
 
 /*
@@ -127,6 +131,15 @@ struct qn_shader_resources {
     uint8_t texture_count;
     uint8_t sampler_count;   /* The fetch sampler not included. */
     bool uses_fetch_sampler; /* It goes in slot sampler_count. */
+    /* Masks by texture slot. */
+    uint32_t described_textures;  /* Read through their descriptors. */
+    uint32_t unswizzled_textures; /* The shader applies the view's swizzle, not the descriptor. */
+    /* For each, a copy of its sampler with a white border follows the fetch sampler. Borders that
+     * find no room among the QN_MAX_SAMPLER_SLOTS stay zero. */
+    uint32_t white_borders;
+    uint8_t texture_dimensions[QN_MAX_TEXTURES]; /* The enum qn_hw_dimension of described ones. */
+    uint8_t image_count;                         /* Their values follow texture_count others. */
+    uint8_t written_images;                      /* A mask. */
     uint8_t uniform_buffer_count;
     uint8_t storage_buffer_count; /* Storage buffer i is range uniform_buffer_count + i. */
     uint16_t stage_values_size_B; /* Only this much of the stage's values is read. */
@@ -202,6 +215,8 @@ const struct nir_shader_compiler_options *qn_nir_options(void);
 
 /* Whether vertex shaders can read attributes of this format. */
 bool qn_supports_attribute_format(enum pipe_format format);
+/* Whether shaders can use it in buffer textures and storage images. */
+bool qn_supports_texel_format(enum pipe_format format);
 
 /*
  * Does, in place, all the work that no key affects. Inputs and outputs may be variables with

@@ -68,11 +68,7 @@ static bool summarise(nir_builder *b, nir_instr *instr, void *data)
     if (instr->type == nir_instr_type_intrinsic) {
         summarise_intrinsic(b->shader->info.stage, nir_instr_as_intrinsic(instr), summary);
     } else if (instr->type == nir_instr_type_tex) {
-        const nir_tex_instr *tex = nir_instr_as_tex(instr);
-        uint32_t slot = BITFIELD_BIT(tex->texture_index);
-
-        summary->sampling.biased |= qn_texture_has_lod(tex) ? slot : 0;
-        summary->sampling.clamped_reference |= tex->is_shadow ? slot : 0;
+        qn_summarise_texture(nir_instr_as_tex(instr), &summary->sampling);
     }
     return false;
 }

@@ -48,6 +48,8 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_TEXTURE_SAMPLERS:
     case PIPE_SHADER_CAP_MAX_SAMPLER_VIEWS:
         return QN_MAX_SAMPLERS;
+    case PIPE_SHADER_CAP_MAX_SHADER_IMAGES:
+        return stage == PIPE_SHADER_FRAGMENT || stage == PIPE_SHADER_COMPUTE ? QN_MAX_IMAGES : 0;
     case PIPE_SHADER_CAP_CONT_SUPPORTED:
     case PIPE_SHADER_CAP_INDIRECT_TEMP_ADDR:
     case PIPE_SHADER_CAP_INDIRECT_CONST_ADDR:
@@ -129,6 +131,12 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->texture_half_float_linear = true;
     caps->seamless_cube_map = true;
     caps->seamless_cube_map_per_texture = true;
+    caps->max_texture_gather_components = 4;
+    caps->texture_buffer_objects = true;
+    caps->texture_buffer_offset_alignment = 16;
+    caps->max_texel_buffer_elements = QN_MAX_BUFFER_TEXELS;
+    caps->nir_images_as_deref = false;
+    caps->copy_between_compressed_and_plain_formats = true;
     caps->anisotropic_filter = true;
     caps->max_texture_anisotropy = 16;
     caps->texture_transfer_modes = PIPE_TEXTURE_TRANSFER_DEFAULT; /* Memory is unified. */

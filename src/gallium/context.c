@@ -13,6 +13,8 @@ static void unbind_stage(struct qn_stage_state *stage)
         pipe_resource_reference(&stage->storage_buffers[i].buffer, NULL);
     for (unsigned i = 0; i < QN_MAX_SAMPLERS; i++)
         pipe_sampler_view_reference(&stage->views[i], NULL);
+    for (unsigned i = 0; i < QN_MAX_IMAGES; i++)
+        pipe_resource_reference(&stage->images[i].resource, NULL);
 }
 
 static void destroy_context(struct pipe_context *pipe)
@@ -55,6 +57,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_clears(pipe);
     qn_context_init_compute(pipe);
     qn_context_init_fences(pipe);
+    qn_context_init_images(pipe);
     qn_context_init_queries(pipe);
     qn_context_init_rasterizer(pipe);
     qn_context_init_shaders(pipe);

@@ -33,6 +33,7 @@ struct qn_stage_state {
     uint32_t writable_storage_buffers; /* a mask */
     struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
     struct qn_sampler *samplers[QN_MAX_SAMPLERS];
+    struct pipe_image_view images[QN_MAX_IMAGES];
     struct qn_sampling_key sampling; /* of all that is bound */
     uint32_t dirty;
 
@@ -164,6 +165,7 @@ void qn_context_init_clears(struct pipe_context *pipe);
 void qn_context_init_compute(struct pipe_context *pipe);
 bool qn_context_init_draws(struct pipe_context *pipe);
 void qn_context_init_fences(struct pipe_context *pipe);
+void qn_context_init_images(struct pipe_context *pipe);
 void qn_context_init_queries(struct pipe_context *pipe);
 void qn_context_init_rasterizer(struct pipe_context *pipe);
 void qn_context_init_shaders(struct pipe_context *pipe);
@@ -196,9 +198,9 @@ void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *valu
 /* Uploads what is dirty of a stage, and returns its launch. */
 uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values);
 
-/* ---- textures.c ---- */
+/* ---- texture_tables.c ---- */
 
-/* Uploads the stage's texture and sampler tables, and sets their roots. */
+/* Uploads the stage's tables of textures, samplers and images, and sets their roots. */
 void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage);
 
 /* ---- queries.c ---- */

@@ -122,6 +122,8 @@ static unsigned buffer_bindings(enum pipe_format format)
     unsigned bindings = PIPE_BIND_CONSTANT_BUFFER | PIPE_BIND_STREAM_OUTPUT;
     if (qn_supports_attribute_format(format))
         bindings |= PIPE_BIND_VERTEX_BUFFER;
+    if (qn_supports_texel_format(format))
+        bindings |= PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_SHADER_IMAGE;
     if (format == PIPE_FORMAT_R8_UINT || format == PIPE_FORMAT_R16_UINT ||
         format == PIPE_FORMAT_R32_UINT)
         bindings |= PIPE_BIND_INDEX_BUFFER;
@@ -131,8 +133,7 @@ static unsigned buffer_bindings(enum pipe_format format)
 static unsigned image_bindings(enum pipe_format pipe)
 {
     struct qn_format format;
-    /* For the stencil view, Mesa would offer stencil textures, which it refuses before ES 3.1. */
-    if (!qn_format_from_pipe(pipe, &format) || pipe == PIPE_FORMAT_X24S8_UINT)
+    if (!qn_format_from_pipe(pipe, &format))
         return 0;
     if (util_format_is_depth_or_stencil(pipe))
         return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_DEPTH_STENCIL;
@@ -154,6 +155,8 @@ static bool is_format_supported(UNUSED struct pipe_screen *screen, enum pipe_for
         return samples == 1 && !(bindings & ~buffer_bindings(format));
 
     unsigned supported = image_bindings(format);
+    if (supported && samples == 1 && qn_supports_texel_format(format))
+        supported |= PIPE_BIND_SHADER_IMAGE;
     if (samples > 1 && !(supported & (PIPE_BIND_RENDER_TARGET | PIPE_BIND_DEPTH_STENCIL)))
         return false;
     return supported && !(bindings & ~supported);

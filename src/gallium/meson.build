@@ -2,7 +2,8 @@ qn_gallium_files = files(
   'batch.c', 'bindings.c', 'blit.c', 'caps.c', 'capture.c', 'clear.c', 'context.c', 'draw.c',
   'fences.c', 'formats.c', 'hazards.c', 'jobs.c', 'launches.c', 'present.c', 'programs.c',
   'queries.c', 'rasterizer.c', 'render_pass.c', 'resource.c', 'samplers.c', 'screen.c', 'shaders.c', 'sharing.c',
-  'state.c', 'texels.c', 'textures.c', 'timestamps.c', 'transfer.c',
+  'state.c', 'texels.c', 'textures.c',
+  'images.c', 'texture_tables.c', 'timestamps.c', 'transfer.c',
   'compute.c', 'dispatch.c',
 )
 

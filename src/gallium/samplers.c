@@ -115,13 +115,19 @@ static uint32_t encode_border(enum qn_hw_number number, unsigned bits, uint32_t 
     }
 }
 
+struct qn_descriptor qn_sampler_white_border_descriptor(const struct qn_sampler *sampler)
+{
+    struct qn_sampler_state state = sampler->state;
+    state.border = QN_HW_BORDER_OPAQUE_WHITE;
+    return qn_sampler_descriptor(&state);
+}
+
 struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
                                                enum pipe_format pipe)
 {
     struct qn_format format;
-    /* The encoding of a shared-exponent border is unknown, so that one stays zero. */
     if (QN_LIKELY(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
-        pipe == PIPE_FORMAT_R9G9B9E5_FLOAT || !qn_format_from_pipe(pipe, &format))
+        qn_sampler_needs_added_border(sampler, pipe) || !qn_format_from_pipe(pipe, &format))
         return sampler->descriptor;
 
     union pipe_color_union colour = sampler->base.border_color;

@@ -41,10 +41,14 @@ struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
                                              const struct qn_source *source)
 {
     const struct qn_sampling_key *relevant = &source->summary.sampling;
-    return (struct qn_sampling_key){
+    struct qn_sampling_key key = {
         .biased = stage->sampling.biased & relevant->biased,
         .clamped_reference = stage->sampling.clamped_reference & relevant->clamped_reference,
+        .added_border = stage->sampling.added_border & relevant->added_border,
     };
+    for (unsigned i = 0; i < QN_MAX_SAMPLERS; i++)
+        key.buffer_formats[i] = stage->sampling.buffer_formats[i] & relevant->buffer_formats[i];
+    return key;
 }
 
 void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key)

@@ -65,6 +65,7 @@ void qn_nir_simplify_textures(nir_shader *nir);
 bool qn_nir_lower_buffers(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
                            const struct qn_sampling_key *key);
+bool qn_nir_lower_images(nir_shader *nir, struct qn_lowering *state); /* After the textures. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 

@@ -2,6 +2,7 @@
  * memory. */
 #include "compiler/passes/textures.h"
 #include "compiler/passes/passes.h"
+#include "hw/images.h"
 #include "isa/isa.h"
 
 /* The LOD word: signed fixed point above a layer, a face, or a face and a cube. */
@@ -39,6 +40,10 @@ static nir_def *query_size(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *level = qn_texture_source(tex, nir_tex_src_lod);
     unsigned axes = tex->def.num_components - tex->is_array;
+
+    if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
+        return QN_TEXTURE_VALUE(b, tex->texture_index, width_px);
+
     nir_def *size = qn_texture_size(b, tex->texture_index, axes, level ? level : nir_imm_int(b, 0));
 
     if (!tex->is_array)
@@ -191,41 +196,50 @@ static bool read_offset(struct qn_lowering *state, const nir_tex_instr *tex, int
     return offset[0] || offset[1] || offset[2];
 }
 
-/* The hardware returns a comparison in one channel; desktop GL's oldest functions want four. */
-static void replicate_comparison(nir_builder *b, nir_tex_instr *tex)
-{
-    unsigned count = tex->def.num_components;
-
-    tex->is_new_style_shadow = true;
-    tex->def.num_components = 1;
-    b->cursor = nir_after_instr(&tex->instr);
-
-    nir_def *all = nir_replicate(b, &tex->def, count);
-
-    nir_def_rewrite_uses_after(&tex->def, all, all->parent_instr);
-}
-
 static bool is_fetch(const nir_tex_instr *tex)
 {
     return tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms;
 }
 
-static bool is_sample(const nir_tex_instr *tex)
+static bool reads_buffer(const nir_tex_instr *tex)
 {
-    return qn_texture_has_lod(tex) || tex->op == nir_texop_tg4;
+    return is_fetch(tex) && tex->sampler_dim == GLSL_SAMPLER_DIM_BUF;
+}
+
+static enum qn_hw_dimension dimension_of(enum qn_tex_target target)
+{
+    switch (target) {
+    case QN_TEX_TARGET_2D_ARRAY:
+        return QN_HW_DIMENSION_2D_ARRAY;
+    case QN_TEX_TARGET_3D:
+        return QN_HW_DIMENSION_3D;
+    case QN_TEX_TARGET_CUBE:
+        return QN_HW_DIMENSION_CUBE;
+    case QN_TEX_TARGET_CUBE_ARRAY:
+        return QN_HW_DIMENSION_CUBE_ARRAY;
+    case QN_TEX_TARGET_2D_MS:
+        return QN_HW_DIMENSION_2D_MS;
+    case QN_TEX_TARGET_2D_MS_ARRAY:
+        return QN_HW_DIMENSION_2D_MS_ARRAY;
+    default:
+        return QN_HW_DIMENSION_2D;
+    }
 }
 
 static bool lower_access(nir_builder *b, const struct textures *textures, nir_tex_instr *tex)
 {
+    struct qn_shader_resources *resources = &textures->state->info.resources;
     struct parameters parameters = {0};
     int offset[3] = {0};
     bool has_offset = read_offset(textures->state, tex, offset);
 
-    if (!find_target(tex, &parameters.target) || !(is_fetch(tex) || is_sample(tex)))
+    if (!find_target(tex, &parameters.target) || !(is_fetch(tex) || qn_texture_is_sampled(tex)))
         return false;
+    resources->described_textures |= BITFIELD_BIT(tex->texture_index);
+    resources->texture_dimensions[tex->texture_index] = dimension_of(parameters.target);
     if (is_fetch(tex)) {
         fetch_parameters(b, tex, &parameters);
-        tex->sampler_index = textures->state->info.resources.sampler_count;
+        tex->sampler_index = resources->sampler_count;
     } else {
         sample_parameters(b, tex, textures->key, &parameters);
     }
@@ -237,8 +251,6 @@ static bool lower_access(nir_builder *b, const struct textures *textures, nir_te
         return false;
     qn_nir_set_texture_words(b, tex, mode->mode, has_offset ? offset : NULL, parameters.words,
                              parameters.count);
-    if (tex->is_shadow && tex->op != nir_texop_tg4 && tex->def.num_components > 1)
-        replicate_comparison(b, tex);
     return true;
 }
 
@@ -258,6 +270,8 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *data)
         nir_def_replace(&tex->def, query_size(b, tex));
     else if (tex->op == nir_texop_query_levels || tex->op == nir_texop_texture_samples)
         nir_def_replace(&tex->def, QN_TEXTURE_VALUE(b, tex->texture_index, levels));
+    else if (reads_buffer(tex))
+        nir_def_replace(&tex->def, qn_fetch_from_buffer(b, tex, textures->key));
     else if (!lower_access(b, textures, tex))
         qn_lowering_fail(textures->state,
                          "the shader uses a texture function that is not supported");
@@ -272,11 +286,24 @@ static bool count_slots(UNUSED nir_builder *b, nir_instr *instr, void *data)
         const nir_tex_instr *tex = nir_instr_as_tex(instr);
 
         resources->texture_count = MAX2(resources->texture_count, tex->texture_index + 1);
-        resources->uses_fetch_sampler |= is_fetch(tex);
-        if (is_sample(tex))
+        resources->uses_fetch_sampler |= is_fetch(tex) && !reads_buffer(tex);
+        if (qn_texture_is_sampled(tex))
             resources->sampler_count = MAX2(resources->sampler_count, tex->sampler_index + 1);
+        if (qn_texture_compares_once(tex) && tex->def.num_components > 1)
+            resources->unswizzled_textures |= BITFIELD_BIT(tex->texture_index);
     }
     return false;
+}
+
+void qn_summarise_texture(const nir_tex_instr *tex, struct qn_sampling_key *relevant)
+{
+    uint32_t slot = BITFIELD_BIT(tex->texture_index);
+
+    relevant->biased |= qn_texture_has_lod(tex) ? slot : 0;
+    relevant->clamped_reference |= tex->is_shadow ? slot : 0;
+    relevant->added_border |= qn_texture_is_sampled(tex) && !tex->is_shadow ? slot : 0;
+    if (reads_buffer(tex))
+        relevant->buffer_formats[tex->texture_index % QN_MAX_SAMPLERS] = UINT16_MAX;
 }
 
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
@@ -298,5 +325,6 @@ bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
         return false;
     }
     qn_nir_lower_texture_lod(nir, key);
+    qn_nir_finish_texture_results(nir, resources, key);
     return nir_shader_instructions_pass(nir, lower_texture, nir_metadata_control_flow, &textures);
 }

@@ -20,8 +20,28 @@ static inline bool qn_texture_has_lod(const nir_tex_instr *tex)
            tex->op == nir_texop_txd;
 }
 
+/* Whether it goes through the sampler in its slot. */
+static inline bool qn_texture_is_sampled(const nir_tex_instr *tex)
+{
+    return qn_texture_has_lod(tex) || tex->op == nir_texop_tg4;
+}
+
+static inline bool qn_texture_compares_once(const nir_tex_instr *tex)
+{
+    return tex->is_shadow && qn_texture_has_lod(tex);
+}
+
 /* The integer size of a level of a slot's view, along its first `axes` axes. */
 nir_def *qn_texture_size(nir_builder *b, unsigned slot, unsigned axes, nir_def *level);
 
 struct qn_sampling_key;
+struct qn_shader_resources;
+
+/* Sets the bits of a key that matter to the instruction. */
+void qn_summarise_texture(const nir_tex_instr *tex, struct qn_sampling_key *relevant);
+
 bool qn_nir_lower_texture_lod(nir_shader *nir, const struct qn_sampling_key *key);
+bool qn_nir_finish_texture_results(nir_shader *nir, struct qn_shader_resources *resources,
+                                   const struct qn_sampling_key *key);
+nir_def *qn_fetch_from_buffer(nir_builder *b, const nir_tex_instr *tex,
+                              const struct qn_sampling_key *key);
