@@ -46,7 +46,7 @@ static uint8_t take_slot(uint64_t *taken, bool is_needed)
 void qn_case_assign_slots(struct qn_compute_key *key, const struct qn_glsl_shader *glsl)
 {
     const struct qn_glsl_block *storage = glsl->storage_blocks;
-    struct needs needs = {0};
+    struct needs needs = {.textures = glsl->nir->info.num_images};
     uint64_t taken = 0;
 
     /* A storage block's slot is its binding; all else takes the lowest slots left. */

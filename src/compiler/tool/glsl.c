@@ -41,6 +41,7 @@ static void set_stage_limits(struct gl_constants *limits, gl_shader_stage stage)
         .MaxInputComponents = QN_MAX_VARYING_WORDS,
         .MaxOutputComponents = QN_MAX_VARYING_WORDS,
         .MaxTextureImageUnits = TEXTURE_UNITS,
+        .MaxImageUniforms = QN_MAX_IMAGES,
         .MaxUniformBlocks = UNIFORM_BLOCKS,
         .MaxShaderStorageBlocks = STORAGE_BLOCKS,
         .MaxAtomicBuffers = COUNTER_BUFFERS,
@@ -62,7 +63,8 @@ static void set_limits(struct gl_constants *limits)
     limits->MaxComputeSharedMemorySize = 32768;
     limits->MaxVarying = QN_MAX_VARYING_WORDS / 4;
     limits->MaxDrawBuffers = QN_MAX_ATTACHMENTS;
-    limits->MaxCombinedShaderOutputResources = QN_MAX_ATTACHMENTS + STORAGE_BLOCKS;
+    limits->MaxCombinedShaderOutputResources = QN_MAX_ATTACHMENTS + STORAGE_BLOCKS + QN_MAX_IMAGES;
+    limits->MaxCombinedImageUniforms = limits->MaxImageUnits = QN_MAX_IMAGES;
     limits->MaxCombinedTextureImageUnits = TEXTURE_UNITS;
     limits->MinProgramTexelOffset = -8;
     limits->MaxProgramTexelOffset = 7;
@@ -213,6 +215,16 @@ static void describe_blocks(struct qn_glsl_shader *result,
     }
 }
 
+static void number_images(nir_shader *nir)
+{
+    unsigned count = 0;
+
+    nir_foreach_image_variable(variable, nir) {
+        variable->data.driver_location = count;
+        count += glsl_type_get_image_count(variable->type);
+    }
+}
+
 static void lower_resources(struct qn_glsl_shader *result, const struct gl_shader_program *program,
                             const struct gl_program *stage)
 {
@@ -226,6 +238,8 @@ static void lower_resources(struct qn_glsl_shader *result, const struct gl_shade
     NIR_PASS(_, nir, nir_lower_io, nir_var_uniform, count_words, 0);
     NIR_PASS(_, nir, nir_lower_uniforms_to_ubo, true, false);
     NIR_PASS(_, nir, gl_nir_lower_samplers, program);
+    number_images(nir);
+    NIR_PASS(_, nir, gl_nir_lower_images, false);
     NIR_PASS(_, nir, nir_lower_system_values);
     nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
 }
