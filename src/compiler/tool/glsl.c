@@ -219,7 +219,8 @@ static void number_images(nir_shader *nir)
 {
     unsigned count = 0;
 
-    nir_foreach_image_variable(variable, nir) {
+    nir_foreach_image_variable(variable, nir)
+    {
         variable->data.driver_location = count;
         count += glsl_type_get_image_count(variable->type);
     }
