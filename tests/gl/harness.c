@@ -2,14 +2,14 @@
 #include "harness.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const char pass_through[] = GLSL(
-    layout(location = 0) in vec4 position;
-    out vec2 uv;
-    void main() {
-        gl_Position = position;
-        uv = position.xy * 0.5 + 0.5;
-    });
+#define PASS_THROUGH                                                                               \
+    "layout(location = 0) in vec4 position;\n"                                                     \
+    "out vec2 uv;\n"                                                                               \
+    "void main() { gl_Position = position; uv = position.xy * 0.5 + 0.5; }\n"
+
+static const char pass_through[] = GLSL() PASS_THROUGH;
 
 static void attach_shader(GLuint program, GLenum type, const char *source)
 {
@@ -53,6 +53,19 @@ GLuint use_program(const char *vertex_source, const char *fragment_source)
     GLuint program = attach_shaders(vertex_source, fragment_source);
     link_and_use(program);
     return program;
+}
+
+GLuint use_compute_program(const char *source)
+{
+    GLuint program = glCreateProgram();
+    attach_shader(program, GL_COMPUTE_SHADER, source);
+    link_and_use(program);
+    return program;
+}
+
+GLuint use_es31_program(const char *fragment_source)
+{
+    return use_program("#version 310 es\n" PASS_THROUGH, fragment_source);
 }
 
 GLuint use_colour_program(void)
@@ -134,6 +147,27 @@ GLuint make_buffer(GLenum target, const void *data, size_t size_B)
     glBindBuffer(target, buffer);
     glBufferData(target, (GLsizeiptr)size_B, data, GL_DYNAMIC_DRAW);
     return buffer;
+}
+
+GLuint make_indexed_buffer(GLenum target, GLuint index, const void *data, size_t size_B)
+{
+    void *zeros = calloc(1, size_B);
+    GLuint buffer = make_buffer(target, data ? data : zeros, size_B);
+    glBindBufferBase(target, index, buffer);
+    free(zeros);
+    return buffer;
+}
+
+void read_words(GLuint buffer, uint32_t *words, size_t count)
+{
+    const size_t size_B = count * sizeof(*words);
+    glBindBuffer(GL_COPY_READ_BUFFER, buffer);
+    const void *mapped =
+        glMapBufferRange(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)size_B, GL_MAP_READ_BIT);
+    assert_non_null(mapped);
+    memcpy(words, mapped, size_B);
+    glUnmapBuffer(GL_COPY_READ_BUFFER);
+    add_to_digest(words, size_B);
 }
 
 GLuint make_texture(GLenum format, int levels, int width, int height, const uint32_t *pixels)

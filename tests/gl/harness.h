@@ -33,6 +33,7 @@
 
 /* Shader source without quotation marks. */
 #define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
+#define GLSL310(...) "#version 310 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
 #define GLSL330(...) "#version 330\n" #__VA_ARGS__
 
 /* The context is the newest that the driver offers. All three accept GLSL ES 3.00. */
@@ -76,6 +77,9 @@ void destroy_context(EGLContext context);
 /* Links and uses a program. A NULL vertex shader passes `position`, attribute 0, through, and
  * gives `uv`, which runs from 0 to 1 across the viewport. */
 GLuint use_program(const char *vertex_source, const char *fragment_source);
+GLuint use_compute_program(const char *source);
+/* A fragment shader of GLSL ES 3.10, after the same vertex shader. */
+GLuint use_es31_program(const char *fragment_source);
 /* A program, not yet linked. */
 GLuint attach_shaders(const char *vertex_source, const char *fragment_source);
 void link_and_use(GLuint program);
@@ -90,6 +94,8 @@ GLint uniform(const char *name);
 
 GLuint make_vertex_array(void);
 GLuint make_buffer(GLenum target, const void *data, size_t size_B);
+/* Bound at that index. Without `data` it holds zeros. */
+GLuint make_indexed_buffer(GLenum target, GLuint index, const void *data, size_t size_B);
 /* Nearest filtering. `pixels`, which may be NULL, are for GL_RGBA8. */
 GLuint make_texture(GLenum format, int levels, int width, int height, const uint32_t *pixels);
 /* Of renderbuffers, with a viewport to match. Either format may be GL_NONE. */
@@ -108,6 +114,8 @@ void resolve(int width, int height);
 /* ---- Checking ---- */
 
 void read_pixels(int x, int y, int width, int height, uint32_t *pixels);
+/* Binds the buffer to GL_COPY_READ_BUFFER, and reads its first words. */
+void read_words(GLuint buffer, uint32_t *words, size_t count);
 void add_to_digest(const void *data, size_t size_B);
 
 void check_rectangle(int x, int y, int width, int height, uint32_t expected, int tolerance,
