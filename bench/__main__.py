@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, scaling
+from bench import cold, compiler, draws, frames, kernels, scaling
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -16,6 +16,7 @@ from tools.xvfb import xvfb
 BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "demo": frames.demo,
     "glmark2": frames.glmark,
+    "compute": kernels.compute,
     "threads": frames.threads,
     "start": cold.start,
     "scaling": scaling.scaling,

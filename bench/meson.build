@@ -18,5 +18,15 @@ executable(
   install_tag: 'runtime',
 )
 
+executable(
+  'quince-compute',
+  files('compute/kernels.c', 'compute/main.c', 'demo/surface.c'),
+  include_directories: inc_qn,
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
+
 executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
            install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')
