@@ -4,6 +4,7 @@ executable(
   files(
     'harness.c',
     'main.c',
+    'test_compute.c',
     'test_draws.c',
     'test_extensions.c',
     'test_feedback.c',
@@ -13,6 +14,7 @@ executable(
     'test_random_order.c',
     'test_sampling.c',
     'test_shaders.c',
+    'test_side_effects.c',
     'test_textures.c',
   ),
   dependencies: [dependency('cmocka'), dependency('egl'), dependency('opengl'),
