@@ -41,6 +41,7 @@ struct qn_render_actions {
     /* Offsets of fragment launches. The partial pair must store and load every colour target. */
     uint32_t background, end_of_tile, partial_background, partial_end_of_tile;
     bool process_empty_tiles; /* needed if anything is cleared and stored */
+    bool samples_at_centre;   /* rasterise as if there were one, and cover them all */
     struct qn_zls_buffer depth, stencil;
     uint32_t zls_width_px, zls_height_px; /* of both buffers' level, or 0 for the render's size */
     float clear_depth;

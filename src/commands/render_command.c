@@ -1,6 +1,7 @@
 /* Fills in the UAPI's render command. */
 #include "commands/render_command.h"
 
+#include <limits.h>
 #include <math.h>
 
 static struct drm_asahi_zls_buffer zls_buffer(const struct qn_zls_buffer *buffer, uint32_t layers)
@@ -48,6 +49,15 @@ static void set_depth_stencil(struct drm_asahi_cmd_render *command,
                                  &(struct qn_hw_background_values){actions->clear_stencil});
 }
 
+static uint64_t centred_positions(unsigned samples)
+{
+    uint64_t centre = qn_hw_samples_info(1)->positions, positions = 0;
+
+    for (unsigned i = 0; i < samples; i++)
+        positions |= centre << (CHAR_BIT * i);
+    return positions;
+}
+
 void qn_render_command_init(struct drm_asahi_cmd_render *command,
                             const struct qn_render_target *target,
                             const struct qn_render_actions *actions)
@@ -58,7 +68,8 @@ void qn_render_command_init(struct drm_asahi_cmd_render *command,
     *command = (struct drm_asahi_cmd_render){
         .flags = actions->process_empty_tiles ? DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES : 0,
         .isp_oclqry_base = actions->occlusion_address,
-        .ppp_multisamplectl = samples->positions,
+        .ppp_multisamplectl = actions->samples_at_centre ? centred_positions(target->tile.samples)
+                                                         : samples->positions,
         .ppp_ctrl = QN_HW_PPP_CTRL,
         .width_px = (uint16_t)target->width_px,
         .height_px = (uint16_t)target->height_px,

@@ -74,17 +74,34 @@ struct qn_vertex_values {
     uint32_t first_vertex; /* The draw's first vertex, or its base vertex if indexed. */
     uint32_t base_instance;
     uint32_t draw_id;
-    float point_size; /* For QN_POINT_SIZE_FIXED. */
+    float point_size;    /* For QN_POINT_SIZE_FIXED. */
+    uint32_t last_layer; /* Of the render. A primitive sent past it goes there. */
     struct qn_attribute_values attributes[QN_MAX_ATTRIBUTES];
     uint32_t divisors[QN_MAX_ATTRIBUTES]; /* For QN_STEP_DIVIDED. */
     struct qn_capture_values capture;
+};
+
+/*
+ * One level of a storage image, or all zero for none. Its tiles are square, with their elements in
+ * Morton order; a linear image has tiles of one element. An access outside the image, or in a
+ * format of another size, reads zeros and writes nothing.
+ */
+struct qn_image_values {
+    uint64_t address;
+    uint32_t width_px, height_px, layers;
+    uint32_t element_B;
+    uint32_t tile_shift;    /* The logarithm of a tile's edge. */
+    uint32_t row_stride_el; /* From one row of tiles to the next. */
+    uint32_t layer_stride_el;
+    uint32_t padding;
 };
 
 struct qn_fragment_values {
     float blend_constant[4];    /* Not clamped. */
     uint32_t sample_mask;       /* For qn_fragment_key.masks_samples. */
     float min_depth, max_depth; /* Depth that the shader writes is clamped to these. */
-    uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX]; /* Rows; the top bit is the left pixel. */
+    uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX];    /* Rows; the top bit is the left pixel. */
+    struct qn_image_values spilled[QN_MAX_ATTACHMENTS]; /* For qn_tile_format.spilled. */
 };
 
 /* Has the layout of an indirect dispatch's arguments. */
@@ -116,19 +133,4 @@ struct qn_texture_values {
     /* For qn_shader_resources.unswizzled_textures: masks of R, G, B and A. The rest are 0. */
     uint32_t compared_channels, one_channels;
     float border[4]; /* For qn_sampling_key.added_border; swizzled. */
-};
-
-/*
- * One level of a storage image, or all zero for none. Its tiles are square, with their elements in
- * Morton order; a linear image has tiles of one element. An access outside the image, or in a
- * format of another size, reads zeros and writes nothing.
- */
-struct qn_image_values {
-    uint64_t address;
-    uint32_t width_px, height_px, layers;
-    uint32_t element_B;
-    uint32_t tile_shift;    /* The logarithm of a tile's edge. */
-    uint32_t row_stride_el; /* From one row of tiles to the next. */
-    uint32_t layer_stride_el;
-    uint32_t padding;
 };

@@ -166,7 +166,6 @@ static void lower_fragment_outputs(nir_shader *nir, struct qn_lowering *state,
     nir_def *live_samples = qn_nir_lower_coverage(nir, state, key, &outputs);
 
     qn_nir_write_colours(nir, state, key, &outputs, live_samples);
-    nir_metadata_preserve(nir_shader_get_entrypoint(nir), nir_metadata_control_flow);
     NIR_PASS(_, nir, nir_lower_vars_to_ssa);
     NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
 }

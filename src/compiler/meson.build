@@ -6,7 +6,7 @@ qn_compiler_files = files(
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/side_effects.c', 'passes/sink_outputs.c',
-  'passes/support.c',
+  'passes/spilled_colours.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/images.c', 'passes/texels.c', 'passes/texture_results.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',

@@ -146,16 +146,37 @@ bool qn_tile_layout_init(struct qn_tile_layout *layout, const struct qn_tile_for
     /* An unbound attachment before a bound one takes a word. */
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
         layout->offset_B[i] = next_B;
+        if (tile->spilled & BITFIELD_BIT(i))
+            continue;
         next_B += 4 * MAX2(qn_tile_word_count(tile->formats[i]), 1);
         if (tile->formats[i] != PIPE_FORMAT_NONE)
             end_B = next_B;
     }
+    layout->marker_B = end_B;
+    end_B += tile->spilled ? 4 : 0;
 
     /* A multisampled render with no tile memory may never finish. */
     layout->sample_size_B = ALIGN_POT(MAX2(end_B, multisampled), SAMPLE_ALIGN_B);
     layout->width_px = TILE_WIDTH_PX;
     layout->height_px = tile->samples == 4 ? TILE_WIDTH_PX / 2 : TILE_WIDTH_PX;
     return end_B <= (multisampled ? LARGEST_MULTISAMPLE_B : 4 * QN_MAX_SAMPLE_WORDS);
+}
+
+void qn_tile_spill_to_fit(struct qn_tile_format *tile)
+{
+    struct qn_tile_layout layout;
+
+    while (!qn_tile_layout_init(&layout, tile)) {
+        unsigned widest = 0, most_words = 0;
+
+        u_foreach_bit(i, ~tile->spilled & BITFIELD_MASK(QN_MAX_ATTACHMENTS)) {
+            if (qn_tile_word_count(tile->formats[i]) >= most_words) {
+                most_words = qn_tile_word_count(tile->formats[i]);
+                widest = i;
+            }
+        }
+        tile->spilled |= BITFIELD_BIT(widest);
+    }
 }
 
 /* In shaders */
@@ -280,18 +301,25 @@ nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned o
     return nir_vec(b, rgba, 4);
 }
 
-void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
-                          nir_def *sample_mask, nir_def *rgba)
+nir_def *qn_colour_as_read_back(nir_builder *b, enum pipe_format format, nir_def *rgba)
 {
     const struct util_format_description *desc = util_format_description(format);
     struct form form = describe(format);
+    nir_def *channels[4];
 
     for (unsigned i = 0; i < 4; i++) {
-        if (desc->swizzle[i] > PIPE_SWIZZLE_W)
-            rgba = nir_vector_insert_imm(b, rgba, absent_channel(b, &form, desc->swizzle[i]), i);
+        channels[i] = desc->swizzle[i] <= PIPE_SWIZZLE_W
+                          ? nir_channel(b, rgba, first_reader(desc, i))
+                          : absent_channel(b, &form, desc->swizzle[i]);
     }
+    return nir_vec(b, channels, 4);
+}
 
-    nir_def *words = pack(b, &form, rgba);
+void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
+                          nir_def *sample_mask, nir_def *rgba)
+{
+    struct form form = describe(format);
+    nir_def *words = pack(b, &form, qn_colour_as_read_back(b, format, rgba));
 
     for (unsigned i = 0; i < word_count(&form); i++)
         qn_nir_store_tile(b, offset_B / 4 + i, sample_mask, nir_channel(b, words, i));

@@ -9,10 +9,23 @@ static nir_builder start_program(const char *name)
     return nir_builder_init_simple_shader(MESA_SHADER_FRAGMENT, qn_nir_options(), "%s", name);
 }
 
+static bool is_in_tile(const struct qn_tile_format *tile, unsigned attachment)
+{
+    return tile->formats[attachment] != PIPE_FORMAT_NONE &&
+           !(tile->spilled & BITFIELD_BIT(attachment));
+}
+
+static nir_def *all_samples(nir_builder *b, const struct qn_tile_format *tile)
+{
+    return nir_imm_int(b, (int)BITFIELD_MASK(tile->samples));
+}
+
 static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
                             unsigned attachment, unsigned sample)
 {
     bool multisampled = key->tile.samples > 1;
+    bool is_volume = key->volume_mask & BITFIELD_BIT(attachment);
+    enum glsl_sampler_dim dimension = is_volume ? GLSL_SAMPLER_DIM_3D : GLSL_SAMPLER_DIM_2D;
     nir_tex_instr *tex = nir_tex_instr_create(b->shader, 2);
     nir_def *coord = qn_nir_pixel(b);
 
@@ -20,8 +33,8 @@ static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
         coord =
             nir_vec3(b, nir_channel(b, coord, 0), nir_channel(b, coord, 1), nir_load_layer_id(b));
     tex->op = multisampled ? nir_texop_txf_ms : nir_texop_txf;
-    tex->sampler_dim = multisampled ? GLSL_SAMPLER_DIM_MS : GLSL_SAMPLER_DIM_2D;
-    tex->is_array = key->layered;
+    tex->sampler_dim = multisampled ? GLSL_SAMPLER_DIM_MS : dimension;
+    tex->is_array = key->layered && !is_volume;
     tex->coord_components = coord->num_components;
     tex->texture_index = attachment;
     tex->dest_type = util_format_is_pure_integer(key->tile.formats[attachment]) ? nir_type_uint32
@@ -49,10 +62,9 @@ static void clear_attachment(nir_builder *b, struct qn_lowering *state,
 {
     unsigned count = qn_tile_word_count(tile->formats[attachment]);
     nir_def *words = qn_load_stage_words(b, state, offset_B, count);
-    nir_def *all_samples = nir_imm_int(b, (int)BITFIELD_MASK(tile->samples));
 
     for (unsigned i = 0; i < count; i++)
-        qn_nir_store_tile(b, offset_B / 4 + i, all_samples, nir_channel(b, words, i));
+        qn_nir_store_tile(b, offset_B / 4 + i, all_samples(b, tile), nir_channel(b, words, i));
 }
 
 struct qn_shader *qn_compile_background(const struct qn_background_key *key)
@@ -64,13 +76,15 @@ struct qn_shader *qn_compile_background(const struct qn_background_key *key)
 
     qn_tile_layout_init(&layout, &key->tile);
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
-        if (key->tile.formats[i] == PIPE_FORMAT_NONE)
+        if (!is_in_tile(&key->tile, i))
             continue;
         if (key->clear_mask & BITFIELD_BIT(i))
             clear_attachment(&b, &state, &key->tile, i, layout.offset_B[i]);
         else if (key->load_mask & BITFIELD_BIT(i))
             load_attachment(&b, key, i, layout.offset_B[i]);
     }
+    if (key->tile.spilled)
+        qn_nir_store_tile(&b, layout.marker_B / 4, all_samples(&b, &key->tile), nir_imm_int(&b, 0));
     NIR_PASS(_, b.shader, qn_nir_lower_textures, &state, &sampling);
     return qn_finish_shader(b.shader, &state);
 }
@@ -107,7 +121,7 @@ struct qn_shader *qn_compile_end_of_tile(const struct qn_end_of_tile_key *key)
 
     qn_tile_layout_init(&layout, &key->tile);
     u_foreach_bit(i, key->store_mask) {
-        if (key->tile.formats[i] != PIPE_FORMAT_NONE) {
+        if (is_in_tile(&key->tile, i)) {
             export_attachment(&b, key, &layout, i);
             state.info.resources.texture_count = i + 1;
         }

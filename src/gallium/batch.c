@@ -1,53 +1,7 @@
 /* Opens, finds and submits batches. */
-#include "gallium/context.h"
-#include "gallium/formats.h"
+#include "gallium/attachments.h"
 #include "gallium/resource.h"
-#include "util/u_framebuffer.h"
 #include "util/u_inlines.h"
-
-static void add_attachment(struct qn_target *target, unsigned index,
-                           const struct pipe_surface *surface)
-{
-    struct qn_resource *resource = qn_resource(surface->texture);
-    target->mask |= BITFIELD_BIT(index);
-    target->attachments[index] = (struct qn_attachment){
-        .resource = resource,
-        .bo = resource->bo,
-        .format = surface->format,
-        .level = surface->u.tex.level,
-        .layer = surface->u.tex.first_layer,
-    };
-}
-
-static struct qn_target describe_target(const struct pipe_framebuffer_state *framebuffer)
-{
-    struct qn_target target = {
-        .width_px = MAX2(framebuffer->width, 1),
-        .height_px = MAX2(framebuffer->height, 1),
-        .samples = util_framebuffer_get_num_samples(framebuffer),
-    };
-    for (unsigned i = 0; i < framebuffer->nr_cbufs; i++) {
-        if (framebuffer->cbufs[i])
-            add_attachment(&target, i, framebuffer->cbufs[i]);
-    }
-    const struct pipe_surface *depth_stencil = framebuffer->zsbuf;
-    if (depth_stencil && qn_format_has_depth(depth_stencil->format))
-        add_attachment(&target, QN_ATTACHMENT_DEPTH, depth_stencil);
-    if (depth_stencil && qn_format_has_stencil(depth_stencil->format))
-        add_attachment(&target, QN_ATTACHMENT_STENCIL, depth_stencil);
-    return target;
-}
-
-static void lay_out_tile(struct qn_batch *batch)
-{
-    batch->tile_format.samples = batch->target.samples;
-    for (unsigned i = 0; i < QN_MAX_RENDER_TARGETS; i++)
-        batch->tile_format.formats[i] = batch->target.attachments[i].format;
-    struct qn_tile_layout layout;
-    ASSERTED bool fits = qn_tile_layout_init(&layout, &batch->tile_format);
-    assert(fits && "QN_MAX_RENDER_TARGETS is chosen so that any attachments fit");
-    batch->tile_size = (struct qn_tile_size){batch->target.samples, layout.sample_size_B};
-}
 
 static void begin_render(struct qn_batch *batch)
 {
@@ -56,7 +10,7 @@ static void begin_render(struct qn_batch *batch)
     const struct qn_render_target render_target = {
         .width_px = target->width_px,
         .height_px = target->height_px,
-        .layers = 1,
+        .layers = target->layers,
         .tile = batch->tile_size,
         .has_depth = target->mask & QN_DEPTH_BIT,
         .has_stencil = target->mask & QN_STENCIL_BIT,
@@ -110,7 +64,7 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
 
     context->open_batches |= batch->bit;
     if (target->samples) {
-        lay_out_tile(batch);
+        qn_batch_lay_out_tile(batch);
         begin_render(batch);
         take_attachments(batch);
     }
@@ -131,7 +85,7 @@ struct qn_batch *qn_batch_current(struct qn_context *context)
     if (QN_LIKELY(context->batch))
         return context->batch;
 
-    const struct qn_target target = describe_target(&context->framebuffer);
+    const struct qn_target target = qn_describe_target(&context->framebuffer);
     context->batch = find_or_open(context, &target);
     if (context->batch)
         context->batch->last_used = ++context->clock;
@@ -140,7 +94,7 @@ struct qn_batch *qn_batch_current(struct qn_context *context)
 
 struct qn_batch *qn_batch_without_target(struct qn_context *context)
 {
-    const struct qn_target target = {.width_px = 1, .height_px = 1, .samples = 1};
+    const struct qn_target target = {.width_px = 1, .height_px = 1, .layers = 1, .samples = 1};
     return open_batch(context, &target);
 }
 

@@ -40,8 +40,16 @@ struct qn_attachment {
 struct qn_target {
     struct qn_attachment attachments[QN_ATTACHMENT_COUNT];
     uint16_t width_px, height_px;
-    uint16_t samples; /* 0 if the batch has no pass */
-    uint16_t mask;    /* of the attachments present */
+    uint16_t layers : 12;
+    uint16_t samples : 4; /* 0 if the batch has no pass */
+    uint16_t mask;        /* of the attachments present */
+};
+
+/* Sample positions hold for a whole pass. */
+enum qn_sample_places {
+    QN_SAMPLES_ANYWHERE, /* no draw has depended on them yet */
+    QN_SAMPLES_SPREAD,
+    QN_SAMPLES_CENTRED,
 };
 
 struct qn_batch {
@@ -51,6 +59,7 @@ struct qn_batch {
     struct qn_target target;
     struct qn_tile_format tile_format;
     struct qn_tile_size tile_size;
+    enum qn_sample_places sample_places;
     struct qn_job *job;
     struct qn_render *render;
     struct qn_compute compute;

@@ -109,6 +109,7 @@ void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *valu
 {
     const struct qn_context *context = batch->context;
     const struct qn_vertex_layout *layout = context->vertex_layout;
+    values->last_layer = MAX2(batch->target.layers, 1) - 1;
     values->point_size = context->rasterizer->base.point_size;
     u_foreach_bit (i,
                    context->vertex.source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {

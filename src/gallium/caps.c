@@ -169,6 +169,9 @@ static void set_framebuffer_caps(struct pipe_caps *caps)
 {
     caps->max_render_targets = QN_MAX_RENDER_TARGETS;
     caps->max_dual_source_render_targets = 1;
+    caps->texture_multisample = true;
+    caps->framebuffer_no_attachment = true;
+    caps->vs_layer_viewport = true;
     caps->mixed_framebuffer_sizes = true;
     caps->mixed_color_depth_bits = true;
     caps->blend_equation_separate = true;

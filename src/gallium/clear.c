@@ -1,7 +1,9 @@
 /* Clears and invalidation: both change what a render pass loads and stores. */
-#include "gallium/context.h"
+#include "gallium/attachments.h"
 #include "gallium/resource.h"
 #include "util/u_blitter.h"
+#include "util/u_framebuffer.h"
+#include "util/u_inlines.h"
 #include "util/u_surface.h"
 
 static uint32_t attachments_of(unsigned buffers)
@@ -18,43 +20,105 @@ static unsigned buffers_of(uint32_t attachments)
            (attachments & QN_STENCIL_BIT ? PIPE_CLEAR_STENCIL : 0);
 }
 
+struct clear {
+    const struct pipe_scissor_state *scissor;
+    const union pipe_color_union *colour;
+    double depth;
+    unsigned stencil;
+};
+
 static void clear_as_tiles_start(struct qn_batch *batch, uint32_t attachments,
-                                 const union pipe_color_union *colour, double depth,
-                                 unsigned stencil)
+                                 const struct clear *clear)
 {
     u_foreach_bit (i, attachments & QN_COLOUR_ATTACHMENTS)
-        qn_tile_pack_clear(&batch->clear_colours, &batch->tile_format, i, colour->ui);
+        qn_tile_pack_clear(&batch->clear_colours, &batch->tile_format, i, clear->colour->ui);
     if (attachments & QN_DEPTH_BIT)
-        batch->clear_depth = (float)depth;
+        batch->clear_depth = (float)clear->depth;
     if (attachments & QN_STENCIL_BIT)
-        batch->clear_stencil = stencil;
+        batch->clear_stencil = clear->stencil;
     batch->cleared |= attachments;
     batch->loaded &= ~attachments;
     qn_batch_store(batch, attachments);
 }
 
-static void clear(struct pipe_context *pipe, unsigned buffers,
-                  const struct pipe_scissor_state *scissor, const union pipe_color_union *colour,
-                  double depth, unsigned stencil)
+static void clear_target(struct qn_context *context, uint32_t attachments,
+                         const struct clear *clear)
 {
-    struct qn_context *context = qn_context(pipe);
-    struct qn_batch *batch = context->condition_failed ? NULL : qn_batch_current(context);
+    struct qn_batch *batch = qn_batch_current(context);
     if (!batch)
         return;
 
-    uint32_t attachments = attachments_of(buffers) & batch->target.mask;
-    uint32_t untouched = scissor ? 0 : attachments & ~batch->drawn;
-    clear_as_tiles_start(batch, untouched, colour, depth, stencil);
-    if (attachments == untouched)
+    const struct qn_target *target = &batch->target;
+    attachments &= target->mask;
+    uint32_t drawn =
+        clear->scissor ? attachments : attachments & (batch->drawn | batch->tile_format.spilled);
+    clear_as_tiles_start(batch, attachments & ~drawn, clear);
+    if (!drawn)
         return;
 
     qn_blitter_save(context);
     util_blitter_save_fragment_constant_buffer_slot(context->blitter, context->fragment.buffers);
-    context->clear_scissor = scissor;
-    util_blitter_clear(context->blitter, batch->target.width_px, batch->target.height_px, 1,
-                       buffers_of(attachments & ~untouched), colour, depth, stencil,
-                       batch->target.samples > 1);
+    context->clear_scissor = clear->scissor;
+    util_blitter_clear(context->blitter, target->width_px, target->height_px, target->layers,
+                       buffers_of(drawn), clear->colour, clear->depth, clear->stencil,
+                       target->samples > 1);
     context->clear_scissor = NULL;
+}
+
+/* Clears one layer of one attachment, in a pass of its own. */
+static void clear_layer(struct qn_context *context, const struct pipe_surface *surface,
+                        unsigned layer, uint32_t attachments, const struct clear *clear)
+{
+    struct pipe_context *pipe = &context->base;
+    struct pipe_surface template = *surface;
+    template.u.tex.first_layer = template.u.tex.last_layer = surface->u.tex.first_layer + layer;
+    struct pipe_surface *single = pipe->create_surface(pipe, surface->texture, &template);
+    if (!single)
+        return;
+
+    bool is_colour = attachments & QN_COLOUR_ATTACHMENTS;
+    const struct pipe_framebuffer_state alone = {
+        .width = context->framebuffer.width,
+        .height = context->framebuffer.height,
+        .nr_cbufs = is_colour,
+        .cbufs = {is_colour ? single : NULL},
+        .zsbuf = is_colour ? NULL : single,
+    };
+    struct pipe_framebuffer_state bound = {0};
+    util_copy_framebuffer_state(&bound, &context->framebuffer);
+    pipe->set_framebuffer_state(pipe, &alone);
+    clear_target(context, is_colour ? BITFIELD_BIT(0) : attachments, clear);
+    pipe->set_framebuffer_state(pipe, &bound);
+    util_unreference_framebuffer_state(&bound);
+    pipe_surface_reference(&single, NULL);
+}
+
+/* A clear also reaches the layers that only some attachments have. */
+static void clear_surplus_layers(struct qn_context *context, const struct pipe_surface *surface,
+                                 uint32_t attachments, const struct clear *clear)
+{
+    if (!surface || !attachments || qn_surface_layers(surface) == 1)
+        return;
+    for (unsigned layer = qn_describe_target(&context->framebuffer).layers;
+         layer < qn_surface_layers(surface); layer++)
+        clear_layer(context, surface, layer, attachments, clear);
+}
+
+static void clear_buffers(struct pipe_context *pipe, unsigned buffers,
+                          const struct pipe_scissor_state *scissor,
+                          const union pipe_color_union *colour, double depth, unsigned stencil)
+{
+    struct qn_context *context = qn_context(pipe);
+    if (context->condition_failed)
+        return;
+
+    const struct clear clear = {scissor, colour, depth, stencil};
+    const struct pipe_framebuffer_state *framebuffer = &context->framebuffer;
+    uint32_t attachments = attachments_of(buffers);
+    for (unsigned i = 0; i < framebuffer->nr_cbufs; i++)
+        clear_surplus_layers(context, framebuffer->cbufs[i], attachments & BITFIELD_BIT(i), &clear);
+    clear_surplus_layers(context, framebuffer->zsbuf, attachments & ~QN_COLOUR_ATTACHMENTS, &clear);
+    clear_target(context, attachments, &clear);
 }
 
 static void invalidate_image(struct qn_context *context, struct qn_resource *image)
@@ -87,7 +151,7 @@ static void invalidate_resource(struct pipe_context *pipe, struct pipe_resource 
 
 void qn_context_init_clears(struct pipe_context *pipe)
 {
-    pipe->clear = clear;
+    pipe->clear = clear_buffers;
     pipe->clear_texture = util_clear_texture_sw;
     pipe->invalidate_resource = invalidate_resource;
 }

@@ -1,6 +1,7 @@
 /* Creates and destroys contexts. */
 #include "gallium/context.h"
 
+#include "gallium/attachments.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
 #include "util/u_upload_mgr.h"
@@ -52,6 +53,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     pipe->screen = screen;
     pipe->priv = private;
     pipe->destroy = destroy_context;
+    qn_context_init_attachments(pipe);
     qn_context_init_bindings(pipe);
     qn_context_init_capture(pipe);
     qn_context_init_clears(pipe);

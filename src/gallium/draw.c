@@ -1,5 +1,5 @@
 /* Draws: brings what is dirty up to date, and hands the whole state to the encoder. */
-#include "gallium/context.h"
+#include "gallium/attachments.h"
 #include "gallium/resource.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
@@ -89,6 +89,7 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
         context->draw_state.vertex = qn_vertex_stage(context->vertex.program, launch);
     }
     if (context->fragment.dirty) {
+        qn_bind_spilled_attachments(batch);
         uint32_t launch = qn_bind_stage(batch, &context->fragment, &context->fragment_values);
         context->draw_state.fragment = qn_fragment_stage(context->fragment.program, launch);
         batch->draws_write_memory |= context->fragment.program->info.resources.writes_memory;
@@ -106,6 +107,11 @@ struct qn_batch *qn_batch_for_draw(struct qn_context *context)
                context->fragment.source->summary.writes_memory) {
         qn_batches_flush(context, batch->bit, "a draw writes memory after a barrier");
         batch = qn_batch_current(context);
+    }
+
+    if (batch && !qn_batch_place_samples(batch)) {
+        qn_batches_flush(context, batch->bit, "multisampling was turned on or off");
+        return qn_batch_for_draw(context);
     }
 
     uint32_t epoch = context->screen->storage_epoch;

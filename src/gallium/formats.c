@@ -154,7 +154,8 @@ static bool is_format_supported(UNUSED struct pipe_screen *screen, enum pipe_for
     if (target == PIPE_BUFFER)
         return samples == 1 && !(bindings & ~buffer_bindings(format));
 
-    unsigned supported = image_bindings(format);
+    /* Mesa asks about a framebuffer without attachments by naming no format. */
+    unsigned supported = format ? image_bindings(format) : PIPE_BIND_RENDER_TARGET;
     if (supported && samples == 1 && qn_supports_texel_format(format))
         supported |= PIPE_BIND_SHADER_IMAGE;
     if (samples > 1 && !(supported & (PIPE_BIND_RENDER_TARGET | PIPE_BIND_DEPTH_STENCIL)))

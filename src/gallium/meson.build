@@ -1,4 +1,5 @@
 qn_gallium_files = files(
+  'attachments.c',
   'batch.c', 'bindings.c', 'blit.c', 'caps.c', 'capture.c', 'clear.c', 'context.c', 'draw.c',
   'fences.c', 'formats.c', 'hazards.c', 'jobs.c', 'launches.c', 'present.c', 'programs.c',
   'queries.c', 'rasterizer.c', 'render_pass.c', 'resource.c', 'samplers.c', 'screen.c', 'shaders.c', 'sharing.c',

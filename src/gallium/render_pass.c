@@ -52,6 +52,23 @@ static void add_empty_draw(struct qn_batch *batch)
     qn_batch_draw_discarded(batch, &vertex, &draw);
 }
 
+/* The colour attachments that the tile holds. */
+static uint32_t tile_colours(const struct qn_batch *batch)
+{
+    return batch->target.mask & QN_COLOUR_ATTACHMENTS & ~batch->tile_format.spilled;
+}
+
+/* A 3D image cannot pass for an array, since its depth counts towards the stride of its layers. */
+static enum qn_hw_dimension colour_dimension(const struct qn_target *target, unsigned index)
+{
+    bool layered = target->layers > 1;
+    if (layered && target->attachments[index].resource->base.target == PIPE_TEXTURE_3D)
+        return QN_HW_DIMENSION_3D;
+    if (target->samples > 1)
+        return layered ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_MS;
+    return layered ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
+}
+
 /* Tile memory holds sRGB values encoded, so they are loaded and stored as they are. */
 static struct qn_image_view colour_view(const struct qn_batch *batch, unsigned index)
 {
@@ -60,11 +77,11 @@ static struct qn_image_view colour_view(const struct qn_batch *batch, unsigned i
     struct qn_image_view view = {
         .layout = &plane->layout,
         .address = attachment->bo->address + plane->offset_B,
-        .dimension = batch->target.samples > 1 ? QN_HW_DIMENSION_2D_MS : QN_HW_DIMENSION_2D,
+        .dimension = colour_dimension(&batch->target, index),
         .first_level = attachment->level,
         .last_level = attachment->level,
         .first_layer = attachment->layer,
-        .layer_count = 1,
+        .layer_count = batch->target.layers,
     };
     qn_format_from_pipe(attachment->format, &view.format);
     view.format.srgb = false;
@@ -75,7 +92,7 @@ static uint64_t upload_colour_table(struct qn_batch *batch,
                                     struct qn_descriptor (*describe)(const struct qn_image_view *))
 {
     struct qn_descriptor table[QN_MAX_RENDER_TARGETS] = {0};
-    u_foreach_bit (i, batch->target.mask & QN_COLOUR_ATTACHMENTS) {
+    u_foreach_bit (i, tile_colours(batch)) {
         const struct qn_image_view view = colour_view(batch, i);
         table[i] = describe(&view);
     }
@@ -99,11 +116,16 @@ static void add_backgrounds(struct qn_batch *batch, struct qn_render_actions *ac
         [QN_ROOT_STAGE_VALUES] =
             qn_batch_upload(batch, &batch->clear_colours, sizeof(batch->clear_colours)),
     };
-    uint32_t colours = batch->target.mask & QN_COLOUR_ATTACHMENTS;
+    uint32_t colours = tile_colours(batch);
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_BACKGROUND);
     key.background.tile = batch->tile_format;
     key.background.load_mask = colours;
+    key.background.layered = batch->target.layers > 1;
+    u_foreach_bit (i, colours) {
+        if (colour_dimension(&batch->target, i) == QN_HW_DIMENSION_3D)
+            key.background.volume_mask |= BITFIELD_BIT(i);
+    }
     actions->partial_background = launch_tile_program(batch, &key, roots);
 
     /* Undefined contents start as zeros, since blending may read them. */
@@ -120,7 +142,8 @@ static void add_ends_of_tile(struct qn_batch *batch, struct qn_render_actions *a
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_END_OF_TILE);
     key.end_of_tile.tile = batch->tile_format;
-    key.end_of_tile.store_mask = batch->target.mask & QN_COLOUR_ATTACHMENTS;
+    key.end_of_tile.store_mask = tile_colours(batch);
+    key.end_of_tile.layered = batch->target.layers > 1;
     actions->partial_end_of_tile = launch_tile_program(batch, &key, roots);
 
     key.end_of_tile.store_mask &= batch->stored;
@@ -157,6 +180,7 @@ bool qn_batch_finish(struct qn_batch *batch, struct drm_asahi_cmd_render *comman
         /* Even a clear that is not stored must reach every tile before a partial render's reload.
          */
         .process_empty_tiles = batch->cleared,
+        .samples_at_centre = batch->sample_places == QN_SAMPLES_CENTRED,
         .clear_depth = batch->clear_depth,
         .clear_stencil = batch->clear_stencil,
         .occlusion_address = batch->counters ? batch->counters->address : 0,

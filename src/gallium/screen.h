@@ -6,8 +6,7 @@
 #include "gallium/programs.h"
 #include "pipe/p_screen.h"
 
-/* Four of the largest format fill a multisampled tile. */
-#define QN_MAX_RENDER_TARGETS 4
+#define QN_MAX_RENDER_TARGETS QN_MAX_ATTACHMENTS
 #define QN_MAX_UNIFORM_BUFFER_B 65536
 
 struct qn_built_kernel {

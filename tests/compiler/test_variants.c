@@ -267,7 +267,7 @@ static void attachments_lie_one_after_another(UNUSED void **state)
 {
     struct qn_tile_format tile = {
         {PIPE_FORMAT_R8_UNORM, PIPE_FORMAT_NONE, PIPE_FORMAT_B5G6R5_UNORM, PIPE_FORMAT_R32_UINT},
-        4};
+        .samples = 4};
     struct qn_tile_layout layout;
 
     assert_true(qn_tile_layout_init(&layout, &tile));
@@ -308,7 +308,7 @@ static void clear_colours_are_packed_as_the_tile_holds_them(UNUSED void **state)
     };
 
     for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
-        struct qn_tile_format tile = {{PIPE_FORMAT_R8_UNORM, cases[i].format}, 1};
+        struct qn_tile_format tile = {{PIPE_FORMAT_R8_UNORM, cases[i].format}, .samples = 1};
         struct qn_background_values values = {0};
 
         qn_tile_pack_clear(&values, &tile, 1, cases[i].rgba);

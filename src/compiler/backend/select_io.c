@@ -283,6 +283,9 @@ static bool select_output(struct qn_selector *s, nir_intrinsic_instr *intr)
                          qn_part_of(source(s, intr, 1), QN_LOW_HALF));
         instr->hw.tile_word = (uint8_t)nir_intrinsic_base(intr);
         return true;
+    case nir_intrinsic_end_invocation_interlock:
+        qn_build(s->at, QN_OP_FENCE, 0, 0, NULL)->hw.fence = QN_FENCE_INTERLOCK;
+        return true;
     case nir_intrinsic_export_agx:
         select_export(s, intr);
         return true;

@@ -1,9 +1,9 @@
-/* Blends a fragment shader's colours into the tile.
+/* Blends a fragment shader's colours into the tile, or into memory if they are spilled.
  *
  * nir_lower_blend supplies the arithmetic. It is given one output store for each sample that needs
  * a result of its own, with the mask of those samples as the store's base.
  */
-#include "compiler/passes/passes.h"
+#include "compiler/passes/spilled_colours.h"
 #include "compiler/tile_format.h"
 #include "nir_lower_blend.h"
 
@@ -13,6 +13,7 @@ struct colours {
     const struct qn_fragment_key *key;
     struct qn_tile_layout layout;
     nir_lower_blend_options blend;
+    struct qn_spilled_colours spilled;
 };
 
 static nir_lower_blend_channel blend_channel(const struct qn_blend_key *key,
@@ -54,20 +55,35 @@ static void store_colour(nir_builder *b, const struct colours *colours,
                      .io_semantics = semantics);
 }
 
-/* Returns false if the attachment is left as it is. */
-static bool store_attachment(nir_builder *b, struct colours *colours,
+static unsigned present_channels(enum pipe_format format)
+{
+    return format == PIPE_FORMAT_NONE ? 0 : util_format_colormask(util_format_description(format));
+}
+
+/* The attachments that are not left as they are. */
+static unsigned changed_attachments(const struct qn_fragment_key *key,
+                                    const struct qn_outputs *outputs)
+{
+    unsigned changed = 0;
+
+    if (key->logic_op_enabled && key->logic_op == PIPE_LOGICOP_NOOP)
+        return 0;
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        if ((key->blend[i].write_mask & present_channels(key->tile.formats[i])) &&
+            is_written(outputs, FRAG_RESULT_DATA0 + i))
+            changed |= BITFIELD_BIT(i);
+    }
+    return changed;
+}
+
+static void store_attachment(nir_builder *b, struct colours *colours,
                              const struct qn_outputs *outputs, unsigned attachment)
 {
     const struct qn_fragment_key *key = colours->key;
     const struct qn_blend_key *blend = &key->blend[attachment];
     enum pipe_format format = key->tile.formats[attachment];
-    unsigned present = util_format_colormask(util_format_description(format));
-    unsigned mask = (blend->write_mask | ~present) & ALL_CHANNELS;
+    unsigned mask = (blend->write_mask | ~present_channels(format)) & ALL_CHANNELS;
     unsigned slot = FRAG_RESULT_DATA0 + attachment;
-
-    if (!(mask & present) || !is_written(outputs, slot) ||
-        (key->logic_op_enabled && key->logic_op == PIPE_LOGICOP_NOOP))
-        return false;
 
     colours->blend.format[attachment] = qn_tile_blend_format(format);
     colours->blend.rt[attachment] = (nir_lower_blend_rt){
@@ -81,34 +97,46 @@ static bool store_attachment(nir_builder *b, struct colours *colours,
     } else {
         store_colour(b, colours, outputs, slot, BITFIELD_MASK(key->tile.samples));
     }
-    return true;
 }
 
 static void lower_load(nir_builder *b, const struct colours *colours, nir_intrinsic_instr *load,
                        unsigned samples)
 {
+    const struct qn_tile_format *tile = &colours->key->tile;
     unsigned attachment = nir_intrinsic_io_semantics(load).location - FRAG_RESULT_DATA0;
+    nir_def *rgba =
+        tile->spilled & BITFIELD_BIT(attachment)
+            ? qn_spilled_colour_load(b, &colours->spilled, attachment, util_logbase2(samples))
+            : qn_tile_load_colour(b, tile->formats[attachment],
+                                  colours->layout.offset_B[attachment],
+                                  nir_imm_int(b, (int)samples));
 
-    nir_def_replace(&load->def, qn_tile_load_colour(b, colours->key->tile.formats[attachment],
-                                                    colours->layout.offset_B[attachment],
-                                                    nir_imm_int(b, (int)samples)));
+    nir_def_replace(&load->def, rgba);
 }
 
 static void lower_store(nir_builder *b, const struct colours *colours, nir_intrinsic_instr *store,
-                        nir_def *samples)
+                        nir_def *live_samples)
 {
+    const struct qn_tile_format *tile = &colours->key->tile;
     unsigned attachment = nir_intrinsic_io_semantics(store).location - FRAG_RESULT_DATA0;
+    unsigned samples = nir_intrinsic_base(store);
+    nir_def *rgba = nir_pad_vector_imm_int(b, store->src[0].ssa, 0, 4);
 
-    qn_tile_store_colour(b, colours->key->tile.formats[attachment],
-                         colours->layout.offset_B[attachment], samples,
-                         nir_pad_vector_imm_int(b, store->src[0].ssa, 0, 4));
+    if (tile->spilled & BITFIELD_BIT(attachment)) {
+        qn_spilled_colour_store(b, &colours->spilled, attachment, samples, rgba);
+    } else {
+        if (samples != BITFIELD_MASK(tile->samples))
+            live_samples = nir_iand_imm(b, live_samples, samples);
+        qn_tile_store_colour(b, tile->formats[attachment], colours->layout.offset_B[attachment],
+                             live_samples, rgba);
+    }
     nir_instr_remove(&store->instr);
 }
 
 /* Goes backwards, because each load belongs to the store that follows it. */
-static void lower_to_tile(nir_builder *b, const struct colours *colours, nir_def *live_samples)
+static void lower_accesses(nir_builder *b, const struct colours *colours, nir_def *live_samples)
 {
-    unsigned samples = 0, all_samples = BITFIELD_MASK(colours->key->tile.samples);
+    unsigned samples = 0;
 
     nir_foreach_instr_reverse_safe(instr, nir_impl_last_block(b->impl)) {
         if (instr->type != nir_instr_type_intrinsic)
@@ -119,9 +147,7 @@ static void lower_to_tile(nir_builder *b, const struct colours *colours, nir_def
         b->cursor = nir_before_instr(instr);
         if (intr->intrinsic == nir_intrinsic_store_output) {
             samples = nir_intrinsic_base(intr);
-            lower_store(b, colours, intr,
-                        samples == all_samples ? live_samples
-                                               : nir_iand_imm(b, live_samples, samples));
+            lower_store(b, colours, intr, live_samples);
         } else if (intr->intrinsic == nir_intrinsic_load_output) {
             lower_load(b, colours, intr, samples);
         }
@@ -142,12 +168,23 @@ void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
         qn_lowering_fail(state, "the colour attachments do not fit in tile memory");
         return;
     }
+
+    unsigned changed = changed_attachments(key, outputs), spilled = changed & key->tile.spilled;
+
+    if (spilled)
+        qn_spilled_colours_begin(&b, state, &colours.spilled, &key->tile, spilled, live_samples);
     if (is_written(outputs, QN_OUTPUT_SECOND_COLOUR))
         store_colour(&b, &colours, outputs, QN_OUTPUT_SECOND_COLOUR, 0);
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
-        if (key->tile.formats[i] != PIPE_FORMAT_NONE && !store_attachment(&b, &colours, outputs, i))
+        if (changed & BITFIELD_BIT(i))
+            store_attachment(&b, &colours, outputs, i);
+        else if (key->tile.formats[i] != PIPE_FORMAT_NONE)
             state->info.fragment.needs_earlier_fragments = true;
     }
     nir_lower_blend(nir, &colours.blend);
-    lower_to_tile(&b, &colours, live_samples);
+    lower_accesses(&b, &colours, live_samples);
+    b.cursor = nir_after_impl(b.impl);
+    if (spilled)
+        qn_spilled_colours_end(&b);
+    nir_metadata_preserve(b.impl, nir_metadata_none);
 }

@@ -60,10 +60,11 @@ static void write_point_size(struct writer *writer, struct qn_lowering *state,
                                   nir_imm_float(b, LARGEST_POINT_PX)));
 }
 
-static void write_layer_and_viewport(struct writer *writer)
+static void write_layer_and_viewport(struct writer *writer, struct qn_lowering *state)
 {
     nir_builder *b = &writer->b;
-    nir_def *layer = nir_umin_imm(b, output_or_zero(writer, VARYING_SLOT_LAYER, 0), UINT16_MAX);
+    nir_def *layer = nir_umin(b, output_or_zero(writer, VARYING_SLOT_LAYER, 0),
+                              QN_STAGE_VALUE(b, state, struct qn_vertex_values, last_layer));
     nir_def *viewport = output_or_zero(writer, VARYING_SLOT_VIEWPORT, 0);
 
     write_word(writer, nir_ior(b, layer, nir_ishl_imm(b, viewport, 16)));
@@ -93,7 +94,7 @@ bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
     if (info->writes_point_size)
         write_point_size(&writer, state, key->point_size);
     if (info->writes_layer_viewport)
-        write_layer_and_viewport(&writer);
+        write_layer_and_viewport(&writer, state);
     u_foreach_bit(i, key->clip_distance_mask)
         write_word(&writer, output_or_zero(&writer, VARYING_SLOT_CLIP_DIST0 + i / 4, i % 4));
 

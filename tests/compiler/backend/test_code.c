@@ -73,7 +73,8 @@ static void add_corpus(const char *extension, gl_shader_stage stage)
 
 static int compile_all(void **state)
 {
-    const struct qn_tile_format tile = {{PIPE_FORMAT_R8G8B8A8_UNORM, PIPE_FORMAT_R16G16_FLOAT}, 4};
+    const struct qn_tile_format tile = {{PIPE_FORMAT_R8G8B8A8_UNORM, PIPE_FORMAT_R16G16_FLOAT},
+                                        .samples = 4};
 
     (void)state;
     glsl_type_singleton_init_or_ref();
