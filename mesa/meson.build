@@ -1,5 +1,6 @@
 # The parts of Quince that are built inside Mesa's tree, because libgallium links them.
-# tools/setup/mesa links this file, src/compiler, src/gallium and tests/compiler into one folder.
+# tools/setup/mesa links this file, src/compiler, src/geometry, src/gallium and tests/compiler into
+# one folder.
 
 dep_qn_driver = dependency('quince-driver')
 qn_with_tests = dep_qn_driver.get_variable('with_tests') == 'true'
@@ -18,6 +19,7 @@ dep_qn_mesa = declare_dependency(
 )
 
 subdir('compiler')
+subdir('geometry')
 subdir('gallium')
 
 if qn_with_tests

@@ -27,7 +27,8 @@ ALLOWED: dict[str, set[str]] = {
     "commands": DRIVER_CORE,
     "compiler": {"isa", "layout", "mesa"},
     "compiler/tool": DRIVER_CORE | {"cli", "mesa"},
-    "gallium": DRIVER_CORE | {"compiler", "mesa"},
+    "geometry": {"device", "compiler", "mesa"},
+    "gallium": DRIVER_CORE | {"compiler", "geometry", "mesa"},
     "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/preload/preload.h"},
     "cli": DRIVER_CORE | {"trace"},
 }

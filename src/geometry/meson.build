@@ -1,0 +1,10 @@
+qn_geometry_files = files(
+  'amplify.c', 'assemble.c', 'capture.c', 'encode.c', 'lower_geometry.c', 'lower_vertex.c',
+  'plan.c', 'scan.c', 'shaders.c', 'topology.c',
+)
+
+dep_qn_geometry = declare_dependency(
+  link_with: static_library('qn_geometry', qn_geometry_files, dependencies: dep_qn_compiler,
+                            pic: true),
+  dependencies: dep_qn_compiler,
+)
