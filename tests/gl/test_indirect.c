@@ -1,8 +1,6 @@
 /* Indirect draws, base vertices, restart indices and the ways of feeding attributes. */
 #include "harness.h"
 
-#define GLSL310(...) "#version 310 es\nprecision highp float;\n" #__VA_ARGS__
-
 struct arrays_arguments {
     GLuint count, instances, first, reserved;
 };
