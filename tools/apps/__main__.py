@@ -1,4 +1,4 @@
-"""Runs browsers, a compositor and a game on Quince, and compares their pictures with llvmpipe's."""
+"""Runs browsers, a compositor and games on Quince, and compares their pictures with llvmpipe's."""
 
 import argparse
 import statistics
@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from tools import renderer
-from tools.apps.programs import HEIGHT_PX, PROGRAMS, WIDTH_PX, Program
+from tools.apps.programs import HEIGHT_PX, PROGRAMS, WIDTH_PX, Mode, Program
 from tools.apps.session import GLANCE_S, Session, changed_share, start
 from tools.renderer import ROOT, ToolError
 
@@ -66,7 +66,8 @@ def check(program: Program, options: argparse.Namespace, folder: Path) -> str:
 def soak(program: Program, options: argparse.Namespace, folder: Path) -> str:
     log = options.output / f"{program.name}-soak.log"
     samples_MiB = []
-    with start(program, renderer.quince(options.stage), folder / "home", log, True) as session:
+    quince = renderer.quince(options.stage)
+    with start(program, quince, folder / "home", log, Mode.MOVING) as session:
         for turn in range(options.soak // RESIZE_EVERY_S):
             session.resize(*SIZES_PX[turn % len(SIZES_PX)])
             time.sleep(RESIZE_EVERY_S)

@@ -5,18 +5,29 @@ import os
 import shutil
 import socket
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Callable
 
 WIDTH_PX, HEIGHT_PX = 752, 480
 
 
+class Mode(Enum):
+    STILL = auto()
+    MOVING = auto()
+    TIMED = auto()  # for the benchmark: still, at 1280x720, and as many frames as it can draw
+
+
 @dataclass(frozen=True)
 class Setting:
     home: Path  # empty at the first start, and kept for the second
     page: str
-    moving: bool
+    mode: Mode
     on_peer: bool
+
+    @property
+    def moving(self) -> bool:
+        return self.mode is Mode.MOVING
 
     @property
     def address(self) -> str:
@@ -41,7 +52,12 @@ def chromium(setting: Setting) -> Launch:
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync",
                "--disable-quic", "--no-first-run", "--no-pings",
                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    # Its debugging pipe tells whether it composites on the GPU. It exits if that pipe is closed.
+    question = setting.home / "question"
+    question.write_text(json.dumps({"id": 1, "method": "SystemInfo.getInfo"}) + "\0")
+    asking = ["bash", "-c", 'exec "$@" --remote-debugging-pipe 3< <(tail -f "$0") 4>&1']
     return Launch([
+        *asking, str(question),
         "chromium", *offline, *(["--no-sandbox"] if os.geteuid() == 0 else []),
         *(["--ignore-gpu-blocklist"] if setting.on_peer else []), "--test-type",
         f"--user-data-dir={setting.home / 'profile'}", "--password-store=basic",
@@ -110,6 +126,10 @@ MINETEST_SETTINGS = {
 }
 
 
+def game(name: str) -> str:
+    return shutil.which(name) or f"/usr/games/{name}"
+
+
 def free_port() -> int:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -119,6 +139,8 @@ def free_port() -> int:
 def minetest(setting: Setting) -> Launch:
     configuration = setting.home / "minetest.conf"
     settings = MINETEST_SETTINGS | {"keep_turning": json.dumps(setting.moving), "port": free_port()}
+    if setting.mode is Mode.TIMED:
+        settings |= {"screen_w": 1280, "screen_h": 720, "fps_max": 1000, "fps_max_unfocused": 1000}
     configuration.write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
     # Trees are shaped at random, so the runs that are compared share one world.
     world = setting.home.with_name("world")
@@ -127,16 +149,38 @@ def minetest(setting: Setting) -> Launch:
     shutil.copy(Path(__file__).with_name("minetest.lua"), mod / "init.lua")
     (mod / "mod.conf").write_text("name = camera\n")
     (world / "world.mt").write_text("gameid = minetest\nbackend = sqlite3\n")
-    return Launch([shutil.which("minetest") or "/usr/games/minetest", "--go", "--info",
-                   "--world", str(world), "--config", str(configuration)])
+    return Launch([game("minetest"), "--go", "--info", "--world", str(world),
+                   "--config", str(configuration)])
+
+
+SUPERTUXKART_SETTINGS = """<stkconfig version="8">
+  <enable_internet value="2"/> <!-- refused -->
+  <Audio sfx_on="false" music_on="false"/>
+  <Video max_fps="2"/>
+</stkconfig>"""
+
+
+def supertuxkart(setting: Setting) -> Launch:
+    folder = setting.home / ".config/supertuxkart/config-0.10"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.xml").write_text(SUPERTUXKART_SETTINGS)
+    race = ["--profile-laps=1000", "--numkarts=4"] if setting.moving else ["--numkarts=1"]
+    return Launch([game("supertuxkart"), "--race-now", "--track=hacienda", "--kart=tux", *race,
+                   "--seed=1", "--xmas=2", "--easter=2", "--enable-dynamic-lights", "--shadows=512",
+                   "--disable-particles", "--disable-animated-characters", "--log=0",
+                   "--disable-texture-compression", f"--screensize={WIDTH_PX}x{HEIGHT_PX}"])
 
 
 WEBGL = (r"webgl renderer: (.*)", r"webgl2 renderer: (.*)")
 
+MINETEST = Program("minetest", minetest, (r"Using renderer: OpenGL.*\n.*Irrlicht: (.*)",),
+                   ready="the world is generated")
+
 PROGRAMS = [
-    Program("chromium", chromium, WEBGL),
+    Program("chromium", chromium, WEBGL, ready='"gpu_compositing":"enabled'),
     Program("firefox", firefox, (*WEBGL, r"webrender::device::gl\] Renderer: (.*)")),
     Program("weston", weston, (r"GL renderer: (.*)", r"GL_RENDERER: +(.*)")),
-    Program("minetest", minetest, (r"Using renderer: OpenGL.*\n.*Irrlicht: (.*)",),
-            ready="the world is generated"),
+    MINETEST,
+    Program("supertuxkart", supertuxkart, (r"OpenGL renderer: (.*)",),
+            ready=r"OpenGL version: 3\.3"),
 ]

@@ -12,7 +12,7 @@ from typing import Iterator
 
 from PIL import Image, ImageChops, ImageGrab
 
-from tools.apps.programs import Program, Setting
+from tools.apps.programs import Mode, Program, Setting
 from tools.apps.server import serve_page
 from tools.renderer import REPORT, Renderer, ToolError
 from tools.xvfb import xvfb
@@ -90,6 +90,10 @@ class Session:
                 break
         return last
 
+    def frame_rates(self) -> list[float]:
+        """Mesa's own count, for each second so far of a timed run."""
+        return [float(rate) for rate in re.findall(r"fps: ([\d.]+)\n", self.output())]
+
     def memory_MiB(self) -> float:
         """Resident, in all its processes."""
         sizes = subprocess.run(["ps", "-o", "rss=", "--sid", str(self.child.pid)],
@@ -109,15 +113,17 @@ def end_group(child: "subprocess.Popen[bytes]") -> None:
 
 @contextmanager
 def start(program: Program, on: Renderer, home: Path, log: Path,
-          moving: bool = False) -> Iterator[Session]:
+          mode: Mode = Mode.STILL) -> Iterator[Session]:
     """Gives the session once the scene is there, and proved to be drawn by `on`."""
     home.mkdir(mode=0o700, exist_ok=True)
     log.write_text("")
     with xvfb() as display, serve_page(log) as page, log.open("a") as output:
-        launch = program.launch(Setting(home, page, moving, on.name != "Quince"))
+        launch = program.launch(Setting(home, page, mode, on.name != "Quince"))
         environment = dict(os.environ, DISPLAY=display, HOME=str(home), XDG_RUNTIME_DIR=str(home),
                            XDG_CACHE_HOME=str(home / "cache"), QUINCE_DEBUG="perf")
         environment.pop("WAYLAND_DISPLAY", None)
+        if mode is Mode.TIMED:
+            environment |= {"QUINCE_DEBUG": "", "LIBGL_SHOW_FPS": "1"}
         child = subprocess.Popen([*on.launcher, *launch.command], stdout=output, stderr=output,
                                  env=environment | launch.environment, start_new_session=True)
         try:
