@@ -32,6 +32,19 @@ dep_qn_hw = declare_dependency(
   include_directories: hw_includes,
 )
 
+hw_records = custom_target(
+  'hw-records',
+  input: 'gen/record_tables.py',
+  output: ['records.h', 'records.c'],
+  command: [find_program('python3'), '-B', '@INPUT@', meson.current_source_dir(), '@OUTDIR@'],
+  depend_files: hw_generator_files + hw_data_files,
+)
+dep_qn_hw_records = declare_dependency(
+  link_with: static_library('qn_hw_records', hw_records, include_directories: hw_includes),
+  sources: hw_records[0],
+  include_directories: hw_includes,
+)
+
 if import('fs').is_file('isa/meson.build')
   subdir('isa')
 endif

@@ -2,63 +2,26 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/replace.h"
 #include "cli/cli.h"
 
-static bool write_and_close(FILE *file, const void *data, size_t size_B)
+struct contents {
+    const void *data;
+    size_t size_B;
+};
+
+static bool fill_file(int fd, void *data)
 {
-    if (!file)
-        return false;
-    bool written = size_B == 0 || fwrite(data, 1, size_B, file) == size_B;
-    return fclose(file) == 0 && written;
-}
-
-static mode_t new_file_mode(void)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return DEFFILEMODE & ~mask;
-}
-
-/* Writes beside the file and renames, so that a failure leaves the old contents. */
-static bool replace(const char *path, mode_t mode, const void *data, size_t size_B)
-{
-    char *temporary;
-    if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
-        return false;
-
-    int fd = mkstemp(temporary);
-    bool ok = fd >= 0 && write_and_close(fdopen(fd, "wb"), data, size_B) &&
-              chmod(temporary, mode) == 0 && rename(temporary, path) == 0;
-    int error = errno;
-    if (!ok && fd >= 0)
-        unlink(temporary);
-    free(temporary);
-    errno = error;
-    return ok;
-}
-
-static bool write_path(const char *path, const void *data, size_t size_B)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return replace(path, new_file_mode(), data, size_B);
-    if (!S_ISREG(status.st_mode))
-        return write_and_close(fopen(path, "wb"), data, size_B);
-
-    char *target = realpath(path, NULL); /* a link stays a link */
-    bool ok = target && replace(target, status.st_mode & ALLPERMS, data, size_B);
-    free(target);
-    return ok;
+    const struct contents *contents = data;
+    return qn_write_all(fd, contents->data, contents->size_B);
 }
 
 bool qn_output_write(const char *path, const void *data, size_t size_B)
 {
     bool is_stdout = !path || strcmp(path, "-") == 0;
     if (is_stdout ? size_B == 0 || fwrite(data, 1, size_B, stdout) == size_B
-                  : write_path(path, data, size_B))
+                  : qn_replace_file(path, fill_file, &(struct contents){data, size_B}))
         return true;
     qn_cli_error("cannot write %s: %s", is_stdout ? "to standard output" : path, strerror(errno));
     return false;

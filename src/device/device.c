@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/debug.h"
+#include "device/frames.h"
 #include "device/private.h"
 #include "hw/platform.h"
 
@@ -191,6 +192,18 @@ struct qn_device *qn_device_open(const char *which, struct qn_reason *why)
 const struct qn_device_info *qn_device_info(const struct qn_device *device)
 {
     return &device->info;
+}
+
+struct qn_kernel *qn_device_kernel(const struct qn_device *device)
+{
+    return device->kernel;
+}
+
+void qn_device_end_frame(struct qn_device *device)
+{
+    if (secure_getenv(QN_CAPTURE_FOLDER_VARIABLE))
+        qn_device_ioctl(device, DRM_IOCTL_GET_CAP,
+                        &(struct drm_get_cap){.capability = QN_CAP_FRAME_END});
 }
 
 uint64_t qn_device_time_ns(struct qn_device *device)

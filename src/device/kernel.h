@@ -16,6 +16,8 @@ struct qn_kernel {
     void (*close)(struct qn_kernel *kernel);
     int fd;            /* -1 for the shim */
     bool is_simulator; /* the shim, or a render node that stands for it */
+    /* The simulator's first warning since the last call, for the caller to free. May be NULL. */
+    char *(*warning)(struct qn_kernel *kernel);
 };
 
 /* These return NULL and fill `why` on failure. `fd` stays the caller's. */
@@ -24,12 +26,16 @@ struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why);
 
 struct qn_shim;
 struct qn_shim_file;
+/* Loads the library at `path`, or the installed one if that is NULL or empty. */
+const struct qn_shim *qn_shim_load(const char *path, struct qn_reason *why);
 /* Takes an open file of a shim over, also on failure. NULL stands for one that failed to open. */
 struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim_file *file,
                                       struct qn_reason *why);
 
 /* Takes the kernel over, also on failure. */
 struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *why);
+/* For tools that choose addresses themselves, in address spaces of their own. */
+struct qn_kernel *qn_device_kernel(const struct qn_device *device);
 
 /* Fills `why`, and returns NULL. */
 void *qn_refuse(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);

@@ -93,6 +93,7 @@ struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why)
     *kernel =
         (struct qn_kernel){node_ioctl,   node_map,     node_unmap,
                            node_failure, node_explain, NULL,
-                           node_close,   own_fd,       strstr(description, "simulator") != NULL};
+                           node_close,   own_fd,       strstr(description, "simulator") != NULL,
+                           NULL};
     return kernel;
 }

@@ -51,15 +51,20 @@ static void shim_quiet(struct qn_kernel *kernel)
     client_of(kernel)->shim->quiet(client_of(kernel)->file);
 }
 
+static char *shim_warning(struct qn_kernel *kernel)
+{
+    const struct client *client = client_of(kernel);
+    return client->shim->warning ? client->shim->warning(client->file) : NULL;
+}
+
 static void shim_close(struct qn_kernel *kernel)
 {
     client_of(kernel)->shim->close(client_of(kernel)->file);
     free(kernel);
 }
 
-static const struct qn_shim *load(struct qn_reason *why)
+const struct qn_shim *qn_shim_load(const char *chosen, struct qn_reason *why)
 {
-    const char *chosen = secure_getenv("QUINCE_SIM_LIBRARY");
     char *path = chosen && *chosen ? strdup(chosen) : qn_library_path(QN_SHIM_LIBRARY);
     if (!path)
         return qn_refuse(why, "cannot find where Quince is installed");
@@ -72,7 +77,7 @@ static const struct qn_shim *load(struct qn_reason *why)
 
 struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why)
 {
-    const struct qn_shim *shim = load(why);
+    const struct qn_shim *shim = qn_shim_load(secure_getenv("QUINCE_SIM_LIBRARY"), why);
     return shim ? qn_kernel_from_shim(shim, shim->open(), why) : NULL;
 }
 
@@ -90,6 +95,6 @@ struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim
     client->shim = shim;
     client->kernel =
         (struct qn_kernel){shim_ioctl, shim_map,   shim_unmap, shim_failure, shim_explain,
-                           shim_quiet, shim_close, -1,         true};
+                           shim_quiet, shim_close, -1,         true,         shim_warning};
     return &client->kernel;
 }

@@ -4,7 +4,7 @@
 #include "trace/state.h"
 
 struct qn_replay_options {
-    /* After each step, memory gets the recorded outputs, so that one difference does not spread. */
+    /* Each step finds memory as it was recorded, so that one difference does not spread. */
     bool follows_recording;
     /* Called after each step of the result, with memory as it left it. False stops the replay, and
      * the result then has fewer steps. May be NULL. */

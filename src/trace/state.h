@@ -14,7 +14,14 @@ void qn_trace_state_enter(struct qn_trace_state *state, const struct qn_trace_st
 void qn_trace_state_leave(struct qn_trace_state *state, const struct qn_trace_step *step);
 /* The state in which a step starts. */
 struct qn_trace_state qn_trace_state_at(const struct qn_trace *trace, size_t step);
+/* The state in which the last step leaves memory. */
+struct qn_trace_state qn_trace_state_after(const struct qn_trace *trace);
 void qn_trace_state_release(struct qn_trace_state *state);
+/* Applies a step's changes to the bindings alone. False if it removes one that is not there, or
+ * adds one that overlaps another. */
+bool qn_trace_rebind(struct qn_trace_bindings *bindings, const struct qn_trace_step *step);
+/* Puts changed pages into a list that has no page of zeros. */
+void qn_trace_pages_apply(struct qn_trace_pages *pages, const struct qn_trace_pages *changes);
 
 /* Sets a step's `unbound`, `bound` and `inputs` to what leads from one state to another. */
 void qn_trace_step_lead(struct qn_trace_step *step, const struct qn_trace_state *from,
@@ -45,3 +52,5 @@ bool qn_trace_patch(struct qn_trace *trace, size_t step, uint64_t address, const
 /* Appends the steps of `from`, which has the same store, for which `keep` is true; NULL keeps all.
  * Each finds memory as it did: what the others wrote becomes its input. */
 void qn_trace_append(struct qn_trace *trace, const struct qn_trace *from, const bool *keep);
+/* A new trace of some steps in a row, made that way. */
+struct qn_trace *qn_trace_extract(const struct qn_trace *trace, size_t first, size_t count);

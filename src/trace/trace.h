@@ -18,12 +18,24 @@
                                    sizeof(*(list)->items)),                                        \
      (void)((list)->items[(list)->count++] = __VA_ARGS__))
 #define QN_EACH(item, list)                                                                        \
-    for (__typeof__((list)->items) item = (list)->items;                                           \
-         (item) && (item) < (list)->items + (list)->count; (item)++)
+    for (__auto_type item = (list)->items; (item) && (item) < (list)->items + (list)->count;       \
+         (item)++)
 
+/* For qsort() and bsearch(). */
+#define QN_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define QN_COPY_LIST(to, from)                                                                     \
+    ((to)->items = qn_trace_copy_of((from)->items, (from)->count * sizeof(*(from)->items)),        \
+     (to)->count = (to)->capacity = (from)->count)
+
+void *qn_trace_must(void *allocated);                     /* gives it back, unless it is NULL */
 void *qn_trace_alloc(size_t count, size_t size_B);        /* zeroed */
 void *qn_trace_copy_of(const void *bytes, size_t size_B); /* followed by a NUL */
 void *qn_trace_grow(void *items, size_t *capacity, size_t count, size_t size_B);
+char *qn_trace_format(const char *format, ...) QN_PRINTF(1, 2); /* for the caller to free */
+
+/* Fills `why`, and returns false. */
+bool qn_trace_fail(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);
 
 /* ---- Memory ---- */
 
@@ -40,6 +52,26 @@ struct qn_trace_binding {
     uint32_t buffer;
     uint32_t flags; /* DRM_ASAHI_BIND_READ, _WRITE and _SINGLE_PAGE */
 };
+
+/* How much of its buffer a binding shows. */
+static inline uint64_t qn_trace_binding_span_B(const struct qn_trace_binding *binding)
+{
+    return binding->flags & DRM_ASAHI_BIND_SINGLE_PAGE ? QN_PAGE_B : binding->size_B;
+}
+
+/* What a binding shows between two of its addresses. */
+static inline struct qn_trace_binding qn_trace_binding_part(const struct qn_trace_binding *binding,
+                                                            uint64_t start, uint64_t end)
+{
+    uint64_t skipped_B = (start - binding->address) % qn_trace_binding_span_B(binding);
+    return (struct qn_trace_binding){start, end - start, binding->offset_B + skipped_B,
+                                     binding->buffer, binding->flags};
+}
+
+static inline uint64_t qn_trace_page_key(const struct qn_trace_page *page)
+{
+    return (uint64_t)page->buffer << 32 | page->index;
+}
 
 /* Pages are in the order of buffer and index, each once; bindings in the order of address. */
 struct qn_trace_pages QN_LIST_OF(struct qn_trace_page);
@@ -90,9 +122,12 @@ struct qn_trace *qn_trace_create(enum qn_trace_level level, const char *device,
 struct qn_trace *qn_trace_clone(const struct qn_trace *trace);
 void qn_trace_destroy(struct qn_trace *trace); /* accepts NULL */
 
+const char *qn_trace_outcome_name(enum qn_trace_outcome outcome);
+
 struct qn_trace_step qn_trace_step_clone(const struct qn_trace_step *step);
 void qn_trace_step_forget_result(struct qn_trace_step *step);
 void qn_trace_step_release(struct qn_trace_step *step);
 
-/* Whether two steps of one store ended alike: in their outputs, and in failing or not. */
+/* Whether two steps of one store had the same outcome and, if they were done, the same outputs.
+ * What a failed job leaves behind is a matter of timing. */
 bool qn_trace_same_result(const struct qn_trace_step *a, const struct qn_trace_step *b);

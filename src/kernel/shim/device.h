@@ -34,7 +34,8 @@ struct qn_host {
     struct qn_list reports; /* the simulator's, until the jobs that they are about have ended */
     struct qn_list joined;  /* fences that wait for two others */
     struct qn_list descriptors;
-    const char *death; /* why the device died, or NULL */
+    const char *death;        /* why the device died, or NULL */
+    struct qn_report warning; /* the first that nobody has asked for yet */
 };
 
 /* Boots a device of its own. `limits` may be NULL; only its max_ members count. NULL on failure. */

@@ -199,6 +199,18 @@ static void make_quiet(struct qn_shim_file *file)
     pthread_mutex_unlock(&file->device->lock);
 }
 
+static char *take_warning(struct qn_shim_file *file)
+{
+    struct qn_report *warning = &file->device->warning;
+    char *text = NULL;
+    pthread_mutex_lock(&file->device->lock);
+    if (warning->rule && asprintf(&text, "%s: %s", warning->rule, warning->message) < 0)
+        text = NULL;
+    warning->rule = NULL;
+    pthread_mutex_unlock(&file->device->lock);
+    return text;
+}
+
 QN_EXPORT const struct qn_shim qn_shim_1 = {
     .open = open_file,
     .close = close_file,
@@ -208,4 +220,5 @@ QN_EXPORT const struct qn_shim qn_shim_1 = {
     .refusal = last_refusal,
     .failure = qn_shim_failure,
     .quiet = make_quiet,
+    .warning = take_warning,
 };

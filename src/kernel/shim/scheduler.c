@@ -30,8 +30,10 @@ void qn_shim_note_report(struct qn_host *device, unsigned context, const struct 
         qn_log("the simulator %s: %s: %s", is_warning ? "warns" : "stopped a job", broken->rule,
                broken->message);
     }
-    if (is_warning)
+    if (is_warning) {
+        qn_report_fail(&device->warning, broken->rule, "%s", broken->message);
         return;
+    }
 
     struct report *report = malloc(sizeof(*report));
     if (!report || asprintf(&report->text, "%s: %s", broken->rule, broken->message) < 0) {

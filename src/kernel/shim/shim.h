@@ -32,6 +32,8 @@ struct qn_shim {
     char *(*failure)(struct qn_shim_file *file, uint32_t syncobj);
     /* Stops failures from being written to standard error. */
     void (*quiet)(struct qn_shim_file *file);
+    /* The device's first warning since the last call, for the caller to free; or NULL. */
+    char *(*warning)(struct qn_shim_file *file);
 };
 
 extern const struct qn_shim qn_shim_1;
