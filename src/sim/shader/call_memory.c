@@ -9,17 +9,6 @@
 
 /* Where the operands lie among the arguments. */
 enum {
-    DEVICE_LOW,
-    DEVICE_HIGH,
-    DEVICE_INDEX,
-    DEVICE_DATA
-};
-enum {
-    SHARED_ROOT,
-    SHARED_INDEX,
-    SHARED_DATA
-};
-enum {
     PRIVATE_INDEX,
     PRIVATE_DATA
 };
@@ -75,19 +64,26 @@ static uint32_t combine(enum qn_atomic op, uint32_t old, const uint32_t data[2])
     }
 }
 
-static uint32_t apply_atomic(enum qn_atomic op, void *host, const uint32_t data[2])
+/* Applies the operands of several lanes to one word, in turn, as one operation of the host. */
+static void apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word, uint32_t lanes)
 {
-    uint32_t *word = host, old = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(word, &old, combine(op, old, data), true, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_RELAXED))
-        continue;
-    return old;
+    const union qn_lanes *data = &exec->args[QN_DEVICE_DATA];
+    uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED), value;
+    do {
+        value = old;
+        QN_FOR_EACH_LANE(lane, lanes)
+        {
+            exec->results[0].u[lane] = value;
+            value = combine(op, value, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
+        }
+    } while (
+        !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
 }
 
-static void apply_wide_max(void *host, const uint32_t data[2])
+static void apply_wide_max(void *host, const union qn_lanes data[2], unsigned lane)
 {
     uint64_t *pair = host, old = __atomic_load_n(pair, __ATOMIC_RELAXED);
-    uint64_t value = (uint64_t)data[1] << 32 | data[0];
+    uint64_t value = (uint64_t)data[1].u[lane] << 32 | data[0].u[lane];
     while (old < value && !__atomic_compare_exchange_n(pair, &old, value, true, __ATOMIC_SEQ_CST,
                                                        __ATOMIC_RELAXED))
         continue;
@@ -104,9 +100,9 @@ static uint64_t device_address(const struct qn_exec *exec, const struct qn_instr
                                unsigned lane)
 {
     const union qn_lanes *args = exec->args;
-    int64_t element = instr->src[QN_SRC_INDEX].sext ? args[DEVICE_INDEX].i[lane]
-                                                    : (int64_t)args[DEVICE_INDEX].u[lane];
-    uint64_t base = (uint64_t)args[DEVICE_HIGH].u[lane] << 32 | args[DEVICE_LOW].u[lane];
+    int64_t element = instr->src[QN_SRC_INDEX].sext ? args[QN_DEVICE_INDEX].i[lane]
+                                                    : (int64_t)args[QN_DEVICE_INDEX].u[lane];
+    uint64_t base = (uint64_t)args[QN_DEVICE_HIGH].u[lane] << 32 | args[QN_DEVICE_LOW].u[lane];
     return base + element * (instr->op == QN_OP_ATOM ? 4 : instr->step_B) + (int64_t)instr->offset;
 }
 
@@ -206,14 +202,32 @@ bool qn_call_store(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
+    qn_gather_fn *scatter = QN_PICK_VECTORISED(qn_scatter, exec->vector_unit);
     lanes = qn_exec_writing_lanes(exec, lanes);
+    if (!lanes || scatter(exec, instr, mapping_for(exec, index), lanes))
+        return true;
+
     for (unsigned lane = QN_LANES; lane-- > 0;) {
         uint32_t words[MAX_WORDS] = {0};
-        read_lane(words, &exec->args[DEVICE_DATA], lane, size_B);
+        read_lane(words, &exec->args[QN_DEVICE_DATA], lane, size_B);
         if (lanes >> lane & 1 && !transfer(exec, index, lane, words, size_B, QN_ACCESS_WRITE))
             return false;
     }
     return true;
+}
+
+/* The first of some lanes, and those that follow it with the same address. */
+static uint32_t leading_run(const struct qn_exec *exec, const struct qn_instr *instr,
+                            uint32_t lanes, uint64_t address)
+{
+    uint32_t run = 0;
+    QN_FOR_EACH_LANE(lane, lanes)
+    {
+        if (device_address(exec, instr, lane) != address)
+            break;
+        run |= 1u << lane;
+    }
+    return run;
 }
 
 bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
@@ -221,62 +235,88 @@ bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     bool wide = instr->src[QN_SRC_DATA].bits == 64;
     clear_results(exec, instr);
-    QN_FOR_EACH_LANE(lane, qn_exec_writing_lanes(exec, lanes))
-    {
-        uint32_t data[2];
-        read_lane(data, &exec->args[DEVICE_DATA], lane, sizeof(data));
-        void *host = find_element(exec, index, device_address(exec, instr, lane),
-                                  wide ? sizeof(uint64_t) : sizeof(uint32_t), QN_ACCESS_WRITE);
+    for (lanes = qn_exec_writing_lanes(exec, lanes); lanes;) {
+        unsigned lane = __builtin_ctz(lanes);
+        uint64_t address = device_address(exec, instr, lane);
+        void *host = find_element(exec, index, address, wide ? sizeof(uint64_t) : sizeof(uint32_t),
+                                  QN_ACCESS_WRITE);
         if (!host)
             return false;
+
+        bool alone = wide || host == &exec->nowhere;
+        uint32_t run = alone ? 1u << lane : leading_run(exec, instr, lanes, address);
         if (wide)
-            apply_wide_max(host, data);
+            apply_wide_max(host, &exec->args[QN_DEVICE_DATA], lane);
         else
-            exec->results[0].u[lane] = apply_atomic(instr->atomic, host, data);
+            apply_atomic(exec, instr->atomic, host, run);
+        lanes &= ~run;
     }
     return true;
 }
 
 /* ---- Threadgroup memory ---- */
 
-static bool access_shared(struct qn_exec *exec, uint32_t index, unsigned lane)
+/* One lane's bytes. NULL after filling the report. */
+static void *find_shared(struct qn_exec *exec, uint32_t index, unsigned lane, unsigned step_B,
+                         unsigned size_B, unsigned element_B)
+{
+    uint32_t at_B =
+        exec->args[QN_SHARED_ROOT].u[lane] + exec->args[QN_SHARED_INDEX].u[lane] * step_B;
+    if (at_B & (element_B - 1))
+        qn_exec_fail(exec, index, "misaligned-access",
+                     "threadgroup byte %u is not a multiple of %u", at_B, element_B);
+    else if ((uint64_t)at_B + size_B > exec->launch->shared_B)
+        qn_exec_fail(exec, index, "shared-range",
+                     "threadgroup bytes %u to %u are beyond the %u allocated", at_B,
+                     at_B + size_B - 1, exec->launch->shared_B);
+    else
+        return exec->shared + at_B;
+    return NULL;
+}
+
+/* One host thread runs a whole workgroup, so these need no atomic operation of the host. */
+static bool apply_shared_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    bool atomic = instr->op == QN_OP_TGATOM, loads = instr->op == QN_OP_TGLD;
-    const struct qn_operand *data = loads ? &instr->dst : &instr->src[QN_SRC_DATA];
-    unsigned size_B = atomic ? 4 : qn_access_size_B(instr->mem_format, data);
-    unsigned element_B = atomic ? 4 : qn_element_size_B(instr->mem_format);
-    uint32_t at_B = exec->args[SHARED_ROOT].u[lane] +
-                    exec->args[SHARED_INDEX].u[lane] * (atomic ? 4 : instr->step_B);
-    if (at_B % element_B)
-        return qn_exec_fail(exec, index, "misaligned-access",
-                            "threadgroup byte %u is not a multiple of %u", at_B, element_B);
-    if (at_B + size_B > exec->launch->shared_B)
-        return qn_exec_fail(exec, index, "shared-range",
-                            "threadgroup bytes %u to %u are beyond the %u allocated", at_B,
-                            at_B + size_B - 1, exec->launch->shared_B);
-
-    uint32_t words[MAX_WORDS] = {0};
-    if (!loads)
-        read_lane(words, &exec->args[SHARED_DATA], lane, sizeof(words));
-    if (atomic)
-        words[0] = apply_atomic(instr->atomic, exec->shared + at_B, words);
-    else
-        move_bytes(exec->shared + at_B, words, size_B, loads ? QN_ACCESS_READ : QN_ACCESS_WRITE);
-    write_lane(exec->results, lane, words, size_B);
+    const union qn_lanes *data = &exec->args[QN_SHARED_DATA];
+    clear_results(exec, instr);
+    QN_FOR_EACH_LANE(lane, lanes)
+    {
+        uint32_t *word =
+            find_shared(exec, index, lane, sizeof(*word), sizeof(*word), sizeof(*word));
+        if (!word)
+            return false;
+        exec->results[0].u[lane] = *word;
+        *word = combine(instr->atomic, *word, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
+    }
     return true;
+}
+
+/* The fast path takes every access that breaks no rule. */
+static __attribute__((cold, noinline)) bool report_shared(struct qn_exec *exec, uint32_t index,
+                                                          uint32_t lanes)
+{
+    const struct qn_instr *instr = qn_exec_instr(exec, index);
+    unsigned size_B = qn_access_size_B(
+        instr->mem_format, instr->op == QN_OP_TGLD ? &instr->dst : &instr->src[QN_SRC_DATA]);
+    QN_FOR_EACH_LANE(lane, lanes)
+    {
+        if (!find_shared(exec, index, lane, instr->step_B, size_B,
+                         qn_element_size_B(instr->mem_format)))
+            break;
+    }
+    return false;
 }
 
 bool qn_call_shared(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    clear_results(exec, instr);
-    for (unsigned i = 0; i < QN_LANES; i++) {
-        unsigned lane = instr->op == QN_OP_TGST ? QN_LANES - 1 - i : i;
-        if (lanes >> lane & 1 && !access_shared(exec, index, lane))
-            return false;
-    }
-    return true;
+    if (instr->op == QN_OP_TGATOM)
+        return apply_shared_atomic(exec, index, lanes);
+    qn_gather_shared_fn *access = instr->op == QN_OP_TGLD
+                                      ? QN_PICK_VECTORISED(qn_gather_shared, exec->vector_unit)
+                                      : QN_PICK_VECTORISED(qn_scatter_shared, exec->vector_unit);
+    return access(exec, instr, lanes) || report_shared(exec, index, lanes);
 }
 
 /* ---- Private memory ---- */

@@ -4,6 +4,7 @@
 #include "sim/shader/cache.h"
 
 #define QN_LAUNCH_SHAPES 16
+#define QN_MAX_SIMD_GROUPS (QN_MAX_WORKGROUP_THREADS / QN_LANES)
 
 struct qn_shader_core {
     struct qn_shader_options options;
@@ -31,6 +32,9 @@ struct qn_shader_thread {
     /* The slots, private frames and threadgroup memory of the current run. */
     union qn_lanes *scratch;
     size_t scratch_count;
+
+    /* Those of the last workgroup. The next is likely to have the same size. */
+    struct qn_compute_group simd_groups[QN_MAX_SIMD_GROUPS];
 };
 
 /* Runs a launch program or a preamble on the thread's uniforms. */

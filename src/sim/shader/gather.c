@@ -1,12 +1,12 @@
-/* Loads for 32 lanes at once. Each lane reads 16 bytes, and the words are then transposed, which is
- * quicker than the host's gather instructions. Compiled for each vector unit. */
+/* Loads and stores for 32 lanes at once. Compiled for each vector unit. */
 #include "sim/shader/gather.h"
 
 #include <string.h>
 
 #include "sim/shader/vector.h"
 
-#define ROW_B 16
+#define WORD_B 4u
+#define ROW_B 16u
 #define CACHE_LINE_B 64
 #define MAX_PREFETCH_B 2048
 
@@ -23,6 +23,22 @@
 #define LOW_PAIRS(q) (q), (q) + 1, OTHER(q), OTHER((q) + 1)
 #define HIGH_PAIRS(q) LOW_PAIRS((q) + 2)
 #define INTERLEAVE(a, b, which) __builtin_shufflevector(a, b, EACH_QUAD(which))
+
+#define PART(lanes) ((qn_vector *)(lanes).u)[part]
+
+/* Where each lane's bytes lie. An inactive lane has the offset of the first active one. */
+struct reach {
+    union qn_lanes offsets_B;
+    uint8_t *host;
+};
+
+static QN_ALWAYS_INLINE bool has_any(qn_vector bits)
+{
+    return qn_vector_bits((qn_vector)(bits != 0));
+}
+
+/* ---- Loads. Each lane reads 16 bytes, and the words are then transposed, which is quicker than
+ * the host's gather instructions. ---- */
 
 /* The bytes at the offset of every fourth lane. */
 static QN_ALWAYS_INLINE qn_vector load_rows(const uint8_t *host, const uint32_t *offsets_B)
@@ -43,17 +59,16 @@ static QN_ALWAYS_INLINE qn_vector load_rows(const uint8_t *host, const uint32_t 
 static QN_ALWAYS_INLINE void load_part(union qn_lanes *results, unsigned part, const uint8_t *host,
                                        const uint32_t *offsets_B, unsigned size_B)
 {
-#define RESULT(word) ((qn_vector *)results[word].u)[part]
     qn_vector a = load_rows(host, offsets_B), b = load_rows(host, offsets_B + 1);
     qn_vector c = load_rows(host, offsets_B + 2), d = load_rows(host, offsets_B + 3);
     qn_vector ab = INTERLEAVE(a, b, LOW_WORDS), cd = INTERLEAVE(c, d, LOW_WORDS);
-    RESULT(0) = INTERLEAVE(ab, cd, LOW_PAIRS) & (size_B == 1 ? UINT8_MAX : UINT32_MAX);
-    RESULT(1) = INTERLEAVE(ab, cd, HIGH_PAIRS);
+    PART(results[0]) = INTERLEAVE(ab, cd, LOW_PAIRS) & (size_B == 1 ? UINT8_MAX : UINT32_MAX);
+    PART(results[1]) = INTERLEAVE(ab, cd, HIGH_PAIRS);
     if (size_B > 2 * sizeof(uint32_t)) {
         ab = INTERLEAVE(a, b, HIGH_WORDS);
         cd = INTERLEAVE(c, d, HIGH_WORDS);
-        RESULT(2) = INTERLEAVE(ab, cd, LOW_PAIRS);
-        RESULT(3) = INTERLEAVE(ab, cd, HIGH_PAIRS);
+        PART(results[2]) = INTERLEAVE(ab, cd, LOW_PAIRS);
+        PART(results[3]) = INTERLEAVE(ab, cd, HIGH_PAIRS);
     }
 }
 
@@ -67,38 +82,190 @@ static QN_ALWAYS_INLINE void prefetch_ahead(const uint8_t *host, const union qn_
         __builtin_prefetch(host + last_B + ahead_B);
 }
 
-bool QN_VECTORISED(qn_gather)(struct qn_exec *exec, const struct qn_instr *instr,
-                              struct qn_mapping *mapping, uint32_t lanes)
+/* Lanes often want the same word, or words that follow each other. One read then serves them all.
+ */
+static QN_ALWAYS_INLINE bool load_nearby_words(union qn_lanes *result, unsigned part,
+                                               const struct reach *reach)
+{
+    uint32_t first_B = reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES];
+    qn_vector beyond_B = PART(reach->offsets_B) - first_B, words;
+    if (QN_VECTOR_B == ROW_B || has_any(beyond_B & ~(QN_VECTOR_B - WORD_B)))
+        return false;
+    memcpy(&words, reach->host + first_B, sizeof(words));
+    PART(*result) = qn_vector_permute(words, beyond_B / WORD_B);
+    return true;
+}
+
+static QN_ALWAYS_INLINE void load(union qn_lanes *results, struct reach *reach, unsigned size_B)
+{
+    /* Reading the offsets back from memory is cheaper than extracting them from registers. */
+    __asm__("" : "+m"(reach->offsets_B));
+    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
+        if (size_B != WORD_B || !load_nearby_words(results, part, reach))
+            load_part(results, part, reach->host,
+                      &reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES], size_B);
+    }
+}
+
+/* ---- Stores. Where lanes race, the lowest wins. ---- */
+
+/* Lane `lane` of a part has its bytes in quad `lane / 4` of row `lane % 4`. */
+static QN_ALWAYS_INLINE void make_rows(qn_vector rows[QN_QUAD_LANES], const union qn_lanes *data,
+                                       unsigned part)
+{
+    qn_vector xy = INTERLEAVE(PART(data[0]), PART(data[1]), LOW_WORDS);
+    qn_vector zw = INTERLEAVE(PART(data[2]), PART(data[3]), LOW_WORDS);
+    rows[0] = INTERLEAVE(xy, zw, LOW_PAIRS);
+    rows[1] = INTERLEAVE(xy, zw, HIGH_PAIRS);
+    xy = INTERLEAVE(PART(data[0]), PART(data[1]), HIGH_WORDS);
+    zw = INTERLEAVE(PART(data[2]), PART(data[3]), HIGH_WORDS);
+    rows[2] = INTERLEAVE(xy, zw, LOW_PAIRS);
+    rows[3] = INTERLEAVE(xy, zw, HIGH_PAIRS);
+}
+
+static QN_ALWAYS_INLINE void store_part(const struct reach *reach, const union qn_lanes *data,
+                                        unsigned part, uint32_t lanes, unsigned size_B)
+{
+    const uint32_t *offsets_B = &reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES];
+    if (size_B == WORD_B && lanes == qn_first_lanes(QN_VECTOR_LANES) &&
+        !has_any(PART(reach->offsets_B) - offsets_B[0] - qn_vector_lanes(0) * WORD_B)) {
+        memcpy(reach->host + offsets_B[0], &PART(data[0]), QN_VECTOR_B);
+        return;
+    }
+
+    qn_vector rows[QN_QUAD_LANES];
+    if (size_B > WORD_B)
+        make_rows(rows, data, part);
+    while (lanes) {
+        size_t lane = QN_LANES - 1 - __builtin_clz(lanes);
+        const void *bytes = size_B > WORD_B ? (const uint32_t *)&rows[lane % QN_QUAD_LANES] + lane -
+                                                  lane % QN_QUAD_LANES
+                                            : (const uint32_t *)&PART(data[0]) + lane;
+        memcpy(reach->host + offsets_B[lane], bytes, size_B);
+        lanes ^= 1u << lane;
+    }
+}
+
+static QN_ALWAYS_INLINE void store_parts(const struct reach *reach, const union qn_lanes *data,
+                                         uint32_t lanes, unsigned size_B)
+{
+    for (unsigned part = QN_VECTOR_PARTS; part-- > 0;)
+        store_part(reach, data, part,
+                   lanes >> part * QN_VECTOR_LANES & qn_first_lanes(QN_VECTOR_LANES), size_B);
+}
+
+/* The usual sizes are made constants, so that each lane's copy is one instruction. */
+static void store(const struct reach *reach, const union qn_lanes *data, uint32_t lanes,
+                  unsigned size_B)
+{
+    if (size_B == WORD_B)
+        store_parts(reach, data, lanes, WORD_B);
+    else if (size_B == 2 * WORD_B)
+        store_parts(reach, data, lanes, 2 * WORD_B);
+    else if (size_B == 3 * WORD_B)
+        store_parts(reach, data, lanes, 3 * WORD_B);
+    else if (size_B == ROW_B)
+        store_parts(reach, data, lanes, ROW_B);
+    else
+        store_parts(reach, data, lanes, size_B);
+}
+
+/* ---- Addresses ---- */
+
+/* Each lane needs `size_B` bytes. False unless all are aligned and lie in one mapping. */
+static QN_ALWAYS_INLINE bool reach_device(struct reach *reach, const struct qn_exec *exec,
+                                          const struct qn_instr *instr, struct qn_mapping *mapping,
+                                          uint32_t lanes, unsigned size_B, enum qn_access access)
 {
     const union qn_lanes *args = exec->args;
     unsigned first = __builtin_ctz(lanes), shift = __builtin_ctz(instr->step_B | ROW_B);
-    uint32_t low = args[0].u[first], high = args[1].u[first], first_index = args[2].u[first];
+    uint32_t low = args[QN_DEVICE_LOW].u[first], high = args[QN_DEVICE_HIGH].u[first];
+    uint32_t first_index = args[QN_DEVICE_INDEX].u[first];
     uint64_t start = ((uint64_t)high << 32 | low) + (int64_t)instr->offset;
     uint32_t alignment = qn_element_size_B(instr->mem_format) - 1;
-    const uint8_t *host = qn_translate_near(exec->space, mapping, start, ROW_B, QN_ACCESS_READ);
-    if (!host || start & alignment)
+    reach->host = qn_translate_near(exec->space, mapping, start, size_B, access);
+    if (!reach->host || start & alignment)
         return false;
 
-    /* Inactive lanes read what the first active one does. */
-    uint32_t last_index = QN_MIN(mapping->end - ROW_B - start, (uint64_t)INT32_MAX) >> shift;
-    union qn_lanes offsets_B;
+    uint32_t last_index = QN_MIN(mapping->end - size_B - start, (uint64_t)INT32_MAX) >> shift;
     qn_vector unfit = {0};
     for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
-#define ARG(number) ((const qn_vector *)args[number].u)[part]
         qn_vector active = qn_vector_mask(lanes, part);
-        qn_vector index = (ARG(2) & active) | (first_index & ~active);
-        unfit |= (((ARG(0) ^ low) | (ARG(1) ^ high)) & active) | (qn_vector)(index > last_index) |
-                 (index << shift & alignment);
-        ((qn_vector *)offsets_B.u)[part] = index << shift;
+        qn_vector index = (PART(args[QN_DEVICE_INDEX]) & active) | (first_index & ~active);
+        unfit |=
+            (((PART(args[QN_DEVICE_LOW]) ^ low) | (PART(args[QN_DEVICE_HIGH]) ^ high)) & active) |
+            (qn_vector)(index > last_index) | (index << shift & alignment);
+        PART(reach->offsets_B) = index << shift;
     }
-    if (qn_vector_bits((qn_vector)(unfit != 0)))
-        return false;
+    return !has_any(unfit);
+}
 
-    /* Reading the offsets back from memory is cheaper than extracting them from registers. */
-    __asm__("" : "+m"(offsets_B));
-    prefetch_ahead(host, &offsets_B);
+static QN_ALWAYS_INLINE bool reach_shared(struct reach *reach, const struct qn_exec *exec,
+                                          const struct qn_instr *instr, uint32_t lanes,
+                                          unsigned size_B)
+{
+    const union qn_lanes *args = exec->args;
+    unsigned first = __builtin_ctz(lanes), shift = __builtin_ctz(instr->step_B | ROW_B);
+    uint32_t first_B = args[QN_SHARED_ROOT].u[first] + (args[QN_SHARED_INDEX].u[first] << shift);
+    uint32_t alignment = qn_element_size_B(instr->mem_format) - 1;
+    uint32_t last_B = exec->launch->shared_B - size_B;
+    qn_vector unfit = {0};
+    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
+        qn_vector at_B = PART(args[QN_SHARED_ROOT]) + (PART(args[QN_SHARED_INDEX]) << shift);
+        if (lanes != QN_ALL_LANES) {
+            qn_vector active = qn_vector_mask(lanes, part);
+            at_B = (at_B & active) | (first_B & ~active);
+        }
+        unfit |= (qn_vector)(at_B > last_B) | (at_B & alignment);
+        PART(reach->offsets_B) = at_B;
+    }
+    reach->host = exec->shared;
+    return size_B <= exec->launch->shared_B && !has_any(unfit);
+}
+
+bool QN_VECTORISED(qn_gather)(struct qn_exec *exec, const struct qn_instr *instr,
+                              struct qn_mapping *mapping, uint32_t lanes)
+{
+    struct reach reach;
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++)
-        load_part(exec->results, part, host, &offsets_B.u[(size_t)part * QN_VECTOR_LANES], size_B);
+    if (!reach_device(&reach, exec, instr, mapping, lanes, size_B == WORD_B ? QN_VECTOR_B : ROW_B,
+                      QN_ACCESS_READ))
+        return false;
+    prefetch_ahead(reach.host, &reach.offsets_B);
+    load(exec->results, &reach, size_B);
+    return true;
+}
+
+bool QN_VECTORISED(qn_scatter)(struct qn_exec *exec, const struct qn_instr *instr,
+                               struct qn_mapping *mapping, uint32_t lanes)
+{
+    struct reach reach;
+    unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
+    if (!reach_device(&reach, exec, instr, mapping, lanes, size_B, QN_ACCESS_WRITE))
+        return false;
+    store(&reach, &exec->args[QN_DEVICE_DATA], lanes, size_B);
+    return true;
+}
+
+bool QN_VECTORISED(qn_gather_shared)(struct qn_exec *exec, const struct qn_instr *instr,
+                                     uint32_t lanes)
+{
+    _Static_assert(QN_VECTOR_B <= QN_SHARED_SLACK_B, "a load reads up to a whole vector");
+    struct reach reach;
+    unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
+    if (!reach_shared(&reach, exec, instr, lanes, size_B))
+        return false;
+    load(exec->results, &reach, size_B);
+    return true;
+}
+
+bool QN_VECTORISED(qn_scatter_shared)(struct qn_exec *exec, const struct qn_instr *instr,
+                                      uint32_t lanes)
+{
+    struct reach reach;
+    unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
+    if (!reach_shared(&reach, exec, instr, lanes, size_B))
+        return false;
+    store(&reach, &exec->args[QN_SHARED_DATA], lanes, size_B);
     return true;
 }

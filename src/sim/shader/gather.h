@@ -1,13 +1,36 @@
-/* The fast path of device loads: all lanes at once, from one base within one mapping. */
+/* The fast path of loads and stores: all lanes at once, from one base within one mapping or within
+ * threadgroup memory. */
 #pragma once
 
 #include "base/cpu.h"
 #include "sim/shader/exec.h"
 
-/* Does a load as qn_call_load would. Returns false, having done nothing, if this path cannot. */
+/* Where the operands of an access lie among a call's arguments. */
+enum {
+    QN_DEVICE_LOW,
+    QN_DEVICE_HIGH,
+    QN_DEVICE_INDEX,
+    QN_DEVICE_DATA
+};
+enum {
+    QN_SHARED_ROOT,
+    QN_SHARED_INDEX,
+    QN_SHARED_DATA
+};
+
+/* Bytes after threadgroup memory that a load may read and not use. */
+#define QN_SHARED_SLACK_B 64
+
+/* Each does an access as its call would, or returns false, having done nothing, if it cannot. */
 typedef bool qn_gather_fn(struct qn_exec *exec, const struct qn_instr *instr,
                           struct qn_mapping *mapping, uint32_t lanes);
 QN_DECLARE_VECTORISED(qn_gather_fn, qn_gather);
+QN_DECLARE_VECTORISED(qn_gather_fn, qn_scatter);
+
+typedef bool qn_gather_shared_fn(struct qn_exec *exec, const struct qn_instr *instr,
+                                 uint32_t lanes);
+QN_DECLARE_VECTORISED(qn_gather_shared_fn, qn_gather_shared);
+QN_DECLARE_VECTORISED(qn_gather_shared_fn, qn_scatter_shared);
 
 static inline unsigned qn_element_size_B(enum qn_mem_format format)
 {

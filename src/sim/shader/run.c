@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "sim/shader/core.h"
-
-#define MAX_SIMD_GROUPS (QN_MAX_WORKGROUP_THREADS / QN_LANES)
+#include "sim/shader/gather.h"
 
 /* A series of SIMD groups of one launch. A seat is the room for one of them: its slots, and then
  * its private frames. Only workgroups with barriers need more than one. */
@@ -56,8 +55,8 @@ static bool begin(struct run *run, struct qn_shader_thread *thread, const struct
     };
     run->seat_size = program->plan.slot_count + run->frame_words;
     size_t seats_size = seat_count * run->seat_size;
-    if (!reserve_scratch(thread,
-                         seats_size + QN_DIV_ROUND_UP(launch->shared_B, sizeof(union qn_lanes))))
+    if (!reserve_scratch(thread, seats_size + QN_DIV_ROUND_UP(launch->shared_B + QN_SHARED_SLACK_B,
+                                                              sizeof(union qn_lanes))))
         return false;
 
     exec->program = program;
@@ -231,24 +230,7 @@ bool qn_shader_run_end_of_tile(struct qn_shader_thread *thread, const struct qn_
 
 /* ---- Compute programs ---- */
 
-/* Returns the number of threads in the workgroup. */
-static uint32_t place_workgroup(struct qn_compute_group *group, const struct qn_compute_grid *grid,
-                                uint64_t number)
-{
-    uint32_t threads = 1;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        uint64_t count = QN_DIV_ROUND_UP((uint64_t)grid->threads[axis], grid->workgroup[axis]);
-        group->id[axis] = number % count;
-        group->origin[axis] = group->id[axis] * grid->workgroup[axis];
-        group->size[axis] =
-            QN_MIN(grid->workgroup[axis], grid->threads[axis] - group->origin[axis]);
-        threads *= group->size[axis];
-        number /= count;
-    }
-    return threads;
-}
-
-static void place_simd_group(struct qn_compute_group *group, unsigned simd_group)
+static void place_lanes(struct qn_compute_group *group, unsigned simd_group)
 {
     uint32_t index = simd_group * QN_LANES, row = index / group->size[0];
     uint32_t at[3] = {index % group->size[0], row % group->size[1], row / group->size[1]};
@@ -262,21 +244,49 @@ static void place_simd_group(struct qn_compute_group *group, unsigned simd_group
     }
 }
 
+/* Returns the number of threads in the workgroup. */
+static uint32_t place_workgroup(struct qn_compute_group *groups, const struct qn_compute_grid *grid,
+                                const uint32_t id[3])
+{
+    uint32_t origin[3], size[3], threads = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        origin[axis] = id[axis] * grid->workgroup[axis];
+        size[axis] = QN_MIN(grid->workgroup[axis], grid->threads[axis] - origin[axis]);
+        threads *= size[axis];
+    }
+    for (unsigned i = 0; i * QN_LANES < threads; i++) {
+        struct qn_compute_group *group = &groups[i];
+        bool resized = false;
+        for (unsigned axis = 0; axis < 3; axis++) {
+            resized |= group->size[axis] != size[axis];
+            group->id[axis] = id[axis];
+            group->size[axis] = size[axis];
+            group->origin[axis] = origin[axis];
+        }
+        if (resized)
+            place_lanes(group, i);
+    }
+    return threads;
+}
+
 /* Each round takes every SIMD group to its next barrier. One that has stopped is not waited for. */
-static bool run_workgroup(struct run *run, struct qn_compute_group *group, uint32_t threads)
+static bool run_workgroup(struct run *run, uint32_t threads)
 {
     struct qn_exec *exec = run->exec;
-    uint32_t resume_at[MAX_SIMD_GROUPS] = {0};
-    int64_t budgets[MAX_SIMD_GROUPS];
-    for (unsigned i = 0; i < MAX_SIMD_GROUPS; i++)
+    const unsigned count = QN_DIV_ROUND_UP(threads, QN_LANES);
+    uint32_t resume_at[QN_MAX_SIMD_GROUPS];
+    int64_t budgets[QN_MAX_SIMD_GROUPS];
+    for (unsigned i = 0; i < count; i++) {
+        resume_at[i] = 0;
         budgets[i] = QN_WATCHDOG_INSTRUCTIONS;
+    }
     memset(exec->shared, QN_POISON_BYTE, exec->launch->shared_B);
 
-    for (uint32_t running = qn_first_lanes(QN_DIV_ROUND_UP(threads, QN_LANES)); running;) {
+    for (uint32_t running = qn_first_lanes(count); running;) {
         QN_FOR_EACH_LANE(i, running)
         {
-            place_simd_group(group, i);
-            take_seat(run, i % run->seat_count);
+            take_seat(run, run->seat_count > 1 ? i : 0);
+            exec->bases[QN_BASE_GROUP] = &run->thread->simd_groups[i];
             exec->launched = qn_first_lanes(QN_MIN(threads - i * QN_LANES, (uint32_t)QN_LANES));
             exec->budget = budgets[i];
             resume_at[i] = run_group(run, 0, resume_at[i]);
@@ -295,12 +305,19 @@ bool qn_shader_run_workgroups(struct qn_shader_thread *thread, const struct qn_l
 {
     uint32_t threads = grid->workgroup[0] * grid->workgroup[1] * grid->workgroup[2];
     unsigned seat_count = launch->program->ir.yields ? QN_DIV_ROUND_UP(threads, QN_LANES) : 1;
-    struct qn_compute_group group;
+    uint32_t id[3], counts[3];
+    for (unsigned axis = 0; axis < 3; axis++) {
+        counts[axis] = QN_DIV_ROUND_UP((uint64_t)grid->threads[axis], grid->workgroup[axis]);
+        id[axis] = first % counts[axis];
+        first /= counts[axis];
+    }
+
     struct run run;
     bool succeeded = begin(&run, thread, launch, seat_count);
-    thread->exec.bases[QN_BASE_GROUP] = &group;
-    for (uint64_t i = 0; succeeded && i < count; i++)
-        succeeded = run_workgroup(&run, &group, place_workgroup(&group, grid, first + i));
-    thread->exec.bases[QN_BASE_GROUP] = NULL;
+    for (uint64_t i = 0; succeeded && i < count; i++) {
+        succeeded = run_workgroup(&run, place_workgroup(thread->simd_groups, grid, id));
+        for (unsigned axis = 0; axis < 3 && ++id[axis] == counts[axis]; axis++)
+            id[axis] = 0;
+    }
     return end(&run, succeeded);
 }

@@ -25,6 +25,8 @@ static QN_ALWAYS_INLINE qn_vector qn_vector_permute(qn_vector value, qn_vector f
 {
 #if QN_VECTOR_B == 64
     return (qn_vector)_mm512_permutexvar_epi32((__m512i)from, (__m512i)value);
+#elif QN_VECTOR_B == 32
+    return (qn_vector)_mm256_permutevar8x32_epi32((__m256i)value, (__m256i)from);
 #else
     qn_vector result = value;
     for (unsigned i = 0; i < QN_VECTOR_LANES; i++)
