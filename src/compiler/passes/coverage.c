@@ -89,6 +89,11 @@ static nir_def *alpha_coverage(nir_builder *b, const struct qn_fragment_key *key
     return nir_iadd_imm(b, nir_ishl(b, nir_imm_int(b, 1), count), -1);
 }
 
+static nir_def *allowed_samples(nir_builder *b, struct qn_lowering *state)
+{
+    return QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask);
+}
+
 /* Applies the masks to `live`; returns false if there are none. */
 static bool apply_masks(nir_builder *b, struct qn_lowering *state,
                         const struct qn_fragment_key *key, const struct qn_outputs *outputs,
@@ -96,8 +101,7 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
 {
     nir_def *masks[] = {
         key->tile.samples > 1 ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
-        key->masks_samples ? QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask)
-                           : NULL,
+        key->masks_samples ? allowed_samples(b, state) : NULL,
         alpha_coverage(b, key, outputs),
     };
     bool any = false;
@@ -131,6 +135,18 @@ static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def
     qn_nir_test_samples_with(b, control, depth, stencil);
 }
 
+/* Left to the fixed function, a fragment that is hidden later might never run. After this test a
+ * discard only masks the stores, and the hardware drops the memory writes of a lane that failed. */
+static void test_first(nir_function_impl *impl, struct qn_lowering *state,
+                       const struct qn_fragment_key *key)
+{
+    nir_builder b = nir_builder_at(nir_before_impl(impl));
+    nir_def *all = nir_imm_int(&b, -1);
+
+    qn_nir_test_samples(
+        &b, control_word(&b, all, key->masks_samples ? allowed_samples(&b, state) : all));
+}
+
 nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
                                const struct qn_fragment_key *key, const struct qn_outputs *outputs)
 {
@@ -151,9 +167,9 @@ nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
     nir_def *stencil = outputs->values[FRAG_RESULT_STENCIL][0];
     bool kills = apply_masks(b, state, key, outputs, &live) || coverage.discards;
 
-    /* With early tests the fixed function has run them, and a discard only masks the stores. */
     if (nir->info.fs.early_fragment_tests) {
-        info->needs_earlier_fragments |= kills || nir->info.writes_memory;
+        if (kills || nir->info.writes_memory)
+            test_first(impl, state, key);
     } else if (depth || stencil) {
         test_with_outputs(b, live, kills, depth ? clamp_depth(b, state, depth) : NULL, stencil);
         info->writes_depth = depth;
