@@ -9,7 +9,12 @@
     "out vec2 uv;\n"                                                                               \
     "void main() { gl_Position = position; uv = position.xy * 0.5 + 0.5; }\n"
 
-static const char pass_through[] = GLSL() PASS_THROUGH;
+/* Shaders of OpenGL ES and of desktop OpenGL cannot be linked together. */
+static const char *pass_through_for(const char *fragment_source)
+{
+    bool is_desktop = strncmp(fragment_source, GLSL330(), strlen(GLSL330())) == 0;
+    return is_desktop ? GLSL330() PASS_THROUGH : GLSL() PASS_THROUGH;
+}
 
 static void attach_shader(GLuint program, GLenum type, const char *source)
 {
@@ -30,7 +35,8 @@ static void attach_shader(GLuint program, GLenum type, const char *source)
 GLuint attach_shaders(const char *vertex_source, const char *fragment_source)
 {
     GLuint program = glCreateProgram();
-    attach_shader(program, GL_VERTEX_SHADER, vertex_source ? vertex_source : pass_through);
+    attach_shader(program, GL_VERTEX_SHADER,
+                  vertex_source ? vertex_source : pass_through_for(fragment_source));
     attach_shader(program, GL_FRAGMENT_SHADER, fragment_source);
     return program;
 }
