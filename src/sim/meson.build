@@ -1,5 +1,5 @@
 dep_qn_sim_base = declare_dependency(
-  link_with: static_library('qn_sim_base', files('report.c'), dependencies: dep_qn_base),
+  link_with: static_library('qn_sim_base', files('alter.c', 'report.c'), dependencies: dep_qn_base),
   dependencies: [dep_qn_base, dep_qn_hw, dep_qn_isa],
 )
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "sim/alter.h"
+
 /* What is charged to the tiled vertex buffer, beside the vertices' own words. */
 #define CHUNK_B 64
 #define PRIMITIVE_B 16
@@ -14,7 +16,7 @@ double qn_depth_bias(const struct qn_binner *binner, double a, double b, double 
 {
     const struct qn_hw_depth_bias *state = &binner->draw->bias;
     double unit = 1;
-    if (!binner->render->job->depth_bias_is_int) {
+    if (!binner->render->job->depth_bias_is_int || qn_altered(QN_ALTER_DEPTH_BIAS)) {
         int exponent;
         frexp(QN_CLAMP(max_depth, FLT_MIN, 1), &exponent);
         unit = ldexp(1, exponent - FLT_MANT_DIG);
@@ -59,7 +61,8 @@ static bool bin_primitives(struct qn_binner *binner)
 {
     const struct qn_draw *draw = binner->draw;
     const unsigned count = qn_primitive_corners(draw->list.primitive);
-    if (count == 3 && !draw->unfilled && !draw->layer_word && !draw->needs_primitive_id)
+    if (count == 3 && !draw->unfilled && !draw->layer_word && !draw->needs_primitive_id &&
+        !qn_altered(QN_ALTER_FILL_RULE))
         return QN_PICK_VECTORISED(qn_bin_triangles, binner->render->gpu->vector_unit)(binner);
 
     for (unsigned number = 0; number < binner->assembly.primitive_count; number++) {

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "sim/alter.h"
+
 #define SIGN_BIT (1u << 31)
 
 static const struct qn_comparison comparisons[] = {
@@ -74,7 +76,7 @@ static void read_geometry(const struct qn_draw_records *records, struct qn_draw 
 
     draw->provoking_vertex = records->vertex.provoking_vertex;
     draw->rasterizer_discard = records->cull.rasterizer_discard;
-    draw->front_is_ccw = records->cull.front_is_ccw;
+    draw->front_is_ccw = records->cull.front_is_ccw != qn_altered(QN_ALTER_WINDING);
     draw->depth_clip = records->cull.depth_clip;
     draw->lines_cover_pixel = records->cull.lines_cover_pixel;
     draw->unfilled = records->tests.control.unfilled_triangles;

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "sim/alter.h"
+
 #define HALF_PIXEL (QN_SUBPIXELS / 2)
 #define POINT_SIZE_LIMIT_PX 512 /* from here on nothing is drawn */
 #define LINE_WIDTH_STEPS 16
@@ -68,6 +70,15 @@ static bool add_piece(struct qn_shape *shape, const struct qn_edges *edges, stru
     return qn_bin_primitive(shape->binner, &piece->primitive, shape->layer);
 }
 
+static void give_level_edges_to_the_top(struct qn_edges *edges, struct qn_point *high)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        if (edges->a[i] == 0)
+            edges->c[i] += edges->b[i] > 0 ? -1 : 1;
+    }
+    high->y++;
+}
+
 bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, unsigned count,
                       bool counter_clockwise)
 {
@@ -79,11 +90,12 @@ bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, uns
         if (area == 0 || (area < 0) != counter_clockwise)
             continue;
 
-        const struct qn_edges edges = qn_triangle_edges(x, y, counter_clockwise);
+        struct qn_edges edges = qn_triangle_edges(x, y, counter_clockwise);
         const struct qn_point low = {QN_MIN(QN_MIN(x[0], x[1]), x[2]),
                                      QN_MIN(QN_MIN(y[0], y[1]), y[2])};
-        const struct qn_point high = {QN_MAX(QN_MAX(x[0], x[1]), x[2]),
-                                      QN_MAX(QN_MAX(y[0], y[1]), y[2])};
+        struct qn_point high = {QN_MAX(QN_MAX(x[0], x[1]), x[2]), QN_MAX(QN_MAX(y[0], y[1]), y[2])};
+        if (qn_altered(QN_ALTER_FILL_RULE))
+            give_level_edges_to_the_top(&edges, &high);
         if (!add_piece(shape, &edges, pixels_between(shape->binner->render, low, high)))
             return false;
     }

@@ -2,6 +2,7 @@
 #include "sim/gpu/vdm.h"
 
 #include "hw/platform.h"
+#include "sim/alter.h"
 #include "sim/gpu/stage.h"
 
 #include <inttypes.h>
@@ -191,6 +192,8 @@ static bool read_draw(struct qn_vdm *vdm, struct qn_draw *draw)
                           &records.vertex) ||
         !qn_read_ppp_records(vdm, &records) || !read_index_list(vdm, &draw->list))
         return false;
+    if (qn_altered(QN_ALTER_VERTEX_ID))
+        draw->list.base_vertex = 0;
 
     draw->vertex = find_launch(vdm, QN_SHADER_VERTEX, records.vertex.launch_offset);
     if (!draw->vertex)

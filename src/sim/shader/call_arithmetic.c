@@ -1,6 +1,7 @@
 /* The rare arithmetic that is not worth expressing in the IR, done a lane at a time. */
 #include <string.h>
 
+#include "sim/alter.h"
 #include "sim/shader/program.h"
 
 #define SMALL_FLOAT_BIAS 15
@@ -98,8 +99,9 @@ static uint32_t pack_small_float(uint32_t bits, int fraction_bits)
 
     double value = clamp_positive(bits, UINT16_MAX);
     int exponent = exponent_of(value, 1 - SMALL_FLOAT_BIAS);
+    double significand = ldexp(value, fraction_bits - exponent);
     return ((uint32_t)(exponent + SMALL_FLOAT_BIAS - 1) << fraction_bits) +
-           (uint32_t)ldexp(value, fraction_bits - exponent);
+           (uint32_t)(qn_altered(QN_ALTER_PACK_ROUNDING) ? rint(significand) : significand);
 }
 
 static uint32_t pack_shared_exponent(const uint32_t args[3])

@@ -1,6 +1,7 @@
 /* Reductions, scans, shuffles and ballots. */
 #include <string.h>
 
+#include "sim/alter.h"
 #include "sim/shader/program.h"
 
 /* A whole-group shuffle from lane 32 and up reads this part of the number. */
@@ -127,7 +128,7 @@ static uint32_t shuffle(const struct qn_exec *exec, const struct qn_instr *instr
     if (instr->op == QN_OP_SHUFFLE_FILL)
         return exec->args[2].u[from % QN_LANES];
     if (instr->shuffle == QN_SHUFFLE_UP || instr->shuffle == QN_SHUFFLE_DOWN)
-        return values[own];
+        return values[qn_altered(QN_ALTER_LANE_ORDER) ? from % size : own];
     return instr->shuffle == QN_SHUFFLE_INDEX && !instr->quad ? values[b & WILD_SHUFFLE_MASK] : 0;
 }
 

@@ -1,6 +1,7 @@
 /* Binds a texture instruction: checks it against its texture and sampler, and picks its kernel. */
 #include <inttypes.h>
 
+#include "sim/alter.h"
 #include "sim/gpu/image/cache.h"
 #include "sim/gpu/image/sampling.h"
 
@@ -117,7 +118,8 @@ static void prepare(struct qn_sampling *sampling)
     }
     sampling->one = integer && !sampling->mode.compare ? 1 : qn_float_bits(1);
     sampling->last_lod = (int32_t)(view->last_level - view->first_level) * QN_LOD_STEPS;
-    if (sampling->sampler.mip_filter == QN_HW_MIP_FILTER_NEAREST)
+    if (sampling->sampler.mip_filter == QN_HW_MIP_FILTER_NEAREST ||
+        qn_altered(QN_ALTER_LOD_ROUNDING))
         sampling->lod_rounding = QN_LOD_ROUNDING_UP;
     sampling->border = qn_texel_from_border(&view->format, &sampling->sampler);
     sampling->anisotropic =

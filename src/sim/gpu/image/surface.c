@@ -2,6 +2,7 @@
 #include "sim/gpu/image/surface.h"
 
 #include "hw/images.h"
+#include "sim/alter.h"
 
 static unsigned log2_rounded_up(uint32_t value)
 {
@@ -63,7 +64,7 @@ static void lay_out_large(const struct chain *chain, unsigned level, uint32_t pi
                            (uint64_t)extra_row * (columns >> level) + (extra_column & extra_row);
 
     surface->size_B = pages * QN_HW_PAGE_TILE_B;
-    pitch_el += chain->blocks ? extra_column : 0;
+    pitch_el += chain->blocks && !qn_altered(QN_ALTER_MIP_PITCH) ? extra_column : 0;
     set_tiles(surface, chain->page->height_el, qn_align(pitch_el, chain->page->width_el));
 }
 
