@@ -29,8 +29,10 @@ ALLOWED: dict[str, set[str]] = {
     "compiler/tool": DRIVER_CORE | {"cli", "mesa"},
     "geometry": {"device", "compiler", "mesa"},
     "gallium": DRIVER_CORE | {"compiler", "geometry", "mesa"},
-    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/preload/preload.h"},
-    "cli": DRIVER_CORE | {"trace"},
+    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/shim/seam.h",
+                            "kernel/preload/preload.h"},
+    "check": DRIVER_CORE | {"trace", "sim/alter.h"},
+    "cli": DRIVER_CORE | {"trace", "check", "sim/alter.h"},
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')

@@ -22,6 +22,8 @@ struct qn_machine_wiring {
      * with the context whose work broke it, or before a crash, with context 0. */
     void (*report)(void *data, unsigned context, const struct qn_report *report);
     void *data;
+
+    bool takes_turns; /* the firmware runs only inside qn_machine_give_turn() */
 };
 
 /* The one rule whose report is only a warning: a shader touched an unmapped address, and its job
@@ -74,6 +76,11 @@ void qn_machine_write(struct qn_machine *machine, uint64_t address, unsigned siz
                       uint64_t value);
 
 void qn_machine_send(struct qn_machine *machine, uint8_t endpoint, uint64_t message);
+
+/* For a machine that takes turns; unlike the others, this waits. The firmware runs until it needs
+ * the host, with its timestamps frozen at `now_ns`. True if it is then polling memory, and so needs
+ * another turn even if no message is sent. */
+bool qn_machine_give_turn(struct qn_machine *machine, int64_t now_ns);
 
 #define QN_MACHINE_ALL_CONTEXTS (-1)
 

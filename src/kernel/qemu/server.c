@@ -109,7 +109,8 @@ static struct qn_link_region region_of(struct qn_machine_region region)
 static bool power_on(struct qn_server *server)
 {
     const struct qn_machine_wiring wiring = {
-        server->physical, QN_LINK_PHYSICAL_BASE, QN_LINK_PHYSICAL_B, receive, report, server};
+        server->physical, QN_LINK_PHYSICAL_BASE, QN_LINK_PHYSICAL_B, receive,
+        report,           .data = server};
 
     qn_server_power_off(server);
     memset(server->physical, 0, QN_MACHINE_RESERVED_B);

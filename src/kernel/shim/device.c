@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "kernel/shim/scheduler.h"
+#include "kernel/shim/tap.h"
 
 static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
 static struct qn_host *shared;
@@ -49,6 +50,7 @@ static void *keep_time(void *data)
             pthread_cond_timedwait(&device->timer_changed, &device->lock, &at);
         } else {
             device->poll_at_ns = 0;
+            qn_shim_tap_deliver(device);
             qn_core_poll(device->core);
             qn_shim_advance(device);
         }
@@ -88,8 +90,10 @@ static bool boot(struct qn_host *device, const struct qn_core_platform *limits)
 {
     if (!qn_shim_memory_init(&device->memory, QN_MACHINE_RESERVED_B))
         return false;
-    const struct qn_machine_wiring wiring = {
-        device->memory.bytes, QN_SHIM_MEMORY_BASE, device->memory.size_B, receive, report, device};
+    struct qn_machine_wiring wiring = {
+        device->memory.bytes, QN_SHIM_MEMORY_BASE, device->memory.size_B, receive, report,
+        .data = device};
+    qn_shim_tap_attach(device, &wiring);
 
     pthread_mutex_lock(&device->lock);
     bool booted = (device->machine = qn_machine_create(&wiring)) &&
@@ -130,6 +134,7 @@ static void destroy(struct qn_host *device)
     if (device->machine)
         qn_machine_destroy(device->machine);
     device->machine = NULL;
+    qn_shim_tap_detach(device);
     if (device->core)
         qn_core_destroy(device->core);
     qn_shim_free_dying(device);

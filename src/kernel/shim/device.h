@@ -20,6 +20,7 @@ struct qn_host {
     struct qn_shim_memory memory;
     struct qn_machine *machine;
     struct qn_core *core;
+    struct qn_shim_tap *tap; /* NULL unless the firmware's seam is watched */
 
     pthread_t timer;
     pthread_cond_t timer_changed;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "kernel/shim/file.h"
+#include "kernel/shim/tap.h"
 
 #define BOOT_PAUSE_NS 20000
 #define LONGEST_TICK_NS 100000000
@@ -66,17 +67,20 @@ uint64_t qn_host_read(struct qn_host *host, uint64_t address, unsigned size_B)
 void qn_host_write(struct qn_host *host, uint64_t address, unsigned size_B, uint64_t value)
 {
     qn_machine_write(host->machine, address, size_B, value);
+    qn_shim_tap_note(host, (struct qn_seam_access){QN_SEAM_WRITE, size_B, address, value});
 }
 
 void qn_host_send(struct qn_host *host, uint8_t endpoint, uint64_t message)
 {
     qn_machine_send(host->machine, endpoint, message);
+    qn_shim_tap_note(host, (struct qn_seam_access){QN_SEAM_SEND, 0, endpoint, message});
 }
 
 void qn_host_invalidate(struct qn_host *host, int context)
 {
-    qn_machine_invalidate(host->machine,
-                          context == QN_HOST_ALL_CONTEXTS ? QN_MACHINE_ALL_CONTEXTS : context);
+    context = context == QN_HOST_ALL_CONTEXTS ? QN_MACHINE_ALL_CONTEXTS : context;
+    qn_machine_invalidate(host->machine, context);
+    qn_shim_tap_note(host, (struct qn_seam_access){QN_SEAM_INVALIDATE, .value = context});
 }
 
 int qn_host_boot_rtkit(struct qn_host *host)
@@ -99,6 +103,7 @@ uint64_t qn_host_now_ns(struct qn_host *host)
 
 void qn_host_pause(struct qn_host *host)
 {
+    qn_shim_tap_deliver(host);
     pthread_mutex_unlock(&host->lock);
     nanosleep(&(struct timespec){.tv_nsec = BOOT_PAUSE_NS}, NULL);
     pthread_mutex_lock(&host->lock);

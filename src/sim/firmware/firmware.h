@@ -166,6 +166,7 @@ bool qn_firmware_take_message(struct qn_firmware *firmware, uint8_t *endpoint, u
 void qn_firmware_send(struct qn_firmware *firmware, uint8_t endpoint, uint64_t message);
 void qn_firmware_log(struct qn_firmware *firmware, unsigned context,
                      const struct qn_report *report);
+int64_t qn_firmware_now_ns(const struct qn_firmware *firmware); /* for timestamps */
 bool qn_firmware_take_hang(struct qn_firmware *firmware);
 void qn_firmware_set_fault(struct qn_firmware *firmware, bool halted, uint64_t status,
                            uint64_t address);

@@ -1,5 +1,4 @@
 /* What running a render and running compute work have in common. */
-#include "base/clock.h"
 #include "sim/firmware/firmware.h"
 
 static void record_fault(struct qn_job *job, unsigned context, unsigned unit, uint64_t address)
@@ -89,7 +88,7 @@ bool qn_job_use_buffers(struct qn_job *job, const struct qn_job_buffer *buffers,
 
 static void set_state(struct qn_job *job, bool ran, int64_t start_ns)
 {
-    int64_t end_ns = qn_clock_ns();
+    int64_t end_ns = qn_firmware_now_ns(job->firmware);
     for (unsigned i = 0; i < QN_ARRAY_SIZE(job->stages) && job->stages[i]; i++) {
         job->stages[i]->state = ran ? QN_WORK_RAN : QN_WORK_ABORTED;
         job->stages[i]->start_ns = start_ns;
@@ -102,7 +101,7 @@ bool qn_run_job(struct qn_firmware *firmware, struct qn_work *first, struct qn_w
     struct qn_job job = {firmware, {first, second}, .context = (unsigned)first->stage.context};
     struct qn_job_space *space = &firmware->memory->job;
     qn_job_space_begin(firmware->memory, job.context);
-    int64_t start_ns = qn_clock_ns();
+    int64_t start_ns = qn_firmware_now_ns(firmware);
     bool ran = second ? qn_run_render(&job) : qn_run_compute(&job);
     if (firmware->violation.rule || job.interrupted)
         return false;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "sim/alter.h"
 #include "sim/firmware/firmware.h"
 
 #define MAILBOX_DEPTH 16
@@ -34,6 +35,10 @@ struct qn_machine {
     uint64_t fault_bank, fault_status, fault_address;
 
     int64_t idle_ns, idle_since_ns; /* the second is 0 while the clock stands still */
+
+    pthread_cond_t turn_ended;
+    bool has_turn, polls;
+    int64_t turn_ns;
 };
 
 static void stop_clock(struct qn_machine *machine)
@@ -54,8 +59,21 @@ static void wake_and_unlock(struct qn_machine *machine)
 
 /* ---- The firmware's side ---- */
 
+static void await_turn(struct qn_machine *machine)
+{
+    while (machine->wiring.takes_turns && !machine->has_turn && !machine->power_cut)
+        pthread_cond_wait(&machine->wake, &machine->lock);
+}
+
 static void sleep_until_input(struct qn_machine *machine, int64_t timeout_ns)
 {
+    if (machine->wiring.takes_turns) {
+        machine->has_turn = false;
+        machine->polls = timeout_ns != QN_FOREVER;
+        pthread_cond_signal(&machine->turn_ended);
+        await_turn(machine);
+        return;
+    }
     int64_t now_ns = qn_clock_ns(), end_ns = now_ns + timeout_ns;
     struct timespec end = {end_ns / QN_NS_PER_S, end_ns % QN_NS_PER_S};
     machine->idle_since_ns = machine->settings.paused ? 0 : now_ns;
@@ -111,6 +129,12 @@ void qn_firmware_log(struct qn_firmware *firmware, unsigned context, const struc
     wiring->report(wiring->data, context, report);
 }
 
+int64_t qn_firmware_now_ns(const struct qn_firmware *firmware)
+{
+    const struct qn_machine *machine = firmware->machine;
+    return machine->wiring.takes_turns ? machine->turn_ns : qn_clock_ns();
+}
+
 bool qn_firmware_take_hang(struct qn_firmware *firmware)
 {
     struct qn_machine *machine = firmware->machine;
@@ -137,6 +161,7 @@ void qn_firmware_set_fault(struct qn_firmware *firmware, bool halted, uint64_t s
 static bool await_change(struct qn_machine *machine, bool run_ends_it)
 {
     pthread_mutex_lock(&machine->lock);
+    await_turn(machine);
     while (!machine->power_cut && !(run_ends_it && machine->running)) {
         machine->has_input = false;
         sleep_until_input(machine, QN_FOREVER);
@@ -199,6 +224,7 @@ static void free_machine(struct qn_machine *machine)
         qn_gpu_destroy(machine->firmware.gpu);
     qn_job_space_finish(&machine->memory);
     pthread_cond_destroy(&machine->wake);
+    pthread_cond_destroy(&machine->turn_ended);
     pthread_mutex_destroy(&machine->lock);
     free(machine);
 }
@@ -208,6 +234,7 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     struct qn_machine *machine = calloc(1, sizeof(*machine));
     if (!machine)
         return NULL;
+    qn_alterations_apply();
     machine->wiring = *wiring;
     describe(&machine->description, wiring->memory_base);
     machine->memory.ram = wiring->memory;
@@ -221,6 +248,7 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&machine->wake, &attributes);
+    pthread_cond_init(&machine->turn_ended, NULL);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&machine->lock, NULL);
     if (qn_job_space_init(&machine->memory) && start_thread(machine))
@@ -350,6 +378,19 @@ void qn_machine_send(struct qn_machine *machine, uint8_t endpoint, uint64_t mess
     else
         qn_report_fail(&machine->violation, "mailbox", "the mailbox is full");
     wake_and_unlock(machine);
+}
+
+bool qn_machine_give_turn(struct qn_machine *machine, int64_t now_ns)
+{
+    pthread_mutex_lock(&machine->lock);
+    machine->has_turn = true;
+    machine->turn_ns = now_ns;
+    pthread_cond_signal(&machine->wake);
+    while (machine->has_turn && !machine->power_cut)
+        pthread_cond_wait(&machine->turn_ended, &machine->lock);
+    bool polls = machine->polls && !machine->power_cut;
+    pthread_mutex_unlock(&machine->lock);
+    return polls;
 }
 
 void qn_machine_invalidate(struct qn_machine *machine, int context)

@@ -125,7 +125,7 @@ int power_on(void **state)
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     host.machine = qn_machine_create(
-        &(struct qn_machine_wiring){host.ram, RAM_BASE, RAM_B, receive, report, NULL});
+        &(struct qn_machine_wiring){host.ram, RAM_BASE, RAM_B, receive, .report = report});
     write_init_data();
     return 0;
 }
