@@ -90,22 +90,25 @@ static void qn_client_close(struct drm_device *drm, struct drm_file *file)
 
 DEFINE_DRM_GEM_FOPS(qn_file_operations);
 
-static const struct drm_driver qn_drm_driver = {
-	.driver_features = DRIVER_RENDER | DRIVER_GEM | DRIVER_GEM_GPUVA | DRIVER_SYNCOBJ |
-			   DRIVER_SYNCOBJ_TIMELINE,
-	.open = qn_client_open,
-	.postclose = qn_client_close,
-	.ioctls = qn_ioctls,
-	.num_ioctls = ARRAY_SIZE(qn_ioctls),
-	.fops = &qn_file_operations,
-	.gem_create_object = qn_bo_create_object,
-	.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,
+/* User space knows the interface by the name, and a simulator by the description. */
+#define QN_DRM_DRIVER(description)                                                                 \
+	{                                                                                          \
+		.driver_features = DRIVER_RENDER | DRIVER_GEM | DRIVER_GEM_GPUVA |                 \
+				   DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,                       \
+		.open = qn_client_open,                                                            \
+		.postclose = qn_client_close,                                                      \
+		.ioctls = qn_ioctls,                                                               \
+		.num_ioctls = ARRAY_SIZE(qn_ioctls),                                               \
+		.fops = &qn_file_operations,                                                       \
+		.gem_create_object = qn_bo_create_object,                                          \
+		.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,                  \
+		.name = "asahi",                                                                   \
+		.desc = (description),                                                             \
+		.date = "0",                                                                       \
+	}
 
-	/* User space knows the interface by this name. */
-	.name = "asahi",
-	.desc = "Quince",
-	.date = "0",
-};
+static const struct drm_driver qn_silicon_driver = QN_DRM_DRIVER("Quince");
+static const struct drm_driver qn_simulator_driver = QN_DRM_DRIVER("Quince on its simulator");
 
 static void qn_destroy_workqueue(struct drm_device *drm, void *workqueue)
 {
@@ -114,7 +117,8 @@ static void qn_destroy_workqueue(struct drm_device *drm, void *workqueue)
 
 struct qn_host *qn_device_create(struct device *parent, const struct qn_bus *bus, size_t bus_data_B)
 {
-	struct qn_host *host = devm_drm_dev_alloc(parent, &qn_drm_driver, struct qn_host, drm);
+	const struct drm_driver *driver = bus->is_silicon ? &qn_silicon_driver : &qn_simulator_driver;
+	struct qn_host *host = devm_drm_dev_alloc(parent, driver, struct qn_host, drm);
 
 	if (IS_ERR(host))
 		return host;
