@@ -5,7 +5,8 @@ dep_qn_test_client = declare_dependency(
   dependencies: test_client_dependencies,
 )
 
-foreach name : ['device', 'heap', 'uapi', 'uapi_memory', 'uapi_sharing', 'uapi_submit', 'uapi_sync']
+foreach name : ['device', 'heap', 'uapi', 'uapi_memory', 'uapi_recovery',
+                'uapi_sharing', 'uapi_submit', 'uapi_sync']
   test(
     'device/' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: dep_qn_test_client),
