@@ -26,7 +26,7 @@ static json_t *describe_device(const struct qn_device_info *device)
 {
     return json_pack("{s:s, s:s, s:s, s:i, s:b}", "renderer", device->name, "gpu", device->gpu,
                      "product", device->product, "cores", count_cores(&device->params), "simulated",
-                     device->simulated);
+                     !device->is_silicon);
 }
 
 static json_t *describe_driver(void)

@@ -120,7 +120,8 @@ static struct qn_bo **shared_link(struct qn_device *device, uint32_t handle)
 static struct qn_bo *import(struct qn_device *device, int dma_buf, enum qn_window window)
 {
     struct drm_prime_handle prime = {.fd = dma_buf};
-    off_t size_B = lseek(dma_buf, 0, SEEK_END);
+    /* Where the CPU's pages are smaller than the GPU's, a buffer's end may be out of reach. */
+    off_t size_B = lseek(dma_buf, 0, SEEK_END) / QN_HW_PAGE_SIZE_B * QN_HW_PAGE_SIZE_B;
     if (size_B <= 0 || qn_device_ioctl(device, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime))
         return NULL;
 
@@ -202,7 +203,7 @@ void qn_device_empty_cache(struct qn_device *device)
     pthread_mutex_unlock(&device->lock);
 }
 
-int qn_bo_export(struct qn_bo *bo)
+int qn_bo_export(const struct qn_bo *bo)
 {
     struct drm_prime_handle prime = {.handle = bo->handle, .flags = DRM_CLOEXEC | DRM_RDWR};
     if (!(bo->flags & QN_BO_SHAREABLE) ||

@@ -46,6 +46,7 @@ static void describe(struct qn_device *device, const struct qn_hw_chip_info *chi
     struct qn_device_info *info = &device->info;
     info->fd = device->kernel->fd;
     info->simulated = info->fd < 0;
+    info->is_silicon = !device->kernel->is_simulator;
     info->gpu = chip->name;
     info->product = chip->product;
     info->usc_base = QN_HW_USC_BASE;

@@ -16,10 +16,11 @@ struct qn_reason {
 };
 
 struct qn_device_info {
-    char name[64];       /* "Quince G16G (simulator)" */
-    const char *gpu;     /* "G16G" */
-    const char *product; /* "Apple M4" */
-    bool simulated;
+    char name[64];         /* "Quince G16G (simulator)" */
+    const char *gpu;       /* "G16G" */
+    const char *product;   /* "Apple M4" */
+    bool simulated;        /* in this process */
+    bool is_silicon;       /* not the simulator, even behind a render node */
     int fd;                /* the render node, or -1 */
     uint64_t usc_base;     /* start of the shader window */
     uint64_t context_base; /* start of the render-context window */
@@ -80,7 +81,7 @@ struct qn_bo *qn_bo_ref(struct qn_bo *bo);
 void qn_bo_unref(struct qn_bo *bo);
 
 /* dma-buf exchange, on render nodes only. Export gives -1 and import NULL on failure. */
-int qn_bo_export(struct qn_bo *bo);
+int qn_bo_export(const struct qn_bo *bo);
 struct qn_bo *qn_bo_import(struct qn_device *device, int dma_buf, enum qn_window window);
 
 /* Lets commands write their timestamps into a buffer, in ticks of command_timestamp_frequency_hz.
@@ -145,4 +146,6 @@ bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns);
  * fence. The simulator gives "rule-name: details", and has also written that to standard error
  * unless `qn_device_quiet` was called. */
 const char *qn_fence_error(struct qn_fence *fence);
+/* Whether the work failed through no fault of its own, in a recovery from another's. */
+bool qn_fence_was_aborted(struct qn_fence *fence);
 void qn_device_quiet(struct qn_device *device);

@@ -37,5 +37,8 @@ struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *wh
 /* For tools that choose addresses themselves, in address spaces of their own. */
 struct qn_kernel *qn_device_kernel(const struct qn_device *device);
 
+/* A request to any descriptor, made again if a signal interrupts it. Gives 0 or -errno. */
+int qn_retry_ioctl(int fd, unsigned long request, void *argument);
+
 /* Fills `why`, and returns NULL. */
 void *qn_refuse(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);

@@ -10,10 +10,11 @@
 #include <unistd.h>
 
 #include "device/kernel.h"
+#include "kernel/shim/shim.h"
 
 #define KERNEL_DRIVER "asahi"
 
-static int retry_ioctl(int fd, unsigned long request, void *argument)
+int qn_retry_ioctl(int fd, unsigned long request, void *argument)
 {
     while (ioctl(fd, request, argument) != 0) {
         if (errno != EINTR && errno != EAGAIN)
@@ -24,7 +25,7 @@ static int retry_ioctl(int fd, unsigned long request, void *argument)
 
 static int node_ioctl(struct qn_kernel *kernel, unsigned long request, void *argument)
 {
-    return retry_ioctl(kernel->fd, request, argument);
+    return qn_retry_ioctl(kernel->fd, request, argument);
 }
 
 static void *node_map(struct qn_kernel *kernel, uint64_t offset, uint64_t size_B)
@@ -47,11 +48,13 @@ static char *node_failure(struct qn_kernel *kernel, uint32_t syncobj)
     struct sync_file_info info = {0};
     int error = node_ioctl(kernel, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export);
     if (!error) {
-        error = retry_ioctl(export.fd, SYNC_IOC_FILE_INFO, &info);
+        error = qn_retry_ioctl(export.fd, SYNC_IOC_FILE_INFO, &info);
         close(export.fd);
     }
     if (!error && info.status >= 0)
         return NULL;
+    if (!error && info.status == -ECANCELED)
+        return strdup(QN_SHIM_ABORTED);
 
     char *text;
     if (asprintf(&text, "kernel: %s", strerror(error ? -error : -info.status)) < 0)
@@ -78,7 +81,7 @@ struct qn_kernel *qn_kernel_open_node(int fd, struct qn_reason *why)
                                   .name_len = sizeof(name) - 1,
                                   .desc = description,
                                   .desc_len = sizeof(description) - 1};
-    if (retry_ioctl(fd, DRM_IOCTL_VERSION, &version))
+    if (qn_retry_ioctl(fd, DRM_IOCTL_VERSION, &version))
         return qn_refuse(why, "it is not a DRM device");
     if (strcmp(name, KERNEL_DRIVER) != 0)
         return qn_refuse(why, "its kernel driver is '%s', not '" KERNEL_DRIVER "'", name);

@@ -18,6 +18,18 @@ struct qn_device {
     struct qn_bo *shared; /* the shareable buffers in use, linked by `next_cached` */
 };
 
+struct qn_fence {
+    struct qn_device *device;
+    uint32_t syncobj;
+    _Atomic int references;
+    _Atomic bool signalled;
+    bool error_known; /* this and `error` are guarded by the device's lock */
+    char *error;
+};
+
+/* With a sync object of its own; NULL on failure. */
+struct qn_fence *qn_fence_create(struct qn_device *device, uint32_t syncobj_flags);
+
 static inline int qn_device_ioctl(struct qn_device *device, unsigned long request, void *argument)
 {
     return device->kernel->ioctl(device->kernel, request, argument);

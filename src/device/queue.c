@@ -7,6 +7,7 @@
 #include "base/debug.h"
 #include "device/private.h"
 #include "hw/platform.h"
+#include "kernel/shim/shim.h"
 
 struct qn_queue {
     struct qn_device *device;
@@ -14,20 +15,11 @@ struct qn_queue {
     struct qn_fence *last;
 };
 
-struct qn_fence {
-    struct qn_device *device;
-    uint32_t syncobj;
-    _Atomic int references;
-    _Atomic bool signalled;
-    bool error_known; /* this and `error` are guarded by the device's lock */
-    char *error;
-};
-
 /* ---- Fences ---- */
 
-static struct qn_fence *create_fence(struct qn_device *device)
+struct qn_fence *qn_fence_create(struct qn_device *device, uint32_t syncobj_flags)
 {
-    struct drm_syncobj_create create = {0};
+    struct drm_syncobj_create create = {.flags = syncobj_flags};
     struct qn_fence *fence = malloc(sizeof(*fence));
     if (!fence || qn_device_ioctl(device, DRM_IOCTL_SYNCOBJ_CREATE, &create)) {
         free(fence);
@@ -84,6 +76,12 @@ const char *qn_fence_error(struct qn_fence *fence)
     fence->error_known = true;
     pthread_mutex_unlock(&device->lock);
     return fence->error;
+}
+
+bool qn_fence_was_aborted(struct qn_fence *fence)
+{
+    const char *error = qn_fence_error(fence);
+    return error && strncmp(error, QN_SHIM_ABORTED, strlen(QN_SHIM_ABORTED)) == 0;
 }
 
 /* ---- Queues ---- */
@@ -170,7 +168,7 @@ struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command
                                  unsigned command_count, struct qn_fence *const *waits,
                                  unsigned wait_count)
 {
-    struct qn_fence *fence = create_fence(queue->device);
+    struct qn_fence *fence = qn_fence_create(queue->device, 0);
     int error = fence ? submit(queue, commands, command_count, waits, wait_count, fence) : -ENOMEM;
     if (error) {
         qn_fence_unref(fence);

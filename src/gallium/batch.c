@@ -156,7 +156,7 @@ static void flush_batch(struct qn_batch *batch)
     if (batch->out_of_memory) {
         qn_log("cannot allocate a %s, so it is dropped",
                batch->target.samples ? "render pass" : "dispatch");
-        *batch->job->failed = true;
+        *batch->job->failed = PIPE_GUILTY_CONTEXT_RESET;
     }
 
     qn_compute_release(&batch->compute);

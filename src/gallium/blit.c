@@ -168,12 +168,6 @@ static void resource_copy_region(struct pipe_context *pipe, struct pipe_resource
     blit(pipe, &info);
 }
 
-static void flush_resource(struct pipe_context *pipe, struct pipe_resource *resource)
-{
-    struct qn_context *context = qn_context(pipe);
-    qn_batches_flush(context, qn_bo_batches(context, qn_resource(resource)->bo, QN_WRITERS), NULL);
-}
-
 static void barrier(struct pipe_context *pipe, UNUSED unsigned flags)
 {
     qn_batches_flush(qn_context(pipe), qn_context(pipe)->open_batches, NULL);
@@ -183,7 +177,7 @@ bool qn_context_init_blits(struct pipe_context *pipe)
 {
     pipe->blit = blit;
     pipe->resource_copy_region = resource_copy_region;
-    pipe->flush_resource = flush_resource;
+    pipe->flush_resource = qn_resource_flush;
     pipe->texture_barrier = pipe->memory_barrier = barrier;
 
     struct blitter_context *blitter = qn_context(pipe)->blitter = util_blitter_create(pipe);

@@ -205,4 +205,5 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     caps->device_reset_status_query = true;
     caps->robust_buffer_access_behavior = true;
     caps->invalidate_buffer = true;
+    caps->native_fence_fd = device->fd >= 0;
 }

@@ -130,9 +130,9 @@ struct qn_context {
     struct qn_batch *batch;        /* the bound framebuffer's, or NULL if not yet looked up */
     struct qn_bo_access *accesses; /* by buffer handle */
     uint32_t access_count;
-    uint64_t clock;          /* orders batches and names queries */
-    uint64_t moved_B;        /* memory left to the open batches by resources that moved */
-    _Atomic bool job_failed; /* and the application has not been told */
+    uint64_t clock;        /* orders batches and names queries */
+    uint64_t moved_B;      /* memory left to the open batches by resources that moved */
+    qn_failure job_failed; /* and the application has not been told */
 };
 
 static inline struct qn_context *qn_context(struct pipe_context *pipe)

@@ -90,7 +90,8 @@ bool qn_bo_is_busy(struct qn_context *context, const struct qn_bo *bo, enum qn_a
 {
     struct qn_jobs *jobs = &context->screen->jobs;
     return qn_bo_batches(context, bo, which) ||
-           !qn_jobs_wait(jobs, last_serial(jobs, bo, which), 0);
+           !qn_jobs_wait(jobs, last_serial(jobs, bo, which), 0) ||
+           !qn_jobs_wait_for_others(jobs, bo, which != QN_WRITERS, 0);
 }
 
 void qn_bo_wait(struct qn_context *context, const struct qn_bo *bo, enum qn_accessors which,
@@ -103,4 +104,5 @@ void qn_bo_wait(struct qn_context *context, const struct qn_bo *bo, enum qn_acce
     struct qn_jobs *jobs = &context->screen->jobs;
     qn_batches_flush(context, qn_bo_batches(context, bo, which), NULL);
     qn_jobs_wait(jobs, last_serial(jobs, bo, which), QN_WAIT_FOREVER);
+    qn_jobs_wait_for_others(jobs, bo, which != QN_WRITERS, QN_WAIT_FOREVER);
 }

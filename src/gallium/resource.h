@@ -56,3 +56,5 @@ bool qn_resource_prepare_for_cpu(struct qn_context *context, struct qn_resource 
 /* A linear image in memory that the display controller can scan out. */
 struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
                                                  const struct pipe_resource *template);
+/* Readies an image for whoever it is presented to or shared with. */
+void qn_resource_flush(struct pipe_context *pipe, struct pipe_resource *base);

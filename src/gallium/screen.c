@@ -1,12 +1,15 @@
 /* Creates and destroys screens. */
 #include "gallium/screen.h"
 
+#include <unistd.h>
+
 #include "gallium/context.h"
 #include "gallium/quince_public.h"
 #include "nir_builder.h"
 #include "renderonly/renderonly.h"
 #include "util/disk_cache.h"
 #include "util/hex.h"
+#include "util/os_file.h"
 #include "util/u_screen.h"
 #include "util/u_transfer_helper.h"
 
@@ -102,6 +105,8 @@ static void destroy_screen(struct pipe_screen *base)
     if (screen->display)
         screen->display->destroy(screen->display);
     qn_device_close(screen->device);
+    if (screen->node_key)
+        close(screen->node_key);
     glsl_type_singleton_decref();
     free(screen);
 }
@@ -177,13 +182,28 @@ struct pipe_screen *qn_screen_create_sw(struct sw_winsys *winsys,
     return &screen->base;
 }
 
-struct pipe_screen *qn_screen_create_drm(int fd, struct renderonly *display,
-                                         UNUSED const struct pipe_screen_config *config)
+static struct pipe_screen *create_on_node(int fd, UNUSED const struct pipe_screen_config *config,
+                                          struct renderonly *display)
 {
     struct qn_reason why;
     struct qn_screen *screen = create_screen(qn_device_open_fd(fd, &why), &why);
     if (!screen)
         return NULL;
     screen->display = display;
+    screen->node_key = fd;
     return &screen->base;
+}
+
+/* An open file has one handle for a buffer, however many import it, so it gets one screen. */
+struct pipe_screen *qn_screen_create_drm(int fd, struct renderonly *display,
+                                         const struct pipe_screen_config *config)
+{
+    int key = os_dupfd_cloexec(fd);
+    if (key < 0)
+        return NULL;
+    struct pipe_screen *screen =
+        u_pipe_screen_lookup_or_create(key, config, display, create_on_node);
+    if (!screen || qn_screen(screen)->node_key != key)
+        close(key);
+    return screen;
 }

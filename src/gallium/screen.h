@@ -20,6 +20,7 @@ struct qn_screen {
     struct qn_device *device;
     struct sw_winsys *winsys;   /* or NULL */
     struct renderonly *display; /* or NULL */
+    int node_key;               /* the descriptor that Mesa finds the screen by, or 0 */
     struct disk_cache *disk_cache;
     struct qn_jobs jobs;
 

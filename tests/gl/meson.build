@@ -26,5 +26,7 @@ executable(
                  dependency('glesv2'), dep_m, dep_threads],
 )
 
+subdir('sharing')
+
 executable('show-window', 'show_window.c',
            dependencies: [dependency('egl'), dependency('gl'), dependency('x11')])

@@ -81,8 +81,11 @@ static void aborted_work_says_so(void **state)
         settings.paused = false;
         configure(pair->guilty, settings);
 
+        assert_true(qn_fence_wait(fault, QN_WAIT_FOREVER));
+        assert_false(qn_fence_was_aborted(fault));
         expect_failure(fault, "");
         assert_true(qn_fence_wait(drawing, QN_WAIT_FOREVER));
+        assert_int_equal(qn_fence_was_aborted(drawing), !has_picture(pair));
         if (has_picture(pair)) {
             assert_true(succeeds(drawing));
         } else {

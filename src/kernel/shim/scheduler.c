@@ -78,7 +78,7 @@ static const char *describe_error(int error)
 {
     switch (error) {
     case -ECANCELED:
-        return "aborted: the job was cancelled, or lost in a recovery from another's fault";
+        return QN_SHIM_ABORTED;
     case -ENOMEM:
         return "out-of-memory: the tiled vertex buffer could not hold the render";
     case -ETIMEDOUT:

@@ -9,6 +9,9 @@
 /* How the shim describes itself when it is asked for its version. */
 #define QN_SHIM_DESCRIPTION "Quince's simulator"
 
+/* The failure of a job whose fence has ECANCELED. */
+#define QN_SHIM_ABORTED "aborted: the job was cancelled, or lost in a recovery from another's fault"
+
 /* What an open render node is to a kernel. Any thread may use it. */
 struct qn_shim_file;
 
