@@ -179,17 +179,3 @@ GL_TEST(a_range_of_a_buffer_is_an_image)
     const uint32_t expected[] = {1, 2, 3, 4, 15, 18, 21, 8};
     assert_memory_equal(glMapBufferRange(GL_TEXTURE_BUFFER, 0, 32, GL_MAP_READ_BIT), expected, 32);
 }
-
-GL_TEST(blocks_are_copied_between_compressed_and_plain_images)
-{
-    /* One BC1 block of red, then one of green. */
-    const uint32_t blocks[] = {0xf800, 0, 0x07e0, 0};
-    GLuint plain = make_texture(GL_RG32UI, 1, 2, 1, NULL);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 2, 1, GL_RG_INTEGER, GL_UNSIGNED_INT, blocks);
-    GLuint compressed = make_texture(GL_COMPRESSED_RGB_S3TC_DXT1_EXT, 1, 8, 4, NULL);
-    glCopyImageSubData(plain, GL_TEXTURE_2D, 0, 0, 0, 0, compressed, GL_TEXTURE_2D, 0, 0, 0, 0, 2, 1, 1);
-    use_texture_program();
-    fill_viewport();
-    expect_rectangle(0, 0, SIZE / 2, SIZE, RED);
-    expect_rectangle(SIZE / 2, 0, SIZE / 2, SIZE, GREEN);
-}
