@@ -79,4 +79,7 @@ void qn_nir_optimize_lowered(nir_shader *nir)
             NIR_PASS(_, nir, nir_opt_cse);
         }
     } while (progress);
+
+    if (nir->info.shared_size)
+        qn_nir_lower_shared_memory(nir);
 }

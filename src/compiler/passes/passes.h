@@ -67,6 +67,7 @@ bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
                            const struct qn_sampling_key *key);
 bool qn_nir_lower_images(nir_shader *nir, struct qn_lowering *state); /* After the textures. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
+void qn_nir_lower_shared_memory(nir_shader *nir);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 
 /* The vertex stage */
