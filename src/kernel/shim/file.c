@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "kernel/shim/scheduler.h"
 #include "kernel/shim/sharing.h"
+#include "kernel/shim/tap.h"
 #include "kernel/shim/user.h"
 
 static _Thread_local char refusal[160];
@@ -221,4 +222,5 @@ QN_EXPORT const struct qn_shim qn_shim_1 = {
     .failure = qn_shim_failure,
     .quiet = make_quiet,
     .warning = take_warning,
+    .seam = &qn_shim_seam,
 };

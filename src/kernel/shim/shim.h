@@ -37,6 +37,8 @@ struct qn_shim {
     void (*quiet)(struct qn_shim_file *file);
     /* The device's first warning since the last call, for the caller to free; or NULL. */
     char *(*warning)(struct qn_shim_file *file);
+
+    const struct qn_seam *seam; /* for tools that work below the kernel */
 };
 
 extern const struct qn_shim qn_shim_1;
