@@ -55,21 +55,6 @@ struct qn_attribute_values {
     uint32_t last_element; /* The last one that lies wholly inside the buffer, or 0. */
 };
 
-/*
- * Transform feedback. The driver draws the capturing variant of the vertex shader as points, not
- * indexed, from vertex 0, with rasterisation off: `vertices_per_instance` points for each instance
- * of the original draw. Point i of instance n works out which vertex it stands for, shades it, and
- * writes record n * vertices_per_instance + i of each buffer if that is below `record_limit`.
- */
-struct qn_capture_values {
-    uint64_t addresses[QN_MAX_CAPTURE_BUFFERS]; /* Of the first record that this draw writes. */
-    uint64_t index_address;                     /* Of the draw's first index. */
-    uint32_t last_index;                        /* Index fetches are clamped to this position. */
-    uint32_t draw_vertex_count;                 /* Of the original draw; closes a line loop. */
-    uint32_t vertices_per_instance;             /* Whole primitives times vertices in each. */
-    uint32_t record_limit;                      /* Records that fit, in whole primitives. */
-};
-
 struct qn_vertex_values {
     uint32_t first_vertex; /* The draw's first vertex, or its base vertex if indexed. */
     uint32_t base_instance;
@@ -78,7 +63,6 @@ struct qn_vertex_values {
     uint32_t last_layer; /* Of the render. A primitive sent past it goes there. */
     struct qn_attribute_values attributes[QN_MAX_ATTRIBUTES];
     uint32_t divisors[QN_MAX_ATTRIBUTES]; /* For QN_STEP_DIVIDED. */
-    struct qn_capture_values capture;
 };
 
 /*

@@ -137,11 +137,6 @@ struct qn_shader *qn_compile_vertex(const nir_shader *source, const struct qn_ve
     nir_shader *nir = nir_shader_clone(NULL, source);
     struct qn_lowering state = {0};
 
-    /* Capturing redirects the vertex ID, so it follows the fetches that read it. */
-    if (key->capture.enabled) {
-        NIR_PASS(_, nir, qn_nir_lower_vertex_fetch, &state, key);
-        NIR_PASS(_, nir, qn_nir_lower_capture, &state, &key->capture);
-    }
     NIR_PASS(_, nir, qn_nir_lower_vertex_outputs, &state, key);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_vertex_fetch, &state, key);

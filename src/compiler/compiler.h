@@ -59,19 +59,10 @@ enum qn_point_size {
     QN_POINT_SIZE_FIXED,
 };
 
-/* With `enabled`, the variant does transform feedback only; see qn_capture_values. */
-struct qn_capture_key {
-    bool enabled;
-    uint8_t primitive;    /* enum mesa_prim of the original draw, points to triangle fan. */
-    uint8_t index_size_B; /* 0 if that draw is not indexed. */
-    bool first_vertex_provokes;
-};
-
 struct qn_vertex_key {
     struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES]; /* By the input's driver location. */
-    struct qn_varying_layout varyings; /* The fragment variant's; zero when capturing. */
+    struct qn_varying_layout varyings;                     /* The fragment variant's. */
     struct qn_sampling_key sampling;
-    struct qn_capture_key capture;
     uint8_t point_size;         /* enum qn_point_size */
     bool depth_is_zero_to_one;  /* False: the shader's clip volume is -w <= z <= w. */
     uint8_t clip_distance_mask; /* The enabled ones; they are written without gaps. */
@@ -95,6 +86,14 @@ enum qn_pattern {
     QN_PATTERN_POLYGON_STIPPLE,
 };
 
+/* What a fragment shader reads as the primitive ID. */
+enum qn_primitive_ids {
+    QN_PRIMITIVE_IDS_COUNTED, /* The hardware's count of the primitives drawn. */
+    QN_PRIMITIVE_IDS_VARYING, /* An output of the vertex stage. */
+    QN_PRIMITIVE_IDS_HALVED,  /* Half the count: two triangles are one quad. */
+    QN_PRIMITIVE_IDS_ZERO,    /* All triangles are one polygon. */
+};
+
 struct qn_fragment_key {
     struct qn_sampling_key sampling;
     struct qn_blend_key blend[QN_MAX_ATTACHMENTS];
@@ -105,7 +104,8 @@ struct qn_fragment_key {
     bool masks_samples;        /* qn_fragment_values.sample_mask excludes some sample. */
     uint8_t point_coord_slots; /* Bit i: VARYING_SLOT_TEX0 + i reads the point coordinate. */
     uint8_t pattern;           /* enum qn_pattern */
-    uint8_t padding[3];
+    uint8_t primitive_ids;     /* enum qn_primitive_ids */
+    uint8_t padding[2];
 };
 
 #define QN_NO_ROOT UINT8_MAX
@@ -201,6 +201,7 @@ struct qn_shader_summary {
     struct qn_sampling_key sampling; /* The bits that matter to this shader. */
     uint16_t attribute_mask;
     uint8_t attachment_mask; /* Colour outputs written. */
+    bool reads_primitive_id;
     bool writes_point_size, writes_memory;
     uint16_t capture_strides_B[QN_MAX_CAPTURE_BUFFERS]; /* 0 where nothing is captured. */
 };

@@ -2,7 +2,7 @@ subdir('backend')
 
 qn_compiler_files = files(
   'builtin.c', 'compiler.c', 'options.c', 'preprocess.c', 'tile_format.c', 'tile_programs.c',
-  'passes/buffers.c', 'passes/capture.c', 'passes/colour_outputs.c', 'passes/coverage.c',
+  'passes/buffers.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/shared_memory.c',

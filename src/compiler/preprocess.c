@@ -18,7 +18,8 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_system_values);
     if (nir->info.stage == MESA_SHADER_COMPUTE)
         NIR_PASS(_, nir, nir_lower_compute_system_values, &no_base_ids);
-    NIR_PASS(_, nir, qn_nir_sink_outputs);
+    if (nir->info.stage != MESA_SHADER_GEOMETRY)
+        NIR_PASS(_, nir, qn_nir_sink_outputs);
 }
 
 static void lower_operations(nir_shader *nir)
@@ -42,18 +43,26 @@ static bool lower_what_did_not_fold(nir_shader *nir)
     return progress;
 }
 
+static bool reads_primitive_id(nir_intrinsic_instr *intr)
+{
+    return intr->intrinsic == nir_intrinsic_load_primitive_id ||
+           (intr->intrinsic == nir_intrinsic_load_input &&
+            nir_intrinsic_io_semantics(intr).location == VARYING_SLOT_PRIMITIVE_ID);
+}
+
 static void summarise_intrinsic(gl_shader_stage stage, nir_intrinsic_instr *intr,
                                 struct qn_shader_summary *summary)
 {
     if (stage == MESA_SHADER_VERTEX && intr->intrinsic == nir_intrinsic_load_input)
         summary->attribute_mask |=
             BITFIELD_BIT(nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]));
+    summary->reads_primitive_id |= reads_primitive_id(intr);
     if (intr->intrinsic != nir_intrinsic_store_output)
         return;
 
     unsigned location = nir_intrinsic_io_semantics(intr).location;
 
-    if (stage == MESA_SHADER_VERTEX)
+    if (stage != MESA_SHADER_FRAGMENT)
         summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
     else if (location == FRAG_RESULT_COLOR)
         summary->attachment_mask = BITFIELD_MASK(QN_MAX_ATTACHMENTS);

@@ -63,6 +63,7 @@ struct qn_batch {
     struct qn_job *job;
     struct qn_render *render;
     struct qn_compute compute;
+    uint64_t heap_reserved_B;    /* for the geometry of direct draws */
     uint64_t dispatched_threads; /* of the application's direct dispatches */
     bool draws_write_memory;     /* through storage buffers or images */
     bool has_barrier;            /* after a draw, so no later one may write memory */
@@ -109,9 +110,6 @@ uint32_t qn_batch_launch(struct qn_batch *batch, const struct qn_program *progra
 /* Keeps a program until the batch has run. */
 void qn_batch_hold(struct qn_batch *batch, struct qn_program *program);
 
-/* Shades vertices and rasterises nothing. */
-void qn_batch_draw_discarded(struct qn_batch *batch, const struct qn_vertex_stage *vertex,
-                             const struct qn_draw *draw);
 /* Adds the tile programs, and gives the batch's command. Returns false if memory ran out. */
 bool qn_batch_finish(struct qn_batch *batch, struct drm_asahi_cmd_render *command);
 

@@ -11,6 +11,8 @@
 #define MAX_VARYINGS 26
 /* OpenGL 3.2 asks for 128 components. The position is four of them, which leaves the GPU's 124. */
 #define MAX_FRAGMENT_INPUTS 32
+#define MAX_GEOMETRY_VERTICES 256
+#define MAX_GEOMETRY_COMPONENTS 1024
 #define MAX_SHADER_SIZE 16384
 #define MAX_WORKGROUPS 65535
 #define MAX_POINT_SIZE_PX 511.0f
@@ -20,8 +22,8 @@
 static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_type stage,
                             enum pipe_shader_cap cap)
 {
-    if (stage != PIPE_SHADER_VERTEX && stage != PIPE_SHADER_FRAGMENT &&
-        stage != PIPE_SHADER_COMPUTE)
+    if (stage != PIPE_SHADER_VERTEX && stage != PIPE_SHADER_GEOMETRY &&
+        stage != PIPE_SHADER_FRAGMENT && stage != PIPE_SHADER_COMPUTE)
         return 0;
 
     switch (cap) {
@@ -32,8 +34,12 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_CONTROL_FLOW_DEPTH:
         return MAX_SHADER_SIZE;
     case PIPE_SHADER_CAP_MAX_INPUTS:
+        if (stage == PIPE_SHADER_GEOMETRY)
+            return MAX_VARYINGS;
         return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : MAX_FRAGMENT_INPUTS;
     case PIPE_SHADER_CAP_MAX_OUTPUTS:
+        if (stage == PIPE_SHADER_GEOMETRY)
+            return MAX_FRAGMENT_INPUTS;
         return stage == PIPE_SHADER_VERTEX ? MAX_VARYINGS : QN_MAX_RENDER_TARGETS;
     case PIPE_SHADER_CAP_MAX_TEMPS:
         return 256;
@@ -153,6 +159,10 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->max_stream_output_separate_components = 4 * MAX_VARYINGS;
     caps->max_stream_output_interleaved_components = 4 * MAX_VARYINGS;
     caps->stream_output_pause_resume = true;
+    caps->max_geometry_output_vertices = MAX_GEOMETRY_VERTICES;
+    caps->max_geometry_total_output_components = MAX_GEOMETRY_COMPONENTS;
+    caps->max_gs_invocations = 1; /* too few for OES_geometry_shader */
+    caps->hardware_gl_select = false;
     caps->min_point_size = caps->min_point_size_aa = 1;
     caps->max_point_size = caps->max_point_size_aa = MAX_POINT_SIZE_PX;
     caps->min_line_width = caps->min_line_width_aa = 1;

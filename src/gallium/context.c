@@ -2,6 +2,7 @@
 #include "gallium/context.h"
 
 #include "gallium/attachments.h"
+#include "gallium/geometry.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
 #include "util/u_upload_mgr.h"
@@ -22,6 +23,7 @@ static void destroy_context(struct pipe_context *pipe)
 {
     struct qn_context *context = qn_context(pipe);
     qn_batches_release(context);
+    qn_context_release_geometry(context);
     qn_timestamps_release(&context->timestamps);
     if (context->blitter)
         util_blitter_destroy(context->blitter);
@@ -59,6 +61,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_clears(pipe);
     qn_context_init_compute(pipe);
     qn_context_init_fences(pipe);
+    qn_context_init_geometry(pipe);
     qn_context_init_images(pipe);
     qn_context_init_queries(pipe);
     qn_context_init_rasterizer(pipe);

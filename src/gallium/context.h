@@ -114,8 +114,12 @@ struct qn_context {
     struct qn_query *occlusion_query;
     struct qn_timestamps timestamps;
     bool condition_failed; /* conditional rendering drops draws, clears and blits */
-    bool queries_paused, counts_primitives;
-    uint64_t primitives_generated, primitives_captured;
+    bool queries_paused;
+    struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
+
+    struct qn_geometry_shader *geometry_shader;
+    struct qn_bo *heaps[QN_HEAP_KINDS];
+    enum qn_primitive_ids primitive_ids; /* of the draw being recorded */
 
     /* The last draw's state, valid for `bound_batch` but for what is dirty. */
     struct qn_draw_state draw_state;
@@ -180,6 +184,8 @@ enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
 
 /* ---- shaders.c ---- */
 
+/* Gives a struct qn_source, or NULL. */
+void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state);
 /* What is bound to the stage, as far as it matters to the shader. */
 struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
                                              const struct qn_source *source);
@@ -209,22 +215,17 @@ bool qn_batch_counters_are_full(const struct qn_batch *batch);
 /* Points the draw state at the active query's counter in this batch. */
 void qn_bind_occlusion(struct qn_batch *batch);
 
-/* ---- capture.c ---- */
-
-/* Does a draw's transform feedback. */
-void qn_capture_draw(struct qn_context *context, const struct pipe_draw_info *info,
-                     const struct pipe_draw_start_count_bias *range);
-uint32_t qn_captured_vertex_count(const struct pipe_stream_output_target *base);
-
 /* ---- draw.c ---- */
 
 /* The batch to draw into, with room for one draw. NULL if memory ran out. */
 struct qn_batch *qn_batch_for_draw(struct qn_context *context);
 /* Records a draw with the bound state. `mode`, which the GPU must have, sets its primitive. */
 void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw);
-/* Fills in where an indexed draw's indices are, uploading them if they are the application's. */
-void qn_bind_indices(struct qn_batch *batch, const struct pipe_draw_info *info,
-                     const struct pipe_draw_start_count_bias *range, struct qn_draw *draw);
+/* A draw's counts and addresses, with indices uploaded if they are the application's. `indirect`
+ * is NULL or names a buffer. */
+struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
+                                const struct pipe_draw_indirect_info *indirect,
+                                const struct pipe_draw_start_count_bias *range);
 
 /* ---- blit.c ---- */
 

@@ -1,9 +1,9 @@
 /* Draws: brings what is dirty up to date, and hands the whole state to the encoder. */
 #include "gallium/attachments.h"
+#include "gallium/geometry.h"
 #include "gallium/resource.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
-#include "util/u_draw.h"
 #include "util/u_inlines.h"
 #include "util/u_prim.h"
 #include "util/u_prim_restart.h"
@@ -147,8 +147,8 @@ static bool update_state(struct qn_context *context, struct qn_batch *batch, enu
     return true;
 }
 
-void qn_bind_indices(struct qn_batch *batch, const struct pipe_draw_info *info,
-                     const struct pipe_draw_start_count_bias *range, struct qn_draw *draw)
+static void bind_indices(struct qn_batch *batch, const struct pipe_draw_info *info,
+                         const struct pipe_draw_start_count_bias *range, struct qn_draw *draw)
 {
     uint64_t offset_B = (uint64_t)range->start * info->index_size;
     draw->index_size_B = info->index_size;
@@ -205,34 +205,49 @@ void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *d
     pipe->bind_rasterizer_state(pipe, both_faces);
 }
 
-static void rasterise(struct qn_context *context, const struct pipe_draw_info *info,
-                      const struct pipe_draw_indirect_info *indirect,
-                      const struct pipe_draw_start_count_bias *range)
+struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
+                                const struct pipe_draw_indirect_info *indirect,
+                                const struct pipe_draw_start_count_bias *range)
 {
-    struct qn_batch *batch = qn_batch_for_draw(context);
-    if (!batch)
-        return;
-
     struct qn_draw draw = {
         .count = range->count,
         .instances = info->instance_count,
         .first_vertex = (int32_t)range->start,
     };
     if (info->index_size)
-        qn_bind_indices(batch, info, range, &draw);
+        bind_indices(batch, info, range, &draw);
     if (indirect) {
         struct qn_bo *arguments = qn_resource(indirect->buffer)->bo;
         qn_batch_read(batch, arguments);
         draw.indirect_address = arguments->address + indirect->offset;
     }
-    qn_rasterise(batch, info->mode, &draw);
+    return draw;
 }
 
-/* The GPU lacks quads and polygons, and its fans go wrong if their first vertex provokes. */
-static bool needs_conversion(const struct qn_context *context, enum mesa_prim mode)
+static void rasterise(struct qn_context *context, const struct pipe_draw_info *info,
+                      const struct pipe_draw_indirect_info *indirect,
+                      const struct pipe_draw_start_count_bias *range)
 {
-    return mode > MESA_PRIM_TRIANGLE_FAN ||
-           (mode == MESA_PRIM_TRIANGLE_FAN && context->rasterizer->base.flatshade_first);
+    /* Vertex shaders have no other effect, so a discarded draw need not run. */
+    struct qn_batch *batch =
+        context->rasterizer->base.rasterizer_discard ? NULL : qn_batch_for_draw(context);
+    if (batch) {
+        struct qn_draw draw = qn_describe_draw(batch, info, indirect, range);
+        qn_rasterise(batch, info->mode, &draw);
+    }
+}
+
+static bool is_native(const struct qn_context *context, enum mesa_prim mode)
+{
+    return qn_topology_is_native((struct qn_topology){
+        .primitive = mode, .first_vertex_provokes = context->rasterizer->base.flatshade_first});
+}
+
+/* Legacy programs make many small draws of quads, which the CPU splits more cheaply. */
+static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mode)
+{
+    const struct qn_source *fragment = context->fragment.source;
+    return mode <= MESA_PRIM_POLYGON && !(fragment && fragment->summary.reads_primitive_id);
 }
 
 static void draw_range(struct qn_context *context, const struct pipe_draw_info *info,
@@ -242,39 +257,26 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
     if (!range.count || (!restarts && !u_trim_pipe_prim(info->mode, &range.count)))
         return;
 
-    bool counts = context->counts_primitives && !context->queries_paused;
-    if (QN_UNLIKELY(needs_conversion(context, info->mode))) {
+    bool is_plain = !qn_geometry_is_active(context);
+    if (QN_LIKELY(is_plain && is_native(context, info->mode))) {
+        rasterise(context, info, NULL, &range);
+    } else if (is_plain && converts_on_cpu(context, info->mode)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
                                                &context->rasterizer->base);
         util_primconvert_draw_vbo(context->primitive_converter, info, 0, NULL, &range, 1);
-    } else if (QN_UNLIKELY(restarts && (context->capture_target_count || counts))) {
-        qn_perf_warning("reading indices on the CPU to count restarted primitives");
-        util_draw_vbo_without_prim_restart(&context->base, info, 0, NULL, &range);
     } else {
-        if (counts) {
-            context->primitives_generated +=
-                (uint64_t)info->instance_count *
-                u_decomposed_prims_for_vertices(info->mode, (int)range.count);
-        }
-        if (context->capture_target_count)
-            qn_capture_draw(context, info, &range);
-        /* Vertex shaders have no other effect, so a discarded draw need not run. */
-        if (!context->rasterizer->base.rasterizer_discard)
-            rasterise(context, info, NULL, &range);
+        qn_draw_with_geometry(context, info, NULL, &range);
     }
 }
 
-/* The GPU reads the arguments itself, unless the CPU must convert or count the primitives. */
 static void draw_indirect(struct qn_context *context, const struct pipe_draw_info *info,
                           const struct pipe_draw_indirect_info *indirect)
 {
-    if (needs_conversion(context, info->mode) || context->capture_target_count ||
-        context->counts_primitives) {
-        qn_perf_warning("reading the arguments of an indirect draw on the CPU");
-        util_draw_indirect(&context->base, info, 0, indirect);
-    } else if (!context->rasterizer->base.rasterizer_discard) {
-        rasterise(context, info, indirect, &(struct pipe_draw_start_count_bias){0});
-    }
+    const struct pipe_draw_start_count_bias whole = {0};
+    if (indirect->buffer && !qn_geometry_is_active(context) && is_native(context, info->mode))
+        rasterise(context, info, indirect, &whole);
+    else
+        qn_draw_with_geometry(context, info, indirect, &whole);
 }
 
 static void draw_ranges(struct qn_context *context, const struct pipe_draw_info *info,
@@ -285,13 +287,8 @@ static void draw_ranges(struct qn_context *context, const struct pipe_draw_info 
         return;
     if (context->condition_failed && !context->blitter->running)
         return;
-    if (indirect && indirect->buffer) {
+    if (indirect) {
         draw_indirect(context, info, indirect);
-        return;
-    }
-    if (indirect && indirect->count_from_stream_output) {
-        unsigned vertices = qn_captured_vertex_count(indirect->count_from_stream_output);
-        draw_range(context, info, (struct pipe_draw_start_count_bias){.count = vertices});
         return;
     }
     for (unsigned i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 
 #include "base/debug.h"
 #include "device/sharing.h"
+#include "gallium/geometry.h"
 #include "gallium/programs.h"
 
 /* Bounds the memory of an application that never waits. */
@@ -77,6 +78,8 @@ static void retire_finished(struct qn_jobs *jobs)
             break;
         if (!is_wait(job) && qn_fence_error(job->fence))
             note_failure(jobs, job);
+        else if (qn_job_overflowed_heap(job))
+            *job->failed = PIPE_GUILTY_CONTEXT_RESET;
         jobs->finished_serial = job->serial;
         list_del(&job->link);
         qn_job_destroy(job);

@@ -22,6 +22,12 @@ struct qn_job_bo {
     bool written;
 };
 
+enum qn_heap_kind {
+    QN_HEAP_DIRECT,
+    QN_HEAP_INDIRECT,
+    QN_HEAP_KINDS,
+};
+
 struct qn_job {
     struct list_head link;
     uint64_t serial;
@@ -29,6 +35,7 @@ struct qn_job {
     qn_failure *failed; /* the submitting context's, which outlives the job; NULL for a wait */
     struct qn_command_pools pools;
     struct qn_pool scratch;        /* the one pool that the GPU may write */
+    struct qn_span heap_states;    /* in it: a qn_geometry_heap_state of each kind, or none */
     struct util_dynarray bos;      /* struct qn_job_bo, each with a reference */
     struct util_dynarray programs; /* struct qn_program *, likewise */
 };

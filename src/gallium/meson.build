@@ -1,4 +1,5 @@
 qn_gallium_files = files(
+  'geometry.c', 'geometry_heap.c',
   'attachments.c',
   'batch.c', 'bindings.c', 'blit.c', 'caps.c', 'capture.c', 'clear.c', 'context.c', 'draw.c',
   'fences.c', 'formats.c', 'hazards.c', 'jobs.c', 'launches.c', 'present.c', 'programs.c',
@@ -10,7 +11,7 @@ qn_gallium_files = files(
 
 driver_quince = declare_dependency(
   compile_args: '-DGALLIUM_QUINCE',
-  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: dep_qn_compiler,
+  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: dep_qn_geometry,
                             pic: true),
-  dependencies: dep_qn_compiler.partial_dependency(links: true),
+  dependencies: dep_qn_geometry.partial_dependency(links: true),
 )

@@ -95,6 +95,9 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
     case QN_PROGRAM_COMPUTE:
         shader = qn_compile_compute(source->nir, &key->compute, &error);
         break;
+    case QN_PROGRAM_GEOMETRY:
+        shader = qn_compile_geometry(source->nir, &key->geometry, &error);
+        break;
     case QN_PROGRAM_BACKGROUND:
         shader = qn_compile_background(&key->background);
         break;

@@ -3,6 +3,7 @@
 
 #include "commands/code.h"
 #include "compiler/compiler.h"
+#include "geometry/shaders.h"
 #include "util/mesa-sha1.h"
 #include "util/simple_mtx.h"
 
@@ -13,6 +14,7 @@ enum qn_program_kind {
     QN_PROGRAM_VERTEX,
     QN_PROGRAM_FRAGMENT,
     QN_PROGRAM_COMPUTE,
+    QN_PROGRAM_GEOMETRY,
     QN_PROGRAM_BACKGROUND,
     QN_PROGRAM_END_OF_TILE,
 };
@@ -24,6 +26,7 @@ struct qn_program_key {
         struct qn_vertex_key vertex;
         struct qn_fragment_key fragment;
         struct qn_compute_key compute;
+        struct qn_geometry_key geometry;
         struct qn_background_key background;
         struct qn_end_of_tile_key end_of_tile;
     };

@@ -1,5 +1,5 @@
-/* Queries. The GPU counts samples, in one counter for each batch that a query spans; primitives are
- * counted as they are drawn. Mesa measures elapsed time with two timestamps. */
+/* Queries. The GPU counts samples, in one counter for each batch that a query spans, and kernels
+ * count primitives, in a single one. Mesa measures elapsed time with two timestamps. */
 #include "gallium/context.h"
 
 #define COUNTERS_PER_BATCH 2048
@@ -13,7 +13,6 @@ struct qn_query {
     enum pipe_query_type type;
     uint64_t identity;             /* new each time that it begins */
     struct util_dynarray counters; /* struct counter, each with a reference */
-    uint64_t primitives;
     struct qn_timestamp timestamp;
 };
 
@@ -52,21 +51,45 @@ static void set_occlusion_query(struct qn_context *context, struct qn_query *que
     context->dirty |= QN_DIRTY_QUERY;
 }
 
+/* Where the context keeps the counter of the active query of this type. */
+static struct qn_bo **active_count(struct qn_context *context, const struct qn_query *query)
+{
+    return query->type == PIPE_QUERY_PRIMITIVES_GENERATED ? &context->generated_count
+                                                          : &context->written_count;
+}
+
+static bool start_counting_primitives(struct qn_context *context, struct qn_query *query)
+{
+    struct qn_bo *bo =
+        qn_bo_create(context->screen->device, sizeof(uint64_t), QN_WINDOW_GENERAL, QN_BO_ZEROED);
+    struct counter *counter = bo ? util_dynarray_grow(&query->counters, struct counter, 1) : NULL;
+    if (!counter) {
+        qn_bo_unref(bo);
+        return false;
+    }
+    *counter = (struct counter){bo, 0};
+    *active_count(context, query) = bo;
+    return true;
+}
+
+static void stop_counting(struct qn_context *context, struct qn_query *query)
+{
+    if (context->occlusion_query == query)
+        set_occlusion_query(context, NULL);
+    util_dynarray_foreach (&query->counters, struct counter, counter) {
+        if (*active_count(context, query) == counter->bo)
+            *active_count(context, query) = NULL;
+    }
+}
+
 static void destroy_query(struct pipe_context *pipe, struct pipe_query *handle)
 {
     struct qn_query *query = (struct qn_query *)handle;
-    if (qn_context(pipe)->occlusion_query == query)
-        set_occlusion_query(qn_context(pipe), NULL);
+    stop_counting(qn_context(pipe), query);
     if (query->type == PIPE_QUERY_TIMESTAMP)
         qn_timestamp_release(qn_context(pipe), &query->timestamp);
     drop_counters(query);
     free(query);
-}
-
-static uint64_t primitive_total(const struct qn_context *context, const struct qn_query *query)
-{
-    return query->type == PIPE_QUERY_PRIMITIVES_GENERATED ? context->primitives_generated
-                                                          : context->primitives_captured;
 }
 
 static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
@@ -75,11 +98,9 @@ static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
     struct qn_query *query = (struct qn_query *)handle;
     drop_counters(query);
     query->identity = ++context->clock;
-    query->primitives = primitive_total(context, query);
-    if (is_occlusion(query))
-        set_occlusion_query(context, query);
-    if (query->type == PIPE_QUERY_PRIMITIVES_GENERATED)
-        context->counts_primitives = true;
+    if (!is_occlusion(query))
+        return start_counting_primitives(context, query);
+    set_occlusion_query(context, query);
     return true;
 }
 
@@ -89,11 +110,7 @@ static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
     struct qn_query *query = (struct qn_query *)handle;
     if (query->type == PIPE_QUERY_TIMESTAMP)
         return qn_timestamp_record(context, &query->timestamp);
-    query->primitives = primitive_total(context, query) - query->primitives;
-    if (context->occlusion_query == query)
-        set_occlusion_query(context, NULL);
-    if (query->type == PIPE_QUERY_PRIMITIVES_GENERATED)
-        context->counts_primitives = false;
+    stop_counting(context, query);
     return true;
 }
 
@@ -105,22 +122,20 @@ static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handl
     if (query->type == PIPE_QUERY_TIMESTAMP)
         return qn_timestamp_read(context, &query->timestamp, wait, &result->u64);
 
-    uint64_t samples = 0;
+    uint64_t total = 0;
     util_dynarray_foreach (&query->counters, struct counter, counter) {
         qn_batches_flush(context, qn_bo_batches(context, counter->bo, QN_WRITERS),
                          "a query's result is wanted");
         if (!wait && qn_bo_is_busy(context, counter->bo, QN_WRITERS))
             return false;
         qn_bo_wait(context, counter->bo, QN_WRITERS, "a query's result is wanted");
-        samples += ((const uint64_t *)counter->bo->map)[counter->index];
+        total += ((const uint64_t *)counter->bo->map)[counter->index];
     }
 
-    if (!is_occlusion(query))
-        result->u64 = query->primitives;
-    else if (query->type == PIPE_QUERY_OCCLUSION_COUNTER)
-        result->u64 = samples;
+    if (!is_occlusion(query) || query->type == PIPE_QUERY_OCCLUSION_COUNTER)
+        result->u64 = total;
     else
-        result->b = samples != 0;
+        result->b = total != 0;
     return true;
 }
 

@@ -15,8 +15,8 @@ static const struct qn_program *find_program(struct qn_batch *batch, struct qn_s
     return program;
 }
 
-void qn_batch_draw_discarded(struct qn_batch *batch, const struct qn_vertex_stage *vertex,
-                             const struct qn_draw *draw)
+static void draw_discarded(struct qn_batch *batch, const struct qn_vertex_stage *vertex,
+                           const struct qn_draw *draw)
 {
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
@@ -49,7 +49,7 @@ static void add_empty_draw(struct qn_batch *batch)
         qn_vertex_stage(empty, qn_batch_launch(batch, empty, no_roots));
     const struct qn_draw draw = {
         .primitive = QN_HW_PRIMITIVE_TRIANGLES, .count = 3, .instances = 1};
-    qn_batch_draw_discarded(batch, &vertex, &draw);
+    draw_discarded(batch, &vertex, &draw);
 }
 
 /* The colour attachments that the tile holds. */

@@ -2,7 +2,7 @@
 #include "gallium/context.h"
 #include "nir/tgsi_to_nir.h"
 
-static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
+void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
 {
     struct nir_shader *nir = state->type == PIPE_SHADER_IR_NIR
                                  ? state->ir.nir
@@ -91,6 +91,7 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
         key->blend[i] = blend->attachments[i];
     key->logic_op_enabled = blend->logic_op_enabled;
     key->logic_op = blend->logic_op;
+    key->primitive_ids = source->summary.reads_primitive_id ? context->primitive_ids : 0;
     if (context->primitive == MESA_PRIM_POINTS)
         key->point_coord_slots = (uint8_t)context->rasterizer->base.sprite_coord_enable;
     if (context->rasterizer->base.poly_stipple_enable &&
@@ -139,7 +140,7 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 
 void qn_context_init_shaders(struct pipe_context *pipe)
 {
-    pipe->create_vs_state = pipe->create_fs_state = create_shader;
+    pipe->create_vs_state = pipe->create_fs_state = qn_create_shader;
     pipe->delete_vs_state = pipe->delete_fs_state = delete_shader;
     pipe->bind_vs_state = bind_vertex_shader;
     pipe->bind_fs_state = bind_fragment_shader;

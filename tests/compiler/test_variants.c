@@ -2,7 +2,6 @@
  * finds there must be what the compiler tells the driver. */
 #include "compiler/tool/glsl.h"
 #include "isa/check.h"
-#include "nir_xfb_info.h"
 #include "util/blend.h"
 #include "util/blob.h"
 #include "util/format/u_format.h"
@@ -127,30 +126,6 @@ static void vertex_outputs_follow_the_key(UNUSED void **state)
     assert_int_equal(info.resources.root_mask, 1 << QN_ROOT_STAGE_VALUES);
     assert_int_equal(info.resources.stage_values_size_B,
                      offsetof(struct qn_vertex_values, attributes));
-    ralloc_free(nir);
-}
-
-static void every_primitive_is_captured(UNUSED void **state)
-{
-    nir_shader *nir = prepare(MESA_SHADER_VERTEX, pass_through);
-
-    nir->xfb_info = rzalloc_size(nir, nir_xfb_info_size(1));
-    nir->xfb_info->output_count = 1;
-    nir->xfb_info->streams_written = 1;
-    nir->xfb_info->buffers_written = 1 << 2;
-    nir->xfb_info->buffers[2].stride = 16;
-    nir->xfb_info->outputs[0] =
-        (nir_xfb_output_info){.buffer = 2, .location = VARYING_SLOT_POS, .component_mask = 15};
-    for (unsigned primitive = MESA_PRIM_POINTS; primitive <= MESA_PRIM_TRIANGLE_FAN; primitive++) {
-        for (unsigned i = 0; i < 4; i++) {
-            struct qn_vertex_key key = {
-                .attributes = {{PIPE_FORMAT_R32G32_FLOAT, QN_STEP_VERTEX, 4}},
-                .capture = {true, primitive, (1 << i) / 2, i % 2},
-            };
-
-            assert_true(check_vertex(nir, &key).resources.writes_memory);
-        }
-    }
     ralloc_free(nir);
 }
 
@@ -346,7 +321,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_attribute_format_is_fetched),
         cmocka_unit_test(vertex_outputs_follow_the_key),
-        cmocka_unit_test(every_primitive_is_captured),
         cmocka_unit_test(every_colour_format_is_blended_loaded_and_stored),
         cmocka_unit_test(a_pixel_that_is_not_wholly_replaced_needs_earlier_fragments),
         cmocka_unit_test(only_shaders_that_change_coverage_trigger_tests),

@@ -90,8 +90,9 @@ static bool note_input(UNUSED nir_builder *b, nir_intrinsic_instr *load, void *d
         info->reads_depth |= mask & BITFIELD_BIT(2);
     } else if (input.slot == VARYING_SLOT_PNTC) {
         info->reads_point_coord = true;
-    } else if (input.slot == VARYING_SLOT_PRIMITIVE_ID) {
-        info->reads_primitive_id = true;
+    } else if (input.slot == VARYING_SLOT_PRIMITIVE_ID &&
+               inputs->key->primitive_ids != QN_PRIMITIVE_IDS_VARYING) {
+        info->reads_primitive_id = inputs->key->primitive_ids != QN_PRIMITIVE_IDS_ZERO;
     } else if (input.slot != VARYING_SLOT_FACE && input.slot != VARYING_SLOT_LAYER) {
         u_foreach_bit(i, mask)
             inputs->coefficients[input.model][4 * input.slot + i] = 1;
@@ -149,6 +150,22 @@ static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const 
     return qn_nir_project(b, coefficient, value, position ? inputs->centroid_w : inputs->centre_w);
 }
 
+static nir_def *load_primitive_id(nir_builder *b, const struct inputs *inputs)
+{
+    const unsigned name = 4 * VARYING_SLOT_PRIMITIVE_ID;
+
+    switch (inputs->key->primitive_ids) {
+    case QN_PRIMITIVE_IDS_VARYING:
+        return load_flat(b, inputs->coefficients[MODEL_FLAT][name]);
+    case QN_PRIMITIVE_IDS_HALVED:
+        return nir_ushr_imm(b, load_flat(b, inputs->primitive_id), 1);
+    case QN_PRIMITIVE_IDS_ZERO:
+        return nir_imm_int(b, 0);
+    default:
+        return load_flat(b, inputs->primitive_id);
+    }
+}
+
 static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
                                const struct input *input, unsigned component)
 {
@@ -162,7 +179,7 @@ static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
             return qn_nir_interpolate(b, inputs->point_coord + component, NULL);
         return nir_imm_float(b, component == 3 ? 1.0f : 0.0f);
     case VARYING_SLOT_PRIMITIVE_ID:
-        return load_flat(b, inputs->primitive_id);
+        return load_primitive_id(b, inputs);
     case VARYING_SLOT_LAYER:
         return nir_load_layer_id(b);
     case VARYING_SLOT_FACE:

@@ -76,8 +76,6 @@ bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
                                const struct qn_vertex_key *key);
 bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
                                  const struct qn_vertex_key *key);
-bool qn_nir_lower_capture(nir_shader *nir, struct qn_lowering *state,
-                          const struct qn_capture_key *key);
 
 /* The fragment stage */
 

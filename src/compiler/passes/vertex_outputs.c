@@ -80,7 +80,7 @@ bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
     struct writer writer = {.b = nir_builder_at(nir_after_impl(impl))};
 
     qn_nir_take_outputs(nir, &writer.outputs);
-    info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE || key->capture.enabled;
+    info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
     info->writes_layer_viewport = writer.outputs.values[VARYING_SLOT_LAYER][0] ||
                                   writer.outputs.values[VARYING_SLOT_VIEWPORT][0];
     info->clip_distance_count = util_bitcount(key->clip_distance_mask);

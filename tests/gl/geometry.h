@@ -1,0 +1,17 @@
+/* What the tests of geometry shaders and of primitive assembly share. */
+#pragma once
+
+#include "harness.h"
+
+/* Links and uses a program. All but the vertex shader may be NULL; `captured` names an output for
+ * transform feedback. */
+GLuint use_geometry_program(const char *vertex_source, const char *geometry_source,
+                            const char *fragment_source, const char *captured);
+
+/* Starts transform feedback into a new buffer of zeros, and both queries of primitives. */
+struct capture {
+    GLuint buffer, generated, written; /* the queries, and after end_capture their results */
+};
+
+struct capture begin_capture(GLenum mode, size_t words);
+void end_capture(struct capture *capture);
