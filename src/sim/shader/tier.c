@@ -26,12 +26,7 @@ enum stage {
 
 static bool can_compile(const struct qn_shader_program *program)
 {
-#ifdef __x86_64__
     return program->ir.count <= MAX_NODES;
-#else
-    (void)program;
-    return false;
-#endif
 }
 
 static void advance(struct qn_shader_program *program, enum qn_variant variant, bool compile,

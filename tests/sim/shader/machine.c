@@ -77,9 +77,7 @@ struct machine *machine_create(struct qn_shader_options options)
     struct machine *machine = calloc(1, sizeof(*machine));
     assert_non_null(machine);
     machine->space.find = find;
-#ifdef __x86_64__
     machine->compiles = options.engine == QN_SHADER_COMPILE;
-#endif
     machine->code = calloc(1, CODE_SIZE_B);
     machine->core = qn_shader_core_create_with(options);
     machine->thread = qn_shader_thread_create(machine->core);

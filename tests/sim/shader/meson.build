@@ -4,10 +4,7 @@ shader_test_machine = static_library(
   dependencies: shader_test_dependencies,
 )
 
-shader_tests = ['arithmetic', 'compute', 'graphics', 'random', 'recorded']
-if host_machine.cpu_family() == 'x86_64'
-  shader_tests += 'host_code'
-endif
+shader_tests = ['arithmetic', 'compute', 'graphics', 'host_code', 'random', 'recorded']
 
 foreach name : shader_tests
   test('shader-' + name, executable(

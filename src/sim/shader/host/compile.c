@@ -1,18 +1,15 @@
 /* Drives LLVM. The IR is optimised already, so this runs little more than the code generator. */
 #include "base/debug.h"
 #include "sim/shader/host/emit.h"
-
-#define TRIPLE "x86_64-unknown-linux-gnu"
+#include "sim/shader/host/target.h"
 
 static LLVMTargetMachineRef create_machine(enum qn_vector_unit unit)
 {
-    static const char *const cpus[] = {[QN_VECTOR_BASELINE] = "x86-64",
-                                       [QN_VECTOR_AVX2] = "x86-64-v3",
-                                       [QN_VECTOR_AVX512] = "x86-64-v4"};
+    static const char *const cpus[] = {QN_HOST_CPUS};
     LLVMTargetRef target;
-    if (qn_llvm.GetTargetFromTriple(TRIPLE, &target, NULL))
+    if (qn_llvm.GetTargetFromTriple(QN_HOST_TRIPLE, &target, NULL))
         return NULL;
-    return qn_llvm.CreateTargetMachine(target, TRIPLE, cpus[unit], "", LLVMCodeGenLevelLess,
+    return qn_llvm.CreateTargetMachine(target, QN_HOST_TRIPLE, cpus[unit], "", LLVMCodeGenLevelLess,
                                        LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
@@ -50,7 +47,7 @@ static bool compile(const struct qn_host_request *request, struct qn_host_image 
         return false;
     LLVMContextRef context = qn_llvm.ContextCreate();
     LLVMModuleRef module = qn_llvm.ModuleCreateWithNameInContext("shader", context);
-    qn_llvm.SetTarget(module, TRIPLE);
+    qn_llvm.SetTarget(module, QN_HOST_TRIPLE);
 
     bool compiled = qn_emit_function(context, module, request) &&
                     (!request->ir->variable_count || promote_variables(module, machine)) &&

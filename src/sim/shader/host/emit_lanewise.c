@@ -1,5 +1,6 @@
 /* Translates the lane-wise operations of ir_ops.h. */
 #include "sim/shader/host/emit.h"
+#include "sim/shader/host/target.h"
 
 #define CONSTANT(bits) qn_emit_constant(e, bits)
 #define FLOATS(value) CAST(BitCast, value, e->floats)
@@ -81,6 +82,18 @@ static LLVMValueRef conversion(struct qn_emitter *e, enum qn_ir_op op, LLVMValue
     }
 }
 
+/* On AArch64 LLVM makes a choice of floats into FMINNM, which lets a signalling NaN through. */
+static LLVMValueRef extremum(struct qn_emitter *e, LLVMRealPredicate order, LLVMValueRef a,
+                             LLVMValueRef b)
+{
+    LLVMValueRef takes_a = BUILD(FCmp, order, a, b);
+    if (QN_HOST_IS_X86)
+        return BUILD(Select, takes_a, a, b);
+    a = qn_emit_words(e, a);
+    b = qn_emit_words(e, b);
+    return BINARY(Xor, b, BINARY(And, BINARY(Xor, a, b), qn_emit_mask(e, takes_a)));
+}
+
 static LLVMValueRef float_op(struct qn_emitter *e, enum qn_ir_op op, LLVMValueRef *args,
                              unsigned count)
 {
@@ -104,9 +117,9 @@ static LLVMValueRef float_op(struct qn_emitter *e, enum qn_ir_op op, LLVMValueRe
     case QN_IR_FDIV:
         return BINARY(FDiv, a, b);
     case QN_IR_FMIN:
-        return BUILD(Select, BUILD(FCmp, LLVMRealOLT, a, b), a, b);
+        return extremum(e, LLVMRealOLT, a, b);
     case QN_IR_FMAX:
-        return BUILD(Select, BUILD(FCmp, LLVMRealOGT, a, b), a, b);
+        return extremum(e, LLVMRealOGT, a, b);
     case QN_IR_FNEG:
         return BUILD(FNeg, a);
     default:
@@ -132,7 +145,7 @@ static LLVMValueRef one_part(struct qn_emitter *e, const struct qn_node *node, L
 /* SSE2 has no instruction for these, and an image cannot call the C library. */
 static bool needs_call(const struct qn_emitter *e, enum qn_ir_op op)
 {
-    return e->request->unit == QN_VECTOR_BASELINE &&
+    return QN_HOST_IS_X86 && e->request->unit == QN_VECTOR_BASELINE &&
            (op == QN_IR_FMA || (op >= QN_IR_RINT && op <= QN_IR_TRUNC) || op >= QN_IR_H2F);
 }
 

@@ -1,6 +1,6 @@
-/* From the IR to host code in memory. The code is an image: x86-64 instructions and then their
- * constants, which runs at any aligned address and refers to nothing outside itself. So an image
- * from the disk needs no LLVM. */
+/* From the IR to host code in memory. The code is an image: instructions and then their
+ * constants, which runs from the start of any page and refers to nothing outside itself. So an
+ * image from the disk needs no LLVM. */
 #pragma once
 
 #include "sim/shader/ir.h"

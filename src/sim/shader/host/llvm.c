@@ -8,6 +8,7 @@
 
 #include "base/debug.h"
 #include "sim/shader/host/host.h"
+#include "sim/shader/host/target.h"
 
 struct qn_llvm qn_llvm;
 static atomic_bool loaded, exiting;
@@ -32,6 +33,20 @@ static bool find_functions(void *library)
     return found;
 }
 
+static bool initialise_back_end(void *library)
+{
+    static const char *const names[] = {
+        QN_HOST_INITIALISER("TargetInfo"), QN_HOST_INITIALISER("Target"),
+        QN_HOST_INITIALISER("TargetMC"), QN_HOST_INITIALISER("AsmPrinter")};
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(names); i++) {
+        void (*initialise)(void) = dlsym(library, names[i]);
+        if (!initialise)
+            return false;
+        initialise();
+    }
+    return true;
+}
+
 static void load(void)
 {
     /* Distributions name it differently, and some keep it off the search path. */
@@ -40,16 +55,12 @@ static void load(void)
     void *library = NULL;
     for (unsigned i = 0; !library && i < QN_ARRAY_SIZE(names); i++)
         library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-    if (!library || !find_functions(library)) {
+    if (!library || !find_functions(library) || !initialise_back_end(library)) {
         qn_log("the simulator will interpret all shaders, which is slower, because LLVM 19 did not "
                "load: %s",
                dlerror());
         return;
     }
-    qn_llvm.InitializeX86TargetInfo();
-    qn_llvm.InitializeX86Target();
-    qn_llvm.InitializeX86TargetMC();
-    qn_llvm.InitializeX86AsmPrinter();
     loaded = !atexit(wait_for_users);
 }
 

@@ -10,8 +10,7 @@
 
 /* clang-format off */
 #define QN_LLVM_FUNCTIONS(X)                                                                       \
-    X(InitializeX86TargetInfo) X(InitializeX86Target) X(InitializeX86TargetMC)                     \
-    X(InitializeX86AsmPrinter) X(GetTargetFromTriple) X(CreateTargetMachine)                       \
+    X(GetTargetFromTriple) X(CreateTargetMachine)                                                  \
     X(DisposeTargetMachine) X(TargetMachineEmitToMemoryBuffer) X(GetBufferStart) X(GetBufferSize)  \
     X(DisposeMemoryBuffer) X(DisposeMessage) X(CreatePassBuilderOptions) X(RunPasses)              \
     X(DisposePassBuilderOptions) X(ConsumeError) X(ContextCreate) X(ContextDispose)                \
