@@ -29,7 +29,7 @@ ALLOWED: dict[str, set[str]] = {
     "compiler/tool": DRIVER_CORE | {"cli", "mesa"},
     "geometry": {"device", "compiler", "mesa"},
     "gallium": DRIVER_CORE | {"compiler", "geometry", "mesa"},
-    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/shim/seam.h",
+    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
                             "kernel/preload/preload.h"},
     "check": DRIVER_CORE | {"trace", "sim/alter.h"},
     "cli": DRIVER_CORE | {"trace", "check", "sim/alter.h"},

@@ -1,5 +1,6 @@
 dep_qn_sim_base = declare_dependency(
-  link_with: static_library('qn_sim_base', files('alter.c', 'report.c'), dependencies: dep_qn_base),
+  link_with: static_library('qn_sim_base', files('abi.c', 'alter.c', 'report.c'),
+                            dependencies: [dep_qn_base, dep_qn_hw]),
   dependencies: [dep_qn_base, dep_qn_hw, dep_qn_isa],
 )
 

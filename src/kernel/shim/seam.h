@@ -9,7 +9,7 @@
 
 /* Traces hold these, so the numbers and the layout stay. */
 enum qn_seam_kind {
-    QN_SEAM_POWER_ON = 1, /* a new machine starts */
+    QN_SEAM_POWER_ON = 1, /* `address` and `value` locate the contexts' and the firmware's tables */
     QN_SEAM_WRITE,        /* `value` to the register of `size_B` at `address` */
     QN_SEAM_INVALIDATE,   /* the TLB of context `value`, or with all ones everything */
     QN_SEAM_SEND,         /* the message `value` to the endpoint `address` */

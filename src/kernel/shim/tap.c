@@ -93,6 +93,10 @@ static void give_turn(struct qn_host *device)
     struct qn_shim_tap *tap = device->tap;
     const int64_t now_ns = qn_clock_ns();
 
+    if (tap->accesses[0].kind == QN_SEAM_POWER_ON) {
+        tap->accesses[0].address = qn_machine_describe(device->machine)->ttbs.physical;
+        tap->accesses[0].value = qn_machine_describe(device->machine)->pagetables.physical;
+    }
     tap->accesses[tap->access_count++] =
         (struct qn_seam_access){QN_SEAM_TURN, .address = device->memory.used_B, .value = now_ns};
     tap->watcher->before_turn(tap->data, tap->accesses, tap->access_count);

@@ -5,14 +5,12 @@
 
 #include <inttypes.h>
 
+#include "sim/abi.h"
 #include "sim/firmware/memory.h"
 #include "sim/gpu/gpu.h"
 
 #define QN_FOREVER (-1)
 #define QN_MANAGER_SLOTS 64
-
-/* A doorbell is the bit of its channel. */
-#define QN_CONTROL_CHANNEL QN_HW_WORK_CHANNELS
 
 /* A word that only the firmware may write, and what it last wrote there. */
 struct qn_owned {
@@ -115,7 +113,7 @@ struct qn_firmware {
 
     /* Taken over from the host's side at each wait. */
     struct qn_machine_settings settings;
-    uint32_t doorbells;
+    uint32_t doorbells; /* a bit for each channel */
 
     enum qn_rtkit_state rtkit;
     bool endpoint_started[2]; /* firmware, doorbell */
@@ -204,8 +202,6 @@ bool qn_owned_store(struct qn_firmware *firmware, struct qn_owned *owned, uint32
 bool qn_rtkit_start(struct qn_firmware *firmware);
 bool qn_rtkit_receive(struct qn_firmware *firmware, uint8_t endpoint, uint64_t message);
 void qn_rtkit_crash(struct qn_firmware *firmware);
-/* The channel whose doorbell a message is, or -1. */
-int qn_doorbell_channel(uint8_t endpoint, uint64_t message);
 
 /* init_data.c */
 bool qn_accept_init_data(struct qn_firmware *firmware, uint64_t root);

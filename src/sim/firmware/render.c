@@ -4,58 +4,7 @@
  * those, and requires the very same bytes. So every copy and every derived register is checked. */
 #include "sim/firmware/firmware.h"
 
-#define UTILE_UNIT_PX 16
 #define SET QN_HW_VALUE_SET_BASELINE
-
-#define VERTEX_REGISTER(name) read_word(vertex_registers, QN_HW_VERTEX_REGISTERS_##name##_AT)
-#define FRAGMENT_REGISTER(name) read_word(fragment_registers, QN_HW_FRAGMENT_REGISTERS_##name##_AT)
-#define FRAGMENT_SLOT(name) read_word(fragment->bytes, QN_HW_FRAGMENT_ITEM_##name##_AT)
-
-static uint64_t read_word(const uint8_t *object, size_t offset_B)
-{
-    return qn_hw_get(object, offset_B, sizeof(uint64_t));
-}
-
-static uint64_t bits_of(uint64_t word, uint64_t mask)
-{
-    return (word & mask) >> __builtin_ctzll(mask);
-}
-
-/* A background program that is present shows in its resource word, whatever its offset. */
-static uint64_t program_offset(uint64_t address, uint64_t usc_base, uint64_t spec)
-{
-    return (uint32_t)(address - usc_base) | (spec >> 32 != 0);
-}
-
-/* The values that no slot holds plainly. */
-static void decode_packed_values(const struct qn_job *job, struct qn_hw_render_inputs *render)
-{
-    const struct qn_work *fragment = job->stages[1];
-    const uint8_t *vertex_registers = job->stages[0]->bytes + QN_HW_VERTEX_REGISTERS_OFFSET;
-    const uint8_t *fragment_registers = fragment->bytes + QN_HW_FRAGMENT_REGISTERS_OFFSET;
-    uint64_t usc_base = fragment->stage.usc_base, utile = FRAGMENT_REGISTER(UTILE);
-
-    render->width_px = (uint32_t)FRAGMENT_REGISTER(SIZE);
-    render->height_px = FRAGMENT_REGISTER(SIZE) >> 32;
-    render->layers = bits_of(VERTEX_REGISTER(LAYERS_A), QN_HW_REGISTER_LAYERS_MASK) + 1;
-    render->utile_width_px = bits_of(utile, QN_HW_REGISTER_UTILE_WIDTH_MASK) * UTILE_UNIT_PX;
-    render->utile_height_px = bits_of(utile, QN_HW_REGISTER_UTILE_HEIGHT_MASK) * UTILE_UNIT_PX;
-    render->depth_bias_is_int =
-        bits_of(FRAGMENT_REGISTER(ISP_CONTROL), QN_HW_REGISTER_DEPTH_BIAS_IS_INT);
-    render->ppp_ctrl = VERTEX_REGISTER(PPP_CTRL);
-    render->preempt_2 = QN_HW_COMPACT_BASE + VERTEX_REGISTER(PREEMPT_2) % QN_HW_COMPACT_SIZE_B;
-    render->scene_word =
-        QN_HW_COMPACT_BASE + (VERTEX_REGISTER(SCENE_WORD) & ~UINT64_C(1)) % QN_HW_COMPACT_SIZE_B;
-
-    render->bg_spec = (uint32_t)FRAGMENT_REGISTER(BG_SPEC);
-    render->partial_bg_spec = (uint32_t)FRAGMENT_SLOT(PARTIAL_BG_SPEC);
-    render->bg_usc =
-        program_offset(FRAGMENT_REGISTER(BG_ADDRESS), usc_base, FRAGMENT_REGISTER(BG_SPEC));
-    render->eot_usc = program_offset(FRAGMENT_REGISTER(EOT_ADDRESS), usc_base, 0);
-    render->partial_bg_usc =
-        program_offset(FRAGMENT_SLOT(PARTIAL_BG_ADDRESS), usc_base, FRAGMENT_SLOT(PARTIAL_BG_SPEC));
-    render->partial_eot_usc = program_offset(FRAGMENT_SLOT(PARTIAL_EOT_ADDRESS), usc_base, 0);
-}
 
 static bool check_scene(struct qn_firmware *firmware, struct qn_hw_render_inputs *render)
 {
@@ -63,7 +12,8 @@ static bool check_scene(struct qn_firmware *firmware, struct qn_hw_render_inputs
         qn_object(firmware, render->scene, QN_HW_RENDER_SCENE_AREA_B, QN_UNCACHED, "the scene");
     if (!scene)
         return false;
-    render->scene_word_firmware = read_word(scene, QN_HW_SCENE_SCENE_WORD_FIRMWARE_AT);
+    render->scene_word_firmware =
+        qn_hw_get(scene, QN_HW_SCENE_SCENE_WORD_FIRMWARE_AT, sizeof(uint64_t));
     return QN_EXPECT(firmware, scene, SCENE, scene, render) &&
            qn_object(firmware, render->zeros, 1, QN_UNCACHED, "the zeroed area") &&
            qn_object(firmware, render->scene_word_firmware, 1, QN_UNCACHED, "the scene's word") &&
@@ -73,13 +23,8 @@ static bool check_scene(struct qn_firmware *firmware, struct qn_hw_render_inputs
 static bool read_render(struct qn_job *job, struct qn_hw_render_inputs *render)
 {
     const struct qn_work *vertex = job->stages[0], *fragment = job->stages[1];
-    struct qn_hw_stage_inputs unused, stage = fragment->stage;
-    qn_hw_fragment_item_decode(fragment->bytes, &unused, render);
-    qn_hw_fragment_registers_decode(fragment->bytes + QN_HW_FRAGMENT_REGISTERS_OFFSET, &unused,
-                                    render);
-    qn_hw_vertex_item_decode(vertex->bytes, &unused, render);
-    qn_hw_vertex_registers_decode(vertex->bytes + QN_HW_VERTEX_REGISTERS_OFFSET, &unused, render);
-    decode_packed_values(job, render);
+    struct qn_hw_stage_inputs stage = fragment->stage;
+    qn_read_render_items(vertex->bytes, fragment->bytes, stage.usc_base, render);
 
     uint8_t first[QN_HW_VERTEX_ITEM_SIZE_B + QN_HW_VERTEX_SEQUENCE_SIZE_B] = {0};
     qn_hw_vertex_item_encode(first, &vertex->stage, render, SET);
@@ -95,8 +40,9 @@ static bool read_render(struct qn_job *job, struct qn_hw_render_inputs *render)
     qn_hw_fragment_sequence_encode(second + fragment->item_B, &stage, render);
 
     /* The GPU takes this one from the register, which has fewer bits than the item's copy. */
-    render->isp_oclqry_base = read_word(fragment->bytes + QN_HW_FRAGMENT_REGISTERS_OFFSET,
-                                        QN_HW_FRAGMENT_REGISTERS_ISP_OCLQRY_BASE_AT);
+    render->isp_oclqry_base =
+        qn_hw_get(fragment->bytes + QN_HW_FRAGMENT_REGISTERS_OFFSET,
+                  QN_HW_FRAGMENT_REGISTERS_ISP_OCLQRY_BASE_AT, sizeof(uint64_t));
     return qn_expect_command(job->firmware, vertex, first) &&
            qn_expect_command(job->firmware, fragment, second) && check_scene(job->firmware, render);
 }

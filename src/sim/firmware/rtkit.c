@@ -17,11 +17,6 @@ static uint64_t indexed(unsigned index, uint64_t content)
     return (uint64_t)index << QN_HW_RTKIT_INDEX_SHIFT | content;
 }
 
-static uint64_t gpu_message(enum qn_hw_message type, uint64_t content)
-{
-    return (uint64_t)type << QN_HW_MESSAGE_TYPE_SHIFT | content;
-}
-
 static uint64_t endpoint_bits(enum qn_hw_endpoint a, enum qn_hw_endpoint b)
 {
     return 1u << a % ENDPOINTS_IN_GROUP | 1u << b % ENDPOINTS_IN_GROUP;
@@ -109,28 +104,13 @@ static bool manage(struct qn_firmware *firmware, uint64_t message)
     }
 }
 
-int qn_doorbell_channel(uint8_t endpoint, uint64_t message)
-{
-    uint64_t bell = message - gpu_message(QN_HW_MESSAGE_WORK, 0);
-    uint64_t priority = bell >> QN_HW_DOORBELL_PRIORITY_SHIFT;
-    uint64_t engine = bell % (1u << QN_HW_DOORBELL_PRIORITY_SHIFT);
-    if (endpoint != QN_HW_ENDPOINT_DOORBELL)
-        return -1;
-    if (bell == QN_HW_DOORBELL_CONTROL || bell == QN_HW_DOORBELL_WAKE ||
-        message == gpu_message(QN_HW_MESSAGE_CONTROL, QN_HW_DOORBELL_CONTROL))
-        return QN_CONTROL_CHANNEL;
-    if (priority < QN_HW_WORK_CHANNELS / QN_HW_ENGINES && engine < QN_HW_ENGINES)
-        return (int)(QN_HW_ENGINES * priority + engine);
-    return -1;
-}
-
 bool qn_rtkit_receive(struct qn_firmware *firmware, uint8_t endpoint, uint64_t message)
 {
     if (endpoint == QN_HW_ENDPOINT_MANAGEMENT && manage(firmware, message))
         return true;
     if (endpoint == QN_HW_ENDPOINT_FIRMWARE && !firmware->initialised &&
         firmware->endpoint_started[0] && firmware->endpoint_started[1] &&
-        (message & ~QN_HW_MESSAGE_ADDRESS_MASK) == gpu_message(QN_HW_MESSAGE_INIT, 0))
+        (message & ~QN_HW_MESSAGE_ADDRESS_MASK) == qn_gpu_message(QN_HW_MESSAGE_INIT, 0))
         return qn_accept_init_data(firmware, message | ~QN_HW_MESSAGE_ADDRESS_MASK);
     return qn_violation(firmware, "mailbox",
                         "message %#" PRIx64 " on endpoint %#x is unknown, or not the next step",
