@@ -6,7 +6,7 @@ qn_gallium_files = files(
   'queries.c', 'rasterizer.c', 'render_pass.c', 'resource.c', 'samplers.c', 'screen.c', 'shaders.c', 'sharing.c',
   'state.c', 'texels.c', 'textures.c',
   'images.c', 'texture_tables.c', 'timestamps.c', 'transfer.c',
-  'compute.c', 'dispatch.c',
+  'compute.c', 'connection.c', 'dispatch.c',
 )
 
 driver_quince = declare_dependency(

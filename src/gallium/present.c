@@ -28,7 +28,7 @@ static void flush_frontbuffer(struct pipe_screen *screen, struct pipe_context *p
                               UNUSED unsigned layer, void *drawable, unsigned box_count,
                               struct pipe_box *boxes)
 {
-    struct sw_winsys *winsys = qn_screen(screen)->winsys;
+    struct sw_winsys *winsys = qn_connection(screen)->winsys;
     struct qn_resource *resource = qn_resource(base);
     if (!winsys || !pipe)
         return;

@@ -78,7 +78,7 @@ static struct qn_bo *allocate(const struct qn_resource *resource, uint32_t flags
 struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
                                          const struct pipe_resource *template, bool linear)
 {
-    if (qn_screen(screen)->display && (template->bind & PIPE_BIND_SCANOUT))
+    if (qn_connection(screen)->display && (template->bind & PIPE_BIND_SCANOUT))
         return qn_resource_create_scanout(screen, template);
 
     struct qn_resource *resource = qn_resource_lay_out(screen, template, linear, 0);
@@ -115,12 +115,12 @@ static struct pipe_resource *resource_create(struct pipe_screen *screen,
 
 void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe)
 {
-    struct qn_screen *screen = qn_screen(base);
+    struct qn_connection *connection = qn_connection(base);
     struct qn_resource *resource = qn_resource(pipe);
     if (resource->window_image)
-        screen->winsys->displaytarget_destroy(screen->winsys, resource->window_image);
+        connection->winsys->displaytarget_destroy(connection->winsys, resource->window_image);
     if (resource->scanout)
-        renderonly_scanout_destroy(resource->scanout, screen->display);
+        renderonly_scanout_destroy(resource->scanout, connection->display);
     util_range_destroy(&resource->defined_range);
     qn_bo_unref(resource->bo);
     FREE_CL(resource);

@@ -3,58 +3,16 @@
 
 #include <unistd.h>
 
-#include "gallium/context.h"
-#include "gallium/quince_public.h"
 #include "nir_builder.h"
-#include "renderonly/renderonly.h"
 #include "util/disk_cache.h"
 #include "util/hex.h"
-#include "util/os_file.h"
-#include "util/u_screen.h"
-#include "util/u_transfer_helper.h"
 
-static const char *get_name(struct pipe_screen *screen)
-{
-    return qn_device_info(qn_screen(screen)->device)->name;
-}
-
-static const char *get_vendor(UNUSED struct pipe_screen *screen)
-{
-    return "Quince";
-}
-
-static const char *get_device_vendor(UNUSED struct pipe_screen *screen)
-{
-    return "Apple";
-}
-
-static int get_screen_fd(struct pipe_screen *screen)
-{
-    return qn_device_info(qn_screen(screen)->device)->fd;
-}
-
-static uint64_t get_timestamp(struct pipe_screen *screen)
-{
-    return qn_device_time_ns(qn_screen(screen)->device);
-}
-
-static const void *get_compiler_options(UNUSED struct pipe_screen *screen,
-                                        UNUSED enum pipe_shader_ir ir,
-                                        UNUSED enum pipe_shader_type stage)
-{
-    return qn_nir_options();
-}
-
-/* The work is done as a shader is created. GALLIUM_NOOP calls this without asking if it exists. */
-static char *finalize_nir(UNUSED struct pipe_screen *screen, UNUSED struct nir_shader *nir)
-{
-    return NULL;
-}
-
-static struct disk_cache *get_disk_shader_cache(struct pipe_screen *screen)
-{
-    return qn_screen(screen)->disk_cache;
-}
+/* Without a render node, all of a process's connections share one screen. */
+static struct {
+    simple_mtx_t lock; /* of every screen's references too */
+    struct qn_screen *screen;
+    pid_t process; /* A child does not inherit the simulator's threads. */
+} common = {.lock = SIMPLE_MTX_INITIALIZER};
 
 /* Entries belong to one build of the library, and to the flags that change the compiler's output.
  */
@@ -86,9 +44,8 @@ static struct qn_source *create_empty_shader(struct qn_screen *screen, gl_shader
     return qn_source_create(screen, b.shader);
 }
 
-static void destroy_screen(struct pipe_screen *base)
+static void destroy_screen(struct qn_screen *screen)
 {
-    struct qn_screen *screen = qn_screen(base);
     qn_jobs_release(&screen->jobs);
     qn_source_destroy(screen->tile_programs);
     qn_source_destroy(screen->empty_vertex_shader);
@@ -100,13 +57,8 @@ static void destroy_screen(struct pipe_screen *base)
     if (screen->code_heap)
         qn_code_heap_destroy(screen->code_heap);
     qn_bo_unref(screen->zeros);
-    u_transfer_helper_destroy(base->transfer_helper);
     disk_cache_destroy(screen->disk_cache);
-    if (screen->display)
-        screen->display->destroy(screen->display);
     qn_device_close(screen->device);
-    if (screen->node_key)
-        close(screen->node_key);
     glsl_type_singleton_decref();
     free(screen);
 }
@@ -126,26 +78,6 @@ static bool create_shared_objects(struct qn_screen *screen)
            screen->empty_vertex_shader && screen->empty_fragment_shader;
 }
 
-static void set_functions(struct pipe_screen *screen)
-{
-    screen->destroy = destroy_screen;
-    screen->get_name = get_name;
-    screen->get_vendor = get_vendor;
-    screen->get_device_vendor = get_device_vendor;
-    screen->get_screen_fd = get_screen_fd;
-    screen->get_timestamp = get_timestamp;
-    screen->get_compiler_options = get_compiler_options;
-    screen->finalize_nir = finalize_nir;
-    screen->get_disk_shader_cache = get_disk_shader_cache;
-    screen->context_create = qn_context_create;
-    qn_screen_init_caps(screen);
-    qn_screen_init_fences(screen);
-    qn_screen_init_formats(screen);
-    qn_screen_init_resources(screen);
-    qn_screen_init_presenting(screen);
-    qn_screen_init_sharing(screen);
-}
-
 /* Takes the device over; if that is NULL, `why` says what went wrong. */
 static struct qn_screen *create_screen(struct qn_device *device, const struct qn_reason *why)
 {
@@ -159,51 +91,46 @@ static struct qn_screen *create_screen(struct qn_device *device, const struct qn
         return NULL;
     }
     screen->device = device;
+    screen->references = 1;
     simple_mtx_init(&screen->builtins_lock, mtx_plain);
     glsl_type_singleton_init_or_ref();
-    set_functions(&screen->base);
-    if (!create_shared_objects(screen) || !qn_screen_init_transfers(&screen->base)) {
+    if (!create_shared_objects(screen)) {
         qn_log("there is not enough memory to start the driver");
-        destroy_screen(&screen->base);
+        destroy_screen(screen);
         return NULL;
     }
     return screen;
 }
 
-struct pipe_screen *qn_screen_create_sw(struct sw_winsys *winsys,
-                                        UNUSED const struct pipe_screen_config *config)
-{
-    const char *which = getenv("QUINCE_DEVICE");
-    struct qn_reason why;
-    struct qn_screen *screen = create_screen(qn_device_open(which ? which : "sim", &why), &why);
-    if (!screen)
-        return NULL;
-    screen->winsys = winsys;
-    return &screen->base;
-}
-
-static struct pipe_screen *create_on_node(int fd, UNUSED const struct pipe_screen_config *config,
-                                          struct renderonly *display)
+struct qn_screen *qn_screen_open_node(int fd)
 {
     struct qn_reason why;
-    struct qn_screen *screen = create_screen(qn_device_open_fd(fd, &why), &why);
-    if (!screen)
-        return NULL;
-    screen->display = display;
-    screen->node_key = fd;
-    return &screen->base;
+    return create_screen(qn_device_open_fd(fd, &why), &why);
 }
 
-/* An open file has one handle for a buffer, however many import it, so it gets one screen. */
-struct pipe_screen *qn_screen_create_drm(int fd, struct renderonly *display,
-                                         const struct pipe_screen_config *config)
+struct qn_screen *qn_screen_open_common(void)
 {
-    int key = os_dupfd_cloexec(fd);
-    if (key < 0)
-        return NULL;
-    struct pipe_screen *screen =
-        u_pipe_screen_lookup_or_create(key, config, display, create_on_node);
-    if (!screen || qn_screen(screen)->node_key != key)
-        close(key);
+    simple_mtx_lock(&common.lock);
+    if (common.screen && common.process == getpid()) {
+        common.screen->references++;
+    } else {
+        const char *which = getenv("QUINCE_DEVICE");
+        struct qn_reason why;
+        common.screen = create_screen(qn_device_open(which ? which : "sim", &why), &why);
+        common.process = getpid();
+    }
+    struct qn_screen *screen = common.screen;
+    simple_mtx_unlock(&common.lock);
     return screen;
+}
+
+void qn_screen_close(struct qn_screen *screen)
+{
+    simple_mtx_lock(&common.lock);
+    bool last = --screen->references == 0;
+    if (last && common.screen == screen)
+        common.screen = NULL;
+    simple_mtx_unlock(&common.lock);
+    if (last)
+        destroy_screen(screen);
 }

@@ -16,11 +16,8 @@ struct qn_built_kernel {
 };
 
 struct qn_screen {
-    struct pipe_screen base;
+    unsigned references;
     struct qn_device *device;
-    struct sw_winsys *winsys;   /* or NULL */
-    struct renderonly *display; /* or NULL */
-    int node_key;               /* the descriptor that Mesa finds the screen by, or 0 */
     struct disk_cache *disk_cache;
     struct qn_jobs jobs;
 
@@ -34,9 +31,28 @@ struct qn_screen {
     _Atomic uint32_t storage_epoch;
 };
 
+/* Both say why if they return NULL. The common screen is on the device that QUINCE_DEVICE names. */
+struct qn_screen *qn_screen_open_node(int fd);
+struct qn_screen *qn_screen_open_common(void);
+void qn_screen_close(struct qn_screen *screen);
+
+/* GLX lets the contexts of two connections share objects, so those are the screen's. */
+struct qn_connection {
+    struct pipe_screen base;
+    struct qn_screen *screen;
+    struct sw_winsys *winsys;   /* or NULL */
+    struct renderonly *display; /* or NULL */
+    int node_key;               /* the descriptor that Mesa finds the screen by, or 0 */
+};
+
+static inline struct qn_connection *qn_connection(struct pipe_screen *screen)
+{
+    return (struct qn_connection *)screen;
+}
+
 static inline struct qn_screen *qn_screen(struct pipe_screen *screen)
 {
-    return (struct qn_screen *)screen;
+    return qn_connection(screen)->screen;
 }
 
 #define qn_perf_warning(...) (qn_debug(QN_DEBUG_PERF) ? qn_log("perf: " __VA_ARGS__) : (void)0)

@@ -85,7 +85,7 @@ static struct pipe_resource *resource_from_handle(struct pipe_screen *screen,
 struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
                                                  const struct pipe_resource *template)
 {
-    struct renderonly *display = qn_screen(screen)->display;
+    struct renderonly *display = qn_connection(screen)->display;
     struct pipe_resource padded = *template;
     padded.width0 = align(padded.width0, QN_HW_LINEAR_ALIGN_B);
     /* The GPU reaches only whole pages of a buffer, and the display's kernel may have smaller. */
@@ -139,7 +139,7 @@ static bool resource_get_handle(struct pipe_screen *screen, UNUSED struct pipe_c
     resource->defined_levels |= 1;
     describe_layout(resource, handle);
     if (handle->type == WINSYS_HANDLE_TYPE_KMS)
-        return get_kms_handle(qn_screen(screen)->display, resource, handle);
+        return get_kms_handle(qn_connection(screen)->display, resource, handle);
     int fd = handle->type == WINSYS_HANDLE_TYPE_FD ? qn_bo_export(resource->bo) : -1;
     handle->handle = fd;
     return fd >= 0;
