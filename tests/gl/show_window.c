@@ -36,6 +36,12 @@ static void draw(void)
     puts((const char *)glGetString(GL_RENDERER));
 }
 
+static Window create_window(Display *server)
+{
+    return XCreateSimpleWindow(server, DefaultRootWindow(server), 0, 0, WIDTH_PX, HEIGHT_PX, 0, 0,
+                               0);
+}
+
 static bool show_with_egl(Display *server, Window window, int samples)
 {
     const EGLint wanted[] = {
@@ -54,7 +60,7 @@ static bool show_with_egl(Display *server, Window window, int samples)
     return eglSwapBuffers(display, surface);
 }
 
-static bool show_with_glx(Display *server, Window window, int samples)
+static bool use_glx(Display *server, Window window, int samples, GLXContext shared)
 {
     const int wanted[] = {GLX_DOUBLEBUFFER, True,    GLX_BLUE_SIZE, 8, GLX_DEPTH_SIZE, 16,
                           GLX_SAMPLES,      samples, None};
@@ -62,11 +68,35 @@ static bool show_with_glx(Display *server, Window window, int samples)
     GLXFBConfig *configs = glXChooseFBConfig(server, DefaultScreen(server), wanted, &count);
     if (!count)
         return false;
-    GLXContext context = glXCreateNewContext(server, configs[0], GLX_RGBA_TYPE, NULL, True);
+    GLXContext context = glXCreateNewContext(server, configs[0], GLX_RGBA_TYPE, shared, True);
     XFree((void *)configs);
-    if (!glXMakeCurrent(server, window, context))
+    return glXMakeCurrent(server, window, context);
+}
+
+static bool show_with_glx(Display *server, Window window, int samples)
+{
+    if (!use_glx(server, window, samples, NULL))
         return false;
     draw();
+    glXSwapBuffers(server, window);
+    return true;
+}
+
+/* The picture's buffers are made by a context of another connection to the server. */
+static bool show_shared_with_glx(Display *server, Window window, int samples)
+{
+    Display *other = XOpenDisplay(NULL);
+    if (!other || !use_glx(other, create_window(other), 0, NULL))
+        return false;
+    GLuint list = glGenLists(1);
+    glNewList(list, GL_COMPILE);
+    draw();
+    glEndList();
+    glFinish();
+
+    if (!use_glx(server, window, samples, glXGetCurrentContext()))
+        return false;
+    glCallList(list);
     glXSwapBuffers(server, window);
     return true;
 }
@@ -86,16 +116,18 @@ int main(int argc, char **argv)
 {
     Display *server = argc == 3 ? XOpenDisplay(NULL) : NULL;
     if (!server) {
-        fprintf(stderr, "usage, with DISPLAY set: %s egl|glx SAMPLES\n", argv[0]);
+        fprintf(stderr, "usage, with DISPLAY set: %s egl|glx|shared-glx SAMPLES\n", argv[0]);
         return 2;
     }
-    Window window =
-        XCreateSimpleWindow(server, DefaultRootWindow(server), 0, 0, WIDTH_PX, HEIGHT_PX, 0, 0, 0);
+    Window window = create_window(server);
     XMapWindow(server, window);
     XSync(server, False);
 
     int samples = (int)strtol(argv[2], NULL, 10);
-    if (!(strcmp(argv[1], "egl") == 0 ? show_with_egl : show_with_glx)(server, window, samples)) {
+    bool shown = strcmp(argv[1], "egl") == 0   ? show_with_egl(server, window, samples)
+                 : strcmp(argv[1], "glx") == 0 ? show_with_glx(server, window, samples)
+                                               : show_shared_with_glx(server, window, samples);
+    if (!shown) {
         fprintf(stderr, "%s could not draw to the window\n", argv[1]);
         return 1;
     }

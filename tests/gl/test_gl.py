@@ -45,7 +45,8 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
 
 @pytest.mark.parametrize("scene", [
     "a_buffer_rewritten_between_draws", "a_texture_rewritten_between_draws",
-    "a_hundred_thousand_draws_in_one_pass"])
+    "a_hundred_thousand_draws_in_one_pass",
+    "a_barrier_does_not_split_a_pass_that_writes_no_memory"])
 def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
     result = draw_scenes(quince, scene, QUINCE_DEBUG="perf")
     assert re.findall(r"perf: ((?:waiting|a render pass).*)", result.stderr) == [
@@ -73,7 +74,7 @@ def test_shaders_are_kept_on_disk_and_damage_there_is_survived(quince, with_gl, 
 
 
 @pytest.mark.parametrize("samples", [0, 4])
-@pytest.mark.parametrize("interface", ["egl", "glx"])
+@pytest.mark.parametrize("interface", ["egl", "glx", "shared-glx"])
 def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, samples):
     result = quince("run", "--", PROGRAMS / "show-window", interface, samples,
                     env={"DISPLAY": display})
