@@ -55,29 +55,52 @@ static nir_def *divide_terms(nir_builder *b, nir_scalar value, unsigned shift, u
     return first && second ? nir_build_alu2(b, op, first, second) : NULL;
 }
 
-static bool index_access(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
+/* The logarithm of the access's step, or 0 if it is not to shared memory. */
+static unsigned step_shift(const nir_intrinsic_instr *intr)
 {
-    if (intr->intrinsic != nir_intrinsic_load_shared &&
-        intr->intrinsic != nir_intrinsic_store_shared &&
-        intr->intrinsic != nir_intrinsic_shared_atomic &&
-        intr->intrinsic != nir_intrinsic_shared_atomic_swap)
+    switch (intr->intrinsic) {
+    case nir_intrinsic_load_shared:
+    case nir_intrinsic_store_shared:
+    case nir_intrinsic_shared_atomic:
+    case nir_intrinsic_shared_atomic_swap:
+        return util_logbase2(step_B(MAX2(intr->num_components, 1)));
+    default:
+        return 0;
+    }
+}
+
+static bool offset_to_index(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+{
+    unsigned shift = step_shift(intr);
+
+    if (!shift)
         return false;
-
-    nir_src *source = nir_get_io_offset_src(intr);
-    unsigned shift = util_logbase2(step_B(MAX2(intr->num_components, 1)));
-    /* The hardware allocates a power of two. */
-    unsigned last = (util_next_power_of_two(b->shader->info.shared_size) - 1) >> shift;
-
     b->cursor = nir_before_instr(&intr->instr);
 
+    nir_src *source = nir_get_io_offset_src(intr);
     nir_def *offset_B = nir_iadd_imm(b, source->ssa, nir_intrinsic_base(intr));
     nir_def *index = divide_terms(b, nir_get_scalar(offset_B, 0), shift, 0);
 
-    if (!index)
-        index = nir_ushr_imm(b, offset_B, shift);
-    if (nir_unsigned_upper_bound(b->shader, bounds, nir_get_scalar(index, 0), NULL) > last)
-        index = nir_iand_imm(b, index, last);
     nir_intrinsic_set_base(intr, 0);
+    nir_src_rewrite(source, index ? index : nir_ushr_imm(b, offset_B, shift));
+    return true;
+}
+
+static bool index_to_bounded_offset(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
+{
+    unsigned shift = step_shift(intr);
+
+    if (!shift)
+        return false;
+    b->cursor = nir_before_instr(&intr->instr);
+
+    nir_src *source = nir_get_io_offset_src(intr);
+    nir_def *index = source->ssa;
+    /* The hardware allocates a power of two. */
+    unsigned last = (util_next_power_of_two(b->shader->info.shared_size) - 1) >> shift;
+
+    if (nir_unsigned_upper_bound(b->shader, bounds, nir_scalar_resolved(index, 0), NULL) > last)
+        index = nir_iand_imm(b, index, last);
     nir_src_rewrite(source, nir_ishl_imm(b, index, shift));
     return true;
 }
@@ -91,7 +114,9 @@ void qn_nir_lower_shared_memory(nir_shader *nir)
 
     NIR_PASS(_, nir, nir_lower_io_to_scalar, nir_var_mem_shared, NULL, NULL);
     NIR_PASS(_, nir, nir_opt_load_store_vectorize, &joining);
-    NIR_PASS(_, nir, nir_shader_intrinsics_pass, index_access, nir_metadata_control_flow, bounds);
+    nir_shader_intrinsics_pass(nir, offset_to_index, nir_metadata_control_flow, NULL);
+    NIR_PASS(_, nir, nir_copy_prop); /* The bounds are not followed through moves. */
+    nir_shader_intrinsics_pass(nir, index_to_bounded_offset, nir_metadata_control_flow, bounds);
     NIR_PASS(_, nir, nir_opt_constant_folding);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, nir_opt_cse);
