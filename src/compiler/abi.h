@@ -22,6 +22,7 @@
 #define QN_MAX_VARYING_WORDS 124
 #define QN_MAX_SAMPLE_WORDS 32
 #define QN_POLYGON_STIPPLE_PX 32
+#define QN_LINE_STIPPLE_BITS 16
 
 /* The 64-bit arguments that a launch program passes to every stage. */
 enum qn_root {
@@ -80,12 +81,36 @@ struct qn_image_values {
     uint32_t padding;
 };
 
+/*
+ * A word for each line of a draw, instance by instance. Take a pixel's coordinate along the line's
+ * major axis, complement it if the line runs backwards, and add the word's offset: that is how far
+ * the pixel is along the stipple. Only the GPU may know how many lines there are.
+ */
+struct qn_line_table {
+    uint64_t address;
+    uint64_t first_address; /* Of the index of the first line's word. */
+    uint64_t lines_address; /* Of the count of lines in an instance. */
+    uint32_t last_word;     /* That may be read. */
+    uint32_t padding;
+};
+
+#define QN_LINE_ALONG_Y 1
+#define QN_LINE_BACKWARDS 2
+#define QN_LINE_OFFSET_SHIFT 2
+
+struct qn_line_stipple {
+    struct qn_line_table table;
+    uint32_t bits; /* The lowest comes first. */
+    uint32_t bit_length_px;
+};
+
 struct qn_fragment_values {
     float blend_constant[4];    /* Not clamped. */
     uint32_t sample_mask;       /* For qn_fragment_key.masks_samples. */
     float min_depth, max_depth; /* Depth that the shader writes is clamped to these. */
     uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX];    /* Rows; the top bit is the left pixel. */
     struct qn_image_values spilled[QN_MAX_ATTACHMENTS]; /* For qn_tile_format.spilled. */
+    struct qn_line_stipple line_stipple;
 };
 
 /* Has the layout of an indirect dispatch's arguments. */

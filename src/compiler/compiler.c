@@ -171,7 +171,7 @@ struct qn_shader *qn_compile_fragment(const nir_shader *source, const struct qn_
     nir_shader *nir = nir_shader_clone(NULL, source);
     struct qn_lowering state = {0};
 
-    NIR_PASS(_, nir, qn_nir_lower_pattern, &state, key->pattern);
+    NIR_PASS(_, nir, qn_nir_lower_pattern, &state, key);
     lower_fragment_outputs(nir, &state, key);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, &state, key);

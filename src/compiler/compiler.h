@@ -84,6 +84,8 @@ struct qn_blend_key {
 enum qn_pattern {
     QN_PATTERN_NONE,
     QN_PATTERN_POLYGON_STIPPLE,
+    QN_PATTERN_LINE_STIPPLE,
+    QN_PATTERN_ROUND_POINT, /* It also multiplies alpha by coverage. */
 };
 
 /* What a fragment shader reads as the primitive ID. */
@@ -105,7 +107,8 @@ struct qn_fragment_key {
     uint8_t point_coord_slots; /* Bit i: VARYING_SLOT_TEX0 + i reads the point coordinate. */
     uint8_t pattern;           /* enum qn_pattern */
     uint8_t primitive_ids;     /* enum qn_primitive_ids */
-    uint8_t padding[2];
+    bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
+    uint8_t padding;
 };
 
 #define QN_NO_ROOT UINT8_MAX
@@ -225,6 +228,9 @@ bool qn_supports_texel_format(enum pipe_format format);
  * Transform feedback is described by nir->xfb_info.
  */
 void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summary);
+
+/* Whether the hardware can pass all the varyings that a fragment shader reads. If not, says so. */
+bool qn_varyings_fit(const struct nir_shader *source, struct qn_compile_error *error);
 
 /* These leave `source` unchanged. On failure they return NULL and say why in `error`. */
 struct qn_shader *qn_compile_vertex(const struct nir_shader *source,

@@ -3,6 +3,7 @@
 
 #include "gallium/attachments.h"
 #include "gallium/geometry.h"
+#include "gallium/outlines.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
 #include "util/u_upload_mgr.h"
@@ -23,6 +24,7 @@ static void destroy_context(struct pipe_context *pipe)
 {
     struct qn_context *context = qn_context(pipe);
     qn_batches_release(context);
+    qn_context_release_outlines(context);
     qn_context_release_geometry(context);
     qn_timestamps_release(&context->timestamps);
     if (context->blitter)

@@ -50,6 +50,7 @@ struct qn_rasterizer {
     /* Only one polygon mode for both faces has run on silicon. If they differ, triangles are drawn
      * with each of these states in turn: back faces, then front faces. Otherwise NULL. */
     struct qn_rasterizer *faces;
+    bool draws_outlines; /* a copy, bound while the outline shader stands in for polygon mode */
 };
 
 struct qn_depth_stencil {
@@ -118,6 +119,7 @@ struct qn_context {
     struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
 
     struct qn_geometry_shader *geometry_shader;
+    struct hash_table *outline_shaders; /* or NULL */
     struct qn_bo *heaps[QN_HEAP_KINDS];
     enum qn_primitive_ids primitive_ids; /* of the draw being recorded */
 
@@ -181,6 +183,8 @@ void qn_context_init_transfers(struct pipe_context *pipe);
 
 /* Points, lines or triangles: what the draw's primitives become under the polygon mode. */
 enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
+/* What the fragment shader must do for those. */
+enum qn_pattern qn_fragment_pattern(const struct qn_context *context);
 
 /* ---- shaders.c ---- */
 

@@ -1,6 +1,7 @@
 /* Draws: brings what is dirty up to date, and hands the whole state to the encoder. */
 #include "gallium/attachments.h"
 #include "gallium/geometry.h"
+#include "gallium/outlines.h"
 #include "gallium/resource.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
@@ -250,6 +251,12 @@ static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mod
     return mode <= MESA_PRIM_POLYGON && !(fragment && fragment->summary.reads_primitive_id);
 }
 
+static bool needs_no_kernels(const struct qn_context *context, enum mesa_prim mode)
+{
+    return !qn_geometry_is_active(context) && !(context->rasterizer->base.line_stipple_enable &&
+                                                u_reduced_prim(mode) == MESA_PRIM_LINES);
+}
+
 static void draw_range(struct qn_context *context, const struct pipe_draw_info *info,
                        struct pipe_draw_start_count_bias range)
 {
@@ -257,8 +264,10 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
     if (!range.count || (!restarts && !u_trim_pipe_prim(info->mode, &range.count)))
         return;
 
-    bool is_plain = !qn_geometry_is_active(context);
-    if (QN_LIKELY(is_plain && is_native(context, info->mode))) {
+    bool is_plain = needs_no_kernels(context, info->mode);
+    if (QN_UNLIKELY(qn_draw_is_outlined(context, info->mode))) {
+        qn_draw_outlines(context, info, NULL, &range);
+    } else if (QN_LIKELY(is_plain && is_native(context, info->mode))) {
         rasterise(context, info, NULL, &range);
     } else if (is_plain && converts_on_cpu(context, info->mode)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
@@ -273,7 +282,10 @@ static void draw_indirect(struct qn_context *context, const struct pipe_draw_inf
                           const struct pipe_draw_indirect_info *indirect)
 {
     const struct pipe_draw_start_count_bias whole = {0};
-    if (indirect->buffer && !qn_geometry_is_active(context) && is_native(context, info->mode))
+    if (qn_draw_is_outlined(context, info->mode))
+        qn_draw_outlines(context, info, indirect, &whole);
+    else if (indirect->buffer && needs_no_kernels(context, info->mode) &&
+             is_native(context, info->mode))
         rasterise(context, info, indirect, &whole);
     else
         qn_draw_with_geometry(context, info, indirect, &whole);

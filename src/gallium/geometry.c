@@ -2,6 +2,7 @@
 #include "gallium/geometry.h"
 
 #include "gallium/dispatch.h"
+#include "util/u_prim.h"
 
 struct qn_geometry_shader {
     struct qn_source *source, *reader;
@@ -77,7 +78,8 @@ static void find_stage(struct qn_batch *batch, struct qn_geometry_values *values
     const struct qn_context *context = batch->context;
     if (key->variant.role == QN_ROLE_COUNT || key->variant.role == QN_ROLE_EMIT) {
         *stage = context->geometry;
-    } else if (key->variant.role == QN_ROLE_CAPTURE && context->geometry_shader) {
+    } else if ((key->variant.role == QN_ROLE_CAPTURE || key->variant.of_last_shader) &&
+               context->geometry_shader) {
         *stage = reader_stage(context, &values->heap);
     } else {
         struct qn_program_key drawing;
@@ -111,6 +113,31 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
 
 /* ---- Draws ---- */
 
+static struct qn_stipple describe_stipple(const struct qn_context *context, enum mesa_prim mode)
+{
+    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    const struct pipe_viewport_state *viewport = &context->viewport;
+    if (context->geometry_shader)
+        mode = context->geometry_shader->info.output_primitive;
+    if (!state->line_stipple_enable || state->rasterizer_discard ||
+        u_reduced_prim(mode) != MESA_PRIM_LINES)
+        return (struct qn_stipple){0};
+    return (struct qn_stipple){
+        .scale = {viewport->scale[0], viewport->scale[1]},
+        .translate = {viewport->translate[0], viewport->translate[1]},
+        .period_px = QN_LINE_STIPPLE_BITS * (state->line_stipple_factor + 1),
+        .lines_join = mode != MESA_PRIM_LINES && mode != MESA_PRIM_LINES_ADJACENCY,
+    };
+}
+
+static void bind_stipple(struct qn_context *context, const struct qn_line_table *table)
+{
+    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    context->fragment_values.line_stipple = (struct qn_line_stipple){
+        *table, state->line_stipple_pattern, state->line_stipple_factor + 1};
+    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+}
+
 static struct qn_geometry_request describe_request(const struct qn_context *context,
                                                    const struct pipe_draw_info *info)
 {
@@ -120,6 +147,7 @@ static struct qn_geometry_request describe_request(const struct qn_context *cont
         .draw.restart = info->primitive_restart,
         .draw.restart_index = info->restart_index,
         .shader = context->geometry_shader ? &context->geometry_shader->info : NULL,
+        .stipple = describe_stipple(context, info->mode),
         .first_vertex_provokes = context->rasterizer->base.flatshade_first,
         .captures_or_counts =
             context->capture_target_count || (context->generated_count && !context->queries_paused),
@@ -197,6 +225,8 @@ static void encode_and_draw(const struct qn_geometry_encoder *encoder,
             .index_limit_B = result.index_limit_B,
         };
     }
+    if (request->stipple.period_px)
+        bind_stipple(batch->context, &result.line_table);
     set_primitive_ids(batch->context, primitive_ids(request));
     if (request->shader)
         rasterise_emitted(batch, &encoder->heap, result.primitive, &draw);

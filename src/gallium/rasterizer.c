@@ -101,6 +101,18 @@ enum mesa_prim qn_rasterised_primitive(const struct qn_context *context)
                : context->primitive;
 }
 
+enum qn_pattern qn_fragment_pattern(const struct qn_context *context)
+{
+    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    if (state->line_stipple_enable && context->primitive == MESA_PRIM_LINES)
+        return QN_PATTERN_LINE_STIPPLE;
+    if (state->point_smooth && context->primitive == MESA_PRIM_POINTS)
+        return QN_PATTERN_ROUND_POINT;
+    if (state->poly_stipple_enable && qn_rasterised_primitive(context) == MESA_PRIM_TRIANGLES)
+        return QN_PATTERN_POLYGON_STIPPLE;
+    return QN_PATTERN_NONE;
+}
+
 void qn_context_init_rasterizer(struct pipe_context *pipe)
 {
     pipe->create_rasterizer_state = create_rasterizer;

@@ -10,6 +10,19 @@ void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state
     return qn_source_create(qn_screen(pipe->screen), nir);
 }
 
+/* Mesa's linker counts the position among neither stage's 128 components. */
+static void *create_fragment_shader(struct pipe_context *pipe,
+                                    const struct pipe_shader_state *state)
+{
+    struct qn_source *source = qn_create_shader(pipe, state);
+    struct qn_compile_error error;
+    if (!source || !state->report_compile_error || qn_varyings_fit(source->nir, &error))
+        return source;
+    ((struct pipe_shader_state *)state)->error_message = strdup(error.message);
+    qn_source_destroy(source);
+    return NULL;
+}
+
 static void bind_source(struct qn_stage_state *stage, struct qn_source *source)
 {
     stage->source = source;
@@ -94,9 +107,8 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     key->primitive_ids = source->summary.reads_primitive_id ? context->primitive_ids : 0;
     if (context->primitive == MESA_PRIM_POINTS)
         key->point_coord_slots = (uint8_t)context->rasterizer->base.sprite_coord_enable;
-    if (context->rasterizer->base.poly_stipple_enable &&
-        qn_rasterised_primitive(context) == MESA_PRIM_TRIANGLES)
-        key->pattern = QN_PATTERN_POLYGON_STIPPLE;
+    key->pattern = qn_fragment_pattern(context);
+    key->facing_is_varying = context->rasterizer->draws_outlines;
 
     if (batch->target.samples > 1 && context->rasterizer->base.multisample) {
         key->alpha_to_coverage = blend->alpha_to_coverage;
@@ -140,7 +152,8 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 
 void qn_context_init_shaders(struct pipe_context *pipe)
 {
-    pipe->create_vs_state = pipe->create_fs_state = qn_create_shader;
+    pipe->create_vs_state = qn_create_shader;
+    pipe->create_fs_state = create_fragment_shader;
     pipe->delete_vs_state = pipe->delete_fs_state = delete_shader;
     pipe->bind_vs_state = bind_vertex_shader;
     pipe->bind_fs_state = bind_fragment_shader;

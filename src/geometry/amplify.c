@@ -26,23 +26,29 @@ static void run(struct qn_step *step, struct qn_geometry_variant variant, uint64
     step->encoder->run_shader(step->encoder->driver, &variant, &step->values, grid_address);
 }
 
-void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader)
+void qn_record_feeding(struct qn_step *step, uint64_t slots, bool of_last_shader)
 {
     static const struct qn_builtin plan = QN_GEOMETRY_KERNEL(plan_amplification);
-    const struct qn_topology topology = step->variant.topology;
     const struct qn_geometry_variant feed = {
         .role = QN_ROLE_FEED,
-        .fed_slots = shader->input_slots,
+        .fed_slots = slots,
         .index_size_B = step->variant.index_size_B,
+        .of_last_shader = of_last_shader,
     };
 
-    step->values.input_words = qn_record_words(shader->input_slots);
+    step->values.input_words = qn_record_words(slots);
+    qn_step_run_kernel(step, &plan, 0);
+    if (slots)
+        run(step, feed, QN_PLAN_ADDRESS(step, vertices));
+}
+
+void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader)
+{
+    const struct qn_topology topology = step->variant.topology;
     step->values.output_words = qn_record_words(shader->output_slots);
     step->values.output_corners = mesa_vertices_per_prim(shader->output_primitive);
 
-    qn_step_run_kernel(step, &plan, 0);
-    if (shader->input_slots)
-        run(step, feed, QN_PLAN_ADDRESS(step, vertices));
+    qn_record_feeding(step, shader->input_slots, false);
     run(step, (struct qn_geometry_variant){.role = QN_ROLE_COUNT, .topology = topology},
         QN_PLAN_ADDRESS(step, items));
     qn_step_run_plain_kernel(step, &qn_sum_kernel, 0);

@@ -41,7 +41,8 @@ static struct qn_topology topology_of(const struct qn_geometry_request *request,
 static bool needs_assembly(const struct qn_geometry_request *request)
 {
     const struct qn_geometry_draw *draw = &request->draw;
-    if (draw->index_size_B && draw->restart && (request->shader || request->captures_or_counts))
+    if (draw->index_size_B && draw->restart &&
+        (request->shader || request->captures_or_counts || request->stipple.period_px))
         return true;
     return !request->shader && request->rasterises &&
            !qn_topology_is_native(topology_of(request, draw->primitive));
@@ -64,6 +65,14 @@ static uint64_t amplification_words(const struct qn_geometry_shader_info *shader
            qn_item_overhead_words(items, output_words);
 }
 
+/* A line feeds at most two positions, and an instance may have one left over. */
+static uint64_t stipple_words(const struct qn_geometry_shader_info *shader, uint64_t primitives,
+                              uint64_t instances)
+{
+    const uint64_t lines = primitives * (shader ? shader->max_vertices : 1);
+    return (2 * lines + instances) * QN_SLOT_WORDS + lines + qn_item_overhead_words(lines, 1);
+}
+
 uint32_t qn_geometry_heap_needed_B(const struct qn_geometry_request *request, uint32_t count,
                                    uint32_t instances)
 {
@@ -79,6 +88,8 @@ uint32_t qn_geometry_heap_needed_B(const struct qn_geometry_request *request, ui
         words += amplification_words(request->shader, at_most_32_bits(vertices * instances),
                                      at_most_32_bits(primitives * instances));
     }
+    if (request->stipple.period_px)
+        words += stipple_words(request->shader, at_most_32_bits(primitives * instances), instances);
     return (uint32_t)at_most_32_bits(words * sizeof(uint32_t));
 }
 
@@ -142,6 +153,11 @@ bool qn_geometry_encode(const struct qn_geometry_encoder *encoder,
         if (!begin_step(&step, encoder, request, result))
             return false;
         qn_record_capture(&step, &request->capture);
+    }
+    if (request->stipple.period_px) {
+        if (!begin_step(&step, encoder, request, result))
+            return false;
+        result->line_table = qn_record_stipple(&step, &request->stipple);
     }
     return true;
 }

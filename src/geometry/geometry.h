@@ -24,6 +24,8 @@ struct qn_geometry_draw {
     uint64_t index_limit_B; /* at least one index; later ones read as 0 */
     bool restart;
     uint32_t restart_index;
+
+    struct qn_line_table line_table; /* in a result, if a stipple was requested */
 };
 
 #define QN_CAPTURE_RESUMES UINT32_MAX
@@ -44,10 +46,18 @@ struct qn_capture {
     uint64_t generated_address, written_address; /* of 64-bit counts to add to, or 0 */
 };
 
+/* For lines that are to be stippled; else all zeros. */
+struct qn_stipple {
+    float scale[2], translate[2]; /* of the viewport */
+    uint32_t period_px;           /* a multiple of QN_LINE_STIPPLE_BITS, at most 4096 */
+    uint32_t lines_join;          /* 0 if each line starts the pattern afresh */
+};
+
 struct qn_geometry_request {
     struct qn_geometry_draw draw;
     const struct qn_geometry_shader_info *shader; /* NULL without a geometry shader */
     struct qn_capture capture;                    /* if `captures_or_counts` */
+    struct qn_stipple stipple;
     bool first_vertex_provokes;
     bool captures_or_counts, rasterises;
 };
@@ -75,6 +85,7 @@ struct qn_geometry_values {
     uint32_t index_count, restart_index;
     uint32_t input_words, output_words; /* of a record */
     uint32_t output_corners;
+    struct qn_stipple stipple;
 };
 
 /* What the driver lends. Dispatches must run in order, each seeing what the last one wrote. A grid

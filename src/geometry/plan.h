@@ -65,8 +65,11 @@ void qn_step_run_plain_kernel(const struct qn_step *step, const struct qn_builti
 struct qn_geometry_variant qn_kernel_variant(uint64_t packed);
 
 void qn_record_assembly(struct qn_step *step);
+/* Plans an item for each primitive, and writes the records of all their vertices. */
+void qn_record_feeding(struct qn_step *step, uint64_t slots, bool of_last_shader);
 void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader);
 void qn_record_capture(struct qn_step *step, const struct qn_capture *capture);
+struct qn_line_table qn_record_stipple(struct qn_step *step, const struct qn_stipple *stipple);
 
 /* ---- Inside kernels: plan.c ---- */
 

@@ -22,7 +22,8 @@ struct qn_geometry_variant {
     uint8_t role;         /* enum qn_geometry_role */
     uint8_t index_size_B; /* 0 without indices */
     bool restart;         /* for the kernels of primitive assembly only */
-    uint8_t padding[2];
+    bool of_last_shader;  /* for QN_ROLE_FEED: a geometry shader's reader feeds, if there is one */
+    uint8_t padding;
 };
 
 struct qn_geometry_key {

@@ -6,6 +6,7 @@ executable(
     'main.c',
     'test_assembly.c',
     'test_compute.c',
+    'test_compatibility.c',
     'test_desktop.c',
     'test_draws.c',
     'test_extensions.c',

@@ -125,6 +125,17 @@ CORE_GL_TEST(the_provoking_vertices_of_a_fan)
     expect_numbers(RGBA(1, 0, 0, 255), RGBA(2, 1, 0, 255));
 }
 
+COMPATIBILITY_GL_TEST(a_quad_or_a_polygon_is_one_primitive)
+{
+    use_numbering_program();
+    glDrawArrays(GL_QUADS, 0, 12);
+    expect_all(RGBA(11, 2, 0, 255));
+    glDrawArrays(GL_POLYGON, 4, 4);
+    expect_all(RGBA(4, 0, 0, 255));
+    glDrawArrays(GL_TRIANGLE_FAN, 0, 4);
+    expect_numbers(RGBA(2, 0, 0, 255), RGBA(3, 1, 0, 255));
+}
+
 static uint32_t rows_from_the_top(int x, int y)
 {
     return RGBA(2 * x, 2 * (SIZE - 1 - y), 0, 255);
@@ -134,7 +145,8 @@ CORE_GL_TEST(fragment_coordinates_from_the_top_in_whole_pixels)
 {
     use_program(GLSL330(
         layout(location = 0) in vec4 position;
-        void main() { gl_Position = position; }), GLSL330(
+        void main() { gl_Position = position; }),
+                        GLSL330(
         layout(origin_upper_left, pixel_center_integer) in vec4 gl_FragCoord;
         out vec4 result;
         void main() { result = vec4(gl_FragCoord.xy * 2.0 / 255.0, 0, 1); }));

@@ -1,5 +1,5 @@
 /* The versions that EGL offers, and the limits that the driver only just meets. */
-#include "harness.h"
+#include "geometry.h"
 
 #include <string.h>
 
@@ -26,4 +26,53 @@ COMPATIBILITY_GL_TEST(the_version_of_the_compatibility_profile)
 {
     expect_start(GL_VERSION, "3.3 (Compatibility Profile)");
     expect_start(GL_SHADING_LANGUAGE_VERSION, "3.30");
+}
+
+/* Each of the vectors differs from all others, and none is known before the draw. */
+#define FILL_VECTORS "for (int i = 0; i < v.length(); i++) v[i] = ivec4(0, 1, 2, 3) + 4 * i + seed;"
+#define CHECK_VECTORS(count)                                                                       \
+    "#version 330\n"                                                                               \
+    "flat in ivec4 v[" #count "];"                                                                 \
+    "out vec4 result;"                                                                             \
+    "void main() {"                                                                                \
+    "    result = vec4(0, 1, 0, 1);"                                                               \
+    "    for (int i = 0; i < v.length(); i++)"                                                     \
+    "        if (v[i] != ivec4(0, 1, 2, 3) + 4 * i) result = vec4(1, 0, 0, 1);"                    \
+    "}"
+
+CORE_GL_TEST(a_geometry_shader_passes_128_components_with_its_position)
+{
+    use_geometry_program(
+        GLSL330(
+        layout(location = 0) in vec4 position;
+        void main() { gl_Position = position; }),
+                "#version 330\n"
+                "layout(triangles) in;"
+                "layout(triangle_strip, max_vertices = 3) out;"
+                "flat out ivec4 v[31];"
+                "void main() {"
+                "    for (int corner = 0; corner < 3; corner++) {"
+                "        gl_Position = gl_in[corner].gl_Position;"
+                "        int seed = int(gl_Position.z);" FILL_VECTORS "        EmitVertex();"
+                "    }"
+                "}",
+                CHECK_VECTORS(31), NULL);
+    fill_viewport();
+    expect_all(GREEN);
+}
+
+CORE_GL_TEST(more_varyings_than_the_gpu_has_do_not_link)
+{
+    GLuint program = attach_shaders("#version 330\n"
+                                    "in int seed;"
+                                    "flat out ivec4 v[32];"
+                                    "void main() { gl_Position = vec4(0);" FILL_VECTORS "}",
+                                    CHECK_VECTORS(32));
+    char log[256];
+    GLint linked = 1;
+    glLinkProgram(program);
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    glGetProgramInfoLog(program, sizeof(log), NULL, log);
+    assert_false(linked);
+    assert_non_null(strstr(log, "more than 124 varying components"));
 }

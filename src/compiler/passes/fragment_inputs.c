@@ -75,6 +75,14 @@ static bool describe(struct inputs *inputs, nir_intrinsic_instr *load, struct in
     return true;
 }
 
+/* Whether the slot's words come from the vertex stage. */
+static bool is_varying(const struct qn_fragment_key *key, unsigned slot)
+{
+    if (slot == VARYING_SLOT_PRIMITIVE_ID)
+        return key->primitive_ids == QN_PRIMITIVE_IDS_VARYING;
+    return slot == VARYING_SLOT_FACE ? key->facing_is_varying : slot != VARYING_SLOT_LAYER;
+}
+
 static bool note_input(UNUSED nir_builder *b, nir_intrinsic_instr *load, void *data)
 {
     struct inputs *inputs = data;
@@ -90,12 +98,13 @@ static bool note_input(UNUSED nir_builder *b, nir_intrinsic_instr *load, void *d
         info->reads_depth |= mask & BITFIELD_BIT(2);
     } else if (input.slot == VARYING_SLOT_PNTC) {
         info->reads_point_coord = true;
-    } else if (input.slot == VARYING_SLOT_PRIMITIVE_ID &&
-               inputs->key->primitive_ids != QN_PRIMITIVE_IDS_VARYING) {
-        info->reads_primitive_id = inputs->key->primitive_ids != QN_PRIMITIVE_IDS_ZERO;
-    } else if (input.slot != VARYING_SLOT_FACE && input.slot != VARYING_SLOT_LAYER) {
+    } else if (input.slot == QN_SLOT_RASTERISED_PRIMITIVE) {
+        info->reads_primitive_id = true;
+    } else if (is_varying(inputs->key, input.slot)) {
         u_foreach_bit(i, mask)
             inputs->coefficients[input.model][4 * input.slot + i] = 1;
+    } else if (input.slot == VARYING_SLOT_PRIMITIVE_ID) {
+        info->reads_primitive_id |= inputs->key->primitive_ids != QN_PRIMITIVE_IDS_ZERO;
     }
     return false;
 }
@@ -182,7 +191,11 @@ static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
         return load_primitive_id(b, inputs);
     case VARYING_SLOT_LAYER:
         return nir_load_layer_id(b);
+    case QN_SLOT_RASTERISED_PRIMITIVE:
+        return load_flat(b, inputs->primitive_id);
     case VARYING_SLOT_FACE:
+        if (inputs->key->facing_is_varying)
+            return nir_i2b(b, load_varying(b, inputs, input, 0));
         return nir_inot(b, nir_load_back_face_agx(b, 1));
     default:
         return load_varying(b, inputs, input, component);
@@ -208,6 +221,23 @@ static bool lower_input(nir_builder *b, nir_intrinsic_instr *load, void *inputs)
     }
     nir_def_replace(&load->def, nir_vec(b, components, load->def.num_components));
     return true;
+}
+
+bool qn_varyings_fit(const nir_shader *source, struct qn_compile_error *error)
+{
+    static const struct qn_fragment_key plain = {0};
+    struct qn_lowering state = {0};
+    struct inputs inputs = {.state = &state, .key = &plain};
+
+    nir_foreach_block(block, nir_shader_get_entrypoint(source)) {
+        nir_foreach_instr(instr, block) {
+            if (instr->type == nir_instr_type_intrinsic)
+                note_input(NULL, nir_instr_as_intrinsic(instr), &inputs);
+        }
+    }
+    assign_coefficients(&inputs);
+    *error = state.error;
+    return !error->message[0];
 }
 
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,

@@ -79,10 +79,15 @@ bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
 
 /* The fragment stage */
 
+/* Two flat inputs for line stipple, in slots that no fragment shader has a use for. */
+#define QN_SLOT_INSTANCE VARYING_SLOT_TESS_LEVEL_OUTER
+#define QN_SLOT_RASTERISED_PRIMITIVE VARYING_SLOT_TESS_LEVEL_INNER /* The hardware's count. */
+
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key);
 
-bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state, enum qn_pattern pattern);
+bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
+                          const struct qn_fragment_key *key);
 
 /* Kills and tests samples. Returns the mask of those that survive, valid at the shader's end. */
 nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,

@@ -80,6 +80,7 @@ bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
     struct writer writer = {.b = nir_builder_at(nir_after_impl(impl))};
 
     qn_nir_take_outputs(nir, &writer.outputs);
+    writer.outputs.values[QN_SLOT_INSTANCE][0] = nir_load_instance_id(&writer.b);
     info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
     info->writes_layer_viewport = writer.outputs.values[VARYING_SLOT_LAYER][0] ||
                                   writer.outputs.values[VARYING_SLOT_VIEWPORT][0];
