@@ -11,6 +11,12 @@ _quince() {
         words="auto sim $(compgen -G '/dev/dri/renderD*')"
     elif [ "$previous" = --stage ]; then
         words="vertex fragment compute"
+    elif [ "$previous" = --level ]; then
+        words="uapi firmware"
+    elif [ "$previous" = --same ]; then
+        words="report output"
+    elif [ "$previous" = --skip ]; then
+        words="submissions commands draws bindings pages words"
     elif [ "$previous" = -- ] && [ -n "$current" ]; then
         words=$(compgen -c -- "$current")
     elif [[ $current == -* ]]; then

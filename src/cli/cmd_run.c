@@ -1,15 +1,11 @@
 /* quince run: starts a GL program on the driver. */
 #include <errno.h>
 #include <getopt.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/driver.h"
-
-/* What shells give for a program that they cannot start. */
-#define EXIT_NOT_EXECUTABLE 126
-#define EXIT_NOT_FOUND 127
 
 extern const struct qn_cli_command qn_cmd_run;
 
@@ -52,9 +48,7 @@ static int run(int argc, char **argv)
         return qn_cli_error("%s", why.text);
 
     execvp(argv[optind], argv + optind);
-    int error = errno;
-    qn_cli_error("cannot run %s: %s", argv[optind], strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    return qn_child_refusal(argv[optind], errno);
 }
 
 const struct qn_cli_command qn_cmd_run = {

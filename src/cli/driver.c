@@ -79,15 +79,22 @@ static bool set_paths(struct qn_reason *why)
     return ok;
 }
 
-/* A driver built with ASan needs its runtime to be the program's first library. EGL is preloaded
- * too: if it were unloaded, what Mesa keeps in its globals would be reported as leaked. */
-static bool preload_sanitizer(struct qn_reason *why)
+/* Libraries built with ASan need its runtime to be the program's first. NULL in other builds. */
+static const char *sanitizer_runtime(void)
 {
     Dl_info runtime;
     void *symbol = dlsym(RTLD_NEXT, "__asan_init");
-    return !symbol || !dladdr(symbol, &runtime) ||
+    return symbol && dladdr(symbol, &runtime) ? runtime.dli_fname : NULL;
+}
+
+/* EGL is preloaded too: if it were unloaded, what Mesa keeps in its globals would be reported as
+ * leaked. */
+static bool preload_sanitizer(struct qn_reason *why)
+{
+    const char *runtime = sanitizer_runtime();
+    return !runtime ||
            (prepend_to_path("LD_PRELOAD", "libEGL_quince.so.0") &&
-            prepend_to_path("LD_PRELOAD", runtime.dli_fname)) ||
+            prepend_to_path("LD_PRELOAD", runtime)) ||
            refuse(why, "cannot set the environment", "out of memory");
 }
 
@@ -111,19 +118,26 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
     return set_paths(why) && preload_sanitizer(why);
 }
 
-bool qn_cli_show_render_node(struct qn_reason *why)
+bool qn_cli_preload(const char *library, struct qn_reason *why)
 {
-    char *path = qn_library_path(NODE_LIBRARY);
+    const char *runtime = sanitizer_runtime();
+    char *path = qn_library_path(library);
     bool ok = false;
 
     if (!path || access(path, R_OK) != 0)
-        refuse(why, "cannot read the library that shows the node", path ? path : "out of memory");
+        refuse(why, "cannot read a library to preload", path ? path : "out of memory");
     else if (strpbrk(path, ": $"))
         refuse(why, "the dynamic loader cannot preload a path with : $ or a space in it", path);
-    else if (!(ok = prepend_to_path("LD_PRELOAD", path)))
+    else if (!(ok = prepend_to_path("LD_PRELOAD", path) &&
+                    (!runtime || prepend_to_path("LD_PRELOAD", runtime))))
         refuse(why, "cannot set the environment", "out of memory");
     free(path);
     return ok;
+}
+
+bool qn_cli_show_render_node(struct qn_reason *why)
+{
+    return qn_cli_preload(NODE_LIBRARY, why);
 }
 
 const char *qn_cli_default_device(void)

@@ -16,3 +16,6 @@ const char *qn_cli_default_device(void);
 
 /* Sets the environment so that programs find the simulator as a render node. */
 bool qn_cli_show_render_node(struct qn_reason *why);
+
+/* Sets the environment so that programs load one of the installed libraries before their own. */
+bool qn_cli_preload(const char *library, struct qn_reason *why);

@@ -10,7 +10,12 @@
     X(compile)                                                                                     \
     X(asm)                                                                                         \
     X(disasm)                                                                                      \
-    X(exec)
+    X(exec)                                                                                        \
+    X(capture)                                                                                     \
+    X(replay)                                                                                      \
+    X(decode)                                                                                      \
+    X(diff)                                                                                        \
+    X(reduce)
 
 #define DECLARE(name) extern const struct qn_cli_command qn_cmd_##name;
 #define LIST(name) &qn_cmd_##name,
@@ -51,7 +56,7 @@ static bool asks_for_help(const struct qn_cli_command *command, int argc, char *
         if (is_help_option(argv[i]))
             return true;
         /* What follows the name of a program is that program's. */
-        if (command == &qn_cmd_run && argv[i][0] != '-')
+        if ((command == &qn_cmd_run || command == &qn_cmd_capture) && argv[i][0] != '-')
             return false;
     }
     return false;

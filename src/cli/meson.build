@@ -10,24 +10,33 @@ dep_qn_cli = declare_dependency(
 case_reader_sources = files('exec_case.c', 'exec_reader.c')
 
 quince_sources = case_reader_sources + files(
+  'child.c',
   'cmd_asm.c',
+  'cmd_capture.c',
   'cmd_compile.c',
+  'cmd_decode.c',
+  'cmd_diff.c',
   'cmd_disasm.c',
   'cmd_exec.c',
   'cmd_info.c',
+  'cmd_reduce.c',
+  'cmd_replay.c',
   'cmd_run.c',
   'code_tool.c',
   'driver.c',
   'exec_result.c',
   'exec_run.c',
+  'goal.c',
   'main.c',
+  'progress.c',
+  'trace_tool.c',
 )
 
 exe_quince = executable(
   'quince',
   quince_sources,
   c_args: '-DQN_MESA_VERSION="@0@"'.format(mesa_version),
-  dependencies: [dep_qn_cli, dep_qn_commands, dep_qn_device, dep_qn_isa],
+  dependencies: [dep_qn_cli, dep_qn_commands, dep_qn_device, dep_qn_isa, dep_qn_trace, dep_png],
   install: true,
   install_tag: 'runtime',
 )

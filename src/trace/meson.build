@@ -14,7 +14,14 @@ dep_qn_trace_file = declare_dependency(
 
 trace_sources = files(
   'client.c',
+  'decode.c',
+  'decode_launch.c',
+  'decode_streams.c',
+  'decoder.c',
+  'diff.c',
+  'evaluate.c',
   'fields.c',
+  'images.c',
   'minimise.c',
   'recorder.c',
   'reduce.c',
@@ -23,6 +30,9 @@ trace_sources = files(
   'replay.c',
   'request.c',
   'streams.c',
+  'tree.c',
+  'tree_print.c',
+  'unexplained.c',
 )
 trace_dependencies = [
   dep_qn_trace_file, dep_qn_hw_records, dep_qn_device, dep_qn_isa, dep_qn_layout, dep_jansson,

@@ -39,14 +39,19 @@ void *qn_trace_grow(void *items, size_t *capacity, size_t count, size_t size_B)
     return qn_trace_must(reallocarray(items, *capacity, size_B));
 }
 
-char *qn_trace_format(const char *format, ...)
+char *qn_trace_vformat(const char *format, va_list arguments)
 {
     char *text;
+    return qn_trace_must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *qn_trace_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = qn_trace_vformat(format, arguments);
     va_end(arguments);
-    return qn_trace_must(length < 0 ? NULL : text);
+    return text;
 }
 
 bool qn_trace_fail(struct qn_reason *why, const char *format, ...)
@@ -59,6 +64,11 @@ bool qn_trace_fail(struct qn_reason *why, const char *format, ...)
 }
 
 /* ---- Steps ---- */
+
+const char *qn_trace_step_noun(const struct qn_trace *trace)
+{
+    return trace->level == QN_TRACE_UAPI ? "submission" : "doorbell";
+}
 
 const char *qn_trace_outcome_name(enum qn_trace_outcome outcome)
 {

@@ -4,6 +4,8 @@
  * Tools stop with a message when memory runs out, so nothing here fails for want of it. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "trace/pages.h"
 
 /* ---- Growing lists, which start zeroed ---- */
@@ -32,7 +34,9 @@ void *qn_trace_must(void *allocated);                     /* gives it back, unle
 void *qn_trace_alloc(size_t count, size_t size_B);        /* zeroed */
 void *qn_trace_copy_of(const void *bytes, size_t size_B); /* followed by a NUL */
 void *qn_trace_grow(void *items, size_t *capacity, size_t count, size_t size_B);
-char *qn_trace_format(const char *format, ...) QN_PRINTF(1, 2); /* for the caller to free */
+/* Both give text for the caller to free. */
+char *qn_trace_format(const char *format, ...) QN_PRINTF(1, 2);
+char *qn_trace_vformat(const char *format, va_list arguments) QN_PRINTF(1, 0);
 
 /* Fills `why`, and returns false. */
 bool qn_trace_fail(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);
@@ -122,6 +126,7 @@ struct qn_trace *qn_trace_create(enum qn_trace_level level, const char *device,
 struct qn_trace *qn_trace_clone(const struct qn_trace *trace);
 void qn_trace_destroy(struct qn_trace *trace); /* accepts NULL */
 
+const char *qn_trace_step_noun(const struct qn_trace *trace); /* "submission" or "doorbell" */
 const char *qn_trace_outcome_name(enum qn_trace_outcome outcome);
 
 struct qn_trace_step qn_trace_step_clone(const struct qn_trace_step *step);
