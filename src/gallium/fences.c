@@ -2,6 +2,7 @@
  */
 #include <stdatomic.h>
 
+#include "device/frames.h"
 #include "device/sharing.h"
 #include "gallium/context.h"
 #include "util/u_inlines.h"
@@ -31,11 +32,12 @@ static bool fence_finish(struct pipe_screen *screen, UNUSED struct pipe_context 
     return !fence || qn_jobs_wait(&qn_screen(screen)->jobs, fence->serial, timeout_ns);
 }
 
-static void flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
-                  UNUSED unsigned flags)
+static void flush(struct pipe_context *pipe, struct pipe_fence_handle **fence, unsigned flags)
 {
     struct qn_context *context = qn_context(pipe);
     qn_batches_flush(context, context->open_batches, NULL);
+    if (flags & PIPE_FLUSH_END_OF_FRAME)
+        qn_device_end_frame(context->screen->device);
     if (!fence)
         return;
 

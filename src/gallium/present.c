@@ -2,6 +2,7 @@
  *
  * The GPU has stored the image linearly. The winsys owns the memory that it shares with the display
  * server, and the UAPI cannot adopt foreign memory, so one copy remains. */
+#include "device/frames.h"
 #include "gallium/context.h"
 #include "gallium/resource.h"
 
@@ -41,6 +42,7 @@ static void flush_frontbuffer(struct pipe_screen *screen, struct pipe_context *p
         return;
 
     qn_bo_wait(qn_context(pipe), resource->bo, QN_WRITERS, NULL);
+    qn_device_end_frame(qn_screen(screen)->device);
     copy_to_window_image(winsys, resource);
     winsys->displaytarget_display(winsys, resource->window_image, drawable, box_count, boxes);
 }
