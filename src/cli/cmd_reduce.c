@@ -131,9 +131,10 @@ static int reduce_file(struct reduce *reduce, const char *path)
 static bool take_phase(struct reduce *reduce, const char *name)
 {
     for (unsigned phase = 0; phase < QN_REDUCE_PHASE_COUNT; phase++) {
-        if (strcasecmp(name, qn_reduce_phase_name(phase)) == 0)
+        if (strcasecmp(name, qn_reduce_phase_name(phase)) == 0) {
             reduce->skipped_phases |= 1u << phase;
             return true;
+        }
     }
     return !qn_cli_error("there is no phase '%s'", name);
 }
