@@ -27,6 +27,10 @@ struct qn_seam_outcome {
     char report[600]; /* "rule: details" of the first failure, or else of a warning; or empty */
 };
 
+/* If the variable names a library, the watcher of this name in it sees each GPU that boots. */
+#define QN_SEAM_WATCHER_VARIABLE "QUINCE_CAPTURE_WATCHER"
+#define QN_SEAM_WATCHER_SYMBOL "qn_seam_watcher_1"
+
 /* These are called with the device's lock held. */
 struct qn_seam_watcher {
     /* Gives the data for the others, or NULL to leave this GPU alone. */
@@ -37,13 +41,11 @@ struct qn_seam_watcher {
     void (*shut_down)(void *data);
 };
 
+/* A machine with no kernel. */
 struct qn_seam_machine;
 
 struct qn_seam {
-    /* Applies to each GPU that the process boots from now on. */
-    void (*watch)(const struct qn_seam_watcher *watcher);
-
-    /* A machine with no kernel, in the caller's memory. NULL if the host's ran out. */
+    /* The memory is the caller's. NULL if the host's ran out. */
     struct qn_seam_machine *(*create)(uint8_t *memory, uint64_t size_B);
     /* Takes any access but QN_SEAM_POWER_ON. A turn adds to `outcome`. */
     void (*access)(struct qn_seam_machine *machine, const struct qn_seam_access *access,

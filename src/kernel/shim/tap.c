@@ -1,10 +1,12 @@
 /* Runs the firmware in turns: under a watcher, or from a recording of those turns. */
 #include "kernel/shim/tap.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "kernel/shim/scheduler.h"
 
 #define MAX_ACCESSES 1024
@@ -39,11 +41,16 @@ struct qn_shim_tap {
     size_t message_count;
 };
 
-static const struct qn_seam_watcher *_Atomic process_watcher;
-
-static void watch(const struct qn_seam_watcher *watcher)
+static const struct qn_seam_watcher *load_watcher(void)
 {
-    process_watcher = watcher;
+    const char *path = secure_getenv(QN_SEAM_WATCHER_VARIABLE);
+    if (!path || !*path)
+        return NULL;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct qn_seam_watcher *watcher = library ? dlsym(library, QN_SEAM_WATCHER_SYMBOL) : NULL;
+    if (!watcher)
+        qn_log("cannot capture at the firmware level: %s", dlerror());
+    return watcher;
 }
 
 static bool is_among(const struct qn_seam_access *list, size_t count, struct qn_seam_access access)
@@ -74,7 +81,7 @@ static void pass_report(void *data, unsigned context, const struct qn_report *re
 
 void qn_shim_tap_attach(struct qn_host *device, struct qn_machine_wiring *wiring)
 {
-    const struct qn_seam_watcher *watcher = process_watcher;
+    const struct qn_seam_watcher *watcher = load_watcher();
     struct qn_shim_tap *tap = watcher ? calloc(1, sizeof(*tap)) : NULL;
     if (!tap || !(tap->data = watcher->boot(wiring->memory))) {
         free(tap);
@@ -192,4 +199,4 @@ static void destroy(struct qn_seam_machine *alone)
     free(alone);
 }
 
-const struct qn_seam qn_shim_seam = {watch, create, make_access, destroy};
+const struct qn_seam qn_shim_seam = {create, make_access, destroy};
