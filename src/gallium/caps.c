@@ -159,6 +159,7 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->max_stream_output_separate_components = 4 * MAX_VARYINGS;
     caps->max_stream_output_interleaved_components = 4 * MAX_VARYINGS;
     caps->stream_output_pause_resume = true;
+    caps->stream_output_interleave_buffers = true;
     caps->max_geometry_output_vertices = MAX_GEOMETRY_VERTICES;
     caps->max_geometry_total_output_components = MAX_GEOMETRY_COMPONENTS;
     caps->max_gs_invocations = 1; /* too few for OES_geometry_shader */

@@ -137,8 +137,8 @@ void qn_nir_find_corners(nir_builder *b, struct qn_topology topology, nir_def *p
                          nir_def *vertices, nir_def *positions[QN_MAX_CORNERS])
 {
     const struct shape *shape = &shapes[topology.primitive];
-    const struct corners *corners =
-        topology.first_vertex_provokes ? &shape->first_provokes : &shape->last_provokes;
+    const bool first = topology.first_vertex_provokes && qn_topology_corners(topology) <= 3;
+    const struct corners *corners = first ? &shape->first_provokes : &shape->last_provokes;
     nir_def *start = nir_imul_imm(b, nir_ushr_imm(b, primitive, shape->halved), shape->step);
 
     for (unsigned i = 0; i < qn_topology_corners(topology); i++) {

@@ -12,7 +12,7 @@ struct nir_def;
 #define QN_MAX_CORNERS 6
 
 /* Quads and polygons come out as triangles. Every primitive keeps its winding, and has its
- * provoking vertex first or last among those that are not merely adjacent. */
+ * provoking vertex first or last. One that keeps its adjacency has the same order either way. */
 struct qn_topology {
     uint8_t primitive; /* enum mesa_prim, but not patches */
     bool first_vertex_provokes;
