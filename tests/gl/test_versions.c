@@ -35,9 +35,8 @@ COMPATIBILITY_GL_TEST(the_version_of_the_compatibility_profile)
     "flat in ivec4 v[" #count "];"                                                                 \
     "out vec4 result;"                                                                             \
     "void main() {"                                                                                \
-    "    result = vec4(0, 1, 0, 1);"                                                               \
-    "    for (int i = 0; i < v.length(); i++)"                                                     \
-    "        if (v[i] != ivec4(0, 1, 2, 3) + 4 * i) result = vec4(1, 0, 0, 1);"                    \
+    "    int i = int(gl_FragCoord.x) % v.length();"                                                \
+    "    result = vec4(0, v[i] == ivec4(0, 1, 2, 3) + 4 * i, 0, 1);"                               \
     "}"
 
 CORE_GL_TEST(a_geometry_shader_passes_128_components_with_its_position)
