@@ -1,4 +1,4 @@
-"""Debian's glmark2-es2, unmodified."""
+"""Debian's glmark2-es2 and glmark2, unmodified."""
 
 import re
 
@@ -16,8 +16,9 @@ def test_completes_every_default_scene(quince, with_gl, display, options):
     assert [scene for scene in scenes if "FPS" not in scene] == []
 
 
-def test_validates(quince, with_gl, display):
-    result = quince("run", "--", "glmark2-es2", "--validate", env={"DISPLAY": display})
+@pytest.mark.parametrize("program", ["glmark2-es2", "glmark2"])
+def test_validates(quince, with_gl, display, program):
+    result = quince("run", "--", program, "--validate", env={"DISPLAY": display})
     assert (result.returncode, result.stderr) == (0, "")
     assert "Validation: Failure" not in result.stdout
     assert result.stdout.count("Validation: Success") == 27

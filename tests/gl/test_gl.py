@@ -45,7 +45,9 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
 
 @pytest.mark.parametrize("scene", [
     "a_buffer_rewritten_between_draws", "a_texture_rewritten_between_draws",
-    "a_hundred_thousand_draws_in_one_pass",
+    "a_hundred_thousand_draws_in_one_pass", "indirect_arguments_rewritten_between_draws",
+    "indirect_arguments_from_a_compute_shader", "a_condition_that_need_not_wait",
+    "line_stipple_begins_again_with_each_strip_and_instance",
     "a_barrier_does_not_split_a_pass_that_writes_no_memory"])
 def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
     result = draw_scenes(quince, scene, QUINCE_DEBUG="perf")
@@ -80,3 +82,9 @@ def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, 
                     env={"DISPLAY": display})
     assert result.stdout.splitlines() == [
         "Quince G16G (simulator)", "0000ff 0000ff", "00ff00 0000ff"], result.stderr
+
+
+def test_glx_offers_the_versions_that_egl_does(quince, with_gl, display):
+    result = quince("run", "--", "glxinfo", "-B", env={"DISPLAY": display})
+    versions = re.findall(r"OpenGL (?:\w+ profile )?version string: (.*) Mesa", result.stdout)
+    assert versions == ["3.3 (Core Profile)", "3.3 (Compatibility Profile)", "OpenGL ES 3.1"]
