@@ -43,13 +43,15 @@ def test_the_node_admits_to_being_the_simulator(quince, quince_path):
     assert json.loads(result.stdout)["device"]["renderer"] == "Quince G16G (simulator)"
 
 
-@pytest.mark.parametrize("suite", ["memory", "sharing", "submit", "sync"])
+@pytest.mark.parametrize("suite", ["memory", "recovery", "sharing", "submit", "sync"])
 def test_the_uapi_suite_passes_on_it(quince, suite):
     result = on_node(quince, OBJECTS / f"tests/device/test_uapi_{suite}",
                      env={"QUINCE_TEST_NODE": NODE})
     assert result.returncode == 0, result.stdout + result.stderr
     skipped = [line.split()[-1] for line in result.stdout.splitlines() if "SKIPPED" in line]
-    assert set(skipped) <= {"a_word_passes_between_two_processes"}  # each has a GPU of its own
+    # Each process has a GPU of its own.
+    assert set(skipped) <= {"a_word_passes_between_two_processes",
+                            "a_killed_clients_fences_signal"}
 
 
 def test_a_gl_program_renders_on_it(quince, quince_path, with_gl):

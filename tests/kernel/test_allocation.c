@@ -1,5 +1,6 @@
 /* Fails each allocation of the shim and the core in turn, and looks for what is left behind. The
  * test links with the allocators wrapped; only the calling thread's allocations fail and count. */
+#include "../device/everything.h"
 #include "scene.h"
 
 #define MAX_LIVE 1024
@@ -64,54 +65,9 @@ WRAP(void, free, void *pointer)
     __real_free(pointer);
 }
 
-#define REQUEST(name, argument) qn_shim_1.ioctl(file, DRM_IOCTL_##name, argument)
-
-static int submit_both_kinds(struct qn_shim_file *file, uint32_t queue, uint32_t timestamps)
+static int ask_shim(void *file, unsigned long request, void *argument)
 {
-    struct drm_syncobj_create syncobj = {0};
-    int error = REQUEST(SYNCOBJ_CREATE, &syncobj);
-    const struct {
-        struct compute compute;
-        struct render render;
-    } commands = {
-        {{DRM_ASAHI_CMD_COMPUTE, sizeof(commands.compute.body), 0, 0},
-         {.cdm_ctrl_stream_base = BUFFER_ADDRESS,
-          .cdm_ctrl_stream_end = BUFFER_ADDRESS + 4,
-          .ts.end.handle = timestamps}},
-        plausible_render,
-    };
-    struct drm_asahi_sync done = {.handle = syncobj.handle};
-    struct drm_asahi_submit submit = {(uintptr_t)&done, (uintptr_t)&commands, .queue_id = queue,
-                                      .out_sync_count = 1, .cmdbuf_size = sizeof(commands)};
-    struct drm_syncobj_wait wait = {(uintptr_t)&done.handle, INT64_MAX, .count_handles = 1};
-
-    if (!error)
-        error = REQUEST(ASAHI_SUBMIT, &submit);
-    return error ? error : REQUEST(SYNCOBJ_WAIT, &wait);
-}
-
-/* Makes one of everything, and stops at the first error. */
-static int use(struct qn_shim_file *file)
-{
-    struct drm_asahi_vm_create vm = {.kernel_start = 0x10e0000000, .kernel_end = 0x1100000000};
-    struct drm_asahi_gem_create buffer = {.size = BUFFER_B};
-    int error;
-
-    if ((error = REQUEST(ASAHI_VM_CREATE, &vm)) || (error = REQUEST(ASAHI_GEM_CREATE, &buffer)))
-        return error;
-
-    struct drm_asahi_gem_bind_op op = {READ_WRITE, buffer.handle, 0, BUFFER_B, BUFFER_ADDRESS};
-    struct drm_asahi_vm_bind bind = {vm.vm_id, 1, sizeof(op), 0, (uintptr_t)&op};
-    struct drm_asahi_gem_bind_object object = {.flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
-                                               .handle = buffer.handle,
-                                               .offset = PAGE_B,
-                                               .range = PAGE_B};
-    struct drm_asahi_queue_create queue = {.vm_id = vm.vm_id, .usc_exec_base = QN_HW_USC_BASE};
-    if ((error = REQUEST(ASAHI_VM_BIND, &bind)) ||
-        (error = REQUEST(ASAHI_GEM_BIND_OBJECT, &object)) ||
-        (error = REQUEST(ASAHI_QUEUE_CREATE, &queue)))
-        return error;
-    return submit_both_kinds(file, queue.queue_id, object.object_handle);
+    return qn_shim_1.ioctl(file, request, argument);
 }
 
 static void no_failure_leaks(void **state)
@@ -126,7 +82,7 @@ static void no_failure_leaks(void **state)
         int error = -ENOMEM;
         if (file) {
             qn_shim_1.quiet(file);
-            error = use(file);
+            error = use_everything(ask_shim, file);
             qn_shim_1.close(file);
         }
         watching = false;
