@@ -45,6 +45,14 @@ dep_qn_hw_records = declare_dependency(
   include_directories: hw_includes,
 )
 
+hw_assumptions = custom_target(
+  'hw-assumptions',
+  input: 'gen/assumptions.py',
+  output: 'assumptions.inc',
+  command: [find_program('python3'), '-B', '@INPUT@', meson.current_source_dir(), '@OUTPUT@'],
+  depend_files: hw_generator_files + files('assumptions.toml'),
+)
+
 if import('fs').is_file('isa/meson.build')
   subdir('isa')
 endif

@@ -22,6 +22,8 @@ _quince() {
     elif [[ $current == -* ]]; then
         words=$("$quince" help "${COMP_WORDS[1]}" 2>/dev/null | sed '/^Example/,$d' |
             grep -oE -- '--[a-z][a-z-]*' | sort -u)" --help"
+    elif [ "${COMP_WORDS[1]}" = check ] && [ "$previous" != -o ] && [ "$previous" != --output ]; then
+        words=$("$quince" check --list | sed -n 's/^ *\([a-z][a-z0-9-]*\).*/\1/p' | sort -u)
     fi
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

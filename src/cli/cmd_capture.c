@@ -14,10 +14,12 @@
 #include "cli/driver.h"
 #include "cli/trace_tool.h"
 #include "trace/file.h"
+#include "trace/firmware/firmware.h"
 #include "trace/part.h"
 
 #define NODE_RECORDER "libquince-capture-node.so"
 #define SHIM_RECORDER "libquince-capture-shim.so"
+#define FIRMWARE_RECORDER "libquince-capture-firmware.so"
 #define SIM_VARIABLE "QUINCE_SIM_LIBRARY"
 
 extern const struct qn_cli_command qn_cmd_capture;
@@ -66,8 +68,9 @@ static bool load_recorders(struct capture *capture, struct qn_reason *why)
                             : !capture->any_driver && !select_driver(capture, &uses_node, why))
         return false;
     if (capture->is_firmware)
-        return !uses_node || capture->shows_node ||
-               qn_trace_fail(why, "only the simulator can be captured at the firmware level");
+        return (!uses_node || capture->shows_node ||
+                qn_trace_fail(why, "only the simulator can be captured at the firmware level")) &&
+               set(QN_SEAM_WATCHER_VARIABLE, qn_library_path(FIRMWARE_RECORDER));
     return (!uses_node || qn_cli_preload(NODE_RECORDER, why)) &&
            setenv(QN_CAPTURE_SIM_VARIABLE, simulator ? simulator : "", true) == 0 &&
            set(SIM_VARIABLE, qn_library_path(SHIM_RECORDER));
@@ -94,8 +97,6 @@ static bool prepare(struct capture *capture, struct qn_reason *why)
     if (getenv(QN_CAPTURE_FOLDER_VARIABLE))
         return qn_trace_fail(why, "a capture is under way already");
     return load_recorders(capture, why) &&
-           setenv(QN_CAPTURE_LEVEL_VARIABLE, capture->is_firmware ? "firmware" : "uapi", true) ==
-               0 &&
            set(QN_CAPTURE_RANGE_VARIABLE,
                qn_trace_format("%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
                                capture->submissions.first, capture->submissions.end,
@@ -270,6 +271,10 @@ static int run(int argc, char **argv)
     if (!!capture.device + capture.shows_node + capture.any_driver > 1)
         return qn_cli_usage(&qn_cmd_capture,
                             "give one of --device, --render-node and --any-driver");
+    if (capture.is_firmware &&
+        (capture.submissions.first || capture.frames.first || capture.frames.end != UINT64_MAX))
+        return qn_cli_usage(&qn_cmd_capture, "the firmware level is recorded from its boot on, so "
+                                             "only --first can limit it");
     if (!capture.output)
         return qn_cli_usage(&qn_cmd_capture, "name the trace to write, with -o");
     if (optind == argc)

@@ -7,6 +7,7 @@
 
 #include "cli/child.h"
 #include "cli/progress.h"
+#include "trace/firmware/firmware.h"
 
 /* ---- The same report ---- */
 
@@ -40,7 +41,8 @@ static bool has_outputs(const struct qn_trace *trace, const struct qn_trace_page
     struct qn_trace_state state = qn_trace_state_after(trace);
     bool is_same = true;
     QN_EACH(page, wanted) {
-        is_same = is_same && qn_trace_state_address(&state, page) &&
+        is_same = is_same &&
+                  (trace->level != QN_TRACE_UAPI || qn_trace_state_address(&state, page)) &&
                   qn_trace_pages_find(&state.pages, page->buffer, page->index) == page->contents;
     }
     qn_trace_state_release(&state);
@@ -164,7 +166,8 @@ static struct qn_trace *choose_step(struct qn_goal *goal, const struct qn_trace 
         return NULL;
     }
 
-    step = QN_MIN(step, count - 1);
+    if (step == count)
+        step = ran->level == QN_TRACE_UAPI ? count - 1 : qn_firmware_last_work(ran);
     goal->wanted = qn_trace_step_clone(&ran->steps.items[step]);
     goal->step += step;
     if (goal->kind == QN_GOAL_OUTPUT &&

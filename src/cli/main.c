@@ -15,7 +15,9 @@
     X(replay)                                                                                      \
     X(decode)                                                                                      \
     X(diff)                                                                                        \
-    X(reduce)
+    X(reduce)                                                                                      \
+    X(probe)                                                                                       \
+    X(check)
 
 #define DECLARE(name) extern const struct qn_cli_command qn_cmd_##name;
 #define LIST(name) &qn_cmd_##name,

@@ -10,15 +10,18 @@ dep_qn_cli = declare_dependency(
 case_reader_sources = files('exec_case.c', 'exec_reader.c')
 
 quince_sources = case_reader_sources + files(
+  'check_report.c',
   'child.c',
   'cmd_asm.c',
   'cmd_capture.c',
+  'cmd_check.c',
   'cmd_compile.c',
   'cmd_decode.c',
   'cmd_diff.c',
   'cmd_disasm.c',
   'cmd_exec.c',
   'cmd_info.c',
+  'cmd_probe.c',
   'cmd_reduce.c',
   'cmd_replay.c',
   'cmd_run.c',
@@ -28,6 +31,7 @@ quince_sources = case_reader_sources + files(
   'exec_run.c',
   'goal.c',
   'main.c',
+  'probe_targets.c',
   'progress.c',
   'trace_tool.c',
 )
@@ -36,7 +40,7 @@ exe_quince = executable(
   'quince',
   quince_sources,
   c_args: '-DQN_MESA_VERSION="@0@"'.format(mesa_version),
-  dependencies: [dep_qn_cli, dep_qn_commands, dep_qn_device, dep_qn_isa, dep_qn_trace, dep_png],
+  dependencies: [dep_qn_check, dep_qn_cli, dep_qn_isa, dep_qn_trace, dep_png],
   install: true,
   install_tag: 'runtime',
 )

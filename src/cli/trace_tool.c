@@ -11,6 +11,7 @@
 #include "base/debug.h"
 #include "cli/progress.h"
 #include "trace/file.h"
+#include "trace/firmware/firmware.h"
 
 #define KILO 1000
 
@@ -150,7 +151,10 @@ struct qn_trace *qn_cli_replay(const struct qn_trace *trace, struct qn_device *d
 {
     if (trace->level == QN_TRACE_UAPI)
         return qn_trace_replay(trace, device, options, why);
-    qn_trace_fail(why, "cannot replay a trace of the firmware level");
+    if (qn_device_info(device)->simulated)
+        return qn_firmware_replay(trace, options, why);
+    qn_trace_fail(why, "a render node keeps its firmware to itself, so a trace of that level "
+                       "replays only with --device sim");
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Decodes a submission and its commands. */
 #include "hw/packets.h"
 #include "trace/decoder.h"
+#include "trace/firmware/firmware.h"
 #include "trace/request.h"
 
 #define VALUE(type, field) qn_node_value(node, #field, QN_VALUE_##type, command->field)
@@ -148,6 +149,8 @@ struct qn_node *qn_decode_step(const struct qn_trace *trace, size_t step,
         const struct qn_gpu_memory memory = qn_gpu_memory_of(state, trace->store);
         add_commands(root, recorded, &memory, flags);
         qn_decode_unexplained(&memory, root);
+    } else {
+        qn_firmware_decode(root, trace, step, state, flags);
     }
     return root;
 }

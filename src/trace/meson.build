@@ -13,6 +13,7 @@ dep_qn_trace_file = declare_dependency(
 )
 
 trace_sources = files(
+  'bit_meaning.c',
   'client.c',
   'decode.c',
   'decode_launch.c',
@@ -21,8 +22,15 @@ trace_sources = files(
   'diff.c',
   'evaluate.c',
   'fields.c',
+  'firmware/decode.c',
+  'firmware/memory.c',
+  'firmware/objects.c',
+  'firmware/replay.c',
+  'firmware/view.c',
+  'firmware/work.c',
   'images.c',
   'minimise.c',
+  'probe.c',
   'recorder.c',
   'reduce.c',
   'reduce_memory.c',
@@ -36,14 +44,15 @@ trace_sources = files(
 )
 trace_dependencies = [
   dep_qn_trace_file, dep_qn_hw_records, dep_qn_device, dep_qn_isa, dep_qn_layout, dep_jansson,
+  dep_qn_sim_base,
 ]
 dep_qn_trace = declare_dependency(
   link_with: static_library('qn_trace', trace_sources, dependencies: trace_dependencies),
   dependencies: trace_dependencies,
 )
 
-# What `quince capture` loads into a program. Both must be there while its threads are.
-foreach kind : ['node', 'shim']
+# What `quince capture` loads into a program. Each must be there while its threads are.
+foreach kind : ['firmware', 'node', 'shim']
   shared_library(
     'quince-capture-' + kind,
     'capture_@0@.c'.format(kind),

@@ -13,7 +13,6 @@ struct qn_record_range {
 /* `quince capture` tells the libraries that it loads into a program what to do by these, and by
  * QN_CAPTURE_FOLDER_VARIABLE. Each client writes a part into the folder, and the parts are joined
  * in the order of their names. */
-#define QN_CAPTURE_LEVEL_VARIABLE "QUINCE_CAPTURE_LEVEL" /* "uapi" or "firmware" */
 #define QN_CAPTURE_RANGE_VARIABLE "QUINCE_CAPTURE_RANGE"
 #define QN_CAPTURE_SIM_VARIABLE                                                                    \
     "QUINCE_CAPTURE_SIM_LIBRARY" /* the simulator behind the recorder                              \
