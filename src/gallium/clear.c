@@ -123,7 +123,7 @@ static void clear_buffers(struct pipe_context *pipe, unsigned buffers,
 
 static void invalidate_image(struct qn_context *context, struct qn_resource *image)
 {
-    if (image->pinned)
+    if (image->pins)
         return;
     image->defined_levels = 0;
     u_foreach_bit (i, qn_bo_batches(context, image->bo, QN_WRITERS)) {
@@ -143,7 +143,7 @@ static void invalidate_resource(struct pipe_context *pipe, struct pipe_resource 
     struct qn_resource *resource = qn_resource(base);
     if (base->target != PIPE_BUFFER) {
         invalidate_image(context, resource);
-    } else if (!resource->pinned) {
+    } else if (!resource->pins) {
         qn_resource_prepare_for_cpu(context, resource,
                                     PIPE_MAP_WRITE | PIPE_MAP_DISCARD_WHOLE_RESOURCE);
     }

@@ -56,7 +56,6 @@ struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
     resource->base.screen = screen;
     pipe_reference_init(&resource->base.reference, 1);
     util_range_init(&resource->defined_range);
-    resource->pinned = template->flags & PIPE_RESOURCE_FLAG_MAP_PERSISTENT;
 
     if (template->target == PIPE_BUFFER) {
         resource->size_B = (uint64_t)template->width0 + QN_BUFFER_SLACK_B;
@@ -85,7 +84,7 @@ struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
     if (!resource)
         return NULL;
     bool shared = (template->bind & (PIPE_BIND_SHARED | PIPE_BIND_SCANOUT)) && screen->caps.dmabuf;
-    resource->pinned |= shared;
+    resource->pins = shared;
     /* Recycled memory would show a deleted texture in a new one. */
     uint32_t flags = template->target == PIPE_BUFFER ? 0 : QN_BO_ZEROED;
     resource->bo = allocate(resource, flags | (shared ? QN_BO_SHAREABLE : 0));
@@ -142,7 +141,7 @@ static void copy_contents(const struct qn_resource *resource, struct qn_bo *dest
 bool qn_resource_move(struct qn_resource *resource, bool keep_contents)
 {
     struct qn_bo *old = resource->bo;
-    struct qn_bo *bo = resource->pinned ? NULL : allocate(resource, 0);
+    struct qn_bo *bo = resource->pins ? NULL : allocate(resource, 0);
     if (!bo)
         return false;
     if (keep_contents)

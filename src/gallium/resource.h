@@ -18,7 +18,7 @@ struct qn_resource {
     struct pipe_resource base;
     struct qn_bo *bo;
     uint64_t size_B;
-    bool pinned; /* Someone else knows the memory, so the resource cannot move. */
+    _Atomic uint32_t pins; /* Others who know the memory. While there are any, it cannot move. */
 
     /* What has been written since it was created or invalidated. */
     struct util_range defined_range; /* of a buffer */

@@ -71,7 +71,7 @@ static struct pipe_resource *resource_from_handle(struct pipe_screen *screen,
     if (!resource)
         return NULL;
 
-    resource->pinned = true;
+    resource->pins = 1;
     resource->defined_levels = 1;
     resource->main.offset_B = handle->offset;
     resource->bo = qn_bo_import(qn_screen(screen)->device, (int)handle->handle, QN_WINDOW_GENERAL);
@@ -186,7 +186,7 @@ static void move_to_shareable_memory(struct qn_context *context, struct qn_resou
     qn_bo_wait(context, old, QN_WRITERS, "an image moves to memory that can be shared");
     memcpy(bo->map, old->map, image->size_B);
     image->bo = bo;
-    image->pinned = true;
+    image->pins = 1;
     context->screen->storage_epoch++;
     qn_bo_unref(old);
 }

@@ -48,7 +48,7 @@ bool qn_resource_prepare_for_cpu(struct qn_context *context, struct qn_resource 
                    writes ? "the CPU writes what it uses" : "the CPU reads what it writes");
         context->moved_B = 0;
     }
-    if (discards && !resource->pinned)
+    if (discards && !resource->pins)
         util_range_set_empty(&resource->defined_range);
     return true;
 }
@@ -93,7 +93,16 @@ static void *map_buffer(struct pipe_context *pipe, struct pipe_resource *buffer,
 {
     void *bytes = prepare_buffer(qn_context(pipe), qn_resource(buffer), usage, box->x, box->width);
     *result = bytes ? (struct pipe_transfer *)create_transfer(buffer, level, usage, box) : NULL;
+    if (*result && (usage & PIPE_MAP_PERSISTENT))
+        qn_resource(buffer)->pins++;
     return *result ? bytes : NULL;
+}
+
+static void unmap_buffer(struct pipe_context *pipe, struct pipe_transfer *transfer)
+{
+    if (transfer->usage & PIPE_MAP_PERSISTENT)
+        qn_resource(transfer->resource)->pins--;
+    destroy_transfer(pipe, transfer);
 }
 
 static void write_buffer(struct pipe_context *pipe, struct pipe_resource *buffer, unsigned usage,
@@ -207,7 +216,7 @@ bool qn_screen_init_transfers(struct pipe_screen *screen)
 void qn_context_init_transfers(struct pipe_context *pipe)
 {
     pipe->buffer_map = map_buffer;
-    pipe->buffer_unmap = destroy_transfer;
+    pipe->buffer_unmap = unmap_buffer;
     pipe->buffer_subdata = write_buffer;
     pipe->clear_buffer = u_default_clear_buffer;
     pipe->texture_map = u_transfer_helper_transfer_map;

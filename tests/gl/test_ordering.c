@@ -50,6 +50,22 @@ GL_TEST(a_buffer_rewritten_between_draws)
     expect_picture(SIZE, SIZE, columns, 0);
 }
 
+/* Mesa keeps these vertices in a buffer of 512 KiB, which it discards when it is full. */
+COMPATIBILITY_GL_TEST(immediate_vertices_outlast_their_buffer)
+{
+    for (int i = 0; i < COLUMNS; i++) {
+        const uint32_t colour = column_colour(i);
+        const float left = 2.0f * (float)i / COLUMNS - 1;
+        glColor4ubv((const GLubyte *)&colour);
+        glRectf(left, -1, left + 2.0f / COLUMNS, 1);
+        glBegin(GL_POINTS);
+        for (int point = 0; point < (1 << 17) / COLUMNS; point++)
+            glVertex2f(9, 9);
+        glEnd();
+    }
+    expect_picture(SIZE, SIZE, columns, 0);
+}
+
 GL_TEST(a_texture_rewritten_between_draws)
 {
     use_program(NULL, GLSL(
