@@ -141,6 +141,8 @@ COMPATIBILITY_GL_TEST(the_old_clamp_blends_with_the_border)
     glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, (float[]){0, 0, 0.4f, 0});
     show("sampler2D", "texture(image, vec2(5, 0.25))");
     expect_all(RGBA(10, 1, 51, 0));
+    show("sampler2D", "textureOffset(image, vec2(1.75, 0.25), ivec2(-2, 0))");
+    expect_all(RGBA(20, 2, 0, 0));
 }
 
 COMPATIBILITY_GL_TEST(an_old_comparison_follows_the_depth_mode)

@@ -147,6 +147,9 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, void *data)
     if (nir_tex_instr_has_implicit_derivative(tex) &&
         (offsets_array || (tex->is_array && tex->is_shadow)))
         take_derivatives(b, tex);
+    /* An explicit LOD is rounded down. One made from gradients should be the nearest. */
+    if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE)
+        add_bias(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
     if (offsets_array && tex->op == nir_texop_txd)
         compute_lod(b, tex);
     if (offsets_array && tex->is_shadow)

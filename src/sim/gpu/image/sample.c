@@ -110,11 +110,21 @@ static float reduce_coordinate(const struct qn_sampling *sampling, unsigned axis
         return qn_clamp_float(place - floorf(place), 0, 1);
     case QN_HW_WRAP_MIRRORED_REPEAT:
         return qn_clamp_float(place - 2 * floorf(place * 0.5f), 0, 2);
-    case QN_HW_WRAP_GL_CLAMP:
-        return qn_clamp_float(place, 0, 1);
     default:
         return qn_clamp_float(place, -QN_FAR_COORDINATE, QN_FAR_COORDINATE);
     }
+}
+
+/* The legacy clamp applies to the coordinate, and like any wrap it follows the offset. */
+static float find_subtexels(const struct lookup *lookup, unsigned axis, int32_t size)
+{
+    const struct qn_sampling *sampling = lookup->sampling;
+    const float end = (float)(size * QN_SUBTEXELS);
+    const float offset = (float)(sampling->site.offset_el[axis] * QN_SUBTEXELS);
+
+    if (sampling->sampler.wrap[axis] == QN_HW_WRAP_GL_CLAMP)
+        return qn_clamp_float(lookup->place[axis] * end, -offset, end - offset);
+    return reduce_coordinate(sampling, axis, lookup->place[axis]) * end;
 }
 
 static int32_t modulo(int32_t value, int32_t period)
@@ -144,8 +154,7 @@ static struct span find_span(const struct lookup *lookup, unsigned level, unsign
 {
     const struct qn_sampling *sampling = lookup->sampling;
     const int32_t size = (int32_t)qn_view_size_px(&sampling->view, level, axis);
-    const float subtexels =
-        reduce_coordinate(sampling, axis, lookup->place[axis]) * (float)(size * QN_SUBTEXELS);
+    const float subtexels = find_subtexels(lookup, axis, size);
     const int32_t fixed = linear ? (int32_t)rintf(subtexels) - QN_SUBTEXELS / 2
                                  : (int32_t)floorf(subtexels) & -QN_SUBTEXELS;
     struct span span = {.weight = (float)(fixed & (QN_SUBTEXELS - 1)) / QN_SUBTEXELS};
