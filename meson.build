@@ -20,6 +20,10 @@ python = find_program('python3')
 # Floating-point contraction is off because the simulator's bits must not depend on the host.
 qn_c_args = ['-g', '-Wall', '-Wextra', '-Werror', '-D_GNU_SOURCE', '-fvisibility=hidden',
              '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing', '-Wno-psabi']
+# Changes are checked with GCC, so a warning that only Clang has must not stop the fuzzers.
+if cc.get_id() == 'clang'
+  qn_c_args += ['-Wno-error', '-Wno-missing-field-initializers']
+endif
 qn_link_args = []
 if get_option('sanitize') != ''
   qn_link_args += '-fsanitize=' + get_option('sanitize')
