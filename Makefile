@@ -7,7 +7,8 @@
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES and OpenGL 3 tests, and compare with llvmpipe
-#   make test-kernel  [CTS=FOLDER]   test the Linux module, in QEMU
+#   make test-kernel [KERNEL=checked|arm64] [CTS=FOLDER]   test the Linux module, in QEMU
+#   make test-races run the tests of the shim under ThreadSanitizer
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
 #   make deb        write Debian packages to build/packages
 #   make lint       run the formatters and linters
@@ -57,7 +58,7 @@ export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
-.PHONY: all configure fuzzers test test-apps test-kernel demo bench conformance piglit
+.PHONY: all configure fuzzers test test-apps test-kernel test-races demo bench conformance piglit
 .PHONY: install uninstall deb lint reference clean
 .NOTPARALLEL:
 
@@ -98,6 +99,11 @@ piglit: all
 test-kernel: all
 	@tools/setup/packages test kernel
 	@tools/test-kernel $(or $(KERNEL),debian) $(objects) $(stage) $(CTS)
+
+test-races:
+	@$(MAKE) --no-print-directory GL=0 SANITIZE=thread configure
+	@$(meson) test -C build/objects-nogl-thread --print-errorlogs --timeout-multiplier=40 \
+		'device/*' 'kernel/*'
 
 # A shell leaves the ~ in PREFIX=~/folder as it is.
 destination := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))

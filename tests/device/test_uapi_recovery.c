@@ -1,4 +1,5 @@
-/* What one client's faults, or its death, do to another on either kernel. */
+/* What one client's faults, its death or its mere haste do to another, on either kernel. */
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,9 @@
 #define FAULTS 100
 #define KILLS 5
 #define QUEUED_JOBS 100
+#define THREADS 3
+#define VISITS 3
+#define COPIES 10
 
 static void expect_to_copy(struct client *client, uint32_t word)
 {
@@ -32,6 +36,38 @@ static void a_client_works_on_through_anothers_faults(void **state)
     }
     expect_to_copy(guilty, 1);
     client_close(guilty);
+}
+
+/* Gives NULL, or what went wrong. */
+static void *come_and_go(void *shim)
+{
+    bool copied = true;
+    for (uint32_t visit = 0; visit < VISITS; visit++) {
+        struct client *client = client_open(shim);
+        for (uint32_t word = 1; word <= COPIES; word++) {
+            struct qn_bo *bo =
+                qn_bo_create(client->device, PAGE_B, QN_WINDOW_GENERAL, QN_BO_SHAREABLE);
+            gpu_write(client, bo->address, word);
+            copied &= gpu_read(client, bo->address) == word;
+            qn_bo_unref(bo);
+        }
+        client_close(client);
+    }
+    return copied ? NULL : "a word was lost";
+}
+
+static void clients_come_and_go_on_several_threads(void **state)
+{
+    struct client *client = *state;
+    pthread_t threads[THREADS];
+    for (unsigned i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, come_and_go, client->shim), 0);
+    for (unsigned i = 0; i < THREADS; i++) {
+        void *failure;
+        expect_to_copy(client, i + 1);
+        pthread_join(threads[i], &failure);
+        assert_null(failure);
+    }
 }
 
 /* Leaves the fence of its last job in the sync object. */
@@ -88,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_client_works_on_through_anothers_faults),
+        TEST(clients_come_and_go_on_several_threads),
         TEST(a_killed_clients_fences_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

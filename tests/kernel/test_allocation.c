@@ -1,6 +1,6 @@
 /* Fails each allocation of the shim and the core in turn, and looks for what is left behind. The
  * test links with the allocators wrapped; only the calling thread's allocations fail and count. */
-#include "../device/everything.h"
+#include "device/everything.h"
 #include "scene.h"
 
 #define MAX_LIVE 1024
