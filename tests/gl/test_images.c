@@ -13,7 +13,8 @@ static void compute(const char *declarations, const char *body, int width, int h
              "#version 310 es\n#extension GL_OES_texture_buffer : require\n"
              "#extension GL_OES_shader_image_atomic : require\n"
              "#extension GL_NV_image_formats : require\nlayout(local_size_x = 1) in; %s\n"
-             "void main() { ivec3 at = ivec3(gl_GlobalInvocationID); %s }", declarations, body);
+             "void main() { ivec3 at = ivec3(gl_GlobalInvocationID); %s }",
+             declarations, body);
     GLuint program = glCreateProgram(), shader = glCreateShader(GL_COMPUTE_SHADER);
     glShaderSource(shader, 1, &(const char *){text}, NULL);
     glCompileShader(shader);
@@ -42,8 +43,11 @@ GL_TEST(stored_texels_lie_where_the_texture_unit_reads_them)
     static const struct {
         GLenum format;
         const char *name;
-    } formats[] = {{GL_R8UI, "r8ui"}, {GL_R16UI, "r16ui"}, {GL_R32UI, "r32ui"},
-                   {GL_RG32UI, "rg32ui"}, {GL_RGBA32UI, "rgba32ui"}};
+    } formats[] = {{GL_R8UI, "r8ui"},
+                   {GL_R16UI, "r16ui"},
+                   {GL_R32UI, "r32ui"},
+                   {GL_RG32UI, "rg32ui"},
+                   {GL_RGBA32UI, "rgba32ui"}};
     const int width = 270, height = 140;
     make_framebuffer(width, height, 0, GL_RGBA8, GL_NONE);
     GLuint checker = use_program(NULL, GLSL(
@@ -56,15 +60,16 @@ GL_TEST(stored_texels_lie_where_the_texture_unit_reads_them)
         }));
     for (size_t i = 0; i < sizeof(formats) / sizeof(formats[0]); i++) {
         char declaration[128];
-        snprintf(declaration, sizeof(declaration), "layout(%s) writeonly uniform highp uimage2D image;",
-                 formats[i].name);
+        snprintf(declaration, sizeof(declaration),
+                 "layout(%s) writeonly uniform highp uimage2D image;", formats[i].name);
         GLuint texture = make_texture(formats[i].format, 4, width, height, NULL);
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_NEAREST);
         for (int level = 0; level < 4; level += level + 1) {
             glBindImageTexture(0, texture, level, GL_FALSE, 0, GL_WRITE_ONLY, formats[i].format);
             compute(declaration, SOURCE(
                 for (; at.x < imageSize(image).x; at.x++)
-                    imageStore(image, at.xy, uvec4((at.x + 17 * at.y) % 251));), 1, height >> level, 1);
+                    imageStore(image, at.xy, uvec4((at.x + 17 * at.y) % 251));), 1,
+                                                      height >> level, 1);
             glUseProgram(checker);
             glUniform1i(uniform("level"), level);
             fill_viewport();
@@ -113,11 +118,13 @@ GL_TEST(an_image_is_converted_to_the_format_of_its_unit)
         layout(binding = 0, rgba8_snorm) writeonly uniform highp image2D snorms;
         layout(binding = 1, rg16f) writeonly uniform highp image2D halves;
         layout(binding = 2, rgb10_a2ui) writeonly uniform highp uimage2D packed_uints;
-        layout(binding = 3, rg16i) writeonly uniform highp iimage2D shorts;), SOURCE(
+        layout(binding = 3, rg16i) writeonly uniform highp iimage2D shorts;),
+        SOURCE(
         imageStore(snorms, ivec2(0, 0), vec4(-2, 2, 0, 0.25));
         imageStore(halves, ivec2(1, 0), vec4(1, -2, 9, 9));
         imageStore(packed_uints, ivec2(2, 0), uvec4(1, 5000, 0, 2));
-        imageStore(shorts, ivec2(3, 0), ivec4(-2, 70000, 9, 9));), 1, 1, 1);
+        imageStore(shorts, ivec2(3, 0), ivec4(-2, 70000, 9, 9));),
+                                                                        1, 1, 1);
     make_texture_framebuffer(texture, 0);
     const uint32_t expected[] = {0x20007f81, 0xc0003c00, 0x800ffc01, 0x7ffffffe};
     for (int i = 0; i < 4; i++)
@@ -135,14 +142,16 @@ GL_TEST(accesses_outside_an_image_read_zero_and_write_nothing)
     compute(SOURCE(
         layout(binding = 0, r32ui) uniform highp uimage2D image;
         layout(binding = 1, r32ui) uniform highp uimage2D unbound;
-        layout(binding = 2, rgba32ui) writeonly uniform highp uimage2D wider;), SOURCE(
+        layout(binding = 2, rgba32ui) writeonly uniform highp uimage2D wider;),
+        SOURCE(
         imageStore(image, ivec2(8, 0), uvec4(1));
         imageStore(image, ivec2(1 << 30, -1), uvec4(1));
         imageStore(unbound, at.xy, uvec4(1));
         imageStore(wider, at.xy, uvec4(1));
         uint sum = imageLoad(image, ivec2(5, 0)).r + imageLoad(unbound, at.xy).r +
                    imageAtomicAdd(image, ivec2(-1, 1), 1u) + uint(imageSize(unbound).x);
-        imageStore(image, ivec2(4, 4), uvec4(sum + 7u));), 1, 1, 1);
+        imageStore(image, ivec2(4, 4), uvec4(sum + 7u));),
+                                                                             1, 1, 1);
     expect_rectangle(0, 0, 5, 4, BLUE);
     expect_rectangle(4, 4, 1, 1, 7);
 }

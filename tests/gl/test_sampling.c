@@ -16,7 +16,8 @@ static void show(const char *sampler, const char *colour)
              "#version %s\nin vec4 position; void main() { gl_Position = position; }", version);
     snprintf(fragment, sizeof(fragment),
              "#version %s\nprecision highp float; uniform highp %s image; out vec4 result;\n"
-             "void main() { result = %s; }", version, sampler, colour);
+             "void main() { result = %s; }",
+             version, sampler, colour);
     use_program(vertex, fragment);
     fill_viewport();
 }
@@ -88,12 +89,9 @@ COMPATIBILITY_GL_TEST(a_buffer_texture_has_the_format_last_given)
         GLenum format;
         uint32_t second_texel;
     } cases[] = {
-        {GL_RGBA8, RGBA(50, 60, 70, 80)},
-        {GL_R8, RGBA(20, 0, 0, 255)},
-        {GL_RG8, RGBA(30, 40, 0, 255)},
-        {GL_ALPHA8, RGBA(0, 0, 0, 20)},
-        {GL_INTENSITY8, RGBA(20, 20, 20, 20)},
-        {GL_LUMINANCE8_ALPHA8, RGBA(30, 30, 30, 40)},
+        {GL_RGBA8, RGBA(50, 60, 70, 80)},      {GL_R8, RGBA(20, 0, 0, 255)},
+        {GL_RG8, RGBA(30, 40, 0, 255)},        {GL_ALPHA8, RGBA(0, 0, 0, 20)},
+        {GL_INTENSITY8, RGBA(20, 20, 20, 20)}, {GL_LUMINANCE8_ALPHA8, RGBA(30, 30, 30, 40)},
     };
     GLuint buffer = make_buffer(GL_TEXTURE_BUFFER, (uint8_t[]){10, 20, 30, 40, 50, 60, 70, 80}, 8);
     bind_new_texture(GL_TEXTURE_BUFFER);
@@ -109,7 +107,8 @@ CORE_GL_TEST(a_buffer_texture_ends_with_its_last_whole_texel)
 {
     const uint32_t words[] = {1, 2, 3, 4, 5, 6, 7, 8};
     bind_new_texture(GL_TEXTURE_BUFFER);
-    glTexBuffer(GL_TEXTURE_BUFFER, GL_RGB32UI, make_buffer(GL_TEXTURE_BUFFER, words, sizeof(words)));
+    glTexBuffer(GL_TEXTURE_BUFFER, GL_RGB32UI,
+                make_buffer(GL_TEXTURE_BUFFER, words, sizeof(words)));
     show("usamplerBuffer",
          "vec4(texelFetch(image, int(gl_FragCoord.x) - 1).rgb, textureSize(image)) / 255.0");
     expect_rectangle(0, 0, 1, SIZE, RGBA(0, 0, 0, 2));
@@ -128,8 +127,9 @@ CORE_GL_TEST(rectangles_and_rows_are_sampled_and_measured)
     bind_new_texture(GL_TEXTURE_1D_ARRAY);
     glTexStorage2D(GL_TEXTURE_1D_ARRAY, 1, GL_RGBA8, 1, 4);
     glTexSubImage2D(GL_TEXTURE_1D_ARRAY, 0, 0, 0, 1, 4, GL_RGBA, GL_UNSIGNED_BYTE, corners);
-    show("sampler1DArray", "vec4(texture(image, vec2(0.5, 2.2)).r, texelFetch(image, ivec2(0, 3), 0).r,"
-                           "vec2(textureSize(image, 0)) / 255.0)");
+    show("sampler1DArray",
+         "vec4(texture(image, vec2(0.5, 2.2)).r, texelFetch(image, ivec2(0, 3), 0).r,"
+         "vec2(textureSize(image, 0)) / 255.0)");
     expect_all(RGBA(30, 40, 1, 4));
 }
 
@@ -150,8 +150,10 @@ COMPATIBILITY_GL_TEST(an_old_comparison_follows_the_depth_mode)
     static const struct {
         GLenum mode;
         uint32_t passed, failed;
-    } cases[] = {{GL_LUMINANCE, WHITE, BLACK}, {GL_INTENSITY, WHITE, BLANK},
-                 {GL_ALPHA, BLACK, BLANK}, {GL_RED, RED, BLACK}};
+    } cases[] = {{GL_LUMINANCE, WHITE, BLACK},
+                 {GL_INTENSITY, WHITE, BLANK},
+                 {GL_ALPHA, BLACK, BLANK},
+                 {GL_RED, RED, BLACK}};
     make_depth(GL_DEPTH_COMPONENT16, 2, 1, (float[]){0.9f, 0.1f});
     use_program("void main() { gl_Position = gl_Vertex; }",
                 "uniform sampler2DShadow image; void main() {"
