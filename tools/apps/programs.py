@@ -46,6 +46,7 @@ class Program:
     launch: Callable[[Setting], Launch]
     renderers: tuple[str, ...]  # each must match in the output; its group is a renderer's name
     ready: str = ""             # matches in the output once the scene is there
+    few_colours: int = 256      # the scene has more, and what comes before it does not
 
 
 def chromium(setting: Setting) -> Launch:
@@ -156,7 +157,7 @@ def minetest(setting: Setting) -> Launch:
 SUPERTUXKART_SETTINGS = """<stkconfig version="8">
   <enable_internet value="2"/> <!-- refused -->
   <Audio sfx_on="false" music_on="false"/>
-  <Video max_fps="2"/>
+  <Video max_fps="21"/> <!-- with fewer, it never draws -->
 </stkconfig>"""
 
 
@@ -167,7 +168,7 @@ def supertuxkart(setting: Setting) -> Launch:
     race = ["--profile-laps=1000", "--numkarts=4"] if setting.moving else ["--numkarts=1"]
     return Launch([game("supertuxkart"), "--race-now", "--track=hacienda", "--kart=tux", *race,
                    "--seed=1", "--xmas=2", "--easter=2", "--enable-dynamic-lights", "--shadows=512",
-                   "--disable-particles", "--disable-animated-characters", "--log=0",
+                   "--disable-particles", "--disable-animated-characters",
                    "--disable-texture-compression", f"--screensize={WIDTH_PX}x{HEIGHT_PX}"])
 
 
@@ -181,6 +182,6 @@ PROGRAMS = [
     Program("firefox", firefox, (*WEBGL, r"webrender::device::gl\] Renderer: (.*)")),
     Program("weston", weston, (r"GL renderer: (.*)", r"GL_RENDERER: +(.*)")),
     MINETEST,
-    Program("supertuxkart", supertuxkart, (r"OpenGL renderer: (.*)",),
-            ready=r"OpenGL version: 3\.3"),
+    Program("supertuxkart", supertuxkart, (r"Using renderer: OpenGL 3\.3\n.*Logger\]: (.*)",),
+            few_colours=10_000),
 ]

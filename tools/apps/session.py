@@ -22,7 +22,6 @@ GLANCE_S = 4
 NOTICEABLE = 16  # of 255, in any channel
 STILL_SHARE = 0.002
 STILL_GLANCES = 3
-FEW_COLOURS = 256
 
 
 def changed_share(first: Image.Image, second: Image.Image) -> float:
@@ -83,7 +82,7 @@ class Session:
         for _ in self._glances("a still picture"):
             self.output()
             picture = self.picture()
-            detailed = picture.getcolors(maxcolors=FEW_COLOURS) is None
+            detailed = picture.getcolors(maxcolors=self.program.few_colours) is None
             still = still + 1 if detailed and changed_share(last, picture) < STILL_SHARE else 0
             last = picture
             if still == STILL_GLANCES:
