@@ -90,6 +90,10 @@ static void run(struct qn_evaluation *evaluation, const struct qn_gpu_memory *me
     case QN_OP_MOV:
         results[0] = value_of(evaluation, &instr->src[0], 0);
         break;
+    case QN_OP_IADD: /* which is how a preamble sets a uniform */
+        if (instr->src[1].file == QN_FILE_IMM && !instr->src[1].value && !instr->src[0].neg)
+            results[0] = value_of(evaluation, &instr->src[0], 0);
+        break;
     case QN_OP_BITOP:
         if (instr->truth_table == QN_TT_A || instr->truth_table == QN_TT_B)
             results[0] = value_of(evaluation, &instr->src[instr->truth_table == QN_TT_B], 0);

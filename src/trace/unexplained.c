@@ -57,7 +57,9 @@ static void search(struct finder *finder, uint64_t start, uint64_t end)
         size_t last = first;
         for (size_t i = first; i < size_B && i <= last + GAP_B; i++)
             last = bytes[i] ? i : last;
-        add_run(finder, start + first, last + 1 - first);
+        const uint64_t first_word = (start + first) & ~(sizeof(uint32_t) - 1);
+        const uint64_t from = QN_MAX(first_word, start);
+        add_run(finder, from, QN_MIN(qn_align(start + last + 1, sizeof(uint32_t)), end) - from);
         first = last;
     }
 }

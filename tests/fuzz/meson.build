@@ -5,6 +5,7 @@ fuzzers = {
   'decoder': dep_qn_isa_properties,
   'ioctls': dep_qn_test_client,
   'streams': declare_dependency(link_with: gpu_rig, dependencies: [dep_qn_test, dep_qn_sim_gpu]),
+  'traces': dep_qn_trace,
 }
 fuzz_executables = []
 foreach name, needs : fuzzers

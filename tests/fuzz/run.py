@@ -11,8 +11,9 @@ from tests.isa.examples import pairs, programs
 
 ROOT = Path(__file__).resolve().parents[2]
 OBJECTS = ROOT / "build/objects-nogl-fuzz-address-undefined"
-TARGETS = ["decoder", "assembler", "cases", "ioctls", "streams"]
+TARGETS = ["decoder", "assembler", "cases", "ioctls", "streams", "traces"]
 LONGEST_INPUT_B = 1024
+LONGEST_TRACE_B = 16384
 EXAMPLE_CASE = {"name": "example", "asm": ["stop"], "threads": [4], "uniforms": {"u4": "1"},
                 "buffers": [{"slot": 0, "words": ["ff", 0]}], "expect": [{"slot": 0, "words": [1]}]}
 
@@ -27,6 +28,8 @@ def first_inputs(target: str) -> list[bytes]:
     if target == "streams":
         return [bytes([job]) for job in range(16)] + [bytes([job, area] + [2] * 7)
                                                       for job in (0, 1) for area in range(11)]
+    if target == "traces":
+        return [path.read_bytes() for path in sorted(ROOT.glob("tests/trace/*.qtrace"))]
     if target == "cases":
         return [json.dumps(EXAMPLE_CASE).encode(), *recorded_cases()]
     if target == "ioctls":
@@ -46,9 +49,10 @@ def fuzz(target: str, seconds: int) -> bool:
     corpus.mkdir(parents=True, exist_ok=True)
     for index, data in enumerate(first_inputs(target)):
         (corpus / f"first-{index}").write_bytes(data)
+    longest_B = LONGEST_TRACE_B if target == "traces" else LONGEST_INPUT_B
     result = subprocess.run(
         [str(OBJECTS / f"tests/fuzz/fuzz_{target}"), str(corpus),
-         f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT_B}", "-verbosity=0",
+         f"-max_total_time={seconds}", f"-max_len={longest_B}", "-verbosity=0",
          "-print_funcs=0", "-print_final_stats=1", f"-artifact_prefix={corpus}-"],
         env=dict(os.environ, QUINCE_DEBUG="interp,baseline",
                  UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1"),

@@ -1,0 +1,129 @@
+/* A client of the UAPI for the tests to capture: `busy-client MEGABYTES [fault|stray|crash]`.
+ *
+ * Each submission fills a new megabyte with noise, and copies parts of it in eight dispatches.
+ * Three quarters of the way, one dispatch lacks a wait (fault) or loads from nowhere (stray), or
+ * the program is killed (crash). */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/compute.h"
+#include "commands/launch.h"
+#include "isa/text.h"
+
+#define BUFFER_B (1u << 20)
+#define DISPATCHES 8
+#define ODD_DISPATCH 5
+#define THREADS 256
+#define UNMAPPED_ADDRESS UINT64_C(0x3000000000)
+
+#define COPY(wait)                                                                                 \
+    "getsr r1, global_x slot=1\n"                                                                  \
+    "ld r0, u0:u1, r1 fmt=i32 step=4 slot=6 wait=1\n"                                              \
+    "st u2:u3, r1, r0 fmt=i32 step=4 " wait "\n"                                                   \
+    "stop\n"
+
+struct client {
+    struct qn_device *device;
+    struct qn_queue *queue;
+    struct qn_command_pools pools;
+    struct qn_code copy, hasty_copy;
+    uint64_t noise;
+};
+
+static void require(bool condition, const char *what)
+{
+    if (!condition) {
+        fprintf(stderr, "busy-client: %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static struct qn_code upload(struct qn_code_heap *heap, const char *text)
+{
+    struct qn_text_error error;
+    struct qn_code code;
+    size_t size_B;
+    uint8_t *bytes = qn_assemble(text, strlen(text), &size_B, &error);
+    require(bytes, error.message);
+    require(qn_code_upload(heap, &code,
+                           &(struct qn_code_info){QN_STAGE_COMPUTE, size_B, .publication_words = 4},
+                           bytes),
+            "no room for code");
+    free(bytes);
+    return code;
+}
+
+/* Marsaglia's xorshift, which does not compress. */
+static void fill(struct client *client, uint64_t *words)
+{
+    for (size_t i = 0; i < BUFFER_B / sizeof(*words); i++) {
+        client->noise ^= client->noise << 13;
+        client->noise ^= client->noise >> 7;
+        words[i] = client->noise ^= client->noise << 17;
+    }
+}
+
+static struct qn_bo *submit(struct client *client, const char *mishap)
+{
+    struct qn_bo *bo = qn_bo_create(client->device, BUFFER_B, QN_WINDOW_GENERAL, 0);
+    struct qn_compute compute = {0};
+    struct drm_asahi_cmd_compute command;
+    require(bo, "no room for a buffer");
+    fill(client, bo->map);
+
+    for (uint64_t i = 0; i < DISPATCHES; i++) {
+        const char *own = i == ODD_DISPATCH ? mishap : "";
+        const uint64_t from = bo->address + i * BUFFER_B / DISPATCHES;
+        const uint64_t roots[] = {strcmp(own, "stray") ? from : UNMAPPED_ADDRESS,
+                                  from + THREADS * sizeof(uint32_t)};
+        const struct qn_launch launch = {strcmp(own, "fault") ? &client->copy : &client->hasty_copy,
+                                         roots, .root_count = 2};
+        require(qn_compute_dispatch(&compute,
+                                    &(struct qn_dispatch){qn_launch_emit(&client->pools, &launch),
+                                                          {THREADS, 1, 1},
+                                                          .workgroup_size = {QN_SIMD_WIDTH, 1, 1}}),
+                "no room for a dispatch");
+    }
+    require(qn_compute_finish(&compute, &client->pools, &command), "no room for a stream");
+    qn_compute_release(&compute);
+
+    struct qn_fence *fence =
+        qn_queue_submit(client->queue, &(struct qn_command){.compute = &command}, 1, NULL, 0);
+    require(fence && qn_fence_wait(fence, QN_WAIT_FOREVER), "the submission is refused");
+    qn_fence_unref(fence);
+    qn_command_pools_release(&client->pools);
+    return bo;
+}
+
+int main(int argc, char **argv)
+{
+    const char *which = getenv("QUINCE_DEVICE"), *mishap = argc > 2 ? argv[2] : "";
+    const size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
+    struct qn_reason why;
+    struct client client = {.device = qn_device_open(which ? which : "auto", &why), .noise = 1};
+    require(client.device, why.text);
+
+    struct qn_code_heap *heap = qn_code_heap_create(client.device);
+    struct qn_bo **bos = (struct qn_bo **)calloc(count, sizeof(*bos));
+    client.queue = qn_queue_create(client.device);
+    require(heap && bos && client.queue, "out of memory");
+    qn_command_pools_init(&client.pools, client.device);
+    client.copy = upload(heap, COPY("wait=6"));
+    client.hasty_copy = upload(heap, COPY(""));
+
+    for (size_t i = 0; i < count; i++) {
+        bool is_odd = i == count * 3 / 4;
+        if (is_odd && strcmp(mishap, "crash") == 0)
+            raise(SIGKILL);
+        bos[i] = submit(&client, is_odd ? mishap : "");
+    }
+
+    qn_queue_destroy(client.queue);
+    for (size_t i = 0; i < count; i++)
+        qn_bo_unref(bos[i]);
+    free((void *)bos);
+    qn_code_heap_destroy(heap);
+    qn_device_close(client.device);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,34 @@
+"""Traces that the tests here share."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+OBJECTS = Path(os.environ.get("QUINCE_OBJECTS", Path(__file__).parents[2] / "build/objects"))
+
+
+@pytest.fixture(scope="session")
+def objects():
+    return OBJECTS
+
+
+@pytest.fixture(scope="session")
+def busy_client(quince_path):
+    """Gives the command that runs busy_client.c, which lies outside the installed tree."""
+    return [OBJECTS / "tests/trace/busy-client"]
+
+
+@pytest.fixture(scope="session")
+def captured(quince, busy_client, tmp_path_factory):
+    """captured(*arguments) gives the path of a trace of the busy client."""
+    folder = tmp_path_factory.mktemp("traces")
+
+    def capture(*arguments):
+        path = folder / ("-".join(map(str, arguments)) + ".qtrace")
+        if not path.exists():
+            result = quince("capture", "-o", path, *busy_client, *arguments)
+            assert result.returncode == 0, result.stderr
+        return path
+
+    return capture

@@ -1,0 +1,9 @@
+test('trace/library',
+     executable('test_library', 'test_library.c', dependencies: [dep_qn_test, dep_qn_trace]))
+
+# The Python tests here capture these.
+executable('busy-client', 'busy_client.c', dependencies: [dep_qn_commands, dep_qn_isa])
+if get_option('gl')
+  executable('rings', '../../docs/examples/rings.c',
+             dependencies: [dependency('egl'), dependency('glesv2')])
+endif
