@@ -104,6 +104,17 @@ static bool check_texture(const struct qn_sampling *sampling, struct qn_report *
     return true;
 }
 
+/* Without a linear filter the legacy clamp is a clamp to the edge, which has faster kernels. */
+static void simplify_wraps(struct qn_sampling *sampling)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (sampling->sampler.wrap[axis] == QN_HW_WRAP_GL_CLAMP && !sampling->site.gather &&
+            sampling->sampler.magnify == QN_HW_FILTER_NEAREST &&
+            sampling->sampler.minify == QN_HW_FILTER_NEAREST)
+            sampling->sampler.wrap[axis] = QN_HW_WRAP_EDGE;
+    }
+}
+
 /* Works out once what every run would otherwise derive. */
 static void prepare(struct qn_sampling *sampling)
 {
@@ -126,6 +137,7 @@ static void prepare(struct qn_sampling *sampling)
         sampling->sampler.log2_anisotropy && !integer &&
         sampling->mode.lod != QN_TEX_LOD_EXPLICIT && sampling->mode.lod != QN_TEX_LOD_FETCH &&
         (view->dimension == QN_HW_DIMENSION_2D || view->dimension == QN_HW_DIMENSION_2D_ARRAY);
+    simplify_wraps(sampling);
     if (qn_dimension_is_cube(view->dimension)) {
         sampling->seamless = !sampling->sampler.non_seamless_cube;
         sampling->sampler.wrap[0] = sampling->sampler.wrap[1] = QN_HW_WRAP_EDGE;
