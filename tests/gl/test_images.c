@@ -15,11 +15,7 @@ static void compute(const char *declarations, const char *body, int width, int h
              "#extension GL_NV_image_formats : require\nlayout(local_size_x = 1) in; %s\n"
              "void main() { ivec3 at = ivec3(gl_GlobalInvocationID); %s }",
              declarations, body);
-    GLuint program = glCreateProgram(), shader = glCreateShader(GL_COMPUTE_SHADER);
-    glShaderSource(shader, 1, &(const char *){text}, NULL);
-    glCompileShader(shader);
-    glAttachShader(program, shader);
-    link_and_use(program);
+    use_compute_program(text);
     glDispatchCompute(width, height, depth);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
 }
@@ -160,8 +156,7 @@ GL_TEST(fragments_count_themselves_in_an_image)
 {
     GLuint texture = make_texture(GL_RGBA8, 1, 2, 1, NULL);
     glBindImageTexture(0, texture, 0, GL_FALSE, 0, GL_READ_WRITE, GL_R32UI);
-    use_program("#version 310 es\nin vec4 position; void main() { gl_Position = position; }",
-                "#version 310 es\n#extension GL_OES_shader_image_atomic : require\n" SOURCE(
+    use_es31_program("#version 310 es\n#extension GL_OES_shader_image_atomic : require\n" SOURCE(
         layout(r32ui) uniform highp uimage2D counts;
         void main() {
             imageAtomicAdd(counts, ivec2(0, 0), 1u);
