@@ -108,6 +108,8 @@ struct qn_fragment_values {
     float blend_constant[4];    /* Not clamped. */
     uint32_t sample_mask;       /* For qn_fragment_key.masks_samples. */
     float min_depth, max_depth; /* Depth that the shader writes is clamped to these. */
+    float sample_position[2];   /* In the pixel, for QN_SHADES_ONE_SAMPLE. */
+    uint32_t padding;
     uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX];    /* Rows; the top bit is the left pixel. */
     struct qn_image_values spilled[QN_MAX_ATTACHMENTS]; /* For qn_tile_format.spilled. */
     struct qn_line_stipple line_stipple;

@@ -172,6 +172,7 @@ struct qn_shader *qn_compile_fragment(const nir_shader *source, const struct qn_
     struct qn_lowering state = {0};
 
     NIR_PASS(_, nir, qn_nir_lower_pattern, &state, key);
+    NIR_PASS(_, nir, qn_nir_lower_sample_values, &state, key);
     lower_fragment_outputs(nir, &state, key);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, &state, key);

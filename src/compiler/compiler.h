@@ -96,6 +96,15 @@ enum qn_primitive_ids {
     QN_PRIMITIVE_IDS_ZERO,    /* All triangles are one polygon. */
 };
 
+/* What one invocation stands for in a tile of several samples. */
+enum qn_shading_rate {
+    QN_SHADES_PIXEL,
+    QN_SHADES_ALIASED_PIXEL, /* Multisampling is off, so the shader's sample mask is ignored. */
+    /* The only one in qn_fragment_values.sample_mask; needs `masks_samples`. The hardware runs a
+     * shader once for a pixel, so draw once for each sample. */
+    QN_SHADES_ONE_SAMPLE,
+};
+
 struct qn_fragment_key {
     struct qn_sampling_key sampling;
     struct qn_blend_key blend[QN_MAX_ATTACHMENTS];
@@ -108,7 +117,7 @@ struct qn_fragment_key {
     uint8_t pattern;           /* enum qn_pattern */
     uint8_t primitive_ids;     /* enum qn_primitive_ids */
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
-    uint8_t padding;
+    uint8_t rate;              /* enum qn_shading_rate */
 };
 
 #define QN_NO_ROOT UINT8_MAX

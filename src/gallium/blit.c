@@ -23,7 +23,8 @@ void qn_blitter_save(struct qn_context *context)
     util_blitter_save_blend(blitter, context->blend);
     util_blitter_save_depth_stencil_alpha(blitter, context->depth_stencil);
     util_blitter_save_stencil_ref(blitter, &context->stencil_reference);
-    util_blitter_save_sample_mask(blitter, context->fragment_values.sample_mask, 1);
+    util_blitter_save_sample_mask(blitter, context->fragment_values.sample_mask,
+                                  context->least_shaded_samples);
 }
 
 static struct pipe_viewport_state rectangle_viewport(int x1, int y1, int x2, int y2,

@@ -107,6 +107,7 @@ struct qn_context {
     const struct pipe_scissor_state *clear_scissor; /* while a scissored clear is drawn */
     struct pipe_stencil_ref stencil_reference;
     struct qn_fragment_values fragment_values;
+    unsigned least_shaded_samples; /* of a pixel; above 1, all are shaded */
 
     /* Transform feedback and queries. */
     struct pipe_stream_output_target *capture_targets[QN_MAX_CAPTURE_BUFFERS];
@@ -185,6 +186,7 @@ void qn_context_init_transfers(struct pipe_context *pipe);
 enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
 /* What the fragment shader must do for those. */
 enum qn_pattern qn_fragment_pattern(const struct qn_context *context);
+enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch);
 
 /* ---- shaders.c ---- */
 

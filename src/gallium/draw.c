@@ -190,18 +190,37 @@ static void record_draw(struct qn_batch *batch, enum mesa_prim mode, const struc
         qn_batch_store(batch, context->attachments_written);
 }
 
+/* Samples do not affect each other, so each may have all its primitives in turn. */
+static void record_samples(struct qn_batch *batch, enum mesa_prim mode, const struct qn_draw *draw)
+{
+    if (QN_LIKELY(qn_shading_rate(batch) != QN_SHADES_ONE_SAMPLE)) {
+        record_draw(batch, mode, draw);
+        return;
+    }
+
+    struct pipe_context *pipe = &batch->context->base;
+    struct qn_fragment_values *values = &batch->context->fragment_values;
+    const uint32_t allowed = values->sample_mask;
+    u_foreach_bit (sample, allowed & BITFIELD_MASK(batch->target.samples)) {
+        pipe->get_sample_position(pipe, batch->target.samples, sample, values->sample_position);
+        pipe->set_sample_mask(pipe, BITFIELD_BIT(sample));
+        record_draw(batch, mode, draw);
+    }
+    pipe->set_sample_mask(pipe, allowed);
+}
+
 void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw)
 {
     struct pipe_context *pipe = &batch->context->base;
     struct qn_rasterizer *both_faces = batch->context->rasterizer;
     draw->primitive = primitives[mode];
     if (QN_LIKELY(!both_faces->faces) || u_reduced_prim(mode) != MESA_PRIM_TRIANGLES) {
-        record_draw(batch, mode, draw);
+        record_samples(batch, mode, draw);
         return;
     }
     for (unsigned i = 0; i < QN_FACES; i++) {
         pipe->bind_rasterizer_state(pipe, &both_faces->faces[i]);
-        record_draw(batch, mode, draw);
+        record_samples(batch, mode, draw);
     }
     pipe->bind_rasterizer_state(pipe, both_faces);
 }

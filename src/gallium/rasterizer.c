@@ -83,6 +83,12 @@ static void set_polygon_stipple(struct pipe_context *pipe, const struct pipe_pol
     context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
 }
 
+static void set_min_samples(struct pipe_context *pipe, unsigned samples)
+{
+    qn_context(pipe)->least_shaded_samples = samples;
+    qn_context(pipe)->dirty |= QN_DIRTY_FRAGMENT_KEY;
+}
+
 /* Mesa passes clip planes to the vertex shader as uniforms. */
 static void set_clip_state(UNUSED struct pipe_context *pipe,
                            UNUSED const struct pipe_clip_state *planes)
@@ -113,11 +119,22 @@ enum qn_pattern qn_fragment_pattern(const struct qn_context *context)
     return QN_PATTERN_NONE;
 }
 
+enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch)
+{
+    const struct qn_context *context = batch->context;
+    if (batch->target.samples == 1)
+        return QN_SHADES_PIXEL;
+    if (!context->rasterizer->base.multisample)
+        return QN_SHADES_ALIASED_PIXEL;
+    return context->least_shaded_samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
+}
+
 void qn_context_init_rasterizer(struct pipe_context *pipe)
 {
     pipe->create_rasterizer_state = create_rasterizer;
     pipe->bind_rasterizer_state = bind_rasterizer;
     pipe->delete_rasterizer_state = delete_rasterizer;
     pipe->set_polygon_stipple = set_polygon_stipple;
+    pipe->set_min_samples = set_min_samples;
     pipe->set_clip_state = set_clip_state;
 }

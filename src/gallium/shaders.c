@@ -108,6 +108,7 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     if (context->primitive == MESA_PRIM_POINTS)
         key->point_coord_slots = (uint8_t)context->rasterizer->base.sprite_coord_enable;
     key->pattern = qn_fragment_pattern(context);
+    key->rate = qn_shading_rate(batch);
     key->facing_is_varying = context->rasterizer->draws_outlines;
 
     if (batch->target.samples > 1 && context->rasterizer->base.multisample) {

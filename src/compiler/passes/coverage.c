@@ -99,8 +99,9 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
                         const struct qn_fragment_key *key, const struct qn_outputs *outputs,
                         nir_def **live)
 {
+    bool multisamples = key->tile.samples > 1 && key->rate != QN_SHADES_ALIASED_PIXEL;
     nir_def *masks[] = {
-        key->tile.samples > 1 ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
+        multisamples ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
         key->masks_samples ? allowed_samples(b, state) : NULL,
         alpha_coverage(b, key, outputs),
     };
@@ -158,6 +159,8 @@ nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
         .live = nir_local_variable_create(impl, glsl_uint_type(), NULL),
     };
 
+    if (key->rate == QN_SHADES_ONE_SAMPLE)
+        coverage.covered = nir_iand(b, coverage.covered, allowed_samples(b, state));
     nir_store_var(b, coverage.live, coverage.covered, 1);
     nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &coverage);
     b->cursor = nir_after_impl(impl);

@@ -13,21 +13,28 @@ enum model {
     MODEL_COUNT,
 };
 
+enum place {
+    AT_CENTRE,
+    AT_CENTROID,
+    AT_SAMPLE,
+    PLACE_COUNT,
+};
+
 struct inputs {
     struct qn_lowering *state;
     const struct qn_fragment_key *key;
     /* Not 0 if read. A word that is read under two models is passed twice. */
     uint8_t coefficients[MODEL_COUNT][WORD_NAMES];
     unsigned primitive_id, depth, point_coord; /* Coefficient numbers. */
-    nir_def *centroid;                         /* NULL with one sample. */
-    nir_def *centre_w, *centroid_w;
+    nir_def *positions[PLACE_COUNT];           /* NULL for the centre, and for what falls on it. */
+    nir_def *w[PLACE_COUNT];
 };
 
 /* The components of an input that one instruction reads. */
 struct input {
     unsigned slot, first;
     enum model model;
-    bool at_centroid;
+    enum place place;
 };
 
 static void describe_interpolation(struct inputs *inputs, nir_intrinsic_instr *load,
@@ -35,8 +42,11 @@ static void describe_interpolation(struct inputs *inputs, nir_intrinsic_instr *l
 {
     nir_intrinsic_instr *position = nir_src_as_intrinsic(load->src[0]);
 
-    input->at_centroid = position->intrinsic == nir_intrinsic_load_barycentric_centroid;
-    if (!input->at_centroid && position->intrinsic != nir_intrinsic_load_barycentric_pixel)
+    if (position->intrinsic == nir_intrinsic_load_barycentric_centroid)
+        input->place = AT_CENTROID;
+    else if (position->intrinsic == nir_intrinsic_load_barycentric_sample)
+        input->place = AT_SAMPLE;
+    else if (position->intrinsic != nir_intrinsic_load_barycentric_pixel)
         qn_lowering_fail(inputs->state, "interpolation at a sample or an offset is not supported");
     input->model = nir_intrinsic_interp_mode(position) == INTERP_MODE_NOPERSPECTIVE ? MODEL_LINEAR
                                                                                     : MODEL_SMOOTH;
@@ -147,16 +157,15 @@ static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const 
                              unsigned component)
 {
     unsigned coefficient = inputs->coefficients[input->model][4 * input->slot + component];
-    nir_def *position = input->at_centroid ? inputs->centroid : NULL;
 
     if (input->model == MODEL_FLAT)
         return load_flat(b, coefficient);
 
-    nir_def *value = qn_nir_interpolate(b, coefficient, position);
+    nir_def *value = qn_nir_interpolate(b, coefficient, inputs->positions[input->place]);
 
     if (input->model == MODEL_LINEAR)
         return value;
-    return qn_nir_project(b, coefficient, value, position ? inputs->centroid_w : inputs->centre_w);
+    return qn_nir_project(b, coefficient, value, inputs->w[input->place]);
 }
 
 static nir_def *load_primitive_id(nir_builder *b, const struct inputs *inputs)
@@ -175,17 +184,31 @@ static nir_def *load_primitive_id(nir_builder *b, const struct inputs *inputs)
     }
 }
 
+static nir_def *load_fragment_coordinate(nir_builder *b, const struct inputs *inputs,
+                                         unsigned component)
+{
+    nir_def *sample = inputs->positions[AT_SAMPLE];
+
+    if (component >= 2)
+        return qn_nir_interpolate(b, component == 2 ? inputs->depth : INVERSE_W_COEFFICIENT,
+                                  sample);
+
+    nir_def *in_pixel = sample ? nir_channel(b, qn_nir_shaded_position(b, inputs->state), component)
+                               : nir_imm_float(b, 0.5f);
+
+    return nir_fadd(b, nir_u2f32(b, nir_channel(b, qn_nir_pixel(b), component)), in_pixel);
+}
+
 static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
                                const struct input *input, unsigned component)
 {
     switch (input->slot) {
     case VARYING_SLOT_POS:
-        if (component < 2)
-            return nir_fadd_imm(b, nir_u2f32(b, nir_channel(b, qn_nir_pixel(b), component)), 0.5);
-        return qn_nir_interpolate(b, component == 2 ? inputs->depth : INVERSE_W_COEFFICIENT, NULL);
+        return load_fragment_coordinate(b, inputs, component);
     case VARYING_SLOT_PNTC:
         if (component < 2)
-            return qn_nir_interpolate(b, inputs->point_coord + component, NULL);
+            return qn_nir_interpolate(b, inputs->point_coord + component,
+                                      inputs->positions[AT_SAMPLE]);
         return nir_imm_float(b, component == 3 ? 1.0f : 0.0f);
     case VARYING_SLOT_PRIMITIVE_ID:
         return load_primitive_id(b, inputs);
@@ -250,11 +273,15 @@ bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
     nir_shader_intrinsics_pass(nir, note_input, nir_metadata_all, &inputs);
     assign_coefficients(&inputs);
 
-    inputs.centre_w = nir_frcp(&b, qn_nir_interpolate(&b, INVERSE_W_COEFFICIENT, NULL));
-    if (key->tile.samples > 1) {
-        inputs.centroid = qn_nir_centroid_position(&b);
-        inputs.centroid_w =
-            nir_frcp(&b, qn_nir_interpolate(&b, INVERSE_W_COEFFICIENT, inputs.centroid));
+    if (key->tile.samples > 1)
+        inputs.positions[AT_CENTROID] = qn_nir_centroid_position(&b);
+    if (key->rate == QN_SHADES_ONE_SAMPLE)
+        inputs.positions[AT_SAMPLE] = qn_nir_sample_position(&b, qn_nir_shaded_sample(&b, state));
+    for (unsigned i = 0; i < PLACE_COUNT; i++) {
+        inputs.w[i] =
+            i == AT_CENTRE || inputs.positions[i]
+                ? nir_frcp(&b, qn_nir_interpolate(&b, INVERSE_W_COEFFICIENT, inputs.positions[i]))
+                : inputs.w[AT_CENTRE];
     }
     nir_shader_intrinsics_pass(nir, lower_input, nir_metadata_control_flow, &inputs);
     nir_metadata_preserve(impl, nir_metadata_control_flow);

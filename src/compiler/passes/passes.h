@@ -89,6 +89,12 @@ bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
 bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key);
 
+bool qn_nir_lower_sample_values(nir_shader *nir, struct qn_lowering *state,
+                                const struct qn_fragment_key *key);
+/* For QN_SHADES_ONE_SAMPLE: its number, and where it is in the pixel. */
+nir_def *qn_nir_shaded_sample(nir_builder *b, struct qn_lowering *state);
+nir_def *qn_nir_shaded_position(nir_builder *b, struct qn_lowering *state);
+
 /* Kills and tests samples. Returns the mask of those that survive, valid at the shader's end. */
 nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
                                const struct qn_fragment_key *key, const struct qn_outputs *outputs);
