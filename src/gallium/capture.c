@@ -22,8 +22,8 @@ static struct pipe_stream_output_target *create_target(struct pipe_context *pipe
     struct qn_capture_target *target = calloc(1, sizeof(*target));
     if (!target)
         return NULL;
-    target->counter =
-        qn_bo_create(qn_screen(pipe->screen)->device, sizeof(uint32_t), QN_WINDOW_GENERAL, 0);
+    target->counter = qn_bo_create(qn_screen(pipe->screen)->device, sizeof(uint32_t),
+                                   QN_WINDOW_GENERAL, QN_BO_ZEROED);
     if (!target->counter) {
         free(target);
         return NULL;

@@ -43,11 +43,16 @@ static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_s
     return NULL;
 }
 
-/* ---- The encoder, whose driver is a batch ---- */
+/* ---- The encoder ---- */
 
-static struct qn_span allocate(void *batch, uint64_t size_B)
+struct recording {
+    struct qn_batch *batch;
+    bool is_dropped; /* A shader did not compile, so the rest would read what nothing wrote. */
+};
+
+static struct qn_span allocate(void *driver, uint64_t size_B)
 {
-    return qn_batch_scratch(batch, size_B);
+    return qn_batch_scratch(((struct recording *)driver)->batch, size_B);
 }
 
 static struct qn_grid grid_at(uint64_t address)
@@ -55,10 +60,13 @@ static struct qn_grid grid_at(uint64_t address)
     return address ? (struct qn_grid){.sizes_address = address} : qn_grid_1d(QN_GROUP_THREADS);
 }
 
-static void run_kernel(void *batch, const struct qn_builtin *kernel, uint64_t variant,
+static void run_kernel(void *driver, const struct qn_builtin *kernel, uint64_t variant,
                        const struct qn_geometry_values *values, uint64_t grid_address)
 {
-    qn_batch_run_builtin(batch, kernel, variant, values, sizeof(*values), grid_at(grid_address));
+    const struct recording *recording = driver;
+    if (!recording->is_dropped)
+        qn_batch_run_builtin(recording->batch, kernel, variant, values, sizeof(*values),
+                             grid_at(grid_address));
 }
 
 static struct qn_stage_state reader_stage(const struct qn_context *context,
@@ -93,7 +101,8 @@ static void find_stage(struct qn_batch *batch, struct qn_geometry_values *values
 static void run_shader(void *driver, const struct qn_geometry_variant *variant,
                        struct qn_geometry_values *values, uint64_t grid_address)
 {
-    struct qn_batch *batch = driver;
+    struct recording *recording = driver;
+    struct qn_batch *batch = recording->batch;
     struct qn_program_key key;
     struct qn_stage_state stage;
     qn_program_key_init(&key, QN_PROGRAM_GEOMETRY);
@@ -103,12 +112,10 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
 
     stage.program = qn_source_program(batch->context->screen, stage.source, &key);
     stage.dirty = QN_STAGE_DIRTY_ALL;
-    if (stage.program) {
+    recording->is_dropped |= !stage.program;
+    if (!recording->is_dropped)
         qn_batch_dispatch(batch, stage.program, qn_bind_stage(batch, &stage, values),
                           grid_at(grid_address));
-    } else {
-        batch->out_of_memory = true; /* The later kernels would read what nothing wrote. */
-    }
 }
 
 /* ---- Draws ---- */
@@ -211,10 +218,11 @@ static void rasterise_emitted(struct qn_batch *batch, const struct qn_geometry_h
 static void encode_and_draw(const struct qn_geometry_encoder *encoder,
                             const struct qn_geometry_request *request, struct qn_draw draw)
 {
-    struct qn_batch *batch = encoder->driver;
+    const struct recording *recording = encoder->driver;
+    struct qn_batch *batch = recording->batch;
     struct qn_geometry_draw result;
     if (batch->out_of_memory || !qn_geometry_encode(encoder, request, &result) ||
-        !request->rasterises)
+        recording->is_dropped || !request->rasterises)
         return;
 
     if (result.arguments_address != request->draw.arguments_address) {
@@ -254,7 +262,8 @@ void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_in
     if (!batch)
         return;
 
-    const struct qn_geometry_encoder encoder = {batch, allocate, run_kernel, run_shader,
+    struct recording recording = {.batch = batch};
+    const struct qn_geometry_encoder encoder = {&recording, allocate, run_kernel, run_shader,
                                                 qn_batch_reserve_heap(batch, need_B)};
     struct qn_draw draw = qn_describe_draw(batch, info, captured ? NULL : indirect, range);
     if (captured) {

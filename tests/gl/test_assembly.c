@@ -178,6 +178,9 @@ static void check_all_topologies(bool has_shader)
             continue; /* Mesa refuses to capture these. */
         draw = (struct draw){.topology = &topologies[i], .has_shader = has_shader};
         use_copying_program(&draw);
+        /* The order of a primitive with adjacency does not depend on this. */
+        glProvokingVertex(topologies[i].corners > 3 ? GL_FIRST_VERTEX_CONVENTION
+                                                    : GL_LAST_VERTEX_CONVENTION);
         for (int round = 0; round < 8; round++) {
             draw.index_size_B = round < 2 ? 0 : 1 << (i + has_shader) % 3;
             randomise(&draw, round % 4 == 0, &seed);

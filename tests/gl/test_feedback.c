@@ -85,3 +85,36 @@ GL_TEST(feedback_is_read_by_the_next_draw)
     }
     expect_buffer(buffers[0], (int32_t[]){0, 15, 30}, sizeof(int32_t[3]));
 }
+
+CORE_GL_TEST(feedback_interleaves_in_two_buffers_and_skips)
+{
+    static const char *const names[] = {"first", "gl_SkipComponents1", "gl_NextBuffer",
+                                        "gl_SkipComponents1", "second"};
+    GLuint program = attach_shaders(identities, no_colour);
+    glTransformFeedbackVaryings(program, 5, names, GL_INTERLEAVED_ATTRIBS);
+    link_and_use(program);
+    GLuint firsts = make_capture_buffer(0, 6), seconds = make_capture_buffer(1, 5);
+    glBeginTransformFeedback(GL_POINTS);
+    glDrawArrays(GL_POINTS, 1, 3);
+    glEndTransformFeedback();
+    expect_buffer(firsts, (int32_t[]){1, 0, 2, 0, 0, 0}, sizeof(int32_t[6]));
+    expect_buffer(seconds, (int32_t[]){0, 100, 0, 100, 0}, sizeof(int32_t[5]));
+}
+
+GL_TEST(feedback_does_not_overtake_a_draw_that_reads_its_buffer)
+{
+    const GLuint buffer = make_buffer(GL_ARRAY_BUFFER, (float[]){0, 1, 0, 1}, sizeof(float[4]));
+    use_attribute_program();
+    glVertexAttribPointer(1, 4, GL_FLOAT, GL_FALSE, 0, NULL);
+    fill_viewport();
+    glDisableVertexAttribArray(1);
+
+    use_capturing_program(identities, GL_INTERLEAVED_ATTRIBS, 2);
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer);
+    glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
+    glBeginTransformFeedback(GL_POINTS);
+    glDrawArrays(GL_POINTS, 0, 2);
+    glEndTransformFeedback();
+    expect_all(GREEN);
+    expect_buffer(buffer, (int32_t[]){0, 100, 1, 100}, sizeof(int32_t[4]));
+}

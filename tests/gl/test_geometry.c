@@ -163,6 +163,72 @@ CORE_GL_TEST(a_geometry_shader_clips)
     expect_rectangle(0, SIZE / 2, SIZE, SIZE / 2, WHITE);
 }
 
+/* Neither shader has a uniform of its own, and the plane is enabled after the first draw. */
+COMPATIBILITY_GL_TEST(user_planes_clip_the_last_stage)
+{
+    static const char *const geometry_sources[] = {NULL, GLSL330(
+        layout(triangles) in;
+        layout(triangle_strip, max_vertices = 3) out;
+        void main() {
+            for (int i = 0; i < 3; i++) { gl_Position = gl_in[i].gl_Position; EmitVertex(); }
+        })};
+    glClipPlane(GL_CLIP_PLANE5, (GLdouble[]){0, 1, 0, 0});
+    for (int i = 0; i < 2; i++) {
+        use_geometry_program(strip_of_columns, geometry_sources[i],
+                             GLSL330(out vec4 result; void main() { result = vec4(1); }), NULL);
+        glDisable(GL_CLIP_PLANE5);
+        glDrawArrays(GL_TRIANGLE_STRIP, 0, 6);
+        expect_all(WHITE);
+        clear_to(BLANK);
+        glEnable(GL_CLIP_PLANE5);
+        glDrawArrays(GL_TRIANGLE_STRIP, 0, 6);
+        expect_rectangle(0, 0, SIZE, SIZE / 2, BLANK);
+        expect_rectangle(0, SIZE / 2, SIZE, SIZE / 2, WHITE);
+    }
+}
+
+CORE_GL_TEST(a_separate_geometry_shader_reads_by_location)
+{
+#define SEPARATE(...)                                                                              \
+    &(const char *)                                                                                \
+    {                                                                                              \
+        "#version 330\n#extension GL_ARB_separate_shader_objects : require\n" #__VA_ARGS__         \
+    }
+    const GLuint vertex =
+        glCreateShaderProgramv(GL_VERTEX_SHADER, 1,
+                               SEPARATE(layout(location = 0) out vec4 unread;
+                                        layout(location = 5) out vec4 colour; void main() {
+                                            unread = vec4(1, 0, 0, 1);
+                                            colour = vec4(0, 1, 0, 1);
+                                        }));
+    const GLuint geometry = glCreateShaderProgramv(
+        GL_GEOMETRY_SHADER, 1,
+        SEPARATE(
+            layout(points) in; layout(triangle_strip, max_vertices = 3) out;
+            layout(location = 5) in vec4 colour[]; layout(location = 1) out vec4 unread;
+            layout(location = 3) out vec4 shade; out gl_PerVertex { vec4 gl_Position; };
+            void main() {
+                for (int i = 0; i < 3; i++) {
+                    gl_Position = vec4(i % 2 * 4 - 1, i / 2 * 4 - 1, 0, 1);
+                    unread = vec4(1);
+                    shade = colour[0];
+                    EmitVertex();
+                }
+            }));
+    const GLuint fragment =
+        glCreateShaderProgramv(GL_FRAGMENT_SHADER, 1,
+                               SEPARATE(layout(location = 3) in vec4 shade; out vec4 result;
+                                        void main() { result = shade; }));
+    GLuint pipeline;
+    glGenProgramPipelines(1, &pipeline);
+    glBindProgramPipeline(pipeline);
+    glUseProgramStages(pipeline, GL_VERTEX_SHADER_BIT, vertex);
+    glUseProgramStages(pipeline, GL_GEOMETRY_SHADER_BIT, geometry);
+    glUseProgramStages(pipeline, GL_FRAGMENT_SHADER_BIT, fragment);
+    glDrawArrays(GL_POINTS, 0, 1);
+    expect_all(GREEN);
+}
+
 static uint32_t lower_and_upper_triangles(int x, int y)
 {
     return RGBA(2 * (2 * x + 1) * 4 + (2 * y + 1) > 2 * SIZE ? 1 : 0, 0, 0, 255);
