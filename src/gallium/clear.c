@@ -1,5 +1,6 @@
 /* Clears and invalidation: both change what a render pass loads and stores. */
 #include "gallium/attachments.h"
+#include "gallium/formats.h"
 #include "gallium/resource.h"
 #include "util/u_blitter.h"
 #include "util/u_framebuffer.h"
@@ -65,21 +66,21 @@ static void clear_target(struct qn_context *context, uint32_t attachments,
     context->clear_scissor = NULL;
 }
 
-/* Clears one layer of one attachment, in a pass of its own. */
-static void clear_layer(struct qn_context *context, const struct pipe_surface *surface,
-                        unsigned layer, uint32_t attachments, const struct clear *clear)
+/* Clears one layer of an image, in a pass of its own. */
+static void clear_layer(struct qn_context *context, const struct pipe_surface *view, unsigned layer,
+                        uint32_t attachments, const struct clear *clear)
 {
     struct pipe_context *pipe = &context->base;
-    struct pipe_surface template = *surface;
-    template.u.tex.first_layer = template.u.tex.last_layer = surface->u.tex.first_layer + layer;
-    struct pipe_surface *single = pipe->create_surface(pipe, surface->texture, &template);
+    struct pipe_surface template = *view;
+    template.u.tex.first_layer = template.u.tex.last_layer = layer;
+    struct pipe_surface *single = pipe->create_surface(pipe, view->texture, &template);
     if (!single)
         return;
 
     bool is_colour = attachments & QN_COLOUR_ATTACHMENTS;
     const struct pipe_framebuffer_state alone = {
-        .width = context->framebuffer.width,
-        .height = context->framebuffer.height,
+        .width = view->width,
+        .height = view->height,
         .nr_cbufs = is_colour,
         .cbufs = {is_colour ? single : NULL},
         .zsbuf = is_colour ? NULL : single,
@@ -99,9 +100,46 @@ static void clear_surplus_layers(struct qn_context *context, const struct pipe_s
 {
     if (!surface || !attachments || qn_surface_layers(surface) == 1)
         return;
-    for (unsigned layer = qn_describe_target(&context->framebuffer).layers;
-         layer < qn_surface_layers(surface); layer++)
-        clear_layer(context, surface, layer, attachments, clear);
+    const struct qn_target target = qn_describe_target(&context->framebuffer);
+    struct pipe_surface view = *surface;
+    view.width = target.width_px;
+    view.height = target.height_px;
+    for (unsigned i = target.layers; i < qn_surface_layers(surface); i++)
+        clear_layer(context, &view, surface->u.tex.first_layer + i, attachments, clear);
+}
+
+/* The CPU cannot map a multisampled image. `texel` is in the image's format. */
+static void clear_texture(struct pipe_context *pipe, struct pipe_resource *image, unsigned level,
+                          const struct pipe_box *box, const void *texel)
+{
+    if (image->nr_samples <= 1) {
+        util_clear_texture_sw(pipe, image, level, box, texel);
+        return;
+    }
+
+    const struct pipe_surface view = {
+        .texture = image,
+        .format = util_format_linear(image->format),
+        .width = image->width0,
+        .height = image->height0,
+    };
+    bool is_colour = !util_format_is_depth_or_stencil(view.format);
+    union pipe_color_union colour = {0};
+    float depth = 0;
+    uint8_t stencil = 0;
+    if (is_colour)
+        util_format_unpack_rgba(view.format, colour.ui, texel, 1);
+    if (qn_format_has_depth(view.format))
+        util_format_unpack_z_float(view.format, &depth, texel, 1);
+    if (qn_format_has_stencil(view.format))
+        util_format_unpack_s_8uint(view.format, &stencil, texel, 1);
+
+    const struct pipe_scissor_state scissor = {box->x, box->y, box->x + box->width,
+                                               box->y + box->height};
+    const struct clear clear = {&scissor, &colour, depth, stencil};
+    uint32_t attachments = is_colour ? BITFIELD_BIT(0) : QN_DEPTH_BIT | QN_STENCIL_BIT;
+    for (int layer = box->z; layer < box->z + box->depth; layer++)
+        clear_layer(qn_context(pipe), &view, layer, attachments, &clear);
 }
 
 static void clear_buffers(struct pipe_context *pipe, unsigned buffers,
@@ -152,6 +190,6 @@ static void invalidate_resource(struct pipe_context *pipe, struct pipe_resource 
 void qn_context_init_clears(struct pipe_context *pipe)
 {
     pipe->clear = clear_buffers;
-    pipe->clear_texture = util_clear_texture_sw;
+    pipe->clear_texture = clear_texture;
     pipe->invalidate_resource = invalidate_resource;
 }
