@@ -76,6 +76,11 @@ def test_expectations_match_names_or_messages_and_need_a_reason(conformance):
     assert "expected.txt:1" in result.stderr
 
 
+def test_a_section_holds_only_for_its_suites(conformance):
+    lines = "[piglit*]\nFail a.fail  # elsewhere\n [ EGL, gles? ]\r\nNotSupported a.skip  # here\n"
+    assert unexpected(conformance(["fail", "skip"], expectations=lines)) == {"a.fail": "Fail"}
+
+
 def test_shards_cover_the_list_once_and_a_second_run_resumes(conformance, tmp_path):
     cases = [f"case{number}" for number in range(7)]
     for options in (["--shard=1/2"], ["--shard=2/2"], []):

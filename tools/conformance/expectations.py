@@ -9,10 +9,12 @@ from tools.conformance.results import GOOD, Result
 from tools.renderer import ToolError
 
 LINE = re.compile(r"(\w+)\s+(\S.*?)\s+#\s*(\S.*)")
+SECTION = re.compile(r"\[\s*([^\]\s][^\]]*)\]\s*(#.*)?")
 
 
 @dataclass(frozen=True)
 class Expectation:
+    suites: tuple[str, ...]
     status: str
     pattern: str
     reason: str
@@ -21,6 +23,8 @@ class Expectation:
         """A pattern in quotes matches the suite's message; any other, the case's name."""
         if result.status.lower() != self.status.lower():
             return False
+        if not any(fnmatchcase(result.suite, suite) for suite in self.suites):
+            return False
         if self.pattern.startswith('"'):
             return fnmatchcase(result.detail, self.pattern.strip('"'))
         return fnmatchcase(result.case, self.pattern)
@@ -28,13 +32,17 @@ class Expectation:
 
 def load(path: Path) -> list[Expectation]:
     expectations = []
+    suites: tuple[str, ...] = ("*",)
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
+        if section := SECTION.fullmatch(line.strip()):
+            suites = tuple(section[1].lower().replace(",", " ").split())
+            continue
         match = LINE.fullmatch(line.strip())
         if not match:
-            raise ToolError(f"{path}:{number}: expected 'STATUS PATTERN  # reason'")
-        expectations.append(Expectation(*match.groups()))
+            raise ToolError(f"{path}:{number}: expected 'STATUS PATTERN  # reason' or '[SUITES]'")
+        expectations.append(Expectation(suites, *match.groups()))
     return expectations
 
 
