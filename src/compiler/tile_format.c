@@ -284,15 +284,12 @@ static nir_def *absent_channel(nir_builder *b, const struct form *form, enum pip
     return form->encoding == ENCODING_INTEGER ? nir_imm_int(b, 1) : nir_imm_float(b, 1.0f);
 }
 
-nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
-                             nir_def *sample_mask)
+static nir_def *unpack_colour(nir_builder *b, enum pipe_format format, nir_def *const *words)
 {
     const struct util_format_description *desc = util_format_description(format);
     struct form form = describe(format);
-    nir_def *words[4] = {0}, *rgba[4];
+    nir_def *rgba[4];
 
-    for (unsigned i = 0; i < word_count(&form); i++)
-        words[i] = qn_nir_load_tile(b, offset_B / 4 + i, sample_mask);
     for (unsigned i = 0; i < 4; i++) {
         rgba[i] = desc->swizzle[i] <= PIPE_SWIZZLE_W
                       ? unpack_channel(b, &form, words, first_reader(desc, i))
@@ -301,28 +298,44 @@ nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned o
     return nir_vec(b, rgba, 4);
 }
 
-nir_def *qn_colour_as_read_back(nir_builder *b, enum pipe_format format, nir_def *rgba)
+static nir_def *pack_colour(nir_builder *b, enum pipe_format format, nir_def *rgba)
 {
     const struct util_format_description *desc = util_format_description(format);
     struct form form = describe(format);
-    nir_def *channels[4];
 
     for (unsigned i = 0; i < 4; i++) {
-        channels[i] = desc->swizzle[i] <= PIPE_SWIZZLE_W
-                          ? nir_channel(b, rgba, first_reader(desc, i))
-                          : absent_channel(b, &form, desc->swizzle[i]);
+        if (desc->swizzle[i] > PIPE_SWIZZLE_W)
+            rgba = nir_vector_insert_imm(b, rgba, absent_channel(b, &form, desc->swizzle[i]), i);
     }
-    return nir_vec(b, channels, 4);
+    return pack(b, &form, rgba);
+}
+
+nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
+                             nir_def *sample_mask)
+{
+    nir_def *words[4] = {0};
+
+    for (unsigned i = 0; i < qn_tile_word_count(format); i++)
+        words[i] = qn_nir_load_tile(b, offset_B / 4 + i, sample_mask);
+    return unpack_colour(b, format, words);
 }
 
 void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
                           nir_def *sample_mask, nir_def *rgba)
 {
-    struct form form = describe(format);
-    nir_def *words = pack(b, &form, qn_colour_as_read_back(b, format, rgba));
+    nir_def *words = pack_colour(b, format, rgba);
 
-    for (unsigned i = 0; i < word_count(&form); i++)
+    for (unsigned i = 0; i < qn_tile_word_count(format); i++)
         qn_nir_store_tile(b, offset_B / 4 + i, sample_mask, nir_channel(b, words, i));
+}
+
+nir_def *qn_tile_round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba)
+{
+    nir_def *packed = pack_colour(b, format, rgba), *words[4] = {0};
+
+    for (unsigned i = 0; i < qn_tile_word_count(format); i++)
+        words[i] = nir_channel(b, packed, i);
+    return unpack_colour(b, format, words);
 }
 
 /* On the host */

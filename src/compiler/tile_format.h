@@ -20,6 +20,5 @@ nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned o
 void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
                           nir_def *sample_mask, nir_def *rgba);
 
-/* Replaces the channels that the format lacks, or shares with an earlier one, by what they read as.
- */
-nir_def *qn_colour_as_read_back(nir_builder *b, enum pipe_format format, nir_def *rgba);
+/* What a load from the tile would give after a store of `rgba`. */
+nir_def *qn_tile_round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba);

@@ -54,6 +54,19 @@ static void add_texture_coordinates(float vertices[3][2][4], enum blitter_attrib
     }
 }
 
+/* Cuts one axis of a blit to the framebuffer, since a viewport of any size would lose precision. */
+static void cut_to_size(int *start, int *end, unsigned size, float *source_start, float *source_end)
+{
+    const double length = (double)*end - *start, first = *source_start, last = *source_end;
+    const int cut[2] = {CLAMP(*start, 0, (int)size), CLAMP(*end, 0, (int)size)};
+    if (cut[0] != *start && length > 0)
+        *source_start = (float)(first + (last - first) * (((double)cut[0] - *start) / length));
+    if (cut[1] != *end && length > 0)
+        *source_end = (float)(first + (last - first) * (((double)cut[1] - *start) / length));
+    *start = cut[0];
+    *end = cut[1];
+}
+
 /* Draws one triangle, cut by the viewport. Two would round their texture coordinates differently,
  * and leave a seam. A clear's depth comes from the viewport too, which keeps it exact. */
 static void draw_rectangle(struct blitter_context *blitter, void *vertex_layout,
@@ -64,6 +77,13 @@ static void draw_rectangle(struct blitter_context *blitter, void *vertex_layout,
     struct pipe_context *pipe = blitter->pipe;
     const struct pipe_scissor_state *scissor = qn_context(pipe)->clear_scissor;
     bool samples = type >= UTIL_BLITTER_ATTRIB_TEXCOORD_XY;
+    union blitter_attrib cut = {0};
+    if (samples) {
+        const struct pipe_framebuffer_state *framebuffer = &qn_context(pipe)->framebuffer;
+        cut = *source;
+        cut_to_size(&x1, &x2, framebuffer->width, &cut.texcoord.x1, &cut.texcoord.x2);
+        cut_to_size(&y1, &y2, framebuffer->height, &cut.texcoord.y1, &cut.texcoord.y2);
+    }
     const struct pipe_viewport_state viewport =
         scissor ? rectangle_viewport(scissor->minx, scissor->miny, scissor->maxx, scissor->maxy,
                                      depth, depth)
@@ -71,7 +91,7 @@ static void draw_rectangle(struct blitter_context *blitter, void *vertex_layout,
 
     float vertices[3][2][4] = {{{-1, -1, 0, 1}}, {{3, -1, 0, 1}}, {{-1, 3, 0, 1}}};
     if (samples)
-        add_texture_coordinates(vertices, type, source);
+        add_texture_coordinates(vertices, type, &cut);
     struct pipe_vertex_buffer buffer = {0};
     u_upload_data(pipe->stream_uploader, 0, sizeof(vertices), sizeof(float), vertices,
                   &buffer.buffer_offset, &buffer.buffer.resource);

@@ -120,7 +120,6 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->alpha_test = false;
     caps->two_sided_color = false;
     caps->clip_planes = 0;
-    caps->texrect = false;
     caps->vertex_color_unclamped = true;
 }
 

@@ -236,3 +236,73 @@ CORE_GL_TEST(a_framebuffer_without_attachments_counts_its_samples)
         assert_int_equal(passed, WIDTH * HEIGHT * samples);
     }
 }
+
+CORE_GL_TEST(a_multisample_texture_is_cleared_in_part)
+{
+    GLuint texture = make_one_target();
+    draw_with_edge_at(168);
+    glClearTexSubImage(texture, 0, 0, 0, 0, 11, 8, 1, GL_RGBA, GL_UNSIGNED_BYTE,
+                       &(uint32_t){WHITE});
+    expect_samples(&texture, 1, whole_pixels_below_samples);
+}
+
+GL_TEST(a_blit_may_reach_far_past_both_framebuffers)
+{
+    GLuint source = make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
+    clear_to(BLUE);
+    use_colour_program();
+    set_colour(GREEN);
+    draw_rectangle(0, 0, 9, SIZE, 0);
+
+    GLuint destination = make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
+    for (int scaled = 0; scaled < 2; scaled++) {
+        int reach = scaled ? SIZE : INT32_MAX;
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, source);
+        glBlitFramebuffer(0, 0, reach, reach, 0, 0, INT32_MAX, INT32_MAX, GL_COLOR_BUFFER_BIT,
+                          GL_NEAREST);
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, destination);
+        expect_rectangle(0, 0, 9, SIZE, GREEN);
+        expect_rectangle(9, 0, SIZE - 9, SIZE, scaled ? GREEN : BLUE);
+    }
+}
+
+CORE_GL_TEST(signed_blending_clamps_its_inputs_but_not_their_complements)
+{
+    int8_t pixel[4];
+    make_texture_framebuffer(make_texture(GL_RGBA8_SNORM, 1, SIZE, SIZE, NULL), 0);
+    use_colour_program();
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE_MINUS_CONSTANT_COLOR, GL_ZERO);
+    glBlendColor(-1, -3, 0.5f, 2);
+    glUniform4f(uniform("colour"), 20.0f / 127, -30.0f / 127, 9, 1);
+    fill_viewport();
+    glClampColor(GL_CLAMP_READ_COLOR, GL_FALSE);
+    glReadPixels(0, 0, 1, 1, GL_RGBA, GL_BYTE, pixel);
+    assert_memory_equal(pixel, ((int8_t[]){40, -60, 64, 0}), sizeof(pixel));
+}
+
+static uint32_t own_column(int x, int y)
+{
+    (void)y;
+    return RGBA(x, 0, 0, 255);
+}
+
+CORE_GL_TEST(whole_coordinates_name_the_texels_of_a_rectangle)
+{
+    uint32_t row[SIZE];
+    for (int x = 0; x < SIZE; x++)
+        row[x] = own_column(x, 0);
+    use_program(NULL,
+                GLSL330(
+        uniform sampler2DRect image;
+        out vec4 result;
+        void main() { result = texture(image, vec2(floor(gl_FragCoord.x), 0)); }));
+    glTexParameteri(GL_TEXTURE_RECTANGLE, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_RECTANGLE, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    for (int width = 40; width <= SIZE; width++) {
+        glTexImage2D(GL_TEXTURE_RECTANGLE, 0, GL_RGBA8, width, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                     row);
+        fill_viewport();
+        expect_picture(width, 1, own_column, 0);
+    }
+}

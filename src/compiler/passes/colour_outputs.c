@@ -33,6 +33,19 @@ static bool is_written(const struct qn_outputs *outputs, unsigned slot)
     return values[0] || values[1] || values[2] || values[3];
 }
 
+/* For a signed normalised format, nir_lower_blend would cut a factor of 1 - x off at 1. Desktop
+ * GPUs let it reach 2. So the blend is done as for floats, on inputs that are clamped here. */
+static bool blends_signed(const struct qn_fragment_key *key, unsigned attachment)
+{
+    return key->blend[attachment].enabled && !key->logic_op_enabled &&
+           util_format_is_snorm(key->tile.formats[attachment]);
+}
+
+static nir_def *clamp_signed(nir_builder *b, nir_def *rgba)
+{
+    return nir_fclamp(b, rgba, nir_imm_float(b, -1.0f), nir_imm_float(b, 1.0f));
+}
+
 static void store_colour(nir_builder *b, const struct colours *colours,
                          const struct qn_outputs *outputs, unsigned slot, unsigned samples)
 {
@@ -50,7 +63,12 @@ static void store_colour(nir_builder *b, const struct colours *colours,
         rgba[i] = outputs->values[slot][i] ? outputs->values[slot][i] : nir_imm_int(b, 0);
     if (!is_integer && (colours->key->alpha_to_one || !outputs->values[slot][3]))
         rgba[3] = nir_imm_float(b, 1.0f);
-    nir_store_output(b, nir_vec(b, rgba, 4), nir_imm_int(b, 0), .base = samples,
+
+    nir_def *colour = nir_vec(b, rgba, 4);
+
+    if (blends_signed(colours->key, attachment))
+        colour = clamp_signed(b, colour);
+    nir_store_output(b, colour, nir_imm_int(b, 0), .base = samples,
                      .src_type = is_integer ? nir_type_uint32 : nir_type_float32,
                      .io_semantics = semantics);
 }
@@ -85,7 +103,9 @@ static void store_attachment(nir_builder *b, struct colours *colours,
     unsigned mask = (blend->write_mask | ~present_channels(format)) & ALL_CHANNELS;
     unsigned slot = FRAG_RESULT_DATA0 + attachment;
 
-    colours->blend.format[attachment] = qn_tile_blend_format(format);
+    colours->blend.format[attachment] = blends_signed(key, attachment)
+                                            ? PIPE_FORMAT_R32G32B32A32_FLOAT
+                                            : qn_tile_blend_format(format);
     colours->blend.rt[attachment] = (nir_lower_blend_rt){
         .rgb = blend_channel(blend, &blend->rgb),
         .alpha = blend_channel(blend, &blend->alpha),
@@ -99,11 +119,16 @@ static void store_attachment(nir_builder *b, struct colours *colours,
     }
 }
 
+static unsigned attachment_of(nir_intrinsic_instr *access)
+{
+    return nir_intrinsic_io_semantics(access).location - FRAG_RESULT_DATA0;
+}
+
 static void lower_load(nir_builder *b, const struct colours *colours, nir_intrinsic_instr *load,
                        unsigned samples)
 {
     const struct qn_tile_format *tile = &colours->key->tile;
-    unsigned attachment = nir_intrinsic_io_semantics(load).location - FRAG_RESULT_DATA0;
+    unsigned attachment = attachment_of(load);
     nir_def *rgba =
         tile->spilled & BITFIELD_BIT(attachment)
             ? qn_spilled_colour_load(b, &colours->spilled, attachment, util_logbase2(samples))
@@ -118,7 +143,7 @@ static void lower_store(nir_builder *b, const struct colours *colours, nir_intri
                         nir_def *live_samples)
 {
     const struct qn_tile_format *tile = &colours->key->tile;
-    unsigned attachment = nir_intrinsic_io_semantics(store).location - FRAG_RESULT_DATA0;
+    unsigned attachment = attachment_of(store);
     unsigned samples = nir_intrinsic_base(store);
     nir_def *rgba = nir_pad_vector_imm_int(b, store->src[0].ssa, 0, 4);
 
@@ -136,7 +161,7 @@ static void lower_store(nir_builder *b, const struct colours *colours, nir_intri
 /* Goes backwards, because each load belongs to the store that follows it. */
 static void lower_accesses(nir_builder *b, const struct colours *colours, nir_def *live_samples)
 {
-    unsigned samples = 0;
+    unsigned samples = 0, attachment = 0;
 
     nir_foreach_instr_reverse_safe(instr, nir_impl_last_block(b->impl)) {
         if (instr->type != nir_instr_type_intrinsic)
@@ -147,9 +172,13 @@ static void lower_accesses(nir_builder *b, const struct colours *colours, nir_de
         b->cursor = nir_before_instr(instr);
         if (intr->intrinsic == nir_intrinsic_store_output) {
             samples = nir_intrinsic_base(intr);
+            attachment = attachment_of(intr);
             lower_store(b, colours, intr, live_samples);
         } else if (intr->intrinsic == nir_intrinsic_load_output) {
             lower_load(b, colours, intr, samples);
+        } else if (intr->intrinsic == nir_intrinsic_load_blend_const_color_rgba &&
+                   blends_signed(colours->key, attachment)) {
+            nir_def_replace(&intr->def, clamp_signed(b, nir_load_blend_const_color_rgba(b)));
         }
     }
 }

@@ -1,6 +1,7 @@
 /* Loads and stores the colour attachments for which the tile has no room.
  *
  * Fragments keep their order because all of this happens while the shader holds the tile's colour.
+ * Colours are rounded as the tile rounds them, so that spilling changes no bit.
  */
 #include "compiler/passes/spilled_colours.h"
 
@@ -65,8 +66,11 @@ void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,
 nir_def *qn_spilled_colour_load(nir_builder *b, const struct qn_spilled_colours *spilled,
                                 unsigned attachment, unsigned sample)
 {
-    return qn_nir_load_texel(b, spilled->tile->formats[attachment], spilled->addresses[attachment],
-                             nir_iadd_imm(b, spilled->first_texels[attachment], sample), 0);
+    enum pipe_format format = spilled->tile->formats[attachment];
+    nir_def *index = nir_iadd_imm(b, spilled->first_texels[attachment], sample);
+
+    return qn_tile_round_colour(
+        b, format, qn_nir_load_texel(b, format, spilled->addresses[attachment], index, 0));
 }
 
 void qn_spilled_colour_store(nir_builder *b, const struct qn_spilled_colours *spilled,
@@ -74,7 +78,7 @@ void qn_spilled_colour_store(nir_builder *b, const struct qn_spilled_colours *sp
 {
     enum pipe_format format = spilled->tile->formats[attachment];
 
-    rgba = qn_colour_as_read_back(b, format, rgba);
+    rgba = qn_tile_round_colour(b, format, rgba);
     u_foreach_bit(sample, samples) {
         nir_push_if(b, nir_test_mask(b, spilled->passed, BITFIELD_BIT(sample)));
         qn_nir_store_texel(b, format, spilled->addresses[attachment],

@@ -1,5 +1,7 @@
 /* Rewrites sampling that no hardware mode covers as sampling that one does, and adds the
  * sampler's LOD bias, for which descriptors have no field. */
+#include <float.h>
+
 #include "compiler/passes/passes.h"
 #include "compiler/passes/textures.h"
 
@@ -8,6 +10,22 @@ static bool needs_offset_in_coordinates(const nir_instr *instr, UNUSED const voi
     const nir_tex_instr *tex = nir_instr_as_tex(instr);
 
     return tex->op == nir_texop_tg4 || tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms;
+}
+
+/* A rectangle's coordinates are divided by its size, and the sampler multiplies them again. A whole
+ * number must not come back smaller, or it would choose the texel before. So make them larger by
+ * more than those steps can round away. */
+static bool keep_whole_coordinates(nir_builder *b, nir_instr *instr, UNUSED void *data)
+{
+    nir_tex_instr *tex = instr->type == nir_instr_type_tex ? nir_instr_as_tex(instr) : NULL;
+    int index = tex ? nir_tex_instr_src_index(tex, nir_tex_src_coord) : -1;
+
+    if (index < 0 || tex->sampler_dim != GLSL_SAMPLER_DIM_RECT || tex->op == nir_texop_txf)
+        return false;
+    b->cursor = nir_before_instr(instr);
+    nir_src_rewrite(&tex->src[index].src,
+                    nir_fmul_imm(b, tex->src[index].src.ssa, 1 + 3 * (double)FLT_EPSILON));
+    return true;
 }
 
 void qn_nir_simplify_textures(nir_shader *nir)
@@ -22,6 +40,8 @@ void qn_nir_simplify_textures(nir_shader *nir)
         .lower_invalid_implicit_lod = true,
     };
 
+    NIR_PASS(_, nir, nir_shader_instructions_pass, keep_whole_coordinates,
+             nir_metadata_control_flow, NULL);
     NIR_PASS(_, nir, nir_lower_tex, &options);
 }
 
