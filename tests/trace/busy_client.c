@@ -18,7 +18,7 @@
 #define UNMAPPED_ADDRESS UINT64_C(0x3000000000)
 
 #define COPY(wait)                                                                                 \
-    "getsr r1, global_x slot=1\n"                                                                  \
+    "getsr r1 sr=global_x slot=1\n"                                                                  \
     "ld r0, u0:u1, r1 fmt=i32 step=4 slot=6 wait=1\n"                                              \
     "st u2:u3, r1, r0 fmt=i32 step=4 " wait "\n"                                                   \
     "stop\n"

@@ -1,0 +1,115 @@
+"""quince decode and quince diff."""
+
+import json
+import re
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+RENDER = Path(__file__).with_name("version1-render.qtrace")
+
+
+def nodes(tree, name=None):
+    for node in tree.get("children", tree.get("submissions", [])):
+        if name in (None, node["name"]) and "as_above" not in node:
+            yield node
+        yield from nodes(node, name)
+
+
+def decoded(quince, path, *options):
+    return json.loads(quince("decode", "--json", path, *options).stdout)
+
+
+@pytest.fixture(scope="module")
+def render(quince):
+    return decoded(quince, RENDER)
+
+
+@pytest.fixture
+def patched(objects, tmp_path):
+    """patched(node, offset, bytes) gives the path of the render with other bytes in an object."""
+    def patch(node, offset_B, data):
+        subprocess.run([objects / "tests/trace/patch-trace", RENDER, tmp_path / "patched",
+                        str(int(node["address"], 16) + offset_B)], input=data, check=True)
+        return tmp_path / "patched"
+
+    return patch
+
+
+def test_a_render_is_followed_down_to_its_data(render):
+    """The trace is the first frame of docs/examples/rings.c."""
+    assert render["problems"] == 0
+    assert [draw["fields"] for draw in nodes(render, "vdm_draw")] == [
+        {"primitive": "triangle_strip", "count": 4, "instances": 1, "first_vertex": 0}] * 4
+    assert [scissor["fields"]["min_x"] for scissor in nodes(render, "scissor")] == [0, 32, 64, 96]
+    target, = nodes(render, "pbe")
+    assert (target["fields"]["width_px"], target["fields"]["channels"]) == (128, "8_8_8_8")
+    corners, = nodes(render, "array")
+    assert list(corners["fields"].values()) == [-1, -1, 1, -1, -1, 1, 1, 1]
+    assert "jmp_any L1" in [line["text"] for line in nodes(render, "instruction")]
+
+
+def test_a_compute_stream_is_followed(quince, captured):
+    tree = decoded(quince, captured(8), "--submissions", 3)
+    assert [grid["fields"]["grid[0]"] for grid in nodes(tree, "cdm_direct")] == [256] * 8
+    assert len(list(nodes(tree, "shader"))) == 1 and len(list(nodes(tree, "written array"))) == 8
+
+
+@pytest.mark.parametrize("name, offset_B, data, problem", [
+    ("ppp_cull", 7, b"\x80", "unknown bits 0x80000000 in word 1"),
+    ("vdm_draw", 1, b"\x02", "primitive has the unknown value 2"),
+    ("vdm_vertex_state", 12, struct.pack("<I", 2**25), "it is not mapped"),
+    ("vdm_terminate", 0, struct.pack("<II", 0x80000000, 0x4000000), "run in a circle"),
+    ("vdm_terminate", 0, b"\xff" * 4, "no known block"),
+    ("entry header", 8, b"\x01", "not the known ones"),
+])
+def test_what_is_wrong_is_pointed_out(quince, render, patched, name, offset_B, data, problem):
+    path = patched(next(nodes(render, name)), offset_B, data)
+    assert re.search(f"!! .*{problem}", quince("decode", path).stdout)
+    assert "color=red" in quince("decode", "--dot", path).stdout
+
+
+def test_stray_bytes_are_listed(quince, render, patched):
+    end = next(nodes(render, "vdm_terminate"))
+    runs = nodes(decoded(quince, patched(end, 1024, b"stray bytes!")), "run")
+    assert (int(end["address"], 16) + 1024, 12) in [
+        (int(run["address"], 16), run["bytes"]) for run in runs]
+
+
+def test_every_edge_of_the_picture_joins_two_objects(quince):
+    picture = quince("decode", "--dot", RENDER).stdout
+    objects = set(re.findall(r'^  ("[^"]*") \[label', picture, re.M))
+    edges = re.findall(r'^  ("[^"]*") -> ("[^"]*");', picture, re.M)
+    assert len(edges) > len(objects) > 50
+    assert {end for edge in edges for end in edge} == objects
+
+
+def differences(quince, *arguments):
+    result = quince("diff", "--json", *arguments)
+    found = json.loads(result.stdout)["differences"]
+    assert result.returncode == bool(found)
+    return [(row["path"].split(" / ")[-1], row["what"], row["first"], row["second"])
+            for row in found]
+
+
+def test_one_field_is_one_difference(quince, render, patched):
+    assert differences(quince, RENDER, RENDER) == []
+    other = patched(list(nodes(render, "vdm_draw"))[2], 8, struct.pack("<I", 9))
+    assert differences(quince, RENDER, other) == [("vdm_draw", "instances", "1", "9")]
+
+
+def test_addresses_and_shared_code_do_not_count_twice(quince, captured):
+    """The two submissions have their noise at different addresses."""
+    found = differences(quince, captured(8), captured(8), "--submissions=1", "--against=5")
+    assert {(where, what[:4]) for where, what, _, _ in found} == {
+        ("submission 1", "outp"), ("array", "word")}
+
+
+def test_an_instruction_and_a_count_of_submissions_differ(quince, captured):
+    found = differences(quince, captured(8), captured(8, "fault"), "--submissions=6-7",
+                        "--against=6")
+    (_, _, right, wrong), = [row for row in found if row[1] == "instruction"]
+    assert right == wrong + " wait=6"
+    assert found[-1] == ("trace", "submissions", "2", "1")
