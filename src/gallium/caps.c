@@ -112,6 +112,7 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->fs_position_is_sysval = true;
     caps->fs_point_is_sysval = true;
     caps->fs_face_is_integer_sysval = true;
+    caps->sample_shading = true;
     caps->shader_stencil_export = true;
     caps->shader_pack_half_float = true;
 

@@ -18,6 +18,7 @@ executable(
     'test_indirect.c',
     'test_ordering.c',
     'test_random_order.c',
+    'test_sample_shading.c',
     'test_sampling.c',
     'test_shaders.c',
     'test_side_effects.c',
