@@ -2,10 +2,12 @@
 
 import argparse
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -85,10 +87,25 @@ def soak(program: Program, options: argparse.Namespace, folder: Path) -> str:
     return summary
 
 
+def trace(program: Program, options: argparse.Namespace, folder: Path) -> str:
+    quince = renderer.quince(options.stage)
+    command, path = quince.launcher[0], options.output / f"{program.name}.qtrace"
+    capturing = replace(quince, launcher=(command, "capture", "-o", str(path), "--"))
+    path.unlink(missing_ok=True)
+    with start(program, capturing, folder / "home", path.with_suffix(".log")) as session:
+        session.still_picture()
+    replay = subprocess.run([command, "replay", path], stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT, text=True, check=False)
+    if replay.returncode:
+        raise ToolError(f"its trace does not replay: {replay.stdout}")
+    return replay.stdout.strip()
+
+
 def run(program: Program, options: argparse.Namespace) -> bool:
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            summary = (soak if options.soak else check)(program, options, Path(folder))
+            test = soak if options.soak else trace if options.trace else check
+            summary = test(program, options, Path(folder))
     except (ToolError, OSError) as error:
         print(f"FAIL {program.name}: {error}", flush=True)
         return False
@@ -104,6 +121,7 @@ def parse_arguments() -> argparse.Namespace:
     add("names", nargs="*", type=str.lower, default=names, help=f"any of {', '.join(names)}")
     add("--soak", type=int, metavar="SECONDS",
         help="instead, keep each moving and resizing for this long, and watch its memory")
+    add("--trace", action="store_true", help="instead, capture each, and replay its trace")
     add("--output", type=Path, default=ROOT / "build/apps", help="for screenshots and logs")
 
     options = parser.parse_args()
