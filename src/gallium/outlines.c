@@ -3,6 +3,7 @@
 
 #include "gallium/geometry.h"
 #include "geometry/outline.h"
+#include "nir.h"
 #include "util/hash_table.h"
 #include "util/u_prim_restart.h"
 
@@ -79,7 +80,8 @@ bool qn_needs_outline_shader(const struct qn_context *context, enum mesa_prim mo
     if (mode < MESA_PRIM_TRIANGLES || mode > MESA_PRIM_POLYGON || context->geometry_shader ||
         state->rasterizer_discard)
         return false;
-    const struct qn_outline_key key = make_key(context, mode);
+    const struct qn_outline_key key = {.slots = context->vertex.source->nir->info.outputs_written,
+                                       .topology.primitive = mode};
     return state->line_stipple_enable || qn_outline_hides_edges(&key);
 }
 
