@@ -31,7 +31,8 @@ static uint32_t vertices_5_to_7_twice(int x, int y)
 
 GL_TEST(indirect_arguments_are_read_at_their_offset)
 {
-    const struct arrays_arguments draws[] = {{9, 9, 0, 0}, {3, 2, 5, 0}, {0, 9, 0, 0}, {9, 0, 0, 0}};
+    const struct arrays_arguments draws[] = {
+        {9, 9, 0, 0}, {3, 2, 5, 0}, {0, 9, 0, 0}, {9, 0, 0, 0}};
     use_grid_program();
     make_buffer(GL_DRAW_INDIRECT_BUFFER, draws, sizeof(draws));
     glDrawArraysIndirect(GL_POINTS, (void *)sizeof(draws[0]));
@@ -137,7 +138,8 @@ GL_TEST(separate_programs_meet_by_location)
         layout(location = 4) flat out int green;
         layout(location = 9) out float alpha;
         void main() { gl_Position = position; green = 255; alpha = 1.0; });
-    const char *fragment = GLSL310(
+    const char *fragment =
+        GLSL310(
         layout(location = 9) in float a;
         layout(location = 4) flat in int g;
         out vec4 result;
