@@ -55,6 +55,22 @@ def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
         "waiting for the GPU: the CPU reads what it writes"]
 
 
+def test_geometry_and_feedback_read_nothing_back(quince, with_gl):
+    result = draw_scenes(quince, "captured_vertices_are_drawn_without_a_read_back",
+                         QUINCE_DEBUG="perf")
+    assert result.returncode == 0, result.stderr
+    assert re.findall(r"perf: (waiting.*)", result.stderr) == [
+        "waiting for the GPU: the CPU reads what it writes"]
+
+
+def test_a_draw_with_too_much_geometry_is_explained_and_survived(quince, with_gl):
+    result = draw_scenes(quince, "a_draw_that_overflows_the_heap_is_dropped")
+    assert result.returncode == 0, result.stderr
+    assert re.findall(r"quince: (.*) needs? more than 256 MiB", result.stderr) == [
+        "a draw", "a draw", "the indirect draws of a pass"]
+    assert result.stderr.count("quince:") == 3
+
+
 def test_a_failed_job_is_explained_and_survived(quince, with_gl):
     result = draw_scenes(quince, "an_endless_shader_loses_only_its_own_context")
     assert result.returncode == 0 and "timeout" in result.stderr, result.stderr
