@@ -71,7 +71,9 @@ static void dispatch_indirect(struct qn_batch *batch, struct qn_stage_state *sta
 static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
 {
     struct qn_context *context = qn_context(pipe);
-    struct qn_batch *batch = update_program(context) ? qn_batch_for_compute(context) : NULL;
+    if (context->condition_failed || !update_program(context))
+        return;
+    struct qn_batch *batch = qn_batch_for_compute(context);
     if (!batch)
         return;
 
