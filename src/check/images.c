@@ -50,7 +50,9 @@ struct qn_image_view qn_rig_view(const struct qn_rig_image *image, struct qn_for
         .layout = &image->layout,
         .address = image->bo->address,
         .format = format,
-        .dimension = shape->samples > 1 ? QN_HW_DIMENSION_2D_MS : QN_HW_DIMENSION_2D,
+        .dimension = shape->samples > 1  ? QN_HW_DIMENSION_2D_MS
+                     : shape->layers > 1 ? QN_HW_DIMENSION_2D_ARRAY
+                                         : QN_HW_DIMENSION_2D,
         .last_level = shape->levels - 1,
         .layer_count = shape->layers,
     };

@@ -14,8 +14,8 @@
 static struct qn_rig_image attachment(struct qn_rig *rig, enum qn_hw_channels channels,
                                       uint32_t size_px)
 {
-    return qn_rig_image(
-        rig, (struct qn_image_shape){channels, size_px, size_px, .samples = rig->canvas.samples});
+    return qn_rig_image(rig, (struct qn_image_shape){channels, size_px, size_px, rig->canvas.layers,
+                                                     .samples = rig->canvas.samples});
 }
 
 static struct qn_format colour_format(const struct qn_canvas *canvas)
@@ -28,6 +28,7 @@ void qn_rig_begin(struct qn_rig *rig, struct qn_canvas canvas)
     canvas.size_px = canvas.size_px ? canvas.size_px : QN_CANVAS_PX;
     canvas.zls_size_px = QN_MAX(canvas.zls_size_px, canvas.size_px);
     canvas.samples = QN_MAX(canvas.samples, 1);
+    canvas.layers = QN_MAX(canvas.layers, 1);
     rig->canvas = canvas;
 
     const bool is_16_bit = canvas.depth_format == QN_HW_DEPTH_FORMAT_UNORM16;
@@ -42,7 +43,7 @@ void qn_rig_begin(struct qn_rig *rig, struct qn_canvas canvas)
                     &(struct qn_render_target){
                         .width_px = canvas.size_px,
                         .height_px = canvas.size_px,
-                        .layers = 1,
+                        .layers = canvas.layers,
                         .tile = {canvas.samples, sizeof(union qn_value)},
                         .has_depth = canvas.has_depth,
                         .has_stencil = canvas.has_stencil,
@@ -79,8 +80,10 @@ static void write_outputs(char *text, const struct qn_rig_shaders *shaders)
     for (; word < given + shaders->padding_words; word++)
         text += sprintf(text, "vary p4 out=%u\n", word);
     if (shaders->point_size_px)
-        sprintf(text, "mov r8, #%u\n" QN_PUBLISH(8, r8) "wait wait=1\n vary p8 out=%u\n",
-                qn_float_bits(shaders->point_size_px), word);
+        text += sprintf(text, "mov r8, #%u\n" QN_PUBLISH(8, r8) "wait wait=1\n vary p8 out=%u\n",
+                        qn_float_bits(shaders->point_size_px), word++);
+    if (shaders->writes_layer)
+        sprintf(text, "vary p7 out=%u\n", word);
 }
 
 static struct qn_vertex_stage vertex_stage(struct qn_rig *rig, const struct qn_rig_shaders *shaders)
@@ -97,7 +100,8 @@ static struct qn_vertex_stage vertex_stage(struct qn_rig *rig, const struct qn_r
                        "%s\n %s stop\n",
                        shaders->vertex ? shaders->vertex : "", outputs);
     return (struct qn_vertex_stage){.launch_offset = program.launch_offset,
-                                    .writes_point_size = shaders->point_size_px != 0};
+                                    .writes_point_size = shaders->point_size_px != 0,
+                                    .writes_layer_viewport = shaders->writes_layer};
 }
 
 static struct qn_fragment_stage fragment_stage(struct qn_rig *rig,
@@ -192,12 +196,16 @@ static uint32_t end_of_tile(struct qn_rig *rig)
     return qn_rig_program(
                rig, QN_PROGRAM_END_OF_TILE,
                "acq ctl=export\n %s\n getsr r0 sr=group_x\n getsr r1 sr=group_y\n wait wait=1\n"
-               "imad r0, r0, #%u, #0\n imad r1, r1, #%u, #0\n mov r2, #0\n"
+               "imad r0, r0, #%u, #0\n imad r1, r1, #%u, #0\n mov r3, #0\n %s\n"
                "bitop p0, r0, r0 tt=or\n bitop p1, r1, r1 tt=or\n"
-               "bitop p2, r2, r2 tt=or\n bitop p3, r2, r2 tt=or\n"
+               "bitop p2, r2, r2 tt=or\n bitop p3, r3, r3 tt=or\n"
                "blkst p0, #0 mode=%s fmt=%s slot=1 wait=1\n rel ctl=export wait=1\n stop\n",
                canvas->end_of_tile ? canvas->end_of_tile : "", tile->utile_width_px,
-               tile->utile_height_px, canvas->samples > 1 ? "ms" : "2d",
+               tile->utile_height_px,
+               canvas->layers > 1 ? "getsr r2 sr=layer\n wait wait=1" : "mov r2, #0",
+               canvas->samples > 1  ? "ms"
+               : canvas->layers > 1 ? "2d_array"
+                                    : "2d",
                canvas->packed_format ? "packed" : "bits32")
         .launch_offset;
 }
@@ -213,6 +221,7 @@ struct drm_asahi_cmd_render qn_rig_end(struct qn_rig *rig)
         .zls_width_px = canvas->zls_size_px,
         .zls_height_px = canvas->zls_size_px,
         .clear_depth = 1,
+        .samples_at_centre = canvas->samples_at_centre,
         .occlusion_address = rig->roots[QN_ROOT_SCRATCH],
     };
     actions.background = background(rig, false);

@@ -31,7 +31,8 @@ enum qn_rig_root {
 /* All is zero by default. */
 struct qn_canvas {
     uint32_t size_px; /* QN_CANVAS_PX if 0 */
-    uint32_t samples;
+    uint32_t samples, layers;
+    bool samples_at_centre;
     bool has_depth, has_stencil;
     enum qn_hw_depth_format depth_format;
     uint32_t zls_size_px; /* of those two buffers, if not the render's */
@@ -137,7 +138,7 @@ void *qn_rig_element(const struct qn_rig_image *image, unsigned level, unsigned 
 /* Gives every element of a level and layer the same bytes. */
 void qn_rig_fill(const struct qn_rig_image *image, unsigned level, unsigned layer,
                  const void *element);
-/* Of the whole image, in 2D. */
+/* Of the whole image, in 2D or as an array. */
 struct qn_image_view qn_rig_view(const struct qn_rig_image *image, struct qn_format format);
 /* Makes them texture 0 and sampler 0 of later programs. */
 void qn_rig_bind(struct qn_rig *rig, const struct qn_image_view *view,
@@ -162,6 +163,7 @@ struct qn_rig_shaders {
     } interpolation;        /* of the varyings, which are coefficients 1 to 4 */
     uint32_t padding_words; /* further varyings, which only take room */
     float point_size_px;
+    bool writes_layer; /* the last varying is the word that chooses it */
     /* May change the position in r0..r3 and the varyings in r4..r7, given the vertex ID in r20 and
      * the instance ID in r21. */
     const char *vertex;
@@ -171,6 +173,10 @@ struct qn_rig_shaders {
 };
 
 #define QN_RIG_VERTICES(array) .vertices = (array), .vertex_count = QN_ARRAY_SIZE(array)
+
+/* Tests for less, and writes. */
+#define QN_RIG_DEPTH_TEST                                                                          \
+    ((struct qn_depth_stencil_state){true, true, .depth_function = QN_HW_COMPARE_LESS})
 
 /* Pixels start as zeros, and depth as 1. After a partial render their second word starts as 1. */
 void qn_rig_begin(struct qn_rig *rig, struct qn_canvas canvas);

@@ -7,7 +7,7 @@
 #include "sim/alter.h"
 #include "trace/recorder.h"
 
-/* A simulator reads the variable as it boots, which it does whenever it has had no client. */
+/* The simulator reads the variable whenever a client opens it. */
 static struct qn_device *open_unaltered(const char *which, struct qn_reason *why)
 {
     const char *value = getenv(QN_ALTER_VARIABLE);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/check_report.h"
 #include "cli/driver.h"
@@ -178,7 +179,9 @@ static bool run_all(struct check *check)
     }
     for (size_t i = 0; i < chosen.count && ok && !check->has_hung; i++) {
         json_t *entry = qn_check_report_add(check->report, experiment = chosen.items[i]);
-        qn_progress_show("experiment %zu of %zu: %s", i + 1, chosen.count, experiment->name);
+        /* Each is shown, as any may be the last that the machine lives to see. */
+        if (isatty(STDERR_FILENO))
+            qn_progress_show("experiment %zu of %zu: %s", i + 1, chosen.count, experiment->name);
         if (experiment->risk && !request->risky)
             qn_check_report_set(entry, "result", "skipped");
         else

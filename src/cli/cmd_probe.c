@@ -126,7 +126,8 @@ static bool flip_all(struct qn_probe *probe, const struct qn_probe_target *targe
 
     for (unsigned bit = bits.first; bit < bits.end; bit++) {
         struct row row = {bit, .meaning = meaning_of(target, bytes, bit)};
-        qn_progress_show("flipping bit %u of %" PRIu64, bit, bits.end);
+        if (qn_progress_is_due())
+            qn_progress_show("flipping bit %u of %" PRIu64, bit, bits.end);
         if (!qn_probe_flip(probe, address, bit, &row.seen, why))
             return false;
         QN_APPEND(rows, row);

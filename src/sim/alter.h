@@ -30,7 +30,7 @@ const char *qn_alteration_name(enum qn_alteration alteration);
  * name that is none, prints those there are and returns false. */
 bool qn_alterations_asked(uint32_t *mask);
 
-/* Puts what the variable asks for into force, in the whole process. Each machine does as it is
- * made. */
+/* Puts what the variable asks for into force, in the whole process. Each new machine does, and
+ * each new client of the shim. So nothing that outlives a job may depend on an alteration. */
 void qn_alterations_apply(void);
 bool qn_altered(enum qn_alteration alteration);

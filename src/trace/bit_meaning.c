@@ -104,7 +104,8 @@ struct qn_bit_meaning qn_record_bit_meaning(const struct qn_hw_record *record, c
         const uint64_t value = qn_field_value(field, flipped);
         if (!qn_field_is_present(record, field, bytes) || value == qn_field_value(field, bytes))
             continue;
-        const char *name = qn_field_value_name(field, value);
+        const char *name =
+            field->type == QN_HW_FIELD_ENUM ? qn_field_value_name(field, value) : NULL;
         SAY(meaning.field, "%s", field->name);
         if (name)
             SAY(meaning.reading, "%s", name);

@@ -9,8 +9,7 @@ static struct qn_draw_state tested(struct qn_rig *rig, struct qn_rectangle area,
 {
     struct qn_draw_state state =
         qn_rig_rectangle(rig, area, depth, value, (struct qn_rig_shaders){0});
-    state.depth_stencil =
-        (struct qn_depth_stencil_state){true, true, .depth_function = QN_HW_COMPARE_LESS};
+    state.depth_stencil = QN_RIG_DEPTH_TEST;
     return state;
 }
 

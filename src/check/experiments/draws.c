@@ -2,6 +2,7 @@
 #include "check/rig.h"
 
 #define POINTS 12
+#define ROW_OF_INSTANCE "i2f r8, r21\n ffma r1, r8, #0.0625, r1"
 
 /* Vertex n is a point in column n, in the row of its instance. */
 static struct qn_draw_state row_of_points(struct qn_rig *rig)
@@ -10,9 +11,8 @@ static struct qn_draw_state row_of_points(struct qn_rig *rig)
     for (unsigned i = 0; i < POINTS; i++)
         points[i] = (struct qn_rig_vertex){(float)i + 0.5f, 0.5f, .varyings.u = {1}};
     qn_rig_begin(rig, (struct qn_canvas){0});
-    return qn_rig_state(
-        rig, &(struct qn_rig_shaders){QN_RIG_VERTICES(points), .point_size_px = 1,
-                                      .vertex = "i2f r8, r21\n ffma r1, r8, #0.0625, r1"});
+    return qn_rig_state(rig, &(struct qn_rig_shaders){QN_RIG_VERTICES(points), .point_size_px = 1,
+                                                      .vertex = ROW_OF_INSTANCE});
 }
 
 static struct qn_draw indexed_points(struct qn_rig *rig, const uint32_t *indices, uint32_t count)
@@ -139,6 +139,40 @@ static void clipped_fan(struct qn_rig *rig)
     qn_observe_picture(rig, "provoking vertex", 10, 4);
 }
 
+/* Triangle n covers pixel n of its instance's row, and shows its primitive ID plus 1. The second
+ * lies behind the near plane. */
+static void primitive_ids(struct qn_rig *rig)
+{
+    enum {
+        TRIANGLES = 4,
+        RESTART = 99
+    };
+    struct qn_rig_vertex corners[3 * TRIANGLES];
+    uint32_t indices[4 * TRIANGLES];
+    for (uint32_t i = 0; i < QN_ARRAY_SIZE(corners); i++) {
+        const uint32_t triangle = i / 3, corner = i % 3;
+        corners[i] = (struct qn_rig_vertex){.x = (float)triangle + (corner == 1 ? 1.25f : 0),
+                                            .y = corner == 2 ? 1.25f : 0,
+                                            .z = triangle == 1 ? -1 : 0};
+        indices[4 * triangle + i % 3] = i;
+        indices[4 * triangle + 3] = RESTART;
+    }
+    qn_rig_begin(rig, (struct qn_canvas){0});
+    struct qn_draw_state state = qn_rig_state(
+        rig, &(struct qn_rig_shaders){QN_RIG_VERTICES(corners), .vertex = ROW_OF_INSTANCE,
+                                      .fragment = "ldcf r8 cf=5\n wait wait=1\n iadd r0, r10, #1"});
+    state.fragment.inputs.reads_primitive_id = true;
+
+    struct qn_draw draw = indexed_points(rig, indices, QN_ARRAY_SIZE(indices));
+    draw.primitive = QN_HW_PRIMITIVE_TRIANGLE_STRIP;
+    draw.instances = 2;
+    draw.restart = true;
+    draw.restart_index = RESTART;
+    qn_rig_draw(rig, &state, draw);
+    qn_rig_render(rig);
+    qn_observe_picture(rig, "four strips, the second culled", TRIANGLES + 1, 2);
+}
+
 const struct qn_experiment qn_draws_experiments[] = {
     {"context-window", "stream-in-the-window", stream_in_the_window, NULL},
     {"shared-launch", "shared-launch", shared_launch, NULL},
@@ -146,6 +180,7 @@ const struct qn_experiment qn_draws_experiments[] = {
     {"vertex-id", "first-vertex", first_vertex, NULL},
     {"vertex-id", "base-vertex-and-restart", base_vertex_and_restart, NULL},
     {"index-range", "indices-past-the-range", indices_past_the_range, NULL},
+    {"primitive-id-count", "primitive-ids", primitive_ids, NULL},
     {"clipped-fan", "clipped-fan", clipped_fan, NULL},
     {"vertex-before-fragment", "vertices-come-first", vertices_come_first, NULL},
     {"empty-draw", "no-primitive", no_primitive, "a render without a draw hangs"},

@@ -28,18 +28,21 @@ static void shared_edges(struct qn_rig *rig)
     qn_observe_picture(rig, "two triangles from 1.5 to 4.5", 6, 6);
 }
 
+static void draw_row(struct qn_rig *rig, float y, float left, float right)
+{
+    const struct qn_rig_vertex strip[] = {V(left, y, 1), V(right, y, 1), V(left, y + 1, 1),
+                                          V(right, y + 1, 1)};
+    qn_rig_draw_all(rig, QN_HW_PRIMITIVE_TRIANGLE_STRIP,
+                    &(struct qn_rig_shaders){QN_RIG_VERTICES(strip)});
+}
+
 /* Each row's left edge is a little to the right of column 1's centre. */
 static void snapping(struct qn_rig *rig)
 {
     static const float offsets[] = {0.25f * SUBPIXEL, 0.75f * SUBPIXEL, 1.25f * SUBPIXEL};
     qn_rig_begin(rig, (struct qn_canvas){0});
-    for (unsigned row = 0; row < QN_ARRAY_SIZE(offsets); row++) {
-        const float x = 1.5f + offsets[row], y = (float)row;
-        const struct qn_rig_vertex strip[] = {V(x, y, 1), V(4, y, 1), V(x, y + 1, 1),
-                                              V(4, y + 1, 1)};
-        qn_rig_draw_all(rig, QN_HW_PRIMITIVE_TRIANGLE_STRIP,
-                        &(struct qn_rig_shaders){QN_RIG_VERTICES(strip)});
-    }
+    for (unsigned row = 0; row < QN_ARRAY_SIZE(offsets); row++)
+        draw_row(rig, (float)row, 1.5f + offsets[row], 4);
     qn_rig_render(rig);
     qn_observe_picture(rig, "from 1.5 and 0.25, 0.75 or 1.25 256ths", 5, QN_ARRAY_SIZE(offsets));
 }
@@ -151,6 +154,71 @@ static void centroid(struct qn_rig *rig)
     }
 }
 
+/* The same triangle in each polygon mode. Its first corner is in all three pictures. */
+static void unfilled(struct qn_rig *rig)
+{
+    static const struct qn_rig_vertex triangle[] = {{1.4f, 1.4f, 0.25f, 1, {.u = {1}}},
+                                                    {1.4f, 6.4f, 0.25f, 1, {.u = {2}}},
+                                                    {6.4f, 1.4f, 0.25f, 1, {.u = {3}}}};
+    const struct qn_rig_shaders shaders = {
+        QN_RIG_VERTICES(triangle), .point_size_px = 1,
+        .fragment = "ldcf r8 cf=1\n getsr r1 sr=back_facing slot=2\n wait wait=1,2\n mov r0, r10"};
+
+    for (uint32_t run = 0; run < 4; run++) {
+        const enum qn_hw_polygon_mode mode =
+            run / 2 ? QN_HW_POLYGON_MODE_POINT : QN_HW_POLYGON_MODE_LINE;
+        uint32_t backs[2], depths[2];
+        for (unsigned is_filled = 2; is_filled-- > 0;) {
+            qn_rig_begin(rig, (struct qn_canvas){.has_depth = true});
+            struct qn_draw_state state = qn_rig_state(rig, &shaders);
+            state.depth_stencil = QN_RIG_DEPTH_TEST;
+            state.raster.polygon_mode = is_filled ? QN_HW_POLYGON_MODE_FILL : mode;
+            state.raster.front_is_ccw = run % 2;
+            state.raster.depth_bias = true;
+            state.raster.bias_units = 100;
+            qn_rig_draw(rig, &state,
+                        (struct qn_draw){QN_HW_PRIMITIVE_TRIANGLES, 3, .instances = 1});
+            qn_rig_render(rig);
+            backs[is_filled] = qn_rig_pixel(rig, 1, 1)->u[1] != 0;
+            depths[is_filled] = *(uint32_t *)qn_rig_element(&rig->depth, 0, 0, 1, 1);
+        }
+        qn_observe(rig, qn_hw_polygon_mode_name(mode), "flat value %u, %s facing, %s depth",
+                   qn_rig_pixel(rig, 1, 1)->u[0], backs[0] == backs[1] ? "same" : "other",
+                   depths[0] == depths[1] ? "same" : "other");
+    }
+}
+
+/* The rows end a little before and after the centre of column 2. */
+static void samples_at_the_centre(struct qn_rig *rig)
+{
+    qn_rig_begin(rig, (struct qn_canvas){.samples = 4, .samples_at_centre = true});
+    draw_row(rig, 0, 0, 2.45f);
+    draw_row(rig, 1, 0, 2.55f);
+    qn_rig_render(rig);
+    qn_observe_picture(rig, "samples up to 2.45 and 2.55", 4, 2);
+}
+
+static void layer_of_a_triangle(struct qn_rig *rig)
+{
+    static const struct qn_rig_vertex triangle[] = {{0, 0, 0, 1, {.u = {1, 0, 0, 1}}},
+                                                    {4, 0, 0, 1, {.u = {1, 0, 0, 2}}},
+                                                    {0, 4, 0, 1, {.u = {1, 0, 0, 3}}}};
+    for (unsigned first_provokes = 0; first_provokes < 2; first_provokes++) {
+        uint32_t drawn[4];
+        qn_rig_begin(rig, (struct qn_canvas){.layers = QN_ARRAY_SIZE(drawn)});
+        struct qn_draw_state state = qn_rig_state(
+            rig, &(struct qn_rig_shaders){QN_RIG_VERTICES(triangle), .writes_layer = true});
+        state.raster.first_vertex_provokes = first_provokes;
+        qn_rig_draw(rig, &state, (struct qn_draw){QN_HW_PRIMITIVE_TRIANGLES, 3, .instances = 1});
+        qn_rig_render(rig);
+        for (unsigned layer = 0; layer < QN_ARRAY_SIZE(drawn); layer++)
+            drawn[layer] = *(uint32_t *)qn_rig_element(&rig->colour, 0, layer, 0, 0);
+        qn_observe_words(
+            rig, first_provokes ? "layers drawn, first vertex" : "layers drawn, last vertex",
+            QN_AS_INTEGER, drawn, QN_ARRAY_SIZE(drawn));
+    }
+}
+
 const struct qn_experiment qn_raster_experiments[] = {
     {"fill-rule", "shared-edges", shared_edges, NULL},
     {"fill-rule", "snapping", snapping, NULL},
@@ -162,5 +230,9 @@ const struct qn_experiment qn_raster_experiments[] = {
     {"guard-band", "far-vertices", far_vertices, NULL},
     {"coefficient-planes", "plane-equations", plane_equations, NULL},
     {"centroid", "centroid", centroid, NULL},
+    {"unfilled-triangles", "unfilled", unfilled, NULL},
+    {"layer-in-low-half", "layer-of-a-triangle", layer_of_a_triangle, NULL},
+    {"centred-samples", "samples-at-the-centre", samples_at_the_centre,
+     "only the standard sample patterns have run"},
     {0},
 };

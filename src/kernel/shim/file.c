@@ -8,6 +8,7 @@
 #include "kernel/shim/sharing.h"
 #include "kernel/shim/tap.h"
 #include "kernel/shim/user.h"
+#include "sim/alter.h"
 
 static _Thread_local char refusal[160];
 
@@ -152,6 +153,7 @@ static int handle_request(struct qn_shim_file *file, unsigned long request, void
 
 struct qn_shim_file *qn_shim_open_on(struct qn_host *device)
 {
+    qn_alterations_apply();
     struct qn_shim_file *file = calloc(1, sizeof(*file));
     if (file)
         file->device = qn_shim_device_ref(device);

@@ -192,6 +192,7 @@ void qn_firmware_decode(struct qn_node *root, const struct qn_trace *trace, size
     const uint64_t init_root = find_boot(trace, step, &view);
     bool has_message = false;
 
+    qn_node_text(root, "pages_given", QN_VALUE_REMARK, "%zu", recorded->inputs.count);
     for (size_t i = 0; i < qn_firmware_access_count(recorded); i++) {
         const struct qn_seam_access access = qn_firmware_access(recorded, i);
         if (access.kind != QN_SEAM_SEND) {

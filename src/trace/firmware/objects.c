@@ -12,24 +12,37 @@ static bool is_name(const char *text)
     return isalpha(*text) && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzB0123456789_")];
 }
 
-/* A constant is shown only where it is wrong. Some are written on a condition, and else are 0. */
+static const struct qn_value *value_named(const struct qn_node *node, const char *name)
+{
+    QN_EACH(value, &node->values) {
+        if (strcmp(value->name, name) == 0)
+            return value;
+    }
+    return NULL;
+}
+
+/* A constant is shown only where it is wrong; some are written on a condition, and else are 0. A
+ * copy is shown only where it differs. That, and a slot with no name, goes by its offset. */
 static void add_slot(struct qn_node *node, const struct qn_hw_slot *slot, const uint8_t *bytes)
 {
     const uint64_t value = qn_hw_get(bytes, slot->offset, slot->size_B);
     char *end;
     const uint64_t constant = strtoull(slot->text, &end, 0);
-
     if (!*end && !slot->differs) {
         if (value && value != constant)
             qn_node_problem(node, "+%#x is %#" PRIx64 ", but only %s is known to work",
                             slot->offset, value, slot->text);
         return;
     }
+
+    const bool has_name = is_name(slot->text);
+    const struct qn_value *first = has_name ? value_named(node, slot->text) : NULL;
     const bool is_address = slot->size_B == sizeof(value) && value >> 32;
-    struct qn_value *added = qn_node_value(node, is_name(slot->text) ? slot->text : "byte",
-                                           is_address ? QN_VALUE_ADDRESS : QN_VALUE_HEX, value);
-    if (!is_name(slot->text))
-        added->number = slot->offset;
+    const uint32_t number = has_name && !first ? QN_NO_NUMBER : slot->offset;
+    if (!first || first->bits != value)
+        qn_node_value(node, has_name ? slot->text : "at",
+                      is_address ? QN_VALUE_ADDRESS : QN_VALUE_HEX, value)
+            ->number = number;
 }
 
 void qn_note_strays(struct qn_node *node, struct qn_object_type type, const uint8_t *bytes)

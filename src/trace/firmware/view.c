@@ -45,7 +45,11 @@ static size_t read_mapped(const struct qn_firmware_space *space, uint64_t addres
 static size_t read_context(const struct qn_gpu_memory *memory, uint64_t address, void *bytes,
                            size_t size_B)
 {
-    return address >> QN_HW_ADDRESS_BITS ? 0 : read_mapped(memory->space, address, bytes, size_B);
+    const struct qn_firmware_space *space = memory->space;
+    const bool is_item = address >= QN_HW_KERNEL_PAGES_BASE && address < QN_HW_KERNEL_PAGES_END;
+    if (address >> QN_HW_ADDRESS_BITS || (is_item && space->hides_items))
+        return 0;
+    return read_mapped(space, address, bytes, size_B);
 }
 
 void qn_open_context(struct qn_firmware_space *space, const struct qn_firmware_view *view,

@@ -17,7 +17,8 @@ struct qn_firmware_view {
 struct qn_firmware_space {
     struct qn_gpu_memory memory;
     const struct qn_firmware_view *view;
-    uint64_t root; /* the physical address of its first table */
+    uint64_t root;    /* the physical address of its first table */
+    bool hides_items; /* which the kernel maps into each context */
 };
 
 void qn_open_context(struct qn_firmware_space *space, const struct qn_firmware_view *view,

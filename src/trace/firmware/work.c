@@ -97,6 +97,7 @@ static void add_gpu_work(const struct qn_firmware_view *view, const struct stage
                                ? qn_decode_render(decoder, stage->node, command.render)
                                : qn_decode_compute(decoder, stage->node, command.compute);
     qn_decoder_destroy(decoder);
+    space.hides_items = true; /* they are explained above */
     qn_decode_unexplained(&space.memory, node);
 }
 
