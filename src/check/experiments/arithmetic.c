@@ -86,6 +86,15 @@ static void shuffle_past_the_end(struct qn_rig *rig)
     qn_observe_each(rig, "down by 2, lanes 28 to 31", QN_AS_INTEGER, results + 28, 4, 1);
 }
 
+static void threads_to_lanes(struct qn_rig *rig)
+{
+    const struct qn_rig_kernel kernel = {
+        "getsr r0l sr=lane\n getsr r1l sr=simd_group\n wait wait=1", .threads = QN_SIMD_WIDTH + 5};
+    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    qn_observe_each(rig, "lane of each thread", QN_AS_INTEGER, results, kernel.threads, 0);
+    qn_observe_each(rig, "its SIMD group", QN_AS_INTEGER, results, kernel.threads, 1);
+}
+
 static void pack_r11g11b10(struct qn_rig *rig)
 {
     const union qn_value input = {.f = {1 + 0.75f / 64, 1 + 0.25f / 64, 1 + 0.75f / 32}};
@@ -135,6 +144,7 @@ const struct qn_experiment qn_arithmetic_experiments[] = {
     {"half-rounding", "modified-selection", modified_selection, NULL},
     {"lane-order", "reduction-order", reduction_order, NULL},
     {"lane-order", "shuffle-past-the-end", shuffle_past_the_end, NULL},
+    {"threads-to-lanes", "threads-to-lanes", threads_to_lanes, NULL},
     {"pack-rounding", "pack-r11g11b10", pack_r11g11b10, NULL},
     {"pack-rounding", "pack-rgb9e5", pack_rgb9e5, UNPROVEN},
     {"pack-rounding", "srgb-curve", srgb_curve, UNPROVEN},
