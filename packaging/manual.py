@@ -33,6 +33,7 @@ def manual(quince: list[str]) -> str:
     parts += [".SH ENVIRONMENT",
               ".TP\n.B QUINCE_DEVICE", escaped("The device to use when --device is not given."),
               ".TP\n.B QUINCE_DEBUG", "A list of flags; the flag help prints them all.",
+              ".TP\n.B QUINCE_SIM_ALTER", "Assumptions to make false in the simulator; see check.",
               ".SH SEE ALSO", "The pages in share/doc/quince/docs, beside this installation."]
     return "\n".join(parts) + "\n"
 

@@ -31,7 +31,8 @@ def with_result(report, result):
 
 def test_each_assumption_has_an_experiment_or_says_why_not(quince):
     stated = tomllib.loads((ROOT / "hw/assumptions.toml").read_text("utf-8"))["assumption"]
-    listed = {entry["id"]: entry for entry in json.loads(quince("check", "--list", "--json").stdout)}
+    entries = json.loads(quince("check", "--list", "--json").stdout)
+    listed = {entry["id"]: entry for entry in entries}
     wrong = [entry["id"] for entry in stated
              if bool(listed[entry["id"]]["experiments"]) == ("untestable" in entry)]
     assert not wrong, "each needs either an experiment in src/check or `untestable`"

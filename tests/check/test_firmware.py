@@ -183,7 +183,8 @@ def test_a_malformed_step_is_refused(quince, dispatch, edit, message):
 
 
 def test_what_the_level_cannot_do_is_refused(quince, quince_path, dispatch, tmp_path):
-    result = quince("capture", "--level", "firmware", "--frames", "2-3", "-o", tmp_path / "a", "true")
+    result = quince("capture", "--level", "firmware", "--frames", "2-3", "-o", "a", "true",
+                    cwd=tmp_path)
     assert result.returncode == 2 and "only --first can limit it" in result.stderr
     result = quince("run", "--render-node", "--", quince_path, "replay", "--device",
                     "/dev/dri/renderD128", dispatch)

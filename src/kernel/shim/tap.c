@@ -12,8 +12,10 @@
 #define MAX_ACCESSES 1024
 #define MAX_MESSAGES 16
 
+/* NOLINTBEGIN(misc-redundant-expression): they are meant to agree */
 _Static_assert(QN_SEAM_MEMORY_BASE == QN_SHIM_MEMORY_BASE, "page tables hold physical addresses");
 _Static_assert(QN_SEAM_LEAST_MEMORY_B >= QN_MACHINE_RESERVED_B, "the machine has regions there");
+/* NOLINTEND(misc-redundant-expression) */
 
 static void note_report(struct qn_seam_outcome *outcome, unsigned context,
                         const struct qn_report *report)
