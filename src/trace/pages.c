@@ -137,7 +137,8 @@ void qn_page_store_truncate(struct qn_page_store *store, uint32_t count)
 
 void qn_page_store_keep_only_hashes(struct qn_page_store *store)
 {
-    store->scratch_B = 0;
+    if (store->scratch_B && ftruncate(store->scratch, 0) == 0)
+        store->scratch_B = 0;
 }
 
 /* ---- Packed pages ---- */

@@ -30,7 +30,7 @@ struct qn_hash qn_page_store_hash(const struct qn_page_store *store, qn_page_id 
 /* Ids run from 1 to the count. Truncating forgets those added since the count was taken. */
 uint32_t qn_page_store_count(const struct qn_page_store *store);
 void qn_page_store_truncate(struct qn_page_store *store, uint32_t count);
-/* Frees the room of the pages added so far, which a recorder has written and will never read. */
+/* Frees the room of the pages added so far, for qn_trace_writer_drain_store(). */
 void qn_page_store_keep_only_hashes(struct qn_page_store *store);
 
 /* ---- For the reader and the writer ---- */

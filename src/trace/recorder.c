@@ -177,8 +177,9 @@ static int record(struct recorder *recorder, const struct qn_client_queue *queue
         qn_log("cannot capture from submission %llu on: %s",
                (unsigned long long)recorder->submissions - 1, why.text);
         stop(recorder);
+    } else {
+        qn_trace_writer_drain_store(recorder->writer);
     }
-    qn_page_store_keep_only_hashes(recorder->trace->store);
     qn_trace_step_release(&step);
     free(timestamps.items);
     return error;

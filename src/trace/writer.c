@@ -15,7 +15,7 @@ struct qn_trace_writer {
     int fd; /* -1 only counts the bytes */
     struct qn_page_store *store;
     struct QN_LIST_OF(uint32_t) numbers; /* of each id in the file, or 0 */
-    uint32_t page_count, step_count;
+    uint32_t page_count, step_count, drained;
     uint64_t size_B, steps_B;
     struct bytes pending;
     struct qn_reason error;
@@ -185,6 +185,13 @@ bool qn_trace_write_result(struct qn_trace_writer *writer, const struct qn_trace
 {
     put_result(writer, step);
     return finish(writer, why);
+}
+
+void qn_trace_writer_drain_store(struct qn_trace_writer *writer)
+{
+    while (writer->drained < qn_page_store_count(writer->store))
+        page_number(writer, ++writer->drained);
+    qn_page_store_keep_only_hashes(writer->store);
 }
 
 void qn_trace_writer_destroy(struct qn_trace_writer *writer)

@@ -1,8 +1,8 @@
 /* A client of the UAPI for the tests to capture: `busy-client MEGABYTES [fault|stray|crash]`.
  *
- * Each submission fills a new megabyte with noise, and copies parts of it in eight dispatches.
- * Three quarters of the way, one dispatch lacks a wait (fault) or loads from nowhere (stray), or
- * the program is killed (crash). */
+ * Each submission fills a new megabyte with noise, copies parts of it in eight dispatches, and
+ * takes a timestamp. Three quarters of the way, one dispatch lacks a wait (fault) or loads from
+ * nowhere (stray), or the program is killed (crash). */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,7 @@
 #define UNMAPPED_ADDRESS UINT64_C(0x3000000000)
 
 #define COPY(wait)                                                                                 \
-    "getsr r1 sr=global_x slot=1\n"                                                                  \
+    "getsr r1 sr=global_x slot=1\n"                                                                \
     "ld r0, u0:u1, r1 fmt=i32 step=4 slot=6 wait=1\n"                                              \
     "st u2:u3, r1, r0 fmt=i32 step=4 " wait "\n"                                                   \
     "stop\n"
@@ -28,6 +28,7 @@ struct client {
     struct qn_queue *queue;
     struct qn_command_pools pools;
     struct qn_code copy, hasty_copy;
+    uint32_t timestamps;
     uint64_t noise;
 };
 
@@ -87,6 +88,7 @@ static struct qn_bo *submit(struct client *client, const char *mishap)
     }
     require(qn_compute_finish(&compute, &client->pools, &command), "no room for a stream");
     qn_compute_release(&compute);
+    command.ts.end.handle = client->timestamps;
 
     struct qn_fence *fence =
         qn_queue_submit(client->queue, &(struct qn_command){.compute = &command}, 1, NULL, 0);
@@ -107,7 +109,9 @@ int main(int argc, char **argv)
     struct qn_code_heap *heap = qn_code_heap_create(client.device);
     struct qn_bo **bos = (struct qn_bo **)calloc(count, sizeof(*bos));
     client.queue = qn_queue_create(client.device);
-    require(heap && bos && client.queue, "out of memory");
+    struct qn_bo *times = qn_bo_create(client.device, sizeof(uint64_t), QN_WINDOW_GENERAL, 0);
+    require(heap && bos && client.queue && times, "out of memory");
+    client.timestamps = qn_bo_bind_timestamps(times);
     qn_command_pools_init(&client.pools, client.device);
     client.copy = upload(heap, COPY("wait=6"));
     client.hasty_copy = upload(heap, COPY(""));
@@ -123,6 +127,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < count; i++)
         qn_bo_unref(bos[i]);
     free((void *)bos);
+    qn_device_unbind_timestamps(client.device, client.timestamps);
+    qn_bo_unref(times);
     qn_code_heap_destroy(heap);
     qn_device_close(client.device);
     return EXIT_SUCCESS;
