@@ -4,7 +4,7 @@ shader_test_machine = static_library(
   dependencies: shader_test_dependencies,
 )
 
-shader_tests = ['arithmetic', 'compute', 'graphics', 'host_code', 'random', 'recorded']
+shader_tests = ['arithmetic', 'compute', 'graphics', 'host_code', 'memory', 'random', 'recorded']
 
 foreach name : shader_tests
   test('shader-' + name, executable(
