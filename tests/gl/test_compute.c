@@ -258,3 +258,47 @@ GL_TEST(the_integer_and_exponent_functions_of_es_3_1)
     expect_words(buffer, 0xba, 0xffffffba, 0xfedcb408, 0xfedcba98, 0x3f, 0xb72ea600, 0xfdb97530, 1,
                  202406, 0x02000000, 0x3f400000, 4, 3072, 0x0b00817f);
 }
+
+GL_TEST(neighbouring_shared_words_of_any_alignment_keep_their_values)
+{
+    GLuint buffer = make_words(0, NULL, 4);
+    use_compute_program(GLSL310(
+        layout(local_size_x = 4) in;
+        layout(std430, binding = 0) buffer Results { uint results[]; };
+        struct Odd { uint a; uvec3 b; bool c; };
+        shared uint words[16];
+        shared Odd odds[4];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            for (uint k = 0u; k < 4u; k++)
+                words[4u * i + k] = 4u * i + k;
+            odds[i] = Odd(i, uvec3(1, 2, 3), i == 2u);
+            odds[i].b.xz = uvec2(i + 4u, 0);
+            barrier();
+            uint j = 3u * i + 1u;
+            Odd other = odds[3u - i];
+            results[i] = words[j - 1u] + 16u * words[j] + 256u * words[j + 1u] +
+                         4096u * (other.a + 16u * other.b.x + 256u * other.b.y) +
+                         (other.c ? 16777216u : other.b.z);
+        }));
+    dispatch(1, 1, 1);
+    expect_words(buffer, 0x273210, 0x1262543, 0x251876, 0x240ba9);
+}
+
+GL_TEST(conditional_rendering_drops_a_dispatch)
+{
+    GLuint buffer = make_words(0, NULL, 1), query;
+    use_compute_program(GLSL310(
+        layout(local_size_x = 1) in;
+        layout(std430, binding = 0) buffer Count { uint count; };
+        void main() { atomicAdd(count, 1u); }));
+    glGenQueries(1, &query);
+    glBeginQuery(GL_ANY_SAMPLES_PASSED, query);
+    glEndQuery(GL_ANY_SAMPLES_PASSED);
+    ((PFNGLBEGINCONDITIONALRENDERNVPROC)eglGetProcAddress("glBeginConditionalRenderNV"))(
+        query, GL_QUERY_WAIT_NV);
+    dispatch(10, 1, 1);
+    eglGetProcAddress("glEndConditionalRenderNV")();
+    dispatch(3, 1, 1);
+    expect_words(buffer, 3);
+}
