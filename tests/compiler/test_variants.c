@@ -260,6 +260,26 @@ static void attachments_lie_one_after_another(UNUSED void **state)
     assert_int_equal(layout.sample_size_B, 8);
 }
 
+static void the_widest_attachments_spill_until_the_rest_fit(UNUSED void **state)
+{
+    struct qn_tile_format tile = {.samples = 1};
+    struct qn_tile_layout layout;
+
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
+        tile.formats[i] = PIPE_FORMAT_R32G32B32A32_FLOAT;
+    qn_tile_spill_to_fit(&tile);
+    assert_int_equal(tile.spilled, 0);
+
+    tile.samples = 4;
+    tile.formats[7] = PIPE_FORMAT_R8G8B8A8_UNORM;
+    qn_tile_spill_to_fit(&tile);
+    assert_int_equal(tile.spilled, BITFIELD_RANGE(3, 4));
+    assert_true(qn_tile_layout_init(&layout, &tile));
+    assert_int_equal(layout.offset_B[7], 48);
+    assert_int_equal(layout.marker_B, 52);
+    assert_int_equal(layout.sample_size_B, 56);
+}
+
 static void clear_colours_are_packed_as_the_tile_holds_them(UNUSED void **state)
 {
     const uint32_t real[4] = {fui(1.5f), fui(0.25f), fui(-1.0f), fui(0.6f)};
@@ -326,6 +346,7 @@ int main(void)
         cmocka_unit_test(only_shaders_that_change_coverage_trigger_tests),
         cmocka_unit_test(only_the_varyings_in_use_get_words),
         cmocka_unit_test(attachments_lie_one_after_another),
+        cmocka_unit_test(the_widest_attachments_spill_until_the_rest_fit),
         cmocka_unit_test(clear_colours_are_packed_as_the_tile_holds_them),
         cmocka_unit_test(a_shader_survives_the_cache_unless_it_is_cut_short),
     };
