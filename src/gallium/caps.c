@@ -102,6 +102,7 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->packed_uniforms = true;
     caps->constant_buffer_offset_alignment = 16;
     caps->shader_buffer_offset_alignment = 4;
+    caps->max_combined_shader_buffers = QN_MAX_STORAGE_BUFFERS; /* and so binding points */
     caps->compute = true;
     caps->vs_instanceid = true;
     caps->tgsi_texcoord = true;
