@@ -72,7 +72,8 @@ static QN_ALWAYS_INLINE void load_part(union qn_lanes *results, unsigned part, c
     }
 }
 
-/* Vertex fetch walks through its buffers, so a later group will want the bytes that follow. */
+/* Vertex fetch and most kernels walk through their buffers, so a later group will want the bytes
+ * that follow. */
 static QN_ALWAYS_INLINE void prefetch_ahead(const uint8_t *host, const union qn_lanes *offsets_B)
 {
     uint32_t last_B = offsets_B->u[QN_LANES - 1], span_B = last_B - offsets_B->u[0];
@@ -243,6 +244,7 @@ bool QN_VECTORISED(qn_scatter)(struct qn_exec *exec, const struct qn_instr *inst
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
     if (!reach_device(&reach, exec, instr, mapping, lanes, size_B, QN_ACCESS_WRITE))
         return false;
+    prefetch_ahead(reach.host, &reach.offsets_B);
     store(&reach, &exec->args[QN_DEVICE_DATA], lanes, size_B);
     return true;
 }
