@@ -21,12 +21,9 @@ static GLuint make_capture_buffer(GLuint index, size_t count)
 
 static void expect_buffer(GLuint buffer, const int32_t *expected, size_t size_B)
 {
-    glBindBuffer(GL_COPY_READ_BUFFER, buffer);
-    const void *words =
-        glMapBufferRange(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)size_B, GL_MAP_READ_BIT);
-    assert_non_null(words);
+    uint32_t words[64];
+    read_words(buffer, words, size_B / sizeof(words[0]));
     assert_memory_equal(words, expected, size_B);
-    glUnmapBuffer(GL_COPY_READ_BUFFER);
 }
 
 static const char identities[] = GLSL(
