@@ -67,8 +67,9 @@ static bool passes_command(struct qn_goal *goal, const struct qn_trace *trace)
 {
     char *arguments[] = {"/bin/sh", "-c", (char *)goal->command, "sh", goal->candidate_path, NULL};
     int status = 0;
-    goal->is_broken =
-        !qn_cli_save_trace(trace, goal->candidate_path) || !qn_child_run(arguments, true, &status);
+    goal->is_broken = (!goal->candidate_path && !make_candidate_file(goal)) ||
+                      !qn_cli_save_trace(trace, goal->candidate_path) ||
+                      !qn_child_run(arguments, true, &status);
     return !goal->is_broken && !qn_is_interrupted() && status == 0;
 }
 
@@ -185,7 +186,7 @@ struct qn_trace *qn_goal_start(struct qn_goal *goal, const struct qn_trace *trac
 {
     struct qn_trace *ran = NULL, *start = NULL;
     if (goal->kind == QN_GOAL_TEST)
-        ran = make_candidate_file(goal) ? replay_part(goal, trace, goal->range) : NULL;
+        ran = replay_part(goal, trace, goal->range);
     else if (goal->kind == QN_GOAL_OUTPUT)
         ran = replay_part(goal, trace, range_for(trace, goal->range.end - 1));
     else

@@ -1,38 +1,36 @@
 /* The preloaded library that records a program's requests to any render node of the Asahi UAPI. */
 #include <errno.h>
-#include <linux/kcmp.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "kernel/preload/preload.h"
 #include "trace/recorder.h"
 #include "trace/request.h"
 
-/* Its recorder holds a descriptor of its own, and lasts as long as the process. */
-struct open_file {
-    struct qn_kernel *recorder;
-    int first_fd;
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct QN_LIST_OF(struct open_file) files;
+/* One for each open file. It holds a descriptor of its own, and lasts as long as the process. */
+static struct QN_LIST_OF(struct qn_kernel *) recorders;
 static _Thread_local bool is_recorder; /* whose own requests come here too */
 
 /* A child must not write into its parent's traces. */
-static void forget_files(void)
+static void forget_recorders(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    files.count = 0;
+    recorders.count = 0;
 }
 
-/* Handles belong to an open file, which may have many descriptors. Not every kernel can tell. */
-static bool is_same_file(const struct open_file *file, int fd)
+/* Handles belong to an open file, which may have many descriptors. A sandbox may forbid kcmp(), but
+ * they also share their flags, and appending means nothing to a render node. */
+static bool is_same_file(int own_fd, int fd)
 {
-    long order = syscall(SYS_kcmp, getpid(), getpid(), KCMP_FILE, file->recorder->fd, fd);
-    return order < 0 ? fd == file->first_fd : order == 0;
+    const int flags = fcntl(own_fd, F_GETFL);
+    if (flags < 0 || fcntl(fd, F_GETFL) != flags || fcntl(own_fd, F_SETFL, flags ^ O_APPEND) != 0)
+        return false;
+    const bool has_followed = fcntl(fd, F_GETFL) != flags;
+    fcntl(own_fd, F_SETFL, flags);
+    return has_followed;
 }
 
 static struct qn_kernel *start_recorder(int fd)
@@ -47,18 +45,18 @@ static struct qn_kernel *start_recorder(int fd)
         kernel->close(kernel);
         return NULL;
     }
-    if (!files.items)
-        pthread_atfork(NULL, NULL, forget_files);
-    QN_APPEND(&files, (struct open_file){qn_recorder_create(kernel, part, range), fd});
-    return files.items[files.count - 1].recorder;
+    if (!recorders.items)
+        pthread_atfork(NULL, NULL, forget_recorders);
+    QN_APPEND(&recorders, qn_recorder_create(kernel, part, range));
+    return recorders.items[recorders.count - 1];
 }
 
 static struct qn_kernel *find_recorder(int fd)
 {
     struct qn_kernel *recorder = NULL;
     pthread_mutex_lock(&lock);
-    QN_EACH(file, &files)
-        recorder = !recorder && is_same_file(file, fd) ? file->recorder : recorder;
+    QN_EACH(known, &recorders)
+        recorder = !recorder && is_same_file((*known)->fd, fd) ? *known : recorder;
     if (!recorder)
         recorder = start_recorder(fd);
     pthread_mutex_unlock(&lock);

@@ -62,7 +62,7 @@ static const char *read_code(struct qn_decoder *decoder, uint64_t address, bool 
         if ((instr.op == QN_OP_STOP || instr.op == QN_OP_RET) && furthest_B <= at_B)
             return NULL;
     }
-    return "it has no end";
+    return decoder->fuel > 0 ? "it has no end" : NULL;
 }
 
 static void add_line(void *program, const struct qn_line *line)
@@ -225,6 +225,8 @@ static void add_regions(struct qn_decoder *decoder, struct qn_node *launch,
 {
     for (size_t i = first; i < evaluation->regions.count; i++) {
         const struct qn_region *region = &evaluation->regions.items[i];
+        if (!region->base) /* a buffer that this launch goes without */
+            continue;
         add_constants(decoder, launch, evaluation, region);
         if (region->is_indexed)
             qn_decoder_data(decoder, launch, region->is_written ? "written array" : "array",

@@ -5,7 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* Nodes and instructions. It is enough for about 30,000 draws. */
+/* Nodes and instructions. It is enough for about 40,000 draws. */
 #define FUEL (INT64_C(1) << 21)
 
 /* Data is more likely to be a float than an integer between these. */
