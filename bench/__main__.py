@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, kernels, scaling
+from bench import cold, compiler, draws, frames, game, kernels, scaling
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
