@@ -30,7 +30,7 @@ struct qn_target qn_describe_target(const struct pipe_framebuffer_state *framebu
         .width_px = MAX2(framebuffer->width, 1),
         .height_px = MAX2(framebuffer->height, 1),
         .samples = util_framebuffer_get_num_samples(framebuffer),
-        .layers = MAX2(util_framebuffer_get_num_layers(framebuffer), 1),
+        .layers = QN_HW_MAX_IMAGE_LAYERS,
     };
     for (unsigned i = 0; i < framebuffer->nr_cbufs; i++) {
         if (framebuffer->cbufs[i])
@@ -41,6 +41,8 @@ struct qn_target qn_describe_target(const struct pipe_framebuffer_state *framebu
         add_attachment(&target, QN_ATTACHMENT_DEPTH, depth_stencil);
     if (depth_stencil && qn_format_has_stencil(depth_stencil->format))
         add_attachment(&target, QN_ATTACHMENT_STENCIL, depth_stencil);
+    if (!target.mask) /* Nothing could tell its layers apart. */
+        target.layers = 1;
     return target;
 }
 

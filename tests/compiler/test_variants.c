@@ -125,7 +125,7 @@ static void vertex_outputs_follow_the_key(UNUSED void **state)
     assert_int_equal(info.vertex.clip_distance_count, 2);
     assert_int_equal(info.resources.root_mask, 1 << QN_ROOT_STAGE_VALUES);
     assert_int_equal(info.resources.stage_values_size_B,
-                     offsetof(struct qn_vertex_values, attributes));
+                     offsetof(struct qn_vertex_values, point_size) + sizeof(float));
     ralloc_free(nir);
 }
 
