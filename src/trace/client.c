@@ -80,7 +80,8 @@ static void collect(struct qn_client *client)
 {
     for (size_t i = client->spaces.count; i-- > 0;) {
         struct qn_client_space *space = client->spaces.items[i];
-        if (!space->id && !FIND(&client->queues, ->space, space)) {
+        const struct qn_client_queue *user = FIND(&client->queues, ->space, space);
+        if (!space->id && !user) {
             free_space(space);
             client->spaces.items[i] = client->spaces.items[--client->spaces.count];
         }

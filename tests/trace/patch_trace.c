@@ -1,5 +1,5 @@
-/* Plants a fault for the tests: `patch-trace IN OUT ADDRESS` puts its standard input at that address
- * of the last submission's memory. */
+/* Plants a fault for the tests: `patch-trace IN OUT ADDRESS` puts its standard input at that
+ * address of the last submission's memory. */
 #include <stdlib.h>
 
 #include "trace/file.h"

@@ -42,7 +42,8 @@ def test_a_failure_is_recorded_and_repeats(quince, captured):
 
 
 @pytest.mark.parametrize("option, count", [
-    ("--first=2", 2), ("--submissions=5", 1), ("--submissions= 3 - 5 ", 3), ("--submissions=6-", 2)])
+    ("--first=2", 2), ("--submissions=5", 1), ("--submissions= 3 - 5 ", 3),
+    ("--submissions=6-", 2)])
 def test_a_range_replays_by_itself(quince, busy_client, tmp_path, option, count):
     quince("capture", "-o", tmp_path / "t", option, *busy_client, 8)
     assert assert_replays(quince, tmp_path / "t")["submissions"] == count

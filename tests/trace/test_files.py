@@ -26,6 +26,10 @@ def with_records(change):
     return records.join(GOOD, change(list(records.split(GOOD))))
 
 
+def without(kind):
+    return with_records(lambda found: [record for record in found if record[0] != kind])
+
+
 def with_wrong_hashes(found):
     return [(kind, payload[15::-1] + payload[16:] if kind == records.PAGE else payload)
             for kind, payload in found]
@@ -45,8 +49,8 @@ BAD = {
     "size that its counts give": with_step("<I", COUNTS_AT + 8, 2**32 - 1),
     "binding that no kernel accepts": with_step("<Q", BINDINGS_AT + 8, 2**60),
     "bindings out of order": with_step("<Q", BINDINGS_AT, 2**41),
-    "page that has not come": with_records(lambda found: [r for r in found if r[0] != records.PAGE]),
-    "result without a step": with_records(lambda found: [r for r in found if r[0] != records.STEP]),
+    "page that has not come": without(records.PAGE),
+    "result without a step": without(records.STEP),
     "unknown type": with_records(lambda found: [found[0], (99, b""), *found[1:]]),
     "does not match its hash": with_records(with_wrong_hashes),
 }

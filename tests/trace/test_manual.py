@@ -13,7 +13,8 @@ MARK = "-- next command --"
 def session():
     """Gives (command, expected output) pairs."""
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / "tracing.md").read_text(), re.S)
-    return [step.partition("\n")[::2] for step in re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]]
+    steps = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
+    return [step.partition("\n")[::2] for step in steps]
 
 
 def unindented(text):

@@ -57,7 +57,7 @@ def test_an_interrupt_leaves_the_best_so_far(quince, captured, tmp_path):
 
 
 def test_there_must_be_something_to_keep(quince, captured, tmp_path):
-    for options, message in ((["--same", "report"], "no job fails"), (["--test=false"], "the test")):
+    for options, message in (["--same=report"], "no job fails"), (["--test=false"], "the test"):
         result = quince("reduce", captured(8), "-o", tmp_path / "small", *options)
         assert result.returncode == 1 and message in result.stderr
     assert not list(tmp_path.iterdir())
