@@ -122,6 +122,7 @@ static struct qn_shader *finish_variant(nir_shader *nir, struct qn_lowering *sta
                                         struct qn_compile_error *error)
 {
     NIR_PASS(_, nir, qn_nir_lower_textures, state, sampling);
+    NIR_PASS(_, nir, qn_nir_supply_image_formats, sampling);
     NIR_PASS(_, nir, qn_nir_lower_images, state);
     NIR_PASS(_, nir, qn_nir_lower_buffers, state);
 

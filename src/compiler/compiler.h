@@ -29,6 +29,7 @@ struct qn_sampling_key {
     /* The enum pipe_format of each buffer texture. PIPE_FORMAT_NONE reads four words as they are.
      */
     uint16_t buffer_formats[QN_MAX_SAMPLERS];
+    uint16_t image_formats[QN_MAX_IMAGES]; /* For the stores that name no format. */
 };
 
 /*

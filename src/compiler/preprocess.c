@@ -76,6 +76,8 @@ static bool summarise(nir_builder *b, nir_instr *instr, void *data)
 
     if (instr->type == nir_instr_type_intrinsic) {
         summarise_intrinsic(b->shader->info.stage, nir_instr_as_intrinsic(instr), summary);
+        u_foreach_bit(slot, qn_unformatted_images(b->shader, nir_instr_as_intrinsic(instr)))
+            summary->sampling.image_formats[slot] = UINT16_MAX;
     } else if (instr->type == nir_instr_type_tex) {
         qn_summarise_texture(nir_instr_as_tex(instr), &summary->sampling);
     }

@@ -143,6 +143,7 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->texture_buffer_offset_alignment = 16;
     caps->max_texel_buffer_elements = QN_MAX_BUFFER_TEXELS;
     caps->nir_images_as_deref = false;
+    caps->image_store_formatted = true;
     caps->anisotropic_filter = true;
     caps->max_texture_anisotropy = 16;
     caps->texture_transfer_modes = PIPE_TEXTURE_TRANSFER_DEFAULT; /* Memory is unified. */

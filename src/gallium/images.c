@@ -13,6 +13,7 @@ static void set_shader_images(struct pipe_context *pipe, enum pipe_shader_type t
     for (unsigned i = 0; i < count + unbind_count && first + i < QN_MAX_IMAGES; i++)
         util_copy_image_view(&stage->images[first + i], views && i < count ? &views[i] : NULL);
     stage->dirty |= QN_STAGE_DIRTY_TEXTURES;
+    qn_context(pipe)->dirty |= QN_DIRTY_FRAGMENT_KEY;
 }
 
 struct qn_image_values qn_level_values(const struct qn_resource *image, unsigned level,

@@ -61,6 +61,8 @@ struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
     };
     for (unsigned i = 0; i < QN_MAX_SAMPLERS; i++)
         key.buffer_formats[i] = stage->sampling.buffer_formats[i] & relevant->buffer_formats[i];
+    for (unsigned i = 0; i < QN_MAX_IMAGES; i++)
+        key.image_formats[i] = stage->images[i].format & relevant->image_formats[i];
     return key;
 }
 

@@ -183,3 +183,28 @@ GL_TEST(a_range_of_a_buffer_is_an_image)
     const uint32_t expected[] = {1, 2, 3, 4, 15, 18, 21, 8};
     assert_memory_equal(glMapBufferRange(GL_TEXTURE_BUFFER, 0, 32, GL_MAP_READ_BIT), expected, 32);
 }
+
+CORE_GL_TEST(a_store_without_a_format_takes_that_of_its_image)
+{
+    static const GLenum formats[] = {GL_RGBA8, GL_RG16F, GL_R32F};
+    static const uint32_t expected[] = {RGBA(51, 102, 153, 204), RGBA(51, 102, 0, 255),
+                                        RGBA(51, 0, 0, 255)};
+    use_compute_program(
+        "#version 330\n"
+        "#extension GL_ARB_compute_shader : require\n"
+        "#extension GL_ARB_shader_image_load_store : require\n" SOURCE(
+        layout(local_size_x = 1) in;
+        writeonly uniform image2D images[2];
+        uniform int chosen;
+        void main() { imageStore(images[chosen], ivec2(1, 2), vec4(0.2, 0.4, 0.6, 0.8)); }));
+    glUniform1iv(uniform("images"), 2, (const GLint[]){0, 1});
+    for (int i = 0; i < 3; i++) {
+        GLuint texture = make_texture(formats[i], 1, 4, 4, NULL);
+        glBindImageTexture(i % 2, texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, formats[i]);
+        glUniform1i(uniform("chosen"), i % 2);
+        glDispatchCompute(1, 1, 1);
+        glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
+        make_texture_framebuffer(texture, 0);
+        expect_rectangle(1, 2, 1, 1, expected[i]);
+    }
+}

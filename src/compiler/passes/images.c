@@ -115,24 +115,15 @@ static bool uses_image(const nir_intrinsic_instr *intr)
            intr->intrinsic == nir_intrinsic_image_size;
 }
 
-static bool is_supported(const nir_intrinsic_instr *intr)
-{
-    enum glsl_sampler_dim dim = nir_intrinsic_image_dim(intr);
-
-    return dim != GLSL_SAMPLER_DIM_MS &&
-           !(dim == GLSL_SAMPLER_DIM_CUBE && nir_intrinsic_image_array(intr)) &&
-           (intr->intrinsic == nir_intrinsic_image_size ||
-            nir_intrinsic_format(intr) != PIPE_FORMAT_NONE);
-}
-
+/* No multisampled image or array of cubes can be bound, so a shader that names one finds none. */
 static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, void *data)
 {
     struct qn_lowering *state = data;
 
     if (!uses_image(intr))
         return false;
-    if (!is_supported(intr)) {
-        qn_lowering_fail(state, "an image is multisampled, an array of cubes or without a format");
+    if (intr->intrinsic != nir_intrinsic_image_size && !nir_intrinsic_format(intr)) {
+        qn_lowering_fail(state, "an image is read without a format");
         return false;
     }
     b->cursor = nir_before_instr(&intr->instr);
@@ -145,6 +136,49 @@ static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, void *data)
     else
         lower_access(b, intr, &image);
     return true;
+}
+
+unsigned qn_unformatted_images(const nir_shader *nir, nir_intrinsic_instr *intr)
+{
+    if (intr->intrinsic != nir_intrinsic_image_store || nir_intrinsic_format(intr))
+        return 0;
+
+    nir_src slot = intr->src[SOURCE_IMAGE];
+
+    return BITFIELD_MASK(QN_MAX_IMAGES) &
+           (nir_src_is_const(slot) ? BITFIELD_BIT(MIN2(nir_src_as_uint(slot), QN_MAX_IMAGES))
+                                   : BITFIELD_MASK(nir->info.num_images));
+}
+
+/* The store becomes one for each bound image that it may mean. */
+static bool supply_format(nir_builder *b, nir_intrinsic_instr *store, void *data)
+{
+    const struct qn_sampling_key *key = data;
+    unsigned slots = qn_unformatted_images(b->shader, store);
+
+    if (!slots)
+        return false;
+    b->cursor = nir_before_instr(&store->instr);
+    u_foreach_bit(slot, slots) {
+        if (!key->image_formats[slot])
+            continue;
+
+        nir_intrinsic_instr *copy =
+            nir_instr_as_intrinsic(nir_instr_clone(b->shader, &store->instr));
+
+        nir_intrinsic_set_format(copy, key->image_formats[slot]);
+        copy->src[SOURCE_IMAGE] = nir_src_for_ssa(nir_imm_int(b, (int)slot));
+        nir_push_if(b, nir_ieq_imm(b, store->src[SOURCE_IMAGE].ssa, slot));
+        nir_builder_instr_insert(b, &copy->instr);
+        nir_pop_if(b, NULL);
+    }
+    nir_instr_remove(&store->instr);
+    return true;
+}
+
+bool qn_nir_supply_image_formats(nir_shader *nir, const struct qn_sampling_key *key)
+{
+    return nir_shader_intrinsics_pass(nir, supply_format, nir_metadata_none, (void *)key);
 }
 
 static bool count_images(nir_builder *b, nir_intrinsic_instr *intr, void *data)

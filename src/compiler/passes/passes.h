@@ -65,6 +65,9 @@ void qn_nir_simplify_textures(nir_shader *nir);
 bool qn_nir_lower_buffers(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
                            const struct qn_sampling_key *key);
+/* The image slots that an instruction may store to without naming a format, as a mask. */
+unsigned qn_unformatted_images(const nir_shader *nir, nir_intrinsic_instr *intr);
+bool qn_nir_supply_image_formats(nir_shader *nir, const struct qn_sampling_key *key);
 bool qn_nir_lower_images(nir_shader *nir, struct qn_lowering *state); /* After the textures. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
 void qn_nir_lower_shared_memory(nir_shader *nir);
