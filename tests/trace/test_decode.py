@@ -1,12 +1,14 @@
-"""quince decode and quince diff."""
+"""quince decode, quince diff, and the pictures of quince replay."""
 
 import json
 import re
+import shutil
 import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 RENDER = Path(__file__).with_name("version1-render.qtrace")
 
@@ -29,11 +31,13 @@ def render(quince):
 
 @pytest.fixture
 def patched(objects, tmp_path):
-    """patched(node, offset, bytes) gives the path of the render with other bytes in an object."""
+    """patched(node, offset, bytes) puts other bytes into an object of a copy of the render."""
+    path = shutil.copy(RENDER, tmp_path / "patched")
+
     def patch(node, offset_B, data):
-        subprocess.run([objects / "tests/trace/patch-trace", RENDER, tmp_path / "patched",
+        subprocess.run([objects / "tests/trace/patch-trace", path, path,
                         str(int(node["address"], 16) + offset_B)], input=data, check=True)
-        return tmp_path / "patched"
+        return path
 
     return patch
 
@@ -84,6 +88,27 @@ def test_every_edge_of_the_picture_joins_two_objects(quince):
     edges = re.findall(r'^  ("[^"]*") -> ("[^"]*");', picture, re.M)
     assert len(edges) > len(objects) > 50
     assert {end for edge in edges for end in edge} == objects
+
+
+@pytest.mark.parametrize("channels, number, pixel, colour", [
+    (0x0b, 0, struct.pack("<H", 31 | 21 << 5), (255, 85, 0, 255)),  # 5_6_5
+    (0x26, 0, struct.pack("<I", 341 << 20 | 2 << 30), (0, 0, 85, 170)),  # 10_10_10_2
+    (0x23, 4, struct.pack("<2e", 0.25, -1), (64, 0, 0, 255)),  # 16_16, float
+    (0x25, 4, struct.pack("<I", 15 << 6 | 13 << 17 | 12 << 27), (255, 64, 32, 255)),  # 11_11_10
+    (0x21, 4, struct.pack("<f", 0.2), (51, 0, 0, 255)),  # 32, float
+    (0x28, 1, struct.pack("<4b", 127, -5, 0, 127), (255, 0, 0, 255)),  # 8_8_8_8, snorm
+    (0x23, 2, struct.pack("<2H", 7, 1000), (7, 255, 0, 255)),  # 16_16, uint
+])
+def test_a_target_of_any_format_becomes_a_picture(quince, render, patched, tmp_path, channels,
+                                                  number, pixel, colour):
+    """The render is made to fail at once, so the pixel stays as it is planted."""
+    patched(next(nodes(render, "vdm_barrier")), 0, bytes(4))
+    tiled_2d, rgba = 0x22, 0xe4
+    patched(next(nodes(render, "pbe")), 0,
+            struct.pack("<HB", tiled_2d | channels << 6 | number << 13, rgba))
+    path = patched(next(nodes(render, "target")), 0, pixel)
+    quince("replay", path, "--png", tmp_path)
+    assert Image.open(next(tmp_path.glob("*.png"))).getpixel((0, 0)) == colour
 
 
 def differences(quince, *arguments):
