@@ -65,11 +65,14 @@ static bool make_candidate_file(struct qn_goal *goal)
 
 static bool passes_command(struct qn_goal *goal, const struct qn_trace *trace)
 {
+    if (!goal->candidate_path && !make_candidate_file(goal)) {
+        goal->is_broken = true;
+        return false;
+    }
     char *arguments[] = {"/bin/sh", "-c", (char *)goal->command, "sh", goal->candidate_path, NULL};
     int status = 0;
-    goal->is_broken = (!goal->candidate_path && !make_candidate_file(goal)) ||
-                      !qn_cli_save_trace(trace, goal->candidate_path) ||
-                      !qn_child_run(arguments, true, &status);
+    goal->is_broken =
+        !qn_cli_save_trace(trace, goal->candidate_path) || !qn_child_run(arguments, true, &status);
     return !goal->is_broken && !qn_is_interrupted() && status == 0;
 }
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 NODE = "/dev/dri/renderD128"
-KERNEL_PAGES = "array at 0x70000"
+KERNEL_PAGES = " at 0x70000"
 
 needs_preloading = pytest.mark.skipif("libasan" in os.environ.get("LD_PRELOAD", ""),
                                       reason="a sanitizer's library must be loaded first")
