@@ -3,6 +3,7 @@
 #include "gallium/context.h"
 
 #define COUNTERS_PER_BATCH 2048
+#define NO_COUNTER UINT32_MAX /* The query only waits for the buffer. */
 
 struct counter {
     struct qn_bo *bo;
@@ -13,6 +14,7 @@ struct qn_query {
     enum pipe_query_type type;
     uint64_t identity;             /* new each time that it begins */
     struct util_dynarray counters; /* struct counter, each with a reference */
+    uint64_t follows_serial;       /* the last job submitted before it ended */
     struct qn_timestamp timestamp;
 };
 
@@ -104,6 +106,22 @@ static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
     return true;
 }
 
+/* A result may not be ready before those of earlier queries, even if it has nothing to count. */
+static bool follow_earlier_queries(struct qn_context *context, struct qn_query *query)
+{
+    query->follows_serial = context->screen->jobs.submitted_serial;
+    u_foreach_bit (i, is_occlusion(query) ? context->open_batches : 0) {
+        const struct qn_batch *batch = &context->batches[i];
+        if (!batch->counters || batch->counted_query == query->identity)
+            continue;
+        struct counter *counter = util_dynarray_grow(&query->counters, struct counter, 1);
+        if (!counter)
+            return false;
+        *counter = (struct counter){qn_bo_ref(batch->counters), NO_COUNTER};
+    }
+    return true;
+}
+
 static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
 {
     struct qn_context *context = qn_context(pipe);
@@ -111,7 +129,7 @@ static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
     if (query->type == PIPE_QUERY_TIMESTAMP)
         return qn_timestamp_record(context, &query->timestamp);
     stop_counting(context, query);
-    return true;
+    return follow_earlier_queries(context, query);
 }
 
 static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handle, bool wait,
@@ -129,8 +147,11 @@ static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handl
         if (!wait && qn_bo_is_busy(context, counter->bo, QN_WRITERS))
             return false;
         qn_bo_wait(context, counter->bo, QN_WRITERS, "a query's result is wanted");
-        total += ((const uint64_t *)counter->bo->map)[counter->index];
+        if (counter->index != NO_COUNTER)
+            total += ((const uint64_t *)counter->bo->map)[counter->index];
     }
+    if (!qn_jobs_wait(&context->screen->jobs, query->follows_serial, wait ? QN_WAIT_FOREVER : 0))
+        return false;
 
     if (!is_occlusion(query) || query->type == PIPE_QUERY_OCCLUSION_COUNTER)
         result->u64 = total;
@@ -145,7 +166,7 @@ static bool result_is_ready(struct qn_context *context, const struct qn_query *q
         if (qn_bo_is_busy(context, counter->bo, QN_WRITERS))
             return false;
     }
-    return true;
+    return qn_jobs_wait(&context->screen->jobs, query->follows_serial, 0);
 }
 
 /* The GPU cannot skip a draw, so the CPU decides. A mode that need not wait ends no pass. */

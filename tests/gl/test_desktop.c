@@ -186,6 +186,21 @@ CORE_GL_TEST(occlusion_counts_every_sample)
     assert_int_equal(samples, 5 * 7 * 4);
 }
 
+CORE_GL_TEST(query_results_arrive_in_order)
+{
+    GLuint empty, samples = 1, is_ready = GL_FALSE;
+    use_colour_program();
+    GLuint earlier = count_samples_of(SIZE, SIZE);
+    glGenQueries(1, &empty);
+    glBeginQuery(GL_SAMPLES_PASSED, empty);
+    glEndQuery(GL_SAMPLES_PASSED);
+
+    glGetQueryObjectuiv(empty, GL_QUERY_RESULT, &samples);
+    glGetQueryObjectuiv(earlier, GL_QUERY_RESULT_AVAILABLE, &is_ready);
+    assert_int_equal(samples, 0);
+    assert_true(is_ready);
+}
+
 /* Colours three columns of 8 pixels green: with a draw, a clear and a blit. */
 static void draw_clear_and_blit_if(GLuint query)
 {
