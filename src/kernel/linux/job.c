@@ -81,13 +81,18 @@ void qn_job_free(struct qn_job *job)
 	module_put(THIS_MODULE);
 }
 
+/*
+ * The device lock is held, which lockdep knows to lie inside fence signalling. dma_fence_signal()
+ * would start such a section inside the lock.
+ */
 void qn_host_job_done(struct qn_host *host, void *owner, int error, unsigned int context)
 {
 	struct dma_fence *done = &((struct qn_job *)owner)->done->base;
 
+	guard(spinlock_irqsave)(done->lock);
 	if (error)
 		dma_fence_set_error(done, error);
-	dma_fence_signal(done);
+	dma_fence_signal_locked(done);
 }
 
 /* The scheduler passes over a dependency on the same queue, but the firmware overlaps its jobs. */
