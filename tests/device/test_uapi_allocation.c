@@ -9,51 +9,52 @@
 
 #define FEWEST_FAILURES 40
 
-static int ask_node(void *fd, unsigned long request, void *argument)
+struct attempt {
+    int node;
+    int countdown; /* of this thread's allocations; it reads 0 once the chosen one has failed */
+};
+
+static bool has_failed_one(const struct attempt *attempt)
 {
-    return qn_retry_ioctl(*(int *)fd, request, argument);
+    char first_digit = 0;
+    assert_int_equal(pread(attempt->countdown, &first_digit, 1, 0), 1);
+    return first_digit == '0';
 }
 
-static int open_and_use(const char *node)
+/* Ends the attempt after a failure that was survived: what follows is slow, and nothing new. */
+static int ask_node(void *data, unsigned long request, void *argument)
 {
-    int fd = open(node, O_RDWR | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    int error = use_everything(ask_node, &fd);
-    close(fd);
-    return error;
-}
-
-/* The count is of this thread's allocations, and reads 0 once the chosen one has failed. */
-static bool has_failed_one(int countdown)
-{
-    char left[16] = "";
-    assert_true(pread(countdown, left, sizeof(left) - 1, 0) > 0);
-    assert_true(dprintf(countdown, "0") > 0);
-    return left[0] == '0';
+    const struct attempt *attempt = data;
+    return has_failed_one(attempt) ? -ECANCELED : qn_retry_ioctl(attempt->node, request, argument);
 }
 
 static void a_failed_allocation_is_refused_or_survived(void **state)
 {
-    const char *node = getenv("QUINCE_TEST_NODE");
+    const char *path = getenv("QUINCE_TEST_NODE");
     unsigned refusals = 0, nth = 1;
 
     (void)state;
-    if (!node || !getenv("QUINCE_TEST_FAILSLAB"))
+    if (!path || !getenv("QUINCE_TEST_FAILSLAB"))
         skip();
-    int countdown = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+    struct attempt attempt = {.countdown = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC)};
     for (bool failed = true; failed; nth++) {
-        assert_true(dprintf(countdown, "%u", nth) > 0);
-        int error = open_and_use(node);
-        failed = has_failed_one(countdown);
-        if (error && (error != -ENOMEM || !failed))
+        assert_true(dprintf(attempt.countdown, "%u", nth) > 0);
+        attempt.node = open(path, O_RDWR | O_CLOEXEC);
+        int error = attempt.node < 0 ? -errno : use_everything(ask_node, &attempt);
+        close(attempt.node);
+        failed = has_failed_one(&attempt);
+        assert_true(dprintf(attempt.countdown, "0") > 0);
+
+        /* Without memory for an inode, shmem says ENOSPC. */
+        bool refused = failed && (error == -ENOMEM || error == -ENOSPC);
+        if (error && error != -ECANCELED && !refused)
             fail_msg("failing allocation %u gave %d", nth, error);
-        refusals += error != 0;
+        refusals += refused;
     }
     print_message("%u allocations failed in turn, and %u requests were refused\n", nth - 2,
                   refusals);
     assert_true(refusals >= FEWEST_FAILURES);
-    close(countdown);
+    close(attempt.countdown);
 }
 
 int main(void)

@@ -7,7 +7,7 @@
 #include <poll.h>
 
 #define BACKLOG_JOBS 8
-#define FIRST_STEPS 16
+#define FIRST_STEPS 256
 #define MOST_STEPS (1 << 16)
 
 struct pair {
