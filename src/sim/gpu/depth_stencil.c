@@ -129,8 +129,6 @@ static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
     const struct qn_draw *draw = tile->draw;
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const unsigned block = stretch->group->quads[stretch->first] / QN_GROUP_QUADS;
-    struct qn_depth_plane plane;
-    qn_place_depth(&plane, tile, primitive, tile->render->samples);
     struct qn_block references;
     if (test->stencil)
         references = shader_references(stretch, test->stencil);
@@ -140,8 +138,9 @@ static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
             to_block_lanes(stretch, test->samples[s] & stretch->group->covered[s]);
         if (!lanes)
             continue;
-        const struct qn_block depth = test->depth ? shader_depth(tile, stretch, test->depth)
-                                                  : qn_block_depth(&plane, &range, block, s);
+        const struct qn_block depth = test->depth
+                                          ? shader_depth(tile, stretch, test->depth)
+                                          : qn_one_block_depth(tile, primitive, &range, block, s);
         const uint32_t passed =
             qn_test_block(tile, draw, &draw->faces[qn_is_back_facing(primitive)], block, s, &depth,
                           test->stencil ? &references : NULL, lanes);

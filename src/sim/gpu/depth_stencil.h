@@ -49,16 +49,21 @@ struct qn_depth_plane {
     float first[QN_MAX_SAMPLES]; /* in the tile's first pixel */
 };
 
+static QN_ALWAYS_INLINE qn_vf qn_depth_change(const union qn_lanes *x, const union qn_lanes *y,
+                                              const struct qn_primitive *primitive, unsigned part)
+{
+    return qn_to_float(((const qn_vi *)x)[part]) * primitive->depth_a +
+           qn_to_float(((const qn_vi *)y)[part]) * primitive->depth_b;
+}
+
 static QN_ALWAYS_INLINE void qn_place_depth(struct qn_depth_plane *plane,
                                             const struct qn_tile *tile,
                                             const struct qn_primitive *primitive, unsigned samples)
 {
-    const float a = primitive->depth_a, b = primitive->depth_b;
     QN_FOR_EACH_PART(part) {
-        plane->lanes[part] = qn_to_float(((const qn_vi *)&qn_lane_x)[part]) * a +
-                             qn_to_float(((const qn_vi *)&qn_lane_y)[part]) * b;
-        ((qn_vf *)&plane->blocks)[part] = qn_to_float(((const qn_vi *)&qn_block_x)[part]) * a +
-                                          qn_to_float(((const qn_vi *)&qn_block_y)[part]) * b;
+        plane->lanes[part] = qn_depth_change(&qn_lane_x, &qn_lane_y, primitive, part);
+        ((qn_vf *)&plane->blocks)[part] =
+            qn_depth_change(&qn_block_x, &qn_block_y, primitive, part);
     }
     for (unsigned s = 0; s < samples; s++)
         plane->first[s] = qn_depth_at(primitive, tile->sample_x[s], tile->sample_y[s]);
@@ -73,6 +78,22 @@ static QN_ALWAYS_INLINE struct qn_block qn_block_depth(const struct qn_depth_pla
     QN_FOR_EACH_PART(part)
         depth.parts[part] = qn_depth_bits(range, plane->lanes[part] + plane->blocks.f[block] +
                                                      plane->first[sample]);
+    return depth;
+}
+
+/* The same bits, without a plane for the whole tile. */
+static QN_ALWAYS_INLINE struct qn_block qn_one_block_depth(const struct qn_tile *tile,
+                                                           const struct qn_primitive *primitive,
+                                                           const struct qn_depth_range *range,
+                                                           unsigned block, unsigned sample)
+{
+    const float a = primitive->depth_a, b = primitive->depth_b;
+    const float change = (float)qn_block_x.i[block] * a + (float)qn_block_y.i[block] * b;
+    const float first = qn_depth_at(primitive, tile->sample_x[sample], tile->sample_y[sample]);
+    struct qn_block depth;
+    QN_FOR_EACH_PART(part)
+        depth.parts[part] = qn_depth_bits(
+            range, qn_depth_change(&qn_lane_x, &qn_lane_y, primitive, part) + change + first);
     return depth;
 }
 

@@ -11,7 +11,8 @@
 /* The scan is compiled for each of these. */
 enum tests {
     NO_TESTS,
-    DEPTH_ALONE, /* by fixed function */
+    DEPTH_ALONE,   /* by fixed function */
+    DEPTH_PREVIEW, /* the same, writing nothing: the shader will test again */
     ANY_TESTS,
 };
 
@@ -230,7 +231,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct 
 
 /* The commonest case: one sample, a primitive that is not cut, and the depth test alone. */
 static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
-                                                       const struct scan *scan)
+                                                       const struct scan *scan, bool preview)
 {
     const struct qn_primitive *primitive = scan->primitive;
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
@@ -246,12 +247,15 @@ static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
         const struct qn_block depth = qn_block_depth(&scan->depth, &range, block, 0);
         qn_vu *stored = (qn_vu *)&tile->depth[0][block];
         uint32_t passed = 0;
-        QN_FOR_EACH_PART(part)
-            passed |= qn_store_if_at_most(&stored[part], depth.parts[part],
-                                          outside_edges(scan, block, 0, part),
-                                          depth.parts[part] - (comparison.low + stored[part]),
-                                          qn_splat(comparison.span), writes)
-                      << part * QN_VECTOR_LANES;
+        QN_FOR_EACH_PART(part) {
+            const qn_vi outside = outside_edges(scan, block, 0, part);
+            const qn_vu key = depth.parts[part] - (comparison.low + stored[part]);
+            const qn_vu span = qn_splat(comparison.span);
+            const uint32_t lanes = preview ? qn_negative_lanes((key <= span) & ~outside)
+                                           : qn_store_if_at_most(&stored[part], depth.parts[part],
+                                                                 outside, key, span, writes);
+            passed |= lanes << part * QN_VECTOR_LANES;
+        }
         passed_samples += __builtin_popcount(passed);
         tile->fragments[count] = (struct qn_fragments){primitive, passed, block, opaque};
         count += passed != 0;
@@ -306,12 +310,12 @@ static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queu
     queue->next += count;
 
     for (const struct scan *scan = scans; scan < scans + count; scan++) {
-        if (tests != DEPTH_ALONE)
+        if (tests != DEPTH_ALONE && tests != DEPTH_PREVIEW)
             queue->passed_samples += scan_blocks(tile, scan, samples, tests);
         else if (QN_UNLIKELY(scan->cut))
             queue->passed_samples += scan_cut_blocks(tile, scan);
         else
-            queue->passed_samples += scan_blocks_for_depth(tile, scan);
+            queue->passed_samples += scan_blocks_for_depth(tile, scan, tests == DEPTH_PREVIEW);
     }
 }
 
@@ -323,6 +327,7 @@ static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queu
 
 SCAN(scan_untested, 1, NO_TESTS)
 SCAN(scan_with_depth, 1, DEPTH_ALONE)
+SCAN(scan_with_preview, 1, DEPTH_PREVIEW)
 SCAN(scan_with_any_tests, 1, ANY_TESTS)
 SCAN(scan_multisampled, tile->render->samples == 2 ? 2 : QN_MAX_SAMPLES, ANY_TESTS)
 
@@ -342,6 +347,8 @@ static bool draw_some(struct qn_tile *tile, struct queue *queue)
         scan_untested(tile, queue);
     else if (!draw->tests_stencil && !punch_through)
         scan_with_depth(tile, queue);
+    else if (punch_through && draw->rejects_early)
+        scan_with_preview(tile, queue);
     else
         scan_with_any_tests(tile, queue);
 
