@@ -117,7 +117,8 @@ static void qn_destroy_workqueue(struct drm_device *drm, void *workqueue)
 
 struct qn_host *qn_device_create(struct device *parent, const struct qn_bus *bus, size_t bus_data_B)
 {
-	const struct drm_driver *driver = bus->is_silicon ? &qn_silicon_driver : &qn_simulator_driver;
+	const struct drm_driver *driver =
+		bus->is_silicon ? &qn_silicon_driver : &qn_simulator_driver;
 	struct qn_host *host = devm_drm_dev_alloc(parent, driver, struct qn_host, drm);
 
 	if (IS_ERR(host))
