@@ -47,6 +47,7 @@ class Program:
     renderers: tuple[str, ...]  # each must match in the output; its group is a renderer's name
     ready: str = ""             # matches in the output once the scene is there
     few_colours: int = 256      # the scene has more, and what comes before it does not
+    still_share: float = 0.002  # of pixels, which may keep changing: clocks, leaves
 
 
 def chromium(setting: Setting) -> Launch:
@@ -182,6 +183,6 @@ PROGRAMS = [
     Program("firefox", firefox, (*WEBGL, r"webrender::device::gl\] Renderer: (.*)")),
     Program("weston", weston, (r"GL renderer: (.*)", r"GL_RENDERER: +(.*)")),
     MINETEST,
-    Program("supertuxkart", supertuxkart, (r"Using renderer: OpenGL 3\.3\n.*Logger\]: (.*)",),
-            few_colours=10_000),
+    Program("supertuxkart", supertuxkart, (r"Using renderer: OpenGL [34].*\n.*Logger\]: (.*)",),
+            few_colours=10_000, still_share=0.008),
 ]

@@ -20,7 +20,6 @@ from tools.xvfb import xvfb
 PATIENCE_S = 400
 GLANCE_S = 4
 NOTICEABLE = 16  # of 255, in any channel
-STILL_SHARE = 0.002
 STILL_GLANCES = 3
 
 
@@ -83,7 +82,8 @@ class Session:
             self.output()
             picture = self.picture()
             detailed = picture.getcolors(maxcolors=self.program.few_colours) is None
-            still = still + 1 if detailed and changed_share(last, picture) < STILL_SHARE else 0
+            calm = changed_share(last, picture) < self.program.still_share
+            still = still + 1 if detailed and calm else 0
             last = picture
             if still == STILL_GLANCES:
                 break
