@@ -26,8 +26,8 @@ struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why);
 
 struct qn_shim;
 struct qn_shim_file;
-/* Loads the library at `path`, or the installed one if that is NULL or empty. */
-const struct qn_shim *qn_shim_load(const char *path, struct qn_reason *why);
+/* Loads the library at the `chosen` path, or the installed one if that is NULL or empty. */
+const struct qn_shim *qn_shim_load(const char *chosen, struct qn_reason *why);
 /* Takes an open file of a shim over, also on failure. NULL stands for one that failed to open. */
 struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim_file *file,
                                       struct qn_reason *why);
