@@ -235,7 +235,17 @@ VECTOR_INLINE vint gather_words(const void *words, vint index)
 #if QN_VECTOR_B == 64
     return (vint)_mm512_mask_i32gather_epi32((vraw){0}, UINT16_MAX, (vraw)index, words, 4);
 #elif QN_VECTOR_B == 32
-    return (vint)_mm256_i32gather_epi32(words, (vraw)index, 4);
+    /* AVX2's own gather is microcoded on many CPUs, and slower than this. */
+    const vraw pairs = (vraw)index;
+#define INDEX(i) ((int32_t)((uint64_t)pairs[(i) / 2] >> (i) % 2 * 32))
+#define LANE(i) _mm256_set1_epi32(((const int32_t *)words)[INDEX(i)])
+#define TWO(i) _mm256_blend_epi32(LANE(i), LANE((i) + 1), 2 << (i))
+#define FOUR(i) _mm256_blend_epi32(TWO(i), TWO((i) + 2), 3 << ((i) + 2))
+    return (vint)_mm256_blend_epi32(FOUR(0), FOUR(4), 15 << 4);
+#undef FOUR
+#undef TWO
+#undef LANE
+#undef INDEX
 #else
     const int32_t *table = words;
     return (vint){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
