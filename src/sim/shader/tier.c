@@ -14,7 +14,9 @@
 /* Code for one variant gains this many times less where there is general code already. */
 #define REFINEMENT_FACTOR 8
 
-/* LLVM's time grows faster than the program; larger ones stay on the interpreter. */
+/* LLVM's time grows faster than the program: at the first size a node costs twice as much, and past
+ * the second a program stays on the interpreter. */
+#define DOUBLE_COST_NODES 3000
 #define MAX_NODES 30000
 
 enum stage {
@@ -54,7 +56,9 @@ static void advance(struct qn_shader_program *program, enum qn_variant variant, 
 
 static uint64_t compile_cost(struct qn_shader_program *program)
 {
-    uint64_t cost = COMPILE_BASE_COST + (uint64_t)program->ir.count * COMPILE_NODE_COST;
+    const uint64_t nodes = program->ir.count;
+    uint64_t cost =
+        COMPILE_BASE_COST + (nodes + nodes * nodes / DOUBLE_COST_NODES) * COMPILE_NODE_COST;
     if (qn_tier_code(&program->tier, QN_VARIANT_GENERAL))
         cost *= REFINEMENT_FACTOR;
     return cost + (qn_host_compiler_is_loaded() ? 0 : LOAD_LLVM_COST);
