@@ -69,7 +69,7 @@ all: configure
 
 configure:
 	@tools/setup/packages build
-	@$(if $(filter 0,$(GL)),,tools/setup/mesa)
+	@tools/setup/mesa
 	@$(if $(emulator),tools/setup/arm64)
 	@test -e $(objects)/build.ninja || $(meson) setup $(objects) --prefix=/ $(options) $(OPTIONS)
 

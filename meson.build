@@ -1,5 +1,5 @@
 project(
-  'quince', 'c',
+  'quince', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.1',
@@ -66,26 +66,7 @@ subdir('src/base')
 subdir('hw')
 subdir('src')
 
-if get_option('tests')
-  subdir('tests/support')
-  meson.override_dependency('quince-test', dep_qn_test)
-endif
-
 if get_option('gl')
-  meson.override_dependency('quince-driver', declare_dependency(
-    dependencies: [dep_qn_commands, dep_qn_device, dep_qn_isa, dep_qn_layout],
-    link_args: qn_link_args,
-    variables: {'c_args': ' '.join(qn_c_args), 'with_tests': get_option('tests').to_string()},
-  ))
-  meson.override_dependency('quince-cli', dep_qn_cli)
-  run_command('tools/setup/mesa', check: true)
-  subproject('mesa', version: mesa_version, default_options: [
-    'gallium-drivers=quince', 'vulkan-drivers=', 'platforms=x11,wayland', 'llvm=disabled',
-    'glvnd=enabled', 'glvnd-vendor-name=quince', 'glx=dri', 'egl=enabled', 'gbm=enabled',
-    'gles1=enabled', 'gles2=enabled', 'video-codecs=', 'gallium-vdpau=disabled',
-    'gallium-va=disabled', 'gallium-xa=disabled', 'valgrind=disabled', 'libunwind=disabled',
-    'lmsensors=disabled', 'xmlconfig=disabled', 'expat=disabled', 'c_std=c11', 'cpp_std=c++17',
-  ])
   install_data('mesa/egl-vendor.json', install_dir: get_option('datadir') / 'quince',
                install_tag: 'runtime')
   meson.add_install_script('packaging/drop-system-hooks', install_tag: 'runtime')

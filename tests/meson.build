@@ -1,4 +1,7 @@
-# tests/compiler is entered from inside Mesa's tree (mesa/meson.build), and pytest runs tests/cli.
+# Tests run from the build folder and not from an installed tree. pytest runs those in Python.
+qn_test_environment = {'QUINCE_SIM_LIBRARY': lib_quince_sim.full_path()}
+
+subdir('support')
 subdir('isa')
 subdir('layout')
 subdir('commands')
@@ -12,11 +15,7 @@ subdir('sim/firmware')
 
 if get_option('gl')
   subdir('gl')
-  subdir('compiler/backend/random')
-  foreach name, program : subproject('mesa').get_variable('qn_compiler_tests')
-    test(name, program, depends: lib_quince_sim, timeout: 120,
-         env: qn_test_environment + {'QUINCE_SHADERS': meson.current_source_dir() / 'shaders'})
-  endforeach
+  subdir('compiler')
 endif
 if get_option('fuzz')
   subdir('fuzz')

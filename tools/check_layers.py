@@ -13,30 +13,37 @@ from pathlib import Path
 from typing import Iterator
 
 EVERYONE = {"base", "hw"}
-DRIVER_CORE = {"isa", "uapi", "layout", "device", "commands"}
+COMMANDS = {"isa", "uapi", "util", "driver/layout", "driver/device", "driver/commands"}
+COMPILER = COMMANDS | {"mesa", "driver/compiler"}
 ALLOWED: dict[str, set[str]] = {
     "base": set(),
     "uapi": set(),
     "isa": set(),
+    "sim/simd": set(),
     "sim": {"isa"},
     "kernel": {"uapi", "sim"},
     "kernel/core": {"uapi"},
     "kernel/linux": {"uapi"},
-    "device": {"uapi", "kernel/shim/shim.h"},
-    "layout": set(),
-    "commands": DRIVER_CORE,
-    "compiler": {"isa", "layout", "mesa"},
-    "compiler/tool": DRIVER_CORE | {"cli", "mesa"},
-    "geometry": {"device", "compiler", "mesa"},
-    "gallium": DRIVER_CORE | {"compiler", "geometry", "mesa"},
-    "trace": DRIVER_CORE | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
-                            "kernel/preload/preload.h"},
-    "check": DRIVER_CORE | {"trace", "sim/alter.h"},
-    "cli": DRIVER_CORE | {"trace", "check", "sim/alter.h"},
+    "driver/device": {"uapi", "util", "kernel/shim/shim.h"},
+    "driver/layout": {"util"},
+    "driver/commands": COMMANDS,
+    "driver/compiler": {"isa", "util", "mesa", "driver/layout"},
+    "driver/kernels": COMPILER,
+    "driver/geometry": COMPILER | {"driver/kernels"},
+    "driver/runtime": COMPILER | {"driver/kernels", "driver/geometry"},
+    "driver/gallium": COMPILER | {"gallium", "driver/geometry", "driver/runtime"},
+    "tools/compile": COMPILER | {"gallium", "driver/runtime", "tools/cli"},
+    "tools/trace": COMMANDS | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
+                               "kernel/preload/preload.h"},
+    "tools/check": COMMANDS | {"tools/trace", "sim/alter.h"},
+    "tools/cli": COMMANDS | {"tools/trace", "tools/check", "sim/alter.h"},
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')
-MESA = re.compile(r"(nir|glsl|gallium|pipe|mesa|main|tgsi|util|compiler)([/_.]|$)")
+# Mesa's headers, in three classes: its library of helpers, what belongs to OpenGL, and the rest.
+UTIL = re.compile(r"util/")
+GALLIUM = re.compile(r"(gallium|pipe|frontend|main|program|tgsi)([/_.]|$)")
+MESA = re.compile(r"(nir|glsl|mesa|compiler)([/_.]|$)")
 
 
 def layer_of(path: Path, src: Path) -> str:
@@ -45,13 +52,17 @@ def layer_of(path: Path, src: Path) -> str:
 
 
 def owner(header: str, quoted: bool, source: Path, src: Path) -> str | None:
-    """The header's path under src/, 'hw', 'mesa', or None for one of the system's."""
+    """The header's path under src/, 'hw', a class of Mesa's, or None for one of the system's."""
     for folder in (source.parent, src, src.parent):
         path = Path(os.path.normpath(folder / header))
         if path.is_file():
             return Path(os.path.relpath(path, src)).as_posix()
     if header.startswith("hw/"):
         return "hw"
+    if UTIL.match(header):
+        return "util"
+    if GALLIUM.match(header):
+        return "gallium"
     return "mesa" if quoted or MESA.match(header) else None
 
 
@@ -60,7 +71,7 @@ def violations(source: Path, src: Path) -> Iterator[str]:
     if not layer:
         yield f"{source}: its folder is not a known layer"
         return
-    allowed = ALLOWED[layer] | EVERYONE | {layer.split("/")[0]}
+    allowed = ALLOWED[layer] | EVERYONE | {"kernel" if layer.startswith("kernel") else layer}
 
     for number, line in enumerate(source.read_text(errors="replace").splitlines(), 1):
         match = INCLUDE.match(line)
@@ -68,7 +79,7 @@ def violations(source: Path, src: Path) -> Iterator[str]:
             continue
         header = match[1] or match[2]
         found = owner(header, bool(match[1]), source, src) if header else "a macro"
-        if found and found not in allowed and found.split("/")[0] not in allowed:
+        if found and not any(f"{found}/".startswith(f"{place}/") for place in allowed):
             yield f"{source}:{number}: src/{layer} must not include {header or found}"
 
 

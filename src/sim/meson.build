@@ -5,6 +5,6 @@ dep_qn_sim_base = declare_dependency(
 )
 
 subdir('shader')
-subdir('gpu/image')
+subdir('image')
 subdir('gpu')
 subdir('firmware')

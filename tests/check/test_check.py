@@ -35,7 +35,7 @@ def test_each_assumption_has_an_experiment_or_says_why_not(quince):
     listed = {entry["id"]: entry for entry in entries}
     wrong = [entry["id"] for entry in stated
              if bool(listed[entry["id"]]["experiments"]) == ("untestable" in entry)]
-    assert not wrong, "each needs either an experiment in src/check or `untestable`"
+    assert not wrong, "each needs either an experiment in src/tools/check or `untestable`"
 
 
 def test_unaltered_there_is_no_difference_and_each_claim_is_seen_to_hold(check, tmp_path):

@@ -1,7 +1,7 @@
 /* Compares memory with hex text, and gives the state that the examples start from. */
 #pragma once
 
-#include "commands/render.h"
+#include "driver/commands/render.h"
 #include "scripted_pool.h"
 #include "support/vectors.h"
 

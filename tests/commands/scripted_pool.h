@@ -1,7 +1,7 @@
 /* A stand-in for the device's buffers and pools, whose addresses a test chooses. */
 #pragma once
 
-#include "commands/pools.h"
+#include "driver/commands/pools.h"
 #include "hw/platform.h"
 
 #define USC QN_HW_USC_BASE

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "commands/descriptors.h"
+#include "driver/commands/descriptors.h"
 #include "metal_formats.h"
 #include "support/vectors.h"
 

@@ -1,5 +1,5 @@
 /* Entries, launch programs and compute streams, against examples worked out by hand. */
-#include "commands/compute.h"
+#include "driver/commands/compute.h"
 #include "expect.h"
 #include "isa/isa.h"
 

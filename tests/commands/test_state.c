@@ -1,8 +1,8 @@
 /* How a draw's state becomes PPP records, coefficient tables and array entries. */
 #include <math.h>
 
-#include "commands/coefficients.h"
-#include "commands/ppp.h"
+#include "driver/commands/coefficients.h"
+#include "driver/commands/ppp.h"
 #include "expect.h"
 
 static struct qn_render_target target;

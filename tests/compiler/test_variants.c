@@ -1,6 +1,6 @@
 /* Compiles shaders for every kind of key. The hazard checker must accept the code, and what it
  * finds there must be what the compiler tells the driver. */
-#include "compiler/tool/glsl.h"
+#include "tools/compile/glsl.h"
 #include "isa/check.h"
 #include "util/blend.h"
 #include "util/blob.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "device/private.h"
+#include "driver/device/private.h"
 #include "isa/text.h"
 #include "kernel/shim/file.h"
 

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "commands/compute.h"
-#include "commands/render.h"
-#include "device/kernel.h"
+#include "driver/commands/compute.h"
+#include "driver/commands/render.h"
+#include "driver/device/kernel.h"
 #include "support/test.h"
 
 #define PAGE_B UINT64_C(0x4000)

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "device/kernel.h"
+#include "driver/device/kernel.h"
 #include "support/test.h"
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_device, close_device)

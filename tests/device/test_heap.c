@@ -1,7 +1,7 @@
 /* The allocator of GPU addresses. */
 #include <stdlib.h>
 
-#include "device/heap.h"
+#include "driver/device/heap.h"
 #include "support/test.h"
 
 #define START 100

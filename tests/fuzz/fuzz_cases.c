@@ -2,7 +2,7 @@
  * within the bounds that running and judging a case rely on. */
 #include <stdlib.h>
 
-#include "cli/exec_case.h"
+#include "tools/cli/exec_case.h"
 #include "hw/packets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "trace/decode.h"
-#include "trace/diff.h"
-#include "trace/format.h"
+#include "tools/trace/decode.h"
+#include "tools/trace/diff.h"
+#include "tools/trace/format.h"
 
 #define STEPS_DECODED 2
 #define WINDOW_B 16

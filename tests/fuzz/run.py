@@ -38,7 +38,7 @@ def first_inputs(target: str) -> list[bytes]:
         rows = [*(cell for row in pairs("encodings.txt") for cell in row),
                 *(text for text, _ in pairs("refused.txt"))]
         return texts + [row.encode() for row in rows]
-    command = [str(OBJECTS / "src/cli/quince"), "asm", "--binary", "-"]
+    command = [str(OBJECTS / "src/tools/cli/quince"), "asm", "--binary", "-"]
     return [*(subprocess.check_output(command, input=text) for text in texts),
             *(bytes.fromhex(code) for code, _ in pairs("encodings.txt")),
             *(bytes.fromhex(json.loads(case)["code"]) for case in recorded_cases())]

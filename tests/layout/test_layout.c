@@ -1,7 +1,7 @@
 /* Image layouts, against recorded sizes and addresses, and the CPU's copies against the layouts. */
 #include <stdlib.h>
 
-#include "layout/layout.h"
+#include "driver/layout/layout.h"
 #include "support/vectors.h"
 
 static const enum qn_hw_channels plain_by_size[] = {

@@ -9,7 +9,8 @@ CHECK = Path(__file__).parents[2] / "tools/check_layers.py"
 
 
 def check(tmp_path, source, line):
-    for name in ("compiler/abi.h", "device/device.h", "isa/isa.h", "sim/memory.h", source):
+    for name in ("driver/compiler/abi.h", "driver/device/device.h", "driver/runtime/pass.h",
+                 "driver/gallium/context.h", "isa/isa.h", "sim/memory.h", source):
         (tmp_path / "src" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "src" / name).write_text(line + "\n" if name == source else "")
     return subprocess.run([CHECK, tmp_path / "src"], capture_output=True, text=True, check=False)
@@ -19,13 +20,19 @@ def check(tmp_path, source, line):
     ("sim/gpu/a.c", '#include "nir.h"'),
     ("sim/gpu/a.c", "#include <nir_builder.h>"),
     ("sim/gpu/a.h", '  #  include "pipe/p_state.h"'),
-    ("sim/gpu/a.c", '#include "compiler/abi.h"'),
-    ("sim/gpu/a.c", '#include "src/compiler/abi.h"'),
-    ("sim/gpu/a.c", '#include "../../device/device.h"'),
-    ("sim/gpu/a.c", "#include <device/device.h>"),
+    ("sim/gpu/a.c", '#include "driver/compiler/abi.h"'),
+    ("sim/gpu/a.c", '#include "src/driver/compiler/abi.h"'),
+    ("sim/gpu/a.c", '#include "../../driver/device/device.h"'),
+    ("sim/gpu/a.c", "#include <driver/device/device.h>"),
     ("sim/gpu/a.c", "#include SOME_HEADER"),
-    ("isa/a.h", '#include "compiler/abi.h"'),
-    ("gallium/a.c", '#include "sim/memory.h"'),
+    ("isa/a.h", '#include "driver/compiler/abi.h"'),
+    ("sim/gpu/a.c", '#include "util/list.h"'),
+    ("driver/gallium/a.c", '#include "sim/memory.h"'),
+    ("driver/runtime/a.c", '#include "driver/gallium/context.h"'),
+    ("driver/runtime/a.c", '#include "pipe/p_context.h"'),
+    ("driver/compiler/a.c", '#include "driver/runtime/pass.h"'),
+    ("driver/compiler/a.c", '#include "driver/device/device.h"'),
+    ("driver/device/a.c", '#include "nir.h"'),
 ])
 def test_refuses(tmp_path, source, line):
     result = check(tmp_path, source, line)

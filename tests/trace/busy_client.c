@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands/compute.h"
-#include "commands/launch.h"
+#include "driver/commands/compute.h"
+#include "driver/commands/launch.h"
 #include "isa/text.h"
 
 #define BUFFER_B (1u << 20)

@@ -2,8 +2,8 @@
  * address of the last submission's memory. */
 #include <stdlib.h>
 
-#include "trace/file.h"
-#include "trace/state.h"
+#include "tools/trace/file.h"
+#include "tools/trace/state.h"
 
 int main(int argc, char **argv)
 {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "support/test.h"
-#include "trace/format.h"
-#include "trace/minimise.h"
-#include "trace/state.h"
+#include "tools/trace/format.h"
+#include "tools/trace/minimise.h"
+#include "tools/trace/state.h"
 
 #define SEEDS 40
 #define STEPS 6

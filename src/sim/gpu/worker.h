@@ -4,7 +4,7 @@
 #include "base/cpu.h"
 #include "sim/gpu/arena.h"
 #include "sim/gpu/gpu.h"
-#include "sim/gpu/image/image.h"
+#include "sim/image/image.h"
 #include "sim/gpu/pool.h"
 
 struct qn_binner;

@@ -1,8 +1,8 @@
 /* Builds, compiles and runs the tests' kernels. */
 #include "kernel.h"
 
-#include "commands/compute.h"
-#include "compiler/compiler.h"
+#include "driver/commands/compute.h"
+#include "driver/compiler/compiler.h"
 #include "hw/platform.h"
 
 enum root {

@@ -2,8 +2,8 @@
  * One SIMD group works on a table in memory that has a column for each lane. */
 #pragma once
 
-#include "compiler/backend/backend.h"
-#include "compiler/backend/hw_ops.h"
+#include "driver/compiler/backend/backend.h"
+#include "driver/compiler/backend/hw_ops.h"
 #include "support/test.h"
 
 #define LANES 32

@@ -10,6 +10,6 @@ foreach name, sources : backend_test_sources
     'test-backend-' + name, 'test_@0@.c'.format(name), sources,
     dependencies: [dep_qn_glsl, dep_qn_test],
     link_language: 'cpp',
-    link_args: ld_args_gc_sections,
+    link_args: '-Wl,--gc-sections',
   )}
 endforeach

@@ -1,7 +1,7 @@
 /* What must be true of all emitted code, over the shaders in QUINCE_SHADERS and random programs. */
 #include <glob.h>
 
-#include "compiler/tool/tool.h"
+#include "tools/compile/tool.h"
 #include "isa/check.h"
 #include "random/random_program.h"
 #include "support/test.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/backend/allocate.h"
-#include "compiler/backend/passes.h"
+#include "driver/compiler/backend/allocate.h"
+#include "driver/compiler/backend/passes.h"
 #include "isa/text.h"
 #include "support/test.h"
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sim/gpu/image/image.h"
+#include "sim/image/image.h"
 #include "support/test.h"
 
 #define IMAGE_ADDRESS UINT64_C(0x10000080000)

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "sim/gpu/image/texel.h"
+#include "sim/image/texel.h"
 #include "support/vectors.h"
 
 #define BLOCKS 4096

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "sim/gpu/image/sampling.h"
+#include "sim/image/sampling.h"
 
 #define BINDINGS 12000
 #define RUNS 6

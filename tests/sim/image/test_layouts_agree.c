@@ -1,7 +1,7 @@
 /* The simulator and the driver, which lay images out separately, agree on seeded random shapes. */
 #include "fixture.h"
-#include "layout/layout.h"
-#include "sim/gpu/image/view.h"
+#include "driver/layout/layout.h"
+#include "sim/image/view.h"
 
 #define SHAPES 20000
 

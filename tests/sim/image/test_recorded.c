@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "fixture.h"
-#include "sim/gpu/image/sampling.h"
+#include "sim/image/sampling.h"
 #include "support/vectors.h"
 
 typedef void row_check(const char *input, const char *expected);

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "sim/gpu/image/cache.h"
-#include "sim/gpu/image/tile.h"
+#include "sim/image/cache.h"
+#include "sim/image/tile.h"
 
 #define UNTOUCHED 0xa5
 #define TILE_WORDS 6

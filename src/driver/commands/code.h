@@ -1,0 +1,38 @@
+/* Shader code in GPU memory: each body, and the entry in the arena through which it is started. */
+#pragma once
+
+#include "driver/device/device.h"
+
+enum qn_stage {
+    QN_STAGE_VERTEX,
+    QN_STAGE_FRAGMENT, /* tile programs too */
+    QN_STAGE_COMPUTE,
+};
+
+/* What a launch program must know of a shader. */
+struct qn_code_info {
+    enum qn_stage stage;
+    uint32_t body_size_B;
+    uint32_t preamble_size_B; /* 0 if there is none */
+    uint32_t publication_words;
+    uint32_t frame_size_B;  /* private bytes of a thread; rounded up for the caller */
+    uint32_t shared_size_B; /* of a workgroup; rounded up for the caller */
+};
+
+/* Offsets are from the base of the USC window. */
+struct qn_code {
+    struct qn_code_info info;
+    uint32_t entry_offset, body_offset, preamble_offset;
+};
+
+/* A device has one, as it has one entry arena. Any thread may use it. */
+struct qn_code_heap;
+
+struct qn_code_heap *qn_code_heap_create(struct qn_device *device); /* NULL if out of memory */
+void qn_code_heap_destroy(struct qn_code_heap *heap);
+
+/* `bytes` are the body and then the preamble. Returns false if memory or the arena is full. */
+bool qn_code_upload(struct qn_code_heap *heap, struct qn_code *code,
+                    const struct qn_code_info *info, const void *bytes);
+/* The memory is reused at once: wait until the GPU has finished with the code. */
+void qn_code_free(struct qn_code_heap *heap, const struct qn_code *code);

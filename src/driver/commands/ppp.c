@@ -1,0 +1,274 @@
+/* Derives the PPP records from a draw's state. */
+#include "driver/commands/ppp.h"
+
+#include <math.h>
+
+#include "driver/commands/coefficients.h"
+#include "driver/commands/emit.h"
+
+#define MAX_LINE_WIDTH_16THS 256
+#define VARYING_GROUP_WORDS 8
+
+/* 16-bit depth takes the constant bias in depth units. One step is 2^-16; two always resolve. */
+#define UNORM16_BIAS_UNIT 0x1p-15f
+/* Float depth scales the constant to the last bit of the primitive's depth. Two steps outlast the
+ * rounding of the interpolation. */
+#define FLOAT_BIAS_UNIT 2.0f
+
+uint32_t qn_output_words(const struct qn_draw_state *state)
+{
+    const struct qn_vertex_stage *vertex = &state->vertex;
+    return QN_HW_POSITION_WORDS + qn_varying_words(&state->fragment.inputs) +
+           vertex->writes_point_size + vertex->writes_layer_viewport + vertex->clip_distance_count;
+}
+
+uint32_t qn_provoking_vertex(const struct qn_draw_state *state, enum qn_hw_primitive primitive)
+{
+    if (!state->raster.first_vertex_provokes)
+        return 2;
+    /* Vertex 0 of every triangle of a fan is its centre. */
+    return primitive == QN_HW_PRIMITIVE_TRIANGLE_FAN ? 1 : 0;
+}
+
+static bool is_triangle(enum qn_hw_primitive primitive)
+{
+    return primitive == QN_HW_PRIMITIVE_TRIANGLES || primitive == QN_HW_PRIMITIVE_TRIANGLE_STRIP ||
+           primitive == QN_HW_PRIMITIVE_TRIANGLE_FAN;
+}
+
+static enum qn_hw_polygon_mode polygon_mode(const struct qn_ppp_source *source)
+{
+    return is_triangle(source->primitive) ? source->state->raster.polygon_mode
+                                          : QN_HW_POLYGON_MODE_FILL;
+}
+
+static enum qn_hw_object object_type(const struct qn_ppp_source *source)
+{
+    const struct qn_raster_state *raster = &source->state->raster;
+    if (source->primitive == QN_HW_PRIMITIVE_POINTS) {
+        return raster->point_origin_lower_left ? QN_HW_OBJECT_POINT_LOWER_LEFT
+                                               : QN_HW_OBJECT_POINT_UPPER_LEFT;
+    }
+    if (!is_triangle(source->primitive))
+        return QN_HW_OBJECT_LINE;
+    if (raster->polygon_mode == QN_HW_POLYGON_MODE_FILL)
+        return QN_HW_OBJECT_TRIANGLE;
+    return raster->polygon_mode == QN_HW_POLYGON_MODE_LINE ? QN_HW_OBJECT_TRIANGLE_AS_LINES
+                                                           : QN_HW_OBJECT_TRIANGLE_AS_POINTS;
+}
+
+bool qn_uses_depth_bias(const struct qn_ppp_source *source)
+{
+    return source->state->raster.depth_bias && is_triangle(source->primitive);
+}
+
+/* NaN gives `low`. */
+static float clamp_float(float value, float low, float high)
+{
+    return value > low ? QN_MIN(value, high) : low;
+}
+
+/* The first pixel whose centre is not before an edge. Rounding half up differs from that only when
+ * the edge lies on a centre, where either is right. */
+static uint32_t pixel_at_edge(float edge_px, uint32_t size_px)
+{
+    return (uint32_t)(clamp_float(edge_px, 0, (float)size_px) + 0.5f);
+}
+
+/* The hardware clips x and y only to a guard band, so the scissor must do the viewport's work. */
+struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
+                                   const struct qn_draw_state *state)
+{
+    const struct qn_hw_viewport *view = &state->viewport;
+    struct qn_rectangle bounds = {
+        .min_x = pixel_at_edge(view->translate_x - fabsf(view->scale_x), target->width_px),
+        .max_x = pixel_at_edge(view->translate_x + fabsf(view->scale_x), target->width_px),
+        .min_y = pixel_at_edge(view->translate_y - fabsf(view->scale_y), target->height_px),
+        .max_y = pixel_at_edge(view->translate_y + fabsf(view->scale_y), target->height_px),
+    };
+    if (state->scissor_test) {
+        bounds.min_x = QN_MAX(bounds.min_x, state->scissor.min_x);
+        bounds.max_x = QN_MIN(bounds.max_x, state->scissor.max_x);
+        bounds.min_y = QN_MAX(bounds.min_y, state->scissor.min_y);
+        bounds.max_y = QN_MIN(bounds.max_y, state->scissor.max_y);
+    }
+    if (bounds.min_x >= bounds.max_x || bounds.min_y >= bounds.max_y)
+        return (struct qn_rectangle){0};
+    return bounds;
+}
+
+void qn_scissor_pack(uint32_t out[QN_HW_SCISSOR_WORDS], const struct qn_ppp_source *source)
+{
+    const struct qn_hw_viewport *view = &source->state->viewport;
+    float near = view->translate_z, far = view->translate_z + view->scale_z;
+    const struct qn_hw_scissor scissor = {
+        .min_x = source->bounds.min_x,
+        .max_x = source->bounds.max_x,
+        .min_y = source->bounds.min_y,
+        .max_y = source->bounds.max_y,
+        .min_depth = QN_MIN(near, far),
+        .max_depth = QN_MAX(near, far),
+    };
+    qn_hw_scissor_pack(out, &scissor);
+}
+
+void qn_depth_bias_pack(uint32_t out[QN_HW_DEPTH_BIAS_WORDS], const struct qn_ppp_source *source)
+{
+    const struct qn_raster_state *raster = &source->state->raster;
+    bool is_unorm =
+        source->target->has_depth && source->target->depth_format == QN_HW_DEPTH_FORMAT_UNORM16;
+    const struct qn_hw_depth_bias bias = {
+        .constant = raster->bias_units * (is_unorm ? UNORM16_BIAS_UNIT : FLOAT_BIAS_UNIT),
+        .slope = raster->bias_slope,
+        .clamp = raster->bias_clamp,
+    };
+    qn_hw_depth_bias_pack(out, &bias);
+}
+
+static void pack_linkage(struct qn_ppp_records *out, const struct qn_ppp_source *source)
+{
+    const struct qn_draw_state *state = source->state;
+    const struct qn_fragment_inputs *inputs = &state->fragment.inputs;
+    const struct qn_hw_ppp_varyings varyings = {
+        .smooth_words = inputs->smooth_words,
+        .flat_words = inputs->flat_words,
+        .linear_words = inputs->linear_words,
+    };
+    const struct qn_hw_ppp_fragment_shader shader = {
+        .bindings = source->coefficient_bindings,
+        .coefficients_offset = source->coefficients_offset,
+        .launch_offset = state->fragment.launch_offset,
+        .varying_groups = QN_MAX(qn_varying_words(inputs) / VARYING_GROUP_WORDS, 1),
+    };
+    const struct qn_hw_ppp_outputs outputs = {
+        .clip_distances = (1u << state->vertex.clip_distance_count) - 1,
+        .point_size = state->vertex.writes_point_size,
+        .viewport = state->vertex.writes_layer_viewport,
+        .layer = state->vertex.writes_layer_viewport,
+        .fragment_z = inputs->reads_depth,
+        .output_words = qn_output_words(state),
+    };
+    const struct qn_hw_ppp_primitive_id primitive_id = {.enable = inputs->reads_primitive_id};
+
+    qn_hw_ppp_varyings_pack(out->varyings, &varyings);
+    qn_hw_ppp_fragment_shader_pack(out->fragment_shader, &shader);
+    qn_hw_ppp_outputs_pack(out->outputs, &outputs);
+    qn_hw_ppp_primitive_id_pack(out->primitive_id, &primitive_id);
+}
+
+static void pack_depth_stencil(struct qn_ppp_records *out, const struct qn_ppp_source *source)
+{
+    static const struct qn_hw_stencil stencil_off = {
+        .write_mask = UINT8_MAX, .read_mask = UINT8_MAX, .function = QN_HW_COMPARE_ALWAYS};
+    const struct qn_draw_state *state = source->state;
+    const struct qn_depth_stencil_state *tests = &state->depth_stencil;
+    bool depth = tests->depth_test && source->target->has_depth;
+    bool stencil = tests->stencil_test && source->target->has_stencil;
+    const struct qn_hw_face_a face = {
+        .line_width_16ths =
+            (uint32_t)clamp_float(16 * state->raster.line_width_px, 1, MAX_LINE_WIDTH_16THS),
+        .polygon_mode = polygon_mode(source),
+        .depth_write_disable = !(depth && tests->depth_write),
+        .depth_function = depth ? tests->depth_function : QN_HW_COMPARE_ALWAYS,
+    };
+    struct qn_hw_ppp_depth_stencil record = {
+        .control =
+            {
+                .occlusion = state->occlusion,
+                .depth_bias = qn_uses_depth_bias(source),
+                .stencil_test = stencil,
+                .two_sided_stencil = stencil,
+                .no_shading = state->raster.discard,
+                .unfilled_triangles = face.polygon_mode != QN_HW_POLYGON_MODE_FILL,
+            },
+        .front = face,
+        .back = face,
+        .front_stencil = stencil ? tests->stencil[0] : stencil_off,
+        .back_stencil = stencil ? tests->stencil[1] : stencil_off,
+        .occlusion_index = state->occlusion != QN_HW_OCCLUSION_OFF ? state->occlusion_index : 0,
+    };
+    if (stencil) {
+        record.front.stencil_reference = tests->stencil_reference[0];
+        record.back.stencil_reference = tests->stencil_reference[1];
+    }
+    qn_hw_ppp_depth_stencil_pack(out->depth_stencil, &record);
+}
+
+static enum qn_hw_pass_type pass_type(const struct qn_ppp_source *source)
+{
+    const struct qn_fragment_stage *fragment = &source->state->fragment;
+    if (fragment->triggers_tests)
+        return QN_HW_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH;
+    if (fragment->needs_earlier_fragments || source->target->tile.samples > 1)
+        return QN_HW_PASS_TYPE_TRANSLUCENT;
+    return QN_HW_PASS_TYPE_OPAQUE;
+}
+
+static void pack_pass(struct qn_ppp_records *out, const struct qn_ppp_source *source)
+{
+    const struct qn_draw_state *state = source->state;
+    const struct qn_hw_face_b face = {
+        .polygon_mode = polygon_mode(source),
+        .shader_depth = state->fragment.writes_depth ? QN_HW_SHADER_DEPTH_WRITTEN
+                                                     : QN_HW_SHADER_DEPTH_UNCHANGED,
+        .object = object_type(source),
+    };
+    const struct qn_hw_ppp_pass record = {
+        .control =
+            {
+                .occlusion = state->occlusion,
+                .no_shading = state->raster.discard,
+                .no_merge = state->fragment.triggers_tests || state->fragment.needs_whole_quads ||
+                            face.object != QN_HW_OBJECT_TRIANGLE,
+                .pass_type = pass_type(source),
+            },
+        .front = face,
+        .back = face,
+        .write_word = source->target->tile.sample_size_B ? QN_HW_WRITE_WORD_COLOUR : 0,
+    };
+    qn_hw_ppp_pass_pack(out->pass, &record);
+}
+
+static void pack_viewport(struct qn_ppp_records *records, const struct qn_ppp_source *source)
+{
+    const struct qn_rectangle *bounds = &source->bounds;
+    uint8_t *out = (uint8_t *)records->viewport;
+
+    QN_EMIT(out, ppp_viewports, PPP_VIEWPORTS, .count = 1);
+    QN_EMIT(out, region_clip, REGION_CLIP, .min_x = bounds->min_x / QN_HW_TILE_SIZE_PX,
+            .max_x = (QN_MAX(bounds->max_x, 1) - 1) / QN_HW_TILE_SIZE_PX,
+            .min_y = bounds->min_y / QN_HW_TILE_SIZE_PX,
+            .max_y = (QN_MAX(bounds->max_y, 1) - 1) / QN_HW_TILE_SIZE_PX);
+    QN_EMIT(out, viewport_control, VIEWPORT_CONTROL, .multiple = false);
+    qn_hw_viewport_pack(out, &source->state->viewport);
+}
+
+static void pack_cull(struct qn_ppp_records *out, const struct qn_ppp_source *source)
+{
+    const struct qn_raster_state *raster = &source->state->raster;
+    const struct qn_hw_ppp_cull record = {
+        .cull_front = raster->cull_front,
+        .cull_back = raster->cull_back,
+        .provoking_vertex_plus_one = qn_provoking_vertex(source->state, source->primitive) + 1,
+        .depth_clip = !raster->depth_clamp,
+        .depth_clamp = raster->depth_clamp,
+        .lines_cover_pixel = raster->lines_cover_pixel && source->target->tile.samples > 1,
+        .front_is_ccw = raster->front_is_ccw,
+        .rasterizer_discard = raster->discard,
+    };
+    qn_hw_ppp_cull_pack(out->cull, &record);
+}
+
+void qn_ppp_pack(struct qn_ppp_records *out, const struct qn_ppp_source *source)
+{
+    const struct qn_hw_ppp_indices indices = {
+        .scissor = source->scissor_index,
+        .depth_bias = source->depth_bias_index,
+    };
+    pack_linkage(out, source);
+    pack_depth_stencil(out, source);
+    pack_pass(out, source);
+    pack_viewport(out, source);
+    pack_cull(out, source);
+    qn_hw_ppp_indices_pack(out->indices, &indices);
+}

@@ -1,0 +1,50 @@
+/* Turns a draw's state into the nine PPP records and the array entries that they name. */
+#pragma once
+
+#include "driver/commands/render.h"
+
+#define QN_VIEWPORT_RECORD_WORDS                                                                   \
+    (QN_HW_PPP_VIEWPORTS_WORDS + QN_HW_REGION_CLIP_WORDS + QN_HW_VIEWPORT_CONTROL_WORDS +          \
+     QN_HW_VIEWPORT_WORDS)
+
+/* X(member of struct qn_ppp_records, its words), in the order that the records are sent. */
+#define QN_PPP_RECORDS(X)                                                                          \
+    X(varyings, QN_HW_PPP_VARYINGS_WORDS)                                                          \
+    X(fragment_shader, QN_HW_PPP_FRAGMENT_SHADER_WORDS)                                            \
+    X(outputs, QN_HW_PPP_OUTPUTS_WORDS)                                                            \
+    X(depth_stencil, QN_HW_PPP_DEPTH_STENCIL_WORDS)                                                \
+    X(pass, QN_HW_PPP_PASS_WORDS)                                                                  \
+    X(viewport, QN_VIEWPORT_RECORD_WORDS)                                                          \
+    X(primitive_id, QN_HW_PPP_PRIMITIVE_ID_WORDS)                                                  \
+    X(cull, QN_HW_PPP_CULL_WORDS)                                                                  \
+    X(indices, QN_HW_PPP_INDICES_WORDS)
+
+struct qn_ppp_records {
+#define QN_PPP_MEMBER(name, words) uint32_t name[words];
+    QN_PPP_RECORDS(QN_PPP_MEMBER)
+#undef QN_PPP_MEMBER
+};
+
+/* All that the records depend on. */
+struct qn_ppp_source {
+    const struct qn_render_target *target;
+    const struct qn_draw_state *state;
+    enum qn_hw_primitive primitive;
+    struct qn_rectangle bounds; /* from qn_draw_bounds() */
+    uint32_t coefficients_offset, coefficient_bindings;
+    uint32_t scissor_index, depth_bias_index;
+};
+
+void qn_ppp_pack(struct qn_ppp_records *out, const struct qn_ppp_source *source);
+
+/* The pixels that a draw may touch; all zero if there are none. */
+struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
+                                   const struct qn_draw_state *state);
+
+void qn_scissor_pack(uint32_t out[QN_HW_SCISSOR_WORDS], const struct qn_ppp_source *source);
+void qn_depth_bias_pack(uint32_t out[QN_HW_DEPTH_BIAS_WORDS], const struct qn_ppp_source *source);
+bool qn_uses_depth_bias(const struct qn_ppp_source *source);
+
+/* The vertex state repeats these two. */
+uint32_t qn_output_words(const struct qn_draw_state *state);
+uint32_t qn_provoking_vertex(const struct qn_draw_state *state, enum qn_hw_primitive primitive);

@@ -1,0 +1,227 @@
+/* The render encoder. The hardware is sent all state for every draw, but as pointers: so each draw
+ * packs its records afresh and stores only those that differ from the last draw's. */
+#include "driver/commands/render.h"
+
+#include <stdlib.h>
+
+#include "driver/commands/array.h"
+#include "driver/commands/coefficients.h"
+#include "driver/commands/emit.h"
+#include "driver/commands/ppp.h"
+#include "driver/commands/render_command.h"
+#include "driver/commands/vdm.h"
+
+struct coefficient_table {
+    struct qn_fragment_inputs inputs;
+    bool first_vertex_provokes;
+    uint32_t offset; /* 0 before the first draw */
+    uint32_t bindings;
+};
+
+struct qn_render {
+    struct qn_command_pools *pools;
+    struct qn_render_target target;
+    struct qn_vdm_stream stream;
+    uint32_t draw_count;
+    struct qn_word_array scissors, depth_biases;
+
+    /* As last stored. No record's header is 0, so zeros match none. */
+    struct coefficient_table coefficients;
+    struct qn_ppp_records records;
+    uint32_t updates[QN_HW_PPP_RECORDS][QN_HW_VDM_PPP_UPDATE_WORDS];
+};
+
+struct qn_render *qn_render_create(void)
+{
+    return calloc(1, sizeof(struct qn_render));
+}
+
+void qn_render_destroy(struct qn_render *render)
+{
+    if (!render)
+        return;
+    qn_word_array_release(&render->scissors);
+    qn_word_array_release(&render->depth_biases);
+    free(render);
+}
+
+void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
+                     const struct qn_render_target *target)
+{
+    *render = (struct qn_render){
+        .pools = pools,
+        .target = *target,
+        .scissors = render->scissors,
+        .depth_biases = render->depth_biases,
+    };
+    render->scissors.count = render->depth_biases.count = 0;
+}
+
+bool qn_render_is_full(const struct qn_render *render)
+{
+    return render->scissors.count >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_SCISSOR_WORDS ||
+           render->depth_biases.count >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_WORDS;
+}
+
+uint32_t qn_render_draw_count(const struct qn_render *render)
+{
+    return render->draw_count;
+}
+
+bool qn_render_barrier(struct qn_render *render)
+{
+    return qn_vdm_barrier(&render->stream, &render->pools->context);
+}
+
+/* Makes `entry` the array's last, unless it is already, and gives its index. */
+static QN_ALWAYS_INLINE bool store_entry(struct qn_word_array *array, const uint32_t *entry,
+                                         uint32_t words, uint32_t *index)
+{
+    size_t size_B = words * sizeof(*entry);
+    if (!array->count || memcmp(array->words + array->count - words, entry, size_B) != 0) {
+        uint32_t *place = qn_word_array_grow(array, words);
+        if (!place)
+            return false;
+        memcpy(place, entry, size_B);
+    }
+    *index = array->count / words - 1;
+    assert(*index < QN_HW_MAX_ARRAY_ENTRIES);
+    return true;
+}
+
+static bool store_array_entries(struct qn_render *render, struct qn_ppp_source *source)
+{
+    uint32_t scissor[QN_HW_SCISSOR_WORDS], bias[QN_HW_DEPTH_BIAS_WORDS];
+
+    qn_scissor_pack(scissor, source);
+    if (!store_entry(&render->scissors, scissor, QN_HW_SCISSOR_WORDS, &source->scissor_index))
+        return false;
+    if (!qn_uses_depth_bias(source))
+        return true;
+    qn_depth_bias_pack(bias, source);
+    return store_entry(&render->depth_biases, bias, QN_HW_DEPTH_BIAS_WORDS,
+                       &source->depth_bias_index);
+}
+
+static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *source)
+{
+    struct coefficient_table *last = &render->coefficients;
+    const struct qn_fragment_inputs *inputs = &source->state->fragment.inputs;
+    bool first_provokes = source->state->raster.first_vertex_provokes;
+
+    if (!last->offset || last->first_vertex_provokes != first_provokes ||
+        memcmp(&last->inputs, inputs, sizeof(*inputs)) != 0) {
+        uint32_t words[QN_MAX_COEFFICIENT_WORDS];
+        unsigned bindings = qn_coefficients_pack(words, inputs, first_provokes);
+        struct qn_span span =
+            qn_pool_upload(&render->pools->usc, words,
+                           (QN_HW_COEFFICIENT_HEADER_WORDS + bindings) * sizeof(*words),
+                           QN_HW_COEFFICIENTS_ALIGN_B);
+        if (!span.cpu)
+            return false;
+        *last =
+            (struct coefficient_table){*inputs, first_provokes, qn_usc_offset(span.gpu), bindings};
+    }
+    source->coefficients_offset = last->offset;
+    source->coefficient_bindings = last->bindings;
+    return true;
+}
+
+/* Stores a record unless it equals `last`, and points the PPP update at it. */
+static QN_ALWAYS_INLINE bool store_record(struct qn_pool *pool, uint32_t *update, uint32_t *last,
+                                          const uint32_t *record, uint32_t words)
+{
+    size_t size_B = words * sizeof(*record);
+    if (memcmp(last, record, size_B) == 0)
+        return true;
+
+    struct qn_span span = qn_pool_alloc(pool, size_B, sizeof(*record));
+    if (!span.cpu)
+        return false;
+    memcpy(span.cpu, record, size_B);
+    memcpy(last, record, size_B);
+    qn_hw_vdm_ppp_update_pack(update, &(struct qn_hw_vdm_ppp_update){
+                                          .length_words = words,
+                                          .record_offset = qn_context_offset(span.gpu),
+                                      });
+    return true;
+}
+
+static bool store_records(struct qn_render *render, const struct qn_ppp_source *source)
+{
+    struct qn_ppp_records records;
+    unsigned index = 0;
+    bool stored = true;
+
+    qn_ppp_pack(&records, source);
+#define STORE(name, words)                                                                         \
+    stored &= store_record(&render->pools->context, render->updates[index++],                      \
+                           render->records.name, records.name, words);
+    QN_PPP_RECORDS(STORE)
+#undef STORE
+    return stored;
+}
+
+/* An empty range of indices cannot be encoded. A word of zeros reads the same. */
+static bool point_at_zero_indices(struct qn_render *render, struct qn_draw *draw)
+{
+    const uint32_t zero = 0;
+    struct qn_span span = qn_pool_upload(&render->pools->usc, &zero, sizeof(zero), sizeof(zero));
+    draw->index_address = span.gpu;
+    draw->index_limit_B = sizeof(zero);
+    return span.cpu != NULL;
+}
+
+bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
+                    const struct qn_draw *draw)
+{
+    struct qn_draw without_indices;
+
+    if (!draw->indirect_address && !(draw->count && draw->instances))
+        return true;
+    if (QN_UNLIKELY(draw->index_size_B && !draw->index_limit_B)) {
+        without_indices = *draw;
+        draw = &without_indices;
+        if (!point_at_zero_indices(render, &without_indices))
+            return false;
+    }
+    /* Every stream opens with a barrier, or it reads stale textures and depth. */
+    if (!render->stream.address && !qn_render_barrier(render))
+        return false;
+
+    struct qn_ppp_source source = {
+        .target = &render->target,
+        .state = state,
+        .primitive = draw->primitive,
+        .bounds = qn_draw_bounds(&render->target, state),
+    };
+    if (!store_array_entries(render, &source) || !store_coefficients(render, &source) ||
+        !store_records(render, &source) ||
+        !qn_vdm_draw(&render->stream, &render->pools->context, state, render->updates, draw))
+        return false;
+    render->draw_count++;
+    return true;
+}
+
+static bool upload_array(struct qn_render *render, const struct qn_word_array *array,
+                         __u64 *address)
+{
+    if (!array->count)
+        return true;
+    struct qn_span span = qn_pool_upload(&render->pools->general, array->words,
+                                         array->count * sizeof(uint32_t), QN_HW_ARRAY_ALIGN_B);
+    *address = span.gpu;
+    return span.cpu != NULL;
+}
+
+bool qn_render_finish(struct qn_render *render, const struct qn_render_actions *actions,
+                      struct drm_asahi_cmd_render *command)
+{
+    if (!render->draw_count)
+        return false;
+    qn_vdm_terminate(&render->stream);
+    qn_render_command_init(command, &render->target, actions);
+    command->vdm_ctrl_stream_base = render->stream.address;
+    return upload_array(render, &render->scissors, &command->isp_scissor_base) &&
+           upload_array(render, &render->depth_biases, &command->isp_dbias_base);
+}

@@ -1,0 +1,260 @@
+/*
+ * The shader compiler as a driver sees it: NIR and a key in, machine code and its needs out.
+ *
+ * Run qn_preprocess_shader once for each shader, then qn_compile_* once for each key. Compile the
+ * fragment shader first: it decides the varying layout, which is part of the vertex key. Keys have
+ * no hidden padding, so a key that starts zeroed can be hashed and compared as bytes. Nothing here
+ * keeps state; any thread may call it.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "driver/compiler/abi.h"
+#include "compiler/shader_enums.h"
+#include "driver/compiler/tile.h"
+
+struct blob;
+struct blob_reader;
+struct nir_shader;
+struct nir_shader_compiler_options;
+
+/* Keys */
+
+/* Masks by texture slot. Keep only the bits of qn_shader_summary, to avoid needless variants. */
+struct qn_sampling_key {
+    uint32_t biased;            /* The sampler has a LOD bias other than 0. */
+    uint32_t clamped_reference; /* Normalised depth stored as float: clamp the compared value. */
+    uint32_t added_border; /* The sampler's border is zero, and the shader adds the real one. */
+    /* The enum pipe_format of each buffer texture. PIPE_FORMAT_NONE reads four words as they are.
+     */
+    uint16_t buffer_formats[QN_MAX_SAMPLERS];
+    uint16_t image_formats[QN_MAX_IMAGES]; /* For the stores that name no format. */
+};
+
+/*
+ * The words passed from the vertex to the fragment stage: all smooth ones, then flat, then linear.
+ * Word i is vertex output 4 + i and coefficient register 1 + i.
+ */
+struct qn_varying_layout {
+    uint8_t smooth_count, flat_count, linear_count;
+    uint8_t padding;
+    uint8_t words[QN_MAX_VARYING_WORDS]; /* 4 * gl_varying_slot + component */
+};
+
+enum qn_attribute_step {
+    QN_STEP_VERTEX,
+    QN_STEP_INSTANCE,
+    QN_STEP_DIVIDED, /* Once in qn_vertex_values.divisors[] instances. */
+};
+
+struct qn_attribute_key {
+    uint16_t format;     /* enum pipe_format; PIPE_FORMAT_NONE reads (0, 0, 0, 1). */
+    uint8_t step;        /* enum qn_attribute_step */
+    uint8_t alignment_B; /* 1, 2 or 4: divides both the address and the stride. */
+};
+
+enum qn_point_size {
+    QN_POINT_SIZE_NONE,   /* Not drawing points. */
+    QN_POINT_SIZE_SHADER, /* The shader's, or the fixed one if it writes none. */
+    QN_POINT_SIZE_FIXED,
+};
+
+struct qn_vertex_key {
+    struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES]; /* By the input's driver location. */
+    struct qn_varying_layout varyings;                     /* The fragment variant's. */
+    struct qn_sampling_key sampling;
+    uint8_t point_size;         /* enum qn_point_size */
+    bool depth_is_zero_to_one;  /* False: the shader's clip volume is -w <= z <= w. */
+    uint8_t clip_distance_mask; /* The enabled ones; they are written without gaps. */
+    uint8_t padding;
+};
+
+struct qn_blend_equation {
+    uint8_t function;                          /* enum pipe_blend_func */
+    uint8_t source_factor, destination_factor; /* enum pipe_blendfactor */
+};
+
+struct qn_blend_key {
+    bool enabled; /* If not, leave the equations zero. */
+    uint8_t write_mask;
+    struct qn_blend_equation rgb, alpha;
+};
+
+/* Which of the fragments that the rasteriser makes are dropped. */
+enum qn_pattern {
+    QN_PATTERN_NONE,
+    QN_PATTERN_POLYGON_STIPPLE,
+    QN_PATTERN_LINE_STIPPLE,
+    QN_PATTERN_ROUND_POINT, /* It also multiplies alpha by coverage. */
+};
+
+/* What a fragment shader reads as the primitive ID. */
+enum qn_primitive_ids {
+    QN_PRIMITIVE_IDS_COUNTED, /* The hardware's count of the primitives drawn. */
+    QN_PRIMITIVE_IDS_VARYING, /* An output of the vertex stage. */
+    QN_PRIMITIVE_IDS_HALVED,  /* Half the count: two triangles are one quad. */
+    QN_PRIMITIVE_IDS_ZERO,    /* All triangles are one polygon. */
+};
+
+/* What one invocation stands for in a tile of several samples. */
+enum qn_shading_rate {
+    QN_SHADES_PIXEL,
+    QN_SHADES_ALIASED_PIXEL, /* Multisampling is off, so the shader's sample mask is ignored. */
+    /* The only one in qn_fragment_values.sample_mask; needs `masks_samples`. The hardware runs a
+     * shader once for a pixel, so draw once for each sample. */
+    QN_SHADES_ONE_SAMPLE,
+};
+
+struct qn_fragment_key {
+    struct qn_sampling_key sampling;
+    struct qn_blend_key blend[QN_MAX_ATTACHMENTS];
+    struct qn_tile_format tile;
+    bool logic_op_enabled;
+    uint8_t logic_op; /* enum pipe_logicop */
+    bool alpha_to_coverage, alpha_to_one;
+    bool masks_samples;        /* qn_fragment_values.sample_mask excludes some sample. */
+    uint8_t point_coord_slots; /* Bit i: VARYING_SLOT_TEX0 + i reads the point coordinate. */
+    uint8_t pattern;           /* enum qn_pattern */
+    uint8_t primitive_ids;     /* enum qn_primitive_ids */
+    bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
+    uint8_t rate;              /* enum qn_shading_rate */
+};
+
+#define QN_NO_ROOT UINT8_MAX
+
+/*
+ * Zero for the roots of abi.h. With `direct`, the shader has no preamble, tables or bounds checks:
+ * each thing it uses is a root of its own, named here. Such a shader cannot sample textures.
+ */
+struct qn_compute_key {
+    struct qn_sampling_key sampling;
+    bool direct;
+    uint8_t uniform_buffer_roots[QN_MAX_UNIFORM_BUFFERS];
+    uint8_t storage_buffer_roots[QN_MAX_STORAGE_BUFFERS];
+    uint8_t storage_sizes_root; /* Points at a 32-bit byte size for each storage buffer. */
+    uint8_t values_root, shared_memory_root;
+};
+
+/* Results */
+
+/* What a shader reads through its roots. Table entries past the counts need not exist. */
+struct qn_shader_resources {
+    uint8_t root_mask; /* Bit i: enum qn_root i is used. */
+    uint8_t texture_count;
+    uint8_t sampler_count;   /* The fetch sampler not included. */
+    bool uses_fetch_sampler; /* It goes in slot sampler_count. */
+    /* Masks by texture slot. */
+    uint32_t described_textures;  /* Read through their descriptors. */
+    uint32_t unswizzled_textures; /* The shader applies the view's swizzle, not the descriptor. */
+    /* For each, a copy of its sampler with a white border follows the fetch sampler. Borders that
+     * find no room among the QN_MAX_SAMPLER_SLOTS stay zero. */
+    uint32_t white_borders;
+    uint8_t texture_dimensions[QN_MAX_TEXTURES]; /* The enum qn_hw_dimension of described ones. */
+    uint8_t image_count;                         /* Their values follow texture_count others. */
+    uint8_t written_images;                      /* A mask. */
+    uint8_t uniform_buffer_count;
+    uint8_t storage_buffer_count; /* Storage buffer i is range uniform_buffer_count + i. */
+    uint16_t stage_values_size_B; /* Only this much of the stage's values is read. */
+    bool writes_memory;
+};
+
+struct qn_vertex_info {
+    uint8_t output_words; /* Position, varyings and the three below. */
+    bool writes_point_size, writes_layer_viewport;
+    uint8_t clip_distance_count;
+};
+
+/*
+ * Coefficient register 0 is 1/W, and the varyings follow. After them come, each only if read, the
+ * primitive ID, the depth, and the two of the point coordinate.
+ */
+struct qn_fragment_info {
+    struct qn_varying_layout varyings;
+    bool reads_primitive_id, reads_depth, reads_point_coord;
+    bool triggers_tests; /* It kills samples or writes depth or stencil: punch-through. */
+    bool writes_depth, writes_stencil;
+    bool needs_earlier_fragments; /* It reads the tile or leaves part of a pixel: never opaque. */
+    bool needs_whole_quads;       /* Derivatives or side effects: do not merge triangles. */
+};
+
+struct qn_compute_info {
+    uint16_t workgroup_size[3];
+    uint32_t shared_size_B; /* As declared, not rounded. */
+};
+
+struct qn_shader_statistics {
+    uint32_t instructions, preamble_instructions;
+    uint32_t registers, uniform_registers;
+    uint32_t spills, fills;
+};
+
+struct qn_shader_info {
+    gl_shader_stage stage; /* Tile programs are MESA_SHADER_FRAGMENT. */
+    uint32_t body_size_B;
+    uint32_t preamble_size_B; /* 0 if there is none. */
+    uint32_t publication_count;
+    uint32_t frame_size_B;
+    struct qn_shader_resources resources;
+    struct qn_shader_statistics statistics;
+    union {
+        struct qn_vertex_info vertex;
+        struct qn_fragment_info fragment;
+        struct qn_compute_info compute;
+    };
+};
+
+struct qn_shader {
+    struct qn_shader_info info;
+    uint8_t code[]; /* The body, then the preamble. Both can run at any even address. */
+};
+
+/* What a driver needs to know of a shader before it has a key, and to keep its keys small. */
+struct qn_shader_summary {
+    struct qn_sampling_key sampling; /* The bits that matter to this shader. */
+    uint16_t attribute_mask;
+    uint8_t attachment_mask; /* Colour outputs written. */
+    bool reads_primitive_id;
+    bool writes_point_size, writes_memory;
+    uint16_t capture_strides_B[QN_MAX_CAPTURE_BUFFERS]; /* 0 where nothing is captured. */
+};
+
+struct qn_compile_error {
+    char message[160];
+};
+
+/* Compiling */
+
+const struct nir_shader_compiler_options *qn_nir_options(void);
+
+/* Whether vertex shaders can read attributes of this format. */
+bool qn_supports_attribute_format(enum pipe_format format);
+/* Whether shaders can use it in buffer textures and storage images. */
+bool qn_supports_texel_format(enum pipe_format format);
+
+/*
+ * Does, in place, all the work that no key affects. Inputs and outputs may be variables with
+ * driver locations, or intrinsics. Uniforms must be in uniform buffers and textures named by index.
+ * Transform feedback is described by nir->xfb_info.
+ */
+void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summary);
+
+/* Whether the hardware can pass all the varyings that a fragment shader reads. If not, says so. */
+bool qn_varyings_fit(const struct nir_shader *source, struct qn_compile_error *error);
+
+/* These leave `source` unchanged. On failure they return NULL and say why in `error`. */
+struct qn_shader *qn_compile_vertex(const struct nir_shader *source,
+                                    const struct qn_vertex_key *key,
+                                    struct qn_compile_error *error);
+struct qn_shader *qn_compile_fragment(const struct nir_shader *source,
+                                      const struct qn_fragment_key *key,
+                                      struct qn_compile_error *error);
+struct qn_shader *qn_compile_compute(const struct nir_shader *source,
+                                     const struct qn_compute_key *key,
+                                     struct qn_compile_error *error);
+
+void qn_shader_destroy(struct qn_shader *shader);
+
+/* For a disk cache. Reading returns NULL if the data is cut short or memory runs out. */
+void qn_shader_serialize(struct blob *blob, const struct qn_shader *shader);
+struct qn_shader *qn_shader_deserialize(struct blob_reader *reader);

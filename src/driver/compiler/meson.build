@@ -1,0 +1,21 @@
+subdir('backend')
+
+qn_compiler_files = files(
+  'builtin.c', 'compiler.c', 'options.c', 'preprocess.c', 'tile_format.c', 'tile_programs.c',
+  'passes/buffers.c', 'passes/colour_outputs.c', 'passes/coverage.c',
+  'passes/discard_loops.c', 'passes/fragment_inputs.c',
+  'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
+  'passes/private_memory.c', 'passes/sample_rate.c',
+  'passes/shared_memory.c',
+  'passes/side_effects.c', 'passes/sink_outputs.c',
+  'passes/spilled_colours.c', 'passes/support.c',
+  'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
+  'passes/images.c', 'passes/texels.c', 'passes/texture_results.c',
+  'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
+)
+
+dep_qn_compiler = declare_dependency(
+  link_with: static_library('qn_compiler', qn_compiler_files, qn_backend_files,
+                            dependencies: dep_qn_mesa, pic: true),
+  dependencies: dep_qn_mesa,
+)

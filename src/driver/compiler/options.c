@@ -1,0 +1,56 @@
+/* Tells Mesa's passes which operations the back end has. */
+#include "driver/compiler/compiler.h"
+#include "nir.h"
+
+static const nir_shader_compiler_options options = {
+    .fuse_ffma32 = true,
+    .lower_fdiv = true,
+    .lower_fdph = true,
+    .lower_ffract = true,
+    .lower_fisnormal = true,
+    .lower_flrp16 = true,
+    .lower_flrp32 = true,
+    .lower_flrp64 = true,
+    .lower_fmod = true,
+    .lower_fpow = true,
+    .lower_fsign = true,
+    .lower_ldexp = true,
+    .lower_scmp = true,
+    .has_fsub = true,
+
+    .lower_bitfield_extract = true,
+    .lower_bitfield_insert = true,
+    .lower_find_lsb = true,
+    .lower_hadd = true,
+    .lower_ifind_msb = true,
+    .lower_insert_byte = true,
+    .lower_insert_word = true,
+    .lower_isign = true,
+    .lower_mul_2x32_64 = true,
+    .lower_mul_32x16 = true,
+    .lower_uadd_carry = true,
+    .lower_usub_borrow = true,
+    .has_isub = true,
+
+    .lower_pack_half_2x16 = true,
+    .lower_unpack_half_2x16 = true,
+
+    .lower_device_index_to_zero = true,
+    .has_cs_global_id = true,
+    .discard_is_demote = true,
+    .has_ddx_intrinsics = true,
+    .scalarize_ddx = true,
+
+    .lower_to_scalar = true,
+    .lower_uniforms_to_ubo = true,
+    .compact_arrays = true,
+    .force_indirect_unrolling_sampler = true,
+    .max_unroll_iterations = 32,
+    .io_options = nir_io_has_intrinsics | nir_io_mediump_is_32bit |
+                  nir_io_has_flexible_input_interpolation_except_flat,
+};
+
+const nir_shader_compiler_options *qn_nir_options(void)
+{
+    return &options;
+}

@@ -1,0 +1,85 @@
+/* The optimisation loops. A variant is compiled while a draw waits, so its loop is the short one.
+ */
+#include "driver/compiler/passes/passes.h"
+
+/* The most instructions of an `if` that are run in all lanes to spare the branch. */
+#define SELECT_LIMIT 8
+
+void qn_nir_sweep(nir_shader *nir)
+{
+    NIR_PASS(_, nir, nir_copy_prop);
+    NIR_PASS(_, nir, nir_opt_dce);
+}
+
+/* Returns whether another round could find more. */
+static bool simplify_values(nir_shader *nir)
+{
+    bool progress = false;
+
+    NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+    NIR_PASS(_, nir, nir_copy_prop);
+    NIR_PASS(_, nir, nir_opt_constant_folding);
+    NIR_PASS(_, nir, nir_opt_dce);
+    NIR_PASS(_, nir, nir_opt_cse);
+    NIR_PASS(progress, nir, nir_opt_algebraic);
+    return progress;
+}
+
+static bool has_control_flow(nir_shader *nir)
+{
+    return !exec_list_is_singular(&nir_shader_get_entrypoint(nir)->body);
+}
+
+static bool simplify_control_flow(nir_shader *nir)
+{
+    bool progress = false;
+
+    if (!has_control_flow(nir))
+        return false;
+    NIR_PASS(progress, nir, nir_lower_phis_to_scalar, true);
+    NIR_PASS(progress, nir, nir_opt_remove_phis);
+    NIR_PASS(progress, nir, nir_opt_dead_cf);
+    NIR_PASS(progress, nir, nir_opt_peephole_select, SELECT_LIMIT, true, true);
+    return progress;
+}
+
+void qn_nir_optimize(nir_shader *nir)
+{
+    bool progress;
+
+    do {
+        progress = false;
+        NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
+        progress |= simplify_values(nir);
+        progress |= simplify_control_flow(nir);
+        if (has_control_flow(nir)) {
+            NIR_PASS(progress, nir, nir_opt_if, nir_opt_if_optimize_phi_true_false);
+            NIR_PASS(progress, nir, nir_opt_loop_unroll);
+        }
+    } while (progress);
+}
+
+void qn_nir_optimize_lowered(nir_shader *nir)
+{
+    const nir_lower_idiv_options division = {0};
+    bool progress;
+
+    NIR_PASS(_, nir, nir_lower_idiv, &division);
+    do {
+        progress = simplify_values(nir);
+        progress |= simplify_control_flow(nir);
+    } while (progress);
+
+    do {
+        progress = false;
+        NIR_PASS(progress, nir, nir_opt_algebraic_late);
+        if (progress) {
+            NIR_PASS(_, nir, nir_opt_constant_folding);
+            qn_nir_sweep(nir);
+            NIR_PASS(_, nir, nir_opt_cse);
+        }
+    } while (progress);
+
+    if (nir->info.shared_size)
+        qn_nir_lower_shared_memory(nir);
+}

@@ -1,0 +1,31 @@
+/* Keeps helper lanes and discarded lanes of a fragment shader from writing memory. Silicon is known
+ * to drop their writes only in some cases. */
+#include "driver/compiler/passes/passes.h"
+
+static bool guard_write(nir_builder *b, nir_intrinsic_instr *write, UNUSED void *data)
+{
+    if (!nir_intrinsic_writes_external_memory(write))
+        return false;
+
+    bool returns = nir_intrinsic_infos[write->intrinsic].has_dest;
+
+    b->cursor = nir_before_instr(&write->instr);
+
+    nir_def *zero =
+        returns ? nir_imm_zero(b, write->def.num_components, write->def.bit_size) : NULL;
+    nir_if *live = nir_push_if(b, nir_inot(b, nir_is_helper_invocation(b, 1)));
+    nir_intrinsic_instr *guarded =
+        nir_instr_as_intrinsic(nir_instr_clone(b->shader, &write->instr));
+
+    nir_builder_instr_insert(b, &guarded->instr);
+    nir_pop_if(b, live);
+    if (returns)
+        nir_def_rewrite_uses(&write->def, nir_if_phi(b, &guarded->def, zero));
+    nir_instr_remove(&write->instr);
+    return true;
+}
+
+bool qn_nir_guard_side_effects(nir_shader *nir)
+{
+    return nir_shader_intrinsics_pass(nir, guard_write, nir_metadata_none, NULL);
+}

@@ -1,0 +1,188 @@
+/* Rewrites sampling that no hardware mode covers as sampling that one does, and adds the
+ * sampler's LOD bias, for which descriptors have no field. */
+#include <float.h>
+
+#include "driver/compiler/passes/passes.h"
+#include "driver/compiler/passes/textures.h"
+
+static bool needs_offset_in_coordinates(const nir_instr *instr, UNUSED const void *data)
+{
+    const nir_tex_instr *tex = nir_instr_as_tex(instr);
+
+    return tex->op == nir_texop_tg4 || tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms;
+}
+
+/* A rectangle's coordinates are divided by its size, and the sampler multiplies them again. A whole
+ * number must not come back smaller, or it would choose the texel before. So make them larger by
+ * more than those steps can round away. */
+static bool keep_whole_coordinates(nir_builder *b, nir_instr *instr, UNUSED void *data)
+{
+    nir_tex_instr *tex = instr->type == nir_instr_type_tex ? nir_instr_as_tex(instr) : NULL;
+    int index = tex ? nir_tex_instr_src_index(tex, nir_tex_src_coord) : -1;
+
+    if (index < 0 || tex->sampler_dim != GLSL_SAMPLER_DIM_RECT || tex->op == nir_texop_txf)
+        return false;
+    b->cursor = nir_before_instr(instr);
+    nir_src_rewrite(&tex->src[index].src,
+                    nir_fmul_imm(b, tex->src[index].src.ssa, 1 + 3 * (double)FLT_EPSILON));
+    return true;
+}
+
+void qn_nir_simplify_textures(nir_shader *nir)
+{
+    const nir_lower_tex_options options = {
+        .lower_txp = ~0u,
+        .lower_offset_filter = needs_offset_in_coordinates,
+        .lower_rect = true,
+        .lower_1d = true,
+        .lower_1d_shadow = true,
+        .lower_tg4_offsets = true,
+        .lower_invalid_implicit_lod = true,
+    };
+
+    NIR_PASS(_, nir, nir_shader_instructions_pass, keep_whole_coordinates,
+             nir_metadata_control_flow, NULL);
+    NIR_PASS(_, nir, nir_lower_tex, &options);
+}
+
+static void replace_source(nir_tex_instr *tex, nir_tex_src_type type, nir_def *value)
+{
+    nir_steal_tex_src(tex, type);
+    nir_tex_instr_add_src(tex, type, value);
+}
+
+static void add_bias(nir_builder *b, nir_tex_instr *tex, nir_def *bias)
+{
+    if (tex->op == nir_texop_txd) {
+        nir_def *scale = nir_fexp2(b, bias);
+
+        for (nir_tex_src_type type = nir_tex_src_ddx; type <= nir_tex_src_ddy; type++)
+            replace_source(tex, type, nir_fmul(b, qn_texture_source(tex, type), scale));
+        return;
+    }
+
+    nir_tex_src_type type = tex->op == nir_texop_txl ? nir_tex_src_lod : nir_tex_src_bias;
+    nir_def *old = qn_texture_source(tex, type);
+
+    replace_source(tex, type, old ? nir_fadd(b, old, bias) : bias);
+    if (tex->op == nir_texop_tex)
+        tex->op = nir_texop_txb;
+}
+
+static void take_derivatives(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *coord = nir_trim_vector(b, qn_texture_source(tex, nir_tex_src_coord),
+                                     tex->coord_components - tex->is_array);
+    nir_def *bias = nir_steal_tex_src(tex, nir_tex_src_bias);
+
+    tex->op = nir_texop_txd;
+    nir_tex_instr_add_src(tex, nir_tex_src_ddx, nir_ddx(b, coord));
+    nir_tex_instr_add_src(tex, nir_tex_src_ddy, nir_ddy(b, coord));
+    if (bias)
+        add_bias(b, tex, bias);
+}
+
+static nir_def *level_size(nir_builder *b, const nir_tex_instr *tex, nir_def *level)
+{
+    return nir_u2f32(b, qn_texture_size(b, tex->texture_index, 2, level));
+}
+
+static void compute_lod(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *size = level_size(b, tex, nir_imm_int(b, 0));
+    nir_def *dx = nir_fmul(b, nir_steal_tex_src(tex, nir_tex_src_ddx), size);
+    nir_def *dy = nir_fmul(b, nir_steal_tex_src(tex, nir_tex_src_ddy), size);
+    nir_def *longest_squared = nir_fmax(b, nir_fdot(b, dx, dx), nir_fdot(b, dy, dy));
+
+    tex->op = nir_texop_txl;
+    nir_tex_instr_add_src(tex, nir_tex_src_lod,
+                          nir_fmul_imm(b, nir_flog2(b, longest_squared), 0.5));
+}
+
+/* Samples at `lod`, which must select `level` alone, with that level's offset in the coordinates.
+ */
+static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset, nir_def *level,
+                             nir_def *lod)
+{
+    nir_def *shift = nir_fdiv(b, nir_i2f32(b, offset), level_size(b, tex, nir_f2u32(b, level)));
+    nir_def *coord = nir_fadd(b, qn_texture_source(tex, nir_tex_src_coord),
+                              nir_pad_vector_imm_int(b, shift, 0, tex->coord_components));
+    nir_tex_instr *copy = nir_instr_as_tex(nir_instr_clone(b->shader, &tex->instr));
+
+    nir_builder_instr_insert(b, &copy->instr);
+    replace_source(copy, nir_tex_src_coord, coord);
+    replace_source(copy, nir_tex_src_lod, lod);
+    return &copy->def;
+}
+
+/* The LOD as the texture unit would use it: in its steps, and within sampler and view. */
+static nir_def *effective_lod(nir_builder *b, nir_tex_instr *tex)
+{
+    unsigned slot = tex->texture_index;
+    nir_def *lod =
+        nir_fclamp(b, qn_texture_source(tex, nir_tex_src_lod), QN_TEXTURE_VALUE(b, slot, min_lod),
+                   QN_TEXTURE_VALUE(b, slot, max_lod));
+
+    lod = nir_ffloor(b, nir_fmul_imm(b, lod, QN_LOD_STEPS));
+    return nir_fmul_imm(b, lod, 1.0 / QN_LOD_STEPS);
+}
+
+/* No mode compares in an array with an offset, so each level is sampled on its own. */
+static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *offset = nir_steal_tex_src(tex, nir_tex_src_offset);
+    nir_def *mode = QN_TEXTURE_VALUE(b, tex->texture_index, mip_mode);
+    nir_def *levels = QN_TEXTURE_VALUE(b, tex->texture_index, levels);
+    nir_def *zero = nir_imm_float(b, 0.0f), *lod = effective_lod(b, tex);
+    nir_def *last = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), zero,
+                              nir_fadd_imm(b, nir_u2f32(b, levels), -1.0));
+    nir_def *level = nir_fclamp(b, lod, zero, last);
+
+    level = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_LINEAR), level,
+                      nir_fceil(b, nir_fadd_imm(b, level, -0.5)));
+
+    /* At level 0, only a positive LOD selects the minifying filter. */
+    nir_def *lower = nir_ffloor(b, level), *upper = nir_fceil(b, level);
+    nir_def *least = nir_fmin(b, lod, nir_imm_float(b, 1.0f / QN_LOD_STEPS));
+    nir_def *first = sample_level(b, tex, offset, lower, nir_fmax(b, lower, least));
+    nir_def *second = sample_level(b, tex, offset, upper, upper);
+
+    nir_def_replace(&tex->def,
+                    nir_ffma(b, nir_fsub(b, second, first), nir_fsub(b, level, lower), first));
+}
+
+static bool lower_sample(nir_builder *b, nir_instr *instr, void *data)
+{
+    const struct qn_sampling_key *key = data;
+
+    if (instr->type != nir_instr_type_tex || !qn_texture_has_lod(nir_instr_as_tex(instr)))
+        return false;
+
+    nir_tex_instr *tex = nir_instr_as_tex(instr);
+    bool offsets_array = tex->is_array && qn_texture_source(tex, nir_tex_src_offset);
+
+    b->cursor = nir_before_instr(instr);
+    if (key->biased & BITFIELD_BIT(tex->texture_index))
+        add_bias(b, tex, QN_TEXTURE_VALUE(b, tex->texture_index, lod_bias));
+    if (nir_tex_instr_has_implicit_derivative(tex) &&
+        (offsets_array || (tex->is_array && tex->is_shadow)))
+        take_derivatives(b, tex);
+    /* An explicit LOD is rounded down. One made from gradients should be the nearest. */
+    if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE)
+        add_bias(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
+    if (offsets_array && tex->op == nir_texop_txd)
+        compute_lod(b, tex);
+    if (offsets_array && tex->is_shadow)
+        filter_levels_with_offset(b, tex);
+    return true;
+}
+
+bool qn_nir_lower_texture_lod(nir_shader *nir, const struct qn_sampling_key *key)
+{
+    const nir_lower_tex_options cube_gradients = {.lower_txd_cube_map = true};
+
+    if (!nir_shader_instructions_pass(nir, lower_sample, nir_metadata_control_flow, (void *)key))
+        return false;
+    nir_lower_tex(nir, &cube_gradients);
+    return true;
+}

@@ -1,0 +1,330 @@
+/* Gives each texture instruction its hardware mode and parameter words, and answers queries from
+ * memory. */
+#include "driver/compiler/passes/textures.h"
+#include "driver/compiler/passes/passes.h"
+#include "hw/images.h"
+#include "isa/isa.h"
+
+/* The LOD word: signed fixed point above a layer, a face, or a face and a cube. */
+#define LOD_BITS 12
+#define LOD_SHIFT 16
+#define LEVEL_SHIFT 22
+#define LAYER_BITS 12 /* The face of a cube array, or a sample, lies above them. */
+#define LAST_LEVEL 15
+#define LAST_SAMPLE 3
+
+#define FIRST_GRADIENT_WORD 4
+#define MAX_WORDS 10
+
+struct textures {
+    struct qn_lowering *state;
+    const struct qn_sampling_key *key;
+};
+
+struct parameters {
+    enum qn_tex_target target;
+    enum qn_tex_lod lod;
+    nir_def *words[MAX_WORDS];
+    unsigned count;
+};
+
+nir_def *qn_texture_size(nir_builder *b, unsigned slot, unsigned axes, nir_def *level)
+{
+    nir_def *size =
+        qn_load_texture_words(b, slot, offsetof(struct qn_texture_values, width_px), axes);
+
+    return nir_umax_imm(b, nir_ushr(b, size, level), 1);
+}
+
+static nir_def *query_size(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *level = qn_texture_source(tex, nir_tex_src_lod);
+    unsigned axes = tex->def.num_components - tex->is_array;
+
+    if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
+        return QN_TEXTURE_VALUE(b, tex->texture_index, width_px);
+
+    nir_def *size = qn_texture_size(b, tex->texture_index, axes, level ? level : nir_imm_int(b, 0));
+
+    if (!tex->is_array)
+        return size;
+    return nir_vector_insert_imm(b, nir_pad_vector_imm_int(b, size, 0, axes + 1),
+                                 QN_TEXTURE_VALUE(b, tex->texture_index, depth), axes);
+}
+
+static bool find_target(const nir_tex_instr *tex, enum qn_tex_target *target)
+{
+    switch (tex->sampler_dim) {
+    case GLSL_SAMPLER_DIM_2D:
+    case GLSL_SAMPLER_DIM_RECT:
+    case GLSL_SAMPLER_DIM_EXTERNAL:
+        *target = tex->is_array ? QN_TEX_TARGET_2D_ARRAY : QN_TEX_TARGET_2D;
+        return true;
+    case GLSL_SAMPLER_DIM_3D:
+        *target = QN_TEX_TARGET_3D;
+        return true;
+    case GLSL_SAMPLER_DIM_CUBE:
+        *target = tex->is_array ? QN_TEX_TARGET_CUBE_ARRAY : QN_TEX_TARGET_CUBE;
+        return true;
+    case GLSL_SAMPLER_DIM_MS:
+        *target = tex->is_array ? QN_TEX_TARGET_2D_MS_ARRAY : QN_TEX_TARGET_2D_MS;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void fetch_parameters(nir_builder *b, nir_tex_instr *tex, struct parameters *parameters)
+{
+    nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
+    nir_def *level = qn_texture_source(tex, nir_tex_src_lod);
+    nir_def *sample = qn_texture_source(tex, nir_tex_src_ms_index);
+    nir_def *layer = nir_imm_int(b, 0), **words = parameters->words;
+
+    parameters->lod = QN_TEX_LOD_FETCH;
+    parameters->count = 4;
+    for (unsigned i = 0; i < tex->coord_components; i++)
+        words[i] = nir_channel(b, coord, i);
+    if (tex->is_array)
+        layer = words[2] = nir_umin_imm(b, words[2], BITFIELD_MASK(LAYER_BITS));
+
+    if (sample) {
+        words[2] =
+            nir_ior(b, layer, nir_ishl_imm(b, nir_iand_imm(b, sample, LAST_SAMPLE), LAYER_BITS));
+        words[3] = nir_imm_int(b, 0);
+    } else if (level) {
+        words[3] =
+            nir_ior(b, layer, nir_ishl_imm(b, nir_umin_imm(b, level, LAST_LEVEL), LEVEL_SHIFT));
+    } else {
+        words[3] = layer;
+    }
+}
+
+static nir_def *lod_word(nir_builder *b, nir_def *lod)
+{
+    nir_def *steps = nir_fclamp(b, nir_ffloor(b, nir_fmul_imm(b, lod, QN_LOD_STEPS)),
+                                nir_imm_float(b, (float)u_intN_min(LOD_BITS)),
+                                nir_imm_float(b, (float)u_intN_max(LOD_BITS)));
+
+    return nir_ishl_imm(b, nir_iand_imm(b, nir_f2i32(b, steps), BITFIELD_MASK(LOD_BITS)),
+                        LOD_SHIFT);
+}
+
+static nir_def *array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord)
+{
+    nir_def *rounded = nir_fadd_imm(b, nir_channel(b, coord, tex->coord_components - 1), 0.5);
+    nir_def *last = nir_iadd_imm(b, QN_TEXTURE_VALUE(b, tex->texture_index, depth), -1);
+
+    return nir_umin(b, nir_f2u32(b, nir_fmax(b, rounded, nir_imm_float(b, 0.0f))), last);
+}
+
+/* Fills the first three words, and returns the layer or face for the fourth. */
+static nir_def *place_coordinates(nir_builder *b, const nir_tex_instr *tex, nir_def **words)
+{
+    nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
+    nir_def *layer = tex->is_array ? array_layer(b, tex, coord) : nir_imm_int(b, 0);
+
+    if (tex->sampler_dim != GLSL_SAMPLER_DIM_CUBE) {
+        for (unsigned i = 0; i < tex->coord_components; i++)
+            words[i] = nir_channel(b, coord, i);
+        if (tex->is_array)
+            words[2] = tex->op == nir_texop_txd ? nir_imm_int(b, 0) : layer;
+        return layer;
+    }
+
+    nir_def *cube = qn_nir_cube(b, coord);
+    nir_def *scale = nir_frcp(b, nir_channel(b, cube, 2)), *face = nir_channel(b, cube, 3);
+
+    for (unsigned i = 0; i < 2; i++)
+        words[i] = nir_ffma_imm2(b, nir_channel(b, cube, i), scale, 0.5);
+    words[2] = face;
+    return tex->is_array ? nir_ior(b, layer, nir_ishl_imm(b, face, LAYER_BITS)) : face;
+}
+
+static void place_gradients(nir_builder *b, const nir_tex_instr *tex, struct parameters *parameters)
+{
+    nir_def *dx = qn_texture_source(tex, nir_tex_src_ddx);
+    nir_def *dy = qn_texture_source(tex, nir_tex_src_ddy);
+
+    parameters->lod = QN_TEX_LOD_GRADIENT;
+    parameters->count = FIRST_GRADIENT_WORD;
+    for (unsigned i = 0; i < dx->num_components; i++) {
+        parameters->words[parameters->count++] = nir_channel(b, dx, i);
+        parameters->words[parameters->count++] = nir_channel(b, dy, i);
+    }
+}
+
+static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
+                              const struct qn_sampling_key *key, struct parameters *parameters)
+{
+    nir_def **words = parameters->words;
+    nir_def *layer = place_coordinates(b, tex, words);
+    bool is_explicit = tex->op == nir_texop_txl || tex->op == nir_texop_tg4;
+    nir_def *lod = qn_texture_source(tex, is_explicit ? nir_tex_src_lod : nir_tex_src_bias);
+
+    if (tex->is_shadow) {
+        words[2] = qn_texture_source(tex, nir_tex_src_comparator);
+        if (key->clamped_reference & BITFIELD_BIT(tex->texture_index))
+            words[2] = nir_fsat(b, words[2]);
+    }
+    if (tex->op == nir_texop_txd) {
+        words[3] = tex->is_array || tex->is_shadow ? layer : NULL;
+        place_gradients(b, tex, parameters);
+    } else if (!lod && parameters->target == QN_TEX_TARGET_2D && !tex->is_shadow) {
+        parameters->lod = QN_TEX_LOD_IMPLICIT;
+        parameters->count = 2;
+    } else {
+        parameters->lod = is_explicit ? QN_TEX_LOD_EXPLICIT : QN_TEX_LOD_BIAS;
+        parameters->count = 4;
+        words[3] = lod ? nir_ior(b, layer, lod_word(b, lod)) : layer;
+    }
+}
+
+/* Returns false if there is no offset. */
+static bool read_offset(struct qn_lowering *state, const nir_tex_instr *tex, int offset[3])
+{
+    nir_def *source = qn_texture_source(tex, nir_tex_src_offset);
+
+    for (unsigned i = 0; source && i < source->num_components; i++) {
+        nir_scalar component = nir_scalar_resolved(source, i);
+
+        if (nir_scalar_is_const(component))
+            offset[i] = (int)nir_scalar_as_int(component);
+        else
+            qn_lowering_fail(state, "a texel offset is not constant");
+    }
+    return offset[0] || offset[1] || offset[2];
+}
+
+static bool is_fetch(const nir_tex_instr *tex)
+{
+    return tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms;
+}
+
+static bool reads_buffer(const nir_tex_instr *tex)
+{
+    return is_fetch(tex) && tex->sampler_dim == GLSL_SAMPLER_DIM_BUF;
+}
+
+static enum qn_hw_dimension dimension_of(enum qn_tex_target target)
+{
+    switch (target) {
+    case QN_TEX_TARGET_2D_ARRAY:
+        return QN_HW_DIMENSION_2D_ARRAY;
+    case QN_TEX_TARGET_3D:
+        return QN_HW_DIMENSION_3D;
+    case QN_TEX_TARGET_CUBE:
+        return QN_HW_DIMENSION_CUBE;
+    case QN_TEX_TARGET_CUBE_ARRAY:
+        return QN_HW_DIMENSION_CUBE_ARRAY;
+    case QN_TEX_TARGET_2D_MS:
+        return QN_HW_DIMENSION_2D_MS;
+    case QN_TEX_TARGET_2D_MS_ARRAY:
+        return QN_HW_DIMENSION_2D_MS_ARRAY;
+    default:
+        return QN_HW_DIMENSION_2D;
+    }
+}
+
+static bool lower_access(nir_builder *b, const struct textures *textures, nir_tex_instr *tex)
+{
+    struct qn_shader_resources *resources = &textures->state->info.resources;
+    struct parameters parameters = {0};
+    int offset[3] = {0};
+    bool has_offset = read_offset(textures->state, tex, offset);
+
+    if (!find_target(tex, &parameters.target) || !(is_fetch(tex) || qn_texture_is_sampled(tex)))
+        return false;
+    resources->described_textures |= BITFIELD_BIT(tex->texture_index);
+    resources->texture_dimensions[tex->texture_index] = dimension_of(parameters.target);
+    if (is_fetch(tex)) {
+        fetch_parameters(b, tex, &parameters);
+        tex->sampler_index = resources->sampler_count;
+    } else {
+        sample_parameters(b, tex, textures->key, &parameters);
+    }
+
+    const struct qn_tex_mode_info *mode =
+        qn_tex_mode_find(parameters.target, parameters.lod, tex->is_shadow, has_offset, false);
+
+    if (!mode || !mode->words)
+        return false;
+    qn_nir_set_texture_words(b, tex, mode->mode, has_offset ? offset : NULL, parameters.words,
+                             parameters.count);
+    return true;
+}
+
+static bool lower_texture(nir_builder *b, nir_instr *instr, void *data)
+{
+    const struct textures *textures = data;
+
+    if (instr->type != nir_instr_type_tex)
+        return false;
+
+    nir_tex_instr *tex = nir_instr_as_tex(instr);
+
+    b->cursor = nir_before_instr(instr);
+    if (qn_texture_source(tex, nir_tex_src_texture_offset))
+        qn_lowering_fail(textures->state, "an array of samplers has an index that is not constant");
+    else if (tex->op == nir_texop_txs)
+        nir_def_replace(&tex->def, query_size(b, tex));
+    else if (tex->op == nir_texop_query_levels || tex->op == nir_texop_texture_samples)
+        nir_def_replace(&tex->def, QN_TEXTURE_VALUE(b, tex->texture_index, levels));
+    else if (reads_buffer(tex))
+        nir_def_replace(&tex->def, qn_fetch_from_buffer(b, tex, textures->key));
+    else if (!lower_access(b, textures, tex))
+        qn_lowering_fail(textures->state,
+                         "the shader uses a texture function that is not supported");
+    return true;
+}
+
+static bool count_slots(UNUSED nir_builder *b, nir_instr *instr, void *data)
+{
+    struct qn_shader_resources *resources = data;
+
+    if (instr->type == nir_instr_type_tex) {
+        const nir_tex_instr *tex = nir_instr_as_tex(instr);
+
+        resources->texture_count = MAX2(resources->texture_count, tex->texture_index + 1);
+        resources->uses_fetch_sampler |= is_fetch(tex) && !reads_buffer(tex);
+        if (qn_texture_is_sampled(tex))
+            resources->sampler_count = MAX2(resources->sampler_count, tex->sampler_index + 1);
+        if (qn_texture_compares_once(tex) && tex->def.num_components > 1)
+            resources->unswizzled_textures |= BITFIELD_BIT(tex->texture_index);
+    }
+    return false;
+}
+
+void qn_summarise_texture(const nir_tex_instr *tex, struct qn_sampling_key *relevant)
+{
+    uint32_t slot = BITFIELD_BIT(tex->texture_index);
+
+    relevant->biased |= qn_texture_has_lod(tex) ? slot : 0;
+    relevant->clamped_reference |= tex->is_shadow ? slot : 0;
+    relevant->added_border |= qn_texture_is_sampled(tex) && !tex->is_shadow ? slot : 0;
+    if (reads_buffer(tex))
+        relevant->buffer_formats[tex->texture_index % QN_MAX_SAMPLERS] = UINT16_MAX;
+}
+
+bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
+                           const struct qn_sampling_key *key)
+{
+    struct qn_shader_resources *resources = &state->info.resources;
+    struct textures textures = {.state = state, .key = key};
+
+    nir_shader_instructions_pass(nir, count_slots, nir_metadata_all, resources);
+    if (!resources->texture_count)
+        return false;
+    if (state->direct) {
+        qn_lowering_fail(state, "a compute shader that takes its buffers directly has no textures");
+        return false;
+    }
+    if (resources->texture_count > QN_MAX_TEXTURES || resources->sampler_count > QN_MAX_SAMPLERS) {
+        qn_lowering_fail(state, "the shader uses more than %d textures or %d samplers",
+                         QN_MAX_TEXTURES, QN_MAX_SAMPLERS);
+        return false;
+    }
+    qn_nir_lower_texture_lod(nir, key);
+    qn_nir_finish_texture_results(nir, resources, key);
+    return nir_shader_instructions_pass(nir, lower_texture, nir_metadata_control_flow, &textures);
+}

@@ -1,0 +1,110 @@
+/* The part of compilation that no key affects. */
+#include "driver/compiler/passes/passes.h"
+#include "driver/compiler/passes/textures.h"
+#include "nir_xfb_info.h"
+
+static void lower_variables(nir_shader *nir)
+{
+    const nir_lower_compute_system_values_options no_base_ids = {0};
+
+    NIR_PASS(_, nir, nir_lower_returns);
+    NIR_PASS(_, nir, nir_lower_continue_constructs);
+    NIR_PASS(_, nir, nir_lower_variable_initializers, nir_var_function_temp | nir_var_shader_temp);
+    if (!nir->info.io_lowered)
+        nir_lower_io_passes(nir, false);
+    NIR_PASS(_, nir, nir_lower_global_vars_to_local);
+    NIR_PASS(_, nir, nir_split_var_copies);
+    NIR_PASS(_, nir, nir_lower_var_copies);
+    NIR_PASS(_, nir, nir_lower_system_values);
+    if (nir->info.stage == MESA_SHADER_COMPUTE)
+        NIR_PASS(_, nir, nir_lower_compute_system_values, &no_base_ids);
+    if (nir->info.stage != MESA_SHADER_GEOMETRY)
+        NIR_PASS(_, nir, qn_nir_sink_outputs);
+}
+
+static void lower_operations(nir_shader *nir)
+{
+    qn_nir_simplify_textures(nir);
+    NIR_PASS(_, nir, nir_lower_frexp);
+    NIR_PASS(_, nir, nir_lower_flrp, 32, false);
+    if (nir->info.stage == MESA_SHADER_FRAGMENT && nir->info.writes_memory)
+        NIR_PASS(_, nir, qn_nir_guard_side_effects);
+}
+
+/* These come after the first loop, which unrolls loops and makes operands constant. */
+static bool lower_what_did_not_fold(nir_shader *nir)
+{
+    bool progress = false;
+
+    NIR_PASS(progress, nir, qn_nir_lower_private_memory);
+    NIR_PASS(progress, nir, nir_opt_idiv_const, 32);
+    NIR_PASS(progress, nir, qn_nir_leave_loops_on_discard);
+    NIR_PASS(progress, nir, qn_nir_lower_trigonometry);
+    return progress;
+}
+
+static bool reads_primitive_id(nir_intrinsic_instr *intr)
+{
+    return intr->intrinsic == nir_intrinsic_load_primitive_id ||
+           (intr->intrinsic == nir_intrinsic_load_input &&
+            nir_intrinsic_io_semantics(intr).location == VARYING_SLOT_PRIMITIVE_ID);
+}
+
+static void summarise_intrinsic(gl_shader_stage stage, nir_intrinsic_instr *intr,
+                                struct qn_shader_summary *summary)
+{
+    if (stage == MESA_SHADER_VERTEX && intr->intrinsic == nir_intrinsic_load_input)
+        summary->attribute_mask |=
+            BITFIELD_BIT(nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]));
+    summary->reads_primitive_id |= reads_primitive_id(intr);
+    if (intr->intrinsic != nir_intrinsic_store_output)
+        return;
+
+    unsigned location = nir_intrinsic_io_semantics(intr).location;
+
+    if (stage != MESA_SHADER_FRAGMENT)
+        summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
+    else if (location == FRAG_RESULT_COLOR)
+        summary->attachment_mask = BITFIELD_MASK(QN_MAX_ATTACHMENTS);
+    else if (location >= FRAG_RESULT_DATA0)
+        summary->attachment_mask |= BITFIELD_BIT(location - FRAG_RESULT_DATA0);
+}
+
+static bool summarise(nir_builder *b, nir_instr *instr, void *data)
+{
+    struct qn_shader_summary *summary = data;
+
+    if (instr->type == nir_instr_type_intrinsic) {
+        summarise_intrinsic(b->shader->info.stage, nir_instr_as_intrinsic(instr), summary);
+        u_foreach_bit(slot, qn_unformatted_images(b->shader, nir_instr_as_intrinsic(instr)))
+            summary->sampling.image_formats[slot] = UINT16_MAX;
+    } else if (instr->type == nir_instr_type_tex) {
+        qn_summarise_texture(nir_instr_as_tex(instr), &summary->sampling);
+    }
+    return false;
+}
+
+void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
+{
+    /* Constants and uniforms take no register, and finding their place costs most. */
+    const nir_move_options near_their_uses =
+        nir_move_load_input | nir_move_comparisons | nir_move_copies;
+
+    lower_variables(nir);
+    lower_operations(nir);
+    qn_nir_optimize(nir);
+    if (lower_what_did_not_fold(nir))
+        qn_nir_optimize(nir);
+    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+    NIR_PASS(_, nir, nir_lower_undef_to_zero);
+    NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
+    NIR_PASS(_, nir, nir_opt_sink, near_their_uses);
+    NIR_PASS(_, nir, nir_opt_move, near_their_uses | nir_move_load_ubo);
+
+    *summary = (struct qn_shader_summary){.writes_memory = nir->info.writes_memory};
+    nir_shader_instructions_pass(nir, summarise, nir_metadata_all, summary);
+    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_CAPTURE_BUFFERS; i++) {
+        if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))
+            summary->capture_strides_B[i] = nir->xfb_info->buffers[i].stride;
+    }
+}

@@ -1,0 +1,114 @@
+/* The application's compute shaders, and the barriers between shaders that write memory. */
+#include "driver/gallium/context.h"
+#include "driver/gallium/dispatch.h"
+#include "driver/gallium/resource.h"
+
+/* A batch is submitted at either, so that its memory and the GPU's time on one job are bounded. */
+#define MAX_STREAM_WORDS 16384
+#define MAX_BATCH_THREADS (UINT64_C(1) << 26)
+
+static void *create_compute_shader(struct pipe_context *pipe,
+                                   const struct pipe_compute_state *state)
+{
+    assert(state->ir_type == PIPE_SHADER_IR_NIR);
+    return qn_source_create(qn_screen(pipe->screen), (struct nir_shader *)state->prog);
+}
+
+static void bind_compute_shader(struct pipe_context *pipe, void *source)
+{
+    qn_context(pipe)->compute.source = source;
+    qn_context(pipe)->compute.program = NULL;
+}
+
+static void delete_compute_shader(struct pipe_context *pipe, void *source)
+{
+    if (qn_context(pipe)->compute.source == source)
+        bind_compute_shader(pipe, NULL);
+    qn_source_destroy(source);
+}
+
+static bool update_program(struct qn_context *context)
+{
+    struct qn_stage_state *stage = &context->compute;
+    if (!stage->source)
+        return false;
+
+    struct qn_program_key key;
+    qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
+    key.compute.sampling = qn_stage_sampling_key(stage, stage->source);
+    if (!stage->program || !qn_program_keys_equal(&stage->program->key, &key))
+        stage->program = qn_source_program(context->screen, stage->source, &key);
+    return stage->program;
+}
+
+static void dispatch_direct(struct qn_batch *batch, struct qn_stage_state *stage,
+                            const uint32_t workgroups[3])
+{
+    struct qn_compute_values values;
+    struct qn_grid grid = {0};
+    uint64_t threads = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        values.workgroup_count[axis] = workgroups[axis];
+        grid.threads[axis] = workgroups[axis] * stage->program->info.compute.workgroup_size[axis];
+        threads *= grid.threads[axis];
+    }
+    stage->dirty = QN_STAGE_DIRTY_ALL;
+    qn_batch_dispatch(batch, stage->program, qn_bind_stage(batch, stage, &values), grid);
+    batch->dispatched_threads += threads;
+}
+
+/* The shader reads the number of workgroups where the GPU does. */
+static void dispatch_indirect(struct qn_batch *batch, struct qn_stage_state *stage,
+                              struct qn_bo *arguments, uint32_t offset_B)
+{
+    const struct qn_grid grid = {.workgroups_address = arguments->address + offset_B};
+    qn_batch_read(batch, arguments);
+    stage->roots[QN_ROOT_STAGE_VALUES] = grid.workgroups_address;
+    stage->dirty = QN_STAGE_DIRTY_ALL & ~QN_STAGE_DIRTY_VALUES;
+    qn_batch_dispatch(batch, stage->program, qn_bind_stage(batch, stage, NULL), grid);
+}
+
+static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
+{
+    struct qn_context *context = qn_context(pipe);
+    if (context->condition_failed || !update_program(context))
+        return;
+    struct qn_batch *batch = qn_batch_for_compute(context);
+    if (!batch)
+        return;
+
+    if (info->indirect)
+        dispatch_indirect(batch, &context->compute, qn_resource(info->indirect)->bo,
+                          info->indirect_offset);
+    else
+        dispatch_direct(batch, &context->compute, info->grid);
+    if (batch->compute.stream.count >= MAX_STREAM_WORDS ||
+        batch->dispatched_threads >= MAX_BATCH_THREADS)
+        qn_batches_flush(context, batch->bit, NULL);
+}
+
+/* Dispatches, different passes and the CPU are ordered whether the application asks or not. That
+ * leaves the draws of one pass, which run a tile at a time: a barrier between two of them splits
+ * the pass, if either writes memory. */
+static void memory_barrier(struct pipe_context *pipe, unsigned flags)
+{
+    struct qn_context *context = qn_context(pipe);
+    if (!(flags & ~(PIPE_BARRIER_UPDATE | PIPE_BARRIER_MAPPED_BUFFER)))
+        return;
+    u_foreach_bit (i, context->open_batches) {
+        struct qn_batch *batch = &context->batches[i];
+        if (batch->draws_write_memory)
+            qn_batches_flush(context, batch->bit, "a barrier follows draws that write memory");
+        else if (batch->target.samples && qn_render_draw_count(batch->render))
+            batch->has_barrier = true;
+    }
+}
+
+void qn_context_init_compute(struct pipe_context *pipe)
+{
+    pipe->create_compute_state = create_compute_shader;
+    pipe->bind_compute_state = bind_compute_shader;
+    pipe->delete_compute_state = delete_compute_shader;
+    pipe->launch_grid = launch_grid;
+    pipe->memory_barrier = memory_barrier;
+}

@@ -1,0 +1,239 @@
+/* A context: the bound state, and the batches being recorded from it. */
+#pragma once
+
+#include "driver/commands/descriptors.h"
+#include "driver/gallium/batch.h"
+#include "driver/gallium/timestamps.h"
+#include "pipe/p_context.h"
+
+/* What has changed since the last draw. */
+enum qn_dirty {
+    QN_DIRTY_VERTEX_KEY = 1 << 0,
+    QN_DIRTY_FRAGMENT_KEY = 1 << 1,
+    QN_DIRTY_FIXED_FUNCTION = 1 << 2,
+    QN_DIRTY_QUERY = 1 << 3,
+    QN_DIRTY_ALL = (1 << 4) - 1,
+};
+
+/* The same for what one stage reads. */
+enum qn_stage_dirty {
+    QN_STAGE_DIRTY_PROGRAM = 1 << 0,
+    QN_STAGE_DIRTY_BUFFERS = 1 << 1,
+    QN_STAGE_DIRTY_TEXTURES = 1 << 2,
+    QN_STAGE_DIRTY_VALUES = 1 << 3,
+    QN_STAGE_DIRTY_ALL = (1 << 4) - 1,
+};
+
+#define QN_CONTEXT_STAGES 4
+
+struct qn_stage_state {
+    struct qn_source *source;
+    struct pipe_constant_buffer buffers[QN_MAX_UNIFORM_BUFFERS];
+    struct pipe_shader_buffer storage_buffers[QN_MAX_STORAGE_BUFFERS];
+    uint32_t writable_storage_buffers; /* a mask */
+    struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
+    struct qn_sampler *samplers[QN_MAX_SAMPLERS];
+    struct pipe_image_view images[QN_MAX_IMAGES];
+    struct qn_sampling_key sampling; /* of all that is bound */
+    uint32_t dirty;
+
+    /* As of the last draw. */
+    struct qn_program *program;
+    uint64_t roots[QN_ROOT_COUNT];
+};
+
+#define QN_FACES 2
+
+struct qn_rasterizer {
+    struct pipe_rasterizer_state base;
+    struct qn_raster_state raster;
+    /* Only one polygon mode for both faces has run on silicon. If they differ, triangles are drawn
+     * with each of these states in turn: back faces, then front faces. Otherwise NULL. */
+    struct qn_rasterizer *faces;
+    bool draws_outlines; /* a copy, bound while the outline shader stands in for polygon mode */
+};
+
+struct qn_depth_stencil {
+    struct qn_depth_stencil_state state;
+    uint32_t tested, written; /* masks of attachments */
+    bool two_sided;
+};
+
+struct qn_blend {
+    struct qn_blend_key attachments[QN_MAX_RENDER_TARGETS];
+    bool logic_op_enabled, alpha_to_coverage, alpha_to_one;
+    uint8_t logic_op;
+};
+
+struct qn_vertex_element {
+    struct qn_attribute_key key; /* but for the alignment */
+    uint32_t offset_B, stride_B, divisor;
+    uint8_t buffer, size_B;
+};
+
+struct qn_vertex_layout {
+    unsigned count;
+    struct qn_vertex_element elements[QN_MAX_ATTRIBUTES];
+};
+
+/* Masks of the open batches that access one buffer. */
+struct qn_bo_access {
+    uint16_t users, writers;
+    uint16_t pass_users; /* The other users only write it ahead of their passes. */
+};
+
+struct qn_context {
+    struct pipe_context base;
+    struct qn_screen *screen;
+    struct blitter_context *blitter;
+    struct primconvert_context *primitive_converter;
+
+    /* Bound state. */
+    struct pipe_framebuffer_state framebuffer;
+    union {
+        struct qn_stage_state stages[QN_CONTEXT_STAGES];
+        struct {
+            struct qn_stage_state vertex, geometry, fragment, compute;
+        };
+    };
+    struct qn_rasterizer *rasterizer;
+    struct qn_depth_stencil *depth_stencil;
+    struct qn_blend *blend;
+    struct qn_vertex_layout *vertex_layout;
+    struct pipe_vertex_buffer vertex_buffers[PIPE_MAX_ATTRIBS];
+    unsigned vertex_buffer_count;
+    struct pipe_viewport_state viewport;
+    struct pipe_scissor_state scissor;
+    const struct pipe_scissor_state *clear_scissor; /* while a scissored clear is drawn */
+    struct pipe_stencil_ref stencil_reference;
+    struct qn_fragment_values fragment_values;
+    unsigned least_shaded_samples; /* of a pixel; above 1, all are shaded */
+
+    /* Transform feedback and queries. */
+    struct pipe_stream_output_target *capture_targets[QN_MAX_CAPTURE_BUFFERS];
+    unsigned capture_target_count;
+    enum mesa_prim capture_primitive;
+    struct qn_query *occlusion_query;
+    struct qn_timestamps timestamps;
+    bool condition_failed; /* conditional rendering drops draws, clears and blits */
+    bool queries_paused;
+    struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
+
+    struct qn_geometry_shader *geometry_shader;
+    struct hash_table *outline_shaders; /* or NULL */
+    struct qn_bo *heaps[QN_HEAP_KINDS];
+    enum qn_primitive_ids primitive_ids; /* of the draw being recorded */
+
+    /* The last draw's state, valid for `bound_batch` but for what is dirty. */
+    struct qn_draw_state draw_state;
+    struct qn_batch *bound_batch;
+    uint32_t dirty;
+    uint32_t storage_epoch;
+    uint32_t attachments_drawn, attachments_written;
+    enum mesa_prim primitive;
+
+    struct qn_batch batches[QN_MAX_BATCHES];
+    uint32_t open_batches;
+    struct qn_batch *batch;        /* the bound framebuffer's, or NULL if not yet looked up */
+    struct qn_bo_access *accesses; /* by buffer handle */
+    uint32_t access_count;
+    uint64_t clock;        /* orders batches and names queries */
+    uint64_t moved_B;      /* memory left to the open batches by resources that moved */
+    qn_failure job_failed; /* and the application has not been told */
+};
+
+static inline struct qn_context *qn_context(struct pipe_context *pipe)
+{
+    return (struct qn_context *)pipe;
+}
+
+static inline struct qn_stage_state *qn_context_stage(struct pipe_context *pipe,
+                                                      enum pipe_shader_type stage)
+{
+    struct qn_context *context = qn_context(pipe);
+    switch (stage) {
+    case PIPE_SHADER_VERTEX:
+        return &context->vertex;
+    case PIPE_SHADER_GEOMETRY:
+        return &context->geometry;
+    case PIPE_SHADER_COMPUTE:
+        return &context->compute;
+    default:
+        return &context->fragment;
+    }
+}
+
+struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private, unsigned flags);
+
+void qn_context_init_bindings(struct pipe_context *pipe);
+bool qn_context_init_blits(struct pipe_context *pipe);
+void qn_context_init_capture(struct pipe_context *pipe);
+void qn_context_init_clears(struct pipe_context *pipe);
+void qn_context_init_compute(struct pipe_context *pipe);
+bool qn_context_init_draws(struct pipe_context *pipe);
+void qn_context_init_fences(struct pipe_context *pipe);
+void qn_context_init_images(struct pipe_context *pipe);
+void qn_context_init_queries(struct pipe_context *pipe);
+void qn_context_init_rasterizer(struct pipe_context *pipe);
+void qn_context_init_shaders(struct pipe_context *pipe);
+void qn_context_init_state(struct pipe_context *pipe);
+void qn_context_init_textures(struct pipe_context *pipe);
+void qn_context_init_transfers(struct pipe_context *pipe);
+
+/* ---- rasterizer.c ---- */
+
+/* Points, lines or triangles: what the draw's primitives become under the polygon mode. */
+enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
+/* What the fragment shader must do for those. */
+enum qn_pattern qn_fragment_pattern(const struct qn_context *context);
+enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch);
+
+/* ---- shaders.c ---- */
+
+/* Gives a struct qn_source, or NULL. */
+void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state);
+/* What is bound to the stage, as far as it matters to the shader. */
+struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
+                                             const struct qn_source *source);
+/* The part of the vertex key that drawing and capturing share. */
+void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key);
+/* Brings both stages' programs up to date. Returns false if one cannot be compiled. */
+bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch);
+
+/* ---- bindings.c ---- */
+
+/* The offset of an attribute's first element in its buffer. */
+uint64_t qn_attribute_offset_B(const struct qn_context *context,
+                               const struct qn_vertex_element *element);
+/* Fills in what the vertex shader reads of the attributes and the point size. */
+void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *values);
+/* Uploads what is dirty of a stage, and returns its launch. */
+uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values);
+
+/* ---- texture_tables.c ---- */
+
+/* Uploads the stage's tables of textures, samplers and images, and sets their roots. */
+void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage);
+
+/* ---- queries.c ---- */
+
+bool qn_batch_counters_are_full(const struct qn_batch *batch);
+/* Points the draw state at the active query's counter in this batch. */
+void qn_bind_occlusion(struct qn_batch *batch);
+
+/* ---- draw.c ---- */
+
+/* The batch to draw into, with room for one draw. NULL if memory ran out. */
+struct qn_batch *qn_batch_for_draw(struct qn_context *context);
+/* Records a draw with the bound state. `mode`, which the GPU must have, sets its primitive. */
+void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw);
+/* A draw's counts and addresses, with indices uploaded if they are the application's. `indirect`
+ * is NULL or names a buffer. */
+struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
+                                const struct pipe_draw_indirect_info *indirect,
+                                const struct pipe_draw_start_count_bias *range);
+
+/* ---- blit.c ---- */
+
+/* Saves the state that any of the blitter's operations changes. */
+void qn_blitter_save(struct qn_context *context);

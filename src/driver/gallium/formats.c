@@ -1,0 +1,169 @@
+/* Translates formats, and tells Mesa what each can be used for. */
+#include "driver/gallium/formats.h"
+
+#include "driver/gallium/screen.h"
+
+#define CODE(channels, number) {QN_HW_CHANNELS_##channels, QN_HW_NUMBER_##number, true}
+#define WITH_SRGB(linear, srgb, channels)                                                          \
+    [PIPE_FORMAT_##linear] = CODE(channels, UNORM), [PIPE_FORMAT_##srgb] = CODE(channels, UNORM)
+#define WITH_SNORM(name, channels)                                                                 \
+    [PIPE_FORMAT_##name##_UNORM] = CODE(channels, UNORM),                                          \
+    [PIPE_FORMAT_##name##_SNORM] = CODE(channels, SNORM)
+#define ASTC(w, h) WITH_SRGB(ASTC_##w##x##h, ASTC_##w##x##h##_SRGB, ASTC_##w##X##h)
+
+/* The formats whose code does not follow from their channels. */
+static const struct {
+    uint8_t channels, number;
+    bool listed;
+} special_formats[PIPE_FORMAT_COUNT] = {
+    [PIPE_FORMAT_Z16_UNORM] = CODE(16, UNORM),
+    [PIPE_FORMAT_Z24X8_UNORM] = CODE(32, FLOAT),
+    [PIPE_FORMAT_Z24_UNORM_S8_UINT] = CODE(32, FLOAT),
+    [PIPE_FORMAT_Z32_FLOAT] = CODE(32, FLOAT),
+    [PIPE_FORMAT_Z32_FLOAT_S8X24_UINT] = CODE(32, FLOAT),
+    [PIPE_FORMAT_S8_UINT] = CODE(8, UINT),
+    [PIPE_FORMAT_X24S8_UINT] = CODE(8, UINT),
+    [PIPE_FORMAT_X32_S8X24_UINT] = CODE(8, UINT),
+    [PIPE_FORMAT_R11G11B10_FLOAT] = CODE(11_11_10, FLOAT),
+    [PIPE_FORMAT_R9G9B9E5_FLOAT] = CODE(9_9_9_E5, FLOAT),
+    [PIPE_FORMAT_ETC1_RGB8] = CODE(ETC2_RGB8, UNORM),
+    WITH_SRGB(ETC2_RGB8, ETC2_SRGB8, ETC2_RGB8),
+    WITH_SRGB(ETC2_RGB8A1, ETC2_SRGB8A1, ETC2_RGB8_A1),
+    WITH_SRGB(ETC2_RGBA8, ETC2_SRGBA8, ETC2_RGBA8),
+    WITH_SNORM(ETC2_R11, EAC_R11),
+    WITH_SNORM(ETC2_RG11, EAC_RG11),
+    WITH_SRGB(DXT1_RGB, DXT1_SRGB, BC1),
+    WITH_SRGB(DXT1_RGBA, DXT1_SRGBA, BC1),
+    WITH_SRGB(DXT3_RGBA, DXT3_SRGBA, BC2),
+    WITH_SRGB(DXT5_RGBA, DXT5_SRGBA, BC3),
+    WITH_SNORM(RGTC1, BC4),
+    WITH_SNORM(RGTC2, BC5),
+    [PIPE_FORMAT_BPTC_RGB_FLOAT] = CODE(BC6H_SIGNED, FLOAT),
+    [PIPE_FORMAT_BPTC_RGB_UFLOAT] = CODE(BC6H_UNSIGNED, FLOAT),
+    WITH_SRGB(BPTC_RGBA_UNORM, BPTC_SRGBA, BC7),
+    ASTC(4, 4),
+    ASTC(5, 4),
+    ASTC(5, 5),
+    ASTC(6, 5),
+    ASTC(6, 6),
+    ASTC(8, 5),
+    ASTC(8, 6),
+    ASTC(8, 8),
+    ASTC(10, 5),
+    ASTC(10, 6),
+    ASTC(10, 8),
+    ASTC(10, 10),
+    ASTC(12, 10),
+    ASTC(12, 12),
+};
+
+enum qn_hw_swizzle qn_swizzle_from_pipe(enum pipe_swizzle swizzle)
+{
+    if (swizzle <= PIPE_SWIZZLE_W)
+        return (enum qn_hw_swizzle)(QN_HW_SWIZZLE_X + (swizzle - PIPE_SWIZZLE_X));
+    return swizzle == PIPE_SWIZZLE_1 ? QN_HW_SWIZZLE_ONE : QN_HW_SWIZZLE_ZERO;
+}
+
+static bool find_number(const struct util_format_channel_description *channel,
+                        enum qn_hw_number *number)
+{
+    if (channel->type == UTIL_FORMAT_TYPE_FLOAT) {
+        *number = QN_HW_NUMBER_FLOAT;
+        return true;
+    }
+    bool is_signed = channel->type == UTIL_FORMAT_TYPE_SIGNED;
+    if (channel->normalized)
+        *number = is_signed ? QN_HW_NUMBER_SNORM : QN_HW_NUMBER_UNORM;
+    else
+        *number = is_signed ? QN_HW_NUMBER_SINT : QN_HW_NUMBER_UINT;
+    return channel->normalized || channel->pure_integer;
+}
+
+static bool find_plain_code(const struct util_format_description *description,
+                            struct qn_format *format)
+{
+    int first = util_format_get_first_non_void_channel(description->format);
+    if (description->layout != UTIL_FORMAT_LAYOUT_PLAIN || description->is_mixed || first < 0 ||
+        description->colorspace == UTIL_FORMAT_COLORSPACE_ZS ||
+        description->colorspace == UTIL_FORMAT_COLORSPACE_YUV)
+        return false;
+    /* The texture unit decodes every memory channel but the fourth. */
+    if (format->srgb && description->swizzle[3] < PIPE_SWIZZLE_W)
+        return false;
+
+    uint32_t bits[4] = {0};
+    for (unsigned i = 0; i < description->nr_channels; i++)
+        bits[i] = description->channel[i].size;
+    return qn_channels_from_bits(bits, &format->channels) &&
+           find_number(&description->channel[first], &format->number);
+}
+
+bool qn_format_from_pipe(enum pipe_format pipe, struct qn_format *format)
+{
+    static const uint8_t single_value[4] = {PIPE_SWIZZLE_X, PIPE_SWIZZLE_X, PIPE_SWIZZLE_X,
+                                            PIPE_SWIZZLE_1};
+    const struct util_format_description *description = util_format_description(pipe);
+    if (!description || pipe == PIPE_FORMAT_NONE)
+        return false;
+
+    bool is_colour = description->colorspace != UTIL_FORMAT_COLORSPACE_ZS;
+    for (unsigned i = 0; i < 4; i++)
+        format->swizzle[i] =
+            qn_swizzle_from_pipe((is_colour ? description->swizzle : single_value)[i]);
+    format->srgb = description->colorspace == UTIL_FORMAT_COLORSPACE_SRGB;
+    format->channels = special_formats[pipe].channels;
+    format->number = special_formats[pipe].number;
+    return (special_formats[pipe].listed || find_plain_code(description, format)) &&
+           qn_format_is_valid(format);
+}
+
+static unsigned buffer_bindings(enum pipe_format format)
+{
+    unsigned bindings = PIPE_BIND_CONSTANT_BUFFER | PIPE_BIND_STREAM_OUTPUT;
+    if (qn_supports_attribute_format(format))
+        bindings |= PIPE_BIND_VERTEX_BUFFER;
+    if (qn_supports_texel_format(format))
+        bindings |= PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_SHADER_IMAGE;
+    if (format == PIPE_FORMAT_R8_UINT || format == PIPE_FORMAT_R16_UINT ||
+        format == PIPE_FORMAT_R32_UINT)
+        bindings |= PIPE_BIND_INDEX_BUFFER;
+    return bindings;
+}
+
+static unsigned image_bindings(enum pipe_format pipe)
+{
+    struct qn_format format;
+    if (!qn_format_from_pipe(pipe, &format))
+        return 0;
+    if (util_format_is_depth_or_stencil(pipe))
+        return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_DEPTH_STENCIL;
+    if (!qn_format_is_renderable(&format) || !qn_tile_supports_format(pipe))
+        return PIPE_BIND_SAMPLER_VIEW;
+    return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_RENDER_TARGET | PIPE_BIND_DISPLAY_TARGET |
+           PIPE_BIND_SCANOUT | PIPE_BIND_SHARED | PIPE_BIND_LINEAR |
+           (util_format_is_pure_integer(pipe) ? 0 : PIPE_BIND_BLENDABLE);
+}
+
+static bool is_format_supported(UNUSED struct pipe_screen *screen, enum pipe_format format,
+                                enum pipe_texture_target target, unsigned samples,
+                                unsigned storage_samples, unsigned bindings)
+{
+    samples = MAX2(samples, 1);
+    if (samples != MAX2(storage_samples, 1) || (samples != 1 && samples != 2 && samples != 4))
+        return false;
+    if (target == PIPE_BUFFER)
+        return samples == 1 && !(bindings & ~buffer_bindings(format));
+
+    /* Mesa asks about a framebuffer without attachments by naming no format. */
+    unsigned supported = format ? image_bindings(format) : PIPE_BIND_RENDER_TARGET;
+    if (supported && samples == 1 && qn_supports_texel_format(format))
+        supported |= PIPE_BIND_SHADER_IMAGE;
+    if (samples > 1 && !(supported & (PIPE_BIND_RENDER_TARGET | PIPE_BIND_DEPTH_STENCIL)))
+        return false;
+    return supported && !(bindings & ~supported);
+}
+
+void qn_screen_init_formats(struct pipe_screen *screen)
+{
+    screen->is_format_supported = is_format_supported;
+}

@@ -1,0 +1,26 @@
+/* Gallium's pixel formats in the GPU's terms. */
+#pragma once
+
+#include "driver/layout/format.h"
+#include "util/format/u_format.h"
+
+/* Returns false if the GPU has no such format. One with depth and stencil gives its depth. */
+bool qn_format_from_pipe(enum pipe_format pipe, struct qn_format *format);
+
+enum qn_hw_swizzle qn_swizzle_from_pipe(enum pipe_swizzle swizzle);
+
+static inline bool qn_format_has_depth(enum pipe_format format)
+{
+    return util_format_has_depth(util_format_description(format));
+}
+
+static inline bool qn_format_has_stencil(enum pipe_format format)
+{
+    return util_format_has_stencil(util_format_description(format));
+}
+
+/* The GPU has no 24-bit depth, so it is kept as floats. */
+static inline bool qn_format_is_depth24(enum pipe_format format)
+{
+    return format == PIPE_FORMAT_Z24X8_UNORM || format == PIPE_FORMAT_Z24_UNORM_S8_UINT;
+}

@@ -1,0 +1,233 @@
+/* Submits jobs, waits for them, and releases what they held. */
+#include "driver/gallium/jobs.h"
+
+#include "base/debug.h"
+#include "driver/device/sharing.h"
+#include "driver/gallium/geometry.h"
+#include "driver/gallium/programs.h"
+
+/* Bounds the memory of an application that never waits. */
+#define MAX_RUNNING_JOBS 32
+#define HISTORIES_PER_NODE 256
+
+bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
+{
+    list_inithead(&jobs->running);
+    simple_mtx_init(&jobs->lock, mtx_plain);
+    util_sparse_array_init(&jobs->histories, sizeof(struct qn_bo_history), HISTORIES_PER_NODE);
+    jobs->logs_failures = !qn_device_info(device)->simulated; /* The simulator logs its own. */
+    jobs->queue = qn_queue_create(device);
+    return jobs->queue;
+}
+
+void qn_jobs_release(struct qn_jobs *jobs)
+{
+    qn_jobs_wait(jobs, jobs->submitted_serial, QN_WAIT_FOREVER);
+    if (jobs->queue)
+        qn_queue_destroy(jobs->queue);
+    util_sparse_array_finish(&jobs->histories);
+    simple_mtx_destroy(&jobs->lock);
+}
+
+struct qn_job *qn_job_create(struct qn_device *device, qn_failure *failed)
+{
+    struct qn_job *job = calloc(1, sizeof(*job));
+    if (!job)
+        return NULL;
+    job->failed = failed;
+    qn_command_pools_init(&job->pools, device);
+    qn_pool_init(&job->scratch, device, QN_WINDOW_USC, 0);
+    return job;
+}
+
+void qn_job_destroy(struct qn_job *job)
+{
+    util_dynarray_foreach (&job->bos, struct qn_job_bo, held)
+        qn_bo_unref(held->bo);
+    util_dynarray_foreach (&job->programs, struct qn_program *, program)
+        qn_program_unref(*program);
+    util_dynarray_fini(&job->bos);
+    util_dynarray_fini(&job->programs);
+    qn_command_pools_release(&job->pools);
+    qn_pool_release(&job->scratch);
+    qn_fence_unref(job->fence);
+    free(job);
+}
+
+static bool is_wait(const struct qn_job *job)
+{
+    return !job->failed;
+}
+
+static void note_failure(const struct qn_jobs *jobs, const struct qn_job *job)
+{
+    if (!qn_fence_was_aborted(job->fence))
+        *job->failed = PIPE_GUILTY_CONTEXT_RESET;
+    else if (*job->failed == PIPE_NO_RESET)
+        *job->failed = PIPE_INNOCENT_CONTEXT_RESET;
+    if (jobs->logs_failures)
+        qn_log("cannot finish a job: %s", qn_fence_error(job->fence));
+}
+
+static void retire_finished(struct qn_jobs *jobs)
+{
+    simple_mtx_assert_locked(&jobs->lock);
+    while (!list_is_empty(&jobs->running)) {
+        struct qn_job *job = list_first_entry(&jobs->running, struct qn_job, link);
+        if (!qn_fence_wait(job->fence, 0))
+            break;
+        if (!is_wait(job) && qn_fence_error(job->fence))
+            note_failure(jobs, job);
+        else if (qn_job_overflowed_heap(job))
+            *job->failed = PIPE_GUILTY_CONTEXT_RESET;
+        jobs->finished_serial = job->serial;
+        list_del(&job->link);
+        qn_job_destroy(job);
+    }
+}
+
+static struct qn_job *last_running(struct qn_jobs *jobs)
+{
+    retire_finished(jobs);
+    return list_is_empty(&jobs->running) ? NULL
+                                         : list_last_entry(&jobs->running, struct qn_job, link);
+}
+
+static uint64_t add_running(struct qn_jobs *jobs, struct qn_job *job)
+{
+    job->serial = ++jobs->submitted_serial;
+    util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
+        struct qn_bo_history *history = qn_jobs_history(jobs, held->bo);
+        history->used_serial = job->serial;
+        if (held->written)
+            history->written_serial = job->serial;
+    }
+    list_addtail(&job->link, &jobs->running);
+    return job->serial;
+}
+
+static bool is_shared(const struct qn_bo *bo)
+{
+    return bo->flags & QN_BO_SHAREABLE;
+}
+
+static struct qn_fence *others_fence(const struct qn_bo *bo, bool writes)
+{
+    struct qn_fence *fence = qn_bo_implicit_fence(bo, writes);
+    if (!fence)
+        qn_log("cannot wait for the other users of a shared image");
+    return fence;
+}
+
+/* Adds to the one fence that a job waits for, and takes `more` over. */
+static void wait_also_for(struct qn_fence **wait, struct qn_fence *more)
+{
+    struct qn_fence *both = NULL;
+    if (more && !qn_fence_wait(more, 0)) {
+        both = *wait ? qn_fence_join(*wait, more) : qn_fence_ref(more);
+        if (!both)
+            qn_fence_wait(more, QN_WAIT_FOREVER);
+    }
+    qn_fence_unref(more);
+    if (both) {
+        qn_fence_unref(*wait);
+        *wait = both;
+    }
+}
+
+/* What a job must wait for beyond the queue's earlier commands, or NULL. */
+static struct qn_fence *foreign_dependencies(struct qn_jobs *jobs, const struct qn_job *job)
+{
+    struct qn_job *last = last_running(jobs);
+    struct qn_fence *wait = last && is_wait(last) ? qn_fence_ref(last->fence) : NULL;
+    util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
+        if (is_shared(held->bo))
+            wait_also_for(&wait, others_fence(held->bo, held->written));
+    }
+    return wait;
+}
+
+static void make_others_wait(const struct qn_job *job)
+{
+    util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
+        if (is_shared(held->bo) && !qn_bo_add_implicit_fence(held->bo, job->fence, held->written))
+            qn_fence_wait(job->fence, QN_WAIT_FOREVER);
+    }
+}
+
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
+                    unsigned command_count)
+{
+    simple_mtx_lock(&jobs->lock);
+    struct qn_fence *wait = foreign_dependencies(jobs, job);
+    job->fence = qn_queue_submit(jobs->queue, commands, command_count, &wait, wait != NULL);
+    qn_fence_unref(wait);
+    if (!job->fence) {
+        *job->failed = PIPE_GUILTY_CONTEXT_RESET;
+        simple_mtx_unlock(&jobs->lock);
+        qn_job_destroy(job);
+        return;
+    }
+    make_others_wait(job);
+    uint64_t serial = add_running(jobs, job);
+    simple_mtx_unlock(&jobs->lock);
+
+    if (serial > MAX_RUNNING_JOBS)
+        qn_jobs_wait(jobs, serial - MAX_RUNNING_JOBS, QN_WAIT_FOREVER);
+}
+
+void qn_jobs_await(struct qn_jobs *jobs, struct qn_device *device, struct qn_fence *foreign)
+{
+    struct qn_job *job = qn_job_create(device, NULL);
+    if (!job) {
+        qn_fence_wait(foreign, QN_WAIT_FOREVER);
+        return;
+    }
+    simple_mtx_lock(&jobs->lock);
+    struct qn_job *last = last_running(jobs);
+    job->fence = qn_fence_ref(foreign);
+    wait_also_for(&job->fence, last ? qn_fence_ref(last->fence) : NULL);
+    jobs->awaited_serial = add_running(jobs, job);
+    simple_mtx_unlock(&jobs->lock);
+}
+
+struct qn_fence *qn_jobs_fence(struct qn_jobs *jobs, uint64_t serial)
+{
+    struct qn_fence *fence = NULL;
+    simple_mtx_lock(&jobs->lock);
+    retire_finished(jobs);
+    list_for_each_entry (struct qn_job, job, &jobs->running, link) {
+        if (job->serial == serial)
+            fence = qn_fence_ref(job->fence);
+    }
+    simple_mtx_unlock(&jobs->lock);
+    return fence;
+}
+
+bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns)
+{
+    if (serial <= jobs->finished_serial)
+        return true;
+    struct qn_fence *fence = qn_jobs_fence(jobs, serial);
+    if (!fence)
+        return true;
+    bool finished = timeout_ns && qn_fence_wait(fence, timeout_ns);
+    qn_fence_unref(fence);
+    if (finished) {
+        simple_mtx_lock(&jobs->lock);
+        retire_finished(jobs);
+        simple_mtx_unlock(&jobs->lock);
+    }
+    return finished;
+}
+
+bool qn_jobs_wait_for_others(struct qn_jobs *jobs, const struct qn_bo *bo, bool writes,
+                             uint64_t timeout_ns)
+{
+    if (!is_shared(bo))
+        return true;
+    struct qn_fence *fence = others_fence(bo, writes);
+    bool finished = !fence || qn_fence_wait(fence, timeout_ns);
+    qn_fence_unref(fence);
+    return finished && qn_jobs_wait(jobs, jobs->awaited_serial, timeout_ns);
+}

@@ -1,0 +1,83 @@
+/*
+ * Submitted work, and the memory that it keeps alive.
+ *
+ * All contexts of a screen submit to one queue, which runs jobs in order. So a job's serial number
+ * stands for it and all before it, and work that one context has flushed precedes another's.
+ *
+ * A wait for another process's fence takes its place among them, as a job without commands.
+ */
+#pragma once
+
+#include "driver/commands/pools.h"
+#include "pipe/p_defines.h"
+#include "util/list.h"
+#include "util/simple_mtx.h"
+#include "util/sparse_array.h"
+#include "util/u_dynarray.h"
+
+typedef _Atomic enum pipe_reset_status qn_failure;
+
+struct qn_job_bo {
+    struct qn_bo *bo;
+    bool written;
+};
+
+enum qn_heap_kind {
+    QN_HEAP_DIRECT,
+    QN_HEAP_INDIRECT,
+    QN_HEAP_KINDS,
+};
+
+struct qn_job {
+    struct list_head link;
+    uint64_t serial;
+    struct qn_fence *fence;
+    qn_failure *failed; /* the submitting context's, which outlives the job; NULL for a wait */
+    struct qn_command_pools pools;
+    struct qn_pool scratch;        /* the one pool that the GPU may write */
+    struct qn_span heap_states;    /* in it: a qn_geometry_heap_state of each kind, or none */
+    struct util_dynarray bos;      /* struct qn_job_bo, each with a reference */
+    struct util_dynarray programs; /* struct qn_program *, likewise */
+};
+
+/* The last jobs that used and wrote a buffer. */
+struct qn_bo_history {
+    _Atomic uint64_t used_serial, written_serial;
+};
+
+struct qn_jobs {
+    struct qn_queue *queue;
+    struct util_sparse_array histories; /* by buffer handle */
+    _Atomic uint64_t submitted_serial, finished_serial;
+    _Atomic uint64_t awaited_serial; /* of the last wait */
+    bool logs_failures;
+
+    simple_mtx_t lock; /* of the queue and the list */
+    struct list_head running;
+};
+
+bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device);
+void qn_jobs_release(struct qn_jobs *jobs);
+
+struct qn_job *qn_job_create(struct qn_device *device, qn_failure *failed);
+/* For a job that will not be submitted. */
+void qn_job_destroy(struct qn_job *job);
+/* Takes the job over, and frees it once it has run. */
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
+                    unsigned command_count);
+
+/* Whether the job with this serial finished within the time; 0 only asks. */
+bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns);
+/* A reference to a fence for the job and all before it, or NULL if they have finished. */
+struct qn_fence *qn_jobs_fence(struct qn_jobs *jobs, uint64_t serial);
+
+/* Has later jobs wait for a fence from elsewhere. */
+void qn_jobs_await(struct qn_jobs *jobs, struct qn_device *device, struct qn_fence *foreign);
+/* Whether other processes and drivers let the CPU access a buffer within the time. */
+bool qn_jobs_wait_for_others(struct qn_jobs *jobs, const struct qn_bo *bo, bool writes,
+                             uint64_t timeout_ns);
+
+static inline struct qn_bo_history *qn_jobs_history(struct qn_jobs *jobs, const struct qn_bo *bo)
+{
+    return util_sparse_array_get(&jobs->histories, bo->handle);
+}

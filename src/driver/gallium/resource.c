@@ -1,0 +1,159 @@
+/* Lays resources out, and gives them memory. */
+#include "driver/gallium/resource.h"
+
+#include "frontend/sw_winsys.h"
+#include "driver/gallium/formats.h"
+#include "hw/platform.h"
+#include "renderonly/renderonly.h"
+#include "util/u_inlines.h"
+
+static bool lay_out_plane(struct qn_resource *resource, struct qn_plane *plane,
+                          const struct qn_image_shape *shape)
+{
+    if (qn_layout_init(&plane->layout, shape))
+        return false;
+    plane->offset_B = qn_align(resource->size_B, QN_HW_PAGE_SIZE_B);
+    resource->size_B = plane->offset_B + plane->layout.size_B;
+    return true;
+}
+
+static bool lay_out_image(struct qn_resource *resource, bool linear, uint32_t stride_B)
+{
+    const struct pipe_resource *base = &resource->base;
+    struct qn_format format;
+    if (!qn_format_from_pipe(base->format, &format))
+        return false;
+
+    struct qn_image_shape shape = {
+        .channels = format.channels,
+        .width_px = base->width0,
+        .height_px = base->height0,
+        .layers = util_num_layers(base, 0),
+        .levels = base->last_level + 1,
+        .samples = MAX2(base->nr_samples, 1),
+        .is_3d = base->target == PIPE_TEXTURE_3D,
+        .linear = linear,
+        .stride_B = stride_B,
+    };
+    if (!lay_out_plane(resource, &resource->main, &shape))
+        return false;
+    if (!util_format_is_depth_and_stencil(base->format)) {
+        resource->stencil = resource->main;
+        return true;
+    }
+    shape.channels = QN_HW_CHANNELS_8;
+    return lay_out_plane(resource, &resource->stencil, &shape);
+}
+
+struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
+                                        const struct pipe_resource *template, bool linear,
+                                        uint32_t stride_B)
+{
+    struct qn_resource *resource = CALLOC_STRUCT_CL(qn_resource);
+    if (!resource)
+        return NULL;
+    resource->base = *template;
+    resource->base.screen = screen;
+    pipe_reference_init(&resource->base.reference, 1);
+    util_range_init(&resource->defined_range);
+
+    if (template->target == PIPE_BUFFER) {
+        resource->size_B = (uint64_t)template->width0 + QN_BUFFER_SLACK_B;
+    } else if (!lay_out_image(resource, linear, stride_B)) {
+        qn_resource_destroy(screen, &resource->base);
+        return NULL;
+    }
+    return resource;
+}
+
+static struct qn_bo *allocate(const struct qn_resource *resource, uint32_t flags)
+{
+    /* Any buffer may come to hold indices, which must lie in the USC window. */
+    enum qn_window window =
+        resource->base.target == PIPE_BUFFER ? QN_WINDOW_USC : QN_WINDOW_GENERAL;
+    return qn_bo_create(qn_screen(resource->base.screen)->device, resource->size_B, window, flags);
+}
+
+struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
+                                         const struct pipe_resource *template, bool linear)
+{
+    if (qn_connection(screen)->display && (template->bind & PIPE_BIND_SCANOUT))
+        return qn_resource_create_scanout(screen, template);
+
+    struct qn_resource *resource = qn_resource_lay_out(screen, template, linear, 0);
+    if (!resource)
+        return NULL;
+    bool shared = (template->bind & (PIPE_BIND_SHARED | PIPE_BIND_SCANOUT)) && screen->caps.dmabuf;
+    resource->pins = shared;
+    /* Recycled memory would show a deleted texture in a new one. */
+    uint32_t flags = template->target == PIPE_BUFFER ? 0 : QN_BO_ZEROED;
+    resource->bo = allocate(resource, flags | (shared ? QN_BO_SHAREABLE : 0));
+    if (!resource->bo) {
+        qn_resource_destroy(screen, &resource->base);
+        return NULL;
+    }
+    return &resource->base;
+}
+
+/* What is presented or shared is linear, so that the GPU stores it as its reader wants it. */
+static bool wants_linear(const struct pipe_resource *template)
+{
+    const unsigned bindings =
+        PIPE_BIND_LINEAR | PIPE_BIND_DISPLAY_TARGET | PIPE_BIND_SHARED | PIPE_BIND_SCANOUT;
+    return (template->bind & bindings) && template->last_level == 0 && template->nr_samples <= 1 &&
+           (template->target == PIPE_TEXTURE_2D || template->target == PIPE_TEXTURE_RECT) &&
+           !util_format_is_depth_or_stencil(template->format) &&
+           !util_format_is_compressed(template->format);
+}
+
+static struct pipe_resource *resource_create(struct pipe_screen *screen,
+                                             const struct pipe_resource *template)
+{
+    return qn_resource_create(screen, template, wants_linear(template));
+}
+
+void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe)
+{
+    struct qn_connection *connection = qn_connection(base);
+    struct qn_resource *resource = qn_resource(pipe);
+    if (resource->window_image)
+        connection->winsys->displaytarget_destroy(connection->winsys, resource->window_image);
+    if (resource->scanout)
+        renderonly_scanout_destroy(resource->scanout, connection->display);
+    util_range_destroy(&resource->defined_range);
+    qn_bo_unref(resource->bo);
+    FREE_CL(resource);
+}
+
+static void copy_contents(const struct qn_resource *resource, struct qn_bo *destination)
+{
+    uint64_t start_B = 0, end_B = resource->size_B;
+    if (resource->base.target == PIPE_BUFFER) {
+        start_B = resource->defined_range.start;
+        end_B = resource->defined_range.end;
+    }
+    if (start_B < end_B) {
+        memcpy((uint8_t *)destination->map + start_B, (uint8_t *)resource->bo->map + start_B,
+               end_B - start_B);
+    }
+}
+
+bool qn_resource_move(struct qn_resource *resource, bool keep_contents)
+{
+    struct qn_bo *old = resource->bo;
+    struct qn_bo *bo = resource->pins ? NULL : allocate(resource, 0);
+    if (!bo)
+        return false;
+    if (keep_contents)
+        copy_contents(resource, bo);
+    resource->bo = bo;
+    qn_screen(resource->base.screen)->storage_epoch++;
+    qn_bo_unref(old);
+    return true;
+}
+
+void qn_screen_init_resources(struct pipe_screen *screen)
+{
+    screen->resource_create = resource_create;
+    screen->resource_destroy = qn_resource_destroy;
+}

@@ -1,0 +1,60 @@
+/* Buffers and images. */
+#pragma once
+
+#include "driver/gallium/screen.h"
+#include "driver/layout/layout.h"
+#include "pipe/p_state.h"
+#include "util/u_range.h"
+
+struct qn_context;
+
+/* The GPU keeps stencil apart from depth, so a format with both has two planes. */
+struct qn_plane {
+    struct qn_layout layout;
+    uint64_t offset_B;
+};
+
+struct qn_resource {
+    struct pipe_resource base;
+    struct qn_bo *bo;
+    uint64_t size_B;
+    _Atomic uint32_t pins; /* Others who know the memory. While there are any, it cannot move. */
+
+    /* What has been written since it was created or invalidated. */
+    struct util_range defined_range; /* of a buffer */
+    _Atomic uint32_t defined_levels; /* of an image */
+
+    struct qn_plane main;    /* colour or depth; a lone stencil too */
+    struct qn_plane stencil; /* of any format with stencil */
+
+    struct sw_displaytarget *window_image;
+    unsigned window_stride_B;
+    struct renderonly_scanout *scanout;
+};
+
+static inline struct qn_resource *qn_resource(struct pipe_resource *resource)
+{
+    return (struct qn_resource *)resource;
+}
+
+/* A resource with its layout but no memory, or NULL. `stride_B` is 0 for the default. */
+struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
+                                        const struct pipe_resource *template, bool linear,
+                                        uint32_t stride_B);
+struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
+                                         const struct pipe_resource *template, bool linear);
+void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe);
+
+/* Gives the resource new memory, and leaves the old to the jobs that use it. */
+bool qn_resource_move(struct qn_resource *resource, bool keep_contents);
+
+/* Makes it safe for the CPU to access the resource as the PIPE_MAP_* flags say. Returns false only
+ * under PIPE_MAP_DONTBLOCK. */
+bool qn_resource_prepare_for_cpu(struct qn_context *context, struct qn_resource *resource,
+                                 unsigned usage);
+
+/* A linear image in memory that the display controller can scan out. */
+struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
+                                                 const struct pipe_resource *template);
+/* Readies an image for whoever it is presented to or shared with. */
+void qn_resource_flush(struct pipe_context *pipe, struct pipe_resource *base);

@@ -1,8 +1,0 @@
-dep_qn_layout = declare_dependency(
-  link_with: static_library(
-    'qn_layout',
-    files('copy.c', 'format.c', 'layout.c'),
-    dependencies: [dep_qn_base, dep_qn_hw],
-  ),
-  dependencies: [dep_qn_base, dep_qn_hw],
-)

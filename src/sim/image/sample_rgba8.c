@@ -1,0 +1,400 @@
+/* The kernels for the commonest textures: 2D, with four 8-bit channels, clamped or repeated.
+ *
+ * Sums of such channels are exact, so they can be made in integers and in any order, and still be
+ * the general path's bits. The steps of one vector depend on each other, so each step is taken for
+ * two vectors before the next. A position has x in its low half and y in its high half. */
+#include "sim/image/vector_address.h"
+#include "sim/image/vector_lines.h"
+#include "sim/image/vector_texel.h"
+
+#define PAIR 2
+#define FOR_PAIR(v) _Pragma("GCC unroll 2") for (unsigned v = 0; (v) < PAIR; (v)++)
+
+struct lookup {
+    struct batch batch;
+    vfloat place[2];
+    vint layer_index, lod;
+    vint nearest; /* a mask */
+};
+
+/* One level, for each lane. */
+struct level {
+    vfloat subtexels[2];
+    vint first_index, size, tile_mask, strides, scattered;
+};
+
+VECTOR_INLINE vint level_value(const struct lookup *lookup, const void *table, vint number)
+{
+    return level_entry(&lookup->batch, table, number);
+}
+
+VECTOR_INLINE struct level find_level(const struct lookup *lookup, vint number)
+{
+    const struct qn_rgba8_tables *tables = &lookup->batch.sampling->rgba8;
+    return (struct level){
+        .subtexels = {(vfloat)level_value(lookup, tables->subtexels[0], number),
+                      (vfloat)level_value(lookup, tables->subtexels[1], number)},
+        .first_index = level_value(lookup, tables->first_index, number) + lookup->layer_index,
+        .size = level_value(lookup, tables->size, number),
+        .tile_mask = level_value(lookup, tables->tile_mask, number),
+        .strides = level_value(lookup, tables->strides, number),
+        .scattered = level_value(lookup, tables->scattered, number),
+    };
+}
+
+VECTOR_INLINE vint position_of(vint x_subtexels, vint y_subtexels)
+{
+    return ((x_subtexels >> QN_SUBTEXEL_BITS) & UINT16_MAX) |
+           (shift_left(y_subtexels, 16 - QN_SUBTEXEL_BITS) & ~UINT16_MAX);
+}
+
+/* Repeats, then clamps: an axis that does not repeat has a period of 0. */
+VECTOR_INLINE vint wrap_position(const struct lookup *lookup, const struct level *level,
+                                 vint position, bool may_be_negative)
+{
+    const vhalves period = (vhalves)(level->size & lookup->batch.sampling->rgba8.repeats);
+    const vint below = (vint)((vhalves)position - period);
+
+    if (may_be_negative)
+        position = min_uhalves(max_halves((vint)((vhalves)position + period), splat(0)),
+                               min_uhalves(position, below));
+    else
+        position = min_uhalves(position, below);
+    return min_uhalves(position, (vint)((vhalves)level->size - 1));
+}
+
+VECTOR_INLINE vint index_of(const struct level *level, vint position)
+{
+    return level->first_index + dot_halves(position & ~level->tile_mask, level->strides) +
+           dot_halves(spread_bits(position & level->tile_mask), splat(1 | 2 << 16));
+}
+
+VECTOR_INLINE const uint32_t *image_of(const struct lookup *lookup)
+{
+    return (const uint32_t *)lookup->batch.sampling->view.host;
+}
+
+VECTOR_INLINE vint read_index(const struct lookup *lookup, vint index)
+{
+#if READS_LINES
+    if (lookup->batch.sampling->view.tiled)
+        return gather_near(image_of(lookup), index);
+#endif
+    return gather_words(image_of(lookup), index);
+}
+
+VECTOR_INLINE struct texels unpack(vint word)
+{
+    struct texels texels;
+    for (int c = 0; c < 4; c++)
+        texels.channel[c] = to_float(shift_right_logical(word, 8 * c) & UINT8_MAX);
+    return texels;
+}
+
+/* `whole` times the blend of two texels, with a `weight` of the second. */
+VECTOR_INLINE struct texels weigh(vint first, vint second, vint weight, int whole)
+{
+    const vint weights = (whole - weight) | weight << 16;
+    const vhalves pairs[2] = {(vhalves)((first & UINT16_MAX) | shift_left(second, 16)),
+                              (vhalves)(shift_right_logical(first, 16) | (second & ~UINT16_MAX))};
+    struct texels sum;
+    for (unsigned c = 0; c < 4; c++)
+        sum.channel[c] = to_float(
+            dot_halves((vint)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
+    return sum;
+}
+
+VECTOR_INLINE void write_channel(const struct lookup *lookup, unsigned channel, vfloat value,
+                                 union qn_lanes results[4])
+{
+    union qn_lanes *result = &results[lookup->batch.sampling->rgba8.component[channel]];
+    *(vfloat *)&result->f[lookup->batch.first_lane] = value;
+}
+
+/* `code` is `whole` times too large. */
+VECTOR_INLINE vfloat normalise_code(vfloat code, int whole)
+{
+    const float high = 1.0f / 256 / (float)whole, low = 1.0f / 256 / 255 / (float)whole;
+    return add_exact_product(code, splat_float(high), code * low);
+}
+
+/* In binary, a byte over 255 is the byte repeated for ever. The first bit that FP32 drops is the
+ * byte's leading one, so the nearest number is always the one above. */
+VECTOR_INLINE vfloat normalise_byte(vint word, int byte)
+{
+#if QN_VECTOR_B == 64
+    const vint repeated = shuffle_bytes(word, BYTE_ORDER_OF(byte, byte, byte, byte));
+    return _mm512_cvt_roundepu32_ps((vraw)repeated, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC) *
+           qn_power_of_two(-32);
+#else
+    return normalise_code(unpack(word).channel[byte], 1);
+#endif
+}
+
+/* The compiler leaves the work for a channel until it is known to be wanted. */
+#define FINISH(lookups, results, v, c, value)                                                      \
+    FOR_EACH_CHANNEL(c, (lookups)->batch.sampling->channels_read)                                  \
+    FOR_PAIR(v) write_channel(&(lookups)[v], c, value, results)
+
+VECTOR_INLINE vint level_weight(const struct lookup *lookup)
+{
+    return low_field(lookup->lod, QN_LOD_BITS);
+}
+
+VECTOR_INLINE vint level_number(const struct lookup *lookup, bool coarser)
+{
+    return (lookup->lod + (coarser ? QN_LOD_STEPS - 1 : 0)) >> QN_LOD_BITS;
+}
+
+VECTOR_INLINE bool blends_levels(const struct lookup lookups[PAIR])
+{
+    return !lookups->batch.one_level &&
+           nonzero_lanes(level_weight(&lookups[0]) | level_weight(&lookups[1]));
+}
+
+/* Nearest filters */
+
+VECTOR_INLINE void read_nearest(const struct lookup lookups[PAIR], bool coarser, vint words[PAIR])
+{
+    vint indices[PAIR];
+    FOR_PAIR(v)
+    {
+        const struct lookup *lookup = &lookups[v];
+        const struct level level = find_level(lookup, level_number(lookup, coarser));
+        const vint position = position_of(truncate_to_int(lookup->place[0] * level.subtexels[0]),
+                                          truncate_to_int(lookup->place[1] * level.subtexels[1]));
+        indices[v] = index_of(&level, wrap_position(lookup, &level, position, false));
+    }
+    FOR_PAIR(v)
+    {
+        words[v] = read_index(lookups, indices[v]);
+    }
+}
+
+VECTOR_INLINE void sample_nearest(const struct lookup lookups[PAIR], union qn_lanes results[4])
+{
+    vint finer[PAIR], coarser[PAIR];
+
+    if (blends_levels(lookups)) {
+        read_nearest(lookups, false, finer);
+        read_nearest(lookups, true, coarser);
+        struct texels sums[PAIR];
+        FOR_PAIR(v)
+        {
+            sums[v] = weigh(finer[v], coarser[v], level_weight(&lookups[v]), QN_LOD_STEPS);
+        }
+        FINISH(lookups, results, v, c, normalise_code(sums[v].channel[c], QN_LOD_STEPS));
+        return;
+    }
+    read_nearest(lookups, false, finer);
+    FINISH(lookups, results, v, c, normalise_byte(finer[v], c));
+}
+
+/* Linear filters */
+
+/* The top left and bottom right taps, and the weights of the latter. */
+struct square {
+    vint first, second, weight[2];
+};
+
+VECTOR_INLINE struct square find_square(const struct lookup *lookup, const struct level *level)
+{
+    vint fixed[2];
+    for (unsigned axis = 0; axis < 2; axis++) {
+        const vfloat subtexels = lookup->place[axis] * level->subtexels[axis];
+        fixed[axis] = round_to_int(subtexels) - QN_SUBTEXELS / 2;
+        if (lookup->batch.two_filters)
+            fixed[axis] =
+                pick(lookup->nearest, truncate_to_int(subtexels) & -QN_SUBTEXELS, fixed[axis]);
+    }
+    const vint first = position_of(fixed[0], fixed[1]);
+    return (struct square){
+        wrap_position(lookup, level, first, true),
+        wrap_position(lookup, level,
+                      position_of(fixed[0] + (QN_SUBTEXELS - 1), fixed[1] + (QN_SUBTEXELS - 1)),
+                      false),
+        {low_field(fixed[0], QN_SUBTEXEL_BITS), low_field(fixed[1], QN_SUBTEXEL_BITS)},
+    };
+}
+
+VECTOR_INLINE void gather_square(const struct lookup *lookup, const struct level *level,
+                                 const struct square *square, vint taps[4])
+{
+    for (unsigned i = 0; i < 4; i++) {
+        const vint from_second = splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
+        taps[i] = gather_words(image_of(lookup),
+                               index_of(level, pick(from_second, square->second, square->first)));
+    }
+}
+
+VECTOR_INLINE void read_squares(const struct lookup lookups[PAIR], const struct level levels[PAIR],
+                                const struct square squares[PAIR], vint taps[PAIR][4])
+{
+#if READS_LINES
+    struct quad_window windows[PAIR];
+    vint lines[PAIR];
+    FOR_PAIR(v)
+    {
+        windows[v] = find_quad_window(squares[v].first, squares[v].second);
+        windows[v].missed |= levels[v].scattered |
+                             (levels[v].first_index ^ FROM_QUAD_LANE(levels[v].first_index, 0));
+        lines[v] = index_of(&levels[v], windows[v].line_corner);
+    }
+    if (!nonzero_lanes(windows[0].missed | windows[1].missed)) {
+        FOR_PAIR(v)
+        {
+            read_quad_windows(image_of(lookups), lines[v], windows[v].places, taps[v]);
+        }
+        return;
+    }
+#endif
+    FOR_PAIR(v)
+    {
+        gather_square(&lookups[v], &levels[v], &squares[v], taps[v]);
+    }
+}
+
+VECTOR_INLINE struct texels weigh_square(const struct square *square, const vint taps[4])
+{
+    const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
+    const vfloat bottom_share = to_float(square->weight[1]) * unit;
+    const vfloat top_share = QN_SUBTEXELS * unit - bottom_share;
+    const struct texels bottom = weigh(taps[2], taps[3], square->weight[0], QN_SUBTEXELS);
+    struct texels sum = weigh(taps[0], taps[1], square->weight[0], QN_SUBTEXELS);
+
+    for (unsigned c = 0; c < 4; c++)
+        sum.channel[c] =
+            add_exact_product(sum.channel[c], top_share, bottom.channel[c] * bottom_share);
+    return sum;
+}
+
+/* Gives false if every lane is at a texel's centre, and then reads only the first tap. */
+VECTOR_INLINE bool read_level(const struct lookup lookups[PAIR], bool coarser,
+                              struct square squares[PAIR], vint taps[PAIR][4])
+{
+    struct level levels[PAIR];
+    vint weights = {0};
+
+    FOR_PAIR(v)
+    {
+        levels[v] = find_level(&lookups[v], level_number(&lookups[v], coarser));
+        squares[v] = find_square(&lookups[v], &levels[v]);
+        weights |= squares[v].weight[0] | squares[v].weight[1];
+    }
+    if (nonzero_lanes(weights)) {
+        read_squares(lookups, levels, squares, taps);
+        return true;
+    }
+    FOR_PAIR(v)
+    {
+        taps[v][0] = read_index(&lookups[v], index_of(&levels[v], squares[v].first));
+    }
+    return false;
+}
+
+VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
+                                struct texels out[PAIR])
+{
+    struct square squares[PAIR];
+    vint taps[PAIR][4];
+    const bool weighs = read_level(lookups, coarser, squares, taps);
+    FOR_PAIR(v)
+    {
+        out[v] = weighs ? weigh_square(&squares[v], taps[v]) : unpack(taps[v][0]);
+    }
+}
+
+VECTOR_INLINE void sample_trilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+{
+    struct texels finer[PAIR], coarser[PAIR];
+    vfloat shares[PAIR];
+
+    filter_level(lookups, false, finer);
+    filter_level(lookups, true, coarser);
+    FOR_PAIR(v)
+    {
+        shares[v] = to_float(level_weight(&lookups[v])) * (1.0f / QN_LOD_STEPS);
+    }
+    FINISH(lookups, results, v, c,
+           normalise_code(finer[v].channel[c] * (1 - shares[v]) + coarser[v].channel[c] * shares[v],
+                          1));
+}
+
+VECTOR_INLINE void sample_bilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+{
+    struct square squares[PAIR];
+    struct texels sums[PAIR];
+    vint taps[PAIR][4];
+
+    if (!read_level(lookups, false, squares, taps)) {
+        FINISH(lookups, results, v, c, normalise_byte(taps[v][0], c));
+        return;
+    }
+    FOR_PAIR(v)
+    {
+        sums[v] = weigh_square(&squares[v], taps[v]);
+    }
+    FINISH(lookups, results, v, c, normalise_code(sums[v].channel[c], 1));
+}
+
+/* Beyond 0 and 1, a clamped coordinate finds only the edge, whatever the weights. */
+VECTOR_INLINE void start_lookup(struct lookup *lookup)
+{
+    struct batch *batch = &lookup->batch;
+    const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
+
+    if (!batch->one_level) {
+        const vint lod = find_footprint(batch).lod;
+        lookup->nearest = ~linear_lanes(sampler, lod);
+        lookup->lod = choose_levels(batch->sampling, lod);
+    }
+    for (unsigned axis = 0; axis < 2; axis++) {
+        vfloat place = (vfloat)parameter(batch, axis);
+        if (sampler->wrap[axis] == QN_HW_WRAP_REPEAT)
+            place -= floor_float(place);
+        lookup->place[axis] = clamp_float(place, 0, 1);
+    }
+    lookup->layer_index = layer_offset_B(batch) >> 2;
+}
+
+VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4], uint32_t active)
+{
+    for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * WIDTH) {
+        struct lookup lookups[PAIR];
+        if (!(active >> lane & qn_low_bits(PAIR * WIDTH)))
+            continue;
+        FOR_PAIR(v)
+        {
+            batch.first_lane = lane + v * WIDTH;
+            lookups[v] = (struct lookup){.batch = batch};
+            start_lookup(&lookups[v]);
+        }
+        if (!linear)
+            sample_nearest(lookups, results);
+        else if (blends_levels(lookups))
+            sample_trilinear(lookups, results);
+        else
+            sample_bilinear(lookups, results);
+    }
+    QN_FOR_EACH_LANE(c, batch.sampling->rgba8.constant_components)
+    {
+        const float value = batch.sampling->swizzle[c] == QN_HW_SWIZZLE_ONE;
+        for (unsigned lane = 0; lane < QN_LANES; lane += WIDTH)
+            *(vfloat *)&results[c].f[lane] = splat_float(value);
+    }
+}
+
+KERNEL(nearest_level, false, .rgba8 = true, .one_level = true)
+KERNEL(nearest_levels, false, .rgba8 = true)
+KERNEL(linear_level, true, .rgba8 = true, .one_level = true)
+KERNEL(linear_levels, true, .rgba8 = true)
+KERNEL(mixed_levels, true, .rgba8 = true, .two_filters = true)
+
+qn_texture_kernel *QN_VECTORISED(qn_choose_rgba8_kernel)(const struct qn_sampling *sampling)
+{
+    if (sampling->sampler.minify != sampling->sampler.magnify)
+        return mixed_levels;
+    if (sampling->sampler.minify == QN_HW_FILTER_LINEAR)
+        return sampling->one_level ? linear_level : linear_levels;
+    return sampling->one_level ? nearest_level : nearest_levels;
+}

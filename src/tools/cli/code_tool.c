@@ -1,0 +1,127 @@
+/* The options, input and hazard check of `quince asm` and `quince disasm`. */
+#include "tools/cli/code_tool.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static bool parse_stage(const char *name, enum qn_program_kind *kind)
+{
+    static const char *const names[] = {
+        [QN_PROGRAM_COMPUTE] = "compute",   [QN_PROGRAM_VERTEX] = "vertex",
+        [QN_PROGRAM_FRAGMENT] = "fragment", [QN_PROGRAM_END_OF_TILE] = "end-of-tile",
+        [QN_PROGRAM_LAUNCH] = "launch",
+    };
+    for (*kind = 0; *kind < QN_ARRAY_SIZE(names); (*kind)++) {
+        if (!strcasecmp(name, names[*kind]))
+            return true;
+    }
+    qn_cli_error("there is no stage '%s': use compute, vertex, fragment, end-of-tile or launch",
+                 name);
+    return false;
+}
+
+static bool take_option(int option, struct qn_code_options *options)
+{
+    enum qn_code_format format = option == 'x' ? QN_CODE_HEX : QN_CODE_BINARY;
+    switch (option) {
+    case 'x':
+    case 'b':
+        if (options->format != QN_CODE_AUTO && options->format != format)
+            return !qn_cli_error("--hex and --binary exclude each other");
+        options->format = format;
+        return true;
+    case 'o':
+        options->output = optarg;
+        return true;
+    case 's':
+        return parse_stage(optarg, &options->kind);
+    case 'c':
+        return options->check = true;
+    case 'j':
+        return options->json = true;
+    case 'B':
+        return options->bytes = true;
+    default:
+        return false;
+    }
+}
+
+bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char **argv,
+                           struct qn_code_options *options)
+{
+    static const struct option known[] = {
+        {"hex", no_argument, NULL, 'x'},          {"binary", no_argument, NULL, 'b'},
+        {"output", required_argument, NULL, 'o'}, {"stage", required_argument, NULL, 's'},
+        {"check", no_argument, NULL, 'c'},        {"json", no_argument, NULL, 'j'},
+        {"bytes", no_argument, NULL, 'B'},        {0},
+    };
+    *options = (struct qn_code_options){.kind = QN_PROGRAM_COMPUTE};
+    for (int option; (option = getopt_long(argc, argv, "xbo:s:c", known, NULL)) != -1;) {
+        if (!take_option(option, options))
+            return !qn_cli_usage(command, NULL);
+    }
+    if (optind == argc)
+        return !qn_cli_usage(command, "name a file, or - for standard input");
+    if (optind + 1 < argc)
+        return !qn_cli_usage(command, "unexpected argument '%s'", argv[optind + 1]);
+    options->input = argv[optind];
+    return true;
+}
+
+bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
+                       struct qn_machine_code *code)
+{
+    struct qn_text_error error;
+    if (!qn_input_as_text(input))
+        return false;
+    code->name = input->name;
+    code->bytes = translate(input->data, input->size_B, &code->size_B, &error);
+    if (!code->bytes)
+        qn_cli_error("%s:%u:%u: %s", input->name, error.line, error.column, error.message);
+    return code->bytes;
+}
+
+static int check(const struct qn_code_options *options, const struct qn_machine_code *code,
+                 json_t *report)
+{
+    struct qn_hazard hazard;
+    if (!options->check)
+        return QN_EXIT_OK;
+    if (qn_check_code(options->kind, code->bytes, code->size_B, NULL, &hazard)) {
+        json_object_set_new(report, "hazard", json_null());
+        return QN_EXIT_OK;
+    }
+    if (options->json) {
+        json_object_set_new(report, "hazard",
+                            json_pack("{s:s, s:s, s:i, s:s}", "rule", qn_rule_name(hazard.rule),
+                                      "message", hazard.message, "offset", (int)hazard.offset_B,
+                                      "instruction", hazard.instruction));
+    } else {
+        char text[QN_HAZARD_TEXT_SIZE];
+        qn_hazard_format(&hazard, text);
+        qn_cli_error("%s: %s", code->name, text);
+    }
+    return QN_EXIT_FAILED;
+}
+
+int qn_code_finish(const struct qn_code_options *options, struct qn_machine_code *code,
+                   qn_code_printer *print)
+{
+    json_t *report = json_pack("{s:i}", "size", (int)code->size_B);
+    int status = check(options, code, report);
+
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    bool printed = out && print(out, options, code, report) && !ferror(out);
+    if ((out && fclose(out)) || !printed)
+        status = qn_cli_error("out of memory");
+    else if (!qn_output_write(options->output, text, length))
+        status = QN_EXIT_USAGE;
+
+    free(text);
+    free(code->bytes);
+    json_decref(report);
+    return status;
+}

@@ -1,0 +1,165 @@
+/* Decodes control streams, and the state records that they point to. */
+#include <inttypes.h>
+
+#include "hw/packets.h"
+#include "tools/trace/decoder.h"
+
+/* A header that is further than this from all known ones is no record that we know. */
+#define HEADER_TOLERANCE_BITS 1
+#define DRAW_ARGUMENT_WORDS 4
+#define INDEXED_ARGUMENT_WORDS 5
+#define GRID_WORDS 3
+
+#define FIELD(name) qn_record_value(record, bytes, name)
+
+/* ---- PPP records ---- */
+
+/* Gives the address that follows them. */
+static uint64_t add_array(struct qn_decoder *decoder, struct qn_node *parent,
+                          const struct qn_hw_record *record, uint64_t address, uint64_t count)
+{
+    uint8_t bytes[QN_HW_MAX_RECORD_B];
+    for (uint64_t i = 0; i < count; i++, address += record->size_B)
+        qn_decoder_record(decoder, parent, record, address, bytes);
+    return address;
+}
+
+static void add_viewports(struct qn_decoder *decoder, struct qn_node *node, uint64_t count)
+{
+    uint64_t address = node->address + node->size_B;
+    address = add_array(decoder, node, &qn_hw_region_clip_record, address, count);
+    address = add_array(decoder, node, &qn_hw_viewport_control_record, address, 1);
+    add_array(decoder, node, &qn_hw_viewport_record, address, count);
+}
+
+static void add_coefficients(struct qn_decoder *decoder, struct qn_node *parent, uint64_t offset,
+                             uint64_t bindings)
+{
+    uint8_t bytes[QN_HW_MAX_RECORD_B];
+    struct qn_node *node = qn_decoder_record(decoder, parent, &qn_hw_coefficient_header_record,
+                                             decoder->usc_base + offset, bytes);
+    if (node)
+        add_array(decoder, node, &qn_hw_coefficient_binding_record, node->address + node->size_B,
+                  bindings);
+}
+
+static void add_array_entry(struct qn_decoder *decoder, struct qn_node *node,
+                            const struct qn_hw_record *record, uint64_t base, uint64_t index)
+{
+    if (base)
+        add_array(decoder, node, record, base + index * record->size_B, 1);
+}
+
+static void follow_ppp_record(struct qn_decoder *decoder, struct qn_node *node,
+                              const uint8_t *bytes)
+{
+    const struct qn_hw_record *record = node->record;
+    if (record == &qn_hw_ppp_viewports_record) {
+        add_viewports(decoder, node, FIELD("count"));
+    } else if (record == &qn_hw_ppp_fragment_shader_record) {
+        if (FIELD("coefficients_offset"))
+            add_coefficients(decoder, node, FIELD("coefficients_offset"), FIELD("bindings"));
+        qn_decode_launch(decoder, node, "fragment launch", FIELD("launch_offset"));
+    } else if (record == &qn_hw_ppp_indices_record) {
+        add_array_entry(decoder, node, &qn_hw_scissor_record, decoder->render->isp_scissor_base,
+                        FIELD("scissor"));
+        add_array_entry(decoder, node, &qn_hw_depth_bias_record, decoder->render->isp_dbias_base,
+                        FIELD("depth_bias"));
+    }
+}
+
+static void add_ppp_record(struct qn_decoder *decoder, struct qn_node *parent, uint64_t address,
+                           uint64_t length_words)
+{
+    static const struct qn_hw_record *const records[] = {
+        &qn_hw_ppp_varyings_record,     &qn_hw_ppp_fragment_shader_record,
+        &qn_hw_ppp_outputs_record,      &qn_hw_ppp_depth_stencil_record,
+        &qn_hw_ppp_pass_record,         &qn_hw_ppp_viewports_record,
+        &qn_hw_ppp_primitive_id_record, &qn_hw_ppp_cull_record,
+        &qn_hw_ppp_indices_record,      NULL};
+    uint8_t bytes[QN_HW_MAX_RECORD_B];
+    uint32_t header = 0;
+    decoder->memory->read(decoder->memory, address, &header, sizeof(header));
+
+    const struct qn_hw_record *record =
+        header ? qn_record_nearest(records, header, HEADER_TOLERANCE_BITS) : NULL;
+    struct qn_node *node = record ? qn_decoder_record(decoder, parent, record, address, bytes)
+                                  : qn_decoder_data(decoder, parent, "ppp record", address,
+                                                    length_words * sizeof(header), length_words);
+    if (record && node)
+        follow_ppp_record(decoder, node, bytes);
+    else if (!record && node->size_B)
+        qn_node_problem(node, "no known record has the header 0x%08x", header);
+}
+
+/* ---- Blocks ---- */
+
+static void add_arguments(struct qn_decoder *decoder, struct qn_node *node, uint64_t address,
+                          size_t words)
+{
+    qn_decoder_data(decoder, node, "arguments", address, words * sizeof(uint32_t), words);
+}
+
+static void add_indices(struct qn_decoder *decoder, struct qn_node *node, const uint8_t *bytes)
+{
+    const struct qn_hw_record *record = node->record;
+    uint64_t offset = FIELD("index_offset");
+    uint64_t size_B = (FIELD("last_word") + 1) * sizeof(uint32_t) - offset % sizeof(uint32_t);
+    if (record == &qn_hw_vdm_draw_indexed_record)
+        size_B = QN_MIN(size_B, FIELD("count") << FIELD("index_size"));
+    qn_decoder_data(decoder, node, "indices", decoder->usc_base + offset, size_B, 0);
+}
+
+static void follow_block(struct qn_decoder *decoder, struct qn_node *node, const uint8_t *bytes)
+{
+    const struct qn_hw_record *record = node->record;
+    if (record == &qn_hw_vdm_vertex_state_record)
+        qn_decode_launch(decoder, node, "vertex launch", FIELD("launch_offset"));
+    else if (record == &qn_hw_cdm_launch_record)
+        qn_decode_launch(decoder, node, "compute launch", FIELD("launch_offset"));
+    else if (record == &qn_hw_vdm_ppp_update_record)
+        add_ppp_record(decoder, node, QN_HW_CONTEXT_BASE + FIELD("record_offset"),
+                       FIELD("length_words"));
+    else if (record == &qn_hw_vdm_draw_indirect_record)
+        add_arguments(decoder, node, FIELD("arguments"), DRAW_ARGUMENT_WORDS);
+    else if (record == &qn_hw_vdm_draw_indexed_indirect_record)
+        add_arguments(decoder, node, FIELD("arguments"), INDEXED_ARGUMENT_WORDS);
+    else if (record == &qn_hw_cdm_indirect_record)
+        add_arguments(decoder, node, FIELD("arguments"), GRID_WORDS);
+    else if (record == &qn_hw_cdm_indirect_local_record)
+        add_arguments(decoder, node, FIELD("arguments"), 2 * (size_t)GRID_WORDS);
+
+    if (record == &qn_hw_vdm_draw_indexed_record ||
+        record == &qn_hw_vdm_draw_indexed_indirect_record)
+        add_indices(decoder, node, bytes);
+}
+
+void qn_decode_stream(struct qn_decoder *decoder, struct qn_node *parent, bool is_compute,
+                      uint64_t address)
+{
+    struct qn_stream_walk walk = {
+        .memory = decoder->memory, .is_compute = is_compute, .address = address};
+    const struct qn_stream_block *block = &walk.block;
+    struct qn_node *stream =
+        qn_node_add(parent, QN_NODE_GROUP, is_compute ? "cdm stream" : "vdm stream");
+    struct qn_node *work = NULL;
+
+    stream->address = address;
+    while (decoder->fuel-- > 0 && qn_stream_walk_next(&walk)) {
+        if (block->work != QN_NO_WORK && (!work || work->number != block->work)) {
+            work = qn_node_add(stream, QN_NODE_GROUP, is_compute ? "dispatch" : "draw");
+            work->number = block->work;
+        }
+        struct qn_node *node = qn_node_add(block->work == QN_NO_WORK ? stream : work,
+                                           QN_NODE_RECORD, block->record->name);
+        node->address = block->address;
+        node->size_B = block->record->size_B;
+        qn_node_fill(node, block->record, block->bytes);
+        follow_block(decoder, node, block->bytes);
+    }
+    if (walk.problem) {
+        struct qn_node *rest = qn_node_add(stream, QN_NODE_GROUP, "rest");
+        rest->address = walk.address;
+        qn_node_problem(rest, "%s", walk.problem);
+    }
+}

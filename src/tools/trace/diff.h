@@ -1,0 +1,14 @@
+/* Compares two decoded steps field by field, whatever their addresses. */
+#pragma once
+
+#include "tools/trace/tree.h"
+
+struct qn_difference {
+    const char *path;     /* such as "submission 2 / render / vdm stream / draw 5 / vdm_draw" */
+    const char *what;     /* a field, an object, "instruction" or "problem" */
+    const char *sides[2]; /* NULL on the side that lacks it */
+};
+
+/* An object that many share is compared once. */
+void qn_tree_diff(struct qn_node *first, struct qn_node *second,
+                  void (*found)(void *data, const struct qn_difference *difference), void *data);

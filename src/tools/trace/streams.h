@@ -1,0 +1,43 @@
+/* Walks the blocks of a VDM or CDM stream. */
+#pragma once
+
+#include "tools/trace/fields.h"
+#include "tools/trace/state.h"
+
+/* GPU memory, from a trace of either level. */
+struct qn_gpu_memory {
+    /* Gives the number of bytes before the first that is not mapped. */
+    size_t (*read)(const struct qn_gpu_memory *memory, uint64_t address, void *bytes,
+                   size_t size_B);
+    const void *space;
+    struct qn_page_store *store;
+};
+
+struct qn_gpu_memory qn_gpu_memory_of(const struct qn_trace_state *state,
+                                      struct qn_page_store *store);
+
+#define QN_NO_WORK UINT32_MAX
+
+struct qn_stream_block {
+    uint64_t address;
+    const struct qn_hw_record *record;
+    uint8_t bytes[QN_HW_MAX_RECORD_B];
+    uint32_t work; /* the draw or dispatch that it is part of, or QN_NO_WORK */
+    bool ends_segment;
+};
+
+/* Starts zeroed but for the first three. */
+struct qn_stream_walk {
+    const struct qn_gpu_memory *memory;
+    bool is_compute;
+    uint64_t address; /* of the next block */
+
+    struct qn_stream_block block;
+    const char *problem; /* why the walk ended at `address` before a terminator, or NULL */
+
+    uint32_t blocks, works, links;
+    uint64_t remembered_target;
+};
+
+/* Moves `block` on. False at the end. */
+bool qn_stream_walk_next(struct qn_stream_walk *walk);
