@@ -5,11 +5,10 @@ dep_qn_below = dependency('quince-below-driver')
 qn_c_args = dep_qn_below.get_variable('c_args').split()
 
 # As system headers, Mesa's are not held to Quince's warnings.
-qn_util_includes = [include_directories('../../include', '..', is_system: true)]
+qn_util_headers = declare_dependency(include_directories: [inc_include, inc_src]).as_system()
 dep_qn_util = declare_dependency(
-  include_directories: qn_util_includes,
   compile_args: pre_args + qn_c_args,
-  dependencies: [dep_qn_below, idep_mesautil],
+  dependencies: [dep_qn_below, qn_util_headers, idep_mesautil],
 )
 
 subdir('device')
@@ -17,14 +16,12 @@ subdir('layout')
 subdir('commands')
 
 if with_gallium_quince
-  qn_mesa_includes = []
-  foreach folder : ['compiler', 'compiler/nir', 'compiler/glsl', 'mesa', 'mapi', 'gallium/include',
-                    'gallium/auxiliary']
-    qn_mesa_includes += include_directories('..' / folder, is_system: true)
-  endforeach
+  qn_mesa_headers = declare_dependency(
+    include_directories: [inc_compiler, inc_glsl, inc_mesa, inc_mapi, inc_gallium, inc_gallium_aux],
+    dependencies: idep_nir_headers.as_system(),
+  ).as_system()
   dep_qn_mesa = declare_dependency(
-    include_directories: qn_mesa_includes,
-    dependencies: [dep_qn_util, dep_qn_commands, idep_nir],
+    dependencies: [dep_qn_util, dep_qn_commands, qn_mesa_headers, idep_nir],
   )
 
   subdir('compiler')

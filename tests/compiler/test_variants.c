@@ -1,7 +1,7 @@
 /* Compiles shaders for every kind of key. The hazard checker must accept the code, and what it
  * finds there must be what the compiler tells the driver. */
-#include "tools/compile/glsl.h"
 #include "isa/check.h"
+#include "tools/compile/glsl.h"
 #include "util/blend.h"
 #include "util/blob.h"
 #include "util/format/u_format.h"

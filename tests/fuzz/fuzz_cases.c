@@ -2,8 +2,8 @@
  * within the bounds that running and judging a case rely on. */
 #include <stdlib.h>
 
-#include "tools/cli/exec_case.h"
 #include "hw/packets.h"
+#include "tools/cli/exec_case.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B);
 

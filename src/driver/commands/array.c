@@ -8,7 +8,7 @@
 uint32_t *qn_word_array_grow(struct qn_word_array *array, uint32_t count)
 {
     if (array->count + count > array->capacity) {
-        uint32_t capacity = QN_MAX(2 * (array->count + count), MIN_CAPACITY);
+        uint32_t capacity = MAX2(2 * (array->count + count), MIN_CAPACITY);
         uint32_t *words = reallocarray(array->words, capacity, sizeof(*words));
         if (!words)
             return NULL;

@@ -1,7 +1,7 @@
 /* Words gathered in CPU memory, for what the GPU needs in one piece of a size not known before. */
 #pragma once
 
-#include "base/macros.h"
+#include "util/u_math.h"
 
 /* Starts as zeros. */
 struct qn_word_array {

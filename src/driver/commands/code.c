@@ -46,7 +46,7 @@ void qn_code_heap_destroy(struct qn_code_heap *heap)
 {
     if (!heap)
         return;
-    for (unsigned i = 0; i < QN_ARRAY_SIZE(heap->free_bodies); i++)
+    for (unsigned i = 0; i < ARRAY_SIZE(heap->free_bodies); i++)
         qn_word_array_release(&heap->free_bodies[i]);
     qn_word_array_release(&heap->free_entries);
     qn_pool_release(&heap->bodies);

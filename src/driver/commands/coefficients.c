@@ -15,7 +15,7 @@ static void bind(struct table *table, enum qn_hw_coefficient_source source,
 {
     for (unsigned done = 0; done < words; done += MAX_BINDING_WORDS) {
         const struct qn_hw_coefficient_binding binding = {
-            .components = QN_MIN(words - done, MAX_BINDING_WORDS),
+            .components = MIN2(words - done, MAX_BINDING_WORDS),
             .model = model,
             .source = source,
             .first_slot = first_slot + done,

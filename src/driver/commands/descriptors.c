@@ -106,7 +106,7 @@ struct qn_descriptor qn_sampler_descriptor(const struct qn_sampler_state *state)
 {
     struct qn_hw_sampler sampler = {
         .min_lod_64ths = lod_field(state->min_lod),
-        .max_lod_64ths = QN_MAX(lod_field(state->min_lod), lod_field(state->max_lod)),
+        .max_lod_64ths = MAX2(lod_field(state->min_lod), lod_field(state->max_lod)),
         /* A positive minimum means that nothing is magnified, even if it is encoded as 0. */
         .magnify =
             state->min_lod > 0 && !lod_field(state->min_lod) ? state->minify : state->magnify,

@@ -1,9 +1,9 @@
 /* What the encoders share: packing a record at a cursor, and offsets within the windows. */
 #pragma once
 
-#include "base/macros.h"
 #include "hw/packets.h"
 #include "hw/platform.h"
+#include "util/u_math.h"
 
 /* Packs the record `name`, with the fields that follow, and moves the byte pointer past it. */
 #define QN_EMIT(cursor, name, NAME, ...)                                                           \

@@ -7,17 +7,17 @@ uint32_t qn_tile_sample_size_B(struct qn_tile_size tile)
 {
     /* A multisampled render with no tile memory at all may never finish. */
     uint32_t least_B = tile.samples > 1 ? 1 : 0;
-    return (uint32_t)qn_align(QN_MAX(tile.sample_size_B, least_B), QN_HW_SAMPLE_SIZE_ALIGN_B);
+    return (uint32_t)align64(MAX2(tile.sample_size_B, least_B), QN_HW_SAMPLE_SIZE_ALIGN_B);
 }
 
-static QN_ALWAYS_INLINE uint8_t *load_roots(uint8_t *out, uint64_t table, unsigned count)
+static ALWAYS_INLINE uint8_t *load_roots(uint8_t *out, uint64_t table, unsigned count)
 {
     QN_EMIT(out, launch_literal, LAUNCH_LITERAL, .target = QN_HW_LAUNCH_TABLE_REGISTER,
             .value = (uint32_t)table);
     QN_EMIT(out, launch_literal, LAUNCH_LITERAL, .target = QN_HW_LAUNCH_TABLE_REGISTER + 1,
             .value = (uint32_t)(table >> 32));
 #pragma GCC unroll 4
-    for (unsigned pair = QN_DIV_ROUND_UP(count, 2); pair > 0; pair--) {
+    for (unsigned pair = DIV_ROUND_UP(count, 2); pair > 0; pair--) {
         unsigned root = 2 * (pair - 1);
         QN_EMIT(out, launch_load, LAUNCH_LOAD, .target = QN_HW_LAUNCH_ROOT_REGISTER + 2 * root,
                 .table = QN_HW_LAUNCH_TABLE_REGISTER, .first_root = root,
@@ -62,15 +62,15 @@ static uint8_t *allocate(uint8_t *out, const struct qn_launch *launch)
 
 static uint8_t *name_shader(uint8_t *out, const struct qn_code *code)
 {
-    uint32_t frame_B = (uint32_t)qn_align(code->info.frame_size_B, QN_HW_SCRATCH_ALIGN_B);
+    uint32_t frame_B = (uint32_t)align64(code->info.frame_size_B, QN_HW_SCRATCH_ALIGN_B);
     QN_EMIT(out, launch_target, LAUNCH_TARGET, .entry_offset = code->entry_offset);
     QN_EMIT(out, launch_frame, LAUNCH_FRAME,
-            .publication_words = (uint32_t)qn_align(code->info.publication_words, 2),
+            .publication_words = (uint32_t)align64(code->info.publication_words, 2),
             .frame_B = frame_B, .scratch_B = frame_B);
     return out;
 }
 
-static QN_ALWAYS_INLINE uint8_t *pass_arguments(uint8_t *out, unsigned root_count, bool wait)
+static ALWAYS_INLINE uint8_t *pass_arguments(uint8_t *out, unsigned root_count, bool wait)
 {
 #pragma GCC unroll 12
     for (unsigned word = 0; word < 2 * root_count; word++) {
@@ -81,8 +81,8 @@ static QN_ALWAYS_INLINE uint8_t *pass_arguments(uint8_t *out, unsigned root_coun
 }
 
 /* Inlined so that for graphics, which pays for it on each draw, most of it becomes constants. */
-static QN_ALWAYS_INLINE void pack(uint8_t *start, size_t size_B, const struct qn_launch *launch,
-                                  unsigned root_count, uint32_t offset, uint64_t roots_address)
+static ALWAYS_INLINE void pack(uint8_t *start, size_t size_B, const struct qn_launch *launch,
+                               unsigned root_count, uint32_t offset, uint64_t roots_address)
 {
     const struct qn_code *code = launch->code;
     bool loads = root_count <= QN_HW_MAX_LOADED_ROOTS;

@@ -65,7 +65,7 @@ bool qn_uses_depth_bias(const struct qn_ppp_source *source)
 /* NaN gives `low`. */
 static float clamp_float(float value, float low, float high)
 {
-    return value > low ? QN_MIN(value, high) : low;
+    return value > low ? MIN2(value, high) : low;
 }
 
 /* The first pixel whose centre is not before an edge. Rounding half up differs from that only when
@@ -87,10 +87,10 @@ struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
         .max_y = pixel_at_edge(view->translate_y + fabsf(view->scale_y), target->height_px),
     };
     if (state->scissor_test) {
-        bounds.min_x = QN_MAX(bounds.min_x, state->scissor.min_x);
-        bounds.max_x = QN_MIN(bounds.max_x, state->scissor.max_x);
-        bounds.min_y = QN_MAX(bounds.min_y, state->scissor.min_y);
-        bounds.max_y = QN_MIN(bounds.max_y, state->scissor.max_y);
+        bounds.min_x = MAX2(bounds.min_x, state->scissor.min_x);
+        bounds.max_x = MIN2(bounds.max_x, state->scissor.max_x);
+        bounds.min_y = MAX2(bounds.min_y, state->scissor.min_y);
+        bounds.max_y = MIN2(bounds.max_y, state->scissor.max_y);
     }
     if (bounds.min_x >= bounds.max_x || bounds.min_y >= bounds.max_y)
         return (struct qn_rectangle){0};
@@ -106,8 +106,8 @@ void qn_scissor_pack(uint32_t out[QN_HW_SCISSOR_WORDS], const struct qn_ppp_sour
         .max_x = source->bounds.max_x,
         .min_y = source->bounds.min_y,
         .max_y = source->bounds.max_y,
-        .min_depth = QN_MIN(near, far),
-        .max_depth = QN_MAX(near, far),
+        .min_depth = MIN2(near, far),
+        .max_depth = MAX2(near, far),
     };
     qn_hw_scissor_pack(out, &scissor);
 }
@@ -138,7 +138,7 @@ static void pack_linkage(struct qn_ppp_records *out, const struct qn_ppp_source 
         .bindings = source->coefficient_bindings,
         .coefficients_offset = source->coefficients_offset,
         .launch_offset = state->fragment.launch_offset,
-        .varying_groups = QN_MAX(qn_varying_words(inputs) / VARYING_GROUP_WORDS, 1),
+        .varying_groups = MAX2(qn_varying_words(inputs) / VARYING_GROUP_WORDS, 1),
     };
     const struct qn_hw_ppp_outputs outputs = {
         .clip_distances = (1u << state->vertex.clip_distance_count) - 1,
@@ -236,9 +236,9 @@ static void pack_viewport(struct qn_ppp_records *records, const struct qn_ppp_so
 
     QN_EMIT(out, ppp_viewports, PPP_VIEWPORTS, .count = 1);
     QN_EMIT(out, region_clip, REGION_CLIP, .min_x = bounds->min_x / QN_HW_TILE_SIZE_PX,
-            .max_x = (QN_MAX(bounds->max_x, 1) - 1) / QN_HW_TILE_SIZE_PX,
+            .max_x = (MAX2(bounds->max_x, 1) - 1) / QN_HW_TILE_SIZE_PX,
             .min_y = bounds->min_y / QN_HW_TILE_SIZE_PX,
-            .max_y = (QN_MAX(bounds->max_y, 1) - 1) / QN_HW_TILE_SIZE_PX);
+            .max_y = (MAX2(bounds->max_y, 1) - 1) / QN_HW_TILE_SIZE_PX);
     QN_EMIT(out, viewport_control, VIEWPORT_CONTROL, .multiple = false);
     qn_hw_viewport_pack(out, &source->state->viewport);
 }

@@ -74,8 +74,8 @@ bool qn_render_barrier(struct qn_render *render)
 }
 
 /* Makes `entry` the array's last, unless it is already, and gives its index. */
-static QN_ALWAYS_INLINE bool store_entry(struct qn_word_array *array, const uint32_t *entry,
-                                         uint32_t words, uint32_t *index)
+static ALWAYS_INLINE bool store_entry(struct qn_word_array *array, const uint32_t *entry,
+                                      uint32_t words, uint32_t *index)
 {
     size_t size_B = words * sizeof(*entry);
     if (!array->count || memcmp(array->words + array->count - words, entry, size_B) != 0) {
@@ -128,8 +128,8 @@ static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *s
 }
 
 /* Stores a record unless it equals `last`, and points the PPP update at it. */
-static QN_ALWAYS_INLINE bool store_record(struct qn_pool *pool, uint32_t *update, uint32_t *last,
-                                          const uint32_t *record, uint32_t words)
+static ALWAYS_INLINE bool store_record(struct qn_pool *pool, uint32_t *update, uint32_t *last,
+                                       const uint32_t *record, uint32_t words)
 {
     size_t size_B = words * sizeof(*record);
     if (memcmp(last, record, size_B) == 0)
@@ -179,7 +179,7 @@ bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
 
     if (!draw->indirect_address && !(draw->count && draw->instances))
         return true;
-    if (QN_UNLIKELY(draw->index_size_B && !draw->index_limit_B)) {
+    if (unlikely(draw->index_size_B && !draw->index_limit_B)) {
         without_indices = *draw;
         draw = &without_indices;
         if (!point_at_zero_indices(render, &without_indices))

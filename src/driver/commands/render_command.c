@@ -25,7 +25,7 @@ static void set_depth_stencil(struct drm_asahi_cmd_render *command,
         control.depth_load = actions->depth.load;
         control.depth_store = actions->depth.store;
         control.depth_format = target->depth_format;
-        command->isp_bgobjdepth = qn_float_bits(actions->clear_depth);
+        command->isp_bgobjdepth = fui(actions->clear_depth);
     }
     if (control.depth_format == QN_HW_DEPTH_FORMAT_UNORM16) {
         command->flags |= DRM_ASAHI_RENDER_DBIAS_IS_INT;
@@ -78,8 +78,8 @@ void qn_render_command_init(struct drm_asahi_cmd_render *command,
         .utile_height_px = (uint8_t)samples->utile_height_px,
         .samples = (uint8_t)target->tile.samples,
         .sample_size_B = (uint8_t)qn_tile_sample_size_B(target->tile),
-        .isp_merge_upper_x = qn_float_bits(QN_HW_MERGE_UPPER_SCALE / (float)target->width_px),
-        .isp_merge_upper_y = qn_float_bits(QN_HW_MERGE_UPPER_SCALE / (float)target->height_px),
+        .isp_merge_upper_x = fui(QN_HW_MERGE_UPPER_SCALE / (float)target->width_px),
+        .isp_merge_upper_y = fui(QN_HW_MERGE_UPPER_SCALE / (float)target->height_px),
         .bg.usc = actions->background,
         .eot.usc = actions->end_of_tile,
         .partial_bg.usc = actions->partial_background,

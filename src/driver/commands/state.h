@@ -1,8 +1,8 @@
 /* The fixed-function state of a draw. Window coordinates have row 0 at the top of the image. */
 #pragma once
 
-#include "base/macros.h"
 #include "hw/packets.h"
+#include "util/u_math.h"
 
 struct qn_vertex_stage {
     uint32_t launch_offset; /* from qn_launch_emit() */

@@ -20,7 +20,7 @@ static void advance(struct qn_vdm_stream *stream, uint8_t *end)
 
 static bool add_segment(struct qn_vdm_stream *stream, struct qn_pool *pool)
 {
-    uint32_t size_B = QN_CLAMP(2 * stream->segment_B, FIRST_SEGMENT_B, MAX_SEGMENT_B);
+    uint32_t size_B = CLAMP(2 * stream->segment_B, FIRST_SEGMENT_B, MAX_SEGMENT_B);
     struct qn_span span =
         qn_pool_alloc(pool, size_B + QN_HW_STREAM_PAD_B, QN_HW_VDM_SEGMENT_ALIGN_B);
     if (!span.cpu)
@@ -38,7 +38,7 @@ static bool add_segment(struct qn_vdm_stream *stream, struct qn_pool *pool)
 
 static bool reserve(struct qn_vdm_stream *stream, struct qn_pool *pool, uint32_t size_B)
 {
-    return QN_LIKELY(stream->free_B >= size_B) || add_segment(stream, pool);
+    return likely(stream->free_B >= size_B) || add_segment(stream, pool);
 }
 
 bool qn_vdm_barrier(struct qn_vdm_stream *stream, struct qn_pool *pool)
@@ -60,7 +60,7 @@ static uint32_t last_index_word(const struct qn_draw *draw)
 {
     uint64_t size_B = draw->index_limit_B;
     if (!draw->indirect_address)
-        size_B = QN_MIN(size_B, (uint64_t)draw->count * draw->index_size_B);
+        size_B = MIN2(size_B, (uint64_t)draw->count * draw->index_size_B);
     assert(size_B > 0);
     return (uint32_t)((draw->index_address % sizeof(uint32_t) + size_B - 1) / sizeof(uint32_t));
 }

@@ -10,8 +10,8 @@
 
 #include <stddef.h>
 
-#include "driver/compiler/abi.h"
 #include "compiler/shader_enums.h"
+#include "driver/compiler/abi.h"
 #include "driver/compiler/tile.h"
 
 struct blob;

@@ -316,7 +316,7 @@ nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned o
     nir_def *words[4] = {0};
 
     for (unsigned i = 0; i < qn_tile_word_count(format); i++)
-        words[i] = qn_nir_load_tile(b, offset_B / 4 + i, sample_mask);
+        words[i] = nir_load_tile_quince(b, sample_mask, .base = offset_B / 4 + i);
     return unpack_colour(b, format, words);
 }
 
@@ -326,7 +326,7 @@ void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offs
     nir_def *words = pack_colour(b, format, rgba);
 
     for (unsigned i = 0; i < qn_tile_word_count(format); i++)
-        qn_nir_store_tile(b, offset_B / 4 + i, sample_mask, nir_channel(b, words, i));
+        nir_store_tile_quince(b, nir_channel(b, words, i), sample_mask, .base = offset_B / 4 + i);
 }
 
 nir_def *qn_tile_round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba)

@@ -27,7 +27,7 @@ static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
     bool is_volume = key->volume_mask & BITFIELD_BIT(attachment);
     enum glsl_sampler_dim dimension = is_volume ? GLSL_SAMPLER_DIM_3D : GLSL_SAMPLER_DIM_2D;
     nir_tex_instr *tex = nir_tex_instr_create(b->shader, 2);
-    nir_def *coord = qn_nir_pixel(b);
+    nir_def *coord = nir_load_pixel_quince(b);
 
     if (key->layered)
         coord =
@@ -64,7 +64,8 @@ static void clear_attachment(nir_builder *b, struct qn_lowering *state,
     nir_def *words = qn_load_stage_words(b, state, offset_B, count);
 
     for (unsigned i = 0; i < count; i++)
-        qn_nir_store_tile(b, offset_B / 4 + i, all_samples(b, tile), nir_channel(b, words, i));
+        nir_store_tile_quince(b, nir_channel(b, words, i), all_samples(b, tile),
+                              .base = offset_B / 4 + i);
 }
 
 struct qn_shader *qn_compile_background(const struct qn_background_key *key)
@@ -84,7 +85,8 @@ struct qn_shader *qn_compile_background(const struct qn_background_key *key)
             load_attachment(&b, key, i, layout.offset_B[i]);
     }
     if (key->tile.spilled)
-        qn_nir_store_tile(&b, layout.marker_B / 4, all_samples(&b, &key->tile), nir_imm_int(&b, 0));
+        nir_store_tile_quince(&b, nir_imm_int(&b, 0), all_samples(&b, &key->tile),
+                              .base = layout.marker_B / 4);
     NIR_PASS(_, b.shader, qn_nir_lower_textures, &state, &sampling);
     return qn_finish_shader(b.shader, &state);
 }

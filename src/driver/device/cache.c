@@ -20,9 +20,9 @@ static unsigned step_shift(uint64_t pages)
 
 uint64_t qn_bo_cache_round(uint64_t size_B)
 {
-    uint64_t pages = QN_DIV_ROUND_UP(QN_MAX(size_B, 1), QN_HW_PAGE_SIZE_B);
+    uint64_t pages = DIV_ROUND_UP(MAX2(size_B, 1), QN_HW_PAGE_SIZE_B);
     if (size_B <= LARGEST_B)
-        pages = qn_align(pages, UINT64_C(1) << step_shift(pages));
+        pages = align64(pages, UINT64_C(1) << step_shift(pages));
     return pages * QN_HW_PAGE_SIZE_B;
 }
 

@@ -63,8 +63,7 @@ static bool make_heaps(struct qn_device *device, const struct qn_hw_chip_info *c
         [QN_WINDOW_GENERAL] = {QN_HW_GENERAL_BASE, QN_HW_GENERAL_END},
         [QN_WINDOW_USC] = {arena_end, QN_HW_USC_BASE + QN_HW_WINDOW_SIZE_B},
         [QN_WINDOW_CONTEXT] = {QN_HW_CONTEXT_BASE + chip->context_reserved_B,
-                               QN_MIN(QN_HW_CONTEXT_BASE + QN_HW_WINDOW_SIZE_B,
-                                      chip->kernel_start)},
+                               MIN2(QN_HW_CONTEXT_BASE + QN_HW_WINDOW_SIZE_B, chip->kernel_start)},
         [QN_WINDOW_ENTRY] = {QN_HW_USC_BASE, arena_end},
     };
     for (unsigned i = 0; i < QN_WINDOW_COUNT; i++) {

@@ -4,8 +4,8 @@
  * used from any thread; a queue and a pool from one thread at a time. */
 #pragma once
 
-#include "base/macros.h"
 #include "uapi/asahi_drm.h"
+#include "util/u_math.h"
 
 struct qn_device;
 struct qn_queue;

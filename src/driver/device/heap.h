@@ -1,7 +1,7 @@
 /* Hands out ranges of GPU addresses, lowest first. */
 #pragma once
 
-#include "base/macros.h"
+#include "util/u_math.h"
 
 struct qn_heap {
     struct qn_heap_hole *holes; /* in address order, never touching */

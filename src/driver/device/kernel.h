@@ -1,4 +1,5 @@
-/* What a device talks to: a render node, or the shim. Private to src/driver/device and its tests. */
+/* What a device talks to: a render node, or the shim. Private to src/driver/device and its tests.
+ */
 #pragma once
 
 #include "driver/device/device.h"
@@ -41,4 +42,4 @@ struct qn_kernel *qn_device_kernel(const struct qn_device *device);
 int qn_retry_ioctl(int fd, unsigned long request, void *argument);
 
 /* Fills `why`, and returns NULL. */
-void *qn_refuse(struct qn_reason *why, const char *format, ...) QN_PRINTF(2, 3);
+void *qn_refuse(struct qn_reason *why, const char *format, ...) PRINTFLIKE(2, 3);

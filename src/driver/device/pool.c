@@ -18,7 +18,7 @@ void qn_pool_init(struct qn_pool *pool, struct qn_device *device, enum qn_window
 static bool add_buffer(struct qn_pool *pool, uint64_t least_B)
 {
     if (pool->bo_count == pool->bo_capacity) {
-        unsigned capacity = QN_MAX(2 * pool->bo_capacity, FIRST_CAPACITY);
+        unsigned capacity = MAX2(2 * pool->bo_capacity, FIRST_CAPACITY);
         struct qn_bo **bos =
             (struct qn_bo **)reallocarray((void *)pool->bos, capacity, sizeof(*bos));
         if (!bos)
@@ -27,9 +27,9 @@ static bool add_buffer(struct qn_pool *pool, uint64_t least_B)
         pool->bo_capacity = capacity;
     }
 
-    uint64_t usual_B = FIRST_BUFFER_B << QN_MIN(pool->bo_count, MOST_DOUBLINGS);
+    uint64_t usual_B = FIRST_BUFFER_B << MIN2(pool->bo_count, MOST_DOUBLINGS);
     struct qn_bo *bo =
-        qn_bo_create(pool->device, QN_MAX(least_B, usual_B), pool->window, pool->flags);
+        qn_bo_create(pool->device, MAX2(least_B, usual_B), pool->window, pool->flags);
     if (bo)
         pool->bos[pool->bo_count++] = bo;
     return bo;
@@ -37,10 +37,10 @@ static bool add_buffer(struct qn_pool *pool, uint64_t least_B)
 
 struct qn_span qn_pool_alloc(struct qn_pool *pool, uint64_t size_B, uint32_t alignment_B)
 {
-    uint64_t offset_B = qn_align(pool->used_B, alignment_B);
+    uint64_t offset_B = align64(pool->used_B, alignment_B);
     uint64_t end_B = pool->bo_count ? pool->bos[pool->bo_count - 1]->size_B : 0;
 
-    if (QN_UNLIKELY(offset_B >= end_B || size_B > end_B - offset_B)) {
+    if (unlikely(offset_B >= end_B || size_B > end_B - offset_B)) {
         if (!add_buffer(pool, size_B))
             return (struct qn_span){0};
         offset_B = 0;

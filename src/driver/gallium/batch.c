@@ -82,7 +82,7 @@ static struct qn_batch *find_or_open(struct qn_context *context, const struct qn
 
 struct qn_batch *qn_batch_current(struct qn_context *context)
 {
-    if (QN_LIKELY(context->batch))
+    if (likely(context->batch))
         return context->batch;
 
     const struct qn_target target = qn_describe_target(&context->framebuffer);

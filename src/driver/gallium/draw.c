@@ -193,7 +193,7 @@ static void record_draw(struct qn_batch *batch, enum mesa_prim mode, const struc
 /* Samples do not affect each other, so each may have all its primitives in turn. */
 static void record_samples(struct qn_batch *batch, enum mesa_prim mode, const struct qn_draw *draw)
 {
-    if (QN_LIKELY(qn_shading_rate(batch) != QN_SHADES_ONE_SAMPLE)) {
+    if (likely(qn_shading_rate(batch) != QN_SHADES_ONE_SAMPLE)) {
         record_draw(batch, mode, draw);
         return;
     }
@@ -214,7 +214,7 @@ void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *d
     struct pipe_context *pipe = &batch->context->base;
     struct qn_rasterizer *both_faces = batch->context->rasterizer;
     draw->primitive = primitives[mode];
-    if (QN_LIKELY(!both_faces->faces) || u_reduced_prim(mode) != MESA_PRIM_TRIANGLES) {
+    if (likely(!both_faces->faces) || u_reduced_prim(mode) != MESA_PRIM_TRIANGLES) {
         record_samples(batch, mode, draw);
         return;
     }
@@ -284,9 +284,9 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
         return;
 
     bool is_plain = needs_no_kernels(context, info->mode);
-    if (QN_UNLIKELY(qn_draw_is_outlined(context, info->mode))) {
+    if (unlikely(qn_draw_is_outlined(context, info->mode))) {
         qn_draw_outlines(context, info, NULL, &range);
-    } else if (QN_LIKELY(is_plain && is_native(context, info->mode))) {
+    } else if (likely(is_plain && is_native(context, info->mode))) {
         rasterise(context, info, NULL, &range);
     } else if (is_plain && converts_on_cpu(context, info->mode)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,

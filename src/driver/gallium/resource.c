@@ -1,8 +1,8 @@
 /* Lays resources out, and gives them memory. */
 #include "driver/gallium/resource.h"
 
-#include "frontend/sw_winsys.h"
 #include "driver/gallium/formats.h"
+#include "frontend/sw_winsys.h"
 #include "hw/platform.h"
 #include "renderonly/renderonly.h"
 #include "util/u_inlines.h"
@@ -12,7 +12,7 @@ static bool lay_out_plane(struct qn_resource *resource, struct qn_plane *plane,
 {
     if (qn_layout_init(&plane->layout, shape))
         return false;
-    plane->offset_B = qn_align(resource->size_B, QN_HW_PAGE_SIZE_B);
+    plane->offset_B = align64(resource->size_B, QN_HW_PAGE_SIZE_B);
     resource->size_B = plane->offset_B + plane->layout.size_B;
     return true;
 }

@@ -126,7 +126,7 @@ struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
                                                enum pipe_format pipe)
 {
     struct qn_format format;
-    if (QN_LIKELY(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
+    if (likely(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
         qn_sampler_needs_added_border(sampler, pipe) || !qn_format_from_pipe(pipe, &format))
         return sampler->descriptor;
 

@@ -1,9 +1,9 @@
 /* Shares images with other processes and with the display controller, on a render node. */
 #include <unistd.h>
 
-#include "drm-uapi/drm_fourcc.h"
 #include "driver/gallium/context.h"
 #include "driver/gallium/resource.h"
+#include "drm-uapi/drm_fourcc.h"
 #include "hw/platform.h"
 #include "renderonly/renderonly.h"
 #include "util/u_resource.h"

@@ -30,7 +30,7 @@ static struct qn_descriptor bind_slot(struct qn_batch *batch, const struct qn_st
         return qn_null_texture_descriptor(zeros, resources->texture_dimensions[slot]);
 
     const struct qn_descriptor descriptor = bind_view(batch, view);
-    if (QN_LIKELY(!(resources->unswizzled_textures & BITFIELD_BIT(slot))))
+    if (likely(!(resources->unswizzled_textures & BITFIELD_BIT(slot))))
         return descriptor;
     struct qn_image_view unswizzled = view->view;
     qn_format_from_pipe(view->base.format, &unswizzled.format);

@@ -10,7 +10,7 @@ struct copy {
     uint32_t x_el, y_el, width_el, height_el;
 };
 
-static QN_ALWAYS_INLINE void move(uint8_t *image, uint8_t *plain, size_t size_B, bool to_image)
+static ALWAYS_INLINE void move(uint8_t *image, uint8_t *plain, size_t size_B, bool to_image)
 {
     if (to_image)
         memcpy(image, plain, size_B);
@@ -19,8 +19,8 @@ static QN_ALWAYS_INLINE void move(uint8_t *image, uint8_t *plain, size_t size_B,
 }
 
 /* Copies one row, or with `pair` an even row and the next, which then share their quads. */
-static QN_ALWAYS_INLINE void copy_rows(const struct copy *copy, uint32_t row, bool pair,
-                                       size_t element_B, bool to_image)
+static ALWAYS_INLINE void copy_rows(const struct copy *copy, uint32_t row, bool pair,
+                                    size_t element_B, bool to_image)
 {
     const size_t stride_B = copy->row_stride_B;
     const size_t mask = qn_column_mask(copy->tiles);
@@ -46,7 +46,7 @@ static QN_ALWAYS_INLINE void copy_rows(const struct copy *copy, uint32_t row, bo
     }
 }
 
-static QN_ALWAYS_INLINE void copy_sized(const struct copy *copy, size_t element_B, bool to_image)
+static ALWAYS_INLINE void copy_sized(const struct copy *copy, size_t element_B, bool to_image)
 {
     bool has_quads = copy->tiles->log2_tile_height_el > 0;
 
@@ -58,7 +58,7 @@ static QN_ALWAYS_INLINE void copy_sized(const struct copy *copy, size_t element_
     }
 }
 
-static QN_ALWAYS_INLINE void copy_tiled(const struct copy *copy, size_t element_B, bool to_image)
+static ALWAYS_INLINE void copy_tiled(const struct copy *copy, size_t element_B, bool to_image)
 {
     if (element_B == 1)
         copy_sized(copy, 1, to_image);
@@ -74,9 +74,9 @@ static QN_ALWAYS_INLINE void copy_tiled(const struct copy *copy, size_t element_
         copy_sized(copy, element_B, to_image);
 }
 
-static QN_ALWAYS_INLINE void copy_region(const struct qn_layout *layout, uint8_t *image,
-                                         const struct qn_image_region *region, uint8_t *rows,
-                                         size_t row_stride_B, bool to_image)
+static ALWAYS_INLINE void copy_region(const struct qn_layout *layout, uint8_t *image,
+                                      const struct qn_image_region *region, uint8_t *rows,
+                                      size_t row_stride_B, bool to_image)
 {
     assert(region->level < layout->shape.levels && region->layer < layout->shape.layers);
     const struct copy copy = {
@@ -86,8 +86,8 @@ static QN_ALWAYS_INLINE void copy_region(const struct qn_layout *layout, uint8_t
         .row_stride_B = row_stride_B,
         .x_el = region->x_px / layout->block_width_px,
         .y_el = region->y_px / layout->block_height_px,
-        .width_el = QN_DIV_ROUND_UP(region->width_px, layout->block_width_px),
-        .height_el = QN_DIV_ROUND_UP(region->height_px, layout->block_height_px),
+        .width_el = DIV_ROUND_UP(region->width_px, layout->block_width_px),
+        .height_el = DIV_ROUND_UP(region->height_px, layout->block_height_px),
     };
 
     if (!layout->shape.linear) {

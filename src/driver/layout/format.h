@@ -3,8 +3,8 @@
  * qn_hw_channels_info() gives a code's size, block shape and allowed number types. */
 #pragma once
 
-#include "base/macros.h"
 #include "hw/images.h"
+#include "util/u_math.h"
 
 struct qn_format {
     enum qn_hw_channels channels;

@@ -21,8 +21,8 @@ static uint32_t next_power_of_two(uint32_t value)
 
 static unsigned chain_levels(const struct qn_image_shape *shape)
 {
-    uint32_t size = QN_MAX(shape->width_px, shape->height_px);
-    return floor_log2(shape->is_3d ? QN_MAX(size, shape->layers) : size) + 1;
+    uint32_t size = MAX2(shape->width_px, shape->height_px);
+    return floor_log2(shape->is_3d ? MAX2(size, shape->layers) : size) + 1;
 }
 
 static const char *check_shape(const struct qn_image_shape *shape)
@@ -53,7 +53,7 @@ static const char *check_shape(const struct qn_image_shape *shape)
 
 static uint32_t level_width_el(const struct qn_layout *layout, unsigned level)
 {
-    return QN_DIV_ROUND_UP(qn_minify(layout->shape.width_px, level), layout->block_width_px);
+    return DIV_ROUND_UP(qn_minify(layout->shape.width_px, level), layout->block_width_px);
 }
 
 static const char *init_linear(struct qn_layout *layout)
@@ -62,7 +62,7 @@ static const char *init_linear(struct qn_layout *layout)
     uint32_t row_B = level_width_el(layout, 0) * layout->element_B;
 
     if (!shape->stride_B)
-        shape->stride_B = (uint32_t)qn_align(row_B, QN_HW_LEVEL_ALIGN_B);
+        shape->stride_B = (uint32_t)align64(row_B, QN_HW_LEVEL_ALIGN_B);
     if (shape->stride_B < row_B || shape->stride_B > QN_HW_MAX_LINEAR_STRIDE_B)
         return "the stride is shorter than a row, or too long";
     if (shape->stride_B % QN_HW_LINEAR_ALIGN_B)
@@ -82,14 +82,14 @@ struct tree {
 
 static uint32_t minify_blocks(uint32_t size_el, uint32_t block_px, unsigned level)
 {
-    return QN_DIV_ROUND_UP(qn_minify(size_el * block_px, level), block_px);
+    return DIV_ROUND_UP(qn_minify(size_el * block_px, level), block_px);
 }
 
 static struct tree measure_tree(const struct qn_layout *layout)
 {
     struct tree tree = {
         .width_el = level_width_el(layout, 0),
-        .height_el = QN_DIV_ROUND_UP(layout->shape.height_px, layout->block_height_px),
+        .height_el = DIV_ROUND_UP(layout->shape.height_px, layout->block_height_px),
         .page_tile = qn_hw_page_tile_info(layout->element_B),
         .has_blocks = layout->block_height_px > 1,
     };
@@ -105,8 +105,8 @@ static struct tree measure_tree(const struct qn_layout *layout)
 /* Both of these fill in the level's tiles and return its size. */
 static uint64_t cut_large_level(struct qn_layout *layout, const struct tree *tree, unsigned level)
 {
-    uint32_t columns = QN_DIV_ROUND_UP(tree->width_el, tree->page_tile->width_el);
-    uint32_t rows = QN_DIV_ROUND_UP(tree->height_el, tree->page_tile->height_el);
+    uint32_t columns = DIV_ROUND_UP(tree->width_el, tree->page_tile->width_el);
+    uint32_t rows = DIV_ROUND_UP(tree->height_el, tree->page_tile->height_el);
     uint32_t extra_column = columns % (1u << level) != 0;
     uint32_t extra_row = rows % (1u << level) != 0;
     uint32_t pitch_el = level_width_el(layout, level) + (tree->has_blocks ? extra_column : 0);
@@ -114,7 +114,7 @@ static uint64_t cut_large_level(struct qn_layout *layout, const struct tree *tre
     struct qn_level_layout *out = &layout->levels[level];
     out->log2_tile_width_el = (uint8_t)floor_log2(tree->page_tile->width_el);
     out->log2_tile_height_el = (uint8_t)floor_log2(tree->page_tile->height_el);
-    out->tiles_per_row = QN_DIV_ROUND_UP(pitch_el, tree->page_tile->width_el);
+    out->tiles_per_row = DIV_ROUND_UP(pitch_el, tree->page_tile->width_el);
 
     uint32_t tiles = (columns * rows >> 2 * level) + extra_column * (rows >> level) +
                      extra_row * (columns >> level) + extra_column * extra_row;
@@ -129,14 +129,13 @@ static uint64_t cut_small_level(struct qn_layout *layout, const struct tree *tre
     uint32_t height_el =
         qn_minify(next_power_of_two(qn_minify(tree->height_el, rounded_at)), level - rounded_at);
     uint32_t shorter_el = tree->has_blocks
-                              ? QN_MIN(width_el, height_el)
-                              : qn_minify(QN_MIN(tree->width_el, tree->height_el), level);
+                              ? MIN2(width_el, height_el)
+                              : qn_minify(MIN2(tree->width_el, tree->height_el), level);
 
     struct qn_level_layout *out = &layout->levels[level];
     out->log2_tile_width_el = out->log2_tile_height_el = (uint8_t)ceil_log2(shorter_el);
-    out->tiles_per_row =
-        QN_DIV_ROUND_UP(level_width_el(layout, level), next_power_of_two(shorter_el));
-    return qn_align((uint64_t)width_el * height_el * layout->element_B, QN_HW_LEVEL_ALIGN_B);
+    out->tiles_per_row = DIV_ROUND_UP(level_width_el(layout, level), next_power_of_two(shorter_el));
+    return align64((uint64_t)width_el * height_el * layout->element_B, QN_HW_LEVEL_ALIGN_B);
 }
 
 static void init_tiled(struct qn_layout *layout)
@@ -157,7 +156,7 @@ static void init_tiled(struct qn_layout *layout)
     shape->stride_B = 0;
     layout->page_aligned_layers = shape->layers > 1 && !shape->packed_layers;
     layout->layer_stride_B =
-        layout->page_aligned_layers ? qn_align(offset_B, QN_HW_PAGE_TILE_B) : offset_B;
+        layout->page_aligned_layers ? align64(offset_B, QN_HW_PAGE_TILE_B) : offset_B;
     layout->size_B = layout->layer_stride_B * shape->layers;
 }
 

@@ -40,7 +40,7 @@ const char *qn_layout_init(struct qn_layout *layout, const struct qn_image_shape
 
 static inline uint32_t qn_minify(uint32_t size, unsigned level)
 {
-    return QN_MAX(size >> level, 1u);
+    return MAX2(size >> level, 1u);
 }
 
 static inline uint64_t qn_layout_offset_B(const struct qn_layout *layout, unsigned level,

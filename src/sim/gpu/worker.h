@@ -4,8 +4,8 @@
 #include "base/cpu.h"
 #include "sim/gpu/arena.h"
 #include "sim/gpu/gpu.h"
-#include "sim/image/image.h"
 #include "sim/gpu/pool.h"
+#include "sim/image/image.h"
 
 struct qn_binner;
 struct qn_tile;

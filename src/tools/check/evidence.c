@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tools/check/check.h"
 #include "driver/device/kernel.h"
+#include "tools/check/check.h"
 #include "tools/trace/file.h"
 #include "tools/trace/reduce.h"
 #include "tools/trace/replay.h"

@@ -6,10 +6,10 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include "tools/check/check.h"
 #include "driver/commands/descriptors.h"
 #include "driver/commands/render.h"
 #include "isa/check.h"
+#include "tools/check/check.h"
 #include "tools/trace/trace.h"
 
 /* What a thread, a vertex or a fragment takes or gives. */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/check/check.h"
 #include "sim/alter.h"
+#include "tools/check/check.h"
 #include "tools/trace/recorder.h"
 
 /* The simulator reads the variable whenever a client opens it. */

@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "sim/alter.h"
 #include "tools/cli/check_report.h"
 #include "tools/cli/driver.h"
 #include "tools/cli/progress.h"
-#include "sim/alter.h"
 #include "tools/trace/trace.h"
 
 extern const struct qn_cli_command qn_cmd_check;

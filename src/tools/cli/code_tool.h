@@ -1,8 +1,8 @@
 /* What `quince asm` and `quince disasm` share: their options, their input and the hazard check. */
 #pragma once
 
-#include "tools/cli/cli.h"
 #include "isa/check.h"
+#include "tools/cli/cli.h"
 
 enum qn_code_format {
     QN_CODE_AUTO,

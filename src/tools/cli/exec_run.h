@@ -1,8 +1,8 @@
 /* Runs a case of `quince exec` as an ordinary compute submission. */
 #pragma once
 
-#include "tools/cli/exec_case.h"
 #include "driver/commands/code.h"
+#include "tools/cli/exec_case.h"
 
 struct qn_case_runner {
     struct qn_device *device;

@@ -1,7 +1,7 @@
 /* Makes a compute shader a case for `quince exec`, in which every buffer has a slot of its own. */
-#include "tools/compile/tool.h"
 #include "hw/platform.h"
 #include "nir_builder.h"
+#include "tools/compile/tool.h"
 
 #define LARGEST_DEFAULT_BUFFER_B (16 << 20)
 

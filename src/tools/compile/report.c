@@ -1,6 +1,6 @@
 /* Writes a compiled shader as assembly, bytes, statistics or JSON. */
-#include "tools/compile/tool.h"
 #include "isa/text.h"
+#include "tools/compile/tool.h"
 
 #define HEX_BYTES_PER_LINE 16
 

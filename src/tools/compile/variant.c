@@ -1,8 +1,8 @@
 /* Compiles a shader that has no pipeline round it, with the most ordinary state in its place. */
 #include <time.h>
 
-#include "tools/compile/tool.h"
 #include "nir_builder.h"
+#include "tools/compile/tool.h"
 #include "util/blend.h"
 
 struct interface {

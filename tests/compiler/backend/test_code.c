@@ -1,10 +1,10 @@
 /* What must be true of all emitted code, over the shaders in QUINCE_SHADERS and random programs. */
 #include <glob.h>
 
-#include "tools/compile/tool.h"
 #include "isa/check.h"
 #include "random/random_program.h"
 #include "support/test.h"
+#include "tools/compile/tool.h"
 #include "util/os_file.h"
 
 #define RANDOM_PROGRAMS 20

@@ -65,7 +65,8 @@ KERNEL_TEST(a_store_does_not_overtake_a_load)
     nir_def *old = kernel_load(k, 0);
 
     kernel_store(k, 0, k->lane);
-    nir_global_atomic_agx(b, 32, k->table_address, k->lane, old, .atomic_op = nir_atomic_op_iadd);
+    nir_global_atomic_quince(b, 32, k->table_address, k->lane, old,
+                             .atomic_op = nir_atomic_op_iadd);
     expect_between_accesses(k, "wait");
 }
 
@@ -129,13 +130,14 @@ KERNEL_TEST(atomics_keep_the_operands_that_they_destroy)
 {
     nir_def *seven = nir_imm_int(b, 7), *data = nir_iadd_imm(b, k->lane, 100);
 
-    nir_global_atomic_agx(b, 32, k->table_address, k->lane, seven, .atomic_op = nir_atomic_op_iadd);
+    nir_global_atomic_quince(b, 32, k->table_address, k->lane, seven,
+                             .atomic_op = nir_atomic_op_iadd);
     kernel_store(k, 1,
-                 nir_global_atomic_swap_agx(b, 32, k->table_address, k->lane, seven, data,
-                                            .atomic_op = nir_atomic_op_cmpxchg));
+                 nir_global_atomic_swap_quince(b, 32, k->table_address, k->lane, seven, data,
+                                               .atomic_op = nir_atomic_op_cmpxchg));
     kernel_store(k, 2,
-                 nir_global_atomic_agx(b, 32, k->table_address, k->lane, data,
-                                       .atomic_op = nir_atomic_op_iadd));
+                 nir_global_atomic_quince(b, 32, k->table_address, k->lane, data,
+                                          .atomic_op = nir_atomic_op_iadd));
     kernel_run(k);
     expect_row(k, 0, 2 * (lane + 100));
     expect_row(k, 1, 7);
@@ -271,7 +273,8 @@ static void too_many_vertex_outputs_are_refused(void **state)
 
     (void)state;
     for (unsigned word = 0; word < 129; word++)
-        qn_nir_store_output_word(&k->builder, word, nir_imm_int(&k->builder, (int)word));
+        nir_store_output_word_quince(&k->builder, nir_imm_int(&k->builder, (int)word),
+                                     .base = word);
     expect_refusal(k, "take 129 words");
 }
 

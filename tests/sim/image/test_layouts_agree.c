@@ -1,6 +1,6 @@
 /* The simulator and the driver, which lay images out separately, agree on seeded random shapes. */
-#include "fixture.h"
 #include "driver/layout/layout.h"
+#include "fixture.h"
 #include "sim/image/view.h"
 
 #define SHAPES 20000

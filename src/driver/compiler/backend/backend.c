@@ -51,7 +51,7 @@ static void blame(struct qn_ir *ir, const char *pass)
 
 static void run_passes(struct qn_ir *ir, void *mem_ctx, bool validate, struct qn_machine_code *code)
 {
-    for (unsigned i = 0; i < QN_ARRAY_SIZE(passes) && !ir->error; i++) {
+    for (unsigned i = 0; i < ARRAY_SIZE(passes) && !ir->error; i++) {
         passes[i].run(ir);
         if (validate && passes[i].validate && !ir->error) {
             passes[i].validate(ir);
@@ -78,7 +78,7 @@ static void compile_function(void *mem_ctx, nir_function *function,
         ir->register_limit = QN_MIN_REGISTERS;
     run_passes(ir, mem_ctx, should_validate(options), code);
 
-    unsigned frame_size_B = (unsigned)qn_align((uint64_t)ir->frame_words * 4, FRAME_ALIGN_B);
+    unsigned frame_size_B = (unsigned)align64((uint64_t)ir->frame_words * 4, FRAME_ALIGN_B);
 
     if (code == &result->preamble) {
         result->preamble_spills = frame_size_B;

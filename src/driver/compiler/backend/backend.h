@@ -8,16 +8,14 @@
  * ALU operations (the back end folds modifiers, saturates, constants and comparisons itself, and
  * masks shift amounts):
  *   float    fadd fsub fmul ffma fneg fabs fsat fmin fmax ffloor fceil ftrunc fround_even frcp
- *            frsq fsqrt fexp2 flog2, and fsin_agx (quarter turns; the source must be in [-1, 1])
+ *            frsq fsqrt fexp2 flog2, and fsin_quince (quarter turns; the source must be in [-1, 1])
  *   integer  iadd isub ineg iabs imul imad imul_high umul_high iadd_sat uadd_sat isub_sat usub_sat
  *            imin imax umin umax iand ior ixor inot ishl ishr ushr bit_count ufind_msb
- *            bitfield_reverse; extract_{u,i}{8,16}; ubfe, ubitfield_extract and extr_agx with a
- *            constant width
- *   compare  flt fge feq fneu ilt ige ult uge ieq ine bcsel
- *   convert  i2f32 u2f32 f2i32 f2u32 b2f32 b2i32 b2b1 b2b32 fquantize2f16
- *   pack     pack_half_2x16_split unpack_half_2x16_split_{x,y}, pack_{u,s}norm_{2x16,4x8} and
- *            unpack_{u,s}norm_{2x16,4x8}
- *   address  64-bit iadd, bcsel, u2u64, u2u32, pack_64_2x32[_split], unpack_64_2x32[_split_{x,y}]
+ *            bitfield_reverse; extract_{u,i}{8,16}; ubfe, ubitfield_extract and extract_quince with
+ * a constant width compare  flt fge feq fneu ilt ige ult uge ieq ine bcsel convert  i2f32 u2f32
+ * f2i32 f2u32 b2f32 b2i32 b2b1 b2b32 fquantize2f16 pack     pack_half_2x16_split
+ * unpack_half_2x16_split_{x,y}, pack_{u,s}norm_{2x16,4x8} and unpack_{u,s}norm_{2x16,4x8} address
+ * 64-bit iadd, bcsel, u2u64, u2u32, pack_64_2x32[_split], unpack_64_2x32[_split_{x,y}]
  *
  * Intrinsics, besides the hardware operations of hw_ops.h:
  *   load_preamble, store_preamble   Uniform words; the base counts 32-bit words. Roots are read
@@ -25,13 +23,13 @@
  *   load_scratch, store_scratch     The offset counts 32-bit words and must be inside
  *                                   nir->scratch_size, which counts bytes.
  *   load_shared, store_shared, shared_atomic[_swap]     32-bit components at byte offsets.
- *   global_atomic[_swap]_agx        A 64-bit base and an index of 32-bit words.
+ *   global_atomic[_swap]_quince        A 64-bit base and an index of 32-bit words.
  *   barrier, ddx*, ddy*
  *   ballot (32 bits), shuffle, shuffle_xor, read_invocation, 32-bit integer reduce (whole group),
  *   exclusive_scan and inclusive_scan of iadd
- *   load_vertex_id (with the base), load_instance_id (without), load_layer_id, load_back_face_agx,
- *   load_workgroup_id, load_workgroup_size, load_global_invocation_id, load_local_invocation_id,
- *   load_local_invocation_index, load_subgroup_invocation, load_subgroup_id
+ *   load_vertex_id (with the base), load_instance_id (without), load_layer_id,
+ * load_back_facing_quince, load_workgroup_id, load_workgroup_size, load_global_invocation_id,
+ * load_local_invocation_id, load_local_invocation_index, load_subgroup_invocation, load_subgroup_id
  *
  * The back end emits the whole stage contract: the entry read of the coverage, every acquire and
  * release, and the stop.

@@ -62,7 +62,7 @@ static void count(struct qn_code_stats *stats, struct qn_ir_instr *instr)
     stats->fills += instr->op == QN_OP_FILL;
     stats->loops += instr->op == QN_IR_LOOP_LABEL;
     qn_foreach_value_dest(dest, instr)
-        stats->registers = QN_MAX(stats->registers, dest->reg + 1u);
+        stats->registers = MAX2(stats->registers, dest->reg + 1u);
 }
 
 /* Every load but the last in the text says that another follows. */

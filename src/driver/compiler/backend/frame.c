@@ -40,7 +40,7 @@ static void measure_slots(struct qn_ir *ir, struct slot *slots)
             unsigned top = block_starts[block->index + 1];
 
             if (slots[i].first < top && slots[i].last > top)
-                slots[i].last = QN_MAX(slots[i].last, block_starts[block->merge_index]);
+                slots[i].last = MAX2(slots[i].last, block_starts[block->merge_index]);
         }
     }
 }
@@ -63,7 +63,7 @@ static void place_spills(struct qn_ir *ir)
                 slot->word++;
             taken_until[slot->word] = slot->last;
             slot->placed = true;
-            ir->frame_words = QN_MAX(ir->frame_words, first_word + slot->word + 1);
+            ir->frame_words = MAX2(ir->frame_words, first_word + slot->word + 1);
         }
         (instr->op == QN_OP_SAVE ? instr->dest : instr->src)->value = first_word + slot->word;
     }

@@ -1,7 +1,7 @@
-/* Builds NIR for the hardware operations that NIR has no name for.
+/* The hardware operations that NIR has no name for.
  *
- * Quince adds no intrinsics to Mesa, so each operation rides on an existing one with the right
- * sources and side effects. Only hw_ops.c and instruction selection know which. Every value here
+ * Each is an intrinsic or an opcode whose name ends in `_quince`, which a patch in mesa/patches
+ * adds to NIR. This header says what they do, and builds those that take several steps. Every value
  * has 32 bits unless it is said to be an address.
  */
 #pragma once
@@ -39,37 +39,43 @@ void qn_nir_set_texture_words(nir_builder *b, nir_tex_instr *tex, unsigned mode,
 /* Face selection for a direction: (sc / 2, tc / 2, largest magnitude, integer face). */
 nir_def *qn_nir_cube(nir_builder *b, nir_def *direction);
 
-/* Vertex outputs ---------------------------------------------------------------------------- */
+/* A texture instruction's backend_flags. */
+union qn_texture_flags {
+    struct {
+        unsigned mode : 16;
+        signed offset_x : 4;
+        signed offset_y : 4;
+        signed offset_z : 4;
+        unsigned word_count : 4;
+    };
+    uint32_t packed;
+};
 
-/* Writes one output word. Each is written once, outside control flow. */
-void qn_nir_store_output_word(nir_builder *b, unsigned word, nir_def *value);
+/* Vertex outputs ------------------------------------------------------------------------------
+ *
+ * store_output_word   Writes output word `base`. Each is written once, outside control flow.
+ */
 
-/* Fragment inputs --------------------------------------------------------------------------- */
-
-/* The integer pixel position, a vec2. */
-nir_def *qn_nir_pixel(nir_builder *b);
-
-/* The unmodified coverage register. */
-nir_def *qn_nir_coverage(nir_builder *b);
-
-/* Positions to interpolate at. */
-nir_def *qn_nir_centroid_position(nir_builder *b);
-nir_def *qn_nir_sample_position(nir_builder *b, nir_def *sample);
+/* Fragment inputs -----------------------------------------------------------------------------
+ *
+ * load_pixel          The integer pixel position.
+ * load_coverage       The coverage register as it is at entry.
+ * load_back_facing    Whether the primitive faces away.
+ * centroid_position   A position to interpolate at, given the coverage.
+ * sample_position     The same, given a sample's number.
+ * project             Corrects a value interpolated from coefficient `base` for perspective. Its
+ *                     second source is 1 / coefficient 0.
+ * load_coefficient    The three words (A, B, C) of coefficient `base`. A flat input is in C.
+ */
 
 /* Evaluates a coefficient at a position, or at the pixel centre if that is NULL. */
 nir_def *qn_nir_interpolate(nir_builder *b, unsigned coefficient, nir_def *position);
 
-/* Perspective correction of a value interpolated from `coefficient`; w is 1 / coefficient 0. */
-nir_def *qn_nir_project(nir_builder *b, unsigned coefficient, nir_def *value, nir_def *w);
-
-/* The three words (A, B, C) of a coefficient. A flat input is in C. */
-nir_def *qn_nir_load_coefficient(nir_builder *b, unsigned coefficient);
-
-/* The tile buffer --------------------------------------------------------------------------- */
-
-/* One raw word of the lane's pixel. A load names one sample, a store any set of them. */
-nir_def *qn_nir_load_tile(nir_builder *b, unsigned word, nir_def *sample_mask);
-void qn_nir_store_tile(nir_builder *b, unsigned word, nir_def *sample_mask, nir_def *value);
+/* The tile buffer -----------------------------------------------------------------------------
+ *
+ * load_tile, store_tile   Raw word `base` of the lane's pixel. The last source is a sample mask: a
+ *                         load names one sample, a store any set of them.
+ */
 
 /* Exports one attachment of the tile, which makes the shader an end-of-tile program. A NULL word
  * is left unwritten. Mode and format are the instruction's field values.
@@ -77,13 +83,24 @@ void qn_nir_store_tile(nir_builder *b, unsigned word, nir_def *sample_mask, nir_
 void qn_nir_export_tile(nir_builder *b, unsigned image, unsigned mode, unsigned format,
                         nir_def *const words[4]);
 
-/* Kills and tests, each given a finished control word ---------------------------------------- */
+union qn_export_flags {
+    struct {
+        unsigned mode : 12;
+        unsigned format : 20;
+    };
+    uint32_t packed;
+};
 
-/* Allowed anywhere. */
-void qn_nir_kill_samples(nir_builder *b, nir_def *control);
+/* Kills and tests, each given a finished control word -----------------------------------------
+ *
+ * kill_samples        Allowed anywhere.
+ */
 
-/* Runs the depth and stencil tests; outside control flow, or in a loop over the samples. */
-void qn_nir_test_samples(nir_builder *b, nir_def *control);
+/* Runs the depth and stencil tests; outside control flow, or in a loop over the samples. `depth` is
+ * NULL for the interpolated one, and `stencil` says that the control word has a reference. */
+void qn_nir_test_samples(nir_builder *b, nir_def *control, nir_def *depth, bool stencil);
 
-/* The same with a depth (or NULL), and with a stencil reference in the control word or not. */
-void qn_nir_test_samples_with(nir_builder *b, nir_def *control, nir_def *depth, bool stencil);
+enum qn_zs_outputs {
+    QN_WRITES_DEPTH = 1 << 0,
+    QN_WRITES_STENCIL = 1 << 1,
+};

@@ -8,12 +8,12 @@
 
 #include <stdio.h>
 
-#include "base/macros.h"
 #include "driver/compiler/backend/backend.h"
 #include "isa/isa.h"
 #include "isa/program.h"
 #include "util/list.h"
 #include "util/ralloc.h"
+#include "util/u_math.h"
 
 #define QN_NO_VALUE 0
 #define QN_MAX_DESTS 4
@@ -171,7 +171,7 @@ static inline struct qn_ref qn_const(uint32_t bits)
 
 static inline struct qn_ref qn_const_float(float value)
 {
-    return qn_const(qn_float_bits(value));
+    return qn_const(fui(value));
 }
 
 static inline struct qn_ref qn_part_of(struct qn_ref ref, enum qn_part part)
@@ -208,7 +208,7 @@ void *qn_ir_alloc(struct qn_ir *ir, size_t count, size_t size_B);
 void *qn_ir_grow(struct qn_ir *ir, void *array, unsigned count, size_t size_B);
 
 /* Records why compilation fails. The first reason stays. */
-void qn_ir_fail(struct qn_ir *ir, const char *format, ...) QN_PRINTF(2, 3);
+void qn_ir_fail(struct qn_ir *ir, const char *format, ...) PRINTFLIKE(2, 3);
 
 struct qn_block *qn_add_block(struct qn_ir *ir);
 void qn_add_edge(struct qn_ir *ir, struct qn_block *from, struct qn_block *to);

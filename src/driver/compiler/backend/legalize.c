@@ -120,14 +120,14 @@ static void place_signs(struct qn_ir_instr *instr)
 /* Selected values are raw bits, unless only floats can be written so. */
 static void choose_selection(struct qn_ir_instr *instr)
 {
-    const uint32_t smallest_float = qn_float_bits(0x1p-126f);
+    const uint32_t smallest_float = fui(0x1p-126f);
     const struct qn_ref *src = instr->src;
 
     if (instr->op == QN_OP_MINMAX && is_float_comparison(instr)) {
         instr->hw.int_select = !is_inline(&src[0]) && !is_inline(&src[1]) && !src[1].neg;
     } else if (instr->op == QN_OP_CSEL) {
         instr->hw.int_select = !is_inline(&src[2]) || !is_inline(&src[3]) ||
-                               QN_MAX(src[2].value, src[3].value) < smallest_float;
+                               MAX2(src[2].value, src[3].value) < smallest_float;
     }
 }
 
@@ -208,7 +208,7 @@ bool qn_can_legalize(const struct qn_ir_instr *instr)
 
 static struct qn_ir_instr *find_copy(const struct copies *copies, const struct qn_ref *src)
 {
-    for (unsigned i = 0; i < QN_MIN(copies->count, RECENT_COPIES); i++) {
+    for (unsigned i = 0; i < MIN2(copies->count, RECENT_COPIES); i++) {
         const struct qn_ref *copied = copies->recent[i]->src;
 
         if (copied->file == src->file && copied->value == src->value)

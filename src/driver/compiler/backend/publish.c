@@ -47,7 +47,7 @@ static void publish(struct publisher *p, struct qn_cursor at, const struct qn_ir
     struct qn_ref value = *src, dest = qn_ref_to(QN_FILE_PUB, word);
 
     qn_set_src(src, dest);
-    p->ir->publication_words = QN_MAX(p->ir->publication_words, word + 1);
+    p->ir->publication_words = MAX2(p->ir->publication_words, word + 1);
     if (value.file == QN_FILE_NONE)
         return;
     if (reader->op == QN_OP_ZS) {
@@ -63,7 +63,7 @@ static void publish(struct publisher *p, struct qn_cursor at, const struct qn_ir
 static unsigned allocate_parameters(struct publisher *p, unsigned count)
 {
     for (unsigned first = 0; first + count <= p->parameter_limit;
-         first += QN_MIN(count, LARGEST_ALIGNMENT)) {
+         first += MIN2(count, LARGEST_ALIGNMENT)) {
         if (!(p->busy & qn_reg_range(first, count)))
             return first;
     }
@@ -136,8 +136,7 @@ void qn_publish(struct qn_ir *ir)
 
     qn_foreach_instr_in(instr, ir)
         outputs += instr->op == QN_OP_VARY;
-    p.parameter_limit =
-        QN_MIN(PARAMETER_WORDS, QN_NUM_PUB_WORDS - QN_MIN(outputs, QN_NUM_PUB_WORDS));
+    p.parameter_limit = MIN2(PARAMETER_WORDS, QN_NUM_PUB_WORDS - MIN2(outputs, QN_NUM_PUB_WORDS));
 
     qn_foreach_instr_in(instr, ir) {
         free_finished_samples(&p, instr);

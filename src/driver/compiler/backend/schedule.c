@@ -102,7 +102,7 @@ static void step_back(struct scheduler *s, struct qn_ir_instr *instr)
         s->pressure += !is_live(s, src);
         s->live_in_walk[src->value] = s->walk;
     }
-    s->peak = QN_MAX(s->peak, s->pressure);
+    s->peak = MAX2(s->peak, s->pressure);
 }
 
 static void start_at_bottom(struct scheduler *s)
@@ -193,7 +193,7 @@ static void schedule_block(struct scheduler *s)
 
     if (any_asynchronous) {
         list_schedule(s, plenty);
-        if (s->peak <= QN_MAX(best_peak, enough)) {
+        if (s->peak <= MAX2(best_peak, enough)) {
             best_peak = s->peak;
             apply_order(s);
         }
@@ -210,7 +210,7 @@ void qn_schedule(struct qn_ir *ir)
     unsigned longest = 0;
 
     qn_foreach_block(block, ir)
-        longest = QN_MAX(longest, (unsigned)list_length(&block->instrs));
+        longest = MAX2(longest, (unsigned)list_length(&block->instrs));
     qn_compute_liveness(ir);
 
     struct scheduler s = {

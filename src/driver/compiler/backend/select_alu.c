@@ -125,7 +125,7 @@ static struct qn_ref select_float(struct qn_selector *s, nir_op op, const struct
         return QN_VALUE(s, QN_OP_RSQRT, src[0]);
     case nir_op_fsqrt:
         return QN_VALUE(s, QN_OP_FMUL, src[0], QN_VALUE(s, QN_OP_SQRTFAC, src[0]));
-    case nir_op_fsin_agx:
+    case nir_op_fsin_quince:
         return QN_VALUE(s, QN_OP_FMUL, src[0], QN_VALUE(s, QN_OP_SINFAC, src[0]));
     case nir_op_fexp2:
         return QN_VALUE(s, QN_OP_EXP2, src[0]);
@@ -386,7 +386,7 @@ static bool select_scalar(struct qn_selector *s, const nir_alu_instr *alu, struc
 
     struct qn_ref result = qn_select_bits(s, alu, src);
 
-    for (unsigned i = 0; i < QN_ARRAY_SIZE(families) && result.file == QN_FILE_NONE; i++)
+    for (unsigned i = 0; i < ARRAY_SIZE(families) && result.file == QN_FILE_NONE; i++)
         result = families[i](s, alu->op, src);
     if (result.file != QN_FILE_NONE)
         *out = result;
@@ -406,7 +406,7 @@ void qn_select_alu(struct qn_selector *s, nir_alu_instr *alu)
     }
     /* The low word of each component that is read, in order. */
     for (unsigned i = 0; i < info->num_inputs; i++) {
-        for (unsigned c = 0; c < QN_MAX(info->input_sizes[i], 1u) && count < QN_MAX_SRCS; c++)
+        for (unsigned c = 0; c < MAX2(info->input_sizes[i], 1u) && count < QN_MAX_SRCS; c++)
             src[count++] = source_word(s, alu, i, c, 0);
     }
     if (!select_wide(s, alu, src, out) && !select_scalar(s, alu, src, out)) {

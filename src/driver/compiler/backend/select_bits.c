@@ -193,7 +193,7 @@ struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, st
     case nir_op_ubfe:
     case nir_op_ubitfield_extract:
         return extract_field(s, alu, src);
-    case nir_op_extr_agx:
+    case nir_op_extract_quince:
         return funnel_shift(s, src);
     default:
         return (struct qn_ref){0};

@@ -1,6 +1,6 @@
 /* Selects system values, uniforms, textures, stage inputs and outputs, and subgroup operations.
  * An instruction that reads publication words takes them as plain sources until publish.c. */
-#include "driver/compiler/backend/carriers.h"
+#include "driver/compiler/backend/hw_ops.h"
 #include "driver/compiler/backend/select.h"
 
 static struct qn_ref source(struct qn_selector *s, nir_intrinsic_instr *intr, unsigned i)
@@ -63,7 +63,8 @@ static bool select_system_value(struct qn_selector *s, nir_intrinsic_instr *intr
         {nir_intrinsic_load_vertex_id, QN_SR_VERTEX_ID, QN_WHOLE},
         {nir_intrinsic_load_instance_id, QN_SR_INSTANCE_ID, QN_WHOLE},
         {nir_intrinsic_load_layer_id, QN_SR_LAYER, QN_WHOLE},
-        {nir_intrinsic_load_back_face_agx, QN_SR_BACK_FACING, QN_WHOLE},
+        {nir_intrinsic_load_back_facing_quince, QN_SR_BACK_FACING, QN_WHOLE},
+        {nir_intrinsic_load_pixel_quince, QN_SR_GLOBAL_X, QN_WHOLE},
         {nir_intrinsic_load_workgroup_id, QN_SR_GROUP_X, QN_WHOLE},
         {nir_intrinsic_load_global_invocation_id, QN_SR_GLOBAL_X, QN_WHOLE},
         {nir_intrinsic_load_workgroup_size, QN_SR_GROUP_SIZE_X, QN_LOW_HALF},
@@ -73,7 +74,7 @@ static bool select_system_value(struct qn_selector *s, nir_intrinsic_instr *intr
         {nir_intrinsic_load_subgroup_id, QN_SR_SIMD_GROUP, QN_LOW_HALF},
     };
 
-    for (unsigned i = 0; i < QN_ARRAY_SIZE(values); i++) {
+    for (unsigned i = 0; i < ARRAY_SIZE(values); i++) {
         if (values[i].intrinsic != intr->intrinsic)
             continue;
         read_specials(s, &intr->def, values[i].sr, values[i].part);
@@ -117,7 +118,7 @@ static void select_cube(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
     static const enum qn_cube_result results[] = {QN_CUBE_S, QN_CUBE_T, QN_CUBE_MAJOR};
 
-    for (unsigned c = 0; c < QN_ARRAY_SIZE(results); c++) {
+    for (unsigned c = 0; c < ARRAY_SIZE(results); c++) {
         struct qn_ir_instr *instr =
             QN_BUILD(s->at, QN_OP_CUBE, results[c] == QN_CUBE_MAJOR ? 2 : 1, source(s, intr, 0),
                      source(s, intr, 1), source(s, intr, 2));
@@ -127,46 +128,41 @@ static void select_cube(struct qn_selector *s, nir_intrinsic_instr *intr)
     }
 }
 
-static void select_pure(struct qn_selector *s, nir_intrinsic_instr *intr)
+static bool select_input(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
-    unsigned base = (unsigned)nir_intrinsic_base(intr);
-    enum qn_pure_op op = base & BITFIELD_MASK(QN_PURE_COEFFICIENT_SHIFT);
-    uint16_t coefficient = (uint16_t)(base >> QN_PURE_COEFFICIENT_SHIFT);
+    enum qn_op op = QN_OP_ITER;
 
-    switch (op) {
-    case QN_PURE_CUBE:
+    switch (intr->intrinsic) {
+    case nir_intrinsic_cube_quince:
         select_cube(s, intr);
-        break;
-    case QN_PURE_PIXEL:
-        read_specials(s, &intr->def, QN_SR_GLOBAL_X, QN_WHOLE);
-        break;
-    case QN_PURE_COVERAGE:
+        return true;
+    case nir_intrinsic_load_coverage_quince:
         /* It is read once, at entry, before any kill can change it. */
         if (s->coverage.file == QN_FILE_NONE)
             s->coverage =
                 read_special(qn_after_phis(s->ir, s->blocks[0]), QN_SR_COVERAGE, QN_WHOLE);
         qn_words(s, &intr->def)[0] = s->coverage;
+        return true;
+    case nir_intrinsic_centroid_position_quince:
+    case nir_intrinsic_sample_position_quince:
+        build_result(s, intr, QN_OP_IPOS, 1)->hw.at_sample =
+            intr->intrinsic == nir_intrinsic_sample_position_quince;
+        return true;
+    case nir_intrinsic_interpolate_quince:
+    case nir_intrinsic_interpolate_at_quince:
         break;
-    case QN_PURE_CENTROID_POSITION:
-    case QN_PURE_SAMPLE_POSITION:
-        build_result(s, intr, QN_OP_IPOS, 1)->hw.at_sample = op == QN_PURE_SAMPLE_POSITION;
+    case nir_intrinsic_project_quince:
+        op = QN_OP_FMULPROJ;
         break;
-    case QN_PURE_INTERPOLATE_CENTRE:
-    case QN_PURE_INTERPOLATE_AT:
-        build_result(s, intr, QN_OP_ITER, op == QN_PURE_INTERPOLATE_AT)->hw.coefficient =
-            coefficient;
+    case nir_intrinsic_load_coefficient_quince:
+        op = QN_OP_LDCF;
         break;
-    case QN_PURE_PROJECT:
-        build_result(s, intr, QN_OP_FMULPROJ, 2)->hw.coefficient = coefficient;
-        break;
-    case QN_PURE_LOAD_COEFFICIENT: {
-        struct qn_ir_instr *instr = qn_build(s->at, QN_OP_LDCF, 3, 0, NULL);
-
-        instr->hw.coefficient = coefficient;
-        qn_bind_results(s, &intr->def, 0, instr);
-        break;
+    default:
+        return false;
     }
-    }
+    build_result(s, intr, op, nir_intrinsic_infos[intr->intrinsic].num_srcs)->hw.coefficient =
+        (uint16_t)nir_intrinsic_base(intr);
+    return true;
 }
 
 /* Textures ------------------------------------------------------------------------------------ */
@@ -229,13 +225,13 @@ void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex)
 
 static void select_export(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
-    union qn_export_flags flags = {.packed = (uint32_t)nir_intrinsic_base(intr)};
+    union qn_export_flags flags = {.packed = nir_intrinsic_flags(intr)};
     const unsigned words = 4;
     struct qn_ir_instr *instr =
         build_consumer(s, QN_OP_BLKST, 0, qn_words(s, intr->src[0].ssa), words,
                        BITFIELD_MASK(flags.mode == QN_BLKST_2D ? words - 1 : words));
 
-    qn_set_src(&instr->src[words], qn_const(flags.image));
+    qn_set_src(&instr->src[words], qn_const(nir_intrinsic_base(intr)));
     instr->hw.blkst_mode = (enum qn_blkst_mode)flags.mode;
     instr->hw.blkst_format = (enum qn_blkst_format)flags.format;
     s->ir->kind = QN_PROGRAM_END_OF_TILE;
@@ -243,8 +239,7 @@ static void select_export(struct qn_selector *s, nir_intrinsic_instr *intr)
 
 static void select_test(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
-    unsigned outputs =
-        intr->intrinsic == nir_intrinsic_store_zs_agx ? (unsigned)nir_intrinsic_base(intr) : 0;
+    unsigned outputs = nir_intrinsic_flags(intr);
     struct qn_ref words[2] = {source(s, intr, 0), source(s, intr, 1)};
     bool depth = outputs & QN_WRITES_DEPTH;
 
@@ -267,18 +262,18 @@ static bool select_output(struct qn_selector *s, nir_intrinsic_instr *intr)
     struct qn_ir_instr *instr;
 
     switch (intr->intrinsic) {
-    case nir_intrinsic_store_uvs_agx:
+    case nir_intrinsic_store_output_word_quince:
         if (s->mask_depth)
             qn_ir_fail(s->ir, "a vertex output is written inside control flow");
         instr = QN_BUILD(s->at, QN_OP_VARY, 0, source(s, intr, 0));
-        instr->hw.output = (uint8_t)source(s, intr, 1).value;
+        instr->hw.output = (uint8_t)nir_intrinsic_base(intr);
         return true;
-    case nir_intrinsic_load_local_pixel_agx:
+    case nir_intrinsic_load_tile_quince:
         instr = build_result(s, intr, QN_OP_TLD, 1);
         instr->src[0].part = QN_LOW_HALF;
         instr->hw.tile_word = (uint8_t)nir_intrinsic_base(intr);
         return true;
-    case nir_intrinsic_store_local_pixel_agx:
+    case nir_intrinsic_store_tile_quince:
         instr = QN_BUILD(s->at, QN_OP_TST, 0, source(s, intr, 0),
                          qn_part_of(source(s, intr, 1), QN_LOW_HALF));
         instr->hw.tile_word = (uint8_t)nir_intrinsic_base(intr);
@@ -286,14 +281,13 @@ static bool select_output(struct qn_selector *s, nir_intrinsic_instr *intr)
     case nir_intrinsic_end_invocation_interlock:
         qn_build(s->at, QN_OP_FENCE, 0, 0, NULL)->hw.fence = QN_FENCE_INTERLOCK;
         return true;
-    case nir_intrinsic_export_agx:
+    case nir_intrinsic_export_tile_quince:
         select_export(s, intr);
         return true;
-    case nir_intrinsic_discard_agx:
+    case nir_intrinsic_kill_samples_quince:
         QN_BUILD(s->at, QN_OP_COV, 0, source(s, intr, 0));
         return true;
-    case nir_intrinsic_sample_mask_agx:
-    case nir_intrinsic_store_zs_agx:
+    case nir_intrinsic_test_samples_quince:
         select_test(s, intr);
         return true;
     default:
@@ -326,9 +320,9 @@ static bool select_reduction(struct qn_selector *s, nir_intrinsic_instr *intr)
     bool scan = intr->intrinsic != nir_intrinsic_reduce;
     unsigned reduction = 0;
 
-    while (reduction < QN_ARRAY_SIZE(ops) && ops[reduction] != nir_intrinsic_reduction_op(intr))
+    while (reduction < ARRAY_SIZE(ops) && ops[reduction] != nir_intrinsic_reduction_op(intr))
         reduction++;
-    if (reduction == QN_ARRAY_SIZE(ops) || intr->def.num_components > 1)
+    if (reduction == ARRAY_SIZE(ops) || intr->def.num_components > 1)
         return false;
     if (scan ? reduction != QN_REDUCE_IADD : nir_intrinsic_cluster_size(intr) % QN_SIMD_WIDTH != 0)
         return false;
@@ -398,12 +392,10 @@ static bool select_between_lanes(struct qn_selector *s, nir_intrinsic_instr *int
 
 void qn_select_intrinsic(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
-    if (intr->intrinsic == QN_INTRINSIC_PURE) {
-        select_pure(s, intr);
-    } else if (intr->intrinsic == nir_intrinsic_load_preamble ||
-               intr->intrinsic == nir_intrinsic_store_preamble) {
+    if (intr->intrinsic == nir_intrinsic_load_preamble ||
+        intr->intrinsic == nir_intrinsic_store_preamble) {
         select_uniform(s, intr);
-    } else if (!qn_select_memory(s, intr) && !select_output(s, intr) &&
+    } else if (!qn_select_memory(s, intr) && !select_input(s, intr) && !select_output(s, intr) &&
                !select_between_lanes(s, intr) && !select_system_value(s, intr)) {
         qn_ir_fail(s->ir, "the intrinsic %s is not supported",
                    nir_intrinsic_infos[intr->intrinsic].name);

@@ -143,7 +143,7 @@ static void select_device_load(struct qn_selector *s, nir_intrinsic_instr *intr)
     struct qn_ir_instr *load = build_access(s, QN_OP_LD, words, &address, NULL, 0);
 
     set_format(load, size_B, words, address.shift);
-    load->reorderable = intr->intrinsic == nir_intrinsic_load_constant_agx;
+    load->reorderable = intr->intrinsic == nir_intrinsic_load_constant_quince;
     qn_bind_results(s, &intr->def, first, load);
     if (size_B < 4) {
         /* Only the loaded bits are known on silicon to be right. */
@@ -182,7 +182,7 @@ static bool find_atomic(nir_atomic_op op, enum qn_atomic *atomic)
         {nir_atomic_op_cmpxchg, QN_ATOMIC_CMPXCHG},
     };
 
-    for (unsigned i = 0; i < QN_ARRAY_SIZE(atomics); i++) {
+    for (unsigned i = 0; i < ARRAY_SIZE(atomics); i++) {
         if (atomics[i].op == op) {
             *atomic = atomics[i].atomic;
             return true;
@@ -284,7 +284,7 @@ static void select_scratch_access(struct qn_selector *s, nir_intrinsic_instr *in
     unsigned mask = is_load ? nir_def_components_read(&intr->def) : nir_intrinsic_write_mask(intr);
     uint32_t first = 0;
 
-    s->ir->scratch_words = QN_DIV_ROUND_UP(s->nir->scratch_size, 4);
+    s->ir->scratch_words = DIV_ROUND_UP(s->nir->scratch_size, 4);
     if (address.index.file == QN_FILE_IMM) {
         first = address.index.value;
         address.index = qn_const(0);
@@ -301,19 +301,19 @@ static void select_scratch_access(struct qn_selector *s, nir_intrinsic_instr *in
 bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr)
 {
     switch (intr->intrinsic) {
-    case nir_intrinsic_load_agx:
-    case nir_intrinsic_load_constant_agx:
+    case nir_intrinsic_load_quince:
+    case nir_intrinsic_load_constant_quince:
         if (intr->num_components > QN_MAX_DESTS || intr->def.bit_size != 32)
             return false;
         select_device_load(s, intr);
         return true;
-    case nir_intrinsic_store_agx:
+    case nir_intrinsic_store_quince:
         if (intr->num_components > QN_MAX_DESTS)
             return false;
         select_device_store(s, intr);
         return true;
-    case nir_intrinsic_global_atomic_agx:
-    case nir_intrinsic_global_atomic_swap_agx:
+    case nir_intrinsic_global_atomic_quince:
+    case nir_intrinsic_global_atomic_swap_quince:
         select_device_atomic(s, intr);
         return true;
     case nir_intrinsic_load_shared:

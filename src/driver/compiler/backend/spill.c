@@ -265,7 +265,7 @@ static unsigned block_demand(struct qn_block *block)
     qn_foreach_instr(instr, block) {
         bool is_phi = instr->op == QN_IR_PHI;
 
-        most = QN_MAX(most, live + (is_phi ? 2 : qn_extra_registers(instr)));
+        most = MAX2(most, live + (is_phi ? 2 : qn_extra_registers(instr)));
         qn_foreach_value_dest(dest, instr)
             live += is_phi || !dest->last;
         for (unsigned i = 0; i < instr->src_count && !is_phi; i++) {
@@ -299,7 +299,7 @@ static unsigned weigh_values(struct spiller *s)
             s->values[dest->value].def = instr;
         qn_foreach_value_src(src, instr)
             s->values[src->value].weight +=
-                1u << 2 * QN_MIN(instr->block->loop_depth, DEEPEST_WEIGHED_LOOP);
+                1u << 2 * MIN2(instr->block->loop_depth, DEEPEST_WEIGHED_LOOP);
         sources += instr->src_count;
     }
     return sources;

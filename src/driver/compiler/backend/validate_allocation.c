@@ -26,7 +26,7 @@ static void check_place(struct qn_ir *ir, const struct qn_ref *refs, unsigned co
         if (refs[w].reg != refs->reg + w)
             qn_ir_fail(ir, "the tuple that starts with %%%u is not in a row", refs->value);
     }
-    if (refs->reg + count > QN_MIN(ir->register_limit, constraint.low ? QN_LOW_GPRS : QN_NUM_GPRS))
+    if (refs->reg + count > MIN2(ir->register_limit, constraint.low ? QN_LOW_GPRS : QN_NUM_GPRS))
         qn_ir_fail(ir, "%%%u is out of reach in r%u", refs->value, refs->reg);
     if (constraint.even && refs->reg % 2)
         qn_ir_fail(ir, "%%%u needs an even register", refs->value);

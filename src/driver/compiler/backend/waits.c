@@ -109,8 +109,8 @@ static void merge(struct scoreboard *to, const struct scoreboard *other)
 
         add_access(&slot->pending.reads, &more->pending.reads);
         add_access(&slot->pending.writes, &more->pending.writes);
-        slot->count = QN_MAX(slot->count, more->count);
-        slot->issued = QN_MAX(slot->issued, more->issued);
+        slot->count = MAX2(slot->count, more->count);
+        slot->issued = MAX2(slot->issued, more->issued);
         slot->exclusive |= more->exclusive;
     }
 }

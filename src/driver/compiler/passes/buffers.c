@@ -107,11 +107,11 @@ static void lower_atomic(nir_builder *b, struct qn_lowering *state, nir_intrinsi
     nir_def *old;
 
     if (atomic->intrinsic == nir_intrinsic_ssbo_atomic_swap) {
-        old = nir_global_atomic_swap_agx(b, 32, buffer.address, index, atomic->src[2].ssa,
-                                         atomic->src[3].ssa, .atomic_op = op);
+        old = nir_global_atomic_swap_quince(b, 32, buffer.address, index, atomic->src[2].ssa,
+                                            atomic->src[3].ssa, .atomic_op = op);
     } else {
-        old = nir_global_atomic_agx(b, 32, buffer.address, index, atomic->src[2].ssa,
-                                    .atomic_op = op);
+        old = nir_global_atomic_quince(b, 32, buffer.address, index, atomic->src[2].ssa,
+                                       .atomic_op = op);
     }
     if (in_bounds) {
         nir_pop_if(b, in_bounds);

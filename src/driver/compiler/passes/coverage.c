@@ -21,7 +21,7 @@ struct coverage {
 
 static nir_def *covered_samples(nir_builder *b)
 {
-    return nir_iand_imm(b, qn_nir_coverage(b), BITFIELD_MASK(MASK_BITS));
+    return nir_iand_imm(b, nir_load_coverage_quince(b), BITFIELD_MASK(MASK_BITS));
 }
 
 /* Samples in `target` are tested if they are in `live`, and killed if not. */
@@ -31,7 +31,8 @@ static nir_def *control_word(nir_builder *b, nir_def *target, nir_def *live)
 
     target = nir_iand(b, target, covered);
 
-    nir_def *second = nir_iand(b, nir_ishl_imm(b, target, SECOND_MASK_SHIFT), qn_nir_coverage(b));
+    nir_def *second =
+        nir_iand(b, nir_ishl_imm(b, target, SECOND_MASK_SHIFT), nir_load_coverage_quince(b));
 
     return nir_ior(b, nir_ior(b, nir_iand(b, live, covered), second),
                    nir_ishl_imm(b, target, TARGET_SHIFT));
@@ -127,13 +128,13 @@ static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def
                               nir_def *stencil)
 {
     if (kills)
-        qn_nir_kill_samples(b, control_word(b, nir_inot(b, live), nir_imm_int(b, 0)));
+        nir_kill_samples_quince(b, control_word(b, nir_inot(b, live), nir_imm_int(b, 0)));
 
     nir_def *control = control_word(b, live, live);
 
     if (stencil)
         control = nir_ior(b, control, nir_ishl_imm(b, stencil, STENCIL_SHIFT));
-    qn_nir_test_samples_with(b, control, depth, stencil);
+    qn_nir_test_samples(b, control, depth, stencil);
 }
 
 /* Left to the fixed function, a fragment that is hidden later might never run. After this test a
@@ -178,7 +179,7 @@ nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
         info->writes_depth = depth;
         info->writes_stencil = stencil;
     } else if (kills || nir->info.writes_memory) {
-        qn_nir_test_samples(b, control_word(b, nir_imm_int(b, -1), live));
+        qn_nir_test_samples(b, control_word(b, nir_imm_int(b, -1), live), NULL, false);
     }
     return live;
 }

@@ -150,7 +150,7 @@ static void assign_coefficients(struct inputs *inputs)
 
 static nir_def *load_flat(nir_builder *b, unsigned coefficient)
 {
-    return nir_channel(b, qn_nir_load_coefficient(b, coefficient), 2);
+    return nir_channel(b, nir_load_coefficient_quince(b, .base = coefficient), 2);
 }
 
 static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const struct input *input,
@@ -165,7 +165,7 @@ static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const 
 
     if (input->model == MODEL_LINEAR)
         return value;
-    return qn_nir_project(b, coefficient, value, inputs->w[input->place]);
+    return nir_project_quince(b, value, inputs->w[input->place], .base = coefficient);
 }
 
 static nir_def *load_primitive_id(nir_builder *b, const struct inputs *inputs)
@@ -196,7 +196,7 @@ static nir_def *load_fragment_coordinate(nir_builder *b, const struct inputs *in
     nir_def *in_pixel = sample ? nir_channel(b, qn_nir_shaded_position(b, inputs->state), component)
                                : nir_imm_float(b, 0.5f);
 
-    return nir_fadd(b, nir_u2f32(b, nir_channel(b, qn_nir_pixel(b), component)), in_pixel);
+    return nir_fadd(b, nir_u2f32(b, nir_channel(b, nir_load_pixel_quince(b), component)), in_pixel);
 }
 
 static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
@@ -219,7 +219,7 @@ static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
     case VARYING_SLOT_FACE:
         if (inputs->key->facing_is_varying)
             return nir_i2b(b, load_varying(b, inputs, input, 0));
-        return nir_inot(b, nir_load_back_face_agx(b, 1));
+        return nir_inot(b, nir_load_back_facing_quince(b, 1));
     default:
         return load_varying(b, inputs, input, component);
     }
@@ -274,9 +274,11 @@ bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
     assign_coefficients(&inputs);
 
     if (key->tile.samples > 1)
-        inputs.positions[AT_CENTROID] = qn_nir_centroid_position(&b);
+        inputs.positions[AT_CENTROID] =
+            nir_centroid_position_quince(&b, nir_load_coverage_quince(&b));
     if (key->rate == QN_SHADES_ONE_SAMPLE)
-        inputs.positions[AT_SAMPLE] = qn_nir_sample_position(&b, qn_nir_shaded_sample(&b, state));
+        inputs.positions[AT_SAMPLE] =
+            nir_sample_position_quince(&b, qn_nir_shaded_sample(&b, state));
     for (unsigned i = 0; i < PLACE_COUNT; i++) {
         inputs.w[i] =
             i == AT_CENTRE || inputs.positions[i]

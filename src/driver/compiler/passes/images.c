@@ -72,9 +72,9 @@ static nir_def *apply_atomic(nir_builder *b, const nir_intrinsic_instr *intr, ni
     nir_def *data = intr->src[SOURCE_DATA].ssa;
 
     if (intr->intrinsic == nir_intrinsic_image_atomic)
-        return nir_global_atomic_agx(b, 32, address, index, data, .atomic_op = op);
-    return nir_global_atomic_swap_agx(b, 32, address, index, data,
-                                      intr->src[SOURCE_SWAPPED_DATA].ssa, .atomic_op = op);
+        return nir_global_atomic_quince(b, 32, address, index, data, .atomic_op = op);
+    return nir_global_atomic_swap_quince(b, 32, address, index, data,
+                                         intr->src[SOURCE_SWAPPED_DATA].ssa, .atomic_op = op);
 }
 
 static void lower_access(nir_builder *b, nir_intrinsic_instr *intr, const struct qn_image *image)

@@ -1,9 +1,9 @@
 /* The passes that bring NIR from a front end to the contract of backend/backend.h. */
 #pragma once
 
-#include "base/macros.h"
 #include "driver/compiler/backend/hw_ops.h"
 #include "driver/compiler/compiler.h"
+#include "util/u_math.h"
 
 /* What the passes of one compilation share. */
 struct qn_lowering {
@@ -13,7 +13,7 @@ struct qn_lowering {
 };
 
 /* Keeps the first failure. The pass leaves valid NIR behind, and may go on. */
-void qn_lowering_fail(struct qn_lowering *state, const char *format, ...) QN_PRINTF(2, 3);
+void qn_lowering_fail(struct qn_lowering *state, const char *format, ...) PRINTFLIKE(2, 3);
 
 /* Reading through roots */
 

@@ -43,7 +43,7 @@ static bool is_uniform(nir_instr *instr)
 {
     bool is_pure = instr->type == nir_instr_type_alu || instr->type == nir_instr_type_load_const ||
                    is_intrinsic(instr, nir_intrinsic_load_preamble) ||
-                   is_intrinsic(instr, nir_intrinsic_load_constant_agx);
+                   is_intrinsic(instr, nir_intrinsic_load_constant_quince);
 
     return is_pure && nir_foreach_src(instr, source_is_uniform, NULL);
 }
@@ -52,7 +52,7 @@ static bool is_uniform(nir_instr *instr)
 static bool is_free(nir_instr *instr)
 {
     if (instr->type != nir_instr_type_alu)
-        return !is_intrinsic(instr, nir_intrinsic_load_constant_agx);
+        return !is_intrinsic(instr, nir_intrinsic_load_constant_quince);
 
     nir_alu_instr *alu = nir_instr_as_alu(instr);
 

@@ -17,17 +17,17 @@ static nir_def *passed_samples(nir_builder *b, const struct qn_tile_format *tile
     nir_def *marked = nir_imm_int(b, 0);
 
     qn_tile_layout_init(&layout, tile);
-    qn_nir_store_tile(b, layout.marker_B / 4, live, live);
+    nir_store_tile_quince(b, live, live, .base = layout.marker_B / 4);
     for (unsigned sample = 0; sample < tile->samples; sample++) {
         nir_def *bit = nir_imm_int(b, 1 << sample);
 
-        marked =
-            nir_ior(b, marked, nir_iand(b, qn_nir_load_tile(b, layout.marker_B / 4, bit), bit));
+        marked = nir_ior(
+            b, marked, nir_iand(b, nir_load_tile_quince(b, bit, .base = layout.marker_B / 4), bit));
     }
-    qn_nir_store_tile(b, layout.marker_B / 4, live, nir_imm_int(b, 0));
+    nir_store_tile_quince(b, nir_imm_int(b, 0), live, .base = layout.marker_B / 4);
 
     /* Another fragment may be marking the samples that this one does not cover. */
-    return nir_iand(b, marked, nir_iand(b, live, qn_nir_coverage(b)));
+    return nir_iand(b, marked, nir_iand(b, live, nir_load_coverage_quince(b)));
 }
 
 static struct qn_image load_attachment_values(nir_builder *b, struct qn_lowering *state,
@@ -50,8 +50,8 @@ void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,
     spilled->passed = passed_samples(b, tile, live_samples);
 
     /* A helper lane may lie outside the image, and it loads too. */
-    nir_def *pixel =
-        nir_bcsel(b, nir_ine_imm(b, spilled->passed, 0), qn_nir_pixel(b), nir_imm_int(b, 0));
+    nir_def *pixel = nir_bcsel(b, nir_ine_imm(b, spilled->passed, 0), nir_load_pixel_quince(b),
+                               nir_imm_int(b, 0));
 
     u_foreach_bit(i, attachments) {
         const struct qn_image image = load_attachment_values(b, state, i);

@@ -24,7 +24,7 @@ static bool lower_alu(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
     }
 
     /* The hardware's error would otherwise take a peak just past 1. */
-    nir_def_replace(&alu->def, nir_fclamp(b, nir_fsin_agx(b, folded), nir_imm_float(b, -1.0f),
+    nir_def_replace(&alu->def, nir_fclamp(b, nir_fsin_quince(b, folded), nir_imm_float(b, -1.0f),
                                           nir_imm_float(b, 1.0f)));
     return true;
 }

@@ -26,7 +26,8 @@ static void write_word(struct writer *writer, nir_def *value)
 
     if (producer->block->cf_node.parent == &b.impl->cf_node && !nir_scalar_is_const(source))
         b.cursor = nir_after_instr_and_phis(producer);
-    qn_nir_store_output_word(&b, writer->next_word++, nir_channel(&b, source.def, source.comp));
+    nir_store_output_word_quince(&b, nir_channel(&b, source.def, source.comp),
+                                 .base = writer->next_word++);
     writer->b.cursor = nir_after_impl(b.impl);
 }
 
