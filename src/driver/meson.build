@@ -26,5 +26,6 @@ if with_gallium_quince
 
   subdir('compiler')
   subdir('geometry')
+  subdir('runtime')
   subdir('gallium')
 endif

@@ -1,4 +1,4 @@
-/* What a batch draws to: its layers, its samples, and which attachments the tile holds. */
+/* What a batch draws to: its attachments, layers and samples. */
 #pragma once
 
 #include "driver/gallium/context.h"
@@ -10,12 +10,6 @@ static inline unsigned qn_surface_layers(const struct pipe_surface *surface)
 {
     return surface->u.tex.last_layer - surface->u.tex.first_layer + 1;
 }
-
-/* Sets the batch's tile format and size from its target. */
-void qn_batch_lay_out_tile(struct qn_batch *batch);
-
-/* Tells the fragment stage where the attachments lie that the tile does not hold. */
-void qn_bind_spilled_attachments(struct qn_batch *batch);
 
 /* Fixes the batch's sample positions for the next draw. Returns false if it has others. */
 bool qn_batch_place_samples(struct qn_batch *batch);

@@ -3,31 +3,15 @@
 #include "driver/gallium/resource.h"
 #include "util/u_inlines.h"
 
-static void begin_render(struct qn_batch *batch)
-{
-    const struct qn_target *target = &batch->target;
-    bool depth16 = target->attachments[QN_ATTACHMENT_DEPTH].format == PIPE_FORMAT_Z16_UNORM;
-    const struct qn_render_target render_target = {
-        .width_px = target->width_px,
-        .height_px = target->height_px,
-        .layers = target->layers,
-        .tile = batch->tile_size,
-        .has_depth = target->mask & QN_DEPTH_BIT,
-        .has_stencil = target->mask & QN_STENCIL_BIT,
-        .depth_format = depth16 ? QN_HW_DEPTH_FORMAT_UNORM16 : QN_HW_DEPTH_FORMAT_FLOAT32,
-    };
-    qn_render_begin(batch->render, &batch->job->pools, &render_target);
-}
-
 /* Every attachment counts as written, since a partial render stores them all. */
 static void take_attachments(struct qn_batch *batch)
 {
-    u_foreach_bit (i, batch->target.mask) {
-        const struct qn_attachment *attachment = &batch->target.attachments[i];
-        pipe_reference(NULL, &attachment->resource->base.reference);
-        qn_batch_write(batch, attachment->bo);
-        if (attachment->resource->defined_levels & BITFIELD_BIT(attachment->level))
-            batch->loaded |= BITFIELD_BIT(i);
+    u_foreach_bit (i, batch->pass.target.mask) {
+        struct qn_resource *resource = qn_attached_resource(batch, i);
+        pipe_reference(NULL, &resource->base.reference);
+        qn_batch_write_resource(batch, resource);
+        if (resource->defined_levels & BITFIELD_BIT(batch->pass.target.attachments[i].level))
+            batch->pass.loaded |= BITFIELD_BIT(i);
     }
 }
 
@@ -53,28 +37,25 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
     *batch = (struct qn_batch){
         .context = context,
         .bit = BITFIELD_BIT(slot),
-        .target = *target,
-        .render = batch->render ? batch->render : qn_render_create(),
-        .clear_depth = 1.0f,
+        .submission = qn_submission_create(context->screen->runtime, &context->job_failed),
+        .pass.render = batch->pass.render,
     };
-    batch->job =
-        batch->render ? qn_job_create(context->screen->device, &context->job_failed) : NULL;
-    if (!batch->job)
+    if (!batch->submission)
         return NULL;
-
-    context->open_batches |= batch->bit;
-    if (target->samples) {
-        qn_batch_lay_out_tile(batch);
-        begin_render(batch);
-        take_attachments(batch);
+    batch->job = &batch->submission->job;
+    if (target->samples && !qn_pass_begin(&batch->pass, batch->job, target)) {
+        qn_submission_destroy(batch->submission);
+        return NULL;
     }
+    context->open_batches |= batch->bit;
+    take_attachments(batch);
     return batch;
 }
 
 static struct qn_batch *find_or_open(struct qn_context *context, const struct qn_target *target)
 {
     u_foreach_bit (i, context->open_batches) {
-        if (memcmp(&context->batches[i].target, target, sizeof(*target)) == 0)
+        if (memcmp(&context->batches[i].pass.target, target, sizeof(*target)) == 0)
             return &context->batches[i];
     }
     return open_batch(context, target);
@@ -109,20 +90,20 @@ struct qn_batch *qn_batch_for_compute(struct qn_context *context)
 
 void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
 {
-    u_foreach_bit (i, attachments & ~batch->stored) {
-        const struct qn_attachment *attachment = &batch->target.attachments[i];
-        attachment->resource->defined_levels |= BITFIELD_BIT(attachment->level);
+    u_foreach_bit (i, attachments & ~batch->pass.stored) {
+        qn_attached_resource(batch, i)->defined_levels |=
+            BITFIELD_BIT(batch->pass.target.attachments[i].level);
     }
-    batch->stored |= attachments;
+    batch->pass.stored |= attachments;
 }
 
 static bool pass_has_effect(const struct qn_batch *batch)
 {
-    if (!batch->target.samples)
+    if (!batch->pass.target.samples)
         return false;
-    bool writes_memory =
-        batch->draws_write_memory || (!batch->target.mask && qn_render_draw_count(batch->render));
-    return batch->stored || batch->counter_count || batch->end_time.handle || writes_memory;
+    bool writes_memory = batch->draws_write_memory ||
+                         (!batch->pass.target.mask && qn_render_draw_count(batch->pass.render));
+    return batch->pass.stored || batch->counter_count || batch->end_time.handle || writes_memory;
 }
 
 static void close_batch(struct qn_batch *batch)
@@ -133,8 +114,8 @@ static void close_batch(struct qn_batch *batch)
         context->batch = NULL;
     if (context->bound_batch == batch)
         context->bound_batch = NULL;
-    u_foreach_bit (i, batch->target.mask) {
-        struct pipe_resource *resource = &batch->target.attachments[i].resource->base;
+    u_foreach_bit (i, batch->pass.target.mask) {
+        struct pipe_resource *resource = &qn_attached_resource(batch, i)->base;
         pipe_resource_reference(&resource, NULL);
     }
 }
@@ -145,26 +126,23 @@ static void flush_batch(struct qn_batch *batch)
     struct drm_asahi_cmd_render render;
     struct qn_command commands[2];
     unsigned count = 0;
-    if (batch->compute.stream.count) {
+    if (qn_job_end_dispatches(batch->job, &compute))
         commands[count++] = (struct qn_command){.compute = &compute};
-        batch->out_of_memory |= !qn_compute_finish(&batch->compute, &batch->job->pools, &compute);
-    }
-    if (pass_has_effect(batch)) {
+    if (pass_has_effect(batch) && qn_pass_finish(&batch->pass, &render)) {
+        render.ts_frag.end = batch->end_time;
         commands[count++] = (struct qn_command){.render = &render};
-        batch->out_of_memory |= !qn_batch_finish(batch, &render);
     }
-    if (batch->out_of_memory) {
+    if (batch->job->out_of_memory) {
         qn_log("cannot allocate a %s, so it is dropped",
-               batch->target.samples ? "render pass" : "dispatch");
-        *batch->job->failed = PIPE_GUILTY_CONTEXT_RESET;
+               batch->pass.target.samples ? "render pass" : "dispatch");
+        *batch->submission->failed = PIPE_GUILTY_CONTEXT_RESET;
     }
 
-    qn_compute_release(&batch->compute);
     qn_batch_end_accesses(batch);
-    if (count && !batch->out_of_memory)
-        qn_jobs_submit(&batch->context->screen->jobs, batch->job, commands, count);
+    if (count && !batch->job->out_of_memory)
+        qn_jobs_submit(&batch->context->screen->jobs, batch->submission, commands, count);
     else
-        qn_job_destroy(batch->job);
+        qn_submission_destroy(batch->submission);
     close_batch(batch);
 }
 
@@ -185,6 +163,6 @@ void qn_batches_release(struct qn_context *context)
     qn_batches_flush(context, context->open_batches, NULL);
     qn_jobs_wait(jobs, jobs->submitted_serial, QN_WAIT_FOREVER);
     for (unsigned i = 0; i < QN_MAX_BATCHES; i++)
-        qn_render_destroy(context->batches[i].render);
+        qn_pass_release(&context->batches[i].pass);
     free(context->accesses);
 }

@@ -93,7 +93,7 @@ static struct qn_attribute_values bind_attribute(struct qn_batch *batch,
     struct pipe_resource *buffer = context->vertex_buffers[element->buffer].buffer.resource;
     uint64_t offset_B = qn_attribute_offset_B(context, element);
     if (!buffer || offset_B + element->size_B > buffer->width0)
-        return (struct qn_attribute_values){.address = context->screen->zeros->address};
+        return (struct qn_attribute_values){.address = context->screen->runtime->zeros->address};
 
     struct qn_bo *bo = qn_resource(buffer)->bo;
     qn_batch_read(batch, bo);
@@ -109,7 +109,7 @@ void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *valu
 {
     const struct qn_context *context = batch->context;
     const struct qn_vertex_layout *layout = context->vertex_layout;
-    values->last_layer = MAX2(batch->target.layers, 1) - 1;
+    values->last_layer = MAX2(batch->pass.target.layers, 1) - 1;
     values->point_size = context->rasterizer->base.point_size;
     u_foreach_bit (i,
                    context->vertex.source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
@@ -122,7 +122,7 @@ static struct qn_buffer_range bind_range(struct qn_batch *batch, struct pipe_res
                                          uint32_t offset_B, uint32_t size_B, bool written)
 {
     if (!base || offset_B >= base->width0)
-        return (struct qn_buffer_range){.address = batch->context->screen->zeros->address};
+        return (struct qn_buffer_range){.address = batch->context->screen->runtime->zeros->address};
 
     struct qn_resource *buffer = qn_resource(base);
     size_B = MIN2(size_B, base->width0 - offset_B);
@@ -142,7 +142,7 @@ static struct qn_buffer_range bind_uniform_buffer(struct qn_batch *batch,
         return bind_range(batch, binding->buffer, binding->buffer_offset, binding->buffer_size,
                           false);
     return (struct qn_buffer_range){
-        .address = qn_batch_upload(batch, binding->user_buffer, binding->buffer_size),
+        .address = qn_job_upload(batch->job, binding->user_buffer, binding->buffer_size),
         .size_B = binding->buffer_size,
     };
 }
@@ -160,14 +160,14 @@ static uint64_t bind_buffers(struct qn_batch *batch, const struct qn_stage_state
         ranges[count++] = bind_range(batch, binding->buffer, binding->buffer_offset,
                                      binding->buffer_size, written & BITFIELD_BIT(i));
     }
-    return count ? qn_batch_upload(batch, ranges, count * sizeof(ranges[0])) : 0;
+    return count ? qn_job_upload(batch->job, ranges, count * sizeof(ranges[0])) : 0;
 }
 
 uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values)
 {
     unsigned values_B = stage->program->info.resources.stage_values_size_B;
     if (stage->dirty & QN_STAGE_DIRTY_PROGRAM) {
-        qn_batch_hold(batch, stage->program);
+        qn_job_hold(batch->job, stage->program);
         stage->roots[QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(stage->program);
     }
     if (stage->dirty & QN_STAGE_DIRTY_BUFFERS)
@@ -176,9 +176,9 @@ uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, con
         qn_bind_textures(batch, stage);
     if (stage->dirty & QN_STAGE_DIRTY_VALUES)
         stage->roots[QN_ROOT_STAGE_VALUES] =
-            values_B ? qn_batch_upload(batch, values, values_B) : 0;
+            values_B ? qn_job_upload(batch->job, values, values_B) : 0;
     stage->dirty = 0;
-    return qn_batch_launch(batch, stage->program, stage->roots);
+    return qn_job_launch(batch->job, stage->program, stage->roots, batch->pass.tile_size);
 }
 
 void qn_context_init_bindings(struct pipe_context *pipe)

@@ -40,7 +40,7 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_OUTPUTS:
         if (stage == PIPE_SHADER_GEOMETRY)
             return MAX_FRAGMENT_INPUTS;
-        return stage == PIPE_SHADER_VERTEX ? MAX_VARYINGS : QN_MAX_RENDER_TARGETS;
+        return stage == PIPE_SHADER_VERTEX ? MAX_VARYINGS : QN_MAX_ATTACHMENTS;
     case PIPE_SHADER_CAP_MAX_TEMPS:
         return 256;
     case PIPE_SHADER_CAP_MAX_CONST_BUFFER0_SIZE:
@@ -179,7 +179,7 @@ static void set_geometry_caps(struct pipe_caps *caps)
 
 static void set_framebuffer_caps(struct pipe_caps *caps)
 {
-    caps->max_render_targets = QN_MAX_RENDER_TARGETS;
+    caps->max_render_targets = QN_MAX_ATTACHMENTS;
     caps->max_dual_source_render_targets = 1;
     caps->texture_multisample = true;
     caps->framebuffer_no_attachment = true;

@@ -1,7 +1,7 @@
 /* Clears and invalidation: both change what a render pass loads and stores. */
 #include "driver/gallium/attachments.h"
-#include "driver/gallium/formats.h"
 #include "driver/gallium/resource.h"
+#include "driver/runtime/formats.h"
 #include "util/u_blitter.h"
 #include "util/u_framebuffer.h"
 #include "util/u_inlines.h"
@@ -31,14 +31,10 @@ struct clear {
 static void clear_as_tiles_start(struct qn_batch *batch, uint32_t attachments,
                                  const struct clear *clear)
 {
-    u_foreach_bit (i, attachments & QN_COLOUR_ATTACHMENTS)
-        qn_tile_pack_clear(&batch->clear_colours, &batch->tile_format, i, clear->colour->ui);
-    if (attachments & QN_DEPTH_BIT)
-        batch->clear_depth = (float)clear->depth;
-    if (attachments & QN_STENCIL_BIT)
-        batch->clear_stencil = clear->stencil;
-    batch->cleared |= attachments;
-    batch->loaded &= ~attachments;
+    struct qn_clear_values values = {.depth = (float)clear->depth, .stencil = clear->stencil};
+    if (attachments & QN_COLOUR_ATTACHMENTS)
+        memcpy(values.colour, clear->colour, sizeof(values.colour));
+    qn_pass_clear(&batch->pass, attachments, &values);
     qn_batch_store(batch, attachments);
 }
 
@@ -49,10 +45,11 @@ static void clear_target(struct qn_context *context, uint32_t attachments,
     if (!batch)
         return;
 
-    const struct qn_target *target = &batch->target;
+    const struct qn_target *target = &batch->pass.target;
     attachments &= target->mask;
-    uint32_t drawn =
-        clear->scissor ? attachments : attachments & (batch->drawn | batch->tile_format.spilled);
+    uint32_t drawn = clear->scissor
+                         ? attachments
+                         : attachments & (batch->drawn | ~qn_pass_clearable(&batch->pass));
     clear_as_tiles_start(batch, attachments & ~drawn, clear);
     if (!drawn)
         return;
@@ -166,11 +163,11 @@ static void invalidate_image(struct qn_context *context, struct qn_resource *ima
     image->defined_levels = 0;
     u_foreach_bit (i, qn_bo_batches(context, image->bo, QN_WRITERS)) {
         struct qn_batch *batch = &context->batches[i];
-        u_foreach_bit (index, batch->target.mask) {
-            if (batch->target.attachments[index].resource != image)
+        u_foreach_bit (index, batch->pass.target.mask) {
+            if (qn_attached_resource(batch, index) != image)
                 continue;
-            batch->stored &= ~BITFIELD_BIT(index);
-            batch->loaded &= batch->drawn | ~BITFIELD_BIT(index);
+            batch->pass.stored &= ~BITFIELD_BIT(index);
+            batch->pass.loaded &= batch->drawn | ~BITFIELD_BIT(index);
         }
     }
 }

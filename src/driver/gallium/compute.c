@@ -1,6 +1,5 @@
 /* The application's compute shaders, and the barriers between shaders that write memory. */
 #include "driver/gallium/context.h"
-#include "driver/gallium/dispatch.h"
 #include "driver/gallium/resource.h"
 
 /* A batch is submitted at either, so that its memory and the GPU's time on one job are bounded. */
@@ -11,7 +10,7 @@ static void *create_compute_shader(struct pipe_context *pipe,
                                    const struct pipe_compute_state *state)
 {
     assert(state->ir_type == PIPE_SHADER_IR_NIR);
-    return qn_source_create(qn_screen(pipe->screen), (struct nir_shader *)state->prog);
+    return qn_source_create(qn_screen(pipe->screen)->runtime, (struct nir_shader *)state->prog);
 }
 
 static void bind_compute_shader(struct pipe_context *pipe, void *source)
@@ -37,7 +36,7 @@ static bool update_program(struct qn_context *context)
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
     key.compute.sampling = qn_stage_sampling_key(stage, stage->source);
     if (!stage->program || !qn_program_keys_equal(&stage->program->key, &key))
-        stage->program = qn_source_program(context->screen, stage->source, &key);
+        stage->program = qn_source_program(context->screen->runtime, stage->source, &key);
     return stage->program;
 }
 
@@ -53,7 +52,7 @@ static void dispatch_direct(struct qn_batch *batch, struct qn_stage_state *stage
         threads *= grid.threads[axis];
     }
     stage->dirty = QN_STAGE_DIRTY_ALL;
-    qn_batch_dispatch(batch, stage->program, qn_bind_stage(batch, stage, &values), grid);
+    qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, &values), grid);
     batch->dispatched_threads += threads;
 }
 
@@ -65,7 +64,7 @@ static void dispatch_indirect(struct qn_batch *batch, struct qn_stage_state *sta
     qn_batch_read(batch, arguments);
     stage->roots[QN_ROOT_STAGE_VALUES] = grid.workgroups_address;
     stage->dirty = QN_STAGE_DIRTY_ALL & ~QN_STAGE_DIRTY_VALUES;
-    qn_batch_dispatch(batch, stage->program, qn_bind_stage(batch, stage, NULL), grid);
+    qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, NULL), grid);
 }
 
 static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
@@ -82,7 +81,7 @@ static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *
                           info->indirect_offset);
     else
         dispatch_direct(batch, &context->compute, info->grid);
-    if (batch->compute.stream.count >= MAX_STREAM_WORDS ||
+    if (batch->job->compute.stream.count >= MAX_STREAM_WORDS ||
         batch->dispatched_threads >= MAX_BATCH_THREADS)
         qn_batches_flush(context, batch->bit, NULL);
 }
@@ -99,7 +98,7 @@ static void memory_barrier(struct pipe_context *pipe, unsigned flags)
         struct qn_batch *batch = &context->batches[i];
         if (batch->draws_write_memory)
             qn_batches_flush(context, batch->bit, "a barrier follows draws that write memory");
-        else if (batch->target.samples && qn_render_draw_count(batch->render))
+        else if (batch->pass.target.samples && qn_render_draw_count(batch->pass.render))
             batch->has_barrier = true;
     }
 }

@@ -48,7 +48,7 @@ static char *finalize_nir(UNUSED struct pipe_screen *screen, UNUSED struct nir_s
 
 static struct disk_cache *get_disk_shader_cache(struct pipe_screen *screen)
 {
-    return qn_screen(screen)->disk_cache;
+    return qn_screen(screen)->runtime->disk_cache;
 }
 
 static void destroy_connection(struct pipe_screen *base)

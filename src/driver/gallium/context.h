@@ -60,7 +60,7 @@ struct qn_depth_stencil {
 };
 
 struct qn_blend {
-    struct qn_blend_key attachments[QN_MAX_RENDER_TARGETS];
+    struct qn_blend_key attachments[QN_MAX_ATTACHMENTS];
     bool logic_op_enabled, alpha_to_coverage, alpha_to_one;
     uint8_t logic_op;
 };

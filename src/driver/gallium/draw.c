@@ -54,7 +54,8 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     struct qn_draw_state *state = &context->draw_state;
     const struct qn_rasterizer *rasterizer = context->rasterizer;
     state->raster = rasterizer->raster;
-    state->raster.lines_cover_pixel = batch->target.samples > 1 && !rasterizer->base.multisample;
+    state->raster.lines_cover_pixel =
+        batch->pass.target.samples > 1 && !rasterizer->base.multisample;
     state->viewport = convert_viewport(&context->viewport, rasterizer->base.clip_halfz);
     if (context->fragment.program->info.fragment.writes_depth)
         update_depth_limits(context);
@@ -71,11 +72,11 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->depth_stencil.stencil_reference[1] = references[depth_stencil->two_sided];
 
     uint32_t colours = 0;
-    for (unsigned i = 0; i < QN_MAX_RENDER_TARGETS; i++)
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
         colours |=
             context->fragment.program->key.fragment.blend[i].write_mask ? BITFIELD_BIT(i) : 0;
-    context->attachments_drawn = (colours | depth_stencil->tested) & batch->target.mask;
-    context->attachments_written = (colours | depth_stencil->written) & batch->target.mask;
+    context->attachments_drawn = (colours | depth_stencil->tested) & batch->pass.target.mask;
+    context->attachments_written = (colours | depth_stencil->written) & batch->pass.target.mask;
 }
 
 static void update_stages(struct qn_context *context, struct qn_batch *batch)
@@ -90,7 +91,7 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
         context->draw_state.vertex = qn_vertex_stage(context->vertex.program, launch);
     }
     if (context->fragment.dirty) {
-        qn_bind_spilled_attachments(batch);
+        qn_pass_describe_spills(&batch->pass, &context->fragment_values);
         uint32_t launch = qn_bind_stage(batch, &context->fragment, &context->fragment_values);
         context->draw_state.fragment = qn_fragment_stage(context->fragment.program, launch);
         batch->draws_write_memory |= context->fragment.program->info.resources.writes_memory;
@@ -101,7 +102,7 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
 struct qn_batch *qn_batch_for_draw(struct qn_context *context)
 {
     struct qn_batch *batch = qn_batch_current(context);
-    if (batch && (qn_render_is_full(batch->render) || qn_batch_counters_are_full(batch))) {
+    if (batch && (qn_render_is_full(batch->pass.render) || qn_batch_counters_are_full(batch))) {
         qn_batches_flush(context, batch->bit, "it has too many scissors, biases or queries");
         batch = qn_batch_current(context);
     } else if (batch && batch->has_barrier && context->fragment.source &&
@@ -164,7 +165,7 @@ static void bind_indices(struct qn_batch *batch, const struct pipe_draw_info *in
         struct qn_span span =
             qn_pool_upload(&batch->job->pools.usc, (const uint8_t *)info->index.user + offset_B,
                            draw->index_limit_B, sizeof(uint32_t));
-        batch->out_of_memory |= !span.cpu;
+        batch->job->out_of_memory |= !span.cpu;
         draw->index_address = span.gpu;
     } else if (offset_B + info->index_size <= info->index.resource->width0) {
         struct qn_bo *bo = qn_resource(info->index.resource)->bo;
@@ -172,7 +173,7 @@ static void bind_indices(struct qn_batch *batch, const struct pipe_draw_info *in
         draw->index_address = bo->address + offset_B;
         draw->index_limit_B = info->index.resource->width0 - offset_B;
     } else {
-        draw->index_address = batch->context->screen->zeros->address;
+        draw->index_address = batch->context->screen->runtime->zeros->address;
         draw->index_limit_B = sizeof(uint32_t);
     }
 }
@@ -182,11 +183,10 @@ static void record_draw(struct qn_batch *batch, enum mesa_prim mode, const struc
     struct qn_context *context = batch->context;
     if (!update_state(context, batch, mode))
         return;
-    if (batch->out_of_memory || !qn_render_draw(batch->render, &context->draw_state, draw))
-        batch->out_of_memory = true;
+    qn_pass_draw(&batch->pass, &context->draw_state, draw);
 
     batch->drawn |= context->attachments_drawn;
-    if (context->attachments_written & ~batch->stored)
+    if (context->attachments_written & ~batch->pass.stored)
         qn_batch_store(batch, context->attachments_written);
 }
 
@@ -201,8 +201,9 @@ static void record_samples(struct qn_batch *batch, enum mesa_prim mode, const st
     struct pipe_context *pipe = &batch->context->base;
     struct qn_fragment_values *values = &batch->context->fragment_values;
     const uint32_t allowed = values->sample_mask;
-    u_foreach_bit (sample, allowed & BITFIELD_MASK(batch->target.samples)) {
-        pipe->get_sample_position(pipe, batch->target.samples, sample, values->sample_position);
+    u_foreach_bit (sample, allowed & BITFIELD_MASK(batch->pass.target.samples)) {
+        pipe->get_sample_position(pipe, batch->pass.target.samples, sample,
+                                  values->sample_position);
         pipe->set_sample_mask(pipe, BITFIELD_BIT(sample));
         record_draw(batch, mode, draw);
     }

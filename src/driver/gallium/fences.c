@@ -76,7 +76,7 @@ static void fence_server_sync(struct pipe_context *pipe, struct pipe_fence_handl
 {
     struct qn_screen *screen = qn_screen(pipe->screen);
     if (fence && fence->imported && !qn_fence_wait(fence->imported, 0))
-        qn_jobs_await(&screen->jobs, screen->device, fence->imported);
+        qn_jobs_await(&screen->jobs, screen->runtime, fence->imported);
 }
 
 /* Only a context that has lost a job hears of a recovery. */

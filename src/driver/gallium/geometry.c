@@ -1,7 +1,6 @@
 /* Binds geometry shaders, and lends a batch and the bound state to src/driver/geometry. */
 #include "driver/gallium/geometry.h"
 
-#include "driver/gallium/dispatch.h"
 #include "util/u_prim.h"
 
 struct qn_geometry_shader {
@@ -34,7 +33,7 @@ static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_s
     shader->source = qn_create_shader(pipe, state);
     if (shader->source) {
         shader->info = qn_describe_geometry_shader(shader->source->nir);
-        shader->reader = qn_source_create(qn_screen(pipe->screen),
+        shader->reader = qn_source_create(qn_screen(pipe->screen)->runtime,
                                           qn_build_geometry_reader(shader->source->nir));
     }
     if (shader->reader)
@@ -52,7 +51,7 @@ struct recording {
 
 static struct qn_span allocate(void *driver, uint64_t size_B)
 {
-    return qn_batch_scratch(((struct recording *)driver)->batch, size_B);
+    return qn_job_scratch(((struct recording *)driver)->batch->job, size_B);
 }
 
 static struct qn_grid grid_at(uint64_t address)
@@ -65,8 +64,8 @@ static void run_kernel(void *driver, const struct qn_builtin *kernel, uint64_t v
 {
     const struct recording *recording = driver;
     if (!recording->is_dropped)
-        qn_batch_run_builtin(recording->batch, kernel, variant, values, sizeof(*values),
-                             grid_at(grid_address));
+        qn_job_run_builtin(recording->batch->job, kernel, variant, values, sizeof(*values),
+                           grid_at(grid_address));
 }
 
 static struct qn_stage_state reader_stage(const struct qn_context *context,
@@ -110,12 +109,12 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
     find_stage(batch, values, &key.geometry, &stage);
     key.geometry.sampling = qn_stage_sampling_key(&stage, stage.source);
 
-    stage.program = qn_source_program(batch->context->screen, stage.source, &key);
+    stage.program = qn_source_program(batch->context->screen->runtime, stage.source, &key);
     stage.dirty = QN_STAGE_DIRTY_ALL;
     recording->is_dropped |= !stage.program;
     if (!recording->is_dropped)
-        qn_batch_dispatch(batch, stage.program, qn_bind_stage(batch, &stage, values),
-                          grid_at(grid_address));
+        qn_job_dispatch(batch->job, stage.program, qn_bind_stage(batch, &stage, values),
+                        grid_at(grid_address));
 }
 
 /* ---- Draws ---- */
@@ -180,7 +179,7 @@ static uint64_t arguments_address(struct qn_batch *batch, const struct qn_draw *
         return draw->indirect_address;
     uint32_t words[5] = {draw->count, draw->instances};
     words[draw->index_size_B ? 3 : 2] = (uint32_t)draw->first_vertex;
-    return qn_batch_upload(batch, words, sizeof(words));
+    return qn_job_upload(batch->job, words, sizeof(words));
 }
 
 static enum qn_primitive_ids primitive_ids(const struct qn_geometry_request *request)
@@ -221,7 +220,7 @@ static void encode_and_draw(const struct qn_geometry_encoder *encoder,
     const struct recording *recording = encoder->driver;
     struct qn_batch *batch = recording->batch;
     struct qn_geometry_draw result;
-    if (batch->out_of_memory || !qn_geometry_encode(encoder, request, &result) ||
+    if (batch->job->out_of_memory || !qn_geometry_encode(encoder, request, &result) ||
         recording->is_dropped || !request->rasterises)
         return;
 

@@ -33,7 +33,7 @@ bool qn_batch_has_heap_room(const struct qn_batch *batch, uint64_t need_B);
 /* Gives zeros if nothing is needed; and also, failing the batch, if memory ran out. */
 struct qn_geometry_heap qn_batch_reserve_heap(struct qn_batch *batch, uint64_t need_B);
 /* For a finished job: whether it dropped a draw for lack of room, which is then logged. */
-bool qn_job_overflowed_heap(const struct qn_job *job);
+bool qn_job_overflowed_heap(const struct qn_submission *job);
 
 /* ---- capture.c ---- */
 

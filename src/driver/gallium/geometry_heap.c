@@ -1,7 +1,6 @@
 /* The memory that geometry work takes on the GPU. Batches run one after another, so each has the
  * context's whole heap. A direct draw reserves the most that it can need. An indirect one cannot,
  * so those share a second heap, where they take nothing from the direct ones. */
-#include "driver/gallium/dispatch.h"
 #include "driver/gallium/geometry.h"
 
 #define LARGEST_HEAP_B ((uint64_t)QN_GEOMETRY_HEAP_MIB << 20)
@@ -28,8 +27,8 @@ static bool grow_heap(struct qn_context *context, enum qn_heap_kind kind, uint64
 static bool create_states(struct qn_batch *batch)
 {
     const size_t size_B = QN_HEAP_KINDS * sizeof(struct qn_geometry_heap_state);
-    struct qn_span *states = &batch->job->heap_states;
-    *states = qn_batch_scratch(batch, size_B);
+    struct qn_span *states = &batch->submission->heap_states;
+    *states = qn_job_scratch(batch->job, size_B);
     if (states->cpu)
         memset(states->cpu, 0, size_B);
     return states->cpu;
@@ -45,8 +44,8 @@ struct qn_geometry_heap qn_batch_reserve_heap(struct qn_batch *batch, uint64_t n
     if (kind == QN_HEAP_DIRECT)
         size_B = batch->heap_reserved_B += MIN2(need_B, LARGEST_HEAP_B);
     if (!grow_heap(batch->context, kind, size_B) ||
-        (!batch->job->heap_states.cpu && !create_states(batch))) {
-        batch->out_of_memory = true;
+        (!batch->submission->heap_states.cpu && !create_states(batch))) {
+        batch->job->out_of_memory = true;
         return (struct qn_geometry_heap){0};
     }
 
@@ -54,12 +53,13 @@ struct qn_geometry_heap qn_batch_reserve_heap(struct qn_batch *batch, uint64_t n
     qn_batch_write_ahead(batch, heap);
     return (struct qn_geometry_heap){
         .address = heap->address,
-        .state_address = batch->job->heap_states.gpu + kind * sizeof(struct qn_geometry_heap_state),
+        .state_address =
+            batch->submission->heap_states.gpu + kind * sizeof(struct qn_geometry_heap_state),
         .size_B = MIN2(heap->size_B, LARGEST_HEAP_B),
     };
 }
 
-bool qn_job_overflowed_heap(const struct qn_job *job)
+bool qn_job_overflowed_heap(const struct qn_submission *job)
 {
     const struct qn_geometry_heap_state *states = job->heap_states.cpu;
     if (states && states[QN_HEAP_DIRECT].overflowed)

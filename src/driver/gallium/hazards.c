@@ -33,9 +33,9 @@ static struct qn_bo_access *add_user(struct qn_batch *batch, struct qn_bo *bo)
 
     struct qn_job_bo *held = NULL;
     if (bo->handle < context->access_count || grow_accesses(context, bo->handle))
-        held = util_dynarray_grow(&batch->job->bos, struct qn_job_bo, 1);
+        held = util_dynarray_grow(&batch->submission->bos, struct qn_job_bo, 1);
     if (!held) {
-        batch->out_of_memory = true;
+        batch->job->out_of_memory = true;
         return NULL;
     }
     *held = (struct qn_job_bo){.bo = qn_bo_ref(bo)};
@@ -71,7 +71,7 @@ void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo)
 
 void qn_batch_end_accesses(struct qn_batch *batch)
 {
-    util_dynarray_foreach (&batch->job->bos, struct qn_job_bo, held) {
+    util_dynarray_foreach (&batch->submission->bos, struct qn_job_bo, held) {
         struct qn_bo_access *access = &batch->context->accesses[held->bo->handle];
         held->written = access->writers & batch->bit;
         access->users &= ~batch->bit;

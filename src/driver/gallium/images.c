@@ -2,7 +2,7 @@
 #include "driver/gallium/images.h"
 
 #include "driver/gallium/resource.h"
-#include "driver/layout/morton.h"
+#include "driver/runtime/descriptors.h"
 #include "util/u_inlines.h"
 
 static void set_shader_images(struct pipe_context *pipe, enum pipe_shader_type type, unsigned first,
@@ -14,27 +14,6 @@ static void set_shader_images(struct pipe_context *pipe, enum pipe_shader_type t
         util_copy_image_view(&stage->images[first + i], views && i < count ? &views[i] : NULL);
     stage->dirty |= QN_STAGE_DIRTY_TEXTURES;
     qn_context(pipe)->dirty |= QN_DIRTY_FRAGMENT_KEY;
-}
-
-struct qn_image_values qn_level_values(const struct qn_resource *image, unsigned level,
-                                       unsigned first_layer)
-{
-    const struct qn_layout *layout = &image->main.layout;
-    const struct qn_level_layout *tiles = &layout->levels[level];
-    /* A tile twice as wide as high is two square ones. */
-    uint32_t tile_row_el = tiles->tiles_per_row << qn_log2_tile_el(tiles);
-    return (struct qn_image_values){
-        .address = image->bo->address + image->main.offset_B +
-                   qn_layout_offset_B(layout, level, first_layer),
-        .width_px = qn_minify(layout->shape.width_px, level),
-        .height_px = qn_minify(layout->shape.height_px, level),
-        .layers = 1,
-        .element_B = layout->element_B,
-        .tile_shift = tiles->log2_tile_height_el,
-        .row_stride_el =
-            layout->shape.linear ? layout->shape.stride_B / layout->element_B : tile_row_el,
-        .layer_stride_el = (uint32_t)(layout->layer_stride_B / layout->element_B),
-    };
 }
 
 /* A buffer may have shrunk since a range of it was named. */
@@ -82,7 +61,8 @@ struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct qn_sta
         return buffer_values(resource, view->format, view->u.buf.offset, view->u.buf.size);
 
     struct qn_image_values values =
-        qn_level_values(resource, view->u.tex.level, view->u.tex.first_layer);
+        qn_level_values(&resource->planes.main, qn_resource_address(resource), view->u.tex.level,
+                        view->u.tex.first_layer);
     values.layers = view->u.tex.last_layer - view->u.tex.first_layer + 1;
     return values;
 }

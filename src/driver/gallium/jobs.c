@@ -4,7 +4,6 @@
 #include "base/debug.h"
 #include "driver/device/sharing.h"
 #include "driver/gallium/geometry.h"
-#include "driver/gallium/programs.h"
 
 /* Bounds the memory of an application that never waits. */
 #define MAX_RUNNING_JOBS 32
@@ -29,37 +28,32 @@ void qn_jobs_release(struct qn_jobs *jobs)
     simple_mtx_destroy(&jobs->lock);
 }
 
-struct qn_job *qn_job_create(struct qn_device *device, qn_failure *failed)
+struct qn_submission *qn_submission_create(struct qn_runtime *runtime, qn_failure *failed)
 {
-    struct qn_job *job = calloc(1, sizeof(*job));
+    struct qn_submission *job = calloc(1, sizeof(*job));
     if (!job)
         return NULL;
     job->failed = failed;
-    qn_command_pools_init(&job->pools, device);
-    qn_pool_init(&job->scratch, device, QN_WINDOW_USC, 0);
+    qn_job_init(&job->job, runtime);
     return job;
 }
 
-void qn_job_destroy(struct qn_job *job)
+void qn_submission_destroy(struct qn_submission *job)
 {
     util_dynarray_foreach (&job->bos, struct qn_job_bo, held)
         qn_bo_unref(held->bo);
-    util_dynarray_foreach (&job->programs, struct qn_program *, program)
-        qn_program_unref(*program);
     util_dynarray_fini(&job->bos);
-    util_dynarray_fini(&job->programs);
-    qn_command_pools_release(&job->pools);
-    qn_pool_release(&job->scratch);
+    qn_job_release(&job->job);
     qn_fence_unref(job->fence);
     free(job);
 }
 
-static bool is_wait(const struct qn_job *job)
+static bool is_wait(const struct qn_submission *job)
 {
     return !job->failed;
 }
 
-static void note_failure(const struct qn_jobs *jobs, const struct qn_job *job)
+static void note_failure(const struct qn_jobs *jobs, const struct qn_submission *job)
 {
     if (!qn_fence_was_aborted(job->fence))
         *job->failed = PIPE_GUILTY_CONTEXT_RESET;
@@ -73,7 +67,7 @@ static void retire_finished(struct qn_jobs *jobs)
 {
     simple_mtx_assert_locked(&jobs->lock);
     while (!list_is_empty(&jobs->running)) {
-        struct qn_job *job = list_first_entry(&jobs->running, struct qn_job, link);
+        struct qn_submission *job = list_first_entry(&jobs->running, struct qn_submission, link);
         if (!qn_fence_wait(job->fence, 0))
             break;
         if (!is_wait(job) && qn_fence_error(job->fence))
@@ -82,18 +76,19 @@ static void retire_finished(struct qn_jobs *jobs)
             *job->failed = PIPE_GUILTY_CONTEXT_RESET;
         jobs->finished_serial = job->serial;
         list_del(&job->link);
-        qn_job_destroy(job);
+        qn_submission_destroy(job);
     }
 }
 
-static struct qn_job *last_running(struct qn_jobs *jobs)
+static struct qn_submission *last_running(struct qn_jobs *jobs)
 {
     retire_finished(jobs);
-    return list_is_empty(&jobs->running) ? NULL
-                                         : list_last_entry(&jobs->running, struct qn_job, link);
+    return list_is_empty(&jobs->running)
+               ? NULL
+               : list_last_entry(&jobs->running, struct qn_submission, link);
 }
 
-static uint64_t add_running(struct qn_jobs *jobs, struct qn_job *job)
+static uint64_t add_running(struct qn_jobs *jobs, struct qn_submission *job)
 {
     job->serial = ++jobs->submitted_serial;
     util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
@@ -136,9 +131,9 @@ static void wait_also_for(struct qn_fence **wait, struct qn_fence *more)
 }
 
 /* What a job must wait for beyond the queue's earlier commands, or NULL. */
-static struct qn_fence *foreign_dependencies(struct qn_jobs *jobs, const struct qn_job *job)
+static struct qn_fence *foreign_dependencies(struct qn_jobs *jobs, const struct qn_submission *job)
 {
-    struct qn_job *last = last_running(jobs);
+    struct qn_submission *last = last_running(jobs);
     struct qn_fence *wait = last && is_wait(last) ? qn_fence_ref(last->fence) : NULL;
     util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
         if (is_shared(held->bo))
@@ -147,7 +142,7 @@ static struct qn_fence *foreign_dependencies(struct qn_jobs *jobs, const struct 
     return wait;
 }
 
-static void make_others_wait(const struct qn_job *job)
+static void make_others_wait(const struct qn_submission *job)
 {
     util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
         if (is_shared(held->bo) && !qn_bo_add_implicit_fence(held->bo, job->fence, held->written))
@@ -155,8 +150,8 @@ static void make_others_wait(const struct qn_job *job)
     }
 }
 
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
-                    unsigned command_count)
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job,
+                    const struct qn_command *commands, unsigned command_count)
 {
     simple_mtx_lock(&jobs->lock);
     struct qn_fence *wait = foreign_dependencies(jobs, job);
@@ -165,7 +160,7 @@ void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_co
     if (!job->fence) {
         *job->failed = PIPE_GUILTY_CONTEXT_RESET;
         simple_mtx_unlock(&jobs->lock);
-        qn_job_destroy(job);
+        qn_submission_destroy(job);
         return;
     }
     make_others_wait(job);
@@ -176,15 +171,15 @@ void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_co
         qn_jobs_wait(jobs, serial - MAX_RUNNING_JOBS, QN_WAIT_FOREVER);
 }
 
-void qn_jobs_await(struct qn_jobs *jobs, struct qn_device *device, struct qn_fence *foreign)
+void qn_jobs_await(struct qn_jobs *jobs, struct qn_runtime *runtime, struct qn_fence *foreign)
 {
-    struct qn_job *job = qn_job_create(device, NULL);
+    struct qn_submission *job = qn_submission_create(runtime, NULL);
     if (!job) {
         qn_fence_wait(foreign, QN_WAIT_FOREVER);
         return;
     }
     simple_mtx_lock(&jobs->lock);
-    struct qn_job *last = last_running(jobs);
+    struct qn_submission *last = last_running(jobs);
     job->fence = qn_fence_ref(foreign);
     wait_also_for(&job->fence, last ? qn_fence_ref(last->fence) : NULL);
     jobs->awaited_serial = add_running(jobs, job);
@@ -196,7 +191,7 @@ struct qn_fence *qn_jobs_fence(struct qn_jobs *jobs, uint64_t serial)
     struct qn_fence *fence = NULL;
     simple_mtx_lock(&jobs->lock);
     retire_finished(jobs);
-    list_for_each_entry (struct qn_job, job, &jobs->running, link) {
+    list_for_each_entry (struct qn_submission, job, &jobs->running, link) {
         if (job->serial == serial)
             fence = qn_fence_ref(job->fence);
     }

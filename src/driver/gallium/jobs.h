@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "driver/commands/pools.h"
+#include "driver/runtime/job.h"
 #include "pipe/p_defines.h"
 #include "util/list.h"
 #include "util/simple_mtx.h"
@@ -28,16 +28,14 @@ enum qn_heap_kind {
     QN_HEAP_KINDS,
 };
 
-struct qn_job {
+struct qn_submission {
     struct list_head link;
     uint64_t serial;
     struct qn_fence *fence;
     qn_failure *failed; /* the submitting context's, which outlives the job; NULL for a wait */
-    struct qn_command_pools pools;
-    struct qn_pool scratch;        /* the one pool that the GPU may write */
-    struct qn_span heap_states;    /* in it: a qn_geometry_heap_state of each kind, or none */
-    struct util_dynarray bos;      /* struct qn_job_bo, each with a reference */
-    struct util_dynarray programs; /* struct qn_program *, likewise */
+    struct qn_job job;
+    struct qn_span heap_states; /* in its scratch: a qn_geometry_heap_state of each kind, or none */
+    struct util_dynarray bos;   /* struct qn_job_bo, each with a reference */
 };
 
 /* The last jobs that used and wrote a buffer. */
@@ -59,12 +57,12 @@ struct qn_jobs {
 bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device);
 void qn_jobs_release(struct qn_jobs *jobs);
 
-struct qn_job *qn_job_create(struct qn_device *device, qn_failure *failed);
+struct qn_submission *qn_submission_create(struct qn_runtime *runtime, qn_failure *failed);
 /* For a job that will not be submitted. */
-void qn_job_destroy(struct qn_job *job);
+void qn_submission_destroy(struct qn_submission *job);
 /* Takes the job over, and frees it once it has run. */
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_job *job, const struct qn_command *commands,
-                    unsigned command_count);
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job,
+                    const struct qn_command *commands, unsigned command_count);
 
 /* Whether the job with this serial finished within the time; 0 only asks. */
 bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns);
@@ -72,7 +70,7 @@ bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns);
 struct qn_fence *qn_jobs_fence(struct qn_jobs *jobs, uint64_t serial);
 
 /* Has later jobs wait for a fence from elsewhere. */
-void qn_jobs_await(struct qn_jobs *jobs, struct qn_device *device, struct qn_fence *foreign);
+void qn_jobs_await(struct qn_jobs *jobs, struct qn_runtime *runtime, struct qn_fence *foreign);
 /* Whether other processes and drivers let the CPU access a buffer within the time. */
 bool qn_jobs_wait_for_others(struct qn_jobs *jobs, const struct qn_bo *bo, bool writes,
                              uint64_t timeout_ns);

@@ -200,7 +200,8 @@ static bool create_counters(struct qn_batch *batch)
     if (!bo)
         return false;
     qn_batch_write(batch, bo);
-    batch->counters = batch->out_of_memory ? NULL : bo;
+    batch->counters = batch->job->out_of_memory ? NULL : bo;
+    batch->pass.occlusion_address = bo->address;
     qn_bo_unref(bo);
     return batch->counters;
 }
@@ -227,7 +228,7 @@ void qn_bind_occlusion(struct qn_batch *batch)
     if (!query)
         return;
     if (batch->counted_query != query->identity && !add_counter(batch, query)) {
-        batch->out_of_memory = true;
+        batch->job->out_of_memory = true;
         return;
     }
     state->occlusion = query->type == PIPE_QUERY_OCCLUSION_COUNTER ? QN_HW_OCCLUSION_COUNT

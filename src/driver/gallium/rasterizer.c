@@ -122,7 +122,7 @@ enum qn_pattern qn_fragment_pattern(const struct qn_context *context)
 enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch)
 {
     const struct qn_context *context = batch->context;
-    if (batch->target.samples == 1)
+    if (batch->pass.target.samples == 1)
         return QN_SHADES_PIXEL;
     if (!context->rasterizer->base.multisample)
         return QN_SHADES_ALIASED_PIXEL;

@@ -1,31 +1,14 @@
 /* Lays resources out, and gives them memory. */
 #include "driver/gallium/resource.h"
 
-#include "driver/gallium/formats.h"
 #include "frontend/sw_winsys.h"
-#include "hw/platform.h"
 #include "renderonly/renderonly.h"
 #include "util/u_inlines.h"
-
-static bool lay_out_plane(struct qn_resource *resource, struct qn_plane *plane,
-                          const struct qn_image_shape *shape)
-{
-    if (qn_layout_init(&plane->layout, shape))
-        return false;
-    plane->offset_B = align64(resource->size_B, QN_HW_PAGE_SIZE_B);
-    resource->size_B = plane->offset_B + plane->layout.size_B;
-    return true;
-}
 
 static bool lay_out_image(struct qn_resource *resource, bool linear, uint32_t stride_B)
 {
     const struct pipe_resource *base = &resource->base;
-    struct qn_format format;
-    if (!qn_format_from_pipe(base->format, &format))
-        return false;
-
-    struct qn_image_shape shape = {
-        .channels = format.channels,
+    const struct qn_image_shape shape = {
         .width_px = base->width0,
         .height_px = base->height0,
         .layers = util_num_layers(base, 0),
@@ -35,14 +18,8 @@ static bool lay_out_image(struct qn_resource *resource, bool linear, uint32_t st
         .linear = linear,
         .stride_B = stride_B,
     };
-    if (!lay_out_plane(resource, &resource->main, &shape))
-        return false;
-    if (!util_format_is_depth_and_stencil(base->format)) {
-        resource->stencil = resource->main;
-        return true;
-    }
-    shape.channels = QN_HW_CHANNELS_8;
-    return lay_out_plane(resource, &resource->stencil, &shape);
+    resource->size_B = qn_planes_lay_out(&resource->planes, base->format, shape);
+    return resource->size_B;
 }
 
 struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,

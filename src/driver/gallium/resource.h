@@ -2,17 +2,11 @@
 #pragma once
 
 #include "driver/gallium/screen.h"
-#include "driver/layout/layout.h"
+#include "driver/runtime/planes.h"
 #include "pipe/p_state.h"
 #include "util/u_range.h"
 
 struct qn_context;
-
-/* The GPU keeps stencil apart from depth, so a format with both has two planes. */
-struct qn_plane {
-    struct qn_layout layout;
-    uint64_t offset_B;
-};
 
 struct qn_resource {
     struct pipe_resource base;
@@ -24,8 +18,7 @@ struct qn_resource {
     struct util_range defined_range; /* of a buffer */
     _Atomic uint32_t defined_levels; /* of an image */
 
-    struct qn_plane main;    /* colour or depth; a lone stencil too */
-    struct qn_plane stencil; /* of any format with stencil */
+    struct qn_planes planes; /* of an image */
 
     struct sw_displaytarget *window_image;
     unsigned window_stride_B;
@@ -35,6 +28,12 @@ struct qn_resource {
 static inline struct qn_resource *qn_resource(struct pipe_resource *resource)
 {
     return (struct qn_resource *)resource;
+}
+
+/* On the GPU. It changes if the resource moves. */
+static inline uint64_t qn_resource_address(const struct qn_resource *resource)
+{
+    return resource->bo->address;
 }
 
 /* A resource with its layout but no memory, or NULL. `stride_B` is 0 for the default. */

@@ -1,7 +1,7 @@
 /* Translates sampler states, and encodes their border colours. */
 #include "driver/gallium/samplers.h"
 
-#include "driver/gallium/formats.h"
+#include "driver/runtime/formats.h"
 #include "util/format/format_utils.h"
 #include "util/half_float.h"
 

@@ -1,31 +1,17 @@
 /* A screen: one device, and what all its contexts share. */
 #pragma once
 
-#include "base/debug.h"
 #include "driver/gallium/jobs.h"
-#include "driver/gallium/programs.h"
+#include "driver/runtime/runtime.h"
 #include "pipe/p_screen.h"
 
-#define QN_MAX_RENDER_TARGETS QN_MAX_ATTACHMENTS
-#define QN_MAX_UNIFORM_BUFFER_B 65536
-
-struct qn_built_kernel {
-    const struct qn_builtin *builtin;
-    uint64_t variant;
-    struct qn_source *source;
-};
+#define QN_MAX_UNIFORM_BUFFER_B QN_ZEROS_B
 
 struct qn_screen {
     unsigned references;
     struct qn_device *device;
-    struct disk_cache *disk_cache;
+    struct qn_runtime *runtime;
     struct qn_jobs jobs;
-
-    struct qn_code_heap *code_heap;
-    struct qn_source *tile_programs, *empty_vertex_shader, *empty_fragment_shader;
-    struct qn_bo *zeros; /* stands in for whatever is unbound */
-    simple_mtx_t builtins_lock;
-    struct util_dynarray builtins; /* struct qn_built_kernel */
 
     /* Counts the times that a resource moved to other memory, which any context may have bound. */
     _Atomic uint32_t storage_epoch;
@@ -54,8 +40,6 @@ static inline struct qn_screen *qn_screen(struct pipe_screen *screen)
 {
     return qn_connection(screen)->screen;
 }
-
-#define qn_perf_warning(...) (qn_debug(QN_DEBUG_PERF) ? qn_log("perf: " __VA_ARGS__) : (void)0)
 
 void qn_screen_init_caps(struct pipe_screen *screen);
 void qn_screen_init_fences(struct pipe_screen *screen);

@@ -7,7 +7,7 @@ void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state
     struct nir_shader *nir = state->type == PIPE_SHADER_IR_NIR
                                  ? state->ir.nir
                                  : tgsi_to_nir(state->tokens, pipe->screen, false);
-    return qn_source_create(qn_screen(pipe->screen), nir);
+    return qn_source_create(qn_screen(pipe->screen)->runtime, nir);
 }
 
 /* Mesa's linker counts the position among neither stage's 128 components. */
@@ -101,8 +101,9 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     struct qn_fragment_key *key = &program_key->fragment;
     qn_program_key_init(program_key, QN_PROGRAM_FRAGMENT);
     key->sampling = qn_stage_sampling_key(&context->fragment, source);
-    key->tile = batch->tile_format;
-    u_foreach_bit (i, batch->target.mask & QN_COLOUR_ATTACHMENTS & source->summary.attachment_mask)
+    key->tile = batch->pass.tile_format;
+    u_foreach_bit (i, batch->pass.target.mask & QN_COLOUR_ATTACHMENTS &
+                          source->summary.attachment_mask)
         key->blend[i] = blend->attachments[i];
     key->logic_op_enabled = blend->logic_op_enabled;
     key->logic_op = blend->logic_op;
@@ -113,11 +114,11 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     key->rate = qn_shading_rate(batch);
     key->facing_is_varying = context->rasterizer->draws_outlines;
 
-    if (batch->target.samples > 1 && context->rasterizer->base.multisample) {
+    if (batch->pass.target.samples > 1 && context->rasterizer->base.multisample) {
         key->alpha_to_coverage = blend->alpha_to_coverage;
         key->alpha_to_one = blend->alpha_to_one;
         key->masks_samples =
-            ~context->fragment_values.sample_mask & BITFIELD_MASK(batch->target.samples);
+            ~context->fragment_values.sample_mask & BITFIELD_MASK(batch->pass.target.samples);
     }
 }
 
@@ -127,7 +128,7 @@ static bool select_program(struct qn_context *context, struct qn_stage_state *st
 {
     if (stage->program && qn_program_keys_equal(&stage->program->key, key))
         return false;
-    stage->program = qn_source_program(context->screen, source, key);
+    stage->program = qn_source_program(context->screen->runtime, source, key);
     stage->dirty = QN_STAGE_DIRTY_ALL;
     return true;
 }
@@ -138,7 +139,7 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
     if (context->dirty & QN_DIRTY_FRAGMENT_KEY) {
         struct qn_source *source = context->fragment.source
                                        ? context->fragment.source
-                                       : context->screen->empty_fragment_shader;
+                                       : context->screen->runtime->empty_fragment_shader;
         make_fragment_key(context, batch, source, &key);
         if (select_program(context, &context->fragment, source, &key))
             context->dirty |= QN_DIRTY_VERTEX_KEY | QN_DIRTY_FIXED_FUNCTION;

@@ -73,7 +73,7 @@ static struct pipe_resource *resource_from_handle(struct pipe_screen *screen,
 
     resource->pins = 1;
     resource->defined_levels = 1;
-    resource->main.offset_B = handle->offset;
+    resource->planes.main.offset_B = handle->offset;
     resource->bo = qn_bo_import(qn_screen(screen)->device, (int)handle->handle, QN_WINDOW_GENERAL);
     if (!resource->bo || handle->offset + resource->size_B > resource->bo->size_B) {
         qn_resource_destroy(screen, &resource->base);
@@ -108,8 +108,8 @@ struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
 
 static void describe_layout(const struct qn_resource *resource, struct winsys_handle *handle)
 {
-    const struct qn_layout *layout = &resource->main.layout;
-    handle->offset = resource->main.offset_B;
+    const struct qn_layout *layout = &resource->planes.main.layout;
+    handle->offset = resource->planes.main.offset_B;
     handle->modifier = layout->shape.linear ? DRM_FORMAT_MOD_LINEAR : QN_HW_MODIFIER_TILED;
     handle->stride =
         layout->shape.linear ? layout->shape.stride_B : resource->base.width0 * layout->element_B;

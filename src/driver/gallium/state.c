@@ -93,7 +93,7 @@ static void *create_blend(UNUSED struct pipe_context *pipe, const struct pipe_bl
     struct qn_blend *blend = malloc(sizeof(*blend));
     if (!blend)
         return NULL;
-    for (unsigned i = 0; i < QN_MAX_RENDER_TARGETS; i++)
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
         blend->attachments[i] = blend_key(&state->rt[state->independent_blend_enable ? i : 0]);
     blend->logic_op_enabled = state->logicop_enable;
     blend->logic_op = state->logicop_enable ? state->logicop_func : 0;

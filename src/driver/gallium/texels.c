@@ -1,7 +1,7 @@
 /* Copies texels in and out of images, joining and splitting depth and stencil on the way. */
 #include "driver/gallium/texels.h"
 
-#include "driver/gallium/formats.h"
+#include "driver/runtime/formats.h"
 
 #define DEPTH24_MAX BITFIELD_MASK(24)
 
@@ -65,11 +65,11 @@ static bool read_converted(const struct qn_resource *image, const struct qn_imag
     struct split_rows split;
     if (!allocate_split_rows(&split, region))
         return false;
-    qn_image_read(&image->main.layout, plane_memory(image, &image->main), region, split.depth,
-                  width * sizeof(float));
+    qn_image_read(&image->planes.main.layout, plane_memory(image, &image->planes.main), region,
+                  split.depth, width * sizeof(float));
     if (qn_format_has_stencil(format)) {
-        qn_image_read(&image->stencil.layout, plane_memory(image, &image->stencil), region,
-                      split.stencil, width);
+        qn_image_read(&image->planes.stencil.layout, plane_memory(image, &image->planes.stencil),
+                      region, split.stencil, width);
     }
     for (size_t y = 0, i = 0; y < region->height_px; y++) {
         for (size_t x = 0; x < width; x++, i++)
@@ -92,11 +92,11 @@ static bool write_converted(const struct qn_resource *image, const struct qn_ima
             split_texel(format, rows + y * stride_B + x * texel_B, split.depth + i,
                         split.stencil + i);
     }
-    qn_image_write(&image->main.layout, plane_memory(image, &image->main), region, split.depth,
-                   width * sizeof(float));
+    qn_image_write(&image->planes.main.layout, plane_memory(image, &image->planes.main), region,
+                   split.depth, width * sizeof(float));
     if (qn_format_has_stencil(format)) {
-        qn_image_write(&image->stencil.layout, plane_memory(image, &image->stencil), region,
-                       split.stencil, width);
+        qn_image_write(&image->planes.stencil.layout, plane_memory(image, &image->planes.stencil),
+                       region, split.stencil, width);
     }
     free(split.depth);
     return true;
@@ -108,8 +108,8 @@ bool qn_texels_read(const struct qn_resource *image, const struct qn_texels *tex
         const struct qn_image_region region = layer_region(texels, i);
         uint8_t *layer = (uint8_t *)rows + i * texels->layer_stride_B;
         if (!is_converted(image->base.format)) {
-            qn_image_read(&image->main.layout, plane_memory(image, &image->main), &region, layer,
-                          texels->stride_B);
+            qn_image_read(&image->planes.main.layout, plane_memory(image, &image->planes.main),
+                          &region, layer, texels->stride_B);
         } else if (!read_converted(image, &region, layer, texels->stride_B)) {
             return false;
         }
@@ -124,8 +124,8 @@ bool qn_texels_write(const struct qn_resource *image, const struct qn_texels *te
         const struct qn_image_region region = layer_region(texels, i);
         const uint8_t *layer = (const uint8_t *)rows + i * texels->layer_stride_B;
         if (!is_converted(image->base.format)) {
-            qn_image_write(&image->main.layout, plane_memory(image, &image->main), &region, layer,
-                           texels->stride_B);
+            qn_image_write(&image->planes.main.layout, plane_memory(image, &image->planes.main),
+                           &region, layer, texels->stride_B);
         } else if (!write_converted(image, &region, layer, texels->stride_B)) {
             return false;
         }

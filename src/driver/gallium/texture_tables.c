@@ -1,8 +1,8 @@
 /* Writes the tables through which a stage finds its textures, samplers and images. */
-#include "driver/gallium/formats.h"
 #include "driver/gallium/images.h"
 #include "driver/gallium/samplers.h"
 #include "driver/gallium/textures.h"
+#include "driver/runtime/formats.h"
 #include "util/format_rgb9e5.h"
 #include "util/u_resource.h"
 
@@ -22,7 +22,7 @@ static struct qn_descriptor bind_slot(struct qn_batch *batch, const struct qn_st
 {
     const struct qn_shader_resources *resources = &stage->program->info.resources;
     struct qn_texture_view *view = (struct qn_texture_view *)stage->views[slot];
-    uint64_t zeros = batch->context->screen->zeros->address;
+    uint64_t zeros = batch->context->screen->runtime->zeros->address;
     if (!(resources->described_textures & BITFIELD_BIT(slot)))
         return qn_null_texture_descriptor(zeros, QN_HW_DIMENSION_2D);
     /* What Mesa binds for an incomplete multisampled texture has only one sample. */
@@ -43,7 +43,7 @@ static uint64_t upload_textures(struct qn_batch *batch, const struct qn_stage_st
     struct qn_descriptor table[QN_MAX_SAMPLERS];
     for (unsigned i = 0; i < count; i++)
         table[i] = bind_slot(batch, stage, i);
-    return qn_batch_upload(batch, table, count * sizeof(table[0]));
+    return qn_job_upload(batch->job, table, count * sizeof(table[0]));
 }
 
 static uint64_t upload_samplers(struct qn_batch *batch, const struct qn_stage_state *stage)
@@ -62,7 +62,7 @@ static uint64_t upload_samplers(struct qn_batch *batch, const struct qn_stage_st
         table[count++] =
             stage->samplers[i] ? qn_sampler_white_border_descriptor(stage->samplers[i]) : table[i];
     }
-    return count ? qn_batch_upload(batch, table, count * sizeof(table[0])) : 0;
+    return count ? qn_job_upload(batch->job, table, count * sizeof(table[0])) : 0;
 }
 
 static void measure_view(const struct pipe_sampler_view *view, struct qn_texture_values *values)
@@ -125,7 +125,7 @@ static uint64_t upload_values(struct qn_batch *batch, const struct qn_stage_stat
             values = qn_bind_buffer_texture(batch, stage->views[i]);
         } else {
             values = texture_values(stage->views[i], stage->samplers[i]);
-            values.buffer_address = batch->context->screen->zeros->address;
+            values.buffer_address = batch->context->screen->runtime->zeros->address;
         }
         memcpy(table + size_B, &values, sizeof(values));
         size_B += sizeof(values);
@@ -135,7 +135,7 @@ static uint64_t upload_values(struct qn_batch *batch, const struct qn_stage_stat
         memcpy(table + size_B, &values, sizeof(values));
         size_B += sizeof(values);
     }
-    return qn_batch_upload(batch, table, size_B);
+    return qn_job_upload(batch->job, table, size_B);
 }
 
 void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage)

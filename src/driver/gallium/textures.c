@@ -2,8 +2,8 @@
 #include "driver/gallium/textures.h"
 
 #include "driver/gallium/context.h"
-#include "driver/gallium/formats.h"
 #include "driver/gallium/samplers.h"
+#include "driver/runtime/formats.h"
 #include "util/u_inlines.h"
 #include "util/u_resource.h"
 
@@ -65,9 +65,7 @@ static struct pipe_sampler_view *create_view(struct pipe_context *pipe, struct p
     if (qn_is_buffer_view(template))
         return &view->base;
 
-    bool stencil =
-        qn_format_has_stencil(template->format) && !qn_format_has_depth(template->format);
-    view->plane = stencil ? &qn_resource(image)->stencil : &qn_resource(image)->main;
+    view->plane = qn_viewed_plane(&qn_resource(image)->planes, template->format);
     view->view = describe_view(&view->base, view->plane);
     return &view->base;
 }

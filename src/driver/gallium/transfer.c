@@ -130,10 +130,10 @@ static bool prepare_image(struct qn_context *context, struct qn_resource *image,
 
 static void *map_linear(const struct qn_resource *image, struct pipe_transfer *transfer)
 {
-    const struct qn_layout *layout = &image->main.layout;
+    const struct qn_layout *layout = &image->planes.main.layout;
     transfer->stride = layout->shape.stride_B;
     transfer->layer_stride = layout->layer_stride_B;
-    return (uint8_t *)image->bo->map + image->main.offset_B +
+    return (uint8_t *)image->bo->map + image->planes.main.offset_B +
            qn_layout_element_offset_B(layout, 0, transfer->box.x, transfer->box.y);
 }
 
@@ -162,7 +162,7 @@ static void *map_image(struct pipe_context *pipe, struct pipe_resource *base, un
                        unsigned usage, const struct pipe_box *box, struct pipe_transfer **result)
 {
     struct qn_resource *image = qn_resource(base);
-    bool linear = image->main.layout.shape.linear;
+    bool linear = image->planes.main.layout.shape.linear;
     *result = NULL;
     if ((!linear && (usage & PIPE_MAP_DIRECTLY)) ||
         !prepare_image(qn_context(pipe), image, level, usage, box))

@@ -1,7 +1,8 @@
-/* Translates formats, and tells Mesa what each can be used for. */
-#include "driver/gallium/formats.h"
+/* Translates formats, and knows what each can be used for. */
+#include "driver/runtime/formats.h"
 
-#include "driver/gallium/screen.h"
+#include "driver/compiler/compiler.h"
+#include "hw/packets.h"
 
 #define CODE(channels, number) {QN_HW_CHANNELS_##channels, QN_HW_NUMBER_##number, true}
 #define WITH_SRGB(linear, srgb, channels)                                                          \
@@ -117,53 +118,32 @@ bool qn_format_from_pipe(enum pipe_format pipe, struct qn_format *format)
            qn_format_is_valid(format);
 }
 
-static unsigned buffer_bindings(enum pipe_format format)
+unsigned qn_buffer_format_features(enum pipe_format format)
 {
-    unsigned bindings = PIPE_BIND_CONSTANT_BUFFER | PIPE_BIND_STREAM_OUTPUT;
-    if (qn_supports_attribute_format(format))
-        bindings |= PIPE_BIND_VERTEX_BUFFER;
-    if (qn_supports_texel_format(format))
-        bindings |= PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_SHADER_IMAGE;
-    if (format == PIPE_FORMAT_R8_UINT || format == PIPE_FORMAT_R16_UINT ||
-        format == PIPE_FORMAT_R32_UINT)
-        bindings |= PIPE_BIND_INDEX_BUFFER;
-    return bindings;
+    return (qn_supports_attribute_format(format) ? QN_FORMAT_ATTRIBUTE : 0) |
+           (qn_supports_texel_format(format) ? QN_FORMAT_SAMPLED | QN_FORMAT_STORAGE : 0);
 }
 
-static unsigned image_bindings(enum pipe_format pipe)
+static unsigned single_sampled_features(enum pipe_format pipe)
 {
     struct qn_format format;
     if (!qn_format_from_pipe(pipe, &format))
         return 0;
     if (util_format_is_depth_or_stencil(pipe))
-        return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_DEPTH_STENCIL;
-    if (!qn_format_is_renderable(&format) || !qn_tile_supports_format(pipe))
-        return PIPE_BIND_SAMPLER_VIEW;
-    return PIPE_BIND_SAMPLER_VIEW | PIPE_BIND_RENDER_TARGET | PIPE_BIND_DISPLAY_TARGET |
-           PIPE_BIND_SCANOUT | PIPE_BIND_SHARED | PIPE_BIND_LINEAR |
-           (util_format_is_pure_integer(pipe) ? 0 : PIPE_BIND_BLENDABLE);
+        return QN_FORMAT_SAMPLED | QN_FORMAT_DEPTH_STENCIL;
+
+    unsigned features =
+        QN_FORMAT_SAMPLED | (qn_supports_texel_format(pipe) ? QN_FORMAT_STORAGE : 0);
+    if (qn_format_is_renderable(&format) && qn_tile_supports_format(pipe))
+        features |= QN_FORMAT_COLOUR | (util_format_is_pure_integer(pipe) ? 0 : QN_FORMAT_BLEND);
+    return features;
 }
 
-static bool is_format_supported(UNUSED struct pipe_screen *screen, enum pipe_format format,
-                                enum pipe_texture_target target, unsigned samples,
-                                unsigned storage_samples, unsigned bindings)
+unsigned qn_image_format_features(enum pipe_format format, unsigned samples)
 {
-    samples = MAX2(samples, 1);
-    if (samples != MAX2(storage_samples, 1) || (samples != 1 && samples != 2 && samples != 4))
-        return false;
-    if (target == PIPE_BUFFER)
-        return samples == 1 && !(bindings & ~buffer_bindings(format));
-
-    /* Mesa asks about a framebuffer without attachments by naming no format. */
-    unsigned supported = format ? image_bindings(format) : PIPE_BIND_RENDER_TARGET;
-    if (supported && samples == 1 && qn_supports_texel_format(format))
-        supported |= PIPE_BIND_SHADER_IMAGE;
-    if (samples > 1 && !(supported & (PIPE_BIND_RENDER_TARGET | PIPE_BIND_DEPTH_STENCIL)))
-        return false;
-    return supported && !(bindings & ~supported);
-}
-
-void qn_screen_init_formats(struct pipe_screen *screen)
-{
-    screen->is_format_supported = is_format_supported;
+    unsigned features = single_sampled_features(format);
+    if (samples == 1)
+        return features;
+    bool can_be_filled = features & (QN_FORMAT_COLOUR | QN_FORMAT_DEPTH_STENCIL);
+    return can_be_filled && qn_hw_samples_info(samples) ? features & ~QN_FORMAT_STORAGE : 0;
 }

@@ -1,4 +1,4 @@
-/* Gallium's pixel formats in the GPU's terms. */
+/* Mesa's pixel formats in the GPU's terms. */
 #pragma once
 
 #include "driver/layout/format.h"
@@ -6,6 +6,19 @@
 
 /* Returns false if the GPU has no such format. One with depth and stencil gives its depth. */
 bool qn_format_from_pipe(enum pipe_format pipe, struct qn_format *format);
+
+enum qn_format_feature {
+    QN_FORMAT_SAMPLED = 1 << 0,
+    QN_FORMAT_STORAGE = 1 << 1,
+    QN_FORMAT_COLOUR = 1 << 2, /* as an attachment */
+    QN_FORMAT_BLEND = 1 << 3,
+    QN_FORMAT_DEPTH_STENCIL = 1 << 4,
+    QN_FORMAT_ATTRIBUTE = 1 << 5,
+};
+
+/* Masks of enum qn_format_feature. */
+unsigned qn_buffer_format_features(enum pipe_format format);
+unsigned qn_image_format_features(enum pipe_format format, unsigned samples);
 
 enum qn_hw_swizzle qn_swizzle_from_pipe(enum pipe_swizzle swizzle);
 

@@ -1,69 +1,74 @@
-/* Puts programs, and the memory that they read, into a batch. */
-#include "driver/gallium/context.h"
+/* Puts programs, and the memory that they read, into a job. */
+#include "driver/runtime/job.h"
+
 #include "hw/images.h"
 
-uint64_t qn_batch_upload(struct qn_batch *batch, const void *data, size_t size_B)
+#define SCRATCH_ALIGN_B 16
+
+void qn_job_init(struct qn_job *job, struct qn_runtime *runtime)
 {
-    struct qn_span span = qn_pool_alloc(&batch->job->pools.general, size_B + QN_BUFFER_SLACK_B,
-                                        QN_HW_DESCRIPTOR_TABLE_ALIGN_B);
-    if (!span.cpu) {
-        batch->out_of_memory = true;
-        return 0;
-    }
-    memcpy(span.cpu, data, size_B);
+    *job = (struct qn_job){.runtime = runtime};
+    qn_command_pools_init(&job->pools, runtime->device);
+    qn_pool_init(&job->scratch, runtime->device, QN_WINDOW_USC, 0);
+}
+
+void qn_job_release(struct qn_job *job)
+{
+    util_dynarray_foreach (&job->programs, struct qn_program *, program)
+        qn_program_unref(*program);
+    util_dynarray_fini(&job->programs);
+    qn_compute_release(&job->compute);
+    qn_command_pools_release(&job->pools);
+    qn_pool_release(&job->scratch);
+}
+
+static struct qn_span allocate(struct qn_job *job, struct qn_pool *pool, uint64_t size_B,
+                               uint32_t alignment_B)
+{
+    struct qn_span span = qn_pool_alloc(pool, size_B + QN_BUFFER_SLACK_B, alignment_B);
+    job->out_of_memory |= !span.cpu;
+    return span;
+}
+
+struct qn_span qn_job_allocate(struct qn_job *job, size_t size_B)
+{
+    return allocate(job, &job->pools.general, size_B, QN_HW_DESCRIPTOR_TABLE_ALIGN_B);
+}
+
+uint64_t qn_job_upload(struct qn_job *job, const void *data, size_t size_B)
+{
+    struct qn_span span = qn_job_allocate(job, size_B);
+    if (span.cpu)
+        memcpy(span.cpu, data, size_B);
     return span.gpu;
 }
 
-void qn_batch_hold(struct qn_batch *batch, struct qn_program *program)
+struct qn_span qn_job_scratch(struct qn_job *job, uint64_t size_B)
 {
-    struct qn_program **slot = util_dynarray_grow(&batch->job->programs, struct qn_program *, 1);
+    return allocate(job, &job->scratch, size_B, SCRATCH_ALIGN_B);
+}
+
+void qn_job_hold(struct qn_job *job, struct qn_program *program)
+{
+    struct qn_program **slot = util_dynarray_grow(&job->programs, struct qn_program *, 1);
     if (!slot) {
-        batch->out_of_memory = true;
+        job->out_of_memory = true;
         return;
     }
     program->references++;
     *slot = program;
 }
 
-uint32_t qn_batch_launch(struct qn_batch *batch, const struct qn_program *program,
-                         const uint64_t roots[QN_ROOT_COUNT])
+uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
+                       const uint64_t roots[QN_ROOT_COUNT], struct qn_tile_size tile)
 {
     const struct qn_launch launch = {
         .code = &program->code,
         .roots = roots,
         .root_count = QN_ROOT_COUNT,
-        .tile = batch->tile_size,
+        .tile = tile,
     };
-    uint32_t offset = qn_launch_emit(&batch->job->pools, &launch);
-    batch->out_of_memory |= !offset;
+    uint32_t offset = qn_launch_emit(&job->pools, &launch);
+    job->out_of_memory |= !offset;
     return offset;
-}
-
-struct qn_vertex_stage qn_vertex_stage(const struct qn_program *program, uint32_t launch_offset)
-{
-    const struct qn_vertex_info *info = &program->info.vertex;
-    return (struct qn_vertex_stage){
-        .launch_offset = launch_offset,
-        .writes_point_size = info->writes_point_size,
-        .writes_layer_viewport = info->writes_layer_viewport,
-        .clip_distance_count = info->clip_distance_count,
-    };
-}
-
-struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program, uint32_t launch_offset)
-{
-    const struct qn_fragment_info *info = &program->info.fragment;
-    return (struct qn_fragment_stage){
-        .launch_offset = launch_offset,
-        .inputs.smooth_words = info->varyings.smooth_count,
-        .inputs.flat_words = info->varyings.flat_count,
-        .inputs.linear_words = info->varyings.linear_count,
-        .inputs.reads_primitive_id = info->reads_primitive_id,
-        .inputs.reads_depth = info->reads_depth,
-        .inputs.reads_point_coord = info->reads_point_coord,
-        .triggers_tests = info->triggers_tests,
-        .writes_depth = info->writes_depth,
-        .needs_earlier_fragments = info->needs_earlier_fragments,
-        .needs_whole_quads = info->needs_whole_quads,
-    };
 }

@@ -1,68 +1,153 @@
-/* Ends a batch's render pass: what its tiles start from, and where they go. */
-#include "driver/commands/descriptors.h"
-#include "driver/gallium/context.h"
-#include "driver/gallium/formats.h"
-#include "driver/gallium/resource.h"
+/* Begins and finishes render passes: how tiles are laid out, what they start from, and where they
+ * go. */
+#include "driver/runtime/pass.h"
+
+#include "driver/runtime/descriptors.h"
+#include "driver/runtime/draw.h"
 
 static const uint64_t no_roots[QN_ROOT_COUNT];
 
-/* The screen's own programs live as long as it does, so no batch need hold them. */
-static const struct qn_program *find_program(struct qn_batch *batch, struct qn_source *source,
+static void lay_out_tile(struct qn_pass *pass)
+{
+    struct qn_tile_format *tile = &pass->tile_format;
+    tile->samples = pass->target.samples;
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
+        tile->formats[i] = pass->target.attachments[i].format;
+    if (qn_debug(QN_DEBUG_TILE_SPILL))
+        tile->spilled = pass->target.mask & QN_COLOUR_ATTACHMENTS;
+    qn_tile_spill_to_fit(tile);
+    if (tile->spilled)
+        qn_perf_warning("%u render targets spill to memory", util_bitcount(tile->spilled));
+
+    struct qn_tile_layout layout;
+    qn_tile_layout_init(&layout, tile);
+    pass->tile_size = (struct qn_tile_size){pass->target.samples, layout.sample_size_B};
+}
+
+bool qn_pass_begin(struct qn_pass *pass, struct qn_job *job, const struct qn_target *target)
+{
+    *pass = (struct qn_pass){
+        .job = job,
+        .render = pass->render ? pass->render : qn_render_create(),
+        .target = *target,
+        .clear_depth = 1.0f,
+    };
+    if (!pass->render)
+        return false;
+    lay_out_tile(pass);
+
+    bool depth16 = target->attachments[QN_ATTACHMENT_DEPTH].format == PIPE_FORMAT_Z16_UNORM;
+    const struct qn_render_target render_target = {
+        .width_px = target->width_px,
+        .height_px = target->height_px,
+        .layers = target->layers,
+        .tile = pass->tile_size,
+        .has_depth = target->mask & QN_DEPTH_BIT,
+        .has_stencil = target->mask & QN_STENCIL_BIT,
+        .depth_format = depth16 ? QN_HW_DEPTH_FORMAT_UNORM16 : QN_HW_DEPTH_FORMAT_FLOAT32,
+    };
+    qn_render_begin(pass->render, &job->pools, &render_target);
+    return true;
+}
+
+void qn_pass_release(struct qn_pass *pass)
+{
+    qn_render_destroy(pass->render);
+}
+
+void qn_pass_clear(struct qn_pass *pass, uint32_t attachments, const struct qn_clear_values *values)
+{
+    assert(!(attachments & ~qn_pass_clearable(pass)));
+    u_foreach_bit (i, attachments & QN_COLOUR_ATTACHMENTS)
+        qn_tile_pack_clear(&pass->clear_colours, &pass->tile_format, i, values->colour);
+    if (attachments & QN_DEPTH_BIT)
+        pass->clear_depth = values->depth;
+    if (attachments & QN_STENCIL_BIT)
+        pass->clear_stencil = values->stencil;
+    pass->cleared |= attachments;
+    pass->loaded &= ~attachments;
+}
+
+bool qn_pass_place_samples(struct qn_pass *pass, enum qn_sample_places places)
+{
+    if (pass->target.samples == 1)
+        return true;
+    if (pass->sample_places == QN_SAMPLES_ANYWHERE)
+        pass->sample_places = places;
+    return pass->sample_places == places;
+}
+
+void qn_pass_describe_spills(const struct qn_pass *pass, struct qn_fragment_values *values)
+{
+    u_foreach_bit (i, pass->tile_format.spilled) {
+        const struct qn_attachment *attachment = &pass->target.attachments[i];
+        values->spilled[i] = qn_level_values(&attachment->planes->main, attachment->address,
+                                             attachment->level, attachment->layer);
+    }
+}
+
+void qn_pass_draw(struct qn_pass *pass, const struct qn_draw_state *state,
+                  const struct qn_draw *draw)
+{
+    if (!pass->job->out_of_memory && !qn_render_draw(pass->render, state, draw))
+        pass->job->out_of_memory = true;
+}
+
+static const struct qn_program *find_program(struct qn_pass *pass, struct qn_source *source,
                                              const struct qn_program_key *key)
 {
-    const struct qn_program *program = qn_source_program(batch->context->screen, source, key);
-    batch->out_of_memory |= !program;
+    const struct qn_program *program = qn_source_program(pass->job->runtime, source, key);
+    pass->job->out_of_memory |= !program;
     return program;
 }
 
-static void draw_discarded(struct qn_batch *batch, const struct qn_vertex_stage *vertex,
+static void draw_discarded(struct qn_pass *pass, const struct qn_vertex_stage *vertex,
                            const struct qn_draw *draw)
 {
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
-    key.fragment.tile = batch->tile_format;
+    key.fragment.tile = pass->tile_format;
     const struct qn_program *empty =
-        find_program(batch, batch->context->screen->empty_fragment_shader, &key);
+        find_program(pass, pass->job->runtime->empty_fragment_shader, &key);
     if (!empty)
         return;
 
     const struct qn_draw_state state = {
         .vertex = *vertex,
-        .fragment = qn_fragment_stage(empty, qn_batch_launch(batch, empty, no_roots)),
+        .fragment = qn_fragment_stage(empty, qn_pass_launch(pass, empty, no_roots)),
         .raster = {.discard = true, .line_width_px = 1},
         .viewport = {0.5f, 0.5f, 0.5f, 0.5f, 0, 1},
     };
-    if (!batch->out_of_memory && !qn_render_draw(batch->render, &state, draw))
-        batch->out_of_memory = true;
+    qn_pass_draw(pass, &state, draw);
 }
 
 /* A render without a draw hangs the GPU. */
-static void add_empty_draw(struct qn_batch *batch)
+static void add_empty_draw(struct qn_pass *pass)
 {
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_VERTEX);
     const struct qn_program *empty =
-        find_program(batch, batch->context->screen->empty_vertex_shader, &key);
+        find_program(pass, pass->job->runtime->empty_vertex_shader, &key);
     if (!empty)
         return;
     const struct qn_vertex_stage vertex =
-        qn_vertex_stage(empty, qn_batch_launch(batch, empty, no_roots));
+        qn_vertex_stage(empty, qn_pass_launch(pass, empty, no_roots));
     const struct qn_draw draw = {
         .primitive = QN_HW_PRIMITIVE_TRIANGLES, .count = 3, .instances = 1};
-    draw_discarded(batch, &vertex, &draw);
+    draw_discarded(pass, &vertex, &draw);
 }
 
 /* The colour attachments that the tile holds. */
-static uint32_t tile_colours(const struct qn_batch *batch)
+static uint32_t tile_colours(const struct qn_pass *pass)
 {
-    return batch->target.mask & QN_COLOUR_ATTACHMENTS & ~batch->tile_format.spilled;
+    return pass->target.mask & QN_COLOUR_ATTACHMENTS & ~pass->tile_format.spilled;
 }
 
 /* A 3D image cannot pass for an array, since its depth counts towards the stride of its layers. */
 static enum qn_hw_dimension colour_dimension(const struct qn_target *target, unsigned index)
 {
     bool layered = target->layers > 1;
-    if (layered && target->attachments[index].resource->base.target == PIPE_TEXTURE_3D)
+    if (layered && target->attachments[index].planes->main.layout.shape.is_3d)
         return QN_HW_DIMENSION_3D;
     if (target->samples > 1)
         return layered ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_MS;
@@ -70,127 +155,125 @@ static enum qn_hw_dimension colour_dimension(const struct qn_target *target, uns
 }
 
 /* Tile memory holds sRGB values encoded, so they are loaded and stored as they are. */
-static struct qn_image_view colour_view(const struct qn_batch *batch, unsigned index)
+static struct qn_image_view colour_view(const struct qn_pass *pass, unsigned index)
 {
-    const struct qn_attachment *attachment = &batch->target.attachments[index];
-    const struct qn_plane *plane = &attachment->resource->main;
+    const struct qn_attachment *attachment = &pass->target.attachments[index];
+    const struct qn_plane *plane = &attachment->planes->main;
     struct qn_image_view view = {
         .layout = &plane->layout,
-        .address = attachment->bo->address + plane->offset_B,
-        .dimension = colour_dimension(&batch->target, index),
+        .address = attachment->address + plane->offset_B,
+        .dimension = colour_dimension(&pass->target, index),
         .first_level = attachment->level,
         .last_level = attachment->level,
         .first_layer = attachment->layer,
-        .layer_count = batch->target.layers,
+        .layer_count = pass->target.layers,
     };
     qn_format_from_pipe(attachment->format, &view.format);
     view.format.srgb = false;
     return view;
 }
 
-static uint64_t upload_colour_table(struct qn_batch *batch,
+static uint64_t upload_colour_table(struct qn_pass *pass,
                                     struct qn_descriptor (*describe)(const struct qn_image_view *))
 {
-    struct qn_descriptor table[QN_MAX_RENDER_TARGETS] = {0};
-    u_foreach_bit (i, tile_colours(batch)) {
-        const struct qn_image_view view = colour_view(batch, i);
+    struct qn_descriptor table[QN_MAX_ATTACHMENTS] = {0};
+    u_foreach_bit (i, tile_colours(pass)) {
+        const struct qn_image_view view = colour_view(pass, i);
         table[i] = describe(&view);
     }
-    return qn_batch_upload(batch, table, sizeof(table));
+    return qn_job_upload(pass->job, table, sizeof(table));
 }
 
-static uint32_t launch_tile_program(struct qn_batch *batch, const struct qn_program_key *key,
+static uint32_t launch_tile_program(struct qn_pass *pass, const struct qn_program_key *key,
                                     const uint64_t roots[QN_ROOT_COUNT])
 {
-    const struct qn_program *program =
-        find_program(batch, batch->context->screen->tile_programs, key);
-    return program ? qn_batch_launch(batch, program, roots) : 0;
+    const struct qn_program *program = find_program(pass, pass->job->runtime->tile_programs, key);
+    return program ? qn_pass_launch(pass, program, roots) : 0;
 }
 
-static void add_backgrounds(struct qn_batch *batch, struct qn_render_actions *actions)
+static void add_backgrounds(struct qn_pass *pass, struct qn_render_actions *actions)
 {
     const struct qn_descriptor sampler = qn_fetch_sampler_descriptor();
     const uint64_t roots[QN_ROOT_COUNT] = {
-        [QN_ROOT_TEXTURES] = upload_colour_table(batch, qn_texture_descriptor),
-        [QN_ROOT_SAMPLERS] = qn_batch_upload(batch, &sampler, sizeof(sampler)),
+        [QN_ROOT_TEXTURES] = upload_colour_table(pass, qn_texture_descriptor),
+        [QN_ROOT_SAMPLERS] = qn_job_upload(pass->job, &sampler, sizeof(sampler)),
         [QN_ROOT_STAGE_VALUES] =
-            qn_batch_upload(batch, &batch->clear_colours, sizeof(batch->clear_colours)),
+            qn_job_upload(pass->job, &pass->clear_colours, sizeof(pass->clear_colours)),
     };
-    uint32_t colours = tile_colours(batch);
+    uint32_t colours = tile_colours(pass);
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_BACKGROUND);
-    key.background.tile = batch->tile_format;
+    key.background.tile = pass->tile_format;
     key.background.load_mask = colours;
-    key.background.layered = batch->target.layers > 1;
+    key.background.layered = pass->target.layers > 1;
     u_foreach_bit (i, colours) {
-        if (colour_dimension(&batch->target, i) == QN_HW_DIMENSION_3D)
+        if (colour_dimension(&pass->target, i) == QN_HW_DIMENSION_3D)
             key.background.volume_mask |= BITFIELD_BIT(i);
     }
-    actions->partial_background = launch_tile_program(batch, &key, roots);
+    actions->partial_background = launch_tile_program(pass, &key, roots);
 
     /* Undefined contents start as zeros, since blending may read them. */
-    key.background.load_mask = colours & batch->loaded;
-    key.background.clear_mask = colours & ~batch->loaded;
-    actions->background = launch_tile_program(batch, &key, roots);
+    key.background.load_mask = colours & pass->loaded;
+    key.background.clear_mask = colours & ~pass->loaded;
+    actions->background = launch_tile_program(pass, &key, roots);
 }
 
-static void add_ends_of_tile(struct qn_batch *batch, struct qn_render_actions *actions)
+static void add_ends_of_tile(struct qn_pass *pass, struct qn_render_actions *actions)
 {
     const uint64_t roots[QN_ROOT_COUNT] = {
-        [QN_ROOT_TEXTURES] = upload_colour_table(batch, qn_export_descriptor),
+        [QN_ROOT_TEXTURES] = upload_colour_table(pass, qn_export_descriptor),
     };
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_END_OF_TILE);
-    key.end_of_tile.tile = batch->tile_format;
-    key.end_of_tile.store_mask = tile_colours(batch);
-    key.end_of_tile.layered = batch->target.layers > 1;
-    actions->partial_end_of_tile = launch_tile_program(batch, &key, roots);
+    key.end_of_tile.tile = pass->tile_format;
+    key.end_of_tile.store_mask = tile_colours(pass);
+    key.end_of_tile.layered = pass->target.layers > 1;
+    actions->partial_end_of_tile = launch_tile_program(pass, &key, roots);
 
-    key.end_of_tile.store_mask &= batch->stored;
-    actions->end_of_tile = launch_tile_program(batch, &key, roots);
+    key.end_of_tile.store_mask &= pass->stored;
+    actions->end_of_tile = launch_tile_program(pass, &key, roots);
 }
 
-static void add_zls_buffer(const struct qn_batch *batch, unsigned index,
+static void add_zls_buffer(const struct qn_pass *pass, unsigned index,
                            struct qn_render_actions *actions)
 {
-    const struct qn_attachment *attachment = &batch->target.attachments[index];
-    const struct qn_resource *resource = attachment->resource;
-    if (!resource)
+    const struct qn_attachment *attachment = &pass->target.attachments[index];
+    const struct qn_planes *planes = attachment->planes;
+    if (!planes)
         return;
 
     bool is_depth = index == QN_ATTACHMENT_DEPTH;
-    const struct qn_plane *plane = is_depth ? &resource->main : &resource->stencil;
+    const struct qn_plane *plane = is_depth ? &planes->main : &planes->stencil;
     *(is_depth ? &actions->depth : &actions->stencil) = (struct qn_zls_buffer){
-        .address = attachment->bo->address + plane->offset_B +
+        .address = attachment->address + plane->offset_B +
                    qn_layout_offset_B(&plane->layout, attachment->level, attachment->layer),
         .layer_stride_B = plane->layout.layer_stride_B,
-        .load = batch->loaded & BITFIELD_BIT(index),
-        .store = batch->stored & BITFIELD_BIT(index),
+        .load = pass->loaded & BITFIELD_BIT(index),
+        .store = pass->stored & BITFIELD_BIT(index),
     };
-    actions->zls_width_px = qn_minify(resource->base.width0, attachment->level);
-    actions->zls_height_px = qn_minify(resource->base.height0, attachment->level);
+    actions->zls_width_px = qn_minify(plane->layout.shape.width_px, attachment->level);
+    actions->zls_height_px = qn_minify(plane->layout.shape.height_px, attachment->level);
 }
 
-bool qn_batch_finish(struct qn_batch *batch, struct drm_asahi_cmd_render *command)
+bool qn_pass_finish(struct qn_pass *pass, struct drm_asahi_cmd_render *command)
 {
-    if (!qn_render_draw_count(batch->render))
-        add_empty_draw(batch);
+    if (!qn_render_draw_count(pass->render))
+        add_empty_draw(pass);
 
     struct qn_render_actions actions = {
         /* Even a clear that is not stored must reach every tile before a partial render's reload.
          */
-        .process_empty_tiles = batch->cleared,
-        .samples_at_centre = batch->sample_places == QN_SAMPLES_CENTRED,
-        .clear_depth = batch->clear_depth,
-        .clear_stencil = batch->clear_stencil,
-        .occlusion_address = batch->counters ? batch->counters->address : 0,
+        .process_empty_tiles = pass->cleared,
+        .samples_at_centre = pass->sample_places == QN_SAMPLES_CENTRED,
+        .clear_depth = pass->clear_depth,
+        .clear_stencil = pass->clear_stencil,
+        .occlusion_address = pass->occlusion_address,
     };
-    add_backgrounds(batch, &actions);
-    add_ends_of_tile(batch, &actions);
-    add_zls_buffer(batch, QN_ATTACHMENT_DEPTH, &actions);
-    add_zls_buffer(batch, QN_ATTACHMENT_STENCIL, &actions);
-    if (batch->out_of_memory || !qn_render_finish(batch->render, &actions, command))
-        return false;
-    command->ts_frag.end = batch->end_time;
-    return true;
+    add_backgrounds(pass, &actions);
+    add_ends_of_tile(pass, &actions);
+    add_zls_buffer(pass, QN_ATTACHMENT_DEPTH, &actions);
+    add_zls_buffer(pass, QN_ATTACHMENT_STENCIL, &actions);
+    if (!pass->job->out_of_memory && !qn_render_finish(pass->render, &actions, command))
+        pass->job->out_of_memory = true;
+    return !pass->job->out_of_memory;
 }

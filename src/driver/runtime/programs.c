@@ -1,8 +1,7 @@
 /* Finds a shader's program for a key: in memory, in the disk cache, or by compiling it. */
-#include "driver/gallium/programs.h"
+#include "driver/runtime/programs.h"
 
-#include "base/debug.h"
-#include "driver/gallium/screen.h"
+#include "driver/runtime/runtime.h"
 #include "hw/platform.h"
 #include "nir.h"
 #include "nir_serialize.h"
@@ -31,7 +30,7 @@ static bool hash_nir(const nir_shader *nir, uint8_t sha1[SHA1_DIGEST_LENGTH])
     return complete;
 }
 
-struct qn_source *qn_source_create(struct qn_screen *screen, nir_shader *nir)
+struct qn_source *qn_source_create(struct qn_runtime *runtime, nir_shader *nir)
 {
     struct qn_source *source = calloc(1, sizeof(*source));
     if (!source) {
@@ -41,7 +40,7 @@ struct qn_source *qn_source_create(struct qn_screen *screen, nir_shader *nir)
     source->nir = nir;
     simple_mtx_init(&source->lock, mtx_plain);
     source->programs = _mesa_hash_table_create(NULL, hash_key, qn_program_keys_equal);
-    if (!source->programs || (nir && screen->disk_cache && !hash_nir(nir, source->sha1))) {
+    if (!source->programs || (nir && runtime->disk_cache && !hash_nir(nir, source->sha1))) {
         qn_source_destroy(source);
         return NULL;
     }
@@ -182,7 +181,7 @@ static void upload(struct qn_program *program, struct qn_code_heap *heap,
         qn_log("cannot allocate shader code, so draws are dropped");
 }
 
-static struct qn_program *add_program(struct qn_screen *screen, struct qn_source *source,
+static struct qn_program *add_program(struct qn_runtime *runtime, struct qn_source *source,
                                       const struct qn_program_key *key)
 {
     struct qn_program *program = calloc(1, sizeof(*program));
@@ -196,9 +195,9 @@ static struct qn_program *add_program(struct qn_screen *screen, struct qn_source
                         _mesa_shader_stage_to_string(source->nir->info.stage));
     }
 
-    struct qn_shader *shader = compile_cached(screen->disk_cache, source, key);
+    struct qn_shader *shader = compile_cached(runtime->disk_cache, source, key);
     if (shader) {
-        upload(program, screen->code_heap, shader);
+        upload(program, runtime->code_heap, shader);
         qn_shader_destroy(shader);
     }
     if (!_mesa_hash_table_insert(source->programs, &program->key, program)) {
@@ -208,12 +207,12 @@ static struct qn_program *add_program(struct qn_screen *screen, struct qn_source
     return program;
 }
 
-struct qn_program *qn_source_program(struct qn_screen *screen, struct qn_source *source,
+struct qn_program *qn_source_program(struct qn_runtime *runtime, struct qn_source *source,
                                      const struct qn_program_key *key)
 {
     simple_mtx_lock(&source->lock);
     struct hash_entry *entry = _mesa_hash_table_search(source->programs, key);
-    struct qn_program *program = entry ? entry->data : add_program(screen, source, key);
+    struct qn_program *program = entry ? entry->data : add_program(runtime, source, key);
     simple_mtx_unlock(&source->lock);
     return program && program->heap ? program : NULL;
 }

@@ -8,7 +8,7 @@
 #include "util/simple_mtx.h"
 
 struct hash_table;
-struct qn_screen;
+struct qn_runtime;
 
 enum qn_program_kind {
     QN_PROGRAM_VERTEX,
@@ -64,9 +64,9 @@ struct qn_source {
 };
 
 /* Takes `nir` over. Returns NULL if memory ran out. */
-struct qn_source *qn_source_create(struct qn_screen *screen, struct nir_shader *nir);
+struct qn_source *qn_source_create(struct qn_runtime *runtime, struct nir_shader *nir);
 void qn_source_destroy(struct qn_source *source); /* accepts NULL */
 
 /* Valid as long as the source. Returns NULL, and says why once, if it cannot be compiled. */
-struct qn_program *qn_source_program(struct qn_screen *screen, struct qn_source *source,
+struct qn_program *qn_source_program(struct qn_runtime *runtime, struct qn_source *source,
                                      const struct qn_program_key *key);

@@ -1,0 +1,44 @@
+/* Derives the state of a draw. */
+#include "driver/runtime/draw.h"
+
+#define SAMPLE_GRID 16.0f
+
+struct qn_vertex_stage qn_vertex_stage(const struct qn_program *program, uint32_t launch_offset)
+{
+    const struct qn_vertex_info *info = &program->info.vertex;
+    return (struct qn_vertex_stage){
+        .launch_offset = launch_offset,
+        .writes_point_size = info->writes_point_size,
+        .writes_layer_viewport = info->writes_layer_viewport,
+        .clip_distance_count = info->clip_distance_count,
+    };
+}
+
+struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program, uint32_t launch_offset)
+{
+    const struct qn_fragment_info *info = &program->info.fragment;
+    return (struct qn_fragment_stage){
+        .launch_offset = launch_offset,
+        .inputs.smooth_words = info->varyings.smooth_count,
+        .inputs.flat_words = info->varyings.flat_count,
+        .inputs.linear_words = info->varyings.linear_count,
+        .inputs.reads_primitive_id = info->reads_primitive_id,
+        .inputs.reads_depth = info->reads_depth,
+        .inputs.reads_point_coord = info->reads_point_coord,
+        .triggers_tests = info->triggers_tests,
+        .writes_depth = info->writes_depth,
+        .needs_earlier_fragments = info->needs_earlier_fragments,
+        .needs_whole_quads = info->needs_whole_quads,
+    };
+}
+
+void qn_sample_position(unsigned samples, unsigned sample, float xy[2])
+{
+    const struct qn_hw_samples_info *info = qn_hw_samples_info(samples);
+    const uint64_t word = (info ? info : qn_hw_samples_info(1))->positions;
+    struct qn_hw_sample_positions positions;
+    qn_hw_sample_positions_unpack(&positions, &word);
+    sample %= ARRAY_SIZE(positions.x);
+    xy[0] = (float)positions.x[sample] / SAMPLE_GRID;
+    xy[1] = (float)positions.y[sample] / SAMPLE_GRID;
+}

@@ -1,0 +1,12 @@
+/* The state of a draw, as it follows from programs and samples. */
+#pragma once
+
+#include "driver/commands/state.h"
+#include "driver/runtime/programs.h"
+
+struct qn_vertex_stage qn_vertex_stage(const struct qn_program *program, uint32_t launch_offset);
+struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program,
+                                           uint32_t launch_offset);
+
+/* Where a sample lies in its pixel. */
+void qn_sample_position(unsigned samples, unsigned sample, float xy[2]);

@@ -1,0 +1,27 @@
+/* The planes of an image. The GPU keeps stencil apart from depth, so a format with both has two. */
+#pragma once
+
+#include "driver/layout/layout.h"
+#include "driver/runtime/formats.h"
+
+struct qn_plane {
+    struct qn_layout layout;
+    uint64_t offset_B; /* from the image's address */
+};
+
+struct qn_planes {
+    struct qn_plane main;    /* colour or depth; a lone stencil too */
+    struct qn_plane stencil; /* of any format with stencil */
+};
+
+/* Ignores the shape's channels. Returns the image's size, or 0 if the GPU has no such image. */
+uint64_t qn_planes_lay_out(struct qn_planes *planes, enum pipe_format format,
+                           struct qn_image_shape shape);
+
+/* The plane that a view in this format reads. */
+static inline const struct qn_plane *qn_viewed_plane(const struct qn_planes *planes,
+                                                     enum pipe_format format)
+{
+    return qn_format_has_stencil(format) && !qn_format_has_depth(format) ? &planes->stencil
+                                                                         : &planes->main;
+}

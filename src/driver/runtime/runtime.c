@@ -1,0 +1,76 @@
+/* Creates and destroys what all users of a device share. */
+#include "driver/runtime/runtime.h"
+
+#include "nir_builder.h"
+#include "util/disk_cache.h"
+#include "util/hex.h"
+
+/* Entries belong to one build of the library, and to the flags that change the compiler's output.
+ */
+static struct disk_cache *open_disk_cache(const struct qn_device *device)
+{
+    if (qn_debug(QN_DEBUG_NOCACHE))
+        return NULL;
+
+    struct mesa_sha1 hash;
+    _mesa_sha1_init(&hash);
+    if (!disk_cache_get_function_identifier(open_disk_cache, &hash))
+        return NULL;
+    uint8_t build[SHA1_DIGEST_LENGTH];
+    char build_text[SHA1_DIGEST_STRING_LENGTH];
+    _mesa_sha1_final(&hash, build);
+    mesa_bytes_to_hex(build_text, build, sizeof(build));
+    return disk_cache_create(qn_device_info(device)->gpu, build_text, qn_debug(QN_DEBUG_SPILL));
+}
+
+static struct qn_source *create_empty_shader(struct qn_runtime *runtime, gl_shader_stage stage)
+{
+    nir_builder b = nir_builder_init_simple_shader(stage, qn_nir_options(), "empty");
+    if (stage == MESA_SHADER_VERTEX) {
+        nir_variable *position = nir_create_variable_with_location(
+            b.shader, nir_var_shader_out, VARYING_SLOT_POS, glsl_vec4_type());
+        nir_store_var(&b, position, nir_imm_vec4(&b, 0, 0, 0, 1), BITFIELD_MASK(4));
+    }
+    nir_shader_gather_info(b.shader, b.impl);
+    return qn_source_create(runtime, b.shader);
+}
+
+struct qn_runtime *qn_runtime_create(struct qn_device *device)
+{
+    struct qn_runtime *runtime = calloc(1, sizeof(*runtime));
+    if (!runtime)
+        return NULL;
+    glsl_type_singleton_init_or_ref();
+    simple_mtx_init(&runtime->kernels_lock, mtx_plain);
+    runtime->device = device;
+    runtime->disk_cache = open_disk_cache(device);
+    runtime->code_heap = qn_code_heap_create(device);
+    runtime->zeros =
+        qn_bo_create(device, QN_ZEROS_B, QN_WINDOW_USC, QN_BO_READ_ONLY | QN_BO_ZEROED);
+    runtime->tile_programs = qn_source_create(runtime, NULL);
+    runtime->empty_vertex_shader = create_empty_shader(runtime, MESA_SHADER_VERTEX);
+    runtime->empty_fragment_shader = create_empty_shader(runtime, MESA_SHADER_FRAGMENT);
+    if (runtime->code_heap && runtime->zeros && runtime->tile_programs &&
+        runtime->empty_vertex_shader && runtime->empty_fragment_shader)
+        return runtime;
+    qn_runtime_destroy(runtime);
+    return NULL;
+}
+
+void qn_runtime_destroy(struct qn_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    qn_source_destroy(runtime->tile_programs);
+    qn_source_destroy(runtime->empty_vertex_shader);
+    qn_source_destroy(runtime->empty_fragment_shader);
+    util_dynarray_foreach (&runtime->kernels, struct qn_built_kernel, built)
+        qn_source_destroy(built->source);
+    util_dynarray_fini(&runtime->kernels);
+    simple_mtx_destroy(&runtime->kernels_lock);
+    qn_code_heap_destroy(runtime->code_heap);
+    qn_bo_unref(runtime->zeros);
+    disk_cache_destroy(runtime->disk_cache);
+    glsl_type_singleton_decref();
+    free(runtime);
+}
