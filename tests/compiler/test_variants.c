@@ -314,7 +314,7 @@ static void clear_colours_are_packed_as_the_tile_holds_them(UNUSED void **state)
 
 static void a_shader_survives_the_cache_unless_it_is_cut_short(UNUSED void **state)
 {
-    struct qn_background_key key = {{{PIPE_FORMAT_R8_UNORM}, 1}, .clear_mask = 1};
+    struct qn_background_key key = {{{PIPE_FORMAT_R8_UNORM}, .samples = 1}, .clear_mask = 1};
     struct qn_shader *shader = qn_compile_background(&key);
     struct blob blob;
     struct blob_reader reader;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/install.h"
+#include "base/macros.h"
 
 #define NODE_LIBRARY "libquince-node.so"
 #define EGL_VENDOR_FILE "egl-vendor.json"

@@ -2,6 +2,7 @@
 trace_file_dependencies = [
   dep_qn_base, dep_qn_hw, dep_qn_uapi, dependency('libzstd'), dependency('zlib'),
   dependency('libxxhash').partial_dependency(compile_args: true),
+  dep_qn_device.partial_dependency(compile_args: true, includes: true),
 ]
 dep_qn_trace_file = declare_dependency(
   link_with: static_library(

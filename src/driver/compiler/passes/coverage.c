@@ -146,7 +146,8 @@ static void test_first(nir_function_impl *impl, struct qn_lowering *state,
     nir_def *all = nir_imm_int(&b, -1);
 
     qn_nir_test_samples(
-        &b, control_word(&b, all, key->masks_samples ? allowed_samples(&b, state) : all));
+        &b, control_word(&b, all, key->masks_samples ? allowed_samples(&b, state) : all), NULL,
+        false);
 }
 
 nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,

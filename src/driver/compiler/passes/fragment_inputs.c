@@ -219,7 +219,7 @@ static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
     case VARYING_SLOT_FACE:
         if (inputs->key->facing_is_varying)
             return nir_i2b(b, load_varying(b, inputs, input, 0));
-        return nir_inot(b, nir_load_back_facing_quince(b, 1));
+        return nir_inot(b, nir_load_back_facing_quince(b));
     default:
         return load_varying(b, inputs, input, component);
     }
