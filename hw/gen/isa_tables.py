@@ -72,7 +72,7 @@ def c_layout(layout: Layout) -> str:
 def c_form(form: Form, arrays: Arrays) -> str:
     absent = [Layout("none", evidence="D")]
     names = ["D", *form.op.sources] + [""] * (MAX_SRCS - len(form.op.sources))
-    operands = [braces(arrays.add("struct qn_layout",
+    operands = [braces(arrays.add("struct qn_isa_layout",
                                   [c_layout(each) for each in form.operands.get(name, absent)]))
                 for name in names]
     members = sum(1 << list(load_members()).index(name)
@@ -90,8 +90,8 @@ def c_form(form: Form, arrays: Arrays) -> str:
 def c_value_table(enum: Enumeration, arrays: Arrays) -> str:
     rows = [braces(f'"{value.name}"', value.code, value.value, c_evidence(value.evidence))
             for value in enum.values]
-    return (f"static const struct qn_value_table values_{enum.name} = "
-            f"{braces(arrays.add('struct qn_value', rows))};\n")
+    return (f"static const struct qn_isa_value_table values_{enum.name} = "
+            f"{braces(arrays.add('struct qn_isa_value', rows))};\n")
 
 
 def member_rows() -> list[str]:

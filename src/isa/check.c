@@ -21,7 +21,7 @@ static bool check_texture_mode(const struct qn_site *site)
 }
 
 /* A loop outside all control flow closes with a "pop n=2" that no "if" opened. */
-static bool check_nesting(const struct qn_program *program, struct qn_hazard *hazard)
+static bool check_nesting(const struct qn_isa_program *program, struct qn_hazard *hazard)
 {
     uint32_t depth = 0;
     for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
@@ -36,7 +36,7 @@ static bool check_nesting(const struct qn_program *program, struct qn_hazard *ha
     return true;
 }
 
-bool qn_check_program(const struct qn_program *program, struct qn_program_needs *needs,
+bool qn_check_program(const struct qn_isa_program *program, struct qn_isa_program_needs *needs,
                       struct qn_hazard *hazard)
 {
     qn_find_needs(program, needs);
@@ -47,14 +47,14 @@ bool qn_check_program(const struct qn_program *program, struct qn_program_needs 
     return qn_check_paths(program, needs, hazard) && check_nesting(program, hazard);
 }
 
-bool qn_check_code(enum qn_program_kind kind, const uint8_t *code, size_t size_B,
-                   struct qn_program_needs *needs, struct qn_hazard *hazard)
+bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
+                   struct qn_isa_program_needs *needs, struct qn_hazard *hazard)
 {
-    struct qn_program program;
-    struct qn_program_needs unwanted;
-    if (!qn_program_decode(&program, kind, code, size_B, hazard))
+    struct qn_isa_program program;
+    struct qn_isa_program_needs unwanted;
+    if (!qn_isa_program_decode(&program, kind, code, size_B, hazard))
         return false;
     bool passed = qn_check_program(&program, needs ? needs : &unwanted, hazard);
-    qn_program_finish(&program);
+    qn_isa_program_finish(&program);
     return passed;
 }

@@ -12,7 +12,7 @@ struct qn_extent {
 };
 
 /* What a program needs of the state that it is launched with. */
-struct qn_program_needs {
+struct qn_isa_program_needs {
     struct qn_extent pub_words;
     struct qn_extent frame_B; /* for PLD and PST, as if their index were 0 */
     struct qn_extent coefficients;
@@ -35,11 +35,11 @@ struct qn_program_needs {
 
 /* Returns false, with the first breach in `hazard`, if the program breaks a rule. `needs` is
  * filled in either way. */
-bool qn_check_program(const struct qn_program *program, struct qn_program_needs *needs,
+bool qn_check_program(const struct qn_isa_program *program, struct qn_isa_program_needs *needs,
                       struct qn_hazard *hazard);
 
 /* What the launch program and the pipeline state provide. */
-struct qn_program_limits {
+struct qn_isa_program_limits {
     uint32_t pub_words;
     uint32_t frame_B;
     uint32_t outputs;      /* vertex programs */
@@ -47,9 +47,9 @@ struct qn_program_limits {
 };
 
 /* A few comparisons: meant for every draw and dispatch. */
-bool qn_check_limits(const struct qn_program *program, const struct qn_program_needs *needs,
-                     const struct qn_program_limits *limits, struct qn_hazard *hazard);
+bool qn_check_limits(const struct qn_isa_program *program, const struct qn_isa_program_needs *needs,
+                     const struct qn_isa_program_limits *limits, struct qn_hazard *hazard);
 
 /* Decodes and checks in one step. `needs` may be NULL. */
-bool qn_check_code(enum qn_program_kind kind, const uint8_t *code, size_t size_B,
-                   struct qn_program_needs *needs, struct qn_hazard *hazard);
+bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
+                   struct qn_isa_program_needs *needs, struct qn_hazard *hazard);

@@ -104,7 +104,7 @@ static bool refuse_operand(struct qn_scanner *scanner, const struct qn_statement
     const struct qn_form_list *list = &qn_operations[statement->instr.op].forms;
     const struct qn_layout_list *kinds = &qn_forms[list->forms[0]].operands[position];
     for (unsigned i = 0; i < kinds->count && !operand->release; i++) {
-        const struct qn_layout *kind = &kinds->layouts[i];
+        const struct qn_isa_layout *kind = &kinds->layouts[i];
         if (kind->file == operand->file && kind->flag.release == QN_FLAG_ALWAYS)
             return qn_scan_fail(scanner, where, "%.*s destroys this operand: mark it with .rel",
                                 QN_QUOTE(mnemonic));

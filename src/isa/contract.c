@@ -5,22 +5,22 @@
 
 #define POSITION_WORDS 4
 
-static bool suits_stage(const struct qn_instr *instr, enum qn_program_kind kind)
+static bool suits_stage(const struct qn_instr *instr, enum qn_isa_program_kind kind)
 {
-    bool fragment = kind == QN_PROGRAM_FRAGMENT;
+    bool fragment = kind == QN_ISA_PROGRAM_FRAGMENT;
     switch (instr->op) {
     case QN_OP_GETSR:
         return (fragment || !qn_sr_is_fragment_only(instr->sr)) &&
-               (kind == QN_PROGRAM_VERTEX || !qn_sr_is_vertex_only(instr->sr));
+               (kind == QN_ISA_PROGRAM_VERTEX || !qn_sr_is_vertex_only(instr->sr));
     case QN_OP_TEX:
         return fragment || !qn_tex_uses_quads(instr);
     case QN_OP_ST:
     case QN_OP_ATOM:
     case QN_OP_IMGW:
         /* Nobody knows how often a launch program runs. */
-        return kind != QN_PROGRAM_LAUNCH;
+        return kind != QN_ISA_PROGRAM_LAUNCH;
     case QN_OP_FENCE:
-        return kind == QN_PROGRAM_COMPUTE || !qn_fence_is_barrier(instr->fence);
+        return kind == QN_ISA_PROGRAM_COMPUTE || !qn_fence_is_barrier(instr->fence);
     case QN_OP_ACQ:
         return fragment != (instr->acq == QN_ACQ_EXPORT || instr->acq == QN_ACQ_TILE_READ);
     case QN_OP_REL:
@@ -33,13 +33,13 @@ static bool suits_stage(const struct qn_instr *instr, enum qn_program_kind kind)
 bool qn_check_stage(const struct qn_site *site)
 {
     static const char *const names[] = {
-        [QN_PROGRAM_COMPUTE] = "a compute",   [QN_PROGRAM_VERTEX] = "a vertex",
-        [QN_PROGRAM_FRAGMENT] = "a fragment", [QN_PROGRAM_END_OF_TILE] = "an end-of-tile",
-        [QN_PROGRAM_LAUNCH] = "a launch",
+        [QN_ISA_PROGRAM_COMPUTE] = "a compute",   [QN_ISA_PROGRAM_VERTEX] = "a vertex",
+        [QN_ISA_PROGRAM_FRAGMENT] = "a fragment", [QN_ISA_PROGRAM_END_OF_TILE] = "an end-of-tile",
+        [QN_ISA_PROGRAM_LAUNCH] = "a launch",
     };
     const struct qn_instr *instr = qn_site_instr(site);
-    enum qn_program_kind kind = site->program->kind;
-    if (instr->dst.file == QN_FILE_UNIFORM && kind != QN_PROGRAM_LAUNCH)
+    enum qn_isa_program_kind kind = site->program->kind;
+    if (instr->dst.file == QN_FILE_UNIFORM && kind != QN_ISA_PROGRAM_LAUNCH)
         return qn_report(site, QN_RULE_WRONG_STAGE, "%s program cannot write uniforms",
                          names[kind]);
     return (qn_operations[instr->op].stages >> kind & 1 && suits_stage(instr, kind)) ||
@@ -112,7 +112,7 @@ static bool release(struct qn_lane *lane, enum qn_rel what)
     }
     if (what == QN_REL_COLOR && !require(lane, QN_FACT_COLOR_READABLE, true))
         return false;
-    if (what == QN_REL_COLOR || lane->site.program->kind == QN_PROGRAM_END_OF_TILE)
+    if (what == QN_REL_COLOR || lane->site.program->kind == QN_ISA_PROGRAM_END_OF_TILE)
         hold_color(lane, false, false);
     return true;
 }
@@ -128,8 +128,8 @@ static bool commit_output(struct qn_lane *lane, unsigned output)
 
 static bool finish(const struct qn_lane *lane)
 {
-    const struct qn_program *program = lane->site.program;
-    bool needs_position = program->kind == QN_PROGRAM_VERTEX && !program->continues;
+    const struct qn_isa_program *program = lane->site.program;
+    bool needs_position = program->kind == QN_ISA_PROGRAM_VERTEX && !program->continues;
     for (unsigned i = 0; needs_position && i < POSITION_WORDS; i++) {
         uint32_t cell = lane->first_output + i;
         if (cell >= lane->num_cells || lane->cells[cell] & QN_CELL_FALSE)
@@ -161,7 +161,7 @@ bool qn_lane_keep_contract(struct qn_lane *lane, bool active)
     case QN_OP_REL:
         return release(lane, instr->rel);
     case QN_OP_TEX:
-        return lane->site.program->kind != QN_PROGRAM_FRAGMENT ||
+        return lane->site.program->kind != QN_ISA_PROGRAM_FRAGMENT ||
                require(lane, QN_FACT_BEGUN, true);
     case QN_OP_TLD:
         return require(lane, QN_FACT_COLOR_READABLE, true);

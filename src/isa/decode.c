@@ -43,7 +43,7 @@ static bool decode_members(struct decoder *decoder, const struct qn_form *form,
         code = qn_place_read(&field->place, &decoder->bits);
         int64_t value = (int64_t)(code << field->place.shift) + field->place.bias;
         if (field->codes) {
-            const struct qn_value *row = qn_value_with_code(field->codes, code);
+            const struct qn_isa_value *row = qn_value_with_code(field->codes, code);
             if (!row) {
                 decoder->problem = qn_members[field->member].reserved;
                 return false;
@@ -63,7 +63,8 @@ static bool flag_is_set(const struct decoder *decoder, unsigned bit)
     return bit <= QN_FLAG_ALWAYS ? bit == QN_FLAG_ALWAYS : qn_bits_test(&decoder->bits, bit);
 }
 
-static struct qn_operand read_operand(const struct decoder *decoder, const struct qn_layout *layout)
+static struct qn_operand read_operand(const struct decoder *decoder,
+                                      const struct qn_isa_layout *layout)
 {
     const struct qn_place *index = &layout->index;
     return (struct qn_operand){
@@ -81,11 +82,11 @@ static struct qn_operand read_operand(const struct decoder *decoder, const struc
 }
 
 /* Returns the operand's layout, or NULL if its bits select none. */
-static const struct qn_layout *decode_operand(struct decoder *decoder,
-                                              const struct qn_layout_list *list,
-                                              struct qn_instr *instr, unsigned position)
+static const struct qn_isa_layout *decode_operand(struct decoder *decoder,
+                                                  const struct qn_layout_list *list,
+                                                  struct qn_instr *instr, unsigned position)
 {
-    const struct qn_layout *layout = list->layouts;
+    const struct qn_isa_layout *layout = list->layouts;
     while (!qn_bits_agree(&decoder->bits, &layout->select, &layout->select_mask) ||
            !qn_layout_applies(layout, instr, position)) {
         if (++layout == list->layouts + list->count)
@@ -111,7 +112,7 @@ static const struct qn_layout *decode_operand(struct decoder *decoder,
 static bool decode_operands(struct decoder *decoder, const struct qn_form *form,
                             struct qn_instr *instr)
 {
-    const struct qn_layout *layouts[QN_NUM_OPERANDS];
+    const struct qn_isa_layout *layouts[QN_NUM_OPERANDS];
     unsigned count = 1u + qn_operations[form->op].info.num_srcs;
     for (unsigned i = 0; i < count; i++) {
         layouts[i] = decode_operand(decoder, &form->operands[i], instr, i);

@@ -36,7 +36,7 @@ static bool encode_members(struct encoder *encoder)
         encoder->part = QN_PART_MEMBERS + field->member;
         int64_t value = qn_member_get(encoder->instr, field->member);
         if (field->codes) {
-            const struct qn_value *row = qn_value_of(field->codes, value);
+            const struct qn_isa_value *row = qn_value_of(field->codes, value);
             if (!row)
                 return false;
             weaken(encoder, row->evidence);
@@ -50,7 +50,7 @@ static bool encode_members(struct encoder *encoder)
     return true;
 }
 
-static bool has_kind(const struct encoder *encoder, const struct qn_layout *layout,
+static bool has_kind(const struct encoder *encoder, const struct qn_isa_layout *layout,
                      const struct qn_operand *operand, unsigned position)
 {
     const struct qn_operand *dst = &encoder->instr->dst;
@@ -66,7 +66,7 @@ static bool has_kind(const struct encoder *encoder, const struct qn_layout *layo
     return layout->bfloat == operand->bfloat && qn_layout_reaches(layout, operand);
 }
 
-static bool has_flags(const struct encoder *encoder, const struct qn_layout *layout,
+static bool has_flags(const struct encoder *encoder, const struct qn_isa_layout *layout,
                       const struct qn_operand *operand)
 {
     if ((operand->abs && !layout->flag.abs) || (operand->neg && !layout->flag.neg) ||
@@ -79,7 +79,7 @@ static bool has_flags(const struct encoder *encoder, const struct qn_layout *lay
 }
 
 /* Operands can share a bit, as when a source has the size of the destination. */
-static bool can_select(const struct encoder *encoder, const struct qn_layout *layout)
+static bool can_select(const struct encoder *encoder, const struct qn_isa_layout *layout)
 {
     struct qn_instr_bits decided;
     for (unsigned i = 0; i < QN_BITS_WORDS; i++)
@@ -100,7 +100,7 @@ static bool may_take(const struct encoder *encoder, unsigned bit)
            !(qn_bits_test(&marked[QN_MARK_O], bit) || qn_bits_test(&marked[QN_MARK_I], bit));
 }
 
-static void write_operand(struct encoder *encoder, const struct qn_layout *layout,
+static void write_operand(struct encoder *encoder, const struct qn_isa_layout *layout,
                           const struct qn_operand *operand, uint64_t code)
 {
     bool release = operand->release && may_take(encoder, layout->flag.release);
@@ -133,7 +133,7 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
         number = qn_minifloat_code(operand->value);
 
     for (unsigned i = 0; i < list->count; i++) {
-        const struct qn_layout *layout = &list->layouts[i];
+        const struct qn_isa_layout *layout = &list->layouts[i];
         uint64_t code = 0;
         if (has_kind(encoder, layout, operand, position) && has_flags(encoder, layout, operand) &&
             (layout->tied || layout->file == QN_FILE_NONE ||

@@ -48,7 +48,7 @@ const struct qn_tex_mode_info *qn_tex_mode_find(enum qn_tex_target target, enum 
     return NULL;
 }
 
-const struct qn_value *qn_value_with_code(const struct qn_value_table *table, uint64_t code)
+const struct qn_isa_value *qn_value_with_code(const struct qn_isa_value_table *table, uint64_t code)
 {
     if (code < table->count && table->rows[code].code == code)
         return &table->rows[code];
@@ -59,7 +59,7 @@ const struct qn_value *qn_value_with_code(const struct qn_value_table *table, ui
     return NULL;
 }
 
-const struct qn_value *qn_value_of(const struct qn_value_table *table, int64_t value)
+const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, int64_t value)
 {
     for (unsigned i = 0; i < table->count; i++) {
         if (table->rows[i].value == value)

@@ -20,14 +20,14 @@ struct qn_place {
     } spans[6];
 };
 
-struct qn_value {
+struct qn_isa_value {
     const char *name;
     uint16_t code, value;
     uint8_t evidence;
 };
 
-struct qn_value_table {
-    const struct qn_value *rows;
+struct qn_isa_value_table {
+    const struct qn_isa_value *rows;
     unsigned count;
 };
 
@@ -42,7 +42,7 @@ enum qn_member_type {
 struct qn_member {
     const char *key;
     const char *reserved; /* the complaint about a code that has no value */
-    const struct qn_value_table *names;
+    const struct qn_isa_value_table *names;
     uint16_t offset_B;
     uint8_t size_B;
     uint8_t type;
@@ -50,7 +50,7 @@ struct qn_member {
 
 /* A member in a form. With no bits, the form fixes its value. */
 struct qn_field {
-    const struct qn_value_table *codes;
+    const struct qn_isa_value_table *codes;
     struct qn_place place;
     uint8_t member;
     bool is_signed;
@@ -69,7 +69,7 @@ enum qn_when {
 #define QN_FLAG_ALWAYS 1
 
 /* One kind of operand in a form. */
-struct qn_layout {
+struct qn_isa_layout {
     uint8_t file;
     uint8_t bits; /* 0 if other members decide */
     uint8_t when;
@@ -86,7 +86,7 @@ struct qn_layout {
 };
 
 struct qn_layout_list {
-    const struct qn_layout *layouts;
+    const struct qn_isa_layout *layouts;
     unsigned count;
 };
 
@@ -126,7 +126,7 @@ enum qn_floats {
 struct qn_operation {
     struct qn_op_info info;
     uint8_t floats;
-    uint8_t stages;  /* a bit for each enum qn_program_kind */
+    uint8_t stages;  /* a bit for each enum qn_isa_program_kind */
     uint8_t sources; /* a bit for each source that it can have */
     const uint8_t *members;
     unsigned num_members;
@@ -169,8 +169,9 @@ uint32_t qn_minifloat_bits(unsigned code);
 int qn_minifloat_code(uint32_t bits);
 
 /* These return NULL if there is no such row. */
-const struct qn_value *qn_value_with_code(const struct qn_value_table *table, uint64_t code);
-const struct qn_value *qn_value_of(const struct qn_value_table *table, int64_t value);
+const struct qn_isa_value *qn_value_with_code(const struct qn_isa_value_table *table,
+                                              uint64_t code);
+const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, int64_t value);
 
 int64_t qn_member_get(const struct qn_instr *instr, unsigned member);
 void qn_member_set(struct qn_instr *instr, unsigned member, int64_t value);
@@ -186,8 +187,8 @@ static inline const struct qn_operand *qn_const_operand_of(const struct qn_instr
     return position ? &instr->src[position - 1] : &instr->dst;
 }
 
-static inline bool qn_layout_applies(const struct qn_layout *layout, const struct qn_instr *instr,
-                                     unsigned position)
+static inline bool qn_layout_applies(const struct qn_isa_layout *layout,
+                                     const struct qn_instr *instr, unsigned position)
 {
     if (layout->when == QN_WHEN_ALWAYS)
         return true;
@@ -196,7 +197,7 @@ static inline bool qn_layout_applies(const struct qn_layout *layout, const struc
     return qn_src_is_float(instr, position - 1) == (layout->when == QN_WHEN_FLOAT);
 }
 
-static inline bool qn_layout_reaches(const struct qn_layout *layout,
+static inline bool qn_layout_reaches(const struct qn_isa_layout *layout,
                                      const struct qn_operand *operand)
 {
     return !layout->end || operand->value + qn_operand_halves(operand) <= layout->end;

@@ -11,7 +11,7 @@ static void extend(struct qn_extent *extent, uint32_t size, uint32_t index)
         *extent = (struct qn_extent){size, index};
 }
 
-static void note_operand(struct qn_program_needs *needs, const struct qn_operand *operand,
+static void note_operand(struct qn_isa_program_needs *needs, const struct qn_operand *operand,
                          uint32_t index)
 {
     uint32_t words = QN_DIV_ROUND_UP(operand->value + qn_operand_halves(operand), 2);
@@ -36,7 +36,7 @@ bool qn_tex_uses_quads(const struct qn_instr *instr)
     return !instr->gather && (lod == QN_TEX_LOD_IMPLICIT || lod == QN_TEX_LOD_BIAS);
 }
 
-static void note_graphics(struct qn_program_needs *needs, const struct qn_instr *instr,
+static void note_graphics(struct qn_isa_program_needs *needs, const struct qn_instr *instr,
                           uint32_t index)
 {
     switch (instr->op) {
@@ -81,7 +81,7 @@ static void note_graphics(struct qn_program_needs *needs, const struct qn_instr 
     }
 }
 
-static void note_operation(struct qn_program_needs *needs, const struct qn_instr *instr,
+static void note_operation(struct qn_isa_program_needs *needs, const struct qn_instr *instr,
                            uint32_t index)
 {
     switch (instr->op) {
@@ -113,9 +113,9 @@ static void note_operation(struct qn_program_needs *needs, const struct qn_instr
     }
 }
 
-void qn_find_needs(const struct qn_program *program, struct qn_program_needs *needs)
+void qn_find_needs(const struct qn_isa_program *program, struct qn_isa_program_needs *needs)
 {
-    *needs = (struct qn_program_needs){0};
+    *needs = (struct qn_isa_program_needs){0};
     for (uint32_t i = 0; i < program->count; i++) {
         const struct qn_instr *instr = &program->instrs[i];
         for (unsigned position = 0; position < QN_NUM_OPERANDS; position++)
@@ -133,8 +133,8 @@ static bool fits(struct qn_site site, struct qn_extent extent, uint32_t limit, e
                      unit, limit);
 }
 
-static bool writes_every_output(const struct qn_site *site, const struct qn_program_needs *needs,
-                                uint32_t outputs)
+static bool writes_every_output(const struct qn_site *site,
+                                const struct qn_isa_program_needs *needs, uint32_t outputs)
 {
     uint32_t missing = 0;
     for (unsigned i = 0; i < QN_ARRAY_SIZE(needs->outputs_written) && missing == 64 * i; i++)
@@ -145,8 +145,8 @@ static bool writes_every_output(const struct qn_site *site, const struct qn_prog
                      outputs, missing);
 }
 
-bool qn_check_limits(const struct qn_program *program, const struct qn_program_needs *needs,
-                     const struct qn_program_limits *limits, struct qn_hazard *hazard)
+bool qn_check_limits(const struct qn_isa_program *program, const struct qn_isa_program_needs *needs,
+                     const struct qn_isa_program_limits *limits, struct qn_hazard *hazard)
 {
     struct qn_site end = {program, program->count - 1, hazard};
     return fits(end, needs->pub_words, limits->pub_words, QN_RULE_PUBLICATION_RANGE,
@@ -155,6 +155,6 @@ bool qn_check_limits(const struct qn_program *program, const struct qn_program_n
            fits(end, needs->outputs, limits->outputs, QN_RULE_VERTEX_OUTPUT, "output words") &&
            fits(end, needs->coefficients, limits->coefficients, QN_RULE_COEFFICIENT_RANGE,
                 "coefficients") &&
-           (program->kind != QN_PROGRAM_VERTEX || program->continues ||
+           (program->kind != QN_ISA_PROGRAM_VERTEX || program->continues ||
             writes_every_output(&end, needs, limits->outputs));
 }

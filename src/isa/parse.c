@@ -32,7 +32,7 @@ static bool parse_named_value(struct qn_scanner *scanner, const struct qn_member
                               int64_t *value)
 {
     struct qn_token token = qn_scan_word(scanner, "");
-    const struct qn_value_table *names = member->names;
+    const struct qn_isa_value_table *names = member->names;
     for (unsigned i = 0; i < names->count; i++) {
         *value = names->rows[i].value;
         if (qn_token_is(token, names->rows[i].name))

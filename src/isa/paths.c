@@ -31,7 +31,7 @@ struct point {
     bool is_target;
 };
 
-struct search {
+struct path_search {
     struct qn_lane lane;
     struct point *points;
     uint32_t next_index; /* the first point that may have a changed state */
@@ -39,7 +39,7 @@ struct search {
     uint64_t work;
 };
 
-static bool too_complex(const struct search *search)
+static bool too_complex(const struct path_search *search)
 {
     return qn_report(&search->lane.site, QN_RULE_CHECKER_LIMIT,
                      "the control flow is too complex to check");
@@ -56,7 +56,7 @@ static bool join(uint32_t *restrict into, const uint32_t *restrict cells, uint32
 }
 
 /* The lane, as it is now, goes on to `place`. */
-static bool reach(struct search *search, struct place place)
+static bool reach(struct path_search *search, struct place place)
 {
     const struct qn_lane *lane = &search->lane;
     if (place.counter > MAX_MASK_COUNTER)
@@ -97,7 +97,7 @@ static uint32_t condition(const struct qn_lane *lane, const struct qn_instr *ins
 }
 
 /* An active lane gets one mask counter if the condition holds, and another if it does not. */
-static bool fork_on_condition(struct search *search, struct place next, uint32_t if_true,
+static bool fork_on_condition(struct path_search *search, struct place next, uint32_t if_true,
                               uint32_t if_false)
 {
     uint32_t may_be = condition(&search->lane, qn_site_instr(&search->lane.site));
@@ -122,7 +122,7 @@ static uint32_t counter_after(const struct qn_instr *instr, uint32_t counter)
     }
 }
 
-static bool follow_mask(struct search *search, const struct qn_instr *instr, struct place next)
+static bool follow_mask(struct path_search *search, const struct qn_instr *instr, struct place next)
 {
     if (next.counter == 0 && instr->op == QN_OP_IF)
         return fork_on_condition(search, next, 0, 1);
@@ -137,7 +137,7 @@ static bool follow_mask(struct search *search, const struct qn_instr *instr, str
     return reach(search, next);
 }
 
-static bool follow_jump(struct search *search, const struct qn_instr *instr, struct place next)
+static bool follow_jump(struct path_search *search, const struct qn_instr *instr, struct place next)
 {
     const struct qn_site *site = &search->lane.site;
     struct place target = next;
@@ -158,7 +158,7 @@ static bool follow_jump(struct search *search, const struct qn_instr *instr, str
     return reach(search, target);
 }
 
-static bool follow_exit(struct search *search, const struct qn_instr *instr, struct place next)
+static bool follow_exit(struct path_search *search, const struct qn_instr *instr, struct place next)
 {
     const struct qn_site *site = &search->lane.site;
     if (instr->op == QN_OP_RET) {
@@ -170,7 +170,7 @@ static bool follow_exit(struct search *search, const struct qn_instr *instr, str
            qn_report(site, QN_RULE_MASK_NESTING, "some lanes may still be masked off");
 }
 
-static bool step(struct search *search, const struct qn_instr *instr, uint32_t counter)
+static bool step(struct path_search *search, const struct qn_instr *instr, uint32_t counter)
 {
     struct qn_lane *lane = &search->lane;
     bool active = counter == 0;
@@ -184,7 +184,7 @@ static bool step(struct search *search, const struct qn_instr *instr, uint32_t c
 }
 
 /* Runs from a place to the next point where paths fork or join. */
-static bool follow(struct search *search, struct place place)
+static bool follow(struct path_search *search, struct place place)
 {
     do {
         search->lane.site.index = place.index++;
@@ -212,7 +212,7 @@ static bool follow(struct search *search, struct place place)
     return reach(search, place);
 }
 
-static bool explore(struct search *search)
+static bool explore(struct path_search *search)
 {
     struct qn_lane *lane = &search->lane;
     if (!follow(search, (struct place){0, 0, NO_CALLER}))
@@ -231,9 +231,9 @@ static bool explore(struct search *search)
     return true;
 }
 
-static void lay_out_cells(struct qn_lane *lane, const struct qn_program_needs *needs)
+static void lay_out_cells(struct qn_lane *lane, const struct qn_isa_program_needs *needs)
 {
-    const struct qn_program *program = lane->site.program;
+    const struct qn_isa_program *program = lane->site.program;
     uint32_t frame_words = 0;
     for (const struct qn_instr *instr = program->instrs; instr < program->instrs + program->count;
          instr++) {
@@ -247,10 +247,10 @@ static void lay_out_cells(struct qn_lane *lane, const struct qn_program_needs *n
     lane->num_cells = lane->first_output + needs->outputs.size;
 }
 
-static void start(struct search *search)
+static void start(struct path_search *search)
 {
     struct qn_lane *lane = &search->lane;
-    const struct qn_program *program = lane->site.program;
+    const struct qn_isa_program *program = lane->site.program;
     for (uint32_t i = QN_CELLS_PREDICATES; i < lane->num_cells; i++)
         lane->cells[i] = QN_CELL_UNWRITTEN | QN_CELL_FALSE;
     for (uint32_t i = 0; i < program->count; i++) {
@@ -260,10 +260,10 @@ static void start(struct search *search)
     search->next_index = program->count;
 }
 
-bool qn_check_paths(const struct qn_program *program, const struct qn_program_needs *needs,
+bool qn_check_paths(const struct qn_isa_program *program, const struct qn_isa_program_needs *needs,
                     struct qn_hazard *hazard)
 {
-    struct search search = {.lane.site = {program, 0, hazard}};
+    struct path_search search = {.lane.site = {program, 0, hazard}};
     lay_out_cells(&search.lane, needs);
     search.lane.cells = calloc(search.lane.num_cells, sizeof(*search.lane.cells));
     search.points = calloc(program->count, sizeof(*search.points));

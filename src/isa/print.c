@@ -103,7 +103,7 @@ static void put_member(struct printer *printer, const struct qn_instr *instr, un
 {
     const struct qn_member *member = &qn_members[id];
     int64_t value = qn_member_get(instr, id);
-    const struct qn_value *row = member->names ? qn_value_of(member->names, value) : NULL;
+    const struct qn_isa_value *row = member->names ? qn_value_of(member->names, value) : NULL;
     bool zero_tells = id == QN_MEMBER_PREDICATE || id == QN_MEMBER_DISPLACEMENT_B ||
                       id == QN_MEMBER_OUTPUT || id == QN_MEMBER_COEFFICIENT ||
                       id == QN_MEMBER_TILE_WORD || (row && id != QN_MEMBER_FENCE_VARIANT);

@@ -8,7 +8,7 @@
 #define UNKNOWN_LENGTH_SHOWN_B 8
 
 struct walker {
-    struct qn_program *program;
+    struct qn_isa_program *program;
     struct qn_hazard *hazard;
     const uint8_t *code;
     size_t available_B;
@@ -35,7 +35,7 @@ static bool report_bytes(struct walker *walker, enum qn_rule rule, const char *m
 
 static bool grow(struct walker *walker)
 {
-    struct qn_program *program = walker->program;
+    struct qn_isa_program *program = walker->program;
     walker->capacity = QN_MAX(2 * walker->capacity, FIRST_CAPACITY);
     struct qn_instr *instrs = realloc(program->instrs, walker->capacity * sizeof(*instrs));
     if (instrs)
@@ -48,13 +48,13 @@ static bool grow(struct walker *walker)
 
 static bool append_instr(struct walker *walker)
 {
-    struct qn_program *program = walker->program;
+    struct qn_isa_program *program = walker->program;
     if (program->count == walker->capacity && !grow(walker))
         return report_bytes(walker, QN_RULE_CHECKER_LIMIT, "out of memory", 0);
 
     const uint8_t *code = walker->code + program->size_B;
     size_t left_B = walker->available_B - program->size_B;
-    bool launch = program->kind == QN_PROGRAM_LAUNCH;
+    bool launch = program->kind == QN_ISA_PROGRAM_LAUNCH;
     struct qn_instr *instr = &program->instrs[program->count];
     program->offsets_B[program->count] = program->size_B;
 
@@ -80,15 +80,15 @@ static bool append_instr(struct walker *walker)
                         problem, instr->length_B);
 }
 
-static int64_t target_offset_B(const struct qn_program *program, uint32_t index)
+static int64_t target_offset_B(const struct qn_isa_program *program, uint32_t index)
 {
     return program->offsets_B[index] + program->instrs[index].displacement_B;
 }
 
 /* Whether the instructions so far end in a jump to code elsewhere and a stop. */
-static bool leaves_by_jump(const struct qn_program *program)
+static bool leaves_by_jump(const struct qn_isa_program *program)
 {
-    if (program->count < 2 || (program->count > 2 && program->kind != QN_PROGRAM_LAUNCH))
+    if (program->count < 2 || (program->count > 2 && program->kind != QN_ISA_PROGRAM_LAUNCH))
         return false;
     uint32_t jump = program->count - 2;
     int64_t target_B = target_offset_B(program, jump);
@@ -106,7 +106,7 @@ static bool report_stray(const struct walker *walker, uint32_t index)
 
 static bool walk(struct walker *walker)
 {
-    struct qn_program *program = walker->program;
+    struct qn_isa_program *program = walker->program;
     int64_t furthest_B = 0;
     while (append_instr(walker)) {
         uint32_t last = program->count - 1;
@@ -135,7 +135,7 @@ static int compare_offsets(const void *key, const void *element)
 
 static bool resolve_branches(struct walker *walker)
 {
-    struct qn_program *program = walker->program;
+    struct qn_isa_program *program = walker->program;
     program->targets = calloc(program->count, sizeof(*program->targets));
     if (!program->targets)
         return report_bytes(walker, QN_RULE_CHECKER_LIMIT, "out of memory", 0);
@@ -155,21 +155,21 @@ static bool resolve_branches(struct walker *walker)
     return true;
 }
 
-bool qn_program_decode(struct qn_program *program, enum qn_program_kind kind, const uint8_t *code,
-                       size_t available_B, struct qn_hazard *hazard)
+bool qn_isa_program_decode(struct qn_isa_program *program, enum qn_isa_program_kind kind,
+                           const uint8_t *code, size_t available_B, struct qn_hazard *hazard)
 {
-    *program = (struct qn_program){.kind = kind};
+    *program = (struct qn_isa_program){.kind = kind};
     struct walker walker = {program, hazard, code, QN_MIN(available_B, QN_MAX_PROGRAM_B), 0};
     if (walk(&walker) && resolve_branches(&walker))
         return true;
-    qn_program_finish(program);
+    qn_isa_program_finish(program);
     return false;
 }
 
-void qn_program_finish(struct qn_program *program)
+void qn_isa_program_finish(struct qn_isa_program *program)
 {
     free(program->instrs);
     free(program->offsets_B);
     free(program->targets);
-    *program = (struct qn_program){0};
+    *program = (struct qn_isa_program){0};
 }

@@ -4,16 +4,16 @@
 #include "isa/hazard.h"
 #include "isa/isa.h"
 
-enum qn_program_kind {
-    QN_PROGRAM_COMPUTE,
-    QN_PROGRAM_VERTEX,
-    QN_PROGRAM_FRAGMENT, /* background programs too */
-    QN_PROGRAM_END_OF_TILE,
-    QN_PROGRAM_LAUNCH, /* preambles too */
+enum qn_isa_program_kind {
+    QN_ISA_PROGRAM_COMPUTE,
+    QN_ISA_PROGRAM_VERTEX,
+    QN_ISA_PROGRAM_FRAGMENT, /* background programs too */
+    QN_ISA_PROGRAM_END_OF_TILE,
+    QN_ISA_PROGRAM_LAUNCH, /* preambles too */
 };
 
-struct qn_program {
-    enum qn_program_kind kind;
+struct qn_isa_program {
+    enum qn_isa_program_kind kind;
     uint32_t count;
     uint32_t size_B;
     struct qn_instr *instrs;
@@ -30,7 +30,7 @@ struct qn_program {
 /* Decodes from `code` to the first stop that no branch passes, reading at most `available_B`
  * bytes. On failure (an unknown instruction or bit, a stray branch, no stop, no memory) fills in
  * `hazard` and leaves nothing to free. */
-bool qn_program_decode(struct qn_program *program, enum qn_program_kind kind, const uint8_t *code,
-                       size_t available_B, struct qn_hazard *hazard);
+bool qn_isa_program_decode(struct qn_isa_program *program, enum qn_isa_program_kind kind,
+                           const uint8_t *code, size_t available_B, struct qn_hazard *hazard);
 
-void qn_program_finish(struct qn_program *program);
+void qn_isa_program_finish(struct qn_isa_program *program);

@@ -5,7 +5,7 @@
 #include "isa/program.h"
 
 struct qn_site {
-    const struct qn_program *program;
+    const struct qn_isa_program *program;
     uint32_t index; /* of the instruction */
     struct qn_hazard *hazard;
 };

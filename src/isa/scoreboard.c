@@ -14,7 +14,7 @@ enum {
     SHIFT_LANE_VIEW = 0,
     SHIFT_GROUP_VIEW = 16,
 };
-enum kind {
+enum result_kind {
     KIND_LOAD = 1 << 8,       /* plain loads and samples */
     KIND_OTHER_LOAD = 1 << 9, /* special registers, fills, atomic results, tiles, coefficients */
     KIND_PUBLICATION = 1 << 10,
@@ -91,7 +91,7 @@ static bool compares_with_itself(const struct qn_instr *instr)
            a->value == b->value && a->bits == b->bits && a->sext == b->sext;
 }
 
-static bool has_indexed_stores(const struct qn_program *program)
+static bool has_indexed_stores(const struct qn_isa_program *program)
 {
     for (uint32_t i = 0; i < program->count; i++) {
         if (program->instrs[i].op == QN_OP_PST)
@@ -268,7 +268,7 @@ static uint32_t predicate_cell(const struct qn_instr *instr)
 
 /* --- Slots --- */
 
-static enum kind kind_of(const struct qn_instr *instr)
+static enum result_kind kind_of(const struct qn_instr *instr)
 {
     if (instr->dst.file == QN_FILE_PUB)
         return KIND_PUBLICATION;

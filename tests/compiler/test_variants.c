@@ -29,8 +29,8 @@ static nir_shader *prepare(gl_shader_stage stage, const char *source)
 }
 
 /* Checks and frees a shader. */
-static struct qn_shader_info check(struct qn_shader *shader, enum qn_program_kind kind,
-                                   struct qn_program_needs *needs)
+static struct qn_shader_info check(struct qn_shader *shader, enum qn_isa_program_kind kind,
+                                   struct qn_isa_program_needs *needs)
 {
     struct qn_hazard hazard;
     char text[QN_HAZARD_TEXT_SIZE];
@@ -38,10 +38,10 @@ static struct qn_shader_info check(struct qn_shader *shader, enum qn_program_kin
     assert_non_null(shader);
 
     struct qn_shader_info info = shader->info;
-    bool is_sound =
-        qn_check_code(kind, shader->code, info.body_size_B, needs, &hazard) &&
-        (!info.preamble_size_B || qn_check_code(QN_PROGRAM_LAUNCH, shader->code + info.body_size_B,
-                                                info.preamble_size_B, NULL, &hazard));
+    bool is_sound = qn_check_code(kind, shader->code, info.body_size_B, needs, &hazard) &&
+                    (!info.preamble_size_B ||
+                     qn_check_code(QN_ISA_PROGRAM_LAUNCH, shader->code + info.body_size_B,
+                                   info.preamble_size_B, NULL, &hazard));
 
     if (!is_sound) {
         qn_hazard_format(&hazard, text);
@@ -55,12 +55,12 @@ static struct qn_shader_info check(struct qn_shader *shader, enum qn_program_kin
 static struct qn_shader_info check_vertex(const nir_shader *nir, const struct qn_vertex_key *key)
 {
     struct qn_compile_error error;
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
     struct qn_shader *shader = qn_compile_vertex(nir, key, &error);
 
     assert_string_equal(error.message, "");
 
-    struct qn_shader_info info = check(shader, QN_PROGRAM_VERTEX, &needs);
+    struct qn_shader_info info = check(shader, QN_ISA_PROGRAM_VERTEX, &needs);
 
     assert_int_equal(needs.outputs.size, info.vertex.output_words);
     assert_int_equal(needs.writes_memory, info.resources.writes_memory);
@@ -69,14 +69,14 @@ static struct qn_shader_info check_vertex(const nir_shader *nir, const struct qn
 
 static struct qn_fragment_info check_fragment(const nir_shader *nir,
                                               const struct qn_fragment_key *key,
-                                              struct qn_program_needs *needs)
+                                              struct qn_isa_program_needs *needs)
 {
     struct qn_compile_error error;
     struct qn_shader *shader = qn_compile_fragment(nir, key, &error);
 
     assert_string_equal(error.message, "");
 
-    struct qn_fragment_info info = check(shader, QN_PROGRAM_FRAGMENT, needs).fragment;
+    struct qn_fragment_info info = check(shader, QN_ISA_PROGRAM_FRAGMENT, needs).fragment;
 
     assert_int_equal(needs->tests_samples, info.triggers_tests);
     assert_int_equal(needs->writes_depth, info.writes_depth);
@@ -134,14 +134,14 @@ static void check_tile_programs(const struct qn_tile_format *tile, bool layered,
     struct qn_background_key load = {*tile, .load_mask = 1, .layered = layered};
     struct qn_background_key clear = {*tile, .clear_mask = 1};
     struct qn_end_of_tile_key store = {*tile, .store_mask = 1, .layered = layered};
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
 
-    assert_true(check(qn_compile_background(&load), QN_PROGRAM_FRAGMENT, &needs)
+    assert_true(check(qn_compile_background(&load), QN_ISA_PROGRAM_FRAGMENT, &needs)
                     .resources.uses_fetch_sampler);
     assert_int_equal(needs.tile_words_written, words);
-    check(qn_compile_background(&clear), QN_PROGRAM_FRAGMENT, &needs);
+    check(qn_compile_background(&clear), QN_ISA_PROGRAM_FRAGMENT, &needs);
     assert_int_equal(needs.tile_words_written, words);
-    assert_int_equal(check(qn_compile_end_of_tile(&store), QN_PROGRAM_END_OF_TILE, &needs)
+    assert_int_equal(check(qn_compile_end_of_tile(&store), QN_ISA_PROGRAM_END_OF_TILE, &needs)
                          .resources.texture_count,
                      1);
 }
@@ -158,7 +158,7 @@ static void every_colour_format_is_blended_loaded_and_stored(UNUSED void **state
             continue;
 
         struct qn_fragment_key key = plain_key(format, 1 << count % 3);
-        struct qn_program_needs needs;
+        struct qn_isa_program_needs needs;
 
         assert_false(check_fragment(nir, &key, &needs).needs_earlier_fragments);
         check_tile_programs(&key.tile, count % 2, needs.tile_words_written);
@@ -175,7 +175,7 @@ static void a_pixel_that_is_not_wholly_replaced_needs_earlier_fragments(UNUSED v
 {
     nir_shader *nir = prepare(MESA_SHADER_FRAGMENT, one_colour);
     struct qn_fragment_key key = plain_key(PIPE_FORMAT_R8G8_UNORM, 1);
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
 
     for (unsigned mask = 0; mask < 16; mask++) {
         key.blend[0].write_mask = mask;
@@ -209,7 +209,7 @@ static void only_shaders_that_change_coverage_trigger_tests(UNUSED void **state)
     for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
         nir_shader *nir = prepare(MESA_SHADER_FRAGMENT, cases[i].source);
         struct qn_fragment_key key = plain_key(PIPE_FORMAT_R8G8B8A8_UNORM, 4);
-        struct qn_program_needs needs;
+        struct qn_isa_program_needs needs;
 
         key.alpha_to_coverage = cases[i].alpha_to_coverage;
         key.masks_samples = cases[i].masks_samples;
@@ -225,7 +225,7 @@ static void only_the_varyings_in_use_get_words(UNUSED void **state)
                 ES3 "flat in vec4 a; centroid in vec4 b; out vec4 c;"
                     "void main() { c = vec4(a.x, b.yw, gl_FragCoord.z + gl_PointCoord.y); }");
     struct qn_fragment_key key = plain_key(PIPE_FORMAT_R8G8B8A8_UNORM, 2);
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
     struct qn_fragment_info info = check_fragment(nir, &key, &needs);
 
     assert_int_equal(info.varyings.smooth_count, 2);

@@ -89,7 +89,7 @@ static bool survives_text(const uint8_t *code, size_t size_B, unsigned flags)
     return survives;
 }
 
-static bool reports_well(const uint8_t *code, size_t size_B, enum qn_program_kind kind)
+static bool reports_well(const uint8_t *code, size_t size_B, enum qn_isa_program_kind kind)
 {
     struct qn_hazard hazard;
     return qn_check_code(kind, code, size_B, NULL, &hazard) ||
@@ -105,7 +105,7 @@ const char *qn_broken_by_code(const uint8_t *code, size_t size_B)
         return broken;
     if (!survives_text(code, size_B, launch ? QN_DISASM_LAUNCH | QN_DISASM_BYTES : 0))
         return "code survives disassembly and assembly";
-    for (enum qn_program_kind kind = 0; kind <= QN_PROGRAM_LAUNCH; kind++) {
+    for (enum qn_isa_program_kind kind = 0; kind <= QN_ISA_PROGRAM_LAUNCH; kind++) {
         if (!reports_well(code, size_B, kind))
             return "a hazard has a rule, a place, a message and an instruction";
     }

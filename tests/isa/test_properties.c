@@ -29,7 +29,7 @@ static struct qn_instr_bits random_instr(const struct qn_form *form, unsigned sh
     }
     for (unsigned position = 0; position < QN_NUM_OPERANDS; position++) {
         const struct qn_layout_list *list = &form->operands[position];
-        const struct qn_layout *layout = &list->layouts[random_word(seed) % list->count];
+        const struct qn_isa_layout *layout = &list->layouts[random_word(seed) % list->count];
         for (unsigned i = 0; i < QN_BITS_WORDS; i++) {
             uint64_t sparse = random_word(seed);
             sparse &= random_word(seed) & layout->covered.word[i] & ~layout->select_mask.word[i];

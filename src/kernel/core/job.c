@@ -9,7 +9,7 @@ struct attachments {
     size_t count;
 };
 
-struct parser {
+struct cmdbuf_parser {
     struct qn_core *core;
     struct qn_core_vm *vm;
     struct qn_core_job *job;
@@ -19,7 +19,7 @@ struct parser {
 };
 
 /* A client may be older or newer. What it lacks is zero, and what the core lacks must be. */
-static int copy_sized(struct parser *parser, void *out, size_t known_B, const uint8_t *in,
+static int copy_sized(struct cmdbuf_parser *parser, void *out, size_t known_B, const uint8_t *in,
                       size_t given_B)
 {
     for (size_t i = known_B; i < given_B; i++) {
@@ -39,8 +39,8 @@ static struct drm_asahi_attachment attachment_at(const struct attachments *from,
     return attachment;
 }
 
-static int parse_attachments(struct parser *parser, const struct drm_asahi_cmd_header *header,
-                             const uint8_t *payload)
+static int parse_attachments(struct cmdbuf_parser *parser,
+                             const struct drm_asahi_cmd_header *header, const uint8_t *payload)
 {
     const struct attachments list = {payload, header->size / sizeof(struct drm_asahi_attachment)};
 
@@ -58,7 +58,7 @@ static int parse_attachments(struct parser *parser, const struct drm_asahi_cmd_h
     return 0;
 }
 
-static int find_timestamp(struct parser *parser, struct drm_asahi_timestamp wanted,
+static int find_timestamp(struct cmdbuf_parser *parser, struct drm_asahi_timestamp wanted,
                           struct qn_core_timestamps **held, uint64_t *address)
 {
     struct qn_core_timestamps *found;
@@ -74,8 +74,8 @@ static int find_timestamp(struct parser *parser, struct drm_asahi_timestamp want
     return 0;
 }
 
-static int set_stage(struct parser *parser, struct qn_core_command *command, unsigned int index,
-                     const struct drm_asahi_timestamps *wanted)
+static int set_stage(struct cmdbuf_parser *parser, struct qn_core_command *command,
+                     unsigned int index, const struct drm_asahi_timestamps *wanted)
 {
     const struct attachments *list = &parser->attachments[qn_core_engine_of(command, index)];
     struct qn_core_stage_work *stage = &command->stages[index];
@@ -92,7 +92,7 @@ static int set_stage(struct parser *parser, struct qn_core_command *command, uns
 }
 
 /* `refusal` is the outcome of the command's checks. */
-static int add_command(struct parser *parser, const struct drm_asahi_cmd_header *header,
+static int add_command(struct cmdbuf_parser *parser, const struct drm_asahi_cmd_header *header,
                        const char *refusal, struct qn_core_command **command)
 {
     enum qn_core_kind kind =
@@ -116,7 +116,7 @@ static int add_command(struct parser *parser, const struct drm_asahi_cmd_header 
     return 0;
 }
 
-static int parse_render(struct parser *parser, const struct drm_asahi_cmd_header *header,
+static int parse_render(struct cmdbuf_parser *parser, const struct drm_asahi_cmd_header *header,
                         const uint8_t *payload)
 {
     struct drm_asahi_cmd_render cmd;
@@ -133,7 +133,7 @@ static int parse_render(struct parser *parser, const struct drm_asahi_cmd_header
     return error ? error : set_stage(parser, command, QN_HW_ENGINE_FRAGMENT, &cmd.ts_frag);
 }
 
-static int parse_compute(struct parser *parser, const struct drm_asahi_cmd_header *header,
+static int parse_compute(struct cmdbuf_parser *parser, const struct drm_asahi_cmd_header *header,
                          const uint8_t *payload)
 {
     struct drm_asahi_cmd_compute cmd;
@@ -154,7 +154,7 @@ static bool is_barrier(unsigned int barrier, unsigned int earlier_commands)
     return barrier == DRM_ASAHI_BARRIER_NONE || barrier <= earlier_commands;
 }
 
-static int parse_command(struct parser *parser, const struct drm_asahi_cmd_header *header,
+static int parse_command(struct cmdbuf_parser *parser, const struct drm_asahi_cmd_header *header,
                          const uint8_t *payload)
 {
     if (header->cmd_type > DRM_ASAHI_SET_COMPUTE_ATTACHMENTS)
@@ -170,7 +170,7 @@ static int parse_command(struct parser *parser, const struct drm_asahi_cmd_heade
                                                     : parse_compute(parser, header, payload);
 }
 
-static int parse_commands(struct parser *parser, const uint8_t *next, size_t left_B)
+static int parse_commands(struct cmdbuf_parser *parser, const uint8_t *next, size_t left_B)
 {
     struct drm_asahi_cmd_header header;
 
@@ -197,7 +197,7 @@ static int parse_commands(struct parser *parser, const uint8_t *next, size_t lef
 int qn_core_job_create(struct qn_core_queue *queue, const void *cmdbuf, size_t size_B, void *client,
                        struct qn_core_job **job)
 {
-    struct parser parser = {.core = queue->core, .vm = queue->vm, .client = client};
+    struct cmdbuf_parser parser = {.core = queue->core, .vm = queue->vm, .client = client};
     int error;
 
     if (size_B > QN_CORE_MAX_CMDBUF_B)

@@ -56,9 +56,9 @@ static const struct drm_ioctl_desc qn_ioctls[] = {
 	QN_IOCTL(SUBMIT, submit),
 };
 
-static int qn_client_open(struct drm_device *drm, struct drm_file *file)
+static int qn_drm_client_open(struct drm_device *drm, struct drm_file *file)
 {
-	struct qn_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+	struct qn_drm_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
 
 	if (!client)
 		return -ENOMEM;
@@ -69,15 +69,15 @@ static int qn_client_open(struct drm_device *drm, struct drm_file *file)
 	return 0;
 }
 
-static void qn_client_close(struct drm_device *drm, struct drm_file *file)
+static void qn_drm_client_close(struct drm_device *drm, struct drm_file *file)
 {
-	struct qn_client *client = to_qn_client(file);
-	struct qn_queue *queue;
+	struct qn_drm_client *client = to_qn_client(file);
+	struct qn_drm_queue *queue;
 	struct qn_vm *vm;
 	unsigned long id;
 
 	xa_for_each(&client->queues, id, queue)
-		qn_queue_close(queue);
+		qn_drm_queue_close(queue);
 	xa_for_each(&client->vms, id, vm)
 		qn_vm_put(vm);
 	qn_timestamps_close_all(to_qn_host(drm), client);
@@ -95,12 +95,12 @@ DEFINE_DRM_GEM_FOPS(qn_file_operations);
 	{                                                                                          \
 		.driver_features = DRIVER_RENDER | DRIVER_GEM | DRIVER_GEM_GPUVA |                 \
 				   DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,                       \
-		.open = qn_client_open,                                                            \
-		.postclose = qn_client_close,                                                      \
+		.open = qn_drm_client_open,                                                        \
+		.postclose = qn_drm_client_close,                                                  \
 		.ioctls = qn_ioctls,                                                               \
 		.num_ioctls = ARRAY_SIZE(qn_ioctls),                                               \
 		.fops = &qn_file_operations,                                                       \
-		.gem_create_object = qn_bo_create_object,                                          \
+		.gem_create_object = qn_drm_bo_create_object,                                      \
 		.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,                  \
 		.name = "asahi",                                                                   \
 		.desc = (description),                                                             \

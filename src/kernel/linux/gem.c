@@ -4,9 +4,9 @@
 
 #include "quince.h"
 
-static void qn_bo_free(struct drm_gem_object *object)
+static void qn_drm_bo_free(struct drm_gem_object *object)
 {
-	struct qn_bo *bo = to_qn_bo(object);
+	struct qn_drm_bo *bo = to_qn_bo(object);
 
 	qn_memory_finish(to_qn_host(object->dev), &bo->memory);
 	drm_gem_object_put(bo->private_to);
@@ -14,16 +14,16 @@ static void qn_bo_free(struct drm_gem_object *object)
 	drm_gem_shmem_free(&bo->shmem);
 }
 
-static struct dma_buf *qn_bo_export(struct drm_gem_object *object, int flags)
+static struct dma_buf *qn_drm_bo_export(struct drm_gem_object *object, int flags)
 {
 	if (to_qn_bo(object)->private_to)
 		return ERR_PTR(qn_refuse(object->dev, EINVAL, "a private buffer cannot be shared"));
 	return drm_gem_prime_export(object, flags);
 }
 
-static const struct drm_gem_object_funcs qn_bo_functions = {
-	.free = qn_bo_free,
-	.export = qn_bo_export,
+static const struct drm_gem_object_funcs qn_drm_bo_functions = {
+	.free = qn_drm_bo_free,
+	.export = qn_drm_bo_export,
 	.print_info = drm_gem_shmem_object_print_info,
 	.pin = drm_gem_shmem_object_pin,
 	.unpin = drm_gem_shmem_object_unpin,
@@ -34,19 +34,19 @@ static const struct drm_gem_object_funcs qn_bo_functions = {
 	.vm_ops = &drm_gem_shmem_vm_ops,
 };
 
-struct drm_gem_object *qn_bo_create_object(struct drm_device *drm, size_t size_B)
+struct drm_gem_object *qn_drm_bo_create_object(struct drm_device *drm, size_t size_B)
 {
-	struct qn_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+	struct qn_drm_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
 
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&bo->lock);
-	bo->shmem.base.funcs = &qn_bo_functions;
+	bo->shmem.base.funcs = &qn_drm_bo_functions;
 	drm_gem_gpuva_set_lock(&bo->shmem.base, &bo->lock);
 	return &bo->shmem.base;
 }
 
-static int qn_bo_pin(struct qn_bo *bo)
+static int qn_drm_bo_pin(struct qn_drm_bo *bo)
 {
 	struct drm_gem_object *object = &bo->shmem.base;
 	struct sg_table *sgt = drm_gem_shmem_get_pages_sgt(&bo->shmem);
@@ -61,7 +61,7 @@ static int qn_bo_pin(struct qn_bo *bo)
 }
 
 /* Gives a reference to a buffer of which the range is whole pages. */
-struct qn_bo *qn_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, u64 size_B)
+struct qn_drm_bo *qn_drm_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, u64 size_B)
 {
 	struct drm_gem_object *object = drm_gem_object_lookup(file, handle);
 	int error;
@@ -72,7 +72,7 @@ struct qn_bo *qn_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, 
 	    offset_B > object->size || size_B > object->size - offset_B)
 		error = qn_refuse(object->dev, EINVAL, "a range is not whole pages of its buffer");
 	else
-		error = qn_bo_pin(to_qn_bo(object));
+		error = qn_drm_bo_pin(to_qn_bo(object));
 	if (error) {
 		drm_gem_object_put(object);
 		return ERR_PTR(error);
@@ -80,7 +80,7 @@ struct qn_bo *qn_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, 
 	return to_qn_bo(object);
 }
 
-static int qn_bo_make_private(struct qn_bo *bo, struct qn_client *client, u32 vm_id)
+static int qn_drm_bo_make_private(struct qn_drm_bo *bo, struct qn_drm_client *client, u32 vm_id)
 {
 	struct qn_vm *vm = qn_vm_get(client, vm_id);
 
@@ -114,8 +114,8 @@ int qn_ioctl_gem_create(struct drm_device *drm, void *data, struct drm_file *fil
 	if (IS_ERR(shmem))
 		return PTR_ERR(shmem);
 	if (is_private)
-		error = qn_bo_make_private(to_qn_bo(&shmem->base), to_qn_client(file),
-					   request->vm_id);
+		error = qn_drm_bo_make_private(to_qn_bo(&shmem->base), to_qn_client(file),
+					       request->vm_id);
 	if (!error)
 		error = drm_gem_handle_create(file, &shmem->base, &request->handle);
 	drm_gem_object_put(&shmem->base);

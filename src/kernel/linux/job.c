@@ -10,37 +10,37 @@
 #define QN_MAX_JOBS_PER_KICK 32
 
 /* It can outlive the device, so it has its own lock; once used, it holds the module. */
-struct qn_fence {
+struct qn_drm_fence {
 	struct dma_fence base;
 	spinlock_t lock; /* the fence's */
 };
 
-static const char *qn_fence_name(struct dma_fence *fence)
+static const char *qn_drm_fence_name(struct dma_fence *fence)
 {
 	return "quince";
 }
 
-static void qn_fence_release(struct dma_fence *fence)
+static void qn_drm_fence_release(struct dma_fence *fence)
 {
 	dma_fence_free(fence);
 	module_put(THIS_MODULE);
 }
 
-static const struct dma_fence_ops qn_fence_operations = {
+static const struct dma_fence_ops qn_drm_fence_operations = {
 	.use_64bit_seqno = true,
-	.get_driver_name = qn_fence_name,
-	.get_timeline_name = qn_fence_name,
-	.release = qn_fence_release,
+	.get_driver_name = qn_drm_fence_name,
+	.get_timeline_name = qn_drm_fence_name,
+	.release = qn_drm_fence_release,
 };
 
-static struct qn_host *qn_job_host(struct qn_job *job)
+static struct qn_host *qn_drm_job_host(struct qn_drm_job *job)
 {
 	return to_qn_host(job->queue->vm->gpuvm.drm);
 }
 
-struct qn_job *qn_job_alloc(struct qn_queue *queue, struct drm_file *file)
+struct qn_drm_job *qn_drm_job_alloc(struct qn_drm_queue *queue, struct drm_file *file)
 {
-	struct qn_job *job = kzalloc(sizeof(*job), GFP_KERNEL_ACCOUNT);
+	struct qn_drm_job *job = kzalloc(sizeof(*job), GFP_KERNEL_ACCOUNT);
 
 	if (!job)
 		return NULL;
@@ -59,9 +59,9 @@ struct qn_job *qn_job_alloc(struct qn_queue *queue, struct drm_file *file)
 	return job;
 }
 
-void qn_job_free(struct qn_job *job)
+void qn_drm_job_free(struct qn_drm_job *job)
 {
-	struct qn_host *host = qn_job_host(job);
+	struct qn_host *host = qn_drm_job_host(job);
 
 	mutex_lock(&host->lock);
 	if (job->core) {
@@ -76,7 +76,7 @@ void qn_job_free(struct qn_job *job)
 		dma_fence_put(&job->done->base);
 	else
 		kfree(job->done);
-	qn_queue_put(job->queue);
+	qn_drm_queue_put(job->queue);
 	kfree(job);
 	module_put(THIS_MODULE);
 }
@@ -87,7 +87,7 @@ void qn_job_free(struct qn_job *job)
  */
 void qn_host_job_done(struct qn_host *host, void *owner, int error, unsigned int context)
 {
-	struct dma_fence *done = &((struct qn_job *)owner)->done->base;
+	struct dma_fence *done = &((struct qn_drm_job *)owner)->done->base;
 
 	guard(spinlock_irqsave)(done->lock);
 	if (error)
@@ -96,9 +96,10 @@ void qn_host_job_done(struct qn_host *host, void *owner, int error, unsigned int
 }
 
 /* The scheduler passes over a dependency on the same queue, but the firmware overlaps its jobs. */
-static struct dma_fence *qn_job_prepare(struct drm_sched_job *base, struct drm_sched_entity *entity)
+static struct dma_fence *qn_drm_job_prepare(struct drm_sched_job *base,
+					    struct drm_sched_entity *entity)
 {
-	struct qn_job *job = container_of(base, struct qn_job, base);
+	struct qn_drm_job *job = container_of(base, struct qn_drm_job, base);
 	struct dma_fence *previous = job->queue->last_started;
 
 	if (job->waits_for_own_queue && previous && !dma_fence_is_signaled(previous))
@@ -106,15 +107,15 @@ static struct dma_fence *qn_job_prepare(struct drm_sched_job *base, struct drm_s
 	return NULL;
 }
 
-static struct dma_fence *qn_job_run(struct drm_sched_job *base)
+static struct dma_fence *qn_drm_job_run(struct drm_sched_job *base)
 {
-	struct qn_job *job = container_of(base, struct qn_job, base);
+	struct qn_drm_job *job = container_of(base, struct qn_drm_job, base);
 	struct dma_fence *done = &job->done->base;
-	struct qn_host *host = qn_job_host(job);
-	struct qn_queue *queue = job->queue;
+	struct qn_host *host = qn_drm_job_host(job);
+	struct qn_drm_queue *queue = job->queue;
 
 	__module_get(THIS_MODULE);
-	dma_fence_init(done, &qn_fence_operations, &job->done->lock, queue->fence_context,
+	dma_fence_init(done, &qn_drm_fence_operations, &job->done->lock, queue->fence_context,
 		       ++queue->last_seqno);
 	dma_fence_put(queue->last_started);
 	queue->last_started = dma_fence_get(done);
@@ -144,21 +145,21 @@ static void qn_kick(struct work_struct *work)
 }
 
 /* Never called: there is no time limit here, because the firmware and the core have their own. */
-static enum drm_gpu_sched_stat qn_job_timed_out(struct drm_sched_job *base)
+static enum drm_gpu_sched_stat qn_drm_job_timed_out(struct drm_sched_job *base)
 {
 	return DRM_GPU_SCHED_STAT_NOMINAL;
 }
 
-static void qn_job_retire(struct drm_sched_job *base)
+static void qn_drm_job_retire(struct drm_sched_job *base)
 {
-	qn_job_free(container_of(base, struct qn_job, base));
+	qn_drm_job_free(container_of(base, struct qn_drm_job, base));
 }
 
 static const struct drm_sched_backend_ops qn_scheduler_operations = {
-	.prepare_job = qn_job_prepare,
-	.run_job = qn_job_run,
-	.timedout_job = qn_job_timed_out,
-	.free_job = qn_job_retire,
+	.prepare_job = qn_drm_job_prepare,
+	.run_job = qn_drm_job_run,
+	.timedout_job = qn_drm_job_timed_out,
+	.free_job = qn_drm_job_retire,
 };
 
 static void qn_scheduler_release(struct drm_device *drm, void *data)

@@ -5,16 +5,16 @@
 
 #include "quince.h"
 
-struct qn_job {
+struct qn_drm_job {
 	struct drm_sched_job base;
-	struct qn_queue *queue;
+	struct qn_drm_queue *queue;
 	struct qn_core_job *core;
-	struct qn_fence *done;
+	struct qn_drm_fence *done;
 	bool waits_for_own_queue;
 };
 
 /* Takes a reference to the queue. */
-struct qn_job *qn_job_alloc(struct qn_queue *queue, struct drm_file *file);
-void qn_job_free(struct qn_job *job);
+struct qn_drm_job *qn_drm_job_alloc(struct qn_drm_queue *queue, struct drm_file *file);
+void qn_drm_job_free(struct qn_drm_job *job);
 
 #endif

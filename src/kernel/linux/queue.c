@@ -2,17 +2,17 @@
 /* Queues: an entity of the scheduler in front of a queue of the core's. */
 #include "quince.h"
 
-static struct qn_host *qn_queue_host(struct qn_queue *queue)
+static struct qn_host *qn_drm_queue_host(struct qn_drm_queue *queue)
 {
 	return to_qn_host(queue->vm->gpuvm.drm);
 }
 
-static void qn_queue_free(struct work_struct *work)
+static void qn_drm_queue_free(struct work_struct *work)
 {
-	struct qn_queue *queue = container_of(work, struct qn_queue, free_work);
+	struct qn_drm_queue *queue = container_of(work, struct qn_drm_queue, free_work);
 
 	if (queue->core) {
-		guard(mutex)(&qn_queue_host(queue)->lock);
+		guard(mutex)(&qn_drm_queue_host(queue)->lock);
 		qn_core_queue_destroy(queue->core);
 	}
 	qn_vm_put(queue->vm);
@@ -22,15 +22,15 @@ static void qn_queue_free(struct work_struct *work)
 }
 
 /* The last reference may be a job's, and the scheduler must not wait for buffers to be freed. */
-static void qn_queue_release(struct kref *references)
+static void qn_drm_queue_release(struct kref *references)
 {
 	queue_work(qn_cleanup_queue,
-		   &container_of(references, struct qn_queue, references)->free_work);
+		   &container_of(references, struct qn_drm_queue, references)->free_work);
 }
 
-struct qn_queue *qn_queue_get(struct qn_client *client, u32 id)
+struct qn_drm_queue *qn_drm_queue_get(struct qn_drm_client *client, u32 id)
 {
-	struct qn_queue *queue;
+	struct qn_drm_queue *queue;
 
 	xa_lock(&client->queues);
 	queue = xa_load(&client->queues, id);
@@ -40,9 +40,9 @@ struct qn_queue *qn_queue_get(struct qn_client *client, u32 id)
 	return queue;
 }
 
-void qn_queue_put(struct qn_queue *queue)
+void qn_drm_queue_put(struct qn_drm_queue *queue)
 {
-	kref_put(&queue->references, qn_queue_release);
+	kref_put(&queue->references, qn_drm_queue_release);
 }
 
 static bool qn_current_was_killed(void)
@@ -54,7 +54,7 @@ static bool qn_current_was_killed(void)
  * Drops the handle's reference. Jobs go on, because another process may be waiting for them, unless
  * this one was killed. The scheduler cancels those whose dependencies take too long.
  */
-void qn_queue_close(struct qn_queue *queue)
+void qn_drm_queue_close(struct qn_drm_queue *queue)
 {
 	mutex_lock(&queue->lock);
 	queue->closed = true;
@@ -62,24 +62,25 @@ void qn_queue_close(struct qn_queue *queue)
 
 	if (qn_current_was_killed()) {
 		drm_sched_entity_fini(&queue->entity);
-		guard(mutex)(&qn_queue_host(queue)->lock);
+		guard(mutex)(&qn_drm_queue_host(queue)->lock);
 		qn_core_queue_cancel(queue->core);
 	} else {
 		drm_sched_entity_destroy(&queue->entity);
 	}
-	qn_queue_put(queue);
+	qn_drm_queue_put(queue);
 }
 
-static int qn_queue_init(struct qn_queue *queue, const struct drm_asahi_queue_create *request)
+static int qn_drm_queue_init(struct qn_drm_queue *queue,
+			     const struct drm_asahi_queue_create *request)
 {
-	struct qn_host *host = qn_queue_host(queue);
+	struct qn_host *host = qn_drm_queue_host(queue);
 	struct drm_gpu_scheduler *scheduler = &host->scheduler;
 	struct qn_core_queue *core;
 	int error;
 
 	kref_init(&queue->references);
 	mutex_init(&queue->lock);
-	INIT_WORK(&queue->free_work, qn_queue_free);
+	INIT_WORK(&queue->free_work, qn_drm_queue_free);
 	queue->fence_context = dma_fence_context_alloc(1);
 
 	mutex_lock(&host->lock);
@@ -96,9 +97,9 @@ static int qn_queue_init(struct qn_queue *queue, const struct drm_asahi_queue_cr
 
 int qn_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *file)
 {
-	struct qn_client *client = to_qn_client(file);
+	struct qn_drm_client *client = to_qn_client(file);
 	struct drm_asahi_queue_create *request = data;
-	struct qn_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	struct qn_drm_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	int error;
 
 	if (!queue)
@@ -108,29 +109,29 @@ int qn_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file *f
 		kfree(queue);
 		return qn_refuse(drm, ENOENT, "there is no such address space");
 	}
-	error = qn_queue_init(queue, request);
+	error = qn_drm_queue_init(queue, request);
 	if (error) {
-		qn_queue_put(queue);
+		qn_drm_queue_put(queue);
 		return error;
 	}
 
 	error = xa_alloc(&client->queues, &request->queue_id, queue, xa_limit_32b,
 			 GFP_KERNEL_ACCOUNT);
 	if (error)
-		qn_queue_close(queue);
+		qn_drm_queue_close(queue);
 	return error;
 }
 
 int qn_ioctl_queue_destroy(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_asahi_queue_destroy *request = data;
-	struct qn_queue *queue;
+	struct qn_drm_queue *queue;
 
 	if (request->pad)
 		return qn_refuse(drm, EINVAL, "padding is not zero");
 	queue = xa_erase(&to_qn_client(file)->queues, request->queue_id);
 	if (!queue)
 		return qn_refuse(drm, ENOENT, "there is no such queue");
-	qn_queue_close(queue);
+	qn_drm_queue_close(queue);
 	return 0;
 }

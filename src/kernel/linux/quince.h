@@ -3,8 +3,8 @@
  * What the files of the Linux module share.
  *
  * Locks, outermost first:
- *   qn_vm.lock, qn_queue.lock	one client's binds, and its pushes to the scheduler
- *   qn_bo.lock			a buffer's pinning and its list of bindings
+ *   qn_vm.lock, qn_drm_queue.lock	one client's binds, and its pushes to the scheduler
+ *   qn_drm_bo.lock			a buffer's pinning and its list of bindings
  *   qn_host.lock		the device lock, around every call into the core
  *   the bus's own
  * The last two are taken on the way to signalling a fence, so nothing may wait for memory, touch
@@ -82,11 +82,11 @@ struct qn_host {
 	struct work_struct dump_work;
 };
 
-struct qn_client {
+struct qn_drm_client {
 	struct xarray vms, queues, timestamps;
 };
 
-struct qn_bo {
+struct qn_drm_bo {
 	struct drm_gem_shmem_object shmem;
 	struct mutex lock;	 /* of `memory`, and of the object's list of bindings */
 	struct qn_memory memory; /* pinned from its first binding on */
@@ -101,7 +101,7 @@ struct qn_vm {
 	struct qn_core_vm *core;
 };
 
-struct qn_queue {
+struct qn_drm_queue {
 	struct kref references; /* its handle and its jobs */
 	struct qn_vm *vm;
 	struct qn_core_queue *core;
@@ -121,12 +121,12 @@ static inline struct qn_host *to_qn_host(struct drm_device *drm)
 	return container_of(drm, struct qn_host, drm);
 }
 
-static inline struct qn_bo *to_qn_bo(struct drm_gem_object *object)
+static inline struct qn_drm_bo *to_qn_bo(struct drm_gem_object *object)
 {
-	return container_of(object, struct qn_bo, shmem.base);
+	return container_of(object, struct qn_drm_bo, shmem.base);
 }
 
-static inline struct qn_client *to_qn_client(struct drm_file *file)
+static inline struct qn_drm_client *to_qn_client(struct drm_file *file)
 {
 	return file->driver_priv;
 }
@@ -166,23 +166,23 @@ void qn_memory_visit(const struct qn_memory *memory, u64 offset_B, u64 size_B,
 		     qn_run_visitor *visit, void *data);
 
 /* gem.c */
-struct drm_gem_object *qn_bo_create_object(struct drm_device *drm, size_t size_B);
-struct qn_bo *qn_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, u64 size_B);
+struct drm_gem_object *qn_drm_bo_create_object(struct drm_device *drm, size_t size_B);
+struct qn_drm_bo *qn_drm_bo_get_pinned(struct drm_file *file, u32 handle, u64 offset_B, u64 size_B);
 drm_ioctl_t qn_ioctl_gem_create, qn_ioctl_gem_mmap_offset;
 
 /* timestamps.c */
-void qn_timestamps_close_all(struct qn_host *host, struct qn_client *client);
+void qn_timestamps_close_all(struct qn_host *host, struct qn_drm_client *client);
 drm_ioctl_t qn_ioctl_gem_bind_object;
 
 /* vm.c */
-struct qn_vm *qn_vm_get(struct qn_client *client, u32 id);
+struct qn_vm *qn_vm_get(struct qn_drm_client *client, u32 id);
 void qn_vm_put(struct qn_vm *vm);
 drm_ioctl_t qn_ioctl_vm_create, qn_ioctl_vm_destroy, qn_ioctl_vm_bind;
 
 /* queue.c */
-struct qn_queue *qn_queue_get(struct qn_client *client, u32 id);
-void qn_queue_put(struct qn_queue *queue);
-void qn_queue_close(struct qn_queue *queue);
+struct qn_drm_queue *qn_drm_queue_get(struct qn_drm_client *client, u32 id);
+void qn_drm_queue_put(struct qn_drm_queue *queue);
+void qn_drm_queue_close(struct qn_drm_queue *queue);
 drm_ioctl_t qn_ioctl_queue_create, qn_ioctl_queue_destroy;
 
 /* job.c and submit.c */

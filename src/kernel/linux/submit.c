@@ -14,15 +14,15 @@ struct qn_signal {
 	u64 point;
 };
 
-struct qn_submission {
+struct qn_drm_submission {
 	const struct drm_asahi_submit *request;
 	struct drm_file *file;
 	struct qn_host *host;
-	struct qn_job *job;
+	struct qn_drm_job *job;
 	struct qn_signal *signals;
 };
 
-static int qn_read_sync(const struct qn_submission *submission, u32 index,
+static int qn_read_sync(const struct qn_drm_submission *submission, u32 index,
 			struct drm_asahi_sync *sync)
 {
 	const struct drm_asahi_sync __user *syncs = u64_to_user_ptr(submission->request->syncs);
@@ -36,9 +36,9 @@ static int qn_read_sync(const struct qn_submission *submission, u32 index,
 	return 0;
 }
 
-static int qn_add_wait(struct qn_submission *submission, u32 index)
+static int qn_add_wait(struct qn_drm_submission *submission, u32 index)
 {
-	struct qn_job *job = submission->job;
+	struct qn_drm_job *job = submission->job;
 	struct drm_asahi_sync sync;
 	struct dma_fence *fence;
 	int error = qn_read_sync(submission, index, &sync);
@@ -54,7 +54,7 @@ static int qn_add_wait(struct qn_submission *submission, u32 index)
 	return drm_sched_job_add_dependency(&job->base, fence);
 }
 
-static int qn_add_signal(struct qn_submission *submission, u32 index)
+static int qn_add_signal(struct qn_drm_submission *submission, u32 index)
 {
 	struct qn_signal *signal = &submission->signals[index];
 	struct drm_asahi_sync sync;
@@ -72,7 +72,7 @@ static int qn_add_signal(struct qn_submission *submission, u32 index)
 	return signal->chain ? 0 : -ENOMEM;
 }
 
-static void qn_free_signals(struct qn_submission *submission)
+static void qn_free_signals(struct qn_drm_submission *submission)
 {
 	for (u32 i = 0; submission->signals && i < submission->request->out_sync_count; i++) {
 		if (submission->signals[i].syncobj)
@@ -83,10 +83,10 @@ static void qn_free_signals(struct qn_submission *submission)
 }
 
 /* Waits while the address space's other jobs hold the memory that this one needs. */
-static int qn_parse_commands(struct qn_submission *submission, const void *commands)
+static int qn_parse_commands(struct qn_drm_submission *submission, const void *commands)
 {
 	struct qn_host *host = submission->host;
-	struct qn_job *job = submission->job;
+	struct qn_drm_job *job = submission->job;
 
 	for (;;) {
 		int freed = atomic_read(&host->freed_jobs);
@@ -106,7 +106,7 @@ static int qn_parse_commands(struct qn_submission *submission, const void *comma
 	}
 }
 
-static int qn_prepare(struct qn_submission *submission)
+static int qn_prepare(struct qn_drm_submission *submission)
 {
 	const struct drm_asahi_submit *request = submission->request;
 	void *commands;
@@ -132,10 +132,10 @@ static int qn_prepare(struct qn_submission *submission)
 }
 
 /* On success the job is the scheduler's. */
-static int qn_push(struct qn_submission *submission)
+static int qn_push(struct qn_drm_submission *submission)
 {
 	struct drm_sched_job *job = &submission->job->base;
-	struct qn_queue *queue = submission->job->queue;
+	struct qn_drm_queue *queue = submission->job->queue;
 	struct dma_fence *finished;
 
 	guard(mutex)(&queue->lock);
@@ -162,26 +162,26 @@ static int qn_push(struct qn_submission *submission)
 
 int qn_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file)
 {
-	struct qn_submission submission = { .request = data,
-					    .file = file,
-					    .host = to_qn_host(drm) };
+	struct qn_drm_submission submission = { .request = data,
+						.file = file,
+						.host = to_qn_host(drm) };
 	const struct drm_asahi_submit *request = data;
-	struct qn_queue *queue;
+	struct qn_drm_queue *queue;
 	int error;
 
 	if (request->flags || request->pad || request->cmdbuf_size > QN_CORE_MAX_CMDBUF_B ||
 	    request->in_sync_count > QN_MAX_SYNCS || request->out_sync_count > QN_MAX_SYNCS)
 		return qn_refuse(drm, EINVAL, "a submission is malformed or too long");
-	queue = qn_queue_get(to_qn_client(file), request->queue_id);
+	queue = qn_drm_queue_get(to_qn_client(file), request->queue_id);
 	if (!queue)
 		return qn_refuse(drm, ENOENT, "there is no such queue");
-	submission.job = qn_job_alloc(queue, file);
+	submission.job = qn_drm_job_alloc(queue, file);
 	error = submission.job ? qn_prepare(&submission) : -ENOMEM;
 	if (!error)
 		error = qn_push(&submission);
 	if (error && submission.job)
-		qn_job_free(submission.job);
+		qn_drm_job_free(submission.job);
 	qn_free_signals(&submission);
-	qn_queue_put(queue);
+	qn_drm_queue_put(queue);
 	return error;
 }

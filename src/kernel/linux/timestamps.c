@@ -14,8 +14,8 @@ static void qn_timestamps_close(struct qn_host *host, struct qn_core_timestamps 
 }
 
 /* On success the core has the reference to the buffer. */
-static int qn_timestamps_create(struct qn_host *host, struct qn_bo *bo, u64 offset_B, u64 size_B,
-				struct qn_core_timestamps **timestamps)
+static int qn_timestamps_create(struct qn_host *host, struct qn_drm_bo *bo, u64 offset_B,
+				u64 size_B, struct qn_core_timestamps **timestamps)
 {
 	struct qn_hold *hold = kzalloc(sizeof(*hold), GFP_KERNEL_ACCOUNT);
 	int error;
@@ -37,12 +37,12 @@ static int qn_timestamps_bind(struct qn_host *host, struct drm_file *file,
 			      struct drm_asahi_gem_bind_object *request)
 {
 	struct qn_core_timestamps *timestamps;
-	struct qn_bo *bo;
+	struct qn_drm_bo *bo;
 	int error;
 
 	if (request->flags != DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS)
 		return qn_refuse(&host->drm, EINVAL, "an object can be bound for timestamps only");
-	bo = qn_bo_get_pinned(file, request->handle, request->offset, request->range);
+	bo = qn_drm_bo_get_pinned(file, request->handle, request->offset, request->range);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 	error = qn_timestamps_create(host, bo, request->offset, request->range, &timestamps);
@@ -78,7 +78,7 @@ int qn_ioctl_gem_bind_object(struct drm_device *drm, void *data, struct drm_file
 	return 0;
 }
 
-void qn_timestamps_close_all(struct qn_host *host, struct qn_client *client)
+void qn_timestamps_close_all(struct qn_host *host, struct qn_drm_client *client)
 {
 	struct qn_core_timestamps *timestamps;
 	unsigned long handle;
@@ -91,7 +91,7 @@ void qn_timestamps_close_all(struct qn_host *host, struct qn_client *client)
 struct qn_core_timestamps *qn_host_find_timestamps(struct qn_host *host, void *client, u32 handle)
 {
 	lockdep_assert_held(&host->lock);
-	return xa_load(&((struct qn_client *)client)->timestamps, handle);
+	return xa_load(&((struct qn_drm_client *)client)->timestamps, handle);
 }
 
 void qn_host_timestamps_unmapped(struct qn_host *host, void *owner)

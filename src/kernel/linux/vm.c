@@ -10,7 +10,7 @@
 /* A binding may need a record for itself, and for both ends of one that it splits. */
 #define QN_SPARE_BINDINGS 3
 
-struct qn_binding {
+struct qn_drm_binding {
 	struct qn_hold hold; /* once it is removed, until the GPU has forgotten it */
 	struct drm_gpuva gpuva;
 };
@@ -18,9 +18,9 @@ struct qn_binding {
 struct qn_bind {
 	struct drm_asahi_gem_bind_op op;
 	struct qn_vm *vm;
-	struct qn_bo *bo; /* NULL to unbind */
+	struct qn_drm_bo *bo; /* NULL to unbind */
 	struct drm_gpuvm_bo *vm_bo;
-	struct qn_binding *spares[QN_SPARE_BINDINGS];
+	struct qn_drm_binding *spares[QN_SPARE_BINDINGS];
 	unsigned int spare_count;
 	struct llist_head *removed;
 };
@@ -43,7 +43,7 @@ static void qn_link_binding(struct drm_gpuva *gpuva, struct drm_gpuvm_bo *vm_bo)
 
 static void qn_unlink_binding(struct drm_gpuva *gpuva, struct llist_head *removed)
 {
-	struct qn_hold *hold = &container_of(gpuva, struct qn_binding, gpuva)->hold;
+	struct qn_hold *hold = &container_of(gpuva, struct qn_drm_binding, gpuva)->hold;
 
 	hold->object = gpuva->gem.obj;
 	drm_gem_object_get(hold->object);
@@ -137,7 +137,7 @@ static void qn_vm_close(struct kref *users)
 	drm_gpuvm_put(&vm->gpuvm);
 }
 
-struct qn_vm *qn_vm_get(struct qn_client *client, u32 id)
+struct qn_vm *qn_vm_get(struct qn_drm_client *client, u32 id)
 {
 	struct qn_vm *vm;
 
@@ -212,8 +212,8 @@ static u64 qn_bound_size_B(const struct drm_asahi_gem_bind_op *op)
 static int qn_bind_find_buffer(struct qn_bind *bind, struct drm_file *file)
 {
 	struct drm_gpuvm *gpuvm = &bind->vm->gpuvm;
-	struct qn_bo *bo = qn_bo_get_pinned(file, bind->op.handle, bind->op.offset,
-					    qn_bound_size_B(&bind->op));
+	struct qn_drm_bo *bo = qn_drm_bo_get_pinned(file, bind->op.handle, bind->op.offset,
+						    qn_bound_size_B(&bind->op));
 	struct drm_gpuvm_bo *vm_bo;
 
 	if (IS_ERR(bo))
@@ -243,7 +243,7 @@ static int qn_bind_prepare(struct qn_bind *bind, struct drm_file *file)
 		return error;
 
 	while (bind->spare_count < QN_SPARE_BINDINGS) {
-		struct qn_binding *spare = kzalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
+		struct qn_drm_binding *spare = kzalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
 
 		if (!spare)
 			return -ENOMEM;

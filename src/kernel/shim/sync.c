@@ -5,14 +5,14 @@
 
 #include "base/clock.h"
 
-struct point {
+struct timeline_point {
     uint64_t value;
     struct qn_shim_fence *fence;
 };
 
 /* Points in rising order. A binary object has at most one, of value 0. */
 struct syncobj {
-    struct point *points;
+    struct timeline_point *points;
     uint32_t count, capacity;
     unsigned references;
 };
@@ -26,7 +26,8 @@ static void drop_first_points(struct syncobj *syncobj, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         qn_shim_fence_unref(syncobj->points[i].fence);
     syncobj->count -= count;
-    memmove(syncobj->points, syncobj->points + count, syncobj->count * sizeof(struct point));
+    memmove(syncobj->points, syncobj->points + count,
+            syncobj->count * sizeof(struct timeline_point));
 }
 
 /* A point counts as signalled only when all before it are. */
@@ -54,7 +55,7 @@ static bool reserve_points(struct syncobj *syncobj, uint32_t count)
     if (syncobj->capacity - syncobj->count >= count)
         return true;
     uint32_t capacity = 2 * syncobj->count + count;
-    struct point *points = reallocarray(syncobj->points, capacity, sizeof(*points));
+    struct timeline_point *points = reallocarray(syncobj->points, capacity, sizeof(*points));
     if (!points)
         return false;
     syncobj->points = points;
@@ -68,7 +69,7 @@ static void add_point(struct syncobj *syncobj, uint64_t value, struct qn_shim_fe
     drop_first_points(syncobj, value ? QN_MAX(signalled_points(syncobj), 1u) - 1 : syncobj->count);
     if (syncobj->count)
         value = QN_MAX(value, syncobj->points[syncobj->count - 1].value);
-    syncobj->points[syncobj->count++] = (struct point){value, fence};
+    syncobj->points[syncobj->count++] = (struct timeline_point){value, fence};
 }
 
 void qn_shim_syncobj_ref(void *object)

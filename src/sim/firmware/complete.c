@@ -75,7 +75,7 @@ static bool finalize(struct qn_firmware *firmware, const struct qn_work *work)
     struct qn_owned cell = {
         qn_cells(firmware, work->stage.firmware_stamp, sizeof(stamp), "the firmware stamp"),
         stamp - QN_HW_STAMP_STEP};
-    if (!cell.cell || !qn_pool_detach(firmware, work) ||
+    if (!cell.cell || !qn_fw_pool_detach(firmware, work) ||
         (work->state == QN_WORK_RAN && !write_timestamps(firmware, work)))
         return false;
 
@@ -86,7 +86,7 @@ static bool finalize(struct qn_firmware *firmware, const struct qn_work *work)
     return item && qn_owned_store(firmware, &cell, stamp, "the firmware stamp");
 }
 
-static bool advance_cursors(struct qn_firmware *firmware, struct qn_queue *queue)
+static bool advance_cursors(struct qn_firmware *firmware, struct qn_fw_queue *queue)
 {
     uint32_t next = (queue->done.value + 1) % queue->capacity;
     for (const struct qn_hw_slot *slot = qn_hw_queue_slots; slot->size_B; slot++) {
@@ -145,7 +145,7 @@ static bool count_completion(struct qn_firmware *firmware, struct qn_work *work)
     return announce(firmware, work->stage.notifier);
 }
 
-bool qn_complete(struct qn_firmware *firmware, struct qn_queue *queue)
+bool qn_complete(struct qn_firmware *firmware, struct qn_fw_queue *queue)
 {
     struct qn_work *work = queue->first;
     if (!qn_work_is_untouched(firmware, work) || (qn_is_command(work) && !finalize(firmware, work)))

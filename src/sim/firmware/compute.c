@@ -1,7 +1,7 @@
 /* Turns a compute item into a job of the GPU. */
 #include "sim/firmware/firmware.h"
 
-static bool read_compute(struct qn_job *job, struct qn_hw_compute_inputs *compute)
+static bool read_compute(struct qn_fw_job *job, struct qn_hw_compute_inputs *compute)
 {
     const struct qn_work *work = job->stages[0];
     struct qn_hw_stage_inputs unused;
@@ -19,7 +19,7 @@ static bool read_compute(struct qn_job *job, struct qn_hw_compute_inputs *comput
 
 /* One command's writes reach the next only through a full barrier at its start. Where a kernel
  * supplies that with a link, the command's end pointer belongs to the stream behind the link. */
-static bool enter_stream(struct qn_job *job, struct qn_gpu_compute_job *registers)
+static bool enter_stream(struct qn_fw_job *job, struct qn_gpu_compute_job *registers)
 {
     const struct qn_address_space *space = &job->firmware->memory->job.view;
     const uint8_t *entry =
@@ -43,18 +43,18 @@ static bool enter_stream(struct qn_job *job, struct qn_gpu_compute_job *register
     return true;
 }
 
-bool qn_run_compute(struct qn_job *job)
+bool qn_run_compute(struct qn_fw_job *job)
 {
     struct qn_hw_compute_inputs compute;
-    if (!read_compute(job, &compute) || !qn_job_begin(job))
+    if (!read_compute(job, &compute) || !qn_fw_job_begin(job))
         return false;
-    const struct qn_job_buffer buffers[] = {
+    const struct qn_fw_job_buffer buffers[] = {
         {"the preemption state", compute.preempt, QN_HW_COMPUTE_PREEMPT_B},
         {"the context store", compute.context_store, QN_HW_COMPUTE_CONTEXT_STORE_B},
     };
     struct qn_gpu_compute_job registers = {compute.cdm_ctrl_stream_base,
                                            compute.cdm_ctrl_stream_end};
-    return qn_job_use_buffers(job, buffers, QN_ARRAY_SIZE(buffers)) &&
+    return qn_fw_job_use_buffers(job, buffers, QN_ARRAY_SIZE(buffers)) &&
            enter_stream(job, &registers) &&
            qn_gpu_compute(job->firmware->gpu, &job->firmware->memory->job.view, &registers,
                           &job->failure);

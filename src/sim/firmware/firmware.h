@@ -33,7 +33,7 @@ struct qn_outbox {
     uint32_t slots;
 };
 
-struct qn_pool {
+struct qn_fw_pool {
     uint64_t address;
     uint8_t image[QN_HW_POOL_SIZE_B]; /* as the descriptor must be */
     uint64_t submitted;
@@ -49,7 +49,7 @@ struct qn_manager {
 /* An item of a queue, from its announcement until the host has been told that it is done. */
 struct qn_work {
     struct qn_work *next;
-    struct qn_queue *queue;
+    struct qn_fw_queue *queue;
     enum qn_hw_item type;
     uint64_t address;
     enum {
@@ -63,7 +63,7 @@ struct qn_work {
 
     /* For a command. */
     struct qn_hw_stage_inputs stage;
-    struct qn_pool *pool;
+    struct qn_fw_pool *pool;
     int64_t start_ns, end_ns;
 
     /* As it was announced: the item, and for a command its microsequence after it. */
@@ -71,8 +71,8 @@ struct qn_work {
     uint8_t bytes[];
 };
 
-struct qn_queue {
-    struct qn_queue *next;
+struct qn_fw_queue {
+    struct qn_fw_queue *next;
     uint64_t address, scheduler;
     unsigned channel, event;
     uint8_t *header;
@@ -107,7 +107,7 @@ struct qn_question {
 
 struct qn_firmware {
     struct qn_machine *machine;
-    struct qn_memory *memory;
+    struct qn_fw_memory *memory;
     struct qn_gpu *gpu;
     struct qn_report violation;
 
@@ -127,11 +127,11 @@ struct qn_firmware {
     bool has_news;
     int64_t news_due_ns; /* of a late notification, or 0 */
 
-    struct qn_queue *queues;
+    struct qn_fw_queue *queues;
     struct qn_work *unannounced; /* done, but its notifier has not met its threshold */
     uint64_t turns, recoveries;
     uint8_t schedulers;
-    struct qn_pool pools[QN_HW_POOL_SLOTS];
+    struct qn_fw_pool pools[QN_HW_POOL_SLOTS];
     struct qn_manager managers[QN_MANAGER_SLOTS];
     struct qn_question question;
 };
@@ -176,7 +176,7 @@ bool qn_firmware_poll(struct qn_firmware *firmware, unsigned *rounds);
 
 /* objects.c */
 void *qn_object(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
-                enum qn_memory_class class, const char *what);
+                enum qn_fw_memory_class class, const char *what);
 bool qn_is_word_aligned(struct qn_firmware *firmware, uint64_t address, const char *what);
 /* Aligned, uncached words. */
 uint32_t *qn_cells(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
@@ -224,7 +224,7 @@ bool qn_release_scheduler(struct qn_firmware *firmware, const uint8_t *record);
 void qn_free_queues(struct qn_firmware *firmware);
 
 /* work.c */
-struct qn_work *qn_read_work(struct qn_firmware *firmware, struct qn_queue *queue,
+struct qn_work *qn_read_work(struct qn_firmware *firmware, struct qn_fw_queue *queue,
                              uint64_t address);
 bool qn_work_is_untouched(struct qn_firmware *firmware, const struct qn_work *work);
 /* Compares a command with its encoding, once the caller has filled in the item's and the
@@ -242,10 +242,10 @@ bool qn_run_next_job(struct qn_firmware *firmware, bool *ran);
 /* complete.c */
 bool qn_link_notifier(struct qn_firmware *firmware, const struct qn_work *work);
 /* Takes the first work of a queue off it. */
-bool qn_complete(struct qn_firmware *firmware, struct qn_queue *queue);
+bool qn_complete(struct qn_firmware *firmware, struct qn_fw_queue *queue);
 
 /* job.c */
-struct qn_job {
+struct qn_fw_job {
     struct qn_firmware *firmware;
     struct qn_work *stages[2]; /* the second is a render's fragment work, or NULL */
     unsigned context;
@@ -254,7 +254,7 @@ struct qn_job {
     bool interrupted; /* the firmware stopped while the job ran */
 };
 
-struct qn_job_buffer {
+struct qn_fw_job_buffer {
     const char *name;
     uint64_t address, size_B;
 };
@@ -264,29 +264,30 @@ bool qn_run_job(struct qn_firmware *firmware, struct qn_work *first, struct qn_w
 
 /* These, and the two below, return false after filling in either the job's failure or the
  * firmware's violation. */
-bool qn_job_begin(struct qn_job *job);
-bool qn_job_use_buffers(struct qn_job *job, const struct qn_job_buffer *buffers, unsigned count);
+bool qn_fw_job_begin(struct qn_fw_job *job);
+bool qn_fw_job_use_buffers(struct qn_fw_job *job, const struct qn_fw_job_buffer *buffers,
+                           unsigned count);
 
 /* compute.c, render.c */
-bool qn_run_compute(struct qn_job *job);
-bool qn_run_render(struct qn_job *job);
+bool qn_run_compute(struct qn_fw_job *job);
+bool qn_run_render(struct qn_fw_job *job);
 
 /* pool.c */
-bool qn_pool_attach(struct qn_firmware *firmware, struct qn_work *work);
-bool qn_pool_detach(struct qn_firmware *firmware, const struct qn_work *work);
-bool qn_pool_has_enough_rows(const struct qn_pool *pool);
+bool qn_fw_pool_attach(struct qn_firmware *firmware, struct qn_work *work);
+bool qn_fw_pool_detach(struct qn_firmware *firmware, const struct qn_work *work);
+bool qn_fw_pool_has_enough_rows(const struct qn_fw_pool *pool);
 
 /* vertex_buffer.c */
 struct qn_vertex_buffer {
-    struct qn_job *job;
+    struct qn_fw_job *job;
     struct qn_manager *manager;
     bool refused, gave_up;
 };
 
 bool qn_init_manager(struct qn_firmware *firmware, const struct qn_work *work);
-bool qn_open_vertex_buffer(struct qn_vertex_buffer *buffer, struct qn_job *job,
+bool qn_open_vertex_buffer(struct qn_vertex_buffer *buffer, struct qn_fw_job *job,
                            const struct qn_hw_render_inputs *render,
                            struct qn_gpu_vertex_buffer *registers);
 
 /* recovery.c */
-bool qn_recover(struct qn_job *job);
+bool qn_recover(struct qn_fw_job *job);

@@ -14,7 +14,7 @@ static uint8_t *init_object(struct qn_firmware *firmware, enum qn_hw_init_object
     const struct qn_hw_init_object_info *info = qn_hw_init_object_info(object);
     const char *name = qn_hw_init_object_name(object);
     uint64_t address = qn_hw_get(&firmware->init, object * sizeof(address), sizeof(address));
-    enum qn_memory_class class = info->cached ? QN_MAY_BE_CACHED : QN_UNCACHED;
+    enum qn_fw_memory_class class = info->cached ? QN_MAY_BE_CACHED : QN_UNCACHED;
     if (!qn_is_word_aligned(firmware, address, name))
         return NULL;
     return qn_object(firmware, address, info->size_B, info->shared ? QN_SHARED_WITH_GPU : class,

@@ -1,7 +1,7 @@
 /* What running a render and running compute work have in common. */
 #include "sim/firmware/firmware.h"
 
-static void record_fault(struct qn_job *job, unsigned context, unsigned unit, uint64_t address)
+static void record_fault(struct qn_fw_job *job, unsigned context, unsigned unit, uint64_t address)
 {
     job->fault_status = QN_HW_FAULT_VALID | QN_HW_FAULT_READ |
                         (uint64_t)unit << QN_HW_FAULT_UNIT_SHIFT |
@@ -10,7 +10,7 @@ static void record_fault(struct qn_job *job, unsigned context, unsigned unit, ui
 }
 
 /* The GPU fetches the register list before it switches context, and again after. */
-static bool check_aliases(struct qn_job *job, const struct qn_work *work)
+static bool check_aliases(struct qn_fw_job *job, const struct qn_work *work)
 {
     struct qn_firmware *firmware = job->firmware;
     const void *item = qn_object(firmware, work->address, work->item_B, QN_UNCACHED, "the item");
@@ -27,7 +27,7 @@ static bool check_aliases(struct qn_job *job, const struct qn_work *work)
     return item;
 }
 
-static bool check_stage(struct qn_job *job, const struct qn_work *work)
+static bool check_stage(struct qn_fw_job *job, const struct qn_work *work)
 {
     struct qn_firmware *firmware = job->firmware;
     const struct qn_hw_stage_inputs *stage = &work->stage;
@@ -48,14 +48,14 @@ static bool check_stage(struct qn_job *job, const struct qn_work *work)
                           stage->usc_base, QN_HW_USC_BASE);
 }
 
-bool qn_job_begin(struct qn_job *job)
+bool qn_fw_job_begin(struct qn_fw_job *job)
 {
     struct qn_firmware *firmware = job->firmware;
     if (!check_stage(job, job->stages[0]) || (job->stages[1] && !check_stage(job, job->stages[1])))
         return false;
     if (qn_firmware_take_hang(firmware))
         return qn_report_fail(&job->failure, "timeout", "the job was made to hang");
-    if (!qn_pool_has_enough_rows(job->stages[0]->pool))
+    if (!qn_fw_pool_has_enough_rows(job->stages[0]->pool))
         return qn_report_fail(&job->failure, "timeout",
                               "a pool of fewer than %u rows hangs the GPU", QN_HW_POOL_MIN_ROWS);
     if (!firmware->gpu)
@@ -65,7 +65,8 @@ bool qn_job_begin(struct qn_job *job)
 }
 
 /* The GPU leaves a mark at the start of each, which shows up a host that does not zero them. */
-bool qn_job_use_buffers(struct qn_job *job, const struct qn_job_buffer *buffers, unsigned count)
+bool qn_fw_job_use_buffers(struct qn_fw_job *job, const struct qn_fw_job_buffer *buffers,
+                           unsigned count)
 {
     uint8_t *starts[count];
     for (unsigned i = 0; i < count; i++) {
@@ -86,7 +87,7 @@ bool qn_job_use_buffers(struct qn_job *job, const struct qn_job_buffer *buffers,
     return true;
 }
 
-static void set_state(struct qn_job *job, bool ran, int64_t start_ns)
+static void set_state(struct qn_fw_job *job, bool ran, int64_t start_ns)
 {
     int64_t end_ns = qn_firmware_now_ns(job->firmware);
     for (unsigned i = 0; i < QN_ARRAY_SIZE(job->stages) && job->stages[i]; i++) {
@@ -98,9 +99,9 @@ static void set_state(struct qn_job *job, bool ran, int64_t start_ns)
 
 bool qn_run_job(struct qn_firmware *firmware, struct qn_work *first, struct qn_work *second)
 {
-    struct qn_job job = {firmware, {first, second}, .context = (unsigned)first->stage.context};
-    struct qn_job_space *space = &firmware->memory->job;
-    qn_job_space_begin(firmware->memory, job.context);
+    struct qn_fw_job job = {firmware, {first, second}, .context = (unsigned)first->stage.context};
+    struct qn_fw_job_space *space = &firmware->memory->job;
+    qn_fw_job_space_begin(firmware->memory, job.context);
     int64_t start_ns = qn_firmware_now_ns(firmware);
     bool ran = second ? qn_run_render(&job) : qn_run_compute(&job);
     if (firmware->violation.rule || job.interrupted)

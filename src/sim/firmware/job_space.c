@@ -13,7 +13,7 @@
 #define TABLE_SPAN_B (PAGE_B << QN_HW_UAT_LEVEL_BITS)
 
 /* The first page from `page`, stepping by `step_B`, that does not continue the run. */
-static uint64_t run_edge(const struct qn_job_space *job, uint64_t page, int64_t step_B,
+static uint64_t run_edge(const struct qn_fw_job_space *job, uint64_t page, int64_t step_B,
                          uint64_t delta)
 {
     for (;;) {
@@ -26,7 +26,7 @@ static uint64_t run_edge(const struct qn_job_space *job, uint64_t page, int64_t 
     }
 }
 
-static struct qn_context_tlb *current_tlb(const struct qn_job_space *job)
+static struct qn_context_tlb *current_tlb(const struct qn_fw_job_space *job)
 {
     struct qn_context_tlb *tlb = &job->memory->tlbs[job->context];
     uint32_t generation = job->memory->generations[job->context];
@@ -65,7 +65,7 @@ static void remember(struct qn_context_tlb *tlb, struct qn_run_of_pages run)
     tlb->runs[tlb->count < TLB_RUNS ? tlb->count++ : tlb->victim++ % TLB_RUNS] = run;
 }
 
-static bool translate(struct qn_job_space *job, uint64_t page, struct qn_mapping *out)
+static bool translate(struct qn_fw_job_space *job, uint64_t page, struct qn_mapping *out)
 {
     struct qn_context_tlb *tlb = current_tlb(job);
     if (!tlb->runs)
@@ -102,7 +102,7 @@ static bool translate(struct qn_job_space *job, uint64_t page, struct qn_mapping
     return true;
 }
 
-static bool find_slowly(struct qn_job_space *job, uint64_t address, _Atomic uint16_t *hint,
+static bool find_slowly(struct qn_fw_job_space *job, uint64_t address, _Atomic uint16_t *hint,
                         struct qn_mapping *out)
 {
     pthread_mutex_lock(&job->lock);
@@ -114,7 +114,7 @@ static bool find_slowly(struct qn_job_space *job, uint64_t address, _Atomic uint
     bool found = index < count || translate(job, address - address % PAGE_B, &fresh);
     if (found) {
         *out = index < count ? job->mappings[index] : fresh;
-        if (index == count && count < QN_JOB_RUNS) {
+        if (index == count && count < QN_FW_JOB_RUNS) {
             job->mappings[count] = fresh;
             job->count = count + 1;
         }
@@ -126,9 +126,9 @@ static bool find_slowly(struct qn_job_space *job, uint64_t address, _Atomic uint
 
 static bool find(const struct qn_address_space *view, uint64_t address, struct qn_mapping *out)
 {
-    struct qn_job_space *job = (struct qn_job_space *)view;
+    struct qn_fw_job_space *job = (struct qn_fw_job_space *)view;
     uint64_t page = address / PAGE_B;
-    _Atomic uint16_t *hint = &job->hints[(page + (address >> 32) * 97) % QN_JOB_HINTS];
+    _Atomic uint16_t *hint = &job->hints[(page + (address >> 32) * 97) % QN_FW_JOB_HINTS];
     uint32_t index = atomic_load_explicit(hint, memory_order_relaxed);
     if (index >= atomic_load_explicit(&job->count, memory_order_acquire) ||
         !qn_mapping_holds(&job->mappings[index], address, 1))
@@ -140,7 +140,7 @@ static bool find(const struct qn_address_space *view, uint64_t address, struct q
 static void note_soft_fault(const struct qn_address_space *view, uint64_t address,
                             enum qn_access access)
 {
-    struct qn_job_space *job = (struct qn_job_space *)view;
+    struct qn_fw_job_space *job = (struct qn_fw_job_space *)view;
     pthread_mutex_lock(&job->lock);
     qn_report_fail(&job->warning, QN_MACHINE_SOFT_FAULT,
                    "a shader's %s unmapped address %#" PRIx64 " %s, as on silicon",
@@ -149,17 +149,17 @@ static void note_soft_fault(const struct qn_address_space *view, uint64_t addres
     pthread_mutex_unlock(&job->lock);
 }
 
-bool qn_job_space_init(struct qn_memory *memory)
+bool qn_fw_job_space_init(struct qn_fw_memory *memory)
 {
-    struct qn_job_space *job = &memory->job;
+    struct qn_fw_job_space *job = &memory->job;
     job->view = (struct qn_address_space){find, note_soft_fault};
     job->memory = memory;
     pthread_mutex_init(&job->lock, NULL);
-    job->mappings = malloc(QN_JOB_RUNS * sizeof(*job->mappings));
+    job->mappings = malloc(QN_FW_JOB_RUNS * sizeof(*job->mappings));
     return job->mappings;
 }
 
-void qn_job_space_finish(struct qn_memory *memory)
+void qn_fw_job_space_finish(struct qn_fw_memory *memory)
 {
     for (unsigned i = 0; i < QN_HW_UAT_CONTEXTS; i++)
         free(memory->tlbs[i].runs);
@@ -167,9 +167,9 @@ void qn_job_space_finish(struct qn_memory *memory)
     pthread_mutex_destroy(&memory->job.lock);
 }
 
-const struct qn_address_space *qn_job_space_begin(struct qn_memory *memory, unsigned context)
+const struct qn_address_space *qn_fw_job_space_begin(struct qn_fw_memory *memory, unsigned context)
 {
-    struct qn_job_space *job = &memory->job;
+    struct qn_fw_job_space *job = &memory->job;
     job->context = context;
     job->count = 0;
     job->broken.rule = job->warning.rule = NULL;

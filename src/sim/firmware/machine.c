@@ -17,7 +17,7 @@ struct message {
 struct qn_machine {
     struct qn_machine_wiring wiring;
     struct qn_machine_description description;
-    struct qn_memory memory;
+    struct qn_fw_memory memory;
     struct qn_firmware firmware;
     pthread_t thread;
 
@@ -222,7 +222,7 @@ static void free_machine(struct qn_machine *machine)
     qn_free_queues(&machine->firmware);
     if (machine->firmware.gpu)
         qn_gpu_destroy(machine->firmware.gpu);
-    qn_job_space_finish(&machine->memory);
+    qn_fw_job_space_finish(&machine->memory);
     pthread_cond_destroy(&machine->wake);
     pthread_cond_destroy(&machine->turn_ended);
     pthread_mutex_destroy(&machine->lock);
@@ -251,7 +251,7 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     pthread_cond_init(&machine->turn_ended, NULL);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&machine->lock, NULL);
-    if (qn_job_space_init(&machine->memory) && start_thread(machine))
+    if (qn_fw_job_space_init(&machine->memory) && start_thread(machine))
         return machine;
     free_machine(machine);
     return NULL;
@@ -395,7 +395,7 @@ bool qn_machine_give_turn(struct qn_machine *machine, int64_t now_ns)
 
 void qn_machine_invalidate(struct qn_machine *machine, int context)
 {
-    qn_memory_invalidate(&machine->memory, context);
+    qn_fw_memory_invalidate(&machine->memory, context);
 }
 
 uint64_t qn_machine_idle_ns(struct qn_machine *machine)

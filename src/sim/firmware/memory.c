@@ -5,7 +5,7 @@
 
 #define FIRMWARE_GENERATION QN_HW_UAT_CONTEXTS
 
-void *qn_physical(struct qn_memory *memory, uint64_t physical, uint64_t size_B)
+void *qn_physical(struct qn_fw_memory *memory, uint64_t physical, uint64_t size_B)
 {
     uint64_t offset_B = physical - memory->base, sram_B = physical - QN_HW_SRAM_BASE;
     if (offset_B < memory->size_B && size_B <= memory->size_B - offset_B)
@@ -15,7 +15,7 @@ void *qn_physical(struct qn_memory *memory, uint64_t physical, uint64_t size_B)
     return NULL;
 }
 
-void qn_memory_invalidate(struct qn_memory *memory, int context)
+void qn_fw_memory_invalidate(struct qn_fw_memory *memory, int context)
 {
     for (int i = 0; i <= (int)FIRMWARE_GENERATION; i++) {
         if (context == QN_MACHINE_ALL_CONTEXTS || (context == i && i != FIRMWARE_GENERATION))
@@ -23,12 +23,12 @@ void qn_memory_invalidate(struct qn_memory *memory, int context)
     }
 }
 
-static const uint64_t *table_at(struct qn_memory *memory, uint64_t entry)
+static const uint64_t *table_at(struct qn_fw_memory *memory, uint64_t entry)
 {
     return qn_physical(memory, entry & QN_HW_UAT_ADDRESS_MASK, QN_HW_PAGE_SIZE_B);
 }
 
-static const uint64_t *descend(struct qn_memory *memory, uint64_t root, uint64_t address)
+static const uint64_t *descend(struct qn_fw_memory *memory, uint64_t root, uint64_t address)
 {
     const uint64_t *table = table_at(memory, root);
     address %= UINT64_C(1) << QN_HW_ADDRESS_BITS;
@@ -39,7 +39,7 @@ static const uint64_t *descend(struct qn_memory *memory, uint64_t root, uint64_t
     return table;
 }
 
-const uint64_t *qn_leaf_table(struct qn_memory *memory, unsigned context, uint64_t address)
+const uint64_t *qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address)
 {
     const uint64_t *roots = table_at(memory, memory->regions->ttbs.physical);
     uint64_t root = __atomic_load_n(&roots[2 * context], __ATOMIC_ACQUIRE);
@@ -49,12 +49,12 @@ const uint64_t *qn_leaf_table(struct qn_memory *memory, unsigned context, uint64
     return descend(memory, root, address);
 }
 
-uint64_t qn_gpu_leaf(struct qn_memory *memory, unsigned context, uint64_t address)
+uint64_t qn_gpu_leaf(struct qn_fw_memory *memory, unsigned context, uint64_t address)
 {
     return qn_leaf_in(qn_leaf_table(memory, context, address), address);
 }
 
-uint64_t qn_firmware_leaf(struct qn_memory *memory, uint64_t address)
+uint64_t qn_firmware_leaf(struct qn_fw_memory *memory, uint64_t address)
 {
     if (address - QN_HW_HOST_WINDOW_BASE >= QN_HW_HOST_WINDOW_SIZE_B)
         return 0;
@@ -62,7 +62,7 @@ uint64_t qn_firmware_leaf(struct qn_memory *memory, uint64_t address)
 }
 
 /* Whether the firmware's TLB agrees with the tables on a page. It takes the page in. */
-static bool is_fresh(struct qn_memory *memory, uint64_t address, uint64_t *leaf)
+static bool is_fresh(struct qn_fw_memory *memory, uint64_t address, uint64_t *leaf)
 {
     uint64_t page = address >> QN_HW_UAT_PAGE_SHIFT;
     typeof(*memory->firmware_tlb) *entry = &memory->firmware_tlb[page % QN_FIRMWARE_TLB_ENTRIES];
@@ -75,7 +75,7 @@ static bool is_fresh(struct qn_memory *memory, uint64_t address, uint64_t *leaf)
     return true;
 }
 
-static bool suits(uint64_t leaf, enum qn_memory_class class)
+static bool suits(uint64_t leaf, enum qn_fw_memory_class class)
 {
     uint64_t found = qn_leaf_class(leaf);
     return found == QN_HW_LEAF_SHARED ||
@@ -83,8 +83,8 @@ static bool suits(uint64_t leaf, enum qn_memory_class class)
            (class == QN_MAY_BE_CACHED && found == QN_HW_LEAF_FIRMWARE_CACHED);
 }
 
-void *qn_firmware_object(struct qn_memory *memory, uint64_t address, uint64_t size_B,
-                         enum qn_memory_class class, const char *what, struct qn_report *report)
+void *qn_firmware_object(struct qn_fw_memory *memory, uint64_t address, uint64_t size_B,
+                         enum qn_fw_memory_class class, const char *what, struct qn_report *report)
 {
     static const char *const needs[] = {
         [QN_MAY_BE_CACHED] = "memory that the firmware can write",
@@ -125,8 +125,8 @@ static bool allows(uint64_t leaf, enum qn_access access)
            (qn_leaf_class(leaf) == QN_HW_LEAF_GPU_READ && access == QN_ACCESS_READ);
 }
 
-void *qn_gpu_buffer(struct qn_memory *memory, unsigned context, uint64_t address, uint64_t size_B,
-                    enum qn_access access)
+void *qn_gpu_buffer(struct qn_fw_memory *memory, unsigned context, uint64_t address,
+                    uint64_t size_B, enum qn_access access)
 {
     uint64_t leaf = qn_gpu_leaf(memory, context, address), offset_B = address % QN_HW_PAGE_SIZE_B;
     if (!allows(leaf, access) ||

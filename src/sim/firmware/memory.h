@@ -10,8 +10,8 @@
 #include "sim/memory.h"
 
 #define QN_FIRMWARE_TLB_ENTRIES 256
-#define QN_JOB_HINTS 4096
-#define QN_JOB_RUNS 16384
+#define QN_FW_JOB_HINTS 4096
+#define QN_FW_JOB_RUNS 16384
 
 /* Pages whose entries all differ from their addresses by the same amount. */
 struct qn_run_of_pages {
@@ -26,21 +26,21 @@ struct qn_context_tlb {
 };
 
 /* The address space of the running job. Its threads read it without a lock. */
-struct qn_job_space {
+struct qn_fw_job_space {
     struct qn_address_space view;
-    struct qn_memory *memory;
+    struct qn_fw_memory *memory;
     unsigned context;
 
     _Atomic uint32_t count;
-    struct qn_mapping *mappings;          /* only ever added to during a job */
-    _Atomic uint16_t hints[QN_JOB_HINTS]; /* by page: the mapping that held it last */
+    struct qn_mapping *mappings;             /* only ever added to during a job */
+    _Atomic uint16_t hints[QN_FW_JOB_HINTS]; /* by page: the mapping that held it last */
 
     pthread_mutex_t lock;     /* for adding, for the TLB and for the reports */
     struct qn_report broken;  /* a fault of the tables, which is the kernel's doing */
     struct qn_report warning; /* the first soft fault */
 };
 
-struct qn_memory {
+struct qn_fw_memory {
     uint8_t *ram;
     uint64_t base, size_B;
     const struct qn_machine_description *regions;
@@ -53,20 +53,20 @@ struct qn_memory {
         uint32_t generation;
     } firmware_tlb[QN_FIRMWARE_TLB_ENTRIES];
     struct qn_context_tlb tlbs[QN_HW_UAT_CONTEXTS];
-    struct qn_job_space job;
+    struct qn_fw_job_space job;
 };
 
 /* memory.c */
 
 /* NULL unless the range is in RAM or in the SRAM. */
-void *qn_physical(struct qn_memory *memory, uint64_t physical, uint64_t size_B);
-void qn_memory_invalidate(struct qn_memory *memory, int context);
+void *qn_physical(struct qn_fw_memory *memory, uint64_t physical, uint64_t size_B);
+void qn_fw_memory_invalidate(struct qn_fw_memory *memory, int context);
 
 /* The table that holds the leaf of an address in a context's low half, or NULL. */
-const uint64_t *qn_leaf_table(struct qn_memory *memory, unsigned context, uint64_t address);
+const uint64_t *qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address);
 /* These give 0 for a page that is not mapped. */
-uint64_t qn_gpu_leaf(struct qn_memory *memory, unsigned context, uint64_t address);
-uint64_t qn_firmware_leaf(struct qn_memory *memory, uint64_t address);
+uint64_t qn_gpu_leaf(struct qn_fw_memory *memory, unsigned context, uint64_t address);
+uint64_t qn_firmware_leaf(struct qn_fw_memory *memory, uint64_t address);
 
 static inline uint64_t qn_leaf_in(const uint64_t *table, uint64_t address)
 {
@@ -82,22 +82,22 @@ static inline uint64_t qn_leaf_class(uint64_t leaf)
     return leaf & ~QN_HW_UAT_ADDRESS_MASK;
 }
 
-enum qn_memory_class {
+enum qn_fw_memory_class {
     QN_MAY_BE_CACHED,
     QN_UNCACHED, /* either side polls or updates it while it is live */
     QN_SHARED_WITH_GPU,
 };
 
 /* An object in the host window. NULL after filling in the report, which calls it `what`. */
-void *qn_firmware_object(struct qn_memory *memory, uint64_t address, uint64_t size_B,
-                         enum qn_memory_class class, const char *what, struct qn_report *report);
+void *qn_firmware_object(struct qn_fw_memory *memory, uint64_t address, uint64_t size_B,
+                         enum qn_fw_memory_class class, const char *what, struct qn_report *report);
 
 /* The first bytes of a buffer, if its first and last pages allow the access; otherwise NULL. */
-void *qn_gpu_buffer(struct qn_memory *memory, unsigned context, uint64_t address, uint64_t size_B,
-                    enum qn_access access);
+void *qn_gpu_buffer(struct qn_fw_memory *memory, unsigned context, uint64_t address,
+                    uint64_t size_B, enum qn_access access);
 
 /* job_space.c */
 
-bool qn_job_space_init(struct qn_memory *memory);
-void qn_job_space_finish(struct qn_memory *memory);
-const struct qn_address_space *qn_job_space_begin(struct qn_memory *memory, unsigned context);
+bool qn_fw_job_space_init(struct qn_fw_memory *memory);
+void qn_fw_job_space_finish(struct qn_fw_memory *memory);
+const struct qn_address_space *qn_fw_job_space_begin(struct qn_fw_memory *memory, unsigned context);

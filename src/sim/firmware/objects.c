@@ -2,7 +2,7 @@
 #include "sim/firmware/firmware.h"
 
 void *qn_object(struct qn_firmware *firmware, uint64_t address, uint64_t size_B,
-                enum qn_memory_class class, const char *what)
+                enum qn_fw_memory_class class, const char *what)
 {
     return qn_firmware_object(firmware->memory, address, size_B, class, what, &firmware->violation);
 }

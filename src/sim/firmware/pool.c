@@ -9,7 +9,7 @@ static uint64_t rows_of(const uint8_t *descriptor)
     return qn_hw_get(descriptor, QN_HW_POOL_PAGES_AT, sizeof(uint32_t)) / PAGES_IN_ROW;
 }
 
-bool qn_pool_has_enough_rows(const struct qn_pool *pool)
+bool qn_fw_pool_has_enough_rows(const struct qn_fw_pool *pool)
 {
     return rows_of(pool->image) >= QN_HW_POOL_MIN_ROWS;
 }
@@ -48,19 +48,19 @@ static bool check_rows(struct qn_firmware *firmware, unsigned context,
 static bool load_pool(struct qn_firmware *firmware, const struct qn_work *work,
                       const uint8_t *descriptor, struct qn_hw_pool_inputs *in)
 {
-    struct qn_pool *pool = &firmware->pools[in->slot];
+    struct qn_fw_pool *pool = &firmware->pools[in->slot];
     if (pool->unfinished)
         return qn_violation(firmware, "slot-conflict",
                             "pool slot %" PRIu64 " has unfinished work of another pool", in->slot);
     in->rows = rows_of(descriptor);
     in->is_compute = work->type == QN_HW_ITEM_COMPUTE;
-    *pool = (struct qn_pool){.address = work->stage.pool};
+    *pool = (struct qn_fw_pool){.address = work->stage.pool};
     memcpy(pool->image, descriptor, sizeof(pool->image));
     return QN_EXPECT(firmware, pool, POOL, descriptor, in) &&
            check_rows(firmware, (unsigned)work->stage.context, in);
 }
 
-bool qn_pool_attach(struct qn_firmware *firmware, struct qn_work *work)
+bool qn_fw_pool_attach(struct qn_firmware *firmware, struct qn_work *work)
 {
     const uint8_t *descriptor = descriptor_of(firmware, work);
     struct qn_hw_pool_inputs in;
@@ -70,7 +70,7 @@ bool qn_pool_attach(struct qn_firmware *firmware, struct qn_work *work)
     if (in.slot >= QN_HW_POOL_SLOTS)
         return qn_violation(firmware, "wrong-value", "there is no pool slot %" PRIu64, in.slot);
 
-    struct qn_pool *pool = work->pool = &firmware->pools[in.slot];
+    struct qn_fw_pool *pool = work->pool = &firmware->pools[in.slot];
     bool is_known = pool->address == work->stage.pool &&
                     qn_hw_get(pool->image, QN_HW_POOL_IDENTITY_AT, sizeof(uint64_t)) == in.identity;
     if (!is_known && !load_pool(firmware, work, descriptor, &in))
@@ -86,9 +86,9 @@ bool qn_pool_attach(struct qn_firmware *firmware, struct qn_work *work)
                                     qn_load_cell(counter), pool->submitted));
 }
 
-bool qn_pool_detach(struct qn_firmware *firmware, const struct qn_work *work)
+bool qn_fw_pool_detach(struct qn_firmware *firmware, const struct qn_work *work)
 {
-    struct qn_pool *pool = work->pool;
+    struct qn_fw_pool *pool = work->pool;
     uint8_t *descriptor = descriptor_of(firmware, work);
     if (!descriptor || !qn_expect_untouched(firmware, "firmware-field", "a pool", descriptor,
                                             pool->image, sizeof(pool->image)))

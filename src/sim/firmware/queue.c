@@ -9,7 +9,7 @@
 
 static bool register_scheduler(struct qn_firmware *firmware, uint64_t address)
 {
-    for (const struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+    for (const struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
         if (queue->scheduler == address)
             return true;
     }
@@ -24,7 +24,7 @@ static bool register_scheduler(struct qn_firmware *firmware, uint64_t address)
     return true;
 }
 
-static bool open_rings(struct qn_firmware *firmware, struct qn_queue *queue,
+static bool open_rings(struct qn_firmware *firmware, struct qn_fw_queue *queue,
                        const struct qn_hw_queue_inputs *in)
 {
     uint8_t *state =
@@ -42,7 +42,7 @@ static bool open_rings(struct qn_firmware *firmware, struct qn_queue *queue,
     return queue->ring;
 }
 
-static bool open_queue(struct qn_firmware *firmware, struct qn_queue *queue)
+static bool open_queue(struct qn_firmware *firmware, struct qn_fw_queue *queue)
 {
     queue->header = qn_object(firmware, queue->address, QN_HW_QUEUE_SIZE_B, QN_UNCACHED, "it");
     if (!queue->header)
@@ -60,10 +60,10 @@ static bool open_queue(struct qn_firmware *firmware, struct qn_queue *queue)
            register_scheduler(firmware, in.scheduler);
 }
 
-static struct qn_queue *find_queue(struct qn_firmware *firmware, unsigned channel,
-                                   const struct qn_hw_work_inputs *record)
+static struct qn_fw_queue *find_queue(struct qn_firmware *firmware, unsigned channel,
+                                      const struct qn_hw_work_inputs *record)
 {
-    struct qn_queue *queue = firmware->queues;
+    struct qn_fw_queue *queue = firmware->queues;
     while (queue && queue->address != record->queue)
         queue = queue->next;
     if (record->first != !queue) {
@@ -79,20 +79,20 @@ static struct qn_queue *find_queue(struct qn_firmware *firmware, unsigned channe
         qn_violation(firmware, "out-of-memory", "the simulator ran out of memory");
         return NULL;
     }
-    *queue =
-        (struct qn_queue){.next = firmware->queues, .address = record->queue, .channel = channel};
+    *queue = (struct qn_fw_queue){
+        .next = firmware->queues, .address = record->queue, .channel = channel};
     if (open_queue(firmware, queue))
         return firmware->queues = queue;
     free(queue);
     return NULL;
 }
 
-static bool take_event_slot(struct qn_firmware *firmware, struct qn_queue *queue, unsigned event)
+static bool take_event_slot(struct qn_firmware *firmware, struct qn_fw_queue *queue, unsigned event)
 {
     if (event >= QN_HW_EVENT_SLOTS || (queue->first && queue->event != event))
         return qn_violation(firmware, "event-slot",
                             "slot %u does not exist, or is not that of its unfinished work", event);
-    for (const struct qn_queue *other = firmware->queues; other; other = other->next) {
+    for (const struct qn_fw_queue *other = firmware->queues; other; other = other->next) {
         if (other != queue && other->first && other->event == event)
             return qn_violation(firmware, "event-slot",
                                 "queue %#" PRIx64 " has unfinished work on slot %u too",
@@ -102,7 +102,7 @@ static bool take_event_slot(struct qn_firmware *firmware, struct qn_queue *queue
     return true;
 }
 
-static bool take_items(struct qn_firmware *firmware, struct qn_queue *queue, uint32_t end)
+static bool take_items(struct qn_firmware *firmware, struct qn_fw_queue *queue, uint32_t end)
 {
     uint32_t write = qn_load_cell(queue->write), capacity = queue->capacity;
     uint32_t back = capacity - queue->done.value;
@@ -134,7 +134,7 @@ static bool take_record(struct qn_firmware *firmware, unsigned channel,
 {
     if (!firmware->started)
         return qn_violation(firmware, "boot-order", "work came before the start record");
-    struct qn_queue *queue = find_queue(firmware, channel, record);
+    struct qn_fw_queue *queue = find_queue(firmware, channel, record);
     if (!queue)
         return false;
     if (record->engine != channel % QN_HW_ENGINES || queue->channel != channel)
@@ -154,7 +154,7 @@ bool qn_take_work_record(struct qn_firmware *firmware, unsigned channel, const u
            qn_report_locate(&firmware->violation, "queue %#" PRIx64, in.queue);
 }
 
-static bool is_idle(const struct qn_firmware *firmware, const struct qn_queue *queue)
+static bool is_idle(const struct qn_firmware *firmware, const struct qn_fw_queue *queue)
 {
     for (const struct qn_work *work = firmware->unannounced; work; work = work->next) {
         if (work->queue == queue)
@@ -176,7 +176,7 @@ bool qn_release_scheduler(struct qn_firmware *firmware, const uint8_t *record)
     in.byte_4 = scheduler[QN_HW_SCHEDULER_BYTE_4_AT];
     in.byte_26 = scheduler[QN_HW_SCHEDULER_BYTE_26_AT];
 
-    for (struct qn_queue **link = &firmware->queues, *queue; (queue = *link);) {
+    for (struct qn_fw_queue **link = &firmware->queues, *queue; (queue = *link);) {
         if (queue->scheduler != in.scheduler) {
             link = &queue->next;
             continue;
@@ -202,7 +202,7 @@ static void free_work(struct qn_work *work)
 void qn_free_queues(struct qn_firmware *firmware)
 {
     free_work(firmware->unannounced);
-    for (struct qn_queue *queue = firmware->queues, *next; queue; queue = next) {
+    for (struct qn_fw_queue *queue = firmware->queues, *next; queue; queue = next) {
         next = queue->next;
         free_work(queue->first);
         free(queue);

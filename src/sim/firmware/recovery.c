@@ -7,7 +7,7 @@ static uint8_t *phase_of(struct qn_firmware *firmware)
     return firmware->data + QN_HW_FIRMWARE_DATA_RECOVERY_PHASE_AT;
 }
 
-static void list_failed_work(const struct qn_job *job)
+static void list_failed_work(const struct qn_fw_job *job)
 {
     uint8_t *entry = job->firmware->data + QN_HW_FIRMWARE_DATA_RECOVERY_LIST_AT;
     for (unsigned i = 0; i < QN_ARRAY_SIZE(job->stages) && job->stages[i]; i++) {
@@ -22,7 +22,7 @@ static void list_failed_work(const struct qn_job *job)
     qn_hw_put(entry, 0, sizeof(uint64_t), 0);
 }
 
-static bool halt(const struct qn_job *job)
+static bool halt(const struct qn_fw_job *job)
 {
     struct qn_firmware *firmware = job->firmware;
     uint8_t event[QN_HW_EVENT_SIZE_B] = {QN_HW_EVENT_RECOVERY};
@@ -59,14 +59,14 @@ static bool abort_all_work(struct qn_firmware *firmware)
     firmware->doorbells |= work_channels;
     if (!qn_answer_doorbells(firmware, work_channels))
         return false;
-    for (struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+    for (struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
         for (struct qn_work *work = queue->first; work; work = work->next)
             work->state = QN_WORK_ABORTED;
     }
     return true;
 }
 
-bool qn_recover(struct qn_job *job)
+bool qn_recover(struct qn_fw_job *job)
 {
     struct qn_firmware *firmware = job->firmware;
     enum qn_machine_recovery outcome = firmware->settings.recovery;

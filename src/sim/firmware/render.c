@@ -20,7 +20,7 @@ static bool check_scene(struct qn_firmware *firmware, struct qn_hw_render_inputs
            qn_object(firmware, render->tail_cache_firmware, 1, QN_UNCACHED, "the tail cache");
 }
 
-static bool read_render(struct qn_job *job, struct qn_hw_render_inputs *render)
+static bool read_render(struct qn_fw_job *job, struct qn_hw_render_inputs *render)
 {
     const struct qn_work *vertex = job->stages[0], *fragment = job->stages[1];
     struct qn_hw_stage_inputs stage = fragment->stage;
@@ -47,9 +47,9 @@ static bool read_render(struct qn_job *job, struct qn_hw_render_inputs *render)
            qn_expect_command(job->firmware, fragment, second) && check_scene(job->firmware, render);
 }
 
-static bool use_buffers(struct qn_job *job, const struct qn_hw_render_inputs *render)
+static bool use_buffers(struct qn_fw_job *job, const struct qn_hw_render_inputs *render)
 {
-    const struct qn_job_buffer buffers[] = {
+    const struct qn_fw_job_buffer buffers[] = {
         {"the tile map", render->tilemap, qn_hw_render_tilemap_B(render)},
         {"the tail cache", render->tail_cache, qn_hw_render_tail_cache_B(render)},
         {"the heap metadata", render->heap, QN_HW_RENDER_HEAP_B},
@@ -61,7 +61,7 @@ static bool use_buffers(struct qn_job *job, const struct qn_hw_render_inputs *re
         {"the scene's word", render->scene_word, QN_HW_RENDER_SCENE_WORD_B},
         {"the scene's record", render->scene_record, QN_HW_RENDER_SCENE_RECORD_B},
     };
-    return qn_job_use_buffers(job, buffers, QN_ARRAY_SIZE(buffers));
+    return qn_fw_job_use_buffers(job, buffers, QN_ARRAY_SIZE(buffers));
 }
 
 static struct qn_gpu_render_job registers_of(const struct qn_hw_render_inputs *render)
@@ -101,7 +101,7 @@ static struct qn_gpu_render_job registers_of(const struct qn_hw_render_inputs *r
 }
 
 /* Silicon writes a record for each partial render. This writes one for all of a render's. */
-static bool trace_partial_render(struct qn_job *job, uint32_t count)
+static bool trace_partial_render(struct qn_fw_job *job, uint32_t count)
 {
     uint8_t record[QN_HW_EVENT_SIZE_B] = {0};
     qn_hw_partial_render_trace_encode(
@@ -110,7 +110,7 @@ static bool trace_partial_render(struct qn_job *job, uint32_t count)
     return !job->interrupted;
 }
 
-bool qn_run_render(struct qn_job *job)
+bool qn_run_render(struct qn_fw_job *job)
 {
     struct qn_firmware *firmware = job->firmware;
     struct qn_hw_render_inputs render = {0};
@@ -121,7 +121,7 @@ bool qn_run_render(struct qn_job *job)
     struct qn_vertex_buffer buffer;
     struct qn_gpu_render_counts counts;
     if (!qn_open_vertex_buffer(&buffer, job, &render, &registers.vertex_buffer) ||
-        !qn_job_begin(job) || !use_buffers(job, &render))
+        !qn_fw_job_begin(job) || !use_buffers(job, &render))
         return false;
     /* A render that ran out of memory completes in the usual way, with incomplete output. */
     if (!qn_gpu_render(firmware->gpu, &firmware->memory->job.view, &registers, &counts,

@@ -27,7 +27,7 @@ static bool check_barrier(struct qn_firmware *firmware, struct qn_work *work)
                             barrier->stamp, follower->stage.stamp);
     if (is_satisfied(work))
         return true;
-    for (const struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+    for (const struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
         if (queue->stamp_cell == barrier->cell && queue->first &&
             qn_stamp_reached(queue->stamp, (uint32_t)barrier->value) &&
             queue->event != barrier->producer_event)
@@ -45,7 +45,7 @@ static bool may_retire(const struct qn_work *work)
     return work->type == QN_HW_ITEM_BARRIER && is_satisfied(work);
 }
 
-static bool retire_from(struct qn_firmware *firmware, struct qn_queue *queue, bool *any)
+static bool retire_from(struct qn_firmware *firmware, struct qn_fw_queue *queue, bool *any)
 {
     for (struct qn_work *work; (work = queue->first); *any = true) {
         if (work->type == QN_HW_ITEM_BARRIER && !check_barrier(firmware, work))
@@ -63,7 +63,7 @@ bool qn_retire_work(struct qn_firmware *firmware)
 {
     for (bool any = true; any;) {
         any = false;
-        for (struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+        for (struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
             if (!retire_from(firmware, queue, &any))
                 return qn_report_locate(&firmware->violation, "queue %#" PRIx64, queue->address);
         }
@@ -71,9 +71,10 @@ bool qn_retire_work(struct qn_firmware *firmware)
     return true;
 }
 
-static struct qn_queue *fragment_queue(struct qn_firmware *firmware, uint64_t event, uint32_t stamp)
+static struct qn_fw_queue *fragment_queue(struct qn_firmware *firmware, uint64_t event,
+                                          uint32_t stamp)
 {
-    for (struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+    for (struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
         if (queue->first && queue->event == event && qn_stamp_reached(queue->stamp, stamp) &&
             queue->channel % QN_HW_ENGINES == QN_HW_ENGINE_FRAGMENT)
             return queue;
@@ -88,7 +89,7 @@ static bool find_fragment_work(struct qn_firmware *firmware, const struct qn_wor
     uint64_t event =
         qn_hw_get(vertex->bytes, QN_HW_VERTEX_ITEM_FRAGMENT_EVENT_AT, sizeof(uint32_t));
     uint32_t stamp = qn_hw_get(vertex->bytes, QN_HW_VERTEX_ITEM_FRAGMENT_STAMP_AT, sizeof(stamp));
-    const struct qn_queue *queue = fragment_queue(firmware, event, stamp);
+    const struct qn_fw_queue *queue = fragment_queue(firmware, event, stamp);
     if (!queue)
         return qn_violation(firmware, "render-order",
                             "a partial render could not find the fragment work of slot %" PRIu64
@@ -112,7 +113,7 @@ static bool find_fragment_work(struct qn_firmware *firmware, const struct qn_wor
 }
 
 /* Queues of one priority take turns. */
-static bool goes_before(const struct qn_queue *a, const struct qn_queue *b)
+static bool goes_before(const struct qn_fw_queue *a, const struct qn_fw_queue *b)
 {
     unsigned a_priority = a->channel / QN_HW_ENGINES, b_priority = b->channel / QN_HW_ENGINES;
     return a_priority != b_priority ? a_priority < b_priority : a->turn < b->turn;
@@ -121,7 +122,7 @@ static bool goes_before(const struct qn_queue *a, const struct qn_queue *b)
 bool qn_run_next_job(struct qn_firmware *firmware, bool *ran)
 {
     struct qn_work *best = NULL, *best_fragment = NULL;
-    for (struct qn_queue *queue = firmware->queues; queue; queue = queue->next) {
+    for (struct qn_fw_queue *queue = firmware->queues; queue; queue = queue->next) {
         struct qn_work *work = queue->first, *fragment = NULL;
         if (!work || !qn_is_command(work) || (best && !goes_before(queue, best->queue)))
             continue;

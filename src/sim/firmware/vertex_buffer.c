@@ -153,7 +153,7 @@ static uint64_t grow(void *data, uint64_t needed_B)
     return QN_GPU_GIVE_UP;
 }
 
-bool qn_open_vertex_buffer(struct qn_vertex_buffer *buffer, struct qn_job *job,
+bool qn_open_vertex_buffer(struct qn_vertex_buffer *buffer, struct qn_fw_job *job,
                            const struct qn_hw_render_inputs *render,
                            struct qn_gpu_vertex_buffer *registers)
 {

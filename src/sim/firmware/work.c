@@ -5,7 +5,7 @@
 
 #define MAX_ATTACHMENTS 16
 
-struct kind {
+struct work_kind {
     enum qn_hw_engine engine;
     uint32_t item_B, sequence_B, sequence_at;
     uint32_t registers_at, registers_B, attachments_at;
@@ -24,7 +24,7 @@ struct kind {
                            qn_hw_##name##_registers_slots,                                         \
                            qn_hw_##name##_sequence_slots}
 
-static const struct kind kinds[] = {
+static const struct work_kind kinds[] = {
     COMMAND(vertex, VERTEX),
     COMMAND(fragment, FRAGMENT),
     COMMAND(compute, COMPUTE),
@@ -70,7 +70,7 @@ bool qn_work_is_untouched(struct qn_firmware *firmware, const struct qn_work *wo
 
 bool qn_expect_command(struct qn_firmware *firmware, const struct qn_work *work, uint8_t *expected)
 {
-    const struct kind *kind = &kinds[work->type];
+    const struct work_kind *kind = &kinds[work->type];
     const uint8_t *found = work->bytes;
     for (unsigned i = 0; i < work->stage.attachments; i++) {
         size_t at_B = work->item_B + kind->attachments_at + i * QN_HW_ATTACHMENT_SIZE_B;
@@ -119,7 +119,7 @@ static void decode_stage(struct qn_work *work)
     stage->event = work->queue->event;
 }
 
-static bool take_stamp(struct qn_firmware *firmware, struct qn_queue *queue,
+static bool take_stamp(struct qn_firmware *firmware, struct qn_fw_queue *queue,
                        const struct qn_hw_stage_inputs *stage)
 {
     if (queue->stamp_cell && (stage->firmware_stamp != queue->stamp_cell ||
@@ -151,7 +151,7 @@ static bool read_command(struct qn_firmware *firmware, struct qn_work *work)
         return qn_violation(firmware, "wrong-value", "it has more than %u attachments",
                             MAX_ATTACHMENTS);
     return take_stamp(firmware, work->queue, stage) && qn_link_notifier(firmware, work) &&
-           qn_pool_attach(firmware, work);
+           qn_fw_pool_attach(firmware, work);
 }
 
 static bool read_barrier(struct qn_firmware *firmware, struct qn_work *work)
@@ -162,8 +162,8 @@ static bool read_barrier(struct qn_firmware *firmware, struct qn_work *work)
     return work->awaited && QN_EXPECT(firmware, barrier, BARRIER, work->bytes, &work->barrier);
 }
 
-static const struct kind *kind_at(struct qn_firmware *firmware, const struct qn_queue *queue,
-                                  uint64_t address)
+static const struct work_kind *kind_at(struct qn_firmware *firmware,
+                                       const struct qn_fw_queue *queue, uint64_t address)
 {
     const uint8_t *item = live_item(firmware, address, sizeof(uint32_t));
     if (!item)
@@ -178,9 +178,10 @@ static const struct kind *kind_at(struct qn_firmware *firmware, const struct qn_
     return NULL;
 }
 
-struct qn_work *qn_read_work(struct qn_firmware *firmware, struct qn_queue *queue, uint64_t address)
+struct qn_work *qn_read_work(struct qn_firmware *firmware, struct qn_fw_queue *queue,
+                             uint64_t address)
 {
-    const struct kind *kind = kind_at(firmware, queue, address);
+    const struct work_kind *kind = kind_at(firmware, queue, address);
     const uint8_t *item = kind ? live_item(firmware, address, kind->item_B) : NULL;
     if (!item)
         return NULL;

@@ -49,7 +49,7 @@ static void add_lines(struct corners *out, const struct window *window, const st
 
 /* Every other triangle of a strip is turned over, about its provoking vertex. */
 static void add_triangles(struct corners *out, const struct window *window,
-                          const struct strip *strip, const struct qn_draw *draw,
+                          const struct strip *strip, const struct qn_sim_draw *draw,
                           uint32_t first_index)
 {
     const bool fan = draw->list.primitive == QN_HW_PRIMITIVE_TRIANGLE_FAN;
@@ -69,7 +69,7 @@ static void add_triangles(struct corners *out, const struct window *window,
 }
 
 static void add_strip(struct corners *out, const struct window *window, const struct strip *strip,
-                      const struct qn_draw *draw)
+                      const struct qn_sim_draw *draw)
 {
     const enum qn_hw_primitive primitive = draw->list.primitive;
     const unsigned corners = qn_primitive_corners(primitive);
@@ -88,7 +88,7 @@ static void add_strip(struct corners *out, const struct window *window, const st
         add_triangles(out, window, strip, draw, first_index);
 }
 
-static void find_corners(const struct qn_draw *draw, const struct qn_span *span,
+static void find_corners(const struct qn_sim_draw *draw, const struct qn_draw_span *span,
                          struct corners *out)
 {
     const struct qn_index_list *list = &draw->list;
@@ -169,7 +169,8 @@ static void number_by_hash(const struct corners *corners, struct qn_assembly *ou
     out->vertex_count = count;
 }
 
-static void number_in_order(const struct qn_span *span, unsigned count, struct qn_assembly *out)
+static void number_in_order(const struct qn_draw_span *span, unsigned count,
+                            struct qn_assembly *out)
 {
     const uint32_t first = span->begin;
     for (uint32_t i = 0; i < count; i++) {
@@ -179,7 +180,7 @@ static void number_in_order(const struct qn_span *span, unsigned count, struct q
     out->vertex_count = count;
 }
 
-static void repeat_for_instances(const struct qn_span *span, size_t corner_count,
+static void repeat_for_instances(const struct qn_draw_span *span, size_t corner_count,
                                  struct qn_assembly *out)
 {
     const size_t count = out->vertex_count;
@@ -195,7 +196,7 @@ static void repeat_for_instances(const struct qn_span *span, size_t corner_count
     out->primitive_count *= span->instances;
 }
 
-void QN_VECTORISED(qn_assemble)(const struct qn_draw *draw, const struct qn_span *span,
+void QN_VECTORISED(qn_assemble)(const struct qn_sim_draw *draw, const struct qn_draw_span *span,
                                 struct qn_assembly *out)
 {
     const struct qn_index_list *list = &draw->list;

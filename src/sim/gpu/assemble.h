@@ -47,7 +47,7 @@ static inline void qn_fetch_indices(const struct qn_index_list *list, uint32_t b
 }
 
 /* The primitives whose last vertex is at a position from `begin` up to `end` of the index list. */
-struct qn_span {
+struct qn_draw_span {
     uint32_t begin, end;
     uint32_t strip_start; /* the position after the last restart before `begin`, or 0 */
     uint32_t first_primitive_id;
@@ -56,13 +56,13 @@ struct qn_span {
 
 /* Starts zeroed, for each draw. */
 struct qn_splitter {
-    struct qn_span next;
+    struct qn_draw_span next;
     uint32_t closed_primitives; /* those before `next.strip_start` */
 };
 
 /* Returns false when the draw has no more. */
 bool qn_next_span(struct qn_splitter *splitter, const struct qn_index_list *list,
-                  struct qn_span *span);
+                  struct qn_draw_span *span);
 
 /* The vertices and the primitives of all a span's instances. Starts zeroed. */
 struct qn_assembly {
@@ -76,6 +76,6 @@ struct qn_assembly {
     uint16_t recent[1024];                   /* a hash of `indices` */
 };
 
-typedef void qn_assemble(const struct qn_draw *draw, const struct qn_span *span,
+typedef void qn_assemble(const struct qn_sim_draw *draw, const struct qn_draw_span *span,
                          struct qn_assembly *out);
 QN_DECLARE_VECTORISED(qn_assemble, qn_assemble);

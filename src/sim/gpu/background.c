@@ -35,7 +35,7 @@ static bool run_program(struct qn_tile *tile, uint32_t blocks)
 
 bool QN_VECTORISED(qn_draw_background)(struct qn_tile *tile, const uint32_t hidden[QN_TILE_BLOCKS])
 {
-    const struct qn_render *render = tile->render;
+    const struct qn_sim_render *render = tile->render;
     const union qn_lanes *pattern = tile->background == render->bg ? render->clear_pattern : NULL;
     const uint32_t all =
         qn_first_lanes(QN_TILE_WIDTH_PX * qn_tile_height_px(render->samples) / QN_LANES);

@@ -40,7 +40,7 @@ static bool may_touch(const struct qn_edges *edges, int64_t x, int64_t y, int64_
     return signs >= 0;
 }
 
-bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_primitive *primitive,
+bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_sim_primitive *primitive,
                              uint32_t layer, struct qn_rect tiles)
 {
     const int64_t width = QN_SUBPIXELS << QN_TILE_WIDTH_LOG2;
@@ -59,7 +59,7 @@ bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_primitive
 
 static bool bin_primitives(struct qn_binner *binner)
 {
-    const struct qn_draw *draw = binner->draw;
+    const struct qn_sim_draw *draw = binner->draw;
     const unsigned count = qn_primitive_corners(draw->list.primitive);
     if (count == 3 && !draw->unfilled && !draw->layer_word && !draw->needs_primitive_id &&
         !qn_altered(QN_ALTER_FILL_RULE))
@@ -77,7 +77,7 @@ static bool bin_primitives(struct qn_binner *binner)
 
 static bool bin_assembly(struct qn_binner *binner, struct qn_chunk *chunk)
 {
-    const struct qn_draw *draw = chunk->draw;
+    const struct qn_sim_draw *draw = chunk->draw;
     const enum qn_vector_unit unit = binner->render->gpu->vector_unit;
     struct qn_worker *worker = binner->worker;
     struct qn_arena *arena = &worker->geometry[QN_ARENA_VERTICES];
@@ -102,7 +102,8 @@ static bool bin_assembly(struct qn_binner *binner, struct qn_chunk *chunk)
     return true;
 }
 
-bool qn_bin_chunk(const struct qn_render *render, struct qn_worker *worker, struct qn_chunk *chunk)
+bool qn_bin_chunk(const struct qn_sim_render *render, struct qn_worker *worker,
+                  struct qn_chunk *chunk)
 {
     if (!worker->binner) {
         worker->binner = aligned_alloc(_Alignof(struct qn_binner), sizeof(struct qn_binner));

@@ -15,8 +15,8 @@ struct qn_chunk_run {
 
 /* The unit of geometry work. */
 struct qn_chunk {
-    _Alignas(64) const struct qn_draw *draw;
-    struct qn_span span;
+    _Alignas(64) const struct qn_sim_draw *draw;
+    struct qn_draw_span span;
 
     struct qn_chunk_run *runs;
     uint64_t size_B; /* what it takes of the tiled vertex buffer */
@@ -52,10 +52,10 @@ struct qn_open_run {
 
 /* One worker's state for the chunk in hand. Starts zeroed. */
 struct qn_binner {
-    const struct qn_render *render;
+    const struct qn_sim_render *render;
     struct qn_worker *worker;
-    const struct qn_draw *draw;
-    struct qn_span span;
+    const struct qn_sim_draw *draw;
+    struct qn_draw_span span;
     /* Only the vertices of primitives that reach a bin are kept, in the order of their first use.
      */
     float *kept;
@@ -88,7 +88,8 @@ static inline float qn_output(const float *outputs, size_t word)
 }
 
 /* Fills the chunk's runs and size. */
-bool qn_bin_chunk(const struct qn_render *render, struct qn_worker *worker, struct qn_chunk *chunk);
+bool qn_bin_chunk(const struct qn_sim_render *render, struct qn_worker *worker,
+                  struct qn_chunk *chunk);
 
 /* ---- Between the stage's own files. All return false only after a report. ---- */
 

@@ -6,13 +6,13 @@
 #define MAX_POLYGON (3 + 2 * MAX_PLANES) /* rounding can make a plane cut more than once */
 #define LAYER_BITS 16
 
-struct weights {
+struct clip_weights {
     double of[3];
 };
 
 struct polygon {
     unsigned count;
-    struct weights points[MAX_POLYGON];
+    struct clip_weights points[MAX_POLYGON];
 };
 
 struct clipper {
@@ -28,9 +28,9 @@ struct clipper {
     double planes[MAX_PLANES][3];
 };
 
-static const struct weights own_weights[3] = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
+static const struct clip_weights own_weights[3] = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
 
-static double mix(const struct weights *weights, const double values[3])
+static double mix(const struct clip_weights *weights, const double values[3])
 {
     return weights->of[0] * values[0] + weights->of[1] * values[1] + weights->of[2] * values[2];
 }
@@ -46,7 +46,7 @@ static bool add_plane(struct clipper *clipper, const double distances[3])
 
 static bool find_planes(struct clipper *clipper)
 {
-    const struct qn_draw *draw = clipper->shape.binner->draw;
+    const struct qn_sim_draw *draw = clipper->shape.binner->draw;
     const struct qn_viewport *viewport = clipper->shape.viewport;
     double distances[MAX_PLANES][3];
     unsigned count = 0;
@@ -84,11 +84,11 @@ static bool find_planes(struct clipper *clipper)
 }
 
 /* Always from the inside outward, so that neighbours find the same point on their shared edge. */
-static struct weights crossing(const struct weights *inside, const struct weights *outside,
-                               const double plane[3])
+static struct clip_weights crossing(const struct clip_weights *inside,
+                                    const struct clip_weights *outside, const double plane[3])
 {
     const double kept = mix(inside, plane), lost = -mix(outside, plane);
-    struct weights result;
+    struct clip_weights result;
     for (unsigned i = 0; i < 3; i++)
         result.of[i] = (inside->of[i] * lost + outside->of[i] * kept) / (kept + lost);
     return result;
@@ -98,8 +98,8 @@ static void cut_polygon(const struct polygon *in, const double plane[3], struct 
 {
     out->count = 0;
     for (unsigned i = 0; i < in->count && out->count + 2 <= MAX_POLYGON; i++) {
-        const struct weights *from = &in->points[i],
-                             *to = &in->points[i + 1 < in->count ? i + 1 : 0];
+        const struct clip_weights *from = &in->points[i],
+                                  *to = &in->points[i + 1 < in->count ? i + 1 : 0];
         const bool from_inside = mix(from, plane) >= 0, to_inside = mix(to, plane) >= 0;
         if (from_inside)
             out->points[out->count++] = *from;
@@ -116,7 +116,7 @@ static int32_t snap(double pixels)
 
 /* Returns false at the eye itself, which has no place in the window. A vertex that needs no
  * clipping must land where it does for its unclipped neighbours. */
-static bool project(const struct clipper *clipper, const struct weights *point,
+static bool project(const struct clipper *clipper, const struct clip_weights *point,
                     struct qn_shape_vertex *out)
 {
     const double w = mix(point, clipper->w), reciprocal = 1 / w;
@@ -143,7 +143,7 @@ static bool project(const struct clipper *clipper, const struct weights *point,
 
 static bool clip_point(struct clipper *clipper, unsigned corner)
 {
-    const struct qn_draw *draw = clipper->shape.binner->draw;
+    const struct qn_sim_draw *draw = clipper->shape.binner->draw;
     struct qn_shape_vertex centre;
     for (unsigned k = 0; k < clipper->plane_count; k++) {
         if (clipper->planes[k][corner] < 0)
@@ -156,7 +156,7 @@ static bool clip_point(struct clipper *clipper, unsigned corner)
 
 static bool clip_line(struct clipper *clipper, unsigned first, unsigned second)
 {
-    struct weights ends[2] = {own_weights[first], own_weights[second]};
+    struct clip_weights ends[2] = {own_weights[first], own_weights[second]};
     for (unsigned k = 0; k < clipper->plane_count; k++) {
         const double *plane = clipper->planes[k];
         const bool inside[2] = {mix(&ends[0], plane) >= 0, mix(&ends[1], plane) >= 0};
@@ -179,14 +179,14 @@ static double find_basis(const struct clipper *clipper, struct qn_basis *basis)
     double determinant = 0;
     for (unsigned i = 0; i < 3; i++) {
         const unsigned j = (i + 1) % 3, k = (i + 2) % 3;
-        basis->weights[i] = (struct qn_plane){y[j] * w[k] - y[k] * w[j], x[k] * w[j] - x[j] * w[k],
-                                              x[j] * y[k] - x[k] * y[j]};
+        basis->weights[i] = (struct qn_sim_plane){
+            y[j] * w[k] - y[k] * w[j], x[k] * w[j] - x[j] * w[k], x[j] * y[k] - x[k] * y[j]};
         determinant += basis->weights[i].c * w[i];
     }
     const double scale = determinant != 0 ? 1 / determinant : 0;
     for (unsigned i = 0; i < 3; i++) {
-        struct qn_plane *plane = &basis->weights[i];
-        *plane = (struct qn_plane){plane->a * scale, plane->b * scale, plane->c * scale};
+        struct qn_sim_plane *plane = &basis->weights[i];
+        *plane = (struct qn_sim_plane){plane->a * scale, plane->b * scale, plane->c * scale};
     }
     return determinant;
 }
@@ -195,7 +195,7 @@ static void set_depth(struct clipper *clipper, const struct qn_basis *basis, str
                       double max_depth)
 {
     struct qn_shape *shape = &clipper->shape;
-    struct qn_plane depth = {0};
+    struct qn_sim_plane depth = {0};
     for (unsigned i = 0; i < 3; i++) {
         depth.a += basis->weights[i].a * clipper->z[i];
         depth.b += basis->weights[i].b * clipper->z[i];
@@ -232,7 +232,7 @@ static unsigned clip_polygon(const struct clipper *clipper, struct qn_point *poi
 static bool clip_triangle(struct clipper *clipper)
 {
     struct qn_shape *shape = &clipper->shape;
-    const struct qn_draw *draw = shape->binner->draw;
+    const struct qn_sim_draw *draw = shape->binner->draw;
     struct qn_basis basis = {0};
     const double determinant = find_basis(clipper, &basis);
     shape->back_facing = (determinant < 0) != draw->front_is_ccw;
@@ -259,7 +259,7 @@ static bool clip_triangle(struct clipper *clipper)
 static bool choose_layer(struct clipper *clipper)
 {
     struct qn_shape *shape = &clipper->shape;
-    const struct qn_draw *draw = shape->binner->draw;
+    const struct qn_sim_draw *draw = shape->binner->draw;
     const uint32_t word =
         qn_float_bits(qn_output(clipper->outputs[draw->provoking_vertex], draw->layer_word));
     const uint32_t layers = shape->binner->render->job->layers;
@@ -277,7 +277,7 @@ static bool choose_layer(struct clipper *clipper)
 
 bool qn_bin_general(struct qn_binner *binner, const uint16_t corners[3], unsigned number)
 {
-    const struct qn_draw *draw = binner->draw;
+    const struct qn_sim_draw *draw = binner->draw;
     struct clipper clipper;
     clipper.shape = (struct qn_shape){
         .binner = binner,

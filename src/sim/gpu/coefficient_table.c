@@ -125,7 +125,8 @@ static bool read_binding(struct table *table, unsigned index, const uint32_t *bi
 
 /* Joins neighbours, and leaves out what the shader cannot read. A source's second register, like a
  * next varying, has the next word. */
-static void list_bindings(const struct table *table, struct qn_draw *draw, struct qn_binding *out)
+static void list_bindings(const struct table *table, struct qn_sim_draw *draw,
+                          struct qn_binding *out)
 {
     unsigned count = 0, words = 1;
     draw->register_count = draw->fragment->info->coefficient_count;
@@ -159,7 +160,7 @@ static bool read_header(struct table *table, const uint32_t *bits)
 }
 
 /* Registers in between may go unbound, for varyings that the shader does not read. */
-static bool check_shader(const struct table *table, const struct qn_shader_info *info)
+static bool check_shader(const struct table *table, const struct qn_sim_shader_info *info)
 {
     const unsigned count = info->coefficient_count;
     return count == 0 || (count <= table->registers && table->bound[count - 1].count) ||
@@ -168,7 +169,7 @@ static bool check_shader(const struct table *table, const struct qn_shader_info 
 }
 
 bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                               struct qn_draw *draw)
+                               struct qn_sim_draw *draw)
 {
     struct table table = {.records = records, .report = vdm->stream.report};
     const unsigned count = records->shader.bindings;

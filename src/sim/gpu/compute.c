@@ -19,7 +19,7 @@ struct compute {
 };
 
 struct dispatch {
-    const struct qn_launch *launch;
+    const struct qn_sim_launch *launch;
     struct qn_compute_grid grid;
     uint64_t workgroups, task_workgroups;
 };

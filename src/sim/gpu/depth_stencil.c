@@ -27,11 +27,11 @@ static QN_ALWAYS_INLINE qn_vu stencil_result(enum qn_hw_stencil_op op, qn_vu val
 }
 
 static void update_stencil(enum qn_hw_stencil_op op, uint32_t write_mask, qn_vu *stored,
-                           const struct qn_block *references, uint32_t lanes)
+                           const struct qn_pixel_block *references, uint32_t lanes)
 {
     if (op == QN_HW_STENCIL_OP_KEEP || !lanes)
         return;
-    struct qn_block results;
+    struct qn_pixel_block results;
     for (unsigned part = 0; part < QN_PARTS; part++)
         results.parts[part] =
             (stencil_result(op, stored[part], references->parts[part]) & write_mask) |
@@ -40,12 +40,12 @@ static void update_stencil(enum qn_hw_stencil_op op, uint32_t write_mask, qn_vu 
 }
 
 uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lanes *stencil,
-                                        const struct qn_block *references, uint32_t lanes,
+                                        const struct qn_pixel_block *references, uint32_t lanes,
                                         uint32_t depth_passed)
 {
     const struct qn_hw_stencil *state = &face->stencil_state;
     qn_vu *stored = (qn_vu *)stencil;
-    struct qn_block own, masked_own, masked_stored;
+    struct qn_pixel_block own, masked_own, masked_stored;
     QN_FOR_EACH_PART(part) {
         own.parts[part] = references ? references->parts[part] : qn_splat(face->stencil_reference);
         masked_own.parts[part] = own.parts[part] & state->read_mask;
@@ -92,9 +92,10 @@ static uint32_t to_group_lanes(const struct stretch *stretch, uint32_t lanes)
     return moved;
 }
 
-static struct qn_block to_block_values(const struct stretch *stretch, const union qn_lanes *values)
+static struct qn_pixel_block to_block_values(const struct stretch *stretch,
+                                             const union qn_lanes *values)
 {
-    struct qn_block moved = {0};
+    struct qn_pixel_block moved = {0};
     for (unsigned i = stretch->first; i < stretch->end; i++)
         memcpy((uint32_t *)&moved + block_lane(stretch, i), &values->u[(size_t)i * QN_QUAD_LANES],
                QN_QUAD_LANES * sizeof(uint32_t));
@@ -102,34 +103,34 @@ static struct qn_block to_block_values(const struct stretch *stretch, const unio
 }
 
 /* The scissor's depth range does not bound a shader's depth. */
-static struct qn_block shader_depth(const struct qn_tile *tile, const struct stretch *stretch,
-                                    const union qn_lanes *values)
+static struct qn_pixel_block shader_depth(const struct qn_tile *tile, const struct stretch *stretch,
+                                          const union qn_lanes *values)
 {
     const struct qn_depth_range range = {qn_splat_float(0), qn_splat_float(1),
                                          tile->render->depth_is_unorm16};
-    struct qn_block depth = to_block_values(stretch, values);
+    struct qn_pixel_block depth = to_block_values(stretch, values);
     QN_FOR_EACH_PART(part)
         depth.parts[part] = qn_depth_bits(&range, (qn_vf)depth.parts[part]);
     return depth;
 }
 
-static struct qn_block shader_references(const struct stretch *stretch,
-                                         const union qn_lanes *values)
+static struct qn_pixel_block shader_references(const struct stretch *stretch,
+                                               const union qn_lanes *values)
 {
-    struct qn_block references = to_block_values(stretch, values);
+    struct qn_pixel_block references = to_block_values(stretch, values);
     QN_FOR_EACH_PART(part)
         references.parts[part] = references.parts[part] >> REFERENCE_SHIFT & UINT8_MAX;
     return references;
 }
 
 static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
-                         const struct qn_primitive *primitive, const struct qn_sample_test *test,
-                         uint32_t writable[QN_MAX_SAMPLES])
+                         const struct qn_sim_primitive *primitive,
+                         const struct qn_sample_test *test, uint32_t writable[QN_MAX_SAMPLES])
 {
-    const struct qn_draw *draw = tile->draw;
+    const struct qn_sim_draw *draw = tile->draw;
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const unsigned block = stretch->group->quads[stretch->first] / QN_GROUP_QUADS;
-    struct qn_block references;
+    struct qn_pixel_block references;
     if (test->stencil)
         references = shader_references(stretch, test->stencil);
 
@@ -138,9 +139,9 @@ static void test_stretch(struct qn_tile *tile, const struct stretch *stretch,
             to_block_lanes(stretch, test->samples[s] & stretch->group->covered[s]);
         if (!lanes)
             continue;
-        const struct qn_block depth = test->depth
-                                          ? shader_depth(tile, stretch, test->depth)
-                                          : qn_one_block_depth(tile, primitive, &range, block, s);
+        const struct qn_pixel_block depth =
+            test->depth ? shader_depth(tile, stretch, test->depth)
+                        : qn_one_block_depth(tile, primitive, &range, block, s);
         const uint32_t passed =
             qn_test_block(tile, draw, &draw->faces[qn_is_back_facing(primitive)], block, s, &depth,
                           test->stencil ? &references : NULL, lanes);
@@ -153,7 +154,7 @@ bool QN_VECTORISED(qn_test_samples)(void *context, struct qn_fragment_group *gro
                                     const struct qn_sample_test *test)
 {
     struct qn_tile *tile = ((struct qn_worker *)context)->tile;
-    const struct qn_primitive *const *sources = tile->sources[group - tile->groups];
+    const struct qn_sim_primitive *const *sources = tile->sources[group - tile->groups];
 
     for (struct stretch stretch = {group, 0, 0}; stretch.end < group->quad_count;
          stretch.first = stretch.end) {

@@ -17,7 +17,7 @@ static const union qn_lanes qn_block_y = {.i = {0,  4,  0,  4,  8,  12, 8,  12, 
                                                 24, 28, 16, 20, 16, 20, 24, 28, 24, 28}};
 
 /* One word for each lane of a block, in registers. */
-struct qn_block {
+struct qn_pixel_block {
     qn_vu parts[QN_PARTS];
 };
 
@@ -50,7 +50,8 @@ struct qn_depth_plane {
 };
 
 static QN_ALWAYS_INLINE qn_vf qn_depth_change(const union qn_lanes *x, const union qn_lanes *y,
-                                              const struct qn_primitive *primitive, unsigned part)
+                                              const struct qn_sim_primitive *primitive,
+                                              unsigned part)
 {
     return qn_to_float(((const qn_vi *)x)[part]) * primitive->depth_a +
            qn_to_float(((const qn_vi *)y)[part]) * primitive->depth_b;
@@ -58,7 +59,8 @@ static QN_ALWAYS_INLINE qn_vf qn_depth_change(const union qn_lanes *x, const uni
 
 static QN_ALWAYS_INLINE void qn_place_depth(struct qn_depth_plane *plane,
                                             const struct qn_tile *tile,
-                                            const struct qn_primitive *primitive, unsigned samples)
+                                            const struct qn_sim_primitive *primitive,
+                                            unsigned samples)
 {
     QN_FOR_EACH_PART(part) {
         plane->lanes[part] = qn_depth_change(&qn_lane_x, &qn_lane_y, primitive, part);
@@ -70,11 +72,11 @@ static QN_ALWAYS_INLINE void qn_place_depth(struct qn_depth_plane *plane,
 }
 
 /* The small terms are added first, so that the sum is rounded only once at the depth's scale. */
-static QN_ALWAYS_INLINE struct qn_block qn_block_depth(const struct qn_depth_plane *plane,
-                                                       const struct qn_depth_range *range,
-                                                       unsigned block, unsigned sample)
+static QN_ALWAYS_INLINE struct qn_pixel_block qn_block_depth(const struct qn_depth_plane *plane,
+                                                             const struct qn_depth_range *range,
+                                                             unsigned block, unsigned sample)
 {
-    struct qn_block depth;
+    struct qn_pixel_block depth;
     QN_FOR_EACH_PART(part)
         depth.parts[part] = qn_depth_bits(range, plane->lanes[part] + plane->blocks.f[block] +
                                                      plane->first[sample]);
@@ -82,15 +84,14 @@ static QN_ALWAYS_INLINE struct qn_block qn_block_depth(const struct qn_depth_pla
 }
 
 /* The same bits, without a plane for the whole tile. */
-static QN_ALWAYS_INLINE struct qn_block qn_one_block_depth(const struct qn_tile *tile,
-                                                           const struct qn_primitive *primitive,
-                                                           const struct qn_depth_range *range,
-                                                           unsigned block, unsigned sample)
+static QN_ALWAYS_INLINE struct qn_pixel_block
+qn_one_block_depth(const struct qn_tile *tile, const struct qn_sim_primitive *primitive,
+                   const struct qn_depth_range *range, unsigned block, unsigned sample)
 {
     const float a = primitive->depth_a, b = primitive->depth_b;
     const float change = (float)qn_block_x.i[block] * a + (float)qn_block_y.i[block] * b;
     const float first = qn_depth_at(primitive, tile->sample_x[sample], tile->sample_y[sample]);
-    struct qn_block depth;
+    struct qn_pixel_block depth;
     QN_FOR_EACH_PART(part)
         depth.parts[part] = qn_depth_bits(
             range, qn_depth_change(&qn_lane_x, &qn_lane_y, primitive, part) + change + first);
@@ -98,7 +99,8 @@ static QN_ALWAYS_INLINE struct qn_block qn_one_block_depth(const struct qn_tile 
 }
 
 static QN_ALWAYS_INLINE uint32_t qn_compare(struct qn_comparison comparison,
-                                            const struct qn_block *incoming, const qn_vu *stored)
+                                            const struct qn_pixel_block *incoming,
+                                            const qn_vu *stored)
 {
     uint32_t lanes = 0;
     QN_FOR_EACH_PART(part)
@@ -108,7 +110,7 @@ static QN_ALWAYS_INLINE uint32_t qn_compare(struct qn_comparison comparison,
     return lanes;
 }
 
-static QN_ALWAYS_INLINE void qn_store_lanes(qn_vu *stored, const struct qn_block *values,
+static QN_ALWAYS_INLINE void qn_store_lanes(qn_vu *stored, const struct qn_pixel_block *values,
                                             uint32_t lanes)
 {
     QN_FOR_EACH_PART(part)
@@ -118,14 +120,15 @@ static QN_ALWAYS_INLINE void qn_store_lanes(qn_vu *stored, const struct qn_block
 /* Tests and updates the stencil of `lanes`, of which `depth_passed` passed the depth test. Returns
  * those that pass both. `references` is NULL for the face's own. */
 uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lanes *stencil,
-                                        const struct qn_block *references, uint32_t lanes,
+                                        const struct qn_pixel_block *references, uint32_t lanes,
                                         uint32_t depth_passed);
 
 /* Runs both tests, with their updates, and returns the lanes that pass. */
-static QN_ALWAYS_INLINE uint32_t qn_test_block(struct qn_tile *tile, const struct qn_draw *draw,
+static QN_ALWAYS_INLINE uint32_t qn_test_block(struct qn_tile *tile, const struct qn_sim_draw *draw,
                                                const struct qn_face *face, unsigned block,
-                                               unsigned sample, const struct qn_block *depth,
-                                               const struct qn_block *references, uint32_t lanes)
+                                               unsigned sample, const struct qn_pixel_block *depth,
+                                               const struct qn_pixel_block *references,
+                                               uint32_t lanes)
 {
     qn_vu *stored = (qn_vu *)&tile->depth[sample][block];
     uint32_t passed = lanes;

@@ -68,8 +68,8 @@ struct qn_index_list {
     const void *indices;
 };
 
-struct qn_draw {
-    const struct qn_launch *vertex, *fragment;
+struct qn_sim_draw {
+    const struct qn_sim_launch *vertex, *fragment;
     const struct qn_viewport *viewports;
     const struct qn_binding *bindings; /* in order, from register 1; register 0 is 1/w */
     uint64_t *occlusion_counter;       /* NULL without a query */

@@ -33,7 +33,7 @@ static bool check_copies(const struct qn_draw_records *r, struct qn_report *repo
                  "whether to generate a primitive ID", report);
 }
 
-static bool check_outputs(const struct qn_draw_records *r, const struct qn_draw *draw,
+static bool check_outputs(const struct qn_draw_records *r, const struct qn_sim_draw *draw,
                           struct qn_report *report)
 {
     const unsigned varyings = qn_varying_words(&r->varyings), clips = r->outputs.clip_distances;
@@ -79,7 +79,7 @@ static bool has_mode(const struct qn_hw_ppp_pass *pass, enum qn_hw_polygon_mode 
     return pass->front.polygon_mode == mode || pass->back.polygon_mode == mode;
 }
 
-static bool check_primitive(const struct qn_draw_records *r, const struct qn_draw *draw,
+static bool check_primitive(const struct qn_draw_records *r, const struct qn_sim_draw *draw,
                             struct qn_report *report)
 {
     const struct qn_hw_ppp_pass *pass = &r->pass;
@@ -106,7 +106,7 @@ static bool tests_depth(const struct qn_hw_face_a *face)
     return face->depth_function != QN_HW_COMPARE_ALWAYS || !face->depth_write_disable;
 }
 
-static bool check_attachments(const struct qn_render *render, const struct qn_draw_records *r,
+static bool check_attachments(const struct qn_sim_render *render, const struct qn_draw_records *r,
                               struct qn_report *report)
 {
     if (!render->depth.present && (tests_depth(&r->tests.front) || tests_depth(&r->tests.back)))
@@ -120,9 +120,9 @@ static bool check_attachments(const struct qn_render *render, const struct qn_dr
 }
 
 /* Why the pass type would give wrong pixels, or NULL. */
-static const char *pass_type_problem(const struct qn_render *render,
+static const char *pass_type_problem(const struct qn_sim_render *render,
                                      const struct qn_hw_ppp_pass *pass,
-                                     const struct qn_shader_info *info)
+                                     const struct qn_sim_shader_info *info)
 {
     if (info->runs_tests && pass->control.pass_type != QN_HW_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH)
         return "the shader runs the tests itself";
@@ -139,7 +139,7 @@ static const char *pass_type_problem(const struct qn_render *render,
 
 /* Why quads must not mix primitives, or NULL. */
 static const char *merge_problem(const struct qn_hw_ppp_pass *pass,
-                                 const struct qn_shader_info *info)
+                                 const struct qn_sim_shader_info *info)
 {
     if (info->crosses_lanes)
         return "the shader takes derivatives or crosses lanes";
@@ -152,8 +152,8 @@ static const char *merge_problem(const struct qn_hw_ppp_pass *pass,
     return NULL;
 }
 
-static bool check_pass(const struct qn_render *render, const struct qn_hw_ppp_pass *pass,
-                       const struct qn_shader_info *info, struct qn_report *report)
+static bool check_pass(const struct qn_sim_render *render, const struct qn_hw_ppp_pass *pass,
+                       const struct qn_sim_shader_info *info, struct qn_report *report)
 {
     const char *problem = pass_type_problem(render, pass, info);
     if (problem)
@@ -171,8 +171,8 @@ static bool check_pass(const struct qn_render *render, const struct qn_hw_ppp_pa
     return true;
 }
 
-bool qn_check_draw(const struct qn_render *render, const struct qn_draw_records *records,
-                   const struct qn_draw *draw)
+bool qn_check_draw(const struct qn_sim_render *render, const struct qn_draw_records *records,
+                   const struct qn_sim_draw *draw)
 {
     struct qn_report *report = qn_gpu_report(render->gpu);
     return check_copies(records, report) && check_outputs(records, draw, report) &&

@@ -34,7 +34,7 @@ static struct qn_face make_face(const struct qn_hw_face_a *face,
 }
 
 static enum qn_shading choose_shading(const struct qn_hw_control_b *control,
-                                      const struct qn_shader_info *info)
+                                      const struct qn_sim_shader_info *info)
 {
     if (control->no_shading ||
         !(info->tile_words_written || info->writes_memory || info->runs_tests))
@@ -45,10 +45,10 @@ static enum qn_shading choose_shading(const struct qn_hw_control_b *control,
                                                         : QN_SHADING_TRANSLUCENT;
 }
 
-static void read_tests(const struct qn_draw_records *records, struct qn_draw *draw)
+static void read_tests(const struct qn_draw_records *records, struct qn_sim_draw *draw)
 {
     const struct qn_hw_ppp_depth_stencil *tests = &records->tests;
-    const struct qn_shader_info *info = draw->fragment->info;
+    const struct qn_sim_shader_info *info = draw->fragment->info;
     const enum qn_hw_compare function = tests->front.depth_function;
     const bool one_function = function == tests->back.depth_function;
 
@@ -65,7 +65,7 @@ static void read_tests(const struct qn_draw_records *records, struct qn_draw *dr
                           !info->writes_depth && !info->writes_memory;
 }
 
-static void read_geometry(const struct qn_draw_records *records, struct qn_draw *draw)
+static void read_geometry(const struct qn_draw_records *records, struct qn_sim_draw *draw)
 {
     unsigned word = QN_HW_POSITION_WORDS + qn_varying_words(&records->varyings);
     draw->point_size_word = records->outputs.point_size ? word++ : 0;
@@ -118,7 +118,7 @@ static const void *array_entry(struct qn_vdm *vdm, uint64_t base, uint32_t index
 }
 
 static bool read_viewports(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                           struct qn_draw *draw)
+                           struct qn_sim_draw *draw)
 {
     const struct qn_gpu_render_job *job = vdm->render->job;
     const unsigned count = records->viewport_header.count;
@@ -141,7 +141,7 @@ static bool read_viewports(struct qn_vdm *vdm, const struct qn_draw_records *rec
 }
 
 static bool read_depth_bias(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                            struct qn_draw *draw)
+                            struct qn_sim_draw *draw)
 {
     draw->biased = records->tests.control.depth_bias;
     if (!draw->biased)
@@ -153,7 +153,7 @@ static bool read_depth_bias(struct qn_vdm *vdm, const struct qn_draw_records *re
 }
 
 static bool map_occlusion_counter(struct qn_vdm *vdm, const struct qn_hw_ppp_depth_stencil *tests,
-                                  struct qn_draw *draw)
+                                  struct qn_sim_draw *draw)
 {
     if (tests->control.occlusion == QN_HW_OCCLUSION_OFF)
         return true;
@@ -168,9 +168,9 @@ static bool map_occlusion_counter(struct qn_vdm *vdm, const struct qn_hw_ppp_dep
 }
 
 bool qn_read_draw_state(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                        struct qn_draw *draw)
+                        struct qn_sim_draw *draw)
 {
-    struct qn_render *render = vdm->render;
+    struct qn_sim_render *render = vdm->render;
     read_tests(records, draw);
     read_geometry(records, draw);
 

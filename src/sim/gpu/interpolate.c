@@ -18,17 +18,17 @@ struct interpolator {
     struct weights perspective, linear;
 };
 
-static plane in_tile(const struct qn_tile *tile, struct qn_plane of)
+static plane in_tile(const struct qn_tile *tile, struct qn_sim_plane of)
 {
     return (plane){(float)of.a, (float)of.b,
                    (float)(of.c + of.a * tile->place.x_px + of.b * tile->place.y_px), 0};
 }
 
 static QN_ALWAYS_INLINE void weigh_piece(struct interpolator *in, const struct qn_tile *tile,
-                                         const struct qn_plane *w)
+                                         const struct qn_sim_plane *w)
 {
-    const struct qn_plane whole = {w[0].a + w[1].a + w[2].a, w[0].b + w[1].b + w[2].b,
-                                   w[0].c + w[1].c + w[2].c};
+    const struct qn_sim_plane whole = {w[0].a + w[1].a + w[2].a, w[0].b + w[1].b + w[2].b,
+                                       w[0].c + w[1].c + w[2].c};
     in->perspective =
         (struct weights){in_tile(tile, whole), in_tile(tile, w[1]), in_tile(tile, w[2])};
     in->linear = (struct weights){one, in->perspective.second * in->vertices[1][0],
@@ -37,7 +37,7 @@ static QN_ALWAYS_INLINE void weigh_piece(struct interpolator *in, const struct q
 
 /* An edge function, divided by the area, is the weight of the vertex opposite. */
 static QN_ALWAYS_INLINE void weigh_triangle(struct interpolator *in, const struct qn_tile *tile,
-                                            const struct qn_primitive *primitive)
+                                            const struct qn_sim_primitive *primitive)
 {
     const int32_t *px = primitive->x, *py = primitive->y;
     const int64_t x = (int32_t)tile->place.x_px * QN_SUBPIXELS - px[0];
@@ -101,7 +101,7 @@ static void give_weights(const struct weights *weights, plane out[2])
 /* The kinds that most draws do not have. */
 static QN_ALWAYS_INLINE void interpolate_other(const struct interpolator *in,
                                                const struct qn_tile *tile,
-                                               const struct qn_primitive *primitive,
+                                               const struct qn_sim_primitive *primitive,
                                                struct qn_binding binding, plane *out)
 {
     const struct qn_piece *piece = qn_as_piece(primitive);
@@ -143,10 +143,11 @@ static QN_ALWAYS_INLINE void interpolate_other(const struct interpolator *in,
     }
 }
 
-void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile, const struct qn_primitive *primitive,
+void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile,
+                                   const struct qn_sim_primitive *primitive,
                                    struct qn_coefficient *out)
 {
-    const struct qn_draw *draw = primitive->draw;
+    const struct qn_sim_draw *draw = primitive->draw;
     const struct qn_piece *piece = qn_as_piece(primitive);
     struct interpolator in;
 #pragma GCC unroll 3

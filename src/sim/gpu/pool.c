@@ -13,13 +13,13 @@
 #define SPINS 1500
 
 struct helper {
-    struct qn_pool *pool;
+    struct qn_thread_pool *pool;
     pthread_t thread;
     unsigned index;
 };
 
-struct qn_pool {
-    qn_pool_work *work;
+struct qn_thread_pool {
+    qn_thread_pool_work *work;
     void *data;
 
     atomic_uint round; /* changes with each piece of work; helpers sleep on it */
@@ -45,7 +45,7 @@ static void relax(void)
 #endif
 }
 
-static unsigned await_round(struct qn_pool *pool, unsigned seen)
+static unsigned await_round(struct qn_thread_pool *pool, unsigned seen)
 {
     for (unsigned i = 0; i < SPINS && pool->round == seen && !pool->resting; i++)
         relax();
@@ -60,7 +60,7 @@ static unsigned await_round(struct qn_pool *pool, unsigned seen)
 static void *help(void *argument)
 {
     const struct helper *helper = argument;
-    struct qn_pool *pool = helper->pool;
+    struct qn_thread_pool *pool = helper->pool;
 
     for (unsigned seen = await_round(pool, 0); !pool->stopping; seen = await_round(pool, seen)) {
         pool->inside++;
@@ -73,7 +73,7 @@ static void *help(void *argument)
 }
 
 /* The application's signals are not for these threads. A thread that cannot start is not missed. */
-static void start_helpers(struct qn_pool *pool, unsigned count)
+static void start_helpers(struct qn_thread_pool *pool, unsigned count)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -91,7 +91,7 @@ static void start_helpers(struct qn_pool *pool, unsigned count)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void await_helpers(struct qn_pool *pool)
+static void await_helpers(struct qn_thread_pool *pool)
 {
     for (unsigned i = 0; i < SPINS && pool->inside; i++)
         relax();
@@ -101,15 +101,16 @@ static void await_helpers(struct qn_pool *pool)
     pool->caller_asleep = false;
 }
 
-struct qn_pool *qn_pool_create(unsigned threads)
+struct qn_thread_pool *qn_thread_pool_create(unsigned threads)
 {
-    struct qn_pool *pool = calloc(1, sizeof(*pool) + (threads - 1) * sizeof(pool->helpers[0]));
+    struct qn_thread_pool *pool =
+        calloc(1, sizeof(*pool) + (threads - 1) * sizeof(pool->helpers[0]));
     if (pool)
         pool->limit = threads - 1;
     return pool;
 }
 
-void qn_pool_destroy(struct qn_pool *pool)
+void qn_thread_pool_destroy(struct qn_thread_pool *pool)
 {
     if (!pool)
         return;
@@ -121,7 +122,8 @@ void qn_pool_destroy(struct qn_pool *pool)
     free(pool);
 }
 
-void qn_pool_run(struct qn_pool *pool, unsigned helpers, qn_pool_work *work, void *data)
+void qn_thread_pool_run(struct qn_thread_pool *pool, unsigned helpers, qn_thread_pool_work *work,
+                        void *data)
 {
     helpers = QN_MIN(helpers, pool->limit);
     if (helpers == 0) {
@@ -144,7 +146,7 @@ void qn_pool_run(struct qn_pool *pool, unsigned helpers, qn_pool_work *work, voi
     await_helpers(pool);
 }
 
-void qn_pool_rest(struct qn_pool *pool)
+void qn_thread_pool_rest(struct qn_thread_pool *pool)
 {
     pool->resting = true;
 }

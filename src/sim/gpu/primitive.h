@@ -21,7 +21,7 @@ enum qn_primitive_flag {
 };
 
 /* A triangle, in one cache line. Its rows of four words are made by vector code. */
-struct qn_primitive {
+struct qn_sim_primitive {
     _Alignas(64) int32_t x[3]; /* subpixels */
     uint32_t first_pixel;      /* x, y and the flags */
     int32_t y[3];
@@ -30,24 +30,24 @@ struct qn_primitive {
     float depth, depth_a, depth_b; /* at (x[0], y[0]), and the steps for a pixel */
     uint32_t corners;              /* three places among `vertices` */
 
-    const struct qn_draw *draw;
+    const struct qn_sim_draw *draw;
     const float *vertices; /* `draw->kept_words` for each */
 };
 
 /* A run counts in primitives even from one block of host memory to the next. */
-_Static_assert(sizeof(struct qn_primitive) == QN_ARENA_MAX_ALIGN_B,
+_Static_assert(sizeof(struct qn_sim_primitive) == QN_ARENA_MAX_ALIGN_B,
                "any two primitives must lie a whole number of them apart");
 
 /* a * x + b * y + c, in pixels from the render's corner. */
-struct qn_plane {
+struct qn_sim_plane {
     double a, b, c;
 };
 
 /* How to interpolate over a piece. Clipping makes no new vertices: pieces take their values from
  * the original ones. */
 struct qn_basis {
-    struct qn_plane weights[3]; /* of each vertex, divided by w; they add up to 1/w */
-    struct qn_plane sprite[2];  /* the point coordinate */
+    struct qn_sim_plane weights[3]; /* of each vertex, divided by w; they add up to 1/w */
+    struct qn_sim_plane sprite[2];  /* the point coordinate */
 };
 
 /* Inside is where a * x + b * y + c >= 0 for all three, in subpixels. */
@@ -59,7 +59,7 @@ struct qn_edges {
 /* A part of any other shape: the samples inside three edges and a rectangle of pixels. Of the
  * triangle's corners only the first is set, as the place of its depth. */
 struct qn_piece {
-    struct qn_primitive primitive;
+    struct qn_sim_primitive primitive;
     struct qn_edges edges;
     const struct qn_basis *basis;
     uint32_t primitive_id;
@@ -69,25 +69,26 @@ struct qn_piece {
 };
 
 /* NULL for a whole triangle. */
-static inline const struct qn_piece *qn_as_piece(const struct qn_primitive *primitive)
+static inline const struct qn_piece *qn_as_piece(const struct qn_sim_primitive *primitive)
 {
     return primitive->first_pixel & QN_PRIMITIVE_PIECE ? (const struct qn_piece *)primitive : NULL;
 }
 
-static inline const struct qn_viewport *qn_primitive_viewport(const struct qn_primitive *primitive)
+static inline const struct qn_viewport *
+qn_primitive_viewport(const struct qn_sim_primitive *primitive)
 {
     const struct qn_piece *piece = qn_as_piece(primitive);
     return &primitive->draw->viewports[piece ? piece->viewport : 0];
 }
 
 /* Lines and points are given the front's winding. */
-static inline bool qn_is_back_facing(const struct qn_primitive *primitive)
+static inline bool qn_is_back_facing(const struct qn_sim_primitive *primitive)
 {
     return (bool)(primitive->first_pixel & QN_PRIMITIVE_COUNTER_CLOCKWISE) !=
            primitive->draw->front_is_ccw;
 }
 
-static inline struct qn_rect qn_primitive_pixels(const struct qn_primitive *primitive)
+static inline struct qn_rect qn_primitive_pixels(const struct qn_sim_primitive *primitive)
 {
     const uint32_t size = 1 << QN_PIXEL_BITS, first = primitive->first_pixel,
                    last = primitive->last_pixel;
@@ -96,7 +97,7 @@ static inline struct qn_rect qn_primitive_pixels(const struct qn_primitive *prim
 }
 
 /* Its first word is w. */
-static inline const float *qn_kept_vertex(const struct qn_primitive *primitive, unsigned corner)
+static inline const float *qn_kept_vertex(const struct qn_sim_primitive *primitive, unsigned corner)
 {
     const size_t vertex = (primitive->corners >> corner * QN_CORNER_BITS) % (1 << QN_CORNER_BITS);
     return primitive->vertices + vertex * primitive->draw->kept_words;
@@ -118,7 +119,7 @@ static inline struct qn_edges qn_triangle_edges(const int32_t x[3], const int32_
     return edges;
 }
 
-static inline struct qn_edges qn_primitive_edges(const struct qn_primitive *primitive)
+static inline struct qn_edges qn_primitive_edges(const struct qn_sim_primitive *primitive)
 {
     const struct qn_piece *piece = qn_as_piece(primitive);
     return piece ? piece->edges
@@ -127,7 +128,7 @@ static inline struct qn_edges qn_primitive_edges(const struct qn_primitive *prim
 }
 
 /* The depth at a place that is given in subpixels. */
-static inline float qn_depth_at(const struct qn_primitive *primitive, int32_t x, int32_t y)
+static inline float qn_depth_at(const struct qn_sim_primitive *primitive, int32_t x, int32_t y)
 {
     const double change = (double)primitive->depth_a * (x - primitive->x[0]) +
                           (double)primitive->depth_b * (y - primitive->y[0]);
@@ -136,7 +137,7 @@ static inline float qn_depth_at(const struct qn_primitive *primitive, int32_t x,
 
 /* Neighbouring primitives of one chunk that touch one tile. */
 struct qn_run {
-    const struct qn_primitive *first;
+    const struct qn_sim_primitive *first;
     uint64_t members; /* bit i for first[i] */
 };
 

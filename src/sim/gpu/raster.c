@@ -21,19 +21,19 @@ struct edges {
     qn_row a, b, c[QN_MAX_SAMPLES];
 };
 
-struct scan {
+struct edge_scan {
     qn_vi lanes[3][QN_PARTS];       /* each edge's change from a block's first lane */
     union qn_lanes blocks[3];       /* its value at each block's first sample */
     qn_row samples[QN_MAX_SAMPLES]; /* its change from the first sample */
     struct qn_depth_plane depth;
-    const struct qn_primitive *primitive;
+    const struct qn_sim_primitive *primitive;
     uint32_t touched_blocks;
     bool cut; /* its rectangle matters here, not only its edges */
 };
 
 /* A pixel is a whole number of steps, so dropping the fraction of c changes no sign. */
 static __attribute__((noinline)) void place_any_edges(struct edges *out, const struct qn_tile *tile,
-                                                      const struct qn_primitive *primitive)
+                                                      const struct qn_sim_primitive *primitive)
 {
     const struct qn_edges edges = qn_primitive_edges(primitive);
     const struct qn_piece *piece = qn_as_piece(primitive);
@@ -59,7 +59,7 @@ static __attribute__((noinline)) void place_any_edges(struct edges *out, const s
 
 /* The same as qn_triangle_edges and the above, with all three edges at once. */
 static QN_ALWAYS_INLINE void place_small_edges(struct edges *out, const struct qn_tile *tile,
-                                               const struct qn_primitive *primitive,
+                                               const struct qn_sim_primitive *primitive,
                                                unsigned samples)
 {
     const qn_row x_row = *(const qn_row *)primitive->x, y_row = *(const qn_row *)primitive->y;
@@ -89,7 +89,7 @@ static QN_ALWAYS_INLINE void evaluate(qn_vi *out, qn_vi a, qn_vi b, int32_t c,
 }
 
 /* Returns the blocks that have a corner inside each edge. */
-static QN_ALWAYS_INLINE uint32_t spread_edges(struct scan *scan, const struct edges *edges,
+static QN_ALWAYS_INLINE uint32_t spread_edges(struct edge_scan *scan, const struct edges *edges,
                                               unsigned samples)
 {
     qn_row reach = {0};
@@ -117,8 +117,8 @@ static QN_ALWAYS_INLINE uint32_t spread_edges(struct scan *scan, const struct ed
 }
 
 /* Negative in the lanes that are outside an edge. */
-static QN_ALWAYS_INLINE qn_vi outside_edges(const struct scan *scan, size_t block, unsigned sample,
-                                            unsigned part)
+static QN_ALWAYS_INLINE qn_vi outside_edges(const struct edge_scan *scan, size_t block,
+                                            unsigned sample, unsigned part)
 {
     qn_vi signs = {0};
 #pragma GCC unroll 3
@@ -128,7 +128,7 @@ static QN_ALWAYS_INLINE qn_vi outside_edges(const struct scan *scan, size_t bloc
     return signs;
 }
 
-static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct scan *scan, size_t block,
+static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct edge_scan *scan, size_t block,
                                               unsigned sample)
 {
     uint32_t outside = 0;
@@ -139,9 +139,9 @@ static QN_ALWAYS_INLINE uint32_t lanes_inside(const struct scan *scan, size_t bl
 }
 
 /* Returns the lanes that are to be shaded. */
-static QN_ALWAYS_INLINE uint32_t run_any_tests(struct qn_tile *tile, const struct qn_draw *draw,
+static QN_ALWAYS_INLINE uint32_t run_any_tests(struct qn_tile *tile, const struct qn_sim_draw *draw,
                                                const struct qn_face *face, unsigned block,
-                                               unsigned sample, const struct qn_block *depth,
+                                               unsigned sample, const struct qn_pixel_block *depth,
                                                uint32_t covered)
 {
     if (draw->shading != QN_SHADING_PUNCH_THROUGH)
@@ -153,7 +153,7 @@ static QN_ALWAYS_INLINE uint32_t run_any_tests(struct qn_tile *tile, const struc
 
 /* The primitive's pixels in this tile, from the tile's corner. */
 static QN_ALWAYS_INLINE struct qn_rect pixels_in_tile(const struct qn_tile *tile,
-                                                      const struct qn_primitive *primitive)
+                                                      const struct qn_sim_primitive *primitive)
 {
     const struct qn_rect pixels = qn_primitive_pixels(primitive);
     const int32_t x = (int32_t)tile->place.x_px, y = (int32_t)tile->place.y_px;
@@ -162,7 +162,7 @@ static QN_ALWAYS_INLINE struct qn_rect pixels_in_tile(const struct qn_tile *tile
                             QN_MIN(pixels.y1 - y, tile->pixels.y1)};
 }
 
-static bool is_cut(const struct qn_tile *tile, const struct qn_primitive *primitive)
+static bool is_cut(const struct qn_tile *tile, const struct qn_sim_primitive *primitive)
 {
     const struct qn_piece *piece = qn_as_piece(primitive);
     const struct qn_rect rect = piece && piece->boxed ? qn_primitive_pixels(primitive)
@@ -172,9 +172,9 @@ static bool is_cut(const struct qn_tile *tile, const struct qn_primitive *primit
            rect.y1 < y + (1 << tile->render->tile_height_log2) - 1;
 }
 
-static QN_ALWAYS_INLINE void prepare_scan(struct scan *scan, const struct qn_tile *tile,
-                                          const struct qn_primitive *primitive, unsigned samples,
-                                          enum tests tests)
+static QN_ALWAYS_INLINE void prepare_scan(struct edge_scan *scan, const struct qn_tile *tile,
+                                          const struct qn_sim_primitive *primitive,
+                                          unsigned samples, enum tests tests)
 {
     struct edges edges;
     if (QN_UNLIKELY(primitive->first_pixel & QN_PRIMITIVE_LARGE))
@@ -191,11 +191,11 @@ static QN_ALWAYS_INLINE void prepare_scan(struct scan *scan, const struct qn_til
 
 /* Both return the number of samples that pass. The list must have room for a whole tile. */
 
-static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct scan *scan,
+static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct edge_scan *scan,
                                              unsigned samples, enum tests tests)
 {
-    const struct qn_primitive *primitive = scan->primitive;
-    const struct qn_draw *draw = primitive->draw;
+    const struct qn_sim_primitive *primitive = scan->primitive;
+    const struct qn_sim_draw *draw = primitive->draw;
     const struct qn_face *face = &draw->faces[qn_is_back_facing(primitive)];
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const struct qn_rect pixels = pixels_in_tile(tile, primitive);
@@ -212,7 +212,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct 
             const uint32_t covered = bounds & lanes_inside(scan, block, s);
             uint32_t passed = covered;
             if (tests != NO_TESTS) {
-                const struct qn_block depth = qn_block_depth(&scan->depth, &range, block, s);
+                const struct qn_pixel_block depth = qn_block_depth(&scan->depth, &range, block, s);
                 passed = run_any_tests(tile, draw, face, block, s, &depth, covered);
             }
             any_passed |= passed;
@@ -231,9 +231,9 @@ static QN_ALWAYS_INLINE unsigned scan_blocks(struct qn_tile *tile, const struct 
 
 /* The commonest case: one sample, a primitive that is not cut, and the depth test alone. */
 static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
-                                                       const struct scan *scan, bool preview)
+                                                       const struct edge_scan *scan, bool preview)
 {
-    const struct qn_primitive *primitive = scan->primitive;
+    const struct qn_sim_primitive *primitive = scan->primitive;
     const struct qn_depth_range range = qn_depth_range(tile, qn_primitive_viewport(primitive));
     const struct qn_face *face = &primitive->draw->faces[qn_is_back_facing(primitive)];
     const struct qn_comparison comparison = face->depth;
@@ -244,7 +244,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
     unsigned passed_samples = 0;
     QN_FOR_EACH_LANE(block, scan->touched_blocks)
     {
-        const struct qn_block depth = qn_block_depth(&scan->depth, &range, block, 0);
+        const struct qn_pixel_block depth = qn_block_depth(&scan->depth, &range, block, 0);
         qn_vu *stored = (qn_vu *)&tile->depth[0][block];
         uint32_t passed = 0;
         QN_FOR_EACH_PART(part) {
@@ -265,7 +265,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
 }
 
 static __attribute__((noinline)) unsigned scan_cut_blocks(struct qn_tile *tile,
-                                                          const struct scan *scan)
+                                                          const struct edge_scan *scan)
 {
     return scan_blocks(tile, scan, 1, ANY_TESTS);
 }
@@ -274,7 +274,7 @@ static __attribute__((noinline)) unsigned scan_cut_blocks(struct qn_tile *tile,
 struct queue {
     unsigned next, count;
     uint64_t passed_samples;
-    const struct qn_primitive
+    const struct qn_sim_primitive
         *primitives[QUEUE_PRIMITIVES + QN_PAGE_RUNS * QN_RUN_PRIMITIVES + PREFETCH_DISTANCE];
 };
 
@@ -283,7 +283,7 @@ static bool is_full(const struct qn_tile *tile)
     return tile->fragment_count + BATCH_PRIMITIVES * QN_TILE_BLOCKS >= QN_MAX_FRAGMENTS;
 }
 
-static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_primitive *primitive)
+static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_sim_primitive *primitive)
 {
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++)
@@ -295,11 +295,11 @@ static QN_ALWAYS_INLINE void prefetch_vertices(const struct qn_primitive *primit
 static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queue, unsigned samples,
                                         enum tests tests)
 {
-    const struct qn_primitive *const *primitives = &queue->primitives[queue->next];
-    const struct qn_draw *draw = primitives[0]->draw;
+    const struct qn_sim_primitive *const *primitives = &queue->primitives[queue->next];
+    const struct qn_sim_draw *draw = primitives[0]->draw;
 
     const size_t limit = QN_MIN(queue->count - queue->next, BATCH_PRIMITIVES);
-    struct scan scans[BATCH_PRIMITIVES];
+    struct edge_scan scans[BATCH_PRIMITIVES];
     size_t count = 0;
 
     for (; count < limit && primitives[count]->draw == draw; count++) {
@@ -309,7 +309,7 @@ static QN_ALWAYS_INLINE void scan_batch(struct qn_tile *tile, struct queue *queu
     }
     queue->next += count;
 
-    for (const struct scan *scan = scans; scan < scans + count; scan++) {
+    for (const struct edge_scan *scan = scans; scan < scans + count; scan++) {
         if (tests != DEPTH_ALONE && tests != DEPTH_PREVIEW)
             queue->passed_samples += scan_blocks(tile, scan, samples, tests);
         else if (QN_UNLIKELY(scan->cut))
@@ -333,7 +333,7 @@ SCAN(scan_multisampled, tile->render->samples == 2 ? 2 : QN_MAX_SAMPLES, ANY_TES
 
 static bool draw_some(struct qn_tile *tile, struct queue *queue)
 {
-    const struct qn_draw *draw = queue->primitives[queue->next]->draw;
+    const struct qn_sim_draw *draw = queue->primitives[queue->next]->draw;
     const bool punch_through = draw->shading == QN_SHADING_PUNCH_THROUGH;
     if ((is_full(tile) || (tile->punch_through && tile->punch_through != draw)) &&
         !QN_VECTORISED(qn_shade_fragments)(tile))

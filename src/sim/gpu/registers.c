@@ -61,7 +61,7 @@ static bool check_fixed_values(const struct qn_gpu_render_job *job, struct qn_re
     return true;
 }
 
-static bool read_sample_positions(struct qn_render *render, struct qn_report *report)
+static bool read_sample_positions(struct qn_sim_render *render, struct qn_report *report)
 {
     const uint64_t word = render->job->sample_positions;
     struct qn_hw_sample_positions positions;
@@ -81,7 +81,7 @@ static bool read_sample_positions(struct qn_render *render, struct qn_report *re
     return true;
 }
 
-static bool bind_zls(struct qn_render *render, const struct qn_gpu_zls_buffer *buffer,
+static bool bind_zls(struct qn_sim_render *render, const struct qn_gpu_zls_buffer *buffer,
                      enum qn_zls_format format, struct qn_zls *zls)
 {
     const struct qn_gpu_render_job *job = render->job;
@@ -116,7 +116,7 @@ static bool bind_zls(struct qn_render *render, const struct qn_gpu_zls_buffer *b
     return qn_zls_bind(render->gpu->space, &description, &zls->buffer, report);
 }
 
-static bool check_zls_control(const struct qn_render *render,
+static bool check_zls_control(const struct qn_sim_render *render,
                               const struct qn_hw_zls_control *control, struct qn_report *report)
 {
     const struct qn_gpu_render_job *job = render->job;
@@ -137,7 +137,7 @@ static bool check_zls_control(const struct qn_render *render,
     return true;
 }
 
-static bool read_zls(struct qn_render *render, struct qn_report *report)
+static bool read_zls(struct qn_sim_render *render, struct qn_report *report)
 {
     const struct qn_gpu_render_job *job = render->job;
     struct qn_hw_zls_control control;
@@ -161,10 +161,10 @@ static bool read_zls(struct qn_render *render, struct qn_report *report)
             qn_report_locate(report, "stencil buffer"));
 }
 
-const struct qn_launch *qn_render_launch(struct qn_render *render, enum qn_shader_stage stage,
-                                         uint32_t offset)
+const struct qn_sim_launch *qn_render_launch(struct qn_sim_render *render,
+                                             enum qn_shader_stage stage, uint32_t offset)
 {
-    const struct qn_launch *launch = qn_stage_launch(render->gpu, stage, offset);
+    const struct qn_sim_launch *launch = qn_stage_launch(render->gpu, stage, offset);
     if (!launch || (launch->tile_samples == render->samples &&
                     launch->tile_sample_B == render->job->sample_size_B))
         return launch;
@@ -176,8 +176,8 @@ const struct qn_launch *qn_render_launch(struct qn_render *render, enum qn_shade
     return NULL;
 }
 
-static bool ready_background(struct qn_render *render, uint32_t offset, const char *name,
-                             const struct qn_launch **out)
+static bool ready_background(struct qn_sim_render *render, uint32_t offset, const char *name,
+                             const struct qn_sim_launch **out)
 {
     struct qn_report *report = qn_gpu_report(render->gpu);
     if (!offset)
@@ -188,15 +188,15 @@ static bool ready_background(struct qn_render *render, uint32_t offset, const ch
     return !report->rule || qn_report_locate(report, "%s", name);
 }
 
-static bool ready_store(struct qn_render *render, uint32_t offset, const char *name,
-                        const struct qn_launch **out)
+static bool ready_store(struct qn_sim_render *render, uint32_t offset, const char *name,
+                        const struct qn_sim_launch **out)
 {
     *out = qn_render_launch(render, QN_SHADER_END_OF_TILE, offset);
     return *out || qn_report_locate(qn_gpu_report(render->gpu), "%s", name);
 }
 
 /* A partial render can come at any time, so its programs are checked in every render. */
-static bool ready_tile_programs(struct qn_render *render, struct qn_report *report)
+static bool ready_tile_programs(struct qn_sim_render *render, struct qn_report *report)
 {
     const struct qn_gpu_render_job *job = render->job;
     if (!job->eot || !job->partial_eot || (job->bg && !job->partial_bg))
@@ -214,7 +214,7 @@ static bool ready_tile_programs(struct qn_render *render, struct qn_report *repo
             ready_store(render, job->partial_eot, "partial_eot", &render->partial_eot));
 }
 
-bool qn_render_read_registers(struct qn_render *render)
+bool qn_render_read_registers(struct qn_sim_render *render)
 {
     const struct qn_gpu_render_job *job = render->job;
     struct qn_report *report = qn_gpu_report(render->gpu);

@@ -19,7 +19,7 @@
 #define FORCED_CAPACITY_B 128
 
 struct tiler {
-    struct qn_render render;
+    struct qn_sim_render render;
     struct qn_vdm vdm;
     struct qn_gpu_render_counts counts;
     uint64_t used_B, capacity_B, forced_capacity_B;
@@ -116,7 +116,7 @@ static uint64_t vertex_limit(const struct qn_gpu *gpu)
     return QN_MIN(MAX_JOB_VERTICES, gpu->watchdog_invocations);
 }
 
-static bool add_draw(struct tiler *tiler, const struct qn_draw *draw)
+static bool add_draw(struct tiler *tiler, const struct qn_sim_draw *draw)
 {
     const uint64_t vertices = (uint64_t)draw->list.count * draw->list.instances;
     if (vertices > tiler->vertices_left)
@@ -126,7 +126,7 @@ static bool add_draw(struct tiler *tiler, const struct qn_draw *draw)
     tiler->vertices_left -= vertices;
 
     struct qn_splitter splitter = {0};
-    for (struct qn_span span; qn_next_span(&splitter, &draw->list, &span);) {
+    for (struct qn_draw_span span; qn_next_span(&splitter, &draw->list, &span);) {
         tiler->chunks[tiler->chunk_count++] = (struct qn_chunk){.draw = draw, .span = span};
         tiler->wave_vertices += (span.end - span.begin) * span.instances;
         if (tiler->chunk_count == WAVE_CHUNKS && !finish_wave(tiler))
@@ -140,7 +140,7 @@ static bool add_draw(struct tiler *tiler, const struct qn_draw *draw)
 static bool bin_draws(struct tiler *tiler)
 {
     for (;;) {
-        const struct qn_draw *draw;
+        const struct qn_sim_draw *draw;
         const enum qn_vdm_event event = qn_vdm_next(&tiler->vdm, &draw);
         if (event == QN_VDM_FAILED ||
             !(event == QN_VDM_DRAW ? add_draw(tiler, draw) : finish_wave(tiler)))
@@ -152,7 +152,7 @@ static bool bin_draws(struct tiler *tiler)
 
 static bool run_render(struct tiler *tiler)
 {
-    struct qn_render *render = &tiler->render;
+    struct qn_sim_render *render = &tiler->render;
     if (!qn_render_read_registers(render) || !qn_prepare_tiles(render) ||
         !qn_vdm_open(&tiler->vdm, render))
         return false;

@@ -18,13 +18,13 @@ struct qn_bin {
 
 /* The depth buffer or the stencil buffer. */
 struct qn_zls {
-    struct qn_zls_buffer buffer;
+    struct qn_sim_zls_buffer buffer;
     bool present, load, store;
     bool tested; /* by some draw so far */
     uint32_t clear_value;
 };
 
-struct qn_render {
+struct qn_sim_render {
     struct qn_gpu *gpu;
     const struct qn_gpu_render_job *job;
 
@@ -39,7 +39,7 @@ struct qn_render {
     struct qn_zls depth, stencil;
     bool depth_is_unorm16;
 
-    const struct qn_launch *bg, *eot, *partial_bg,
+    const struct qn_sim_launch *bg, *eot, *partial_bg,
         *partial_eot; /* the first and third may be NULL */
 
     /* A block of each tile plane as `bg` leaves it, if that is the same everywhere; or NULL. */
@@ -50,8 +50,8 @@ struct qn_render {
 };
 
 /* Checks the job's registers, and fills all but the clear pattern and the bins. */
-bool qn_render_read_registers(struct qn_render *render);
+bool qn_render_read_registers(struct qn_sim_render *render);
 
 /* Runs the fragment-type launch at `offset`, and checks its allocation against the registers. */
-const struct qn_launch *qn_render_launch(struct qn_render *render, enum qn_shader_stage stage,
-                                         uint32_t offset);
+const struct qn_sim_launch *qn_render_launch(struct qn_sim_render *render,
+                                             enum qn_shader_stage stage, uint32_t offset);

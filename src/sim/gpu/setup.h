@@ -29,7 +29,7 @@ static QN_ALWAYS_INLINE uint32_t qn_keep_corners(struct qn_binner *binner,
 static inline void *qn_new_primitive(struct qn_binner *binner, size_t size_B)
 {
     void *primitive = qn_arena_alloc(&binner->worker->geometry[QN_ARENA_PRIMITIVES], size_B,
-                                     _Alignof(struct qn_primitive));
+                                     _Alignof(struct qn_sim_primitive));
     if (!primitive)
         qn_out_of_memory(&binner->worker->report);
     binner->primitive_count++;
@@ -37,10 +37,10 @@ static inline void *qn_new_primitive(struct qn_binner *binner, size_t size_B)
 }
 
 static QN_ALWAYS_INLINE bool qn_add_to_tile(struct qn_binner *binner,
-                                            const struct qn_primitive *primitive, uint32_t layer,
-                                            uint32_t column, uint32_t row)
+                                            const struct qn_sim_primitive *primitive,
+                                            uint32_t layer, uint32_t column, uint32_t row)
 {
-    const struct qn_render *render = binner->render;
+    const struct qn_sim_render *render = binner->render;
     const uint32_t tile = (layer * render->rows + row) * render->columns + column;
     struct qn_open_run *open =
         &binner->open_runs[(row * QN_OPEN_RUN_COLUMNS + column) % QN_OPEN_RUNS];
@@ -67,11 +67,11 @@ static QN_ALWAYS_INLINE bool qn_add_to_tile(struct qn_binner *binner,
 }
 
 /* For a primitive that may miss many tiles of its rectangle. */
-bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_primitive *primitive,
+bool qn_add_to_touched_tiles(struct qn_binner *binner, const struct qn_sim_primitive *primitive,
                              uint32_t layer, struct qn_rect tiles);
 
-static QN_ALWAYS_INLINE bool qn_bin_primitive(struct qn_binner *binner,
-                                              const struct qn_primitive *primitive, uint32_t layer)
+static QN_ALWAYS_INLINE bool
+qn_bin_primitive(struct qn_binner *binner, const struct qn_sim_primitive *primitive, uint32_t layer)
 {
     const unsigned height_log2 = binner->render->tile_height_log2;
     const struct qn_rect pixels = qn_primitive_pixels(primitive);

@@ -20,7 +20,7 @@ struct waiting {
     uint8_t quads[2 * QN_GROUP_QUADS];
     uint64_t covered[QN_MAX_SAMPLES], passed[QN_MAX_SAMPLES], back_facing; /* sets of lanes */
     const struct qn_coefficient *coefficients[2 * QN_GROUP_QUADS];
-    const struct qn_primitive *sources[2 * QN_GROUP_QUADS]; /* not kept for opaque fragments */
+    const struct qn_sim_primitive *sources[2 * QN_GROUP_QUADS]; /* not kept for opaque fragments */
 };
 
 /* Packs the quads of one draw. */
@@ -28,7 +28,7 @@ struct packer {
     struct qn_tile *tile;
     unsigned group_count, coefficient_count;
 
-    const struct qn_primitive *primitive;
+    const struct qn_sim_primitive *primitive;
     const struct qn_coefficient *coefficients;
     uint32_t back_facing; /* all lanes or none */
 
@@ -110,10 +110,10 @@ static bool drain(struct packer *packer)
 }
 
 static QN_ALWAYS_INLINE bool begin_primitive(struct packer *packer,
-                                             const struct qn_primitive *primitive)
+                                             const struct qn_sim_primitive *primitive)
 {
     struct qn_tile *tile = packer->tile;
-    const struct qn_draw *draw = primitive->draw;
+    const struct qn_sim_draw *draw = primitive->draw;
     if (draw != tile->draw ||
         packer->coefficient_count + draw->register_count > QN_MAX_COEFFICIENTS) {
         if (!drain(packer))
@@ -187,7 +187,7 @@ static QN_ALWAYS_INLINE bool add_quads(struct packer *packer, const struct qn_fr
     const size_t at = waiting->count, lane = at * QN_QUAD_LANES;
     const uint64_t numbers = quad_numbers(quads) + EACH_BYTE * QN_GROUP_QUADS * fragments->block;
     const struct qn_coefficient *coefficients = packer->coefficients;
-    const struct qn_primitive *primitive = packer->primitive;
+    const struct qn_sim_primitive *primitive = packer->primitive;
 
     memcpy(&waiting->quads[at], &numbers, sizeof(numbers));
     for (size_t i = 0; i < QN_GROUP_QUADS; i++)

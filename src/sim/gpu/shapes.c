@@ -28,7 +28,7 @@ bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis)
 void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth, double a,
                         double b)
 {
-    struct qn_primitive *primitive = &shape->common.primitive;
+    struct qn_sim_primitive *primitive = &shape->common.primitive;
     primitive->x[0] = at.x;
     primitive->y[0] = at.y;
     primitive->depth = (float)(depth + shape->depth_bias);
@@ -37,7 +37,7 @@ void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth
 }
 
 /* The pixels with a sample from `low` up to, but without, `high`. */
-static struct qn_rect pixels_between(const struct qn_render *render, struct qn_point low,
+static struct qn_rect pixels_between(const struct qn_sim_render *render, struct qn_point low,
                                      struct qn_point high)
 {
     return (struct qn_rect){
@@ -128,7 +128,7 @@ static bool set_line_planes(struct qn_shape *shape, const struct qn_shape_vertex
     for (unsigned i = 0; i < 3; i++) {
         const double step = to->weights[i] - from->weights[i];
         basis.weights[i] =
-            (struct qn_plane){step * a, step * b, from->weights[i] - step * (a * x + b * y)};
+            (struct qn_sim_plane){step * a, step * b, from->weights[i] - step * (a * x + b * y)};
     }
     qn_shape_set_depth(shape, from->at, from->depth, dz * a, dz * b);
     return qn_shape_set_basis(shape, &basis);
@@ -188,7 +188,7 @@ static bool add_rectangle_line(struct qn_shape *shape, struct qn_point from, str
 bool qn_shape_line(struct qn_shape *shape, const struct qn_shape_vertex *from,
                    const struct qn_shape_vertex *to)
 {
-    const struct qn_draw *draw = shape->binner->draw;
+    const struct qn_sim_draw *draw = shape->binner->draw;
     const int32_t dx = to->at.x - from->at.x, dy = to->at.y - from->at.y;
     const int32_t half_width =
         draw->faces[shape->back_facing].line_width_16ths * HALF_PIXEL / LINE_WIDTH_STEPS;
@@ -227,7 +227,7 @@ bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre
     if (!qn_shape_set_basis(shape, &basis))
         return false;
 
-    const struct qn_render *render = shape->binner->render;
+    const struct qn_sim_render *render = shape->binner->render;
     const int32_t half = (int32_t)lrintf(size_px * (QN_SUBPIXELS / 2.0f));
     const struct qn_point low = {centre->at.x - half, centre->at.y - half};
     const struct qn_point high = {centre->at.x + half, centre->at.y + half};

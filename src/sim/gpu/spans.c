@@ -12,7 +12,7 @@ static uint32_t primitives_in(enum qn_hw_primitive primitive, uint32_t vertices,
 }
 
 static void pass_restarts(struct qn_splitter *splitter, const struct qn_index_list *list,
-                          const struct qn_span *span)
+                          const struct qn_draw_span *span)
 {
     uint32_t indices[QN_MAX_CHUNK_VERTICES];
     qn_fetch_indices(list, span->begin, span->end, indices);
@@ -26,9 +26,9 @@ static void pass_restarts(struct qn_splitter *splitter, const struct qn_index_li
 }
 
 bool qn_next_span(struct qn_splitter *splitter, const struct qn_index_list *list,
-                  struct qn_span *span)
+                  struct qn_draw_span *span)
 {
-    struct qn_span *next = &splitter->next;
+    struct qn_draw_span *next = &splitter->next;
     const unsigned corners = qn_primitive_corners(list->primitive);
     const uint32_t step = QN_CHUNK_PRIMITIVES * (qn_is_list(list->primitive) ? corners : 1);
     if (next->first_instance == list->instances || list->count < corners)

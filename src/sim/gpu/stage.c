@@ -20,19 +20,19 @@ static const char *const stage_names[] = {
     [QN_SHADER_COMPUTE] = "compute",
 };
 
-static uint64_t slot_address(const struct qn_launch *launch, enum root root, uint32_t index)
+static uint64_t slot_address(const struct qn_sim_launch *launch, enum root root, uint32_t index)
 {
     uint64_t table;
     memcpy(&table, &launch->uniforms[2 * (size_t)root], sizeof(table));
     return table + (uint64_t)index * TABLE_SLOT_B;
 }
 
-uint64_t qn_stage_image_address(const struct qn_launch *launch, uint32_t index)
+uint64_t qn_stage_image_address(const struct qn_sim_launch *launch, uint32_t index)
 {
     return slot_address(launch, ROOT_TEXTURES, index);
 }
 
-bool qn_stage_write_image(void *context, const struct qn_launch *launch,
+bool qn_stage_write_image(void *context, const struct qn_sim_launch *launch,
                           const struct qn_image_write *request)
 {
     struct qn_worker *worker = context;
@@ -40,7 +40,7 @@ bool qn_stage_write_image(void *context, const struct qn_launch *launch,
                         &worker->report);
 }
 
-bool qn_stage_bind_texture(void *context, const struct qn_launch *launch,
+bool qn_stage_bind_texture(void *context, const struct qn_sim_launch *launch,
                            const struct qn_texture_site *site, struct qn_texture_binding *binding)
 {
     struct qn_worker *worker = context;
@@ -93,9 +93,9 @@ static bool check_entry(struct qn_gpu *gpu, enum qn_shader_stage stage, uint64_t
     return true;
 }
 
-static bool bind_textures(struct qn_gpu *gpu, struct qn_launch *launch)
+static bool bind_textures(struct qn_gpu *gpu, struct qn_sim_launch *launch)
 {
-    const struct qn_shader_info *info = launch->info;
+    const struct qn_sim_shader_info *info = launch->info;
     if (info->texture_site_count == 0)
         return true;
 
@@ -113,7 +113,7 @@ static bool bind_textures(struct qn_gpu *gpu, struct qn_launch *launch)
     return true;
 }
 
-static bool keep_uniforms(struct qn_gpu *gpu, struct qn_launch *launch)
+static bool keep_uniforms(struct qn_gpu *gpu, struct qn_sim_launch *launch)
 {
     const unsigned count = QN_MAX(launch->info->uniform_count, 1);
     uint32_t *copy = QN_ARENA_NEW(&gpu->state, uint32_t, count);
@@ -124,7 +124,7 @@ static bool keep_uniforms(struct qn_gpu *gpu, struct qn_launch *launch)
 }
 
 static bool ready(struct qn_gpu *gpu, enum qn_shader_stage stage, uint32_t offset,
-                  struct qn_launch *launch)
+                  struct qn_sim_launch *launch)
 {
     struct qn_report *report = qn_gpu_report(gpu);
     if (!launch)
@@ -138,10 +138,10 @@ static bool ready(struct qn_gpu *gpu, enum qn_shader_stage stage, uint32_t offse
            bind_textures(gpu, launch);
 }
 
-const struct qn_launch *qn_stage_launch(struct qn_gpu *gpu, enum qn_shader_stage stage,
-                                        uint32_t offset)
+const struct qn_sim_launch *qn_stage_launch(struct qn_gpu *gpu, enum qn_shader_stage stage,
+                                            uint32_t offset)
 {
-    struct qn_launch *launch = QN_ARENA_NEW(&gpu->state, struct qn_launch, 1);
+    struct qn_sim_launch *launch = QN_ARENA_NEW(&gpu->state, struct qn_sim_launch, 1);
     if (ready(gpu, stage, offset, launch))
         return launch;
     qn_report_locate(qn_gpu_report(gpu), "%s launch at %#" PRIx64, stage_names[stage],

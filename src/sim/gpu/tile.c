@@ -11,7 +11,7 @@
 #define MAX_TASK_TILES 8
 
 struct pass {
-    struct qn_render *render;
+    struct qn_sim_render *render;
     bool partial;
     uint32_t *tiles;
     uint32_t tile_count, task_tiles;
@@ -22,18 +22,18 @@ struct zls_actions {
     bool clear, load, store;
 };
 
-static bool export_tile(void *context, const struct qn_launch *launch,
+static bool export_tile(void *context, const struct qn_sim_launch *launch,
                         const struct qn_tile_export *request)
 {
     struct qn_worker *worker = context;
-    const struct qn_render *render = worker->tile->render;
+    const struct qn_sim_render *render = worker->tile->render;
     const struct qn_tile_colour colour = {(const uint32_t *)worker->tile->colour,
                                           render->sample_words, render->samples};
     return qn_tile_export(worker->images, qn_stage_image_address(launch, request->image), request,
                           &colour, &worker->report);
 }
 
-static struct qn_tile *tile_memory(const struct qn_render *render, struct qn_worker *worker)
+static struct qn_tile *tile_memory(const struct qn_sim_render *render, struct qn_worker *worker)
 {
     if (!worker->tile) {
         worker->tile = aligned_alloc(_Alignof(struct qn_tile), sizeof(struct qn_tile));
@@ -59,7 +59,7 @@ static struct qn_tile *tile_memory(const struct qn_render *render, struct qn_wor
 
 static void place_tile(struct qn_tile *tile, uint32_t index)
 {
-    const struct qn_render *render = tile->render;
+    const struct qn_sim_render *render = tile->render;
     const struct qn_gpu_render_job *job = render->job;
     struct qn_shader_tile *place = &tile->place;
     place->column = index % render->columns;
@@ -128,7 +128,7 @@ static void store_stencil(const struct qn_tile *tile)
 static void start_depth_and_stencil(struct qn_tile *tile, struct zls_actions depth,
                                     struct zls_actions stencil, bool has_primitives)
 {
-    const struct qn_render *render = tile->render;
+    const struct qn_sim_render *render = tile->render;
     if (depth.clear && !tile->depth_is_clear)
         clear_planes(tile, tile->depth, render->depth.clear_value);
     if (depth.load)
@@ -141,9 +141,10 @@ static void start_depth_and_stencil(struct qn_tile *tile, struct zls_actions dep
     tile->stencil_is_clear = stencil.clear && !(has_primitives && render->stencil.tested);
 }
 
-static bool draw_colour(struct qn_tile *tile, const struct qn_bin *bin, const struct qn_launch *eot)
+static bool draw_colour(struct qn_tile *tile, const struct qn_bin *bin,
+                        const struct qn_sim_launch *eot)
 {
-    const struct qn_render *render = tile->render;
+    const struct qn_sim_render *render = tile->render;
     const bool was_clear = tile->colour_is_clear;
     tile->colour_is_clear = !bin->first && render->clear_pattern &&
                             tile->background == render->bg && !eot->info->tile_words_written;
@@ -153,9 +154,9 @@ static bool draw_colour(struct qn_tile *tile, const struct qn_bin *bin, const st
 
 static bool render_tile(struct qn_tile *tile, uint32_t index, bool partial)
 {
-    const struct qn_render *render = tile->render;
+    const struct qn_sim_render *render = tile->render;
     const struct qn_bin *bin = &render->bins[index];
-    const struct qn_launch *eot = partial ? render->partial_eot : render->eot;
+    const struct qn_sim_launch *eot = partial ? render->partial_eot : render->eot;
     const struct zls_actions depth = choose_actions(&render->depth, bin, partial);
     const struct zls_actions stencil = choose_actions(&render->stencil, bin, partial);
 
@@ -186,7 +187,7 @@ static bool render_some_tiles(void *data, struct qn_worker *worker, uint32_t tas
     return tile;
 }
 
-bool qn_render_tiles(struct qn_render *render, bool partial)
+bool qn_render_tiles(struct qn_sim_render *render, bool partial)
 {
     struct qn_gpu *gpu = render->gpu;
     struct pass pass = {render, partial, malloc(render->tile_count * sizeof(uint32_t)), 0, 0};
@@ -211,9 +212,9 @@ bool qn_render_tiles(struct qn_render *render, bool partial)
 }
 
 /* A background program that cannot tell one block from another need run for only one. */
-bool qn_prepare_tiles(struct qn_render *render)
+bool qn_prepare_tiles(struct qn_sim_render *render)
 {
-    const struct qn_shader_info *info = render->bg ? render->bg->info : NULL;
+    const struct qn_sim_shader_info *info = render->bg ? render->bg->info : NULL;
     const unsigned planes = render->sample_words * render->samples;
     if (!info || info->reads_position || info->writes_memory || info->tile_words_read || !planes)
         return true;

@@ -21,7 +21,7 @@
 
 /* One primitive's pixels in one block, as a set of lanes. */
 struct qn_fragments {
-    const struct qn_primitive *primitive;
+    const struct qn_sim_primitive *primitive;
     uint32_t pixels;
     uint8_t block;
     bool opaque;
@@ -34,14 +34,14 @@ struct qn_fragment_samples {
 
 /* One worker's tile memory. */
 struct qn_tile {
-    const struct qn_render *render;
+    const struct qn_sim_render *render;
     struct qn_worker *worker;
     struct qn_shader_tile place;
     struct qn_rect pixels; /* those within the render, from the tile's corner */
     int32_t sample_x[QN_MAX_SAMPLES],
         sample_y[QN_MAX_SAMPLES]; /* its first pixel's, in subpixels */
 
-    const struct qn_launch *background; /* may be NULL */
+    const struct qn_sim_launch *background; /* may be NULL */
     bool background_done;
 
     /* What the last tile of this task left cleared need not be cleared again. */
@@ -49,13 +49,14 @@ struct qn_tile {
 
     unsigned fragment_count;
     bool any_opaque;
-    const struct qn_draw *punch_through; /* the draw whose tests are among the fragments, or NULL */
+    const struct qn_sim_draw
+        *punch_through; /* the draw whose tests are among the fragments, or NULL */
 
     /* The batch of groups that is being put together or shaded. */
-    const struct qn_draw *draw;
+    const struct qn_sim_draw *draw;
     uint64_t passed_samples;
     struct qn_fragment_group groups[QN_MAX_GROUPS];
-    const struct qn_primitive *sources[QN_MAX_GROUPS][QN_GROUP_QUADS]; /* for punch-through */
+    const struct qn_sim_primitive *sources[QN_MAX_GROUPS][QN_GROUP_QUADS]; /* for punch-through */
     struct qn_coefficient coefficients[QN_MAX_COEFFICIENTS + QN_SPARE_COEFFICIENTS];
 
     union qn_lanes depth[QN_MAX_SAMPLES][QN_TILE_BLOCKS], stencil[QN_MAX_SAMPLES][QN_TILE_BLOCKS];
@@ -67,10 +68,10 @@ struct qn_tile {
 /* All return false only after a report. */
 
 /* Finds the render's clear pattern, if it has one. */
-bool qn_prepare_tiles(struct qn_render *render);
+bool qn_prepare_tiles(struct qn_sim_render *render);
 
 /* Shades and stores the tiles that need it, and empties all bins. */
-bool qn_render_tiles(struct qn_render *render, bool partial);
+bool qn_render_tiles(struct qn_sim_render *render, bool partial);
 
 /* ---- Between the stage's own files ---- */
 
@@ -92,7 +93,8 @@ bool QN_VECTORISED(qn_draw_background)(struct qn_tile *tile, const uint32_t hidd
 
 /* Gives the draw's `register_count` coefficients for this tile, and may spoil the spare ones after
  * them. */
-void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile, const struct qn_primitive *primitive,
+void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile,
+                                   const struct qn_sim_primitive *primitive,
                                    struct qn_coefficient *out);
 #endif
 
@@ -149,7 +151,7 @@ static inline void qn_block_group(struct qn_fragment_group *group, unsigned bloc
     group->one_primitive = group->consecutive = true;
 }
 
-static inline void qn_count_passed_samples(const struct qn_draw *draw, uint64_t count)
+static inline void qn_count_passed_samples(const struct qn_sim_draw *draw, uint64_t count)
 {
     if (!draw->occlusion_counter || count == 0)
         return;

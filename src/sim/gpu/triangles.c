@@ -12,7 +12,7 @@ enum word {
     CODE
 };
 
-/* The rows of a struct qn_primitive that differ from one triangle to the next. */
+/* The rows of a struct qn_sim_primitive that differ from one triangle to the next. */
 enum row {
     ROW_X,
     ROW_Y,
@@ -37,7 +37,7 @@ static QN_ALWAYS_INLINE qn_vf signed_area(const qn_vi (*v)[4])
 }
 
 /* Returns a negative number where no pixel is left. */
-static QN_ALWAYS_INLINE qn_vi bound(const struct qn_render *render, struct triangles *t,
+static QN_ALWAYS_INLINE qn_vi bound(const struct qn_sim_render *render, struct triangles *t,
                                     enum word axis, int32_t scissor_first, int32_t scissor_last)
 {
     const qn_vi low = qn_min(qn_min(t->corners[0][axis], t->corners[1][axis]), t->corners[2][axis]);
@@ -56,7 +56,7 @@ static QN_ALWAYS_INLINE qn_vi bound(const struct qn_render *render, struct trian
 /* Returns the lanes that face the right way and may cover a sample. */
 static QN_ALWAYS_INLINE uint32_t cull(const struct qn_binner *binner, struct triangles *t)
 {
-    const struct qn_draw *draw = binner->draw;
+    const struct qn_sim_draw *draw = binner->draw;
     const struct qn_rect *scissor = &draw->viewports->scissor;
     t->area = signed_area(t->corners);
     t->flags = (t->area < 0) & QN_PRIMITIVE_COUNTER_CLOCKWISE;
@@ -87,7 +87,7 @@ static QN_ALWAYS_INLINE void set_up(const struct triangles *t, qn_row (*rows)[RO
     qn_store_rows(&rows[0][ROW_DEPTH], ROWS, v[0][Z], (qn_vi)a, (qn_vi)b, (qn_vi){0});
 }
 
-static void add_depth_bias(const struct qn_binner *binner, struct qn_primitive *primitive,
+static void add_depth_bias(const struct qn_binner *binner, struct qn_sim_primitive *primitive,
                            const uint16_t corners[3])
 {
     float max_depth = 0;
@@ -100,7 +100,7 @@ static void add_depth_bias(const struct qn_binner *binner, struct qn_primitive *
 static QN_ALWAYS_INLINE bool add_triangle(struct qn_binner *binner, const qn_row rows[ROWS],
                                           const uint16_t corners[3])
 {
-    struct qn_primitive *primitive = qn_new_primitive(binner, sizeof(*primitive));
+    struct qn_sim_primitive *primitive = qn_new_primitive(binner, sizeof(*primitive));
     if (!primitive)
         return false;
 #pragma GCC unroll 3

@@ -161,8 +161,8 @@ static bool read_index_list(struct qn_vdm *vdm, struct qn_index_list *list)
     return unexpected_block(&vdm->stream, word, "a draw without indices, or a restart index,");
 }
 
-static const struct qn_launch *find_launch(struct qn_vdm *vdm, enum qn_shader_stage stage,
-                                           uint32_t offset)
+static const struct qn_sim_launch *find_launch(struct qn_vdm *vdm, enum qn_shader_stage stage,
+                                               uint32_t offset)
 {
     const uint32_t slot = offset / QN_HW_LAUNCH_ALIGN_B;
     struct qn_recent_launch *recent =
@@ -177,7 +177,7 @@ static const struct qn_launch *find_launch(struct qn_vdm *vdm, enum qn_shader_st
     return recent->launch;
 }
 
-static bool read_draw(struct qn_vdm *vdm, struct qn_draw *draw)
+static bool read_draw(struct qn_vdm *vdm, struct qn_sim_draw *draw)
 {
     struct qn_stream *stream = &vdm->stream;
     struct qn_draw_records records;
@@ -187,7 +187,7 @@ static bool read_draw(struct qn_vdm *vdm, struct qn_draw *draw)
     if (vdm->draws == MAX_DRAWS)
         return qn_report_fail(stream->report, "timeout", "the render has too many draws");
 
-    *draw = (struct qn_draw){.number = vdm->draws};
+    *draw = (struct qn_sim_draw){.number = vdm->draws};
     if (!QN_STREAM_UNPACK(stream, bytes, vdm_vertex_state, QN_HW_VDM_VERTEX_STATE_SIZE_B,
                           &records.vertex) ||
         !qn_read_ppp_records(vdm, &records) || !read_index_list(vdm, &draw->list))
@@ -204,9 +204,9 @@ static bool read_draw(struct qn_vdm *vdm, struct qn_draw *draw)
            qn_read_coefficient_table(vdm, &records, draw);
 }
 
-static enum qn_vdm_event next_draw(struct qn_vdm *vdm, const struct qn_draw **out)
+static enum qn_vdm_event next_draw(struct qn_vdm *vdm, const struct qn_sim_draw **out)
 {
-    struct qn_draw *draw = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_draw, 1);
+    struct qn_sim_draw *draw = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_sim_draw, 1);
     if (!read_draw(vdm, draw)) {
         qn_report_locate(vdm->stream.report, "draw %u", vdm->draws);
         return QN_VDM_FAILED;
@@ -233,7 +233,8 @@ static bool terminate(struct qn_vdm *vdm)
             qn_report_fail(stream->report, "no-draw", "a render without a draw hangs the GPU"));
 }
 
-static enum qn_vdm_event read_block(struct qn_vdm *vdm, uint32_t word, const struct qn_draw **draw)
+static enum qn_vdm_event read_block(struct qn_vdm *vdm, uint32_t word,
+                                    const struct qn_sim_draw **draw)
 {
     struct qn_stream *stream = &vdm->stream;
     switch (qn_block_type(word)) {
@@ -257,7 +258,7 @@ static enum qn_vdm_event read_block(struct qn_vdm *vdm, uint32_t word, const str
     }
 }
 
-enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_draw **draw)
+enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_sim_draw **draw)
 {
     for (uint32_t word; qn_stream_peek(&vdm->stream, &word);) {
         if (qn_block_type(word) != QN_HW_VDM_BLOCK_LINK)
@@ -268,7 +269,7 @@ enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_draw **draw)
     return QN_VDM_FAILED;
 }
 
-bool qn_vdm_open(struct qn_vdm *vdm, struct qn_render *render)
+bool qn_vdm_open(struct qn_vdm *vdm, struct qn_sim_render *render)
 {
     struct qn_gpu *gpu = render->gpu;
     *vdm = (struct qn_vdm){

@@ -8,11 +8,11 @@
 
 struct qn_recent_launch {
     uint32_t offset;
-    const struct qn_launch *launch;
+    const struct qn_sim_launch *launch;
 };
 
 struct qn_vdm {
-    struct qn_render *render;
+    struct qn_sim_render *render;
     struct qn_stream stream;
     uint32_t draws;
 
@@ -30,10 +30,10 @@ enum qn_vdm_event {
     QN_VDM_END,
 };
 
-bool qn_vdm_open(struct qn_vdm *vdm, struct qn_render *render);
+bool qn_vdm_open(struct qn_vdm *vdm, struct qn_sim_render *render);
 
 /* A draw lasts until the job ends. */
-enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_draw **draw);
+enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_sim_draw **draw);
 
 /* ---- Between the parser's own files ---- */
 
@@ -63,9 +63,9 @@ static inline unsigned qn_varying_words(const struct qn_hw_ppp_varyings *varying
 bool qn_read_ppp_records(struct qn_vdm *vdm, struct qn_draw_records *records);
 
 /* These three need the draw's launches and index list. */
-bool qn_check_draw(const struct qn_render *render, const struct qn_draw_records *records,
-                   const struct qn_draw *draw);
+bool qn_check_draw(const struct qn_sim_render *render, const struct qn_draw_records *records,
+                   const struct qn_sim_draw *draw);
 bool qn_read_draw_state(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                        struct qn_draw *draw);
+                        struct qn_sim_draw *draw);
 bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records *records,
-                               struct qn_draw *draw);
+                               struct qn_sim_draw *draw);

@@ -10,7 +10,7 @@
 static unsigned make_groups(struct qn_binner *binner)
 {
     const struct qn_assembly *assembly = &binner->assembly;
-    const struct qn_draw *draw = binner->draw;
+    const struct qn_sim_draw *draw = binner->draw;
     unsigned count = 0;
 
     for (unsigned first = 0; first < assembly->vertex_count; first += QN_LANES) {
@@ -38,8 +38,9 @@ static QN_ALWAYS_INLINE qn_vi outside(qn_vi inside, int code)
     return ~inside & code;
 }
 
-static QN_ALWAYS_INLINE void project(const struct qn_draw *draw, const struct qn_viewport *viewport,
-                                     const qn_vf *outputs, struct qn_projected *out)
+static QN_ALWAYS_INLINE void project(const struct qn_sim_draw *draw,
+                                     const struct qn_viewport *viewport, const qn_vf *outputs,
+                                     struct qn_projected *out)
 {
     const qn_vf z = outputs[2 * (size_t)QN_PARTS], w = outputs[3 * (size_t)QN_PARTS];
     const qn_vf reciprocal = 1.0f / w;
@@ -65,7 +66,7 @@ static QN_ALWAYS_INLINE void project(const struct qn_draw *draw, const struct qn
 
 bool QN_VECTORISED(qn_shade_vertices)(struct qn_binner *binner)
 {
-    const struct qn_draw *draw = binner->draw;
+    const struct qn_sim_draw *draw = binner->draw;
     const struct qn_viewport viewport = draw->viewports[0];
     const unsigned count = draw->rasterizer_discard ? 0 : binner->assembly.vertex_count;
     if (!qn_shader_run_vertices(binner->worker->shader, draw->vertex, binner->groups,

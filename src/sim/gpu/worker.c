@@ -63,7 +63,7 @@ struct qn_gpu *qn_gpu_create(const struct qn_gpu_options *options)
     if (chosen.limit_vector_unit)
         gpu->vector_unit = QN_MIN(gpu->vector_unit, (enum qn_vector_unit)chosen.vector_unit);
 
-    gpu->pool = qn_pool_create(threads);
+    gpu->pool = qn_thread_pool_create(threads);
     gpu->core = qn_shader_core_create();
     bool complete = gpu->pool && gpu->core;
     for (unsigned i = 0; complete && i < threads; i++)
@@ -79,7 +79,7 @@ void qn_gpu_destroy(struct qn_gpu *gpu)
 {
     if (!gpu)
         return;
-    qn_pool_destroy(gpu->pool);
+    qn_thread_pool_destroy(gpu->pool);
     for (unsigned i = 0; i < gpu->worker_count; i++)
         finish_worker(&gpu->workers[i]);
     if (gpu->core)
@@ -114,7 +114,7 @@ void qn_gpu_begin_job(struct qn_gpu *gpu, const struct qn_address_space *space)
 
 bool qn_gpu_end_job(struct qn_gpu *gpu, struct qn_report *report)
 {
-    qn_pool_rest(gpu->pool);
+    qn_thread_pool_rest(gpu->pool);
     qn_shader_thread_leave(gpu->workers[0].shader);
     qn_arena_reset(&gpu->state);
     qn_arena_reset(&gpu->bin_pages);
@@ -146,7 +146,7 @@ bool qn_gpu_run_tasks(struct qn_gpu *gpu, qn_task *task, void *data, uint32_t co
                       unsigned threads)
 {
     struct task_list list = {.gpu = gpu, .task = task, .data = data, .count = count};
-    qn_pool_run(gpu->pool, QN_MAX(QN_MIN(threads, count), 1) - 1, take_tasks, &list);
+    qn_thread_pool_run(gpu->pool, QN_MAX(QN_MIN(threads, count), 1) - 1, take_tasks, &list);
 
     const struct qn_worker *first = &gpu->workers[0];
     for (unsigned i = 1; i < gpu->worker_count; i++) {

@@ -34,7 +34,7 @@ struct qn_worker {
 };
 
 struct qn_gpu {
-    struct qn_pool *pool;
+    struct qn_thread_pool *pool;
     struct qn_shader_core *core;
     enum qn_vector_unit vector_unit;
     bool force_partial_renders;

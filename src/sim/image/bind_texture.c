@@ -118,7 +118,7 @@ static void simplify_wraps(struct qn_sampling *sampling)
 /* Works out once what every run would otherwise derive. */
 static void prepare(struct qn_sampling *sampling)
 {
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const bool integer = qn_format_is_integer(&view->format);
 
     for (unsigned axis = 0; axis < 3; axis++)

@@ -2,7 +2,7 @@
 #include "sim/image/blocks/blocks.h"
 #include "sim/image/sampling.h"
 
-static void fill_level_tables(const struct qn_image_view *view, struct qn_level_tables *tables)
+static void fill_level_tables(const struct qn_sim_image_view *view, struct qn_level_tables *tables)
 {
     for (unsigned level = view->first_level, i = 0; level <= view->last_level; level++, i++) {
         const struct qn_surface *surface = &view->levels[level];
@@ -28,7 +28,7 @@ static uint32_t pitch_el(const struct qn_surface *surface)
 
 static void fill_rgba8_tables(const struct qn_sampling *sampling, struct qn_rgba8_tables *tables)
 {
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const enum qn_hw_wrap *wraps = sampling->sampler.wrap;
 
     tables->repeats = halves(wraps[0] == QN_HW_WRAP_REPEAT ? UINT16_MAX : 0,

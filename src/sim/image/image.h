@@ -78,7 +78,7 @@ struct qn_zls_description {
 };
 
 /* A bound buffer; the fields are private. */
-struct qn_zls_buffer {
+struct qn_sim_zls_buffer {
     struct qn_zls_description description;
     uint8_t *host;
     struct qn_surface surface;
@@ -86,10 +86,10 @@ struct qn_zls_buffer {
 };
 
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
-                 struct qn_zls_buffer *out, struct qn_report *report);
+                 struct qn_sim_zls_buffer *out, struct qn_report *report);
 
 /* The micro-tile must start inside the buffer. Pixels beyond the buffer's edge are never stored,
  * and load as any value. */
-void qn_zls_load(const struct qn_zls_buffer *buffer, struct qn_tile_place place, void *planes);
-void qn_zls_store(const struct qn_zls_buffer *buffer, struct qn_tile_place place,
+void qn_zls_load(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place, void *planes);
+void qn_zls_store(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place,
                   const void *planes);

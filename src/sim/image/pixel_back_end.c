@@ -7,7 +7,7 @@
 #include "sim/image/view.h"
 
 struct target {
-    struct qn_image_view view;
+    struct qn_sim_image_view view;
     uint32_t component[4];
 
     /* For exports */
@@ -120,7 +120,7 @@ struct export_place {
     uint32_t x_px, y_px, layer, offset_B;
 };
 
-static bool check_export_mode(const struct qn_image_view *view, uint32_t mode, unsigned samples,
+static bool check_export_mode(const struct qn_sim_image_view *view, uint32_t mode, unsigned samples,
                               struct qn_report *report)
 {
     const bool multisampled = mode == QN_BLKST_MS || mode == QN_BLKST_MS_ARRAY;
@@ -170,7 +170,7 @@ static bool export_tile(const struct qn_tile_kernels *kernels, const struct targ
                         const struct qn_tile_export *request, const struct qn_tile_colour *tile,
                         struct qn_report *report)
 {
-    const struct qn_image_view *view = &target->view;
+    const struct qn_sim_image_view *view = &target->view;
     const struct qn_surface *surface = &view->levels[view->first_level];
     struct export_place place;
 
@@ -218,7 +218,7 @@ bool qn_tile_export(struct qn_image_cache *cache, uint64_t pbe_address,
 static bool write_texel(const struct target *target, const struct qn_image_write *request,
                         struct qn_report *report)
 {
-    const struct qn_image_view *view = &target->view;
+    const struct qn_sim_image_view *view = &target->view;
     const struct qn_surface *surface = &view->levels[view->first_level];
     uint32_t values[4];
 

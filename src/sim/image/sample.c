@@ -16,7 +16,7 @@ struct lookup {
 };
 
 /* The two texels that a filter blends along an axis, and the weight of the second. */
-struct span {
+struct lane_span {
     int32_t index[2];
     float weight;
 };
@@ -46,7 +46,7 @@ static union qn_texel read_texel(const struct lookup *lookup, unsigned level, in
                                  int32_t layer)
 {
     const struct qn_sampling *sampling = lookup->sampling;
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const struct qn_hw_channels_info *info = view->format.info;
     union qn_texel texel = sampling->border;
 
@@ -149,15 +149,15 @@ static int32_t wrap_index(enum qn_hw_wrap wrap, bool linear, int32_t index, int3
     }
 }
 
-static struct span find_span(const struct lookup *lookup, unsigned level, unsigned axis,
-                             bool linear)
+static struct lane_span find_span(const struct lookup *lookup, unsigned level, unsigned axis,
+                                  bool linear)
 {
     const struct qn_sampling *sampling = lookup->sampling;
     const int32_t size = (int32_t)qn_view_size_px(&sampling->view, level, axis);
     const float subtexels = find_subtexels(lookup, axis, size);
     const int32_t fixed = linear ? (int32_t)rintf(subtexels) - QN_SUBTEXELS / 2
                                  : (int32_t)floorf(subtexels) & -QN_SUBTEXELS;
-    struct span span = {.weight = (float)(fixed & (QN_SUBTEXELS - 1)) / QN_SUBTEXELS};
+    struct lane_span span = {.weight = (float)(fixed & (QN_SUBTEXELS - 1)) / QN_SUBTEXELS};
 
     for (int i = 0; i < 2; i++) {
         span.index[i] = (fixed >> QN_SUBTEXEL_BITS) + sampling->site.offset_el[axis] + i;
@@ -182,15 +182,15 @@ static union qn_texel blend(union qn_texel first, union qn_texel second, float w
     return first;
 }
 
-static union qn_texel filter_row(const struct lookup *lookup, unsigned level, struct span x,
+static union qn_texel filter_row(const struct lookup *lookup, unsigned level, struct lane_span x,
                                  int32_t y, int32_t layer)
 {
     const union qn_texel left = read_tap(lookup, level, x.index[0], y, layer);
     return x.weight ? blend(left, read_tap(lookup, level, x.index[1], y, layer), x.weight) : left;
 }
 
-static union qn_texel filter_layer(const struct lookup *lookup, unsigned level, struct span x,
-                                   struct span y, int32_t layer)
+static union qn_texel filter_layer(const struct lookup *lookup, unsigned level, struct lane_span x,
+                                   struct lane_span y, int32_t layer)
 {
     const union qn_texel top = filter_row(lookup, level, x, y.index[0], layer);
     return y.weight ? blend(top, filter_row(lookup, level, x, y.index[1], layer), y.weight) : top;
@@ -198,12 +198,12 @@ static union qn_texel filter_layer(const struct lookup *lookup, unsigned level, 
 
 static union qn_texel filter_level(const struct lookup *lookup, unsigned level, bool linear)
 {
-    const struct span x = find_span(lookup, level, 0, linear);
-    const struct span y = find_span(lookup, level, 1, linear);
+    const struct lane_span x = find_span(lookup, level, 0, linear);
+    const struct lane_span y = find_span(lookup, level, 1, linear);
     if (lookup->sampling->mode.target != QN_TEX_TARGET_3D)
         return filter_layer(lookup, level, x, y, (int32_t)(lookup->layer + lookup->face));
 
-    const struct span z = find_span(lookup, level, 2, linear);
+    const struct lane_span z = find_span(lookup, level, 2, linear);
     const union qn_texel front = filter_layer(lookup, level, x, y, z.index[0]);
     return z.weight ? blend(front, filter_layer(lookup, level, x, y, z.index[1]), z.weight) : front;
 }
@@ -270,7 +270,7 @@ static uint32_t finish(const struct qn_sampling *sampling, union qn_texel texel,
 static struct lookup read_lookup(const struct qn_sampling *sampling,
                                  const union qn_lanes *parameters, unsigned lane)
 {
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const bool has_third = sampling->mode.compare || view->dimension == QN_HW_DIMENSION_3D;
     const float third = has_third ? parameters[QN_WORD_THIRD].f[lane] : 0;
     struct lookup lookup = {
@@ -301,7 +301,7 @@ static int32_t fetch_index(uint32_t index, uint32_t size)
 static union qn_texel fetch(const struct qn_sampling *sampling, const union qn_lanes *parameters,
                             unsigned lane)
 {
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const uint32_t word = parameters[QN_WORD_LOD].u[lane];
     const int32_t lod = qn_sign_extend(word >> QN_LOD_FIELD_FIRST_BIT, QN_LOD_FIELD_BITS);
     const unsigned level = view->first_level + QN_CLAMP(lod, 0, sampling->last_lod) / QN_LOD_STEPS;
@@ -326,8 +326,8 @@ static void gather(const struct qn_sampling *sampling, const union qn_lanes *par
     static const uint8_t order[4][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
     const struct lookup lookup = read_lookup(sampling, parameters, lane);
     const unsigned level = sampling->view.first_level;
-    const struct span x = find_span(&lookup, level, 0, true),
-                      y = find_span(&lookup, level, 1, true);
+    const struct lane_span x = find_span(&lookup, level, 0, true),
+                           y = find_span(&lookup, level, 1, true);
 
     for (unsigned i = 0; i < 4; i++) {
         const union qn_texel texel =

@@ -10,7 +10,7 @@
 #define PAIR 2
 #define FOR_PAIR(v) _Pragma("GCC unroll 2") for (unsigned v = 0; (v) < PAIR; (v)++)
 
-struct lookup {
+struct rgba8_lookup {
     struct batch batch;
     vfloat place[2];
     vint layer_index, lod;
@@ -23,12 +23,12 @@ struct level {
     vint first_index, size, tile_mask, strides, scattered;
 };
 
-VECTOR_INLINE vint level_value(const struct lookup *lookup, const void *table, vint number)
+VECTOR_INLINE vint level_value(const struct rgba8_lookup *lookup, const void *table, vint number)
 {
     return level_entry(&lookup->batch, table, number);
 }
 
-VECTOR_INLINE struct level find_level(const struct lookup *lookup, vint number)
+VECTOR_INLINE struct level find_level(const struct rgba8_lookup *lookup, vint number)
 {
     const struct qn_rgba8_tables *tables = &lookup->batch.sampling->rgba8;
     return (struct level){
@@ -49,7 +49,7 @@ VECTOR_INLINE vint position_of(vint x_subtexels, vint y_subtexels)
 }
 
 /* Repeats, then clamps: an axis that does not repeat has a period of 0. */
-VECTOR_INLINE vint wrap_position(const struct lookup *lookup, const struct level *level,
+VECTOR_INLINE vint wrap_position(const struct rgba8_lookup *lookup, const struct level *level,
                                  vint position, bool may_be_negative)
 {
     const vhalves period = (vhalves)(level->size & lookup->batch.sampling->rgba8.repeats);
@@ -69,12 +69,12 @@ VECTOR_INLINE vint index_of(const struct level *level, vint position)
            dot_halves(spread_bits(position & level->tile_mask), splat(1 | 2 << 16));
 }
 
-VECTOR_INLINE const uint32_t *image_of(const struct lookup *lookup)
+VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
 {
     return (const uint32_t *)lookup->batch.sampling->view.host;
 }
 
-VECTOR_INLINE vint read_index(const struct lookup *lookup, vint index)
+VECTOR_INLINE vint read_index(const struct rgba8_lookup *lookup, vint index)
 {
 #if READS_LINES
     if (lookup->batch.sampling->view.tiled)
@@ -104,7 +104,7 @@ VECTOR_INLINE struct texels weigh(vint first, vint second, vint weight, int whol
     return sum;
 }
 
-VECTOR_INLINE void write_channel(const struct lookup *lookup, unsigned channel, vfloat value,
+VECTOR_INLINE void write_channel(const struct rgba8_lookup *lookup, unsigned channel, vfloat value,
                                  union qn_lanes results[4])
 {
     union qn_lanes *result = &results[lookup->batch.sampling->rgba8.component[channel]];
@@ -136,17 +136,17 @@ VECTOR_INLINE vfloat normalise_byte(vint word, int byte)
     FOR_EACH_CHANNEL(c, (lookups)->batch.sampling->channels_read)                                  \
     FOR_PAIR(v) write_channel(&(lookups)[v], c, value, results)
 
-VECTOR_INLINE vint level_weight(const struct lookup *lookup)
+VECTOR_INLINE vint level_weight(const struct rgba8_lookup *lookup)
 {
     return low_field(lookup->lod, QN_LOD_BITS);
 }
 
-VECTOR_INLINE vint level_number(const struct lookup *lookup, bool coarser)
+VECTOR_INLINE vint level_number(const struct rgba8_lookup *lookup, bool coarser)
 {
     return (lookup->lod + (coarser ? QN_LOD_STEPS - 1 : 0)) >> QN_LOD_BITS;
 }
 
-VECTOR_INLINE bool blends_levels(const struct lookup lookups[PAIR])
+VECTOR_INLINE bool blends_levels(const struct rgba8_lookup lookups[PAIR])
 {
     return !lookups->batch.one_level &&
            nonzero_lanes(level_weight(&lookups[0]) | level_weight(&lookups[1]));
@@ -154,12 +154,13 @@ VECTOR_INLINE bool blends_levels(const struct lookup lookups[PAIR])
 
 /* Nearest filters */
 
-VECTOR_INLINE void read_nearest(const struct lookup lookups[PAIR], bool coarser, vint words[PAIR])
+VECTOR_INLINE void read_nearest(const struct rgba8_lookup lookups[PAIR], bool coarser,
+                                vint words[PAIR])
 {
     vint indices[PAIR];
     FOR_PAIR(v)
     {
-        const struct lookup *lookup = &lookups[v];
+        const struct rgba8_lookup *lookup = &lookups[v];
         const struct level level = find_level(lookup, level_number(lookup, coarser));
         const vint position = position_of(truncate_to_int(lookup->place[0] * level.subtexels[0]),
                                           truncate_to_int(lookup->place[1] * level.subtexels[1]));
@@ -171,7 +172,8 @@ VECTOR_INLINE void read_nearest(const struct lookup lookups[PAIR], bool coarser,
     }
 }
 
-VECTOR_INLINE void sample_nearest(const struct lookup lookups[PAIR], union qn_lanes results[4])
+VECTOR_INLINE void sample_nearest(const struct rgba8_lookup lookups[PAIR],
+                                  union qn_lanes results[4])
 {
     vint finer[PAIR], coarser[PAIR];
 
@@ -193,11 +195,12 @@ VECTOR_INLINE void sample_nearest(const struct lookup lookups[PAIR], union qn_la
 /* Linear filters */
 
 /* The top left and bottom right taps, and the weights of the latter. */
-struct square {
+struct tap_square {
     vint first, second, weight[2];
 };
 
-VECTOR_INLINE struct square find_square(const struct lookup *lookup, const struct level *level)
+VECTOR_INLINE struct tap_square find_square(const struct rgba8_lookup *lookup,
+                                            const struct level *level)
 {
     vint fixed[2];
     for (unsigned axis = 0; axis < 2; axis++) {
@@ -208,7 +211,7 @@ VECTOR_INLINE struct square find_square(const struct lookup *lookup, const struc
                 pick(lookup->nearest, truncate_to_int(subtexels) & -QN_SUBTEXELS, fixed[axis]);
     }
     const vint first = position_of(fixed[0], fixed[1]);
-    return (struct square){
+    return (struct tap_square){
         wrap_position(lookup, level, first, true),
         wrap_position(lookup, level,
                       position_of(fixed[0] + (QN_SUBTEXELS - 1), fixed[1] + (QN_SUBTEXELS - 1)),
@@ -217,8 +220,8 @@ VECTOR_INLINE struct square find_square(const struct lookup *lookup, const struc
     };
 }
 
-VECTOR_INLINE void gather_square(const struct lookup *lookup, const struct level *level,
-                                 const struct square *square, vint taps[4])
+VECTOR_INLINE void gather_square(const struct rgba8_lookup *lookup, const struct level *level,
+                                 const struct tap_square *square, vint taps[4])
 {
     for (unsigned i = 0; i < 4; i++) {
         const vint from_second = splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
@@ -227,8 +230,9 @@ VECTOR_INLINE void gather_square(const struct lookup *lookup, const struct level
     }
 }
 
-VECTOR_INLINE void read_squares(const struct lookup lookups[PAIR], const struct level levels[PAIR],
-                                const struct square squares[PAIR], vint taps[PAIR][4])
+VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
+                                const struct level levels[PAIR],
+                                const struct tap_square squares[PAIR], vint taps[PAIR][4])
 {
 #if READS_LINES
     struct quad_window windows[PAIR];
@@ -254,7 +258,7 @@ VECTOR_INLINE void read_squares(const struct lookup lookups[PAIR], const struct 
     }
 }
 
-VECTOR_INLINE struct texels weigh_square(const struct square *square, const vint taps[4])
+VECTOR_INLINE struct texels weigh_square(const struct tap_square *square, const vint taps[4])
 {
     const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
     const vfloat bottom_share = to_float(square->weight[1]) * unit;
@@ -269,8 +273,8 @@ VECTOR_INLINE struct texels weigh_square(const struct square *square, const vint
 }
 
 /* Gives false if every lane is at a texel's centre, and then reads only the first tap. */
-VECTOR_INLINE bool read_level(const struct lookup lookups[PAIR], bool coarser,
-                              struct square squares[PAIR], vint taps[PAIR][4])
+VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
+                              struct tap_square squares[PAIR], vint taps[PAIR][4])
 {
     struct level levels[PAIR];
     vint weights = {0};
@@ -292,10 +296,10 @@ VECTOR_INLINE bool read_level(const struct lookup lookups[PAIR], bool coarser,
     return false;
 }
 
-VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
+VECTOR_INLINE void filter_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
                                 struct texels out[PAIR])
 {
-    struct square squares[PAIR];
+    struct tap_square squares[PAIR];
     vint taps[PAIR][4];
     const bool weighs = read_level(lookups, coarser, squares, taps);
     FOR_PAIR(v)
@@ -304,7 +308,8 @@ VECTOR_INLINE void filter_level(const struct lookup lookups[PAIR], bool coarser,
     }
 }
 
-VECTOR_INLINE void sample_trilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+VECTOR_INLINE void sample_trilinear(const struct rgba8_lookup lookups[PAIR],
+                                    union qn_lanes results[4])
 {
     struct texels finer[PAIR], coarser[PAIR];
     vfloat shares[PAIR];
@@ -320,9 +325,10 @@ VECTOR_INLINE void sample_trilinear(const struct lookup lookups[PAIR], union qn_
                           1));
 }
 
-VECTOR_INLINE void sample_bilinear(const struct lookup lookups[PAIR], union qn_lanes results[4])
+VECTOR_INLINE void sample_bilinear(const struct rgba8_lookup lookups[PAIR],
+                                   union qn_lanes results[4])
 {
-    struct square squares[PAIR];
+    struct tap_square squares[PAIR];
     struct texels sums[PAIR];
     vint taps[PAIR][4];
 
@@ -338,7 +344,7 @@ VECTOR_INLINE void sample_bilinear(const struct lookup lookups[PAIR], union qn_l
 }
 
 /* Beyond 0 and 1, a clamped coordinate finds only the edge, whatever the weights. */
-VECTOR_INLINE void start_lookup(struct lookup *lookup)
+VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
 {
     struct batch *batch = &lookup->batch;
     const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
@@ -360,13 +366,13 @@ VECTOR_INLINE void start_lookup(struct lookup *lookup)
 VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4], uint32_t active)
 {
     for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * WIDTH) {
-        struct lookup lookups[PAIR];
+        struct rgba8_lookup lookups[PAIR];
         if (!(active >> lane & qn_low_bits(PAIR * WIDTH)))
             continue;
         FOR_PAIR(v)
         {
             batch.first_lane = lane + v * WIDTH;
-            lookups[v] = (struct lookup){.batch = batch};
+            lookups[v] = (struct rgba8_lookup){.batch = batch};
             start_lookup(&lookups[v]);
         }
         if (!linear)

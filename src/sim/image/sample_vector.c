@@ -73,7 +73,7 @@ static void filter_any(const struct batch *batch, const struct taps *taps, struc
 
 /* Levels */
 
-struct lookup {
+struct vector_lookup {
     vfloat place[3];
     vint layer_B;
     vint linear; /* a mask */
@@ -97,7 +97,7 @@ VECTOR_INLINE void filter_slices(const struct batch *batch, const struct taps *t
         blend(batch, out, &back, z.weight, QN_SUBTEXELS);
 }
 
-VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup, vint level,
+VECTOR_INLINE void filter_level(struct batch *batch, const struct vector_lookup *lookup, vint level,
                                 struct texels *out)
 {
     const struct level_layout layout = find_layout(batch, level);
@@ -126,7 +126,7 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct lookup *lookup
     }
 }
 
-VECTOR_INLINE void filter_levels(struct batch *batch, const struct lookup *lookup, vint lod,
+VECTOR_INLINE void filter_levels(struct batch *batch, const struct vector_lookup *lookup, vint lod,
                                  struct texels *out)
 {
     const vint weight = low_field(lod, QN_LOD_BITS);
@@ -142,7 +142,8 @@ VECTOR_INLINE void filter_levels(struct batch *batch, const struct lookup *looku
 }
 
 /* Each lane averages as many taps as its own footprint has. */
-VECTOR_INLINE void filter_footprint(struct batch *batch, struct lookup *lookup, struct texels *out)
+VECTOR_INLINE void filter_footprint(struct batch *batch, struct vector_lookup *lookup,
+                                    struct texels *out)
 {
     const struct footprint footprint = find_footprint(batch);
     const vint lod = choose_levels(batch->sampling, footprint.lod);
@@ -174,7 +175,7 @@ VECTOR_INLINE void filter_footprint(struct batch *batch, struct lookup *lookup, 
 
 VECTOR_INLINE void sample(struct batch *batch, struct texels *out)
 {
-    struct lookup lookup = {
+    struct vector_lookup lookup = {
         .layer_B = layer_offset_B(batch),
         .linear = splat(-(batch->sampling->sampler.magnify == QN_HW_FILTER_LINEAR)),
     };
@@ -200,7 +201,7 @@ VECTOR_INLINE vint fetch_index(const struct batch *batch, unsigned axis, vint le
 VECTOR_INLINE void fetch(const struct batch *batch, struct texels *out)
 {
     const struct qn_sampling *sampling = batch->sampling;
-    const struct qn_image_view *view = &sampling->view;
+    const struct qn_sim_image_view *view = &sampling->view;
     const vint level =
         clamp_int(lod_field(batch, QN_LOD_FIELD_FIRST_BIT), splat(0), splat(sampling->last_lod)) >>
         QN_LOD_BITS;

@@ -85,7 +85,7 @@ struct qn_sampling {
     float lod_rounding; /* added to a measured LOD, in steps, before it is rounded to nearest */
     float base_size_px[3];
     union qn_texel border;
-    struct qn_image_view view;
+    struct qn_sim_image_view view;
 };
 
 /* What the level of detail of one lane comes to. */

@@ -64,7 +64,7 @@ VECTOR_INLINE vint cube_face(const struct batch *batch)
 /* Of the array layer or cube face that the LOD word names. */
 VECTOR_INLINE vint layer_offset_B(const struct batch *batch)
 {
-    const struct qn_image_view *view = &batch->sampling->view;
+    const struct qn_sim_image_view *view = &batch->sampling->view;
     if (view->layers == 1 || is_volume(batch))
         return splat(0);
 

@@ -62,8 +62,8 @@ VECTOR_INLINE vfloat channel_value(const struct qn_texel_format *format, unsigne
 }
 
 /* Gives the word that holds each of the channels. */
-VECTOR_INLINE void read_plain(const struct qn_image_view *view, vint offset_B, unsigned channels,
-                              vint words[4])
+VECTOR_INLINE void read_plain(const struct qn_sim_image_view *view, vint offset_B,
+                              unsigned channels, vint words[4])
 {
     vint word = {0};
     int word_number = -1;

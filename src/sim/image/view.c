@@ -37,7 +37,8 @@ uint8_t *qn_map_image(const struct qn_address_space *space, uint64_t address, ui
     return host;
 }
 
-static const char *linear_problem(const struct storage *storage, const struct qn_image_view *view)
+static const char *linear_problem(const struct storage *storage,
+                                  const struct qn_sim_image_view *view)
 {
     if (view->dimension != QN_HW_DIMENSION_2D && view->dimension != QN_HW_DIMENSION_2D_ARRAY)
         return "a linear image must be 2D, with one sample";
@@ -50,7 +51,8 @@ static const char *linear_problem(const struct storage *storage, const struct qn
     return NULL;
 }
 
-static const char *layout_problem(const struct storage *storage, const struct qn_image_view *view)
+static const char *layout_problem(const struct storage *storage,
+                                  const struct qn_sim_image_view *view)
 {
     if (storage->layout == QN_HW_LAYOUT_TWIDDLED)
         return "the twiddled layout is known only in the null texture";
@@ -60,7 +62,8 @@ static const char *layout_problem(const struct storage *storage, const struct qn
                                                   : NULL;
 }
 
-static const char *extent_problem(const struct storage *storage, const struct qn_image_view *view)
+static const char *extent_problem(const struct storage *storage,
+                                  const struct qn_sim_image_view *view)
 {
     const bool multisampled = qn_dimension_is_multisampled(view->dimension);
 
@@ -81,14 +84,15 @@ static const char *extent_problem(const struct storage *storage, const struct qn
     return NULL;
 }
 
-static unsigned chain_length(const struct storage *storage, const struct qn_image_view *view)
+static unsigned chain_length(const struct storage *storage, const struct qn_sim_image_view *view)
 {
     const uint32_t depth = view->dimension == QN_HW_DIMENSION_3D ? view->layers : 1;
     const uint32_t largest = QN_MAX(QN_MAX(storage->width_px, storage->height_px), depth);
     return storage->mipmapped ? 32 - __builtin_clz(largest) : 1;
 }
 
-static const char *level_problem(const struct storage *storage, const struct qn_image_view *view)
+static const char *level_problem(const struct storage *storage,
+                                 const struct qn_sim_image_view *view)
 {
     /* A lone layer may be a slice of a 3D image, whose depth can make the chain longer. */
     const unsigned levels = view->layers == 1 && storage->mipmapped ? QN_HW_MAX_IMAGE_LEVELS
@@ -105,7 +109,7 @@ static bool check(const char *problem, const char *rule, struct qn_report *repor
     return !problem || qn_report_fail(report, rule, "%s", problem);
 }
 
-static void lay_out(const struct storage *storage, struct qn_image_view *view)
+static void lay_out(const struct storage *storage, struct qn_sim_image_view *view)
 {
     const struct qn_hw_channels_info *info = view->format.info;
     const struct qn_surface_shape shape = {storage->width_px, storage->height_px,
@@ -129,7 +133,7 @@ static void lay_out(const struct storage *storage, struct qn_image_view *view)
 
 /* The view comes with its format, dimension, layers and levels set. */
 static bool complete_view(const struct qn_address_space *space, const struct storage *storage,
-                          enum qn_access access, struct qn_image_view *view,
+                          enum qn_access access, struct qn_sim_image_view *view,
                           struct qn_report *report)
 {
     if (storage->compressed || storage->metadata)
@@ -157,7 +161,7 @@ static bool check_format(const char *problem, const struct qn_texel_format *form
 }
 
 bool qn_view_from_texture(const struct qn_address_space *space, const struct qn_hw_texture *texture,
-                          struct qn_image_view *view, struct qn_report *report)
+                          struct qn_sim_image_view *view, struct qn_report *report)
 {
     const struct storage storage = STORAGE_OF(texture);
     const uint32_t count = texture->layout == QN_HW_LAYOUT_LINEAR ? 1 : texture->layers;
@@ -177,7 +181,7 @@ bool qn_view_from_texture(const struct qn_address_space *space, const struct qn_
 }
 
 bool qn_view_from_pbe(const struct qn_address_space *space, const struct qn_hw_pbe *pbe,
-                      struct qn_image_view *view, struct qn_report *report)
+                      struct qn_sim_image_view *view, struct qn_report *report)
 {
     const struct storage storage = STORAGE_OF(pbe);
     const char *problem =

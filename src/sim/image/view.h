@@ -8,7 +8,7 @@
 
 #define QN_CUBE_FACES 6
 
-struct qn_image_view {
+struct qn_sim_image_view {
     uint8_t *host;
     uint64_t size_B; /* of all that the view reaches */
     uint64_t layer_stride_B;
@@ -22,27 +22,27 @@ struct qn_image_view {
 };
 
 bool qn_view_from_texture(const struct qn_address_space *space, const struct qn_hw_texture *texture,
-                          struct qn_image_view *view, struct qn_report *report);
+                          struct qn_sim_image_view *view, struct qn_report *report);
 bool qn_view_from_pbe(const struct qn_address_space *space, const struct qn_hw_pbe *pbe,
-                      struct qn_image_view *view, struct qn_report *report);
+                      struct qn_sim_image_view *view, struct qn_report *report);
 
 /* Finds an image's memory, or reports that it is not there. */
 uint8_t *qn_map_image(const struct qn_address_space *space, uint64_t address, uint64_t size_B,
                       enum qn_access access, struct qn_report *report);
 
-static inline uint8_t *qn_view_layer(const struct qn_image_view *view, uint32_t layer)
+static inline uint8_t *qn_view_layer(const struct qn_sim_image_view *view, uint32_t layer)
 {
     return view->host + layer * view->layer_stride_B;
 }
 
 /* The slices of a 3D image at a level; the layers of any other. */
-static inline uint32_t qn_view_depth(const struct qn_image_view *view, unsigned level)
+static inline uint32_t qn_view_depth(const struct qn_sim_image_view *view, unsigned level)
 {
     return view->dimension == QN_HW_DIMENSION_3D ? qn_level_size(view->layers, level)
                                                  : view->layers;
 }
 
-static inline uint32_t qn_view_size_px(const struct qn_image_view *view, unsigned level,
+static inline uint32_t qn_view_size_px(const struct qn_sim_image_view *view, unsigned level,
                                        unsigned axis)
 {
     const struct qn_surface *surface = &view->levels[level];

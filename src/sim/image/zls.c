@@ -9,7 +9,7 @@ static unsigned sample_size_B(enum qn_zls_format format)
     return format == QN_ZLS_DEPTH32 ? 4 : format == QN_ZLS_DEPTH16 ? 2 : 1;
 }
 
-static bool map_buffer(const struct qn_address_space *space, struct qn_zls_buffer *buffer,
+static bool map_buffer(const struct qn_address_space *space, struct qn_sim_zls_buffer *buffer,
                        struct qn_report *report)
 {
     const struct qn_zls_description *description = &buffer->description;
@@ -29,13 +29,13 @@ static bool map_buffer(const struct qn_address_space *space, struct qn_zls_buffe
 }
 
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
-                 struct qn_zls_buffer *out, struct qn_report *report)
+                 struct qn_sim_zls_buffer *out, struct qn_report *report)
 {
     const struct qn_surface_shape shape = {description->width_px, description->height_px, 1, 1,
                                            sample_size_B(description->format) *
                                                description->samples};
 
-    *out = (struct qn_zls_buffer){
+    *out = (struct qn_sim_zls_buffer){
         .description = *description,
         .kernels = QN_PICK_VECTORISED(qn_tile_kernels, qn_cpu_vector_unit()),
     };
@@ -45,7 +45,7 @@ bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_descr
                             description->format == QN_ZLS_STENCIL8 ? "stencil" : "depth");
 }
 
-static struct qn_tile_window window_at(const struct qn_zls_buffer *buffer,
+static struct qn_tile_window window_at(const struct qn_sim_zls_buffer *buffer,
                                        struct qn_tile_place place)
 {
     return (struct qn_tile_window){buffer->host + place.layer * buffer->description.layer_stride_B,
@@ -53,18 +53,18 @@ static struct qn_tile_window window_at(const struct qn_zls_buffer *buffer,
                                    buffer->description.samples};
 }
 
-static unsigned plane_value_B(const struct qn_zls_buffer *buffer)
+static unsigned plane_value_B(const struct qn_sim_zls_buffer *buffer)
 {
     return buffer->description.format == QN_ZLS_STENCIL8 ? 1 : 4;
 }
 
-void qn_zls_load(const struct qn_zls_buffer *buffer, struct qn_tile_place place, void *planes)
+void qn_zls_load(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place, void *planes)
 {
     const struct qn_tile_window window = window_at(buffer, place);
     buffer->kernels->load(&window, planes, plane_value_B(buffer));
 }
 
-void qn_zls_store(const struct qn_zls_buffer *buffer, struct qn_tile_place place,
+void qn_zls_store(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place,
                   const void *planes)
 {
     const struct qn_tile_window window = window_at(buffer, place);

@@ -20,10 +20,10 @@ struct qn_cached_program {
 static size_t footprint_B(const struct qn_shader_program *program)
 {
     return sizeof(*program) + program->code.count * sizeof(struct qn_instr) +
-           program->ir.count * (sizeof(struct qn_node) + sizeof(struct qn_step));
+           program->ir.count * (sizeof(struct qn_sim_node) + sizeof(struct qn_interp_step));
 }
 
-static void drop_unused_since(struct qn_program_cache *cache, uint64_t job)
+static void drop_unused_since(struct qn_sim_program_cache *cache, uint64_t job)
 {
     memset(cache->places, 0, sizeof(cache->places));
     for (unsigned i = 0; i < QN_CACHE_BUCKETS; i++) {
@@ -41,19 +41,19 @@ static void drop_unused_since(struct qn_program_cache *cache, uint64_t job)
     }
 }
 
-void qn_program_cache_init(struct qn_program_cache *cache)
+void qn_sim_program_cache_init(struct qn_sim_program_cache *cache)
 {
     pthread_mutex_init(&cache->lock, NULL);
     cache->job = RECENT_JOBS;
 }
 
-void qn_program_cache_finish(struct qn_program_cache *cache)
+void qn_sim_program_cache_finish(struct qn_sim_program_cache *cache)
 {
     drop_unused_since(cache, UINT64_MAX);
     pthread_mutex_destroy(&cache->lock);
 }
 
-void qn_program_cache_begin_job(struct qn_program_cache *cache)
+void qn_sim_program_cache_begin_job(struct qn_sim_program_cache *cache)
 {
     if (++cache->job % RECENT_JOBS == 0 && cache->size_B > MAX_CACHE_B)
         drop_unused_since(cache, cache->job - RECENT_JOBS);
@@ -73,7 +73,7 @@ const uint8_t *qn_find_code(const struct qn_address_space *space, struct qn_mapp
     return code;
 }
 
-static bool has_use(const struct qn_cached_program *cached, struct qn_program_use use)
+static bool has_use(const struct qn_cached_program *cached, struct qn_sim_program_use use)
 {
     return cached->program->use.kind == use.kind && cached->program->use.samples == use.samples;
 }
@@ -85,7 +85,7 @@ static bool has_bytes(const struct qn_cached_program *cached, const uint8_t *cod
 }
 
 /* Takes the decoded program, and gives back it or its earlier twin. */
-static struct qn_cached_program *intern(struct qn_program_cache *cache,
+static struct qn_cached_program *intern(struct qn_sim_program_cache *cache,
                                         struct qn_shader_program *program, bool trace,
                                         struct qn_report *report)
 {
@@ -111,13 +111,13 @@ static struct qn_cached_program *intern(struct qn_program_cache *cache,
     return *bucket = cached;
 }
 
-static struct qn_shader_program *find(struct qn_program_cache *cache,
+static struct qn_shader_program *find(struct qn_sim_program_cache *cache,
                                       const struct qn_address_space *space, uint64_t address,
-                                      struct qn_program_use use, bool trace,
+                                      struct qn_sim_program_use use, bool trace,
                                       struct qn_report *report)
 {
     uint64_t hash = qn_hash(&address, sizeof(address), use.samples);
-    struct qn_program_place *place = &cache->places[hash % QN_CACHE_BUCKETS];
+    struct qn_sim_program_place *place = &cache->places[hash % QN_CACHE_BUCKETS];
     struct qn_cached_program *cached = place->cached;
     bool seen_here = cached && place->address == address && has_use(cached, use);
     if (seen_here && place->job == cache->job)
@@ -136,14 +136,14 @@ static struct qn_shader_program *find(struct qn_program_cache *cache,
             return NULL;
     }
     cached->last_job = cache->job;
-    *place = (struct qn_program_place){.address = address, .job = cache->job, .cached = cached};
+    *place = (struct qn_sim_program_place){.address = address, .job = cache->job, .cached = cached};
     return cached->program;
 }
 
-struct qn_shader_program *qn_program_cache_find(struct qn_program_cache *cache,
-                                                const struct qn_address_space *space,
-                                                uint64_t address, struct qn_program_use use,
-                                                bool trace, struct qn_report *report)
+struct qn_shader_program *qn_sim_program_cache_find(struct qn_sim_program_cache *cache,
+                                                    const struct qn_address_space *space,
+                                                    uint64_t address, struct qn_sim_program_use use,
+                                                    bool trace, struct qn_report *report)
 {
     pthread_mutex_lock(&cache->lock);
     struct qn_shader_program *program = find(cache, space, address, use, trace, report);

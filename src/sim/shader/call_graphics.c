@@ -224,7 +224,7 @@ bool qn_call_test_samples(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 
 uint32_t qn_exec_writing_lanes(const struct qn_exec *exec, uint32_t lanes)
 {
-    if (exec->program->use.kind != QN_PROGRAM_FRAGMENT)
+    if (exec->program->use.kind != QN_ISA_PROGRAM_FRAGMENT)
         return lanes;
     const struct qn_fragment_group *group = exec->bases[QN_BASE_GROUP];
     uint32_t alive = 0;

@@ -48,7 +48,7 @@ struct qn_shader_core *qn_shader_core_create_with(struct qn_shader_options optio
     if (!core)
         return NULL;
     core->options = options;
-    qn_program_cache_init(&core->cache);
+    qn_sim_program_cache_init(&core->cache);
     return core;
 }
 
@@ -61,14 +61,14 @@ void qn_shader_core_destroy(struct qn_shader_core *core)
 {
     if (!core)
         return;
-    qn_program_cache_finish(&core->cache);
+    qn_sim_program_cache_finish(&core->cache);
     free(core);
 }
 
 void qn_shader_core_begin_job(struct qn_shader_core *core, const struct qn_address_space *space)
 {
     core->space = space;
-    qn_program_cache_begin_job(&core->cache);
+    qn_sim_program_cache_begin_job(&core->cache);
 }
 
 struct qn_shader_thread *qn_shader_thread_create(struct qn_shader_core *core)

@@ -100,7 +100,7 @@ struct qn_exec {
     uint32_t untested[QN_MAX_SAMPLES], killed[QN_MAX_SAMPLES];
 
     const struct qn_shader_program *program;
-    const struct qn_launch *launch;
+    const struct qn_sim_launch *launch;
     const struct qn_shader_hooks *hooks;
     const struct qn_address_space *space;
     struct qn_mapping mappings[QN_MAPPING_CACHE_SIZE]; /* by instruction */

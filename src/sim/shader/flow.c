@@ -14,8 +14,8 @@ struct visit {
     uint32_t walk, counter;
 };
 
-struct walker {
-    const struct qn_program *program;
+struct flow_walker {
+    const struct qn_isa_program *program;
     struct qn_flow_step *steps;
     struct visit *visits;
     uint32_t *reached; /* the instructions that the current sleeper passes */
@@ -53,7 +53,7 @@ static uint32_t next_counter(const struct qn_instr *instr, uint32_t counter)
     }
 }
 
-static bool reach(struct walker *walker, uint32_t index, uint32_t counter)
+static bool reach(struct flow_walker *walker, uint32_t index, uint32_t counter)
 {
     struct visit *visit = &walker->visits[index];
     if (visit->walk == walker->walk)
@@ -64,9 +64,9 @@ static bool reach(struct walker *walker, uint32_t index, uint32_t counter)
 }
 
 /* Follows a lane that `start` stops. False unless it wakes at one place, or never. */
-static bool walk_sleeper(struct walker *walker, uint32_t start)
+static bool walk_sleeper(struct flow_walker *walker, uint32_t start)
 {
-    const struct qn_program *program = walker->program;
+    const struct qn_isa_program *program = walker->program;
     uint32_t *wake = &walker->steps[start].sends_to;
     walker->walk++;
     walker->reached_count = 0;
@@ -133,7 +133,7 @@ static void step_back(struct qn_half_set *live, const struct qn_instr *instr)
 }
 
 /* An active lane always takes a jmp_any, and never a jmp_none. */
-static struct qn_half_set live_after(const struct walker *walker, uint32_t index)
+static struct qn_half_set live_after(const struct flow_walker *walker, uint32_t index)
 {
     const struct qn_flow_step *steps = walker->steps;
     enum qn_op op = walker->program->instrs[index].op;
@@ -147,7 +147,7 @@ static struct qn_half_set live_after(const struct walker *walker, uint32_t index
     return live;
 }
 
-static void find_live(const struct walker *walker)
+static void find_live(const struct flow_walker *walker)
 {
     for (bool changed = true; changed;) {
         changed = false;
@@ -160,7 +160,7 @@ static void find_live(const struct walker *walker)
     }
 }
 
-static void shield_sleeper(struct walker *walker, uint32_t start)
+static void shield_sleeper(struct flow_walker *walker, uint32_t start)
 {
     uint32_t wake = walker->steps[start].sends_to;
     walker->total_steps = 0;
@@ -174,9 +174,9 @@ static void shield_sleeper(struct walker *walker, uint32_t start)
     }
 }
 
-static bool analyse(struct qn_flow *flow, struct walker *walker)
+static bool analyse(struct qn_flow *flow, struct flow_walker *walker)
 {
-    const struct qn_program *program = walker->program;
+    const struct qn_isa_program *program = walker->program;
     for (uint32_t i = 0; i < program->count; i++)
         flow->steps[i].sends_to = flow->steps[i].wake_mask = QN_NO_WAKE;
 
@@ -195,7 +195,7 @@ static bool analyse(struct qn_flow *flow, struct walker *walker)
     return flow->wake_mask_count <= MAX_WAKE_MASKS;
 }
 
-void qn_flow_analyse(struct qn_flow *flow, const struct qn_program *program)
+void qn_flow_analyse(struct qn_flow *flow, const struct qn_isa_program *program)
 {
     bool branches = false, calls = false;
     for (uint32_t i = 0; i < program->count; i++) {
@@ -208,7 +208,7 @@ void qn_flow_analyse(struct qn_flow *flow, const struct qn_program *program)
         return;
 
     flow->steps = calloc(program->count, sizeof(*flow->steps));
-    struct walker walker = {
+    struct flow_walker walker = {
         .program = program,
         .steps = flow->steps,
         .visits = calloc(program->count, sizeof(*walker.visits)),

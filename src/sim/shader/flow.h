@@ -36,7 +36,7 @@ struct qn_flow {
 };
 
 /* Cannot fail: without the memory for it, the flow counts as irregular. */
-void qn_flow_analyse(struct qn_flow *flow, const struct qn_program *program);
+void qn_flow_analyse(struct qn_flow *flow, const struct qn_isa_program *program);
 void qn_flow_finish(struct qn_flow *flow);
 
 bool qn_flow_is_divergent(const struct qn_flow *flow, uint32_t index);

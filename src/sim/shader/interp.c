@@ -112,13 +112,13 @@ static QN_ALWAYS_INLINE void store_tile(const struct qn_exec *exec, uint32_t pla
     }
 }
 
-static QN_ALWAYS_INLINE void *memory(const struct qn_exec *exec, const struct qn_step *step)
+static QN_ALWAYS_INLINE void *memory(const struct qn_exec *exec, const struct qn_interp_step *step)
 {
     return (uint8_t *)exec->bases[step->kind] + step->imm;
 }
 
 /* Does a step that cannot jump or fail. Returns false for any other. */
-static QN_ALWAYS_INLINE bool run_plain(struct qn_exec *exec, const struct qn_step *step,
+static QN_ALWAYS_INLINE bool run_plain(struct qn_exec *exec, const struct qn_interp_step *step,
                                        uint8_t *slots)
 {
 #define SLOT(offset_B) ((uint32_t *)__builtin_assume_aligned(slots + (offset_B), 64))
@@ -152,12 +152,12 @@ static QN_ALWAYS_INLINE bool run_plain(struct qn_exec *exec, const struct qn_ste
     }
 }
 
-uint32_t QN_VECTORISED(qn_interpret)(struct qn_exec *exec, const struct qn_step *steps,
+uint32_t QN_VECTORISED(qn_interpret)(struct qn_exec *exec, const struct qn_interp_step *steps,
                                      uint32_t first)
 {
     uint8_t *slots = (uint8_t *)exec->slots;
-    for (const struct qn_step *next = &steps[first];;) {
-        const struct qn_step *step = next++;
+    for (const struct qn_interp_step *next = &steps[first];;) {
+        const struct qn_interp_step *step = next++;
         if (run_plain(exec, step, slots))
             continue;
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 struct planner {
-    const struct qn_ir *ir;
-    struct qn_plan *plan;
+    const struct qn_sim_ir *ir;
+    struct qn_interp_plan *plan;
     uint32_t *last_use, *slot_of, *free_slots;
     uint32_t free_count, step_count;
 };
@@ -32,8 +32,8 @@ static void release_sources(struct planner *planner, uint32_t index)
 /* A result never shares a slot with a source. */
 static void add_step(struct planner *planner, uint32_t index)
 {
-    const struct qn_node *node = &planner->ir->nodes[index];
-    struct qn_step step = {.op = node->op, .kind = node->kind, .imm = node->imm};
+    const struct qn_sim_node *node = &planner->ir->nodes[index];
+    struct qn_interp_step step = {.op = node->op, .kind = node->kind, .imm = node->imm};
     for (unsigned i = 0; i < 3; i++)
         step.src_B[i] = slot_B(planner->slot_of[node->src[i]]);
     if (qn_ir_has_value(node->op)) {
@@ -54,15 +54,15 @@ static void add_step(struct planner *planner, uint32_t index)
 
 static void add_steps(struct planner *planner)
 {
-    const struct qn_ir *ir = planner->ir;
-    struct qn_plan *plan = planner->plan;
+    const struct qn_sim_ir *ir = planner->ir;
+    struct qn_interp_plan *plan = planner->plan;
     for (uint32_t i = 1; i < ir->count; i++) {
         for (unsigned s = 0; s < 3; s++)
             planner->last_use[ir->nodes[i].src[s]] = i;
         if (qn_ir_is_fixed(ir->nodes[i].op))
             add_step(planner, i);
     }
-    plan->steps[planner->step_count++] = (struct qn_step){.op = QN_IR_STOP};
+    plan->steps[planner->step_count++] = (struct qn_interp_step){.op = QN_IR_STOP};
     plan->start = planner->step_count;
 
     for (uint32_t i = 1; i < ir->count; i++) {
@@ -77,9 +77,9 @@ static void add_steps(struct planner *planner)
     }
 }
 
-bool qn_plan_build(struct qn_plan *plan, const struct qn_ir *ir)
+bool qn_plan_build(struct qn_interp_plan *plan, const struct qn_sim_ir *ir)
 {
-    *plan = (struct qn_plan){
+    *plan = (struct qn_interp_plan){
         .steps = malloc(ir->count * sizeof(*plan->steps)),
         .label_steps = calloc(ir->label_count + 1, sizeof(*plan->label_steps)),
         .slot_count = QN_MAX(ir->variable_count, 1u),
@@ -97,7 +97,7 @@ bool qn_plan_build(struct qn_plan *plan, const struct qn_ir *ir)
     return have_memory;
 }
 
-void qn_plan_finish(struct qn_plan *plan)
+void qn_plan_finish(struct qn_interp_plan *plan)
 {
     free(plan->steps);
     free(plan->label_steps);

@@ -47,7 +47,7 @@ enum qn_ir_op {
 };
 
 /* It has no padding, so it can be hashed and compared. */
-struct qn_node {
+struct qn_sim_node {
     uint8_t op;   /* enum qn_ir_op */
     uint8_t kind; /* enum qn_base or enum qn_call */
     bool is_mask;
@@ -60,8 +60,8 @@ struct qn_node {
     };
 };
 
-struct qn_ir {
-    struct qn_node *nodes;
+struct qn_sim_ir {
+    struct qn_sim_node *nodes;
     uint32_t count; /* node 0 is a dummy */
     uint32_t variable_count, label_count;
     bool yields;
@@ -89,20 +89,20 @@ uint32_t qn_ir_evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c);
 
 /* Starts zeroed. When memory runs out it sets `failed` and goes on giving harmless values. */
 struct qn_ir_builder {
-    struct qn_ir ir;
+    struct qn_sim_ir ir;
     uint32_t capacity;
     uint32_t last_label; /* earlier values need not be available here */
     qn_value recent[1024];
     bool failed;
 };
 
-const struct qn_node *qn_ir_node(const struct qn_ir_builder *builder, qn_value value);
+const struct qn_sim_node *qn_ir_node(const struct qn_ir_builder *builder, qn_value value);
 
 /* Adds a node as it is. */
-qn_value qn_ir_append(struct qn_ir_builder *builder, struct qn_node node);
+qn_value qn_ir_append(struct qn_ir_builder *builder, struct qn_sim_node node);
 
 /* Adds a node whose value cannot change, unless an equal one is at hand. */
-qn_value qn_ir_share(struct qn_ir_builder *builder, struct qn_node node);
+qn_value qn_ir_share(struct qn_ir_builder *builder, struct qn_sim_node node);
 
 qn_value qn_ir_const(struct qn_ir_builder *builder, uint32_t bits, bool is_mask);
 
@@ -111,4 +111,4 @@ qn_value qn_ir_compute(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value
                        qn_value c);
 
 /* Removes unused nodes and variables, and numbers the rest anew. False when out of memory. */
-bool qn_ir_prune(struct qn_ir *ir);
+bool qn_ir_prune(struct qn_sim_ir *ir);

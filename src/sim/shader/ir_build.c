@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct qn_node *qn_ir_node(const struct qn_ir_builder *builder, qn_value value)
+const struct qn_sim_node *qn_ir_node(const struct qn_ir_builder *builder, qn_value value)
 {
-    static const struct qn_node none = {.invariant = true, .possible = UINT32_MAX};
+    static const struct qn_sim_node none = {.invariant = true, .possible = UINT32_MAX};
     return value ? &builder->ir.nodes[value] : &none;
 }
 
 static bool grow(struct qn_ir_builder *builder)
 {
     uint32_t capacity = QN_MAX(2 * builder->capacity, 256u);
-    struct qn_node *nodes = realloc(builder->ir.nodes, capacity * sizeof(*nodes));
+    struct qn_sim_node *nodes = realloc(builder->ir.nodes, capacity * sizeof(*nodes));
     if (!nodes)
         return false;
     if (!builder->ir.count)
@@ -23,7 +23,7 @@ static bool grow(struct qn_ir_builder *builder)
     return true;
 }
 
-qn_value qn_ir_append(struct qn_ir_builder *builder, struct qn_node node)
+qn_value qn_ir_append(struct qn_ir_builder *builder, struct qn_sim_node node)
 {
     if (builder->failed || (builder->ir.count == builder->capacity && !grow(builder))) {
         builder->failed = true;
@@ -37,7 +37,7 @@ qn_value qn_ir_append(struct qn_ir_builder *builder, struct qn_node node)
     return builder->ir.count++;
 }
 
-qn_value qn_ir_share(struct qn_ir_builder *builder, struct qn_node node)
+qn_value qn_ir_share(struct qn_ir_builder *builder, struct qn_sim_node node)
 {
     static const uint32_t golden_ratio = 2654435769u;
     uint32_t hash = node.op + 64u * node.kind;
@@ -48,18 +48,18 @@ qn_value qn_ir_share(struct qn_ir_builder *builder, struct qn_node node)
     qn_value *recent = &builder->recent[(uint64_t)hash * QN_ARRAY_SIZE(builder->recent) >> 32];
     bool available = *recent > builder->last_label || qn_ir_is_fixed(node.op);
     if (!available ||
-        memcmp(qn_ir_node(builder, *recent), &node, offsetof(struct qn_node, possible)) != 0)
+        memcmp(qn_ir_node(builder, *recent), &node, offsetof(struct qn_sim_node, possible)) != 0)
         *recent = qn_ir_append(builder, node);
     return *recent;
 }
 
 qn_value qn_ir_const(struct qn_ir_builder *builder, uint32_t bits, bool is_mask)
 {
-    return qn_ir_share(builder, (struct qn_node){.op = QN_IR_CONST,
-                                                 .is_mask = is_mask,
-                                                 .invariant = true,
-                                                 .imm = bits,
-                                                 .possible = bits});
+    return qn_ir_share(builder, (struct qn_sim_node){.op = QN_IR_CONST,
+                                                     .is_mask = is_mask,
+                                                     .invariant = true,
+                                                     .imm = bits,
+                                                     .possible = bits});
 }
 
 uint32_t qn_ir_evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c)
@@ -74,12 +74,12 @@ uint32_t qn_ir_evaluate(enum qn_ir_op op, uint32_t a, uint32_t b, uint32_t c)
     }
 }
 
-static bool is_const(const struct qn_node *node, uint32_t bits)
+static bool is_const(const struct qn_sim_node *node, uint32_t bits)
 {
     return node->op == QN_IR_CONST && node->imm == bits;
 }
 
-static bool is_const_or_absent(const struct qn_node *node)
+static bool is_const_or_absent(const struct qn_sim_node *node)
 {
     return node->op == QN_IR_CONST || node->op == QN_IR_NONE;
 }
@@ -91,7 +91,7 @@ static bool commutes(enum qn_ir_op op)
 }
 
 /* Whether a float can be no denormal. */
-static bool is_flushed(const struct qn_ir_builder *builder, const struct qn_node *node)
+static bool is_flushed(const struct qn_ir_builder *builder, const struct qn_sim_node *node)
 {
     if (node->op == QN_IR_FNEG || node->op == QN_IR_FABS)
         node = qn_ir_node(builder, node->src[0]);
@@ -99,8 +99,8 @@ static bool is_flushed(const struct qn_ir_builder *builder, const struct qn_node
            (node->op >= QN_IR_RINT && node->op <= QN_IR_U2F) || node->op == QN_IR_H2F;
 }
 
-static uint32_t possible_bits(enum qn_ir_op op, const struct qn_node *a, const struct qn_node *b,
-                              const struct qn_node *c)
+static uint32_t possible_bits(enum qn_ir_op op, const struct qn_sim_node *a,
+                              const struct qn_sim_node *b, const struct qn_sim_node *c)
 {
     switch (op) {
     case QN_IR_AND:
@@ -130,7 +130,7 @@ static qn_value low_half(struct qn_ir_builder *builder, qn_value value)
 static qn_value simplify_with_const(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value a,
                                     uint32_t b)
 {
-    struct qn_node first = *qn_ir_node(builder, a);
+    struct qn_sim_node first = *qn_ir_node(builder, a);
     switch (op) {
     case QN_IR_AND:
         if (first.op == QN_IR_PACK && b == UINT16_MAX)
@@ -184,7 +184,7 @@ static qn_value simplify_with_itself(struct qn_ir_builder *builder, enum qn_ir_o
 static qn_value simplify(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value a, qn_value b,
                          qn_value c)
 {
-    struct qn_node first = *qn_ir_node(builder, a), second = *qn_ir_node(builder, b);
+    struct qn_sim_node first = *qn_ir_node(builder, a), second = *qn_ir_node(builder, b);
     if (op == QN_IR_SELECT) {
         if (first.op == QN_IR_CONST || b == c)
             return first.imm ? b : c;
@@ -201,8 +201,8 @@ qn_value qn_ir_compute(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value
 {
     if (builder->failed)
         return 0;
-    struct qn_node x = *qn_ir_node(builder, a), y = *qn_ir_node(builder, b),
-                   z = *qn_ir_node(builder, c);
+    struct qn_sim_node x = *qn_ir_node(builder, a), y = *qn_ir_node(builder, b),
+                       z = *qn_ir_node(builder, c);
     if (commutes(op) && x.op == QN_IR_CONST && y.op != QN_IR_CONST)
         return qn_ir_compute(builder, op, b, a, 0);
 
@@ -217,9 +217,9 @@ qn_value qn_ir_compute(struct qn_ir_builder *builder, enum qn_ir_op op, qn_value
     if (simpler)
         return simpler;
     return qn_ir_share(builder,
-                       (struct qn_node){.op = op,
-                                        .is_mask = is_mask,
-                                        .invariant = x.invariant && y.invariant && z.invariant,
-                                        .src = {a, b, c},
-                                        .possible = possible});
+                       (struct qn_sim_node){.op = op,
+                                            .is_mask = is_mask,
+                                            .invariant = x.invariant && y.invariant && z.invariant,
+                                            .src = {a, b, c},
+                                            .possible = possible});
 }

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 /* One backward pass. Returns whether it found a variable in use that was not known to be. */
-static bool mark_used(const struct qn_ir *ir, uint32_t *nodes, uint32_t *variables)
+static bool mark_used(const struct qn_sim_ir *ir, uint32_t *nodes, uint32_t *variables)
 {
     bool again = false;
     for (uint32_t i = ir->count - 1; i > 0; i--) {
-        const struct qn_node *node = &ir->nodes[i];
+        const struct qn_sim_node *node = &ir->nodes[i];
         if (!qn_ir_has_value(node->op))
             nodes[i] = node->op != QN_IR_SET || variables[node->imm];
         if (!nodes[i])
@@ -23,7 +23,7 @@ static bool mark_used(const struct qn_ir *ir, uint32_t *nodes, uint32_t *variabl
     return again;
 }
 
-static void renumber(struct qn_ir *ir, uint32_t *nodes, uint32_t *variables)
+static void renumber(struct qn_sim_ir *ir, uint32_t *nodes, uint32_t *variables)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < ir->variable_count; i++)
@@ -35,7 +35,7 @@ static void renumber(struct qn_ir *ir, uint32_t *nodes, uint32_t *variables)
     for (uint32_t i = 1; i < ir->count; i++) {
         if (!nodes[i])
             continue;
-        struct qn_node node = ir->nodes[i];
+        struct qn_sim_node node = ir->nodes[i];
         for (unsigned s = 0; s < 3; s++)
             node.src[s] = nodes[node.src[s]];
         if (node.op == QN_IR_GET || node.op == QN_IR_SET)
@@ -46,7 +46,7 @@ static void renumber(struct qn_ir *ir, uint32_t *nodes, uint32_t *variables)
     ir->count = count;
 }
 
-bool qn_ir_prune(struct qn_ir *ir)
+bool qn_ir_prune(struct qn_sim_ir *ir)
 {
     uint32_t *nodes = calloc(ir->count + ir->variable_count, sizeof(*nodes));
     if (!nodes)
@@ -57,7 +57,7 @@ bool qn_ir_prune(struct qn_ir *ir)
     renumber(ir, nodes, variables);
     free(nodes);
 
-    struct qn_node *smaller = realloc(ir->nodes, ir->count * sizeof(*smaller));
+    struct qn_sim_node *smaller = realloc(ir->nodes, ir->count * sizeof(*smaller));
     if (smaller)
         ir->nodes = smaller;
     return true;

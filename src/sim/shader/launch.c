@@ -27,14 +27,15 @@ void qn_launch_shape_finish(struct qn_launch_shape *shape)
     *shape = (struct qn_launch_shape){0};
 }
 
-static bool jumps_out(const struct qn_program *code, uint32_t index, const struct qn_instr *instr)
+static bool jumps_out(const struct qn_isa_program *code, uint32_t index,
+                      const struct qn_instr *instr)
 {
     int64_t to_B = code->offsets_B[index] + instr->displacement_B;
     return instr->op == QN_OP_JMP_ANY && (to_B < 0 || to_B >= code->size_B);
 }
 
 /* Whether an instruction may differ between two programs of one shape. */
-static bool is_open(const struct qn_program *code, uint32_t index, const struct qn_instr *instr)
+static bool is_open(const struct qn_isa_program *code, uint32_t index, const struct qn_instr *instr)
 {
     return qn_is_open_literal(instr) || jumps_out(code, index, instr) || instr->op == QN_OP_ALLOC ||
            instr->op == QN_OP_TARGET || instr->op == QN_OP_FRAME;
@@ -42,7 +43,7 @@ static bool is_open(const struct qn_program *code, uint32_t index, const struct 
 
 static bool take_instruction(struct qn_launch_shape *shape, uint32_t index, const uint8_t *bytes)
 {
-    struct qn_program *code = &shape->program->code;
+    struct qn_isa_program *code = &shape->program->code;
     struct qn_instr *old = &code->instrs[index], instr;
     if (!is_open(code, index, old) ||
         qn_decode(bytes, old->length_B, true, &instr) != QN_DECODE_OK || instr.op != old->op ||
@@ -71,7 +72,7 @@ static size_t next_difference(const uint8_t *a, const uint8_t *b, size_t at_B, s
  * which turns most other shapes away at once. */
 static bool take_on(struct qn_launch_shape *shape, const uint8_t *bytes, size_t available_B)
 {
-    const struct qn_program *code = &shape->program->code;
+    const struct qn_isa_program *code = &shape->program->code;
     const uint8_t *own = shape->program->bytes;
     size_t size_B = code->size_B;
     if (size_B > available_B ||
@@ -92,13 +93,13 @@ static bool make_shape(struct qn_shader_thread *thread, struct qn_launch_shape *
                        const uint8_t *bytes, size_t available_B)
 {
     struct qn_report *report = thread->exec.report;
-    struct qn_program_use use = {.kind = QN_PROGRAM_LAUNCH, .open_literals = true};
+    struct qn_sim_program_use use = {.kind = QN_ISA_PROGRAM_LAUNCH, .open_literals = true};
     shape->program = qn_shader_program_decode(use, bytes, available_B, report);
     if (!shape->program ||
         !qn_shader_program_prepare(shape->program, thread->core->options.trace, report))
         return false;
 
-    const struct qn_program *code = &shape->program->code;
+    const struct qn_isa_program *code = &shape->program->code;
     shape->literals = calloc(code->count, sizeof(*shape->literals));
     if (!shape->literals)
         return qn_report_no_memory(report);
@@ -136,11 +137,11 @@ static bool find_shape(struct qn_shader_thread *thread, uint64_t address)
 /* ---- Running ---- */
 
 static struct qn_shader_program *find_program(struct qn_shader_thread *thread, uint64_t address,
-                                              struct qn_program_use use)
+                                              struct qn_sim_program_use use)
 {
     struct qn_shader_core *core = thread->core;
-    return qn_program_cache_find(&core->cache, core->space, address, use, core->options.trace,
-                                 thread->exec.report);
+    return qn_sim_program_cache_find(&core->cache, core->space, address, use, core->options.trace,
+                                     thread->exec.report);
 }
 
 /* Roots are written in whole blocks, which overwrites what a preamble leaves in the rest of one. */
@@ -166,7 +167,7 @@ static bool run_preamble(struct qn_shader_thread *thread, uint64_t launch_addres
     uint64_t address =
         launch_address + launch->code.offsets_B[jump - launch->code.instrs] + jump->displacement_B;
     struct qn_shader_program *preamble =
-        find_program(thread, address, (struct qn_program_use){.kind = QN_PROGRAM_LAUNCH});
+        find_program(thread, address, (struct qn_sim_program_use){.kind = QN_ISA_PROGRAM_LAUNCH});
     return (preamble && check_root_blocks(launch, preamble, thread->exec.report) &&
             qn_shader_run_setup(thread, preamble, NULL)) ||
            qn_report_locate(thread->exec.report, "preamble");
@@ -192,15 +193,15 @@ static bool check_latches(const struct qn_latches *latches, enum qn_shader_stage
     return true;
 }
 
-static bool check_limits(const struct qn_launch *launch, uint32_t pub_words,
+static bool check_limits(const struct qn_sim_launch *launch, uint32_t pub_words,
                          struct qn_report *report)
 {
     const struct qn_shader_program *program = launch->program;
-    const struct qn_program_needs *needs = &program->needs;
-    const struct qn_program_limits limits = {.pub_words = pub_words,
-                                             .frame_B = launch->frame_B,
-                                             .outputs = needs->outputs.size,
-                                             .coefficients = needs->coefficients.size};
+    const struct qn_isa_program_needs *needs = &program->needs;
+    const struct qn_isa_program_limits limits = {.pub_words = pub_words,
+                                                 .frame_B = launch->frame_B,
+                                                 .outputs = needs->outputs.size,
+                                                 .coefficients = needs->coefficients.size};
     struct qn_hazard hazard;
     if (!qn_check_limits(&program->code, needs, &limits, &hazard))
         return qn_report_hazard(report, &hazard);
@@ -210,15 +211,15 @@ static bool check_limits(const struct qn_launch *launch, uint32_t pub_words,
 }
 
 static bool find_main_program(struct qn_shader_thread *thread, enum qn_shader_stage stage,
-                              struct qn_launch *launch)
+                              struct qn_sim_launch *launch)
 {
-    static const enum qn_program_kind kinds[] = {
-        [QN_SHADER_VERTEX] = QN_PROGRAM_VERTEX,
-        [QN_SHADER_FRAGMENT] = QN_PROGRAM_FRAGMENT,
-        [QN_SHADER_END_OF_TILE] = QN_PROGRAM_END_OF_TILE,
-        [QN_SHADER_COMPUTE] = QN_PROGRAM_COMPUTE,
+    static const enum qn_isa_program_kind kinds[] = {
+        [QN_SHADER_VERTEX] = QN_ISA_PROGRAM_VERTEX,
+        [QN_SHADER_FRAGMENT] = QN_ISA_PROGRAM_FRAGMENT,
+        [QN_SHADER_END_OF_TILE] = QN_ISA_PROGRAM_END_OF_TILE,
+        [QN_SHADER_COMPUTE] = QN_ISA_PROGRAM_COMPUTE,
     };
-    struct qn_program_use use = {.kind = kinds[stage], .samples = launch->tile_samples};
+    struct qn_sim_program_use use = {.kind = kinds[stage], .samples = launch->tile_samples};
     struct qn_shader_program *program = find_program(thread, launch->entry, use);
     if (program && program->only_jumps)
         program = find_program(thread, launch->entry + program->code.continuation_B, use);
@@ -233,7 +234,7 @@ static bool find_main_program(struct qn_shader_thread *thread, enum qn_shader_st
 }
 
 bool qn_shader_launch(struct qn_shader_thread *thread, enum qn_shader_stage stage, uint64_t address,
-                      struct qn_launch *launch)
+                      struct qn_sim_launch *launch)
 {
     struct qn_report *report = thread->exec.report;
     const struct qn_latches *latches = &thread->exec.latches;
@@ -244,7 +245,7 @@ bool qn_shader_launch(struct qn_shader_thread *thread, enum qn_shader_stage stag
         (latches->jump && !run_preamble(thread, address)) || !check_latches(latches, stage, report))
         return qn_report_locate(report, "launch program");
 
-    *launch = (struct qn_launch){
+    *launch = (struct qn_sim_launch){
         .entry = QN_HW_USC_BASE + latches->target->entry_B,
         .uniforms = thread->uniforms,
         .shared_B = latches->alloc->shared_B,

@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-void qn_lower_refuse(struct qn_lowering *l, const char *rule, const char *message)
+void qn_lower_refuse(struct qn_sim_lowering *l, const char *rule, const char *message)
 {
     qn_report_instruction(l->report, &l->program->code, l->index, rule, message);
 }
 
-static void lower_instruction(struct qn_lowering *l)
+static void lower_instruction(struct qn_sim_lowering *l)
 {
-    static bool (*const kinds[])(struct qn_lowering *) = {
+    static bool (*const kinds[])(struct qn_sim_lowering *) = {
         qn_lower_float,    qn_lower_integer, qn_lower_comparison,       qn_lower_memory,
         qn_lower_graphics, qn_lower_control, qn_lower_special_function, qn_lower_system_value,
     };
@@ -21,7 +21,7 @@ static void lower_instruction(struct qn_lowering *l)
     qn_lower_refuse(l, "unknown-instruction", "what this instruction does is not known");
 }
 
-static void trace_instruction(struct qn_lowering *l)
+static void trace_instruction(struct qn_sim_lowering *l)
 {
     const struct qn_operand *dst = &l->instr->dst;
     if (l->instr->op == QN_OP_PCMP)
@@ -31,9 +31,9 @@ static void trace_instruction(struct qn_lowering *l)
     qn_lower_call(l, QN_CALL_TRACE);
 }
 
-static void lower_instructions(struct qn_lowering *l, bool trace)
+static void lower_instructions(struct qn_sim_lowering *l, bool trace)
 {
-    const struct qn_program *code = &l->program->code;
+    const struct qn_isa_program *code = &l->program->code;
     for (l->index = 0; l->index < code->count && !l->report->rule; l->index++) {
         l->instr = &code->instrs[l->index];
         qn_lower_label(l);
@@ -49,7 +49,7 @@ static void lower_instructions(struct qn_lowering *l, bool trace)
     }
 }
 
-static void finish(struct qn_lowering *l)
+static void finish(struct qn_sim_lowering *l)
 {
     for (uint32_t i = 0; l->labels && i < l->program->code.count; i++)
         free(l->labels[i].values);
@@ -61,7 +61,7 @@ static void finish(struct qn_lowering *l)
 
 bool qn_lower(struct qn_shader_program *program, bool trace, struct qn_report *report)
 {
-    struct qn_lowering l = {.program = program, .report = report, .reachable = true};
+    struct qn_sim_lowering l = {.program = program, .report = report, .reachable = true};
     qn_flow_analyse(&l.flow, &program->code);
     l.builder.failed = !qn_lower_find_labels(&l);
     if (!l.builder.failed)

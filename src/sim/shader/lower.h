@@ -18,7 +18,7 @@ struct qn_lower_label {
     qn_value *values; /* those on which all forward jumps here agree */
 };
 
-struct qn_lowering {
+struct qn_sim_lowering {
     struct qn_ir_builder builder;
     struct qn_shader_program *program;
     struct qn_report *report;
@@ -45,66 +45,68 @@ struct qn_lowering {
 
 /* ---- Variables and labels (lower_control.c) ---- */
 
-qn_value qn_lower_get(struct qn_lowering *l, unsigned variable);
-void qn_lower_set(struct qn_lowering *l, unsigned variable, qn_value value);
-qn_value qn_lower_active(struct qn_lowering *l);
-bool qn_lower_find_labels(struct qn_lowering *l);
-void qn_lower_label(struct qn_lowering *l);
-void qn_lower_yield(struct qn_lowering *l);
+qn_value qn_lower_get(struct qn_sim_lowering *l, unsigned variable);
+void qn_lower_set(struct qn_sim_lowering *l, unsigned variable, qn_value value);
+qn_value qn_lower_active(struct qn_sim_lowering *l);
+bool qn_lower_find_labels(struct qn_sim_lowering *l);
+void qn_lower_label(struct qn_sim_lowering *l);
+void qn_lower_yield(struct qn_sim_lowering *l);
 
 /* ---- Operands (lower_operand.c) ---- */
 
 /* Word `word` of an operand, or its one half, zero-extended. Only active lanes get the true value.
  */
-qn_value qn_lower_read(struct qn_lowering *l, const struct qn_operand *operand, unsigned word);
-qn_value qn_lower_read_int(struct qn_lowering *l, unsigned src);
-qn_value qn_lower_read_float(struct qn_lowering *l, unsigned src);
-qn_value qn_lower_read_predicate(struct qn_lowering *l);
+qn_value qn_lower_read(struct qn_sim_lowering *l, const struct qn_operand *operand, unsigned word);
+qn_value qn_lower_read_int(struct qn_sim_lowering *l, unsigned src);
+qn_value qn_lower_read_float(struct qn_sim_lowering *l, unsigned src);
+qn_value qn_lower_read_predicate(struct qn_sim_lowering *l);
 
-void qn_lower_write(struct qn_lowering *l, const struct qn_operand *operand, unsigned word,
+void qn_lower_write(struct qn_sim_lowering *l, const struct qn_operand *operand, unsigned word,
                     qn_value value);
-void qn_lower_write_predicate(struct qn_lowering *l, qn_value mask);
+void qn_lower_write_predicate(struct qn_sim_lowering *l, qn_value mask);
 
 /* Saturates if the instruction says so, and converts to the destination's format. */
-void qn_lower_write_float(struct qn_lowering *l, qn_value value);
+void qn_lower_write_float(struct qn_sim_lowering *l, qn_value value);
 
 /* Converts an FP32 value to the destination's format. */
-qn_value qn_lower_to_format(struct qn_lowering *l, qn_value value);
+qn_value qn_lower_to_format(struct qn_sim_lowering *l, qn_value value);
 
 /* ---- Memory and calls (lower_operand.c) ---- */
 
 /* An input does not change while the group runs; a load may. */
-qn_value qn_lower_input(struct qn_lowering *l, enum qn_ir_op op, enum qn_base base,
+qn_value qn_lower_input(struct qn_sim_lowering *l, enum qn_ir_op op, enum qn_base base,
                         size_t offset_B);
-qn_value qn_lower_load(struct qn_lowering *l, enum qn_ir_op op, enum qn_base base, size_t offset_B);
-qn_value qn_lower_lane(struct qn_lowering *l);
+qn_value qn_lower_load(struct qn_sim_lowering *l, enum qn_ir_op op, enum qn_base base,
+                       size_t offset_B);
+qn_value qn_lower_lane(struct qn_sim_lowering *l);
 
 /* Stores 32 words, of which only those of active lanes change. */
-void qn_lower_store_lanes(struct qn_lowering *l, enum qn_base base, unsigned word, qn_value value);
+void qn_lower_store_lanes(struct qn_sim_lowering *l, enum qn_base base, unsigned word,
+                          qn_value value);
 
-void qn_lower_argument(struct qn_lowering *l, unsigned number, qn_value value);
-qn_value qn_lower_result(struct qn_lowering *l, unsigned number);
-void qn_lower_call(struct qn_lowering *l, enum qn_call call);
+void qn_lower_argument(struct qn_sim_lowering *l, unsigned number, qn_value value);
+qn_value qn_lower_result(struct qn_sim_lowering *l, unsigned number);
+void qn_lower_call(struct qn_sim_lowering *l, enum qn_call call);
 
 /* Passes all sources, calls, and writes the results to the destination. */
-void qn_lower_by_call(struct qn_lowering *l, enum qn_call call);
+void qn_lower_by_call(struct qn_sim_lowering *l, enum qn_call call);
 
 /* Makes a call that reports a broken rule, if an active lane is among those of `mask`. */
-void qn_lower_check(struct qn_lowering *l, qn_value mask, enum qn_call call);
+void qn_lower_check(struct qn_sim_lowering *l, qn_value mask, enum qn_call call);
 
 /* Fails the whole program. */
-void qn_lower_refuse(struct qn_lowering *l, const char *rule, const char *message);
+void qn_lower_refuse(struct qn_sim_lowering *l, const char *rule, const char *message);
 
 /* ---- Instructions. Each returns false if the current one is not of its kind. ---- */
 
-bool qn_lower_control(struct qn_lowering *l);
-bool qn_lower_float(struct qn_lowering *l);
-bool qn_lower_special_function(struct qn_lowering *l);
-bool qn_lower_integer(struct qn_lowering *l);
-bool qn_lower_comparison(struct qn_lowering *l);
-bool qn_lower_memory(struct qn_lowering *l);
-bool qn_lower_graphics(struct qn_lowering *l);
-bool qn_lower_system_value(struct qn_lowering *l);
+bool qn_lower_control(struct qn_sim_lowering *l);
+bool qn_lower_float(struct qn_sim_lowering *l);
+bool qn_lower_special_function(struct qn_sim_lowering *l);
+bool qn_lower_integer(struct qn_sim_lowering *l);
+bool qn_lower_comparison(struct qn_sim_lowering *l);
+bool qn_lower_memory(struct qn_sim_lowering *l);
+bool qn_lower_graphics(struct qn_sim_lowering *l);
+bool qn_lower_system_value(struct qn_sim_lowering *l);
 
 /* The lane's pixel within the tile; axis 0 is x. */
-qn_value qn_lower_pixel(struct qn_lowering *l, unsigned axis);
+qn_value qn_lower_pixel(struct qn_sim_lowering *l, unsigned axis);

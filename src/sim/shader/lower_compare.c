@@ -2,17 +2,17 @@
 #include "sim/shader/lower.h"
 
 /* `beaten` is the comparison that fails; it also fails when either is a NaN. */
-static qn_value wins_over_nan(struct qn_lowering *l, qn_value a, qn_value beaten)
+static qn_value wins_over_nan(struct qn_sim_lowering *l, qn_value a, qn_value beaten)
 {
     return OP2(AND, NOT(beaten), OP2(FEQ, a, a));
 }
 
-static bool is_number(struct qn_lowering *l, qn_value value)
+static bool is_number(struct qn_sim_lowering *l, qn_value value)
 {
     return NODE(value).op == QN_IR_CONST && !isnan(qn_bits_float(NODE(value).imm));
 }
 
-static qn_value compare_floats(struct qn_lowering *l, qn_value a, qn_value b)
+static qn_value compare_floats(struct qn_sim_lowering *l, qn_value a, qn_value b)
 {
     switch (l->instr->cc) {
     case QN_CC_FGTN:
@@ -33,9 +33,9 @@ static qn_value compare_floats(struct qn_lowering *l, qn_value a, qn_value b)
 }
 
 /* Booleans live in registers as selections between constants; testing one gives its mask back. */
-static qn_value equal(struct qn_lowering *l, qn_value a, qn_value b)
+static qn_value equal(struct qn_sim_lowering *l, qn_value a, qn_value b)
 {
-    struct qn_node select = NODE(a);
+    struct qn_sim_node select = NODE(a);
     if (select.op != QN_IR_SELECT || NODE(b).op != QN_IR_CONST ||
         NODE(select.src[1]).op != QN_IR_CONST || NODE(select.src[2]).op != QN_IR_CONST)
         return OP2(EQ, a, b);
@@ -44,7 +44,7 @@ static qn_value equal(struct qn_lowering *l, qn_value a, qn_value b)
     return then == otherwise ? TRUTH(then) : OP2(XOR, select.src[0], TRUTH(otherwise));
 }
 
-static qn_value compare_integers(struct qn_lowering *l, qn_value a, qn_value b)
+static qn_value compare_integers(struct qn_sim_lowering *l, qn_value a, qn_value b)
 {
     switch (l->instr->cc) {
     case QN_CC_UGT:
@@ -62,7 +62,7 @@ static qn_value compare_integers(struct qn_lowering *l, qn_value a, qn_value b)
     }
 }
 
-static qn_value compare(struct qn_lowering *l)
+static qn_value compare(struct qn_sim_lowering *l)
 {
     if (qn_src_is_float(l->instr, 0))
         return compare_floats(l, qn_lower_read_float(l, 0), qn_lower_read_float(l, 1));
@@ -70,7 +70,7 @@ static qn_value compare(struct qn_lowering *l)
 }
 
 /* Selection moves bits, with modifiers on the sign alone, unless it has to convert. */
-static qn_value selected(struct qn_lowering *l, unsigned src)
+static qn_value selected(struct qn_sim_lowering *l, unsigned src)
 {
     const struct qn_operand *operand = &l->instr->src[src];
     bool resized = operand->bits != l->instr->dst.bits || operand->bfloat;
@@ -86,7 +86,7 @@ static qn_value selected(struct qn_lowering *l, unsigned src)
     return is_float && operand->neg ? OP2(XOR, value, INT(sign)) : value;
 }
 
-bool qn_lower_comparison(struct qn_lowering *l)
+bool qn_lower_comparison(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     if (instr->op == QN_OP_PCMP) {

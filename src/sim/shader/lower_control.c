@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EFFECT(...) qn_ir_append(&l->builder, (struct qn_node){__VA_ARGS__})
+#define EFFECT(...) qn_ir_append(&l->builder, (struct qn_sim_node){__VA_ARGS__})
 
 /* ---- Variables ---- */
 
@@ -14,17 +14,17 @@ static bool holds_mask(unsigned variable)
            variable >= QN_VAR_WAKE;
 }
 
-static qn_value zero_for(struct qn_lowering *l, unsigned variable)
+static qn_value zero_for(struct qn_sim_lowering *l, unsigned variable)
 {
     return qn_ir_const(&l->builder, 0, holds_mask(variable));
 }
 
-static qn_value launched(struct qn_lowering *l)
+static qn_value launched(struct qn_sim_lowering *l)
 {
     return qn_lower_input(l, QN_IR_LOAD_MASK, QN_BASE_EXEC, offsetof(struct qn_exec, launched));
 }
 
-qn_value qn_lower_get(struct qn_lowering *l, unsigned variable)
+qn_value qn_lower_get(struct qn_sim_lowering *l, unsigned variable)
 {
     if (!l->values[variable])
         l->values[variable] =
@@ -32,24 +32,24 @@ qn_value qn_lower_get(struct qn_lowering *l, unsigned variable)
     return l->values[variable];
 }
 
-void qn_lower_set(struct qn_lowering *l, unsigned variable, qn_value value)
+void qn_lower_set(struct qn_sim_lowering *l, unsigned variable, qn_value value)
 {
     l->values[variable] = value;
     l->dirty[variable] = true;
 }
 
-qn_value qn_lower_active(struct qn_lowering *l)
+qn_value qn_lower_active(struct qn_sim_lowering *l)
 {
     return qn_flow_is_divergent(&l->flow, l->index) ? qn_lower_get(l, QN_VAR_ACTIVE) : launched(l);
 }
 
-static bool is_needed(const struct qn_lowering *l, uint32_t index, unsigned variable)
+static bool is_needed(const struct qn_sim_lowering *l, uint32_t index, unsigned variable)
 {
     return variable >= QN_REGISTER_WORDS || qn_flow_is_needed(&l->flow, index, variable);
 }
 
 /* Sets the variables that instruction `index` may need. */
-static void flush(struct qn_lowering *l, uint32_t index)
+static void flush(struct qn_sim_lowering *l, uint32_t index)
 {
     for (unsigned i = 0; i < l->builder.ir.variable_count; i++) {
         if (l->dirty[i] && is_needed(l, index, i)) {
@@ -60,7 +60,7 @@ static void flush(struct qn_lowering *l, uint32_t index)
 }
 
 /* Goes on from flushed variables, with the values in `known` if there are any. */
-static void resume(struct qn_lowering *l, uint32_t index, const qn_value *known)
+static void resume(struct qn_sim_lowering *l, uint32_t index, const qn_value *known)
 {
     qn_value zeros[] = {INT(0), TRUTH(false)};
     for (unsigned i = 0; i < l->builder.ir.variable_count; i++) {
@@ -72,7 +72,7 @@ static void resume(struct qn_lowering *l, uint32_t index, const qn_value *known)
 
 /* ---- Labels and jumps ---- */
 
-static void use_label(struct qn_lowering *l, uint32_t index, bool backward)
+static void use_label(struct qn_sim_lowering *l, uint32_t index, bool backward)
 {
     struct qn_lower_label *label = &l->labels[index];
     if (!label->used)
@@ -81,9 +81,9 @@ static void use_label(struct qn_lowering *l, uint32_t index, bool backward)
     label->backward |= backward;
 }
 
-bool qn_lower_find_labels(struct qn_lowering *l)
+bool qn_lower_find_labels(struct qn_sim_lowering *l)
 {
-    const struct qn_program *code = &l->program->code;
+    const struct qn_isa_program *code = &l->program->code;
     unsigned count = l->builder.ir.variable_count = QN_VAR_WAKE + l->flow.wake_mask_count;
     l->values = calloc(count, sizeof(*l->values));
     l->dirty = calloc(count, sizeof(*l->dirty));
@@ -105,7 +105,7 @@ bool qn_lower_find_labels(struct qn_lowering *l)
 }
 
 /* Prepares to go to an instruction's label. */
-static void leave_for(struct qn_lowering *l, uint32_t index)
+static void leave_for(struct qn_sim_lowering *l, uint32_t index)
 {
     struct qn_lower_label *label = &l->labels[index];
     unsigned count = l->builder.ir.variable_count;
@@ -123,7 +123,7 @@ static void leave_for(struct qn_lowering *l, uint32_t index)
     }
 }
 
-void qn_lower_label(struct qn_lowering *l)
+void qn_lower_label(struct qn_sim_lowering *l)
 {
     struct qn_lower_label *label = &l->labels[l->index];
     if (!label->used)
@@ -139,7 +139,7 @@ void qn_lower_label(struct qn_lowering *l)
     label->values = NULL;
 }
 
-static void jump(struct qn_lowering *l, enum qn_ir_op op, qn_value mask, uint32_t target)
+static void jump(struct qn_sim_lowering *l, enum qn_ir_op op, qn_value mask, uint32_t target)
 {
     leave_for(l, target);
     if (target <= l->index)
@@ -148,7 +148,7 @@ static void jump(struct qn_lowering *l, enum qn_ir_op op, qn_value mask, uint32_
     l->reachable = op != QN_IR_JUMP;
 }
 
-void qn_lower_yield(struct qn_lowering *l)
+void qn_lower_yield(struct qn_sim_lowering *l)
 {
     uint32_t label = l->builder.ir.label_count++;
     flush(l, l->index);
@@ -159,24 +159,24 @@ void qn_lower_yield(struct qn_lowering *l)
 }
 
 /* The hazard checker has proved that calls do not nest, and that a return has its call. */
-static void lower_call(struct qn_lowering *l)
+static void lower_call(struct qn_sim_lowering *l)
 {
     qn_lower_set(l, QN_VAR_RETURN, INT(l->index));
     jump(l, QN_IR_JUMP, 0, l->program->code.targets[l->index]);
 }
 
-static void lower_return(struct qn_lowering *l)
+static void lower_return(struct qn_sim_lowering *l)
 {
-    const struct qn_program *code = &l->program->code;
+    const struct qn_isa_program *code = &l->program->code;
     for (uint32_t i = 0; i < code->count; i++) {
         if (code->instrs[i].op == QN_OP_CALL)
             jump(l, QN_IR_JUMP_ANY, OP2(EQ, qn_lower_get(l, QN_VAR_RETURN), INT(i)), i + 1);
     }
 }
 
-static void lower_branch(struct qn_lowering *l)
+static void lower_branch(struct qn_sim_lowering *l)
 {
-    const struct qn_program *code = &l->program->code;
+    const struct qn_isa_program *code = &l->program->code;
     int64_t to_B = code->offsets_B[l->index] + l->instr->displacement_B;
     if (to_B < 0 || to_B >= code->size_B)
         qn_lower_call(l, QN_CALL_LATCH);
@@ -185,7 +185,7 @@ static void lower_branch(struct qn_lowering *l)
              qn_lower_active(l), code->targets[l->index]);
 }
 
-static void lower_stop(struct qn_lowering *l)
+static void lower_stop(struct qn_sim_lowering *l)
 {
     EFFECT(.op = QN_IR_STOP);
     l->reachable = false;
@@ -194,7 +194,7 @@ static void lower_stop(struct qn_lowering *l)
 /* ---- The execution mask ---- */
 
 /* The lanes that the instruction stops, if they are active. */
-static qn_value stopping_lanes(struct qn_lowering *l)
+static qn_value stopping_lanes(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     if (instr->op == QN_OP_ELSE || instr->op == QN_OP_POP)
@@ -204,7 +204,7 @@ static qn_value stopping_lanes(struct qn_lowering *l)
 }
 
 /* The model of the hardware: a counter for each lane, which is 0 while it is active. */
-static void step_counters(struct qn_lowering *l)
+static void step_counters(struct qn_sim_lowering *l)
 {
     enum qn_op op = l->instr->op;
     qn_value counter = qn_lower_get(l, QN_VAR_COUNTER), levels = INT(l->instr->levels);
@@ -224,7 +224,7 @@ static void step_counters(struct qn_lowering *l)
 }
 
 /* The same for regular flow: sleepers wait in the mask of the instruction that will wake them. */
-static void step_masks(struct qn_lowering *l)
+static void step_masks(struct qn_sim_lowering *l)
 {
     const struct qn_flow_step *step = &l->flow.steps[l->index];
     qn_value active = qn_lower_active(l), stopping = stopping_lanes(l), woken = TRUTH(false);
@@ -240,7 +240,7 @@ static void step_masks(struct qn_lowering *l)
     qn_lower_set(l, QN_VAR_ACTIVE, OP2(OR, OP2(AND, active, NOT(stopping)), woken));
 }
 
-bool qn_lower_control(struct qn_lowering *l)
+bool qn_lower_control(struct qn_sim_lowering *l)
 {
     switch (l->instr->op) {
     case QN_OP_IF:

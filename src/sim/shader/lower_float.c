@@ -8,7 +8,7 @@
 
 /* The product of two halves is exact in FP32. The sum is rounded to odd, which makes the later
  * rounding to FP16 come out as if it were the only one (Boldo and Melquiond, 2008). */
-static qn_value half_fma(struct qn_lowering *l, qn_value a, qn_value b, qn_value c)
+static qn_value half_fma(struct qn_sim_lowering *l, qn_value a, qn_value b, qn_value c)
 {
     qn_value product = OP2(FMUL, a, b), sum = OP2(FADD, product, c);
     qn_value c_part = OP2(FADD, sum, OP1(FNEG, product));
@@ -20,12 +20,12 @@ static qn_value half_fma(struct qn_lowering *l, qn_value a, qn_value b, qn_value
     return OP3(SELECT, OP2(FLT, FLOAT(0), OP1(FABS, error)), odd, sum);
 }
 
-static qn_value flush_denormal(struct qn_lowering *l, qn_value value)
+static qn_value flush_denormal(struct qn_sim_lowering *l, qn_value value)
 {
     return OP2(FMUL, value, FLOAT(1));
 }
 
-static qn_value round_to_integer(struct qn_lowering *l, qn_value value)
+static qn_value round_to_integer(struct qn_sim_lowering *l, qn_value value)
 {
     switch (l->instr->round) {
     case QN_ROUND_FLOOR:
@@ -40,9 +40,9 @@ static qn_value round_to_integer(struct qn_lowering *l, qn_value value)
 }
 
 /* The difference between the lanes of a quad that have bit `step` of their number set and clear. */
-static qn_value derivative(struct qn_lowering *l, qn_value value, unsigned step)
+static qn_value derivative(struct qn_sim_lowering *l, qn_value value, unsigned step)
 {
-    struct qn_node low = {.op = QN_IR_SWIZZLE, .src = {value}}, high = low;
+    struct qn_sim_node low = {.op = QN_IR_SWIZZLE, .src = {value}}, high = low;
     for (unsigned lane = 0; lane < QN_QUAD_LANES; lane++) {
         low.imm |= (lane & ~step) << 2 * lane;
         high.imm |= (lane | step) << 2 * lane;
@@ -51,7 +51,7 @@ static qn_value derivative(struct qn_lowering *l, qn_value value, unsigned step)
     return OP2(FADD, to, OP1(FNEG, from));
 }
 
-static qn_value arithmetic(struct qn_lowering *l)
+static qn_value arithmetic(struct qn_sim_lowering *l)
 {
     switch (l->instr->op) {
     case QN_OP_FADD:
@@ -77,12 +77,12 @@ static qn_value arithmetic(struct qn_lowering *l)
 
 /* ---- Conversions ---- */
 
-static qn_value sign_extend(struct qn_lowering *l, qn_value value, unsigned bits)
+static qn_value sign_extend(struct qn_sim_lowering *l, qn_value value, unsigned bits)
 {
     return OP2(SAR, OP2(SHL, value, INT(32 - bits)), INT(32 - bits));
 }
 
-static void lower_i2f(struct qn_lowering *l)
+static void lower_i2f(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     if (instr->toward_zero) {
@@ -98,14 +98,14 @@ static void lower_i2f(struct qn_lowering *l)
 }
 
 /* A NaN gives 0. */
-static qn_value clamp(struct qn_lowering *l, qn_value value, float low, float high)
+static qn_value clamp(struct qn_sim_lowering *l, qn_value value, float low, float high)
 {
     if (low != 0)
         value = OP3(SELECT, OP2(FEQ, value, value), value, FLOAT(0));
     return OP2(FMIN, OP2(FMAX, value, FLOAT(low)), FLOAT(high));
 }
 
-static void lower_f2i(struct qn_lowering *l)
+static void lower_f2i(struct qn_sim_lowering *l)
 {
     static const struct {
         int64_t min, max;
@@ -143,7 +143,8 @@ static unsigned element_bits(enum qn_norm_format format)
 }
 
 /* A reciprocal in two parts is close enough to give the correctly rounded quotient. */
-static qn_value unpack_element(struct qn_lowering *l, qn_value code, unsigned bits, bool is_signed)
+static qn_value unpack_element(struct qn_sim_lowering *l, qn_value code, unsigned bits,
+                               bool is_signed)
 {
     uint32_t one = (1u << (bits - is_signed)) - 1;
     float high = (float)(1.0 / one), low = (float)(1.0 / one - high);
@@ -152,14 +153,14 @@ static qn_value unpack_element(struct qn_lowering *l, qn_value code, unsigned bi
     return is_signed ? OP2(FMAX, value, FLOAT(-1)) : value;
 }
 
-static qn_value pack_element(struct qn_lowering *l, unsigned src, unsigned bits, bool is_signed)
+static qn_value pack_element(struct qn_sim_lowering *l, unsigned src, unsigned bits, bool is_signed)
 {
     float one = (float)((1u << (bits - is_signed)) - 1);
     qn_value value = clamp(l, SOURCE(src), is_signed ? -1 : 0, 1);
     return OP2(AND, OP3(FMA, value, FLOAT(one), FLOAT(INTEGER_ROUNDER)), INT((1u << bits) - 1));
 }
 
-static void lower_unpackn(struct qn_lowering *l)
+static void lower_unpackn(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     unsigned bits = element_bits(instr->norm_format);
@@ -173,7 +174,7 @@ static void lower_unpackn(struct qn_lowering *l)
     }
 }
 
-static void lower_packn(struct qn_lowering *l)
+static void lower_packn(struct qn_sim_lowering *l)
 {
     unsigned bits = element_bits(l->instr->norm_format);
     bool is_signed = is_snorm(l->instr->norm_format);
@@ -181,7 +182,7 @@ static void lower_packn(struct qn_lowering *l)
     qn_lower_write(l, &l->instr->dst, 0, OP2(OR, low, OP2(SHL, high, INT(bits))));
 }
 
-static void lower_pack_rgb10a2(struct qn_lowering *l)
+static void lower_pack_rgb10a2(struct qn_sim_lowering *l)
 {
     qn_value word = INT(0);
     for (unsigned i = 0; i < 4; i++)
@@ -195,18 +196,18 @@ struct cube_axes {
     qn_value x_major, y_major, negative;
 };
 
-static qn_value by_axis(struct qn_lowering *l, const struct cube_axes *axes, qn_value x, qn_value y,
-                        qn_value z)
+static qn_value by_axis(struct qn_sim_lowering *l, const struct cube_axes *axes, qn_value x,
+                        qn_value y, qn_value z)
 {
     return OP3(SELECT, axes->x_major, x, OP3(SELECT, axes->y_major, y, z));
 }
 
-static qn_value by_side(struct qn_lowering *l, const struct cube_axes *axes, qn_value value)
+static qn_value by_side(struct qn_sim_lowering *l, const struct cube_axes *axes, qn_value value)
 {
     return OP3(SELECT, axes->negative, OP1(FNEG, value), value);
 }
 
-static void lower_cube(struct qn_lowering *l)
+static void lower_cube(struct qn_sim_lowering *l)
 {
     qn_value x = SOURCE(0), y = SOURCE(1), z = SOURCE(2);
     qn_value size_x = OP1(FABS, x), size_y = OP1(FABS, y), size_z = OP1(FABS, z);
@@ -233,8 +234,8 @@ static void lower_cube(struct qn_lowering *l)
     qn_lower_write_float(l, OP2(FMUL, numerator, FLOAT(0.5f)));
 }
 
-static void lower_inline_unless(struct qn_lowering *l, bool rare,
-                                void (*lower)(struct qn_lowering *))
+static void lower_inline_unless(struct qn_sim_lowering *l, bool rare,
+                                void (*lower)(struct qn_sim_lowering *))
 {
     if (rare)
         qn_lower_by_call(l, QN_CALL_ARITHMETIC);
@@ -242,7 +243,7 @@ static void lower_inline_unless(struct qn_lowering *l, bool rare,
         lower(l);
 }
 
-bool qn_lower_float(struct qn_lowering *l)
+bool qn_lower_float(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     qn_value value = arithmetic(l);

@@ -3,7 +3,7 @@
 
 #define COEFFICIENT(member) coefficient_word(l, offsetof(struct qn_coefficient, member) / 4)
 
-qn_value qn_lower_pixel(struct qn_lowering *l, unsigned axis)
+qn_value qn_lower_pixel(struct qn_sim_lowering *l, unsigned axis)
 {
     size_t offset_B = offsetof(struct qn_exec, quad_x_px) + axis * sizeof(uint64_t);
     qn_value corner = qn_lower_input(l, QN_IR_LOAD_QUADS, QN_BASE_EXEC, offset_B);
@@ -11,14 +11,14 @@ qn_value qn_lower_pixel(struct qn_lowering *l, unsigned axis)
     return OP2(OR, corner, OP2(AND, OP2(SHR, qn_lower_lane(l), INT(axis)), INT(1)));
 }
 
-static qn_value coefficient_word(struct qn_lowering *l, unsigned word)
+static qn_value coefficient_word(struct qn_sim_lowering *l, unsigned word)
 {
     uint32_t index = l->instr->coefficient * sizeof(struct qn_coefficient) / 4 + word;
-    return qn_ir_share(&l->builder, (struct qn_node){.op = QN_IR_COEFFICIENT, .imm = index});
+    return qn_ir_share(&l->builder, (struct qn_sim_node){.op = QN_IR_COEFFICIENT, .imm = index});
 }
 
 /* A position is two FP16 distances from the pixel's corner. */
-static qn_value sample_point(struct qn_lowering *l, unsigned axis)
+static qn_value sample_point(struct qn_sim_lowering *l, unsigned axis)
 {
     qn_value within = FLOAT(0.5f);
     if (l->instr->src[0].file != QN_FILE_NONE)
@@ -26,31 +26,31 @@ static qn_value sample_point(struct qn_lowering *l, unsigned axis)
     return OP2(FADD, OP1(I2F, qn_lower_pixel(l, axis)), within);
 }
 
-static qn_value interpolate(struct qn_lowering *l)
+static qn_value interpolate(struct qn_sim_lowering *l)
 {
     qn_value row = OP3(FMA, COEFFICIENT(b), sample_point(l, 1), COEFFICIENT(c));
     return OP3(FMA, COEFFICIENT(a), sample_point(l, 0), row);
 }
 
-static qn_value project(struct qn_lowering *l)
+static qn_value project(struct qn_sim_lowering *l)
 {
     qn_value value = qn_lower_read_float(l, 0),
              product = OP2(FMUL, value, qn_lower_read_float(l, 1));
     return OP3(SELECT, OP2(EQ, COEFFICIENT(constant), INT(0)), product, value);
 }
 
-static qn_value names_sample(struct qn_lowering *l, qn_value mask, unsigned sample)
+static qn_value names_sample(struct qn_sim_lowering *l, qn_value mask, unsigned sample)
 {
     return NOT(OP2(EQ, OP2(AND, mask, INT(1u << sample)), INT(0)));
 }
 
-static uint32_t plane(const struct qn_lowering *l, unsigned sample)
+static uint32_t plane(const struct qn_sim_lowering *l, unsigned sample)
 {
     return l->instr->tile_word * l->program->use.samples + sample;
 }
 
 /* A mask that names no existing sample gives 0. */
-static void lower_tile_load(struct qn_lowering *l)
+static void lower_tile_load(struct qn_sim_lowering *l)
 {
     qn_value mask = qn_lower_read_int(l, 0), value = INT(0);
     qn_value several = NOT(OP2(EQ, OP2(AND, mask, OP2(SUB, mask, INT(1))), INT(0)));
@@ -62,13 +62,13 @@ static void lower_tile_load(struct qn_lowering *l)
     }
 
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
-        struct qn_node load = {.op = QN_IR_TILE_LOAD, .imm = plane(l, sample)};
+        struct qn_sim_node load = {.op = QN_IR_TILE_LOAD, .imm = plane(l, sample)};
         value = OP3(SELECT, names_sample(l, mask, sample), qn_ir_append(&l->builder, load), value);
     }
     qn_lower_write(l, &l->instr->dst, 0, value);
 }
 
-static void lower_tile_store(struct qn_lowering *l)
+static void lower_tile_store(struct qn_sim_lowering *l)
 {
     qn_value value = qn_lower_read_int(l, 0), mask = qn_lower_read_int(l, 1);
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
@@ -87,13 +87,13 @@ static void lower_tile_store(struct qn_lowering *l)
             lanes = OP2(AND, lanes, qn_lower_active(l));
         qn_value writable = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
                                           offsetof(struct qn_fragment_group, writable) + sample_B);
-        qn_ir_append(&l->builder, (struct qn_node){.op = QN_IR_TILE_STORE,
-                                                   .src = {value, OP2(AND, lanes, writable)},
-                                                   .imm = plane(l, sample)});
+        qn_ir_append(&l->builder, (struct qn_sim_node){.op = QN_IR_TILE_STORE,
+                                                       .src = {value, OP2(AND, lanes, writable)},
+                                                       .imm = plane(l, sample)});
     }
 }
 
-bool qn_lower_graphics(struct qn_lowering *l)
+bool qn_lower_graphics(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     switch (instr->op) {

@@ -12,7 +12,7 @@ struct wide {
 
 /* ---- 64-bit arithmetic ---- */
 
-static struct wide read_wide(struct qn_lowering *l, unsigned src)
+static struct wide read_wide(struct qn_sim_lowering *l, unsigned src)
 {
     const struct qn_operand *operand = &l->instr->src[src];
     qn_value low = SOURCE(src);
@@ -21,7 +21,7 @@ static struct wide read_wide(struct qn_lowering *l, unsigned src)
     return (struct wide){low, operand->sext ? OP2(SAR, low, INT(31)) : INT(0)};
 }
 
-static struct wide add_wide(struct qn_lowering *l, struct wide a, struct wide b, bool subtract)
+static struct wide add_wide(struct qn_sim_lowering *l, struct wide a, struct wide b, bool subtract)
 {
     enum qn_ir_op op = subtract ? QN_IR_SUB : QN_IR_ADD;
     qn_value low = qn_ir_compute(&l->builder, op, a.low, b.low, 0);
@@ -31,7 +31,7 @@ static struct wide add_wide(struct qn_lowering *l, struct wide a, struct wide b,
     return (struct wide){low, qn_ir_compute(&l->builder, op, high, carry, 0)};
 }
 
-static struct wide multiply_wide(struct qn_lowering *l)
+static struct wide multiply_wide(struct qn_sim_lowering *l)
 {
     struct wide a = read_wide(l, 0), b = read_wide(l, 1);
     qn_value low = OP2(MUL, a.low, b.low);
@@ -43,7 +43,7 @@ static struct wide multiply_wide(struct qn_lowering *l)
     return (struct wide){low, OP2(SUB, OP2(MULHI_U, a.low, b.low), cross)};
 }
 
-static struct wide shift_wide(struct qn_lowering *l, struct wide value, unsigned amount)
+static struct wide shift_wide(struct qn_sim_lowering *l, struct wide value, unsigned amount)
 {
     if (!amount)
         return value;
@@ -53,7 +53,7 @@ static struct wide shift_wide(struct qn_lowering *l, struct wide value, unsigned
 }
 
 /* Pruning removes the high word where the destination has none. */
-static void lower_arithmetic(struct qn_lowering *l)
+static void lower_arithmetic(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     if (instr->sat) {
@@ -73,7 +73,7 @@ static void lower_arithmetic(struct qn_lowering *l)
 /* ---- Logic ---- */
 
 /* The table in algebraic normal form, whose zero terms fold away. */
-static qn_value truth_table(struct qn_lowering *l)
+static qn_value truth_table(struct qn_sim_lowering *l)
 {
     unsigned table = l->instr->truth_table;
     qn_value a = qn_src_is_read(l->instr, 0) ? SOURCE(0) : INT(0);
@@ -90,7 +90,7 @@ static qn_value truth_table(struct qn_lowering *l)
     return OP2(XOR, OP2(XOR, OP2(XOR, only_a, only_b), both), inverted);
 }
 
-static qn_value blend_bits(struct qn_lowering *l, qn_value mask, qn_value set, qn_value clear)
+static qn_value blend_bits(struct qn_sim_lowering *l, qn_value mask, qn_value set, qn_value clear)
 {
     return OP2(OR, OP2(AND, set, mask), OP2(AND, clear, OP2(XOR, mask, INT(UINT32_MAX))));
 }
@@ -98,14 +98,14 @@ static qn_value blend_bits(struct qn_lowering *l, qn_value mask, qn_value set, q
 /* ---- Shifts. The IR's give 0 for any amount from 32 up, and so for a negative one. ---- */
 
 /* Bits 0-31 of (value << 32) >> amount, given the same shift of 32 bits. */
-static qn_value shift_from_high(struct qn_lowering *l, enum qn_ir_op right, qn_value value,
+static qn_value shift_from_high(struct qn_sim_lowering *l, enum qn_ir_op right, qn_value value,
                                 qn_value amount)
 {
     qn_value far = qn_ir_compute(&l->builder, right, value, OP2(SUB, amount, INT(32)), 0);
     return OP3(SELECT, OP2(ULT, amount, INT(32)), OP2(SHL, value, OP2(SUB, INT(32), amount)), far);
 }
 
-static qn_value shift(struct qn_lowering *l, qn_value amount)
+static qn_value shift(struct qn_sim_lowering *l, qn_value amount)
 {
     unsigned width = l->instr->width;
     qn_value mask = INT(width ? (1u << width) - 1 : UINT32_MAX), a = SOURCE(0), c = SOURCE(2);
@@ -135,7 +135,7 @@ static qn_value shift(struct qn_lowering *l, qn_value amount)
     }
 }
 
-static qn_value checked_shift(struct qn_lowering *l)
+static qn_value checked_shift(struct qn_sim_lowering *l)
 {
     qn_value amount = OP2(AND, SOURCE(1), INT(UINT16_MAX)), value = shift(l, amount);
     if (NODE(amount).possible > SHORT_AMOUNT_MASK) {
@@ -148,12 +148,12 @@ static qn_value checked_shift(struct qn_lowering *l)
 /* ---- Bit counting ---- */
 
 /* The low half of every field of 2 * width bits. */
-static qn_value low_fields(struct qn_lowering *l, unsigned width)
+static qn_value low_fields(struct qn_sim_lowering *l, unsigned width)
 {
     return INT(UINT32_MAX / ((1u << width) + 1));
 }
 
-static qn_value count_bits(struct qn_lowering *l, qn_value value)
+static qn_value count_bits(struct qn_sim_lowering *l, qn_value value)
 {
     for (unsigned width = 1; width < 32; width *= 2) {
         qn_value mask = low_fields(l, width);
@@ -162,7 +162,7 @@ static qn_value count_bits(struct qn_lowering *l, qn_value value)
     return value;
 }
 
-static qn_value reverse_bits(struct qn_lowering *l, qn_value value)
+static qn_value reverse_bits(struct qn_sim_lowering *l, qn_value value)
 {
     for (unsigned width = 1; width < 32; width *= 2)
         value = blend_bits(l, low_fields(l, width), OP2(SHR, value, INT(width)),
@@ -171,7 +171,7 @@ static qn_value reverse_bits(struct qn_lowering *l, qn_value value)
 }
 
 /* With the bit below the highest cleared, the conversion cannot round up to the next exponent. */
-static qn_value highest_bit(struct qn_lowering *l, qn_value value)
+static qn_value highest_bit(struct qn_sim_lowering *l, qn_value value)
 {
     qn_value sparse = OP2(AND, value, OP2(XOR, OP2(SHR, value, INT(1)), INT(UINT32_MAX)));
     qn_value exponent = OP2(SHR, OP1(U2F, sparse), INT(QN_F32_FRACTION_BITS));
@@ -179,14 +179,14 @@ static qn_value highest_bit(struct qn_lowering *l, qn_value value)
                OP2(SUB, exponent, INT(QN_F32_BIAS)));
 }
 
-static qn_value move(struct qn_lowering *l)
+static qn_value move(struct qn_sim_lowering *l)
 {
     if (l->program->use.open_literals && qn_is_open_literal(l->instr))
         return qn_lower_input(l, QN_IR_LOAD_WORD, QN_BASE_LITERALS, l->index * sizeof(uint32_t));
     return qn_lower_read(l, &l->instr->src[0], 0);
 }
 
-bool qn_lower_integer(struct qn_lowering *l)
+bool qn_lower_integer(struct qn_sim_lowering *l)
 {
     qn_value value;
     switch (l->instr->op) {

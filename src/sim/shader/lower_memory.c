@@ -2,7 +2,7 @@
 #include "sim/shader/lower.h"
 
 /* The base's two words, then the index. If all lanes agree on them, one word stands for each. */
-static void lower_load(struct qn_lowering *l)
+static void lower_load(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     const struct qn_operand *base = &instr->src[QN_SRC_BASE];
@@ -14,11 +14,11 @@ static void lower_load(struct qn_lowering *l)
     }
 
     for (unsigned i = 0; i < QN_ARRAY_SIZE(terms); i++)
-        qn_ir_append(&l->builder, (struct qn_node){.op = QN_IR_STORE_WORD,
-                                                   .kind = QN_BASE_EXEC,
-                                                   .src = {terms[i]},
-                                                   .imm = offsetof(struct qn_exec, args) +
-                                                          i * sizeof(union qn_lanes)});
+        qn_ir_append(&l->builder, (struct qn_sim_node){.op = QN_IR_STORE_WORD,
+                                                       .kind = QN_BASE_EXEC,
+                                                       .src = {terms[i]},
+                                                       .imm = offsetof(struct qn_exec, args) +
+                                                              i * sizeof(union qn_lanes)});
     qn_lower_call(l, QN_CALL_LOAD_INVARIANT);
     for (unsigned i = 0; i < qn_operand_words(&instr->dst); i++) {
         size_t offset_B = offsetof(struct qn_exec, results) + i * sizeof(uint32_t);
@@ -27,7 +27,7 @@ static void lower_load(struct qn_lowering *l)
     }
 }
 
-static void lower_texture(struct qn_lowering *l)
+static void lower_texture(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
     QN_FOR_EACH_LANE(word, qn_tex_mode_info(instr->tex_mode)->read_mask)
@@ -48,7 +48,7 @@ static void lower_texture(struct qn_lowering *l)
 }
 
 /* Memory is sequentially consistent within a host thread, so only a rendezvous has work to do. */
-static void lower_fence(struct qn_lowering *l)
+static void lower_fence(struct qn_sim_lowering *l)
 {
     if (!qn_fence_is_barrier(l->instr->fence))
         return;
@@ -90,7 +90,7 @@ static enum qn_call call_of(enum qn_op op)
     }
 }
 
-bool qn_lower_memory(struct qn_lowering *l)
+bool qn_lower_memory(struct qn_sim_lowering *l)
 {
     enum qn_op op = l->instr->op;
     if (op == QN_OP_LD)

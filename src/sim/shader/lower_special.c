@@ -5,7 +5,7 @@
 
 #define POLYNOMIAL(x, coefficients) polynomial(l, x, coefficients, QN_ARRAY_SIZE(coefficients))
 
-static qn_value polynomial(struct qn_lowering *l, qn_value x, const float *coefficients,
+static qn_value polynomial(struct qn_sim_lowering *l, qn_value x, const float *coefficients,
                            unsigned count)
 {
     qn_value sum = FLOAT(coefficients[count - 1]);
@@ -16,7 +16,7 @@ static qn_value polynomial(struct qn_lowering *l, qn_value x, const float *coeff
 
 /* One Newton step removes the error of rounding twice. For 0 and infinity the residual is NaN,
  * which FMIN turns into a step that changes nothing. */
-static qn_value reciprocal_root(struct qn_lowering *l, qn_value x)
+static qn_value reciprocal_root(struct qn_sim_lowering *l, qn_value x)
 {
     qn_value y = OP2(FDIV, FLOAT(1), OP1(FSQRT, x)), minus_y = OP1(FNEG, y);
     qn_value root = OP2(FMUL, x, y), root_error = OP3(FMA, x, y, OP1(FNEG, root));
@@ -24,13 +24,13 @@ static qn_value reciprocal_root(struct qn_lowering *l, qn_value x)
     return OP3(FMA, OP2(FMUL, y, FLOAT(0.5f)), OP2(FMIN, residual, FLOAT(1)), y);
 }
 
-static qn_value root_factor(struct qn_lowering *l, qn_value x)
+static qn_value root_factor(struct qn_sim_lowering *l, qn_value x)
 {
     qn_value own_root = OP2(OR, OP2(FEQ, x, FLOAT(0)), OP2(FEQ, x, FLOAT(INFINITY)));
     return OP3(SELECT, own_root, FLOAT(1), reciprocal_root(l, x));
 }
 
-static qn_value sine_factor(struct qn_lowering *l, qn_value x)
+static qn_value sine_factor(struct qn_sim_lowering *l, qn_value x)
 {
     /* In x squared; the first is what pi / 2 loses in FP32. */
     static const float terms[] = {-4.371139e-08f,  -0.645964086f,   0.0796926245f,
@@ -39,12 +39,12 @@ static qn_value sine_factor(struct qn_lowering *l, qn_value x)
     return OP3(SELECT, OP2(FLE, OP1(FABS, x), FLOAT(1)), value, FLOAT(NAN));
 }
 
-static qn_value power_of_two(struct qn_lowering *l, qn_value exponent)
+static qn_value power_of_two(struct qn_sim_lowering *l, qn_value exponent)
 {
     return OP2(SHL, OP2(ADD, exponent, INT(QN_F32_BIAS)), INT(QN_F32_FRACTION_BITS));
 }
 
-static qn_value exponential(struct qn_lowering *l, qn_value x)
+static qn_value exponential(struct qn_sim_lowering *l, qn_value x)
 {
     static const float terms[] = {1,
                                   0.693147182f,
@@ -67,7 +67,7 @@ static qn_value exponential(struct qn_lowering *l, qn_value x)
     return OP2(FMUL, value, power_of_two(l, OP2(SUB, whole, part)));
 }
 
-static qn_value logarithm(struct qn_lowering *l, qn_value x)
+static qn_value logarithm(struct qn_sim_lowering *l, qn_value x)
 {
     /* (log2(1 + f) - f * (float)M_LOG2E) / f */
     static const float terms[] = {1.92596299e-08f, -0.721347511f, 0.480898291f, -0.360685021f,
@@ -86,14 +86,14 @@ static qn_value logarithm(struct qn_lowering *l, qn_value x)
     return OP3(SELECT, OP2(FEQ, x, FLOAT(0)), FLOAT(-INFINITY), value);
 }
 
-static qn_value reciprocal(struct qn_lowering *l, qn_value x)
+static qn_value reciprocal(struct qn_sim_lowering *l, qn_value x)
 {
     return OP2(FDIV, FLOAT(1), x);
 }
 
-bool qn_lower_special_function(struct qn_lowering *l)
+bool qn_lower_special_function(struct qn_sim_lowering *l)
 {
-    static qn_value (*const functions[QN_NUM_OPS])(struct qn_lowering *, qn_value) = {
+    static qn_value (*const functions[QN_NUM_OPS])(struct qn_sim_lowering *, qn_value) = {
         [QN_OP_RCP] = reciprocal,      [QN_OP_RSQRT] = reciprocal_root,
         [QN_OP_SQRTFAC] = root_factor, [QN_OP_SINFAC] = sine_factor,
         [QN_OP_EXP2] = exponential,    [QN_OP_LOG2] = logarithm,

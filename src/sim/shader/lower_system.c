@@ -14,7 +14,7 @@ static bool is_axis(enum qn_sr sr, enum qn_sr first, unsigned count, unsigned *a
     return *axis < count;
 }
 
-static qn_value compute_value(struct qn_lowering *l, enum qn_sr sr)
+static qn_value compute_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     unsigned axis;
     if (is_axis(sr, QN_SR_GROUP_SIZE_X, 3, &axis) || is_axis(sr, QN_SR_DISPATCH_SIZE_X, 3, &axis))
@@ -31,7 +31,7 @@ static qn_value compute_value(struct qn_lowering *l, enum qn_sr sr)
     return sr == QN_SR_SIMD_GROUP ? INPUT(LOAD_WORD, GROUP, qn_compute_group, simd_group, 0) : 0;
 }
 
-static qn_value vertex_value(struct qn_lowering *l, enum qn_sr sr)
+static qn_value vertex_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     switch (sr) {
     case QN_SR_VERTEX_ID:
@@ -48,7 +48,7 @@ static qn_value vertex_value(struct qn_lowering *l, enum qn_sr sr)
 }
 
 /* Bits 4-7 are a second mask of unknown meaning, here a copy of the first. */
-static qn_value coverage(struct qn_lowering *l)
+static qn_value coverage(struct qn_sim_lowering *l)
 {
     qn_value value = INT(0);
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
@@ -59,11 +59,11 @@ static qn_value coverage(struct qn_lowering *l)
     return value;
 }
 
-static qn_value tile_value(struct qn_lowering *l, enum qn_sr sr)
+static qn_value tile_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     unsigned axis;
     qn_value value = 0;
-    bool is_fragment = l->program->use.kind == QN_PROGRAM_FRAGMENT;
+    bool is_fragment = l->program->use.kind == QN_ISA_PROGRAM_FRAGMENT;
     if (sr == QN_SR_LAYER)
         value = INPUT(LOAD_WORD, TILE, qn_shader_tile, layer, 0);
     else if (!is_fragment && is_axis(sr, QN_SR_GROUP_X, 2, &axis))
@@ -75,7 +75,7 @@ static qn_value tile_value(struct qn_lowering *l, enum qn_sr sr)
     return value;
 }
 
-static qn_value fragment_value(struct qn_lowering *l, enum qn_sr sr)
+static qn_value fragment_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     if (sr == QN_SR_COVERAGE)
         return coverage(l);
@@ -85,25 +85,25 @@ static qn_value fragment_value(struct qn_lowering *l, enum qn_sr sr)
     return tile_value(l, sr);
 }
 
-static qn_value system_value(struct qn_lowering *l, enum qn_sr sr)
+static qn_value system_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     if (sr == QN_SR_LANE)
         return qn_lower_lane(l);
     switch (l->program->use.kind) {
-    case QN_PROGRAM_COMPUTE:
+    case QN_ISA_PROGRAM_COMPUTE:
         return compute_value(l, sr);
-    case QN_PROGRAM_VERTEX:
+    case QN_ISA_PROGRAM_VERTEX:
         return vertex_value(l, sr);
-    case QN_PROGRAM_FRAGMENT:
+    case QN_ISA_PROGRAM_FRAGMENT:
         return fragment_value(l, sr);
-    case QN_PROGRAM_END_OF_TILE:
+    case QN_ISA_PROGRAM_END_OF_TILE:
         return tile_value(l, sr);
     default:
         return 0;
     }
 }
 
-bool qn_lower_system_value(struct qn_lowering *l)
+bool qn_lower_system_value(struct qn_sim_lowering *l)
 {
     enum qn_sr sr = l->instr->sr;
     if (l->instr->op != QN_OP_GETSR)

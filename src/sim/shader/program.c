@@ -16,8 +16,8 @@ bool qn_report_hazard(struct qn_report *report, const struct qn_hazard *hazard)
                      hazard->instruction);
 }
 
-bool qn_report_instruction(struct qn_report *report, const struct qn_program *code, uint32_t index,
-                           const char *rule, const char *message)
+bool qn_report_instruction(struct qn_report *report, const struct qn_isa_program *code,
+                           uint32_t index, const char *rule, const char *message)
 {
     char text[QN_INSTR_TEXT_SIZE];
     qn_instr_format(&code->instrs[index], text);
@@ -29,12 +29,13 @@ bool qn_report_no_memory(struct qn_report *report)
     return qn_report_fail(report, "out-of-memory", "the host has no memory left for a shader");
 }
 
-struct qn_shader_program *qn_shader_program_decode(struct qn_program_use use, const uint8_t *code,
-                                                   size_t available_B, struct qn_report *report)
+struct qn_shader_program *qn_shader_program_decode(struct qn_sim_program_use use,
+                                                   const uint8_t *code, size_t available_B,
+                                                   struct qn_report *report)
 {
-    struct qn_program decoded;
+    struct qn_isa_program decoded;
     struct qn_hazard hazard;
-    if (!qn_program_decode(&decoded, use.kind, code, available_B, &hazard)) {
+    if (!qn_isa_program_decode(&decoded, use.kind, code, available_B, &hazard)) {
         qn_report_hazard(report, &hazard);
         return NULL;
     }
@@ -44,14 +45,15 @@ struct qn_shader_program *qn_shader_program_decode(struct qn_program_use use, co
     if (!program || !bytes) {
         free(program);
         free(bytes);
-        qn_program_finish(&decoded);
+        qn_isa_program_finish(&decoded);
         qn_report_no_memory(report);
         return NULL;
     }
     program->use = use;
     program->bytes = memcpy(bytes, code, decoded.size_B);
     program->code = decoded;
-    program->only_jumps = use.kind != QN_PROGRAM_LAUNCH && decoded.continues && decoded.count == 2;
+    program->only_jumps =
+        use.kind != QN_ISA_PROGRAM_LAUNCH && decoded.continues && decoded.count == 2;
     return program;
 }
 
@@ -74,7 +76,7 @@ static struct qn_texture_site texture_site(const struct qn_instr *instr)
 /* Instructions that ask for the same share a site, so that a draw binds it once. */
 static bool find_texture_sites(struct qn_shader_program *program)
 {
-    const struct qn_program *code = &program->code;
+    const struct qn_isa_program *code = &program->code;
     unsigned count = 0;
     for (uint32_t i = 0; i < code->count; i++)
         count += code->instrs[i].op == QN_OP_TEX;
@@ -102,8 +104,8 @@ static bool find_texture_sites(struct qn_shader_program *program)
 
 static void describe(struct qn_shader_program *program)
 {
-    const struct qn_program_needs *needs = &program->needs;
-    struct qn_shader_info *info = &program->info;
+    const struct qn_isa_program_needs *needs = &program->needs;
+    struct qn_sim_shader_info *info = &program->info;
     info->uniform_count = 4;
     info->output_count = needs->outputs.size;
     info->coefficient_count = needs->coefficients.size;
@@ -147,7 +149,7 @@ void qn_shader_program_destroy(struct qn_shader_program *program)
         return;
     qn_tier_finish(&program->tier);
     qn_plan_finish(&program->plan);
-    qn_program_finish(&program->code);
+    qn_isa_program_finish(&program->code);
     free(program->ir.nodes);
     free((void *)program->info.texture_sites);
     free(program->texture_site_of);

@@ -7,32 +7,33 @@
 #include "sim/shader/tier.h"
 
 /* How a program is to be understood, apart from its bytes. */
-struct qn_program_use {
-    enum qn_program_kind kind;
+struct qn_sim_program_use {
+    enum qn_isa_program_kind kind;
     uint8_t samples;    /* of the tile, or 0 */
     bool open_literals; /* its 32-bit literals may change, and are read from QN_BASE_LITERALS */
 };
 
 struct qn_shader_program {
-    struct qn_program_use use;
+    struct qn_sim_program_use use;
     uint8_t *bytes;
-    struct qn_program code;
-    struct qn_program_needs needs;
-    struct qn_shader_info info;
+    struct qn_isa_program code;
+    struct qn_isa_program_needs needs;
+    struct qn_sim_shader_info info;
     uint32_t *texture_site_of; /* for each instruction */
     uint64_t uniforms_written[QN_NUM_UNIFORMS / 64];
     bool only_jumps;    /* an entry: it is neither checked nor lowered */
     bool indexes_frame; /* so the checker cannot tell which words it reads */
     bool needs_pixel;   /* its position within the tile */
 
-    struct qn_ir ir;
-    struct qn_plan plan;
+    struct qn_sim_ir ir;
+    struct qn_interp_plan plan;
     struct qn_tier tier;
 };
 
 /* Decodes the program at `code`. NULL after filling the report. */
-struct qn_shader_program *qn_shader_program_decode(struct qn_program_use use, const uint8_t *code,
-                                                   size_t available_B, struct qn_report *report);
+struct qn_shader_program *qn_shader_program_decode(struct qn_sim_program_use use,
+                                                   const uint8_t *code, size_t available_B,
+                                                   struct qn_report *report);
 
 /* Checks and lowers a decoded program. */
 bool qn_shader_program_prepare(struct qn_shader_program *program, bool trace,
@@ -42,8 +43,8 @@ void qn_shader_program_destroy(struct qn_shader_program *program);
 
 /* Each returns false. */
 bool qn_report_hazard(struct qn_report *report, const struct qn_hazard *hazard);
-bool qn_report_instruction(struct qn_report *report, const struct qn_program *code, uint32_t index,
-                           const char *rule, const char *message);
+bool qn_report_instruction(struct qn_report *report, const struct qn_isa_program *code,
+                           uint32_t index, const char *rule, const char *message);
 bool qn_report_no_memory(struct qn_report *report);
 
 /* Fills in `program->ir`. With `trace`, each instruction is followed by a call that prints it. */

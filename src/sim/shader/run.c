@@ -40,8 +40,8 @@ static QN_ALWAYS_INLINE void take_seat(struct run *run, unsigned seat)
     run->exec->bases[QN_BASE_FRAME] = run->exec->slots + run->program->plan.slot_count;
 }
 
-static bool begin(struct run *run, struct qn_shader_thread *thread, const struct qn_launch *launch,
-                  unsigned seat_count)
+static bool begin(struct run *run, struct qn_shader_thread *thread,
+                  const struct qn_sim_launch *launch, unsigned seat_count)
 {
     struct qn_shader_program *program = launch->program;
     struct qn_exec *exec = &thread->exec;
@@ -93,7 +93,7 @@ static void load_fixed_values(struct run *run)
 static uint32_t run_without_code(struct run *run, unsigned variant, uint32_t from)
 {
     const struct qn_shader_options *options = &run->thread->core->options;
-    const struct qn_plan *plan = &run->program->plan;
+    const struct qn_interp_plan *plan = &run->program->plan;
     if (options->engine == QN_SHADER_COMPILE) {
         qn_tier_compile(run->program, variant, options);
         run->code[variant] = qn_tier_code(&run->program->tier, variant);
@@ -136,7 +136,7 @@ static QN_ALWAYS_INLINE bool run_to_stop(struct run *run, unsigned variant, void
 bool qn_shader_run_setup(struct qn_shader_thread *thread, struct qn_shader_program *program,
                          uint32_t *literals)
 {
-    struct qn_launch launch = {.program = program, .uniforms = thread->uniforms};
+    struct qn_sim_launch launch = {.program = program, .uniforms = thread->uniforms};
     struct run run;
     if (program->needs.frame_B.size)
         return qn_report_instruction(thread->exec.report, &program->code,
@@ -146,7 +146,7 @@ bool qn_shader_run_setup(struct qn_shader_thread *thread, struct qn_shader_progr
     return begin(&run, thread, &launch, 1) && end(&run, run_to_stop(&run, 0, NULL, 1));
 }
 
-bool qn_shader_run_vertices(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_vertices(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                             const struct qn_vertex_group *groups, unsigned count)
 {
     struct run run;
@@ -201,14 +201,14 @@ static QN_ALWAYS_INLINE bool run_fragment_group(struct run *run, struct qn_fragm
 }
 
 static bool begin_tile(struct run *run, struct qn_shader_thread *thread,
-                       const struct qn_launch *launch, const struct qn_shader_tile *tile)
+                       const struct qn_sim_launch *launch, const struct qn_shader_tile *tile)
 {
     thread->exec.bases[QN_BASE_TILE] = (void *)tile;
     thread->exec.bases[QN_BASE_PLANES] = tile->planes;
     return begin(run, thread, launch, 1);
 }
 
-bool qn_shader_run_fragments(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_fragments(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                              const struct qn_shader_tile *tile, struct qn_fragment_group *groups,
                              unsigned count)
 {
@@ -220,7 +220,7 @@ bool qn_shader_run_fragments(struct qn_shader_thread *thread, const struct qn_la
 }
 
 /* How many lanes silicon launches is unknown; here it is one, at the tile's first pixel. */
-bool qn_shader_run_end_of_tile(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_end_of_tile(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                                const struct qn_shader_tile *tile)
 {
     struct qn_fragment_group group = {.writable = {1, 1, 1, 1}, .quad_count = 1};
@@ -300,7 +300,7 @@ static bool run_workgroup(struct run *run, uint32_t threads)
     return true;
 }
 
-bool qn_shader_run_workgroups(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_workgroups(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                               const struct qn_compute_grid *grid, uint64_t first, uint64_t count)
 {
     uint32_t threads = grid->workgroup[0] * grid->workgroup[1] * grid->workgroup[2];

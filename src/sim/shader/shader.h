@@ -60,7 +60,7 @@ enum qn_shader_stage {
 };
 
 /* What a program's text shows, for checking against the pipeline state and choosing fast paths. */
-struct qn_shader_info {
+struct qn_sim_shader_info {
     unsigned uniform_count;     /* words that it may read; includes both table addresses */
     unsigned output_count;      /* one more than the highest vertex output word that it writes */
     unsigned coefficient_count; /* one more than the highest coefficient that it reads */
@@ -77,9 +77,9 @@ struct qn_shader_info {
 struct qn_shader_program; /* decoded and checked; valid until the next job begins */
 
 /* A stage that is ready to run, on any thread and any number of times. */
-struct qn_launch {
+struct qn_sim_launch {
     struct qn_shader_program *program;
-    const struct qn_shader_info *info;
+    const struct qn_sim_shader_info *info;
     uint64_t entry; /* the address that TARGET named; the GPU model checks it against the arena */
 
     /* `info->uniform_count` words. They lie in the thread until its next launch: to keep the
@@ -99,7 +99,7 @@ struct qn_launch {
 /* Runs the launch program at `address`, with its preamble, and finds the program that it starts.
  * That program has passed the hazard checker for this stage and this FRAME. */
 bool qn_shader_launch(struct qn_shader_thread *thread, enum qn_shader_stage stage, uint64_t address,
-                      struct qn_launch *launch);
+                      struct qn_sim_launch *launch);
 
 /* ---- Calls from a running shader to the GPU model ---- */
 
@@ -132,13 +132,13 @@ struct qn_shader_hooks {
     /* Tests and updates depth and stencil, and clears the failed samples in `group->writable`. */
     bool (*test_samples)(void *context, struct qn_fragment_group *group,
                          const struct qn_sample_test *test);
-    bool (*export_tile)(void *context, const struct qn_launch *launch,
+    bool (*export_tile)(void *context, const struct qn_sim_launch *launch,
                         const struct qn_tile_export *request);
-    bool (*write_image)(void *context, const struct qn_launch *launch,
+    bool (*write_image)(void *context, const struct qn_sim_launch *launch,
                         const struct qn_image_write *request);
 
     /* For `indirect` sites, with the indices filled in. The binding is used once, at once. */
-    bool (*bind_texture)(void *context, const struct qn_launch *launch,
+    bool (*bind_texture)(void *context, const struct qn_sim_launch *launch,
                          const struct qn_texture_site *site, struct qn_texture_binding *binding);
 };
 
@@ -156,7 +156,7 @@ struct qn_vertex_group {
     uint32_t base_vertex, base_instance;
 };
 
-bool qn_shader_run_vertices(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_vertices(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                             const struct qn_vertex_group *groups, unsigned count);
 
 /* ---- Fragment and tile programs ---- */
@@ -203,12 +203,12 @@ struct qn_fragment_group {
 };
 
 /* Runs the groups in order. */
-bool qn_shader_run_fragments(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_fragments(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                              const struct qn_shader_tile *tile, struct qn_fragment_group *groups,
                              unsigned count);
 
 /* Runs an end-of-tile program once. */
-bool qn_shader_run_end_of_tile(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_end_of_tile(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                                const struct qn_shader_tile *tile);
 
 /* ---- Compute programs ---- */
@@ -221,5 +221,5 @@ struct qn_compute_grid {
 };
 
 /* Runs `count` workgroups, numbered from `first` with x fastest. */
-bool qn_shader_run_workgroups(struct qn_shader_thread *thread, const struct qn_launch *launch,
+bool qn_shader_run_workgroups(struct qn_shader_thread *thread, const struct qn_sim_launch *launch,
                               const struct qn_compute_grid *grid, uint64_t first, uint64_t count);

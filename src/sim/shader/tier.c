@@ -19,7 +19,7 @@
 #define DOUBLE_COST_NODES 3000
 #define MAX_NODES 30000
 
-enum stage {
+enum tier_stage {
     COLD,
     NOT_ON_DISK,
     BUSY,

@@ -5,7 +5,7 @@
 
 struct qn_rig_dispatch qn_rig_encode(struct qn_rig *rig, const struct qn_rig_kernel *kernel)
 {
-    const size_t size_B = kernel->threads * sizeof(union qn_value);
+    const size_t size_B = kernel->threads * sizeof(union qn_rig_value);
     const struct qn_bo *results = qn_rig_buffer(rig, size_B);
     rig->roots[QN_ROOT_RESULTS] = results->address;
     rig->roots[QN_ROOT_INPUTS] =
@@ -13,7 +13,7 @@ struct qn_rig_dispatch qn_rig_encode(struct qn_rig *rig, const struct qn_rig_ker
                        : results->address;
 
     const struct qn_rig_program program =
-        qn_rig_program(rig, QN_PROGRAM_COMPUTE,
+        qn_rig_program(rig, QN_ISA_PROGRAM_COMPUTE,
                        "getsr r20 sr=global_x\n wait wait=1\n"
                        "ld r4, u4:u5, r20 fmt=i32x4 step=16 slot=6\n wait wait=6\n"
                        "mov r0, #0\n mov r1, #0\n mov r2, #0\n mov r3, #0\n"
@@ -35,7 +35,7 @@ struct qn_rig_dispatch qn_rig_encode(struct qn_rig *rig, const struct qn_rig_ker
     return out;
 }
 
-const union qn_value *qn_rig_compute(struct qn_rig *rig, const struct qn_rig_kernel *kernel)
+const union qn_rig_value *qn_rig_compute(struct qn_rig *rig, const struct qn_rig_kernel *kernel)
 {
     const struct qn_rig_dispatch dispatch = qn_rig_encode(rig, kernel);
     qn_rig_run(rig, (struct qn_command){.compute = &dispatch.command});

@@ -42,13 +42,13 @@ void qn_observe_words(struct qn_rig *rig, const char *what, enum qn_notation not
 }
 
 void qn_observe_each(struct qn_rig *rig, const char *what, enum qn_notation notation,
-                     const union qn_value *values, unsigned count, unsigned word)
+                     const union qn_rig_value *values, unsigned count, unsigned word)
 {
     write_line(rig, what, notation, (const uint32_t *)values + word, count,
                QN_ARRAY_SIZE(values->u));
 }
 
-static char symbol(const union qn_value *samples, unsigned count)
+static char symbol(const union qn_rig_value *samples, unsigned count)
 {
     static const char symbols[] = ".123456789abcdef?";
     uint32_t mask = 0;

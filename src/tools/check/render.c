@@ -44,7 +44,7 @@ void qn_rig_begin(struct qn_rig *rig, struct qn_canvas canvas)
                         .width_px = canvas.size_px,
                         .height_px = canvas.size_px,
                         .layers = canvas.layers,
-                        .tile = {canvas.samples, sizeof(union qn_value)},
+                        .tile = {canvas.samples, sizeof(union qn_rig_value)},
                         .has_depth = canvas.has_depth,
                         .has_stencil = canvas.has_stencil,
                         .depth_format = canvas.depth_format,
@@ -58,7 +58,7 @@ static uint64_t upload_vertices(struct qn_rig *rig, const struct qn_rig_shaders 
     const float half = (float)rig->canvas.size_px / 2;
     const struct qn_span span =
         qn_pool_alloc(&rig->pools.general, shaders->vertex_count * sizeof(struct qn_rig_vertex),
-                      sizeof(union qn_value));
+                      sizeof(union qn_rig_value));
     qn_rig_need(rig, span.cpu);
 
     for (uint32_t i = 0; i < shaders->vertex_count; i++) {
@@ -92,7 +92,7 @@ static struct qn_vertex_stage vertex_stage(struct qn_rig *rig, const struct qn_r
     write_outputs(outputs, shaders);
     rig->roots[QN_ROOT_INPUTS] = upload_vertices(rig, shaders);
     const struct qn_rig_program program =
-        qn_rig_program(rig, QN_PROGRAM_VERTEX,
+        qn_rig_program(rig, QN_ISA_PROGRAM_VERTEX,
                        "getsr r20 sr=vertex_id\n getsr r21 sr=instance_id\n wait wait=1\n"
                        "iadd r8, r20, r20\n"
                        "ld r0, u4:u5, r8 fmt=i32x4 step=16 more slot=6\n"
@@ -108,12 +108,12 @@ static struct qn_fragment_stage fragment_stage(struct qn_rig *rig,
                                                const struct qn_rig_shaders *shaders)
 {
     const struct qn_rig_program program = qn_rig_program(
-        rig, QN_PROGRAM_FRAGMENT,
+        rig, QN_ISA_PROGRAM_FRAGMENT,
         "getsr r20 sr=global_x\n getsr r21 sr=global_y\n getsr r22 sr=coverage\n wait wait=1\n"
         "%s\n" FRAGMENT_START "%s\n" FRAGMENT_END,
         rig->canvas.samples > 1 ? "bitop r23, r22, #15 tt=and" : "mov r23, #1",
         shaders->fragment ? shaders->fragment : "ldcf r8 cf=1\n wait wait=1\n mov r0, r10");
-    const struct qn_program_needs *needs = &program.needs;
+    const struct qn_isa_program_needs *needs = &program.needs;
     const uint8_t words = VARYING_WORDS + shaders->padding_words;
     return (struct qn_fragment_stage){
         .launch_offset = program.launch_offset,
@@ -181,7 +181,7 @@ void qn_rig_draw_ballast(struct qn_rig *rig, uint32_t triangles)
 
 static uint32_t background(struct qn_rig *rig, bool is_partial)
 {
-    return qn_rig_program(rig, QN_PROGRAM_FRAGMENT,
+    return qn_rig_program(rig, QN_ISA_PROGRAM_FRAGMENT,
                           FRAGMENT_START "mov r1, #%u\n mov r23, #%u\n" FRAGMENT_END, is_partial,
                           (1u << rig->canvas.samples) - 1)
         .launch_offset;
@@ -194,7 +194,7 @@ static uint32_t end_of_tile(struct qn_rig *rig)
     const struct qn_image_view view = qn_rig_view(&rig->colour, colour_format(canvas));
     rig->roots[QN_ROOT_TEXTURES] = qn_rig_table(rig, qn_export_descriptor(&view));
     return qn_rig_program(
-               rig, QN_PROGRAM_END_OF_TILE,
+               rig, QN_ISA_PROGRAM_END_OF_TILE,
                "acq ctl=export\n %s\n getsr r0 sr=group_x\n getsr r1 sr=group_y\n wait wait=1\n"
                "imad r0, r0, #%u, #0\n imad r1, r1, #%u, #0\n mov r3, #0\n %s\n"
                "bitop p0, r0, r0 tt=or\n bitop p1, r1, r1 tt=or\n"
@@ -239,7 +239,7 @@ void qn_rig_render(struct qn_rig *rig)
     qn_rig_run(rig, (struct qn_command){.render = &command});
 }
 
-const union qn_value *qn_rig_pixel(const struct qn_rig *rig, uint32_t x, uint32_t y)
+const union qn_rig_value *qn_rig_pixel(const struct qn_rig *rig, uint32_t x, uint32_t y)
 {
     return qn_rig_element(&rig->colour, 0, 0, x, y);
 }

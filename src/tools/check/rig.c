@@ -53,7 +53,7 @@ uint64_t qn_rig_upload(struct qn_rig *rig, struct qn_pool *pool, const void *byt
 
 /* ---- Programs ---- */
 
-static void check_evidence(struct qn_rig *rig, const struct qn_program *program, char *unproven)
+static void check_evidence(struct qn_rig *rig, const struct qn_isa_program *program, char *unproven)
 {
     for (uint32_t i = 0; i < program->count && !rig->experiment->risk; i++) {
         if (!qn_isa_evidence_is_proven(qn_instr_evidence(&program->instrs[i])))
@@ -62,27 +62,27 @@ static void check_evidence(struct qn_rig *rig, const struct qn_program *program,
 }
 
 /* Leaves `problem` empty if the code may run. */
-static void examine(struct qn_rig *rig, enum qn_program_kind kind, const uint8_t *code,
-                    size_t size_B, struct qn_program_needs *needs,
+static void examine(struct qn_rig *rig, enum qn_isa_program_kind kind, const uint8_t *code,
+                    size_t size_B, struct qn_isa_program_needs *needs,
                     char problem[QN_HAZARD_TEXT_SIZE])
 {
     char unproven[QN_INSTR_TEXT_SIZE] = "";
-    struct qn_program program;
+    struct qn_isa_program program;
     struct qn_hazard hazard;
 
     if (!qn_check_code(kind, code, size_B, needs, &hazard) ||
-        !qn_program_decode(&program, kind, code, size_B, &hazard)) {
+        !qn_isa_program_decode(&program, kind, code, size_B, &hazard)) {
         qn_hazard_format(&hazard, problem);
         return;
     }
     check_evidence(rig, &program, unproven);
-    qn_program_finish(&program);
+    qn_isa_program_finish(&program);
     if (*unproven)
         snprintf(problem, QN_HAZARD_TEXT_SIZE, "%s has not run on silicon", unproven);
 }
 
-static struct qn_code upload_code(struct qn_rig *rig, enum qn_program_kind kind, char *text,
-                                  struct qn_program_needs *needs)
+static struct qn_code upload_code(struct qn_rig *rig, enum qn_isa_program_kind kind, char *text,
+                                  struct qn_isa_program_needs *needs)
 {
     char problem[QN_HAZARD_TEXT_SIZE] = "";
     struct qn_text_error error;
@@ -94,9 +94,9 @@ static struct qn_code upload_code(struct qn_rig *rig, enum qn_program_kind kind,
 
     examine(rig, kind, bytes, size_B, needs, problem);
     const struct qn_code_info info = {
-        .stage = kind == QN_PROGRAM_COMPUTE  ? QN_STAGE_COMPUTE
-                 : kind == QN_PROGRAM_VERTEX ? QN_STAGE_VERTEX
-                                             : QN_STAGE_FRAGMENT,
+        .stage = kind == QN_ISA_PROGRAM_COMPUTE  ? QN_STAGE_COMPUTE
+                 : kind == QN_ISA_PROGRAM_VERTEX ? QN_STAGE_VERTEX
+                                                 : QN_STAGE_FRAGMENT,
         .body_size_B = size_B,
         .publication_words = needs->pub_words.size,
         .frame_size_B = needs->frame_B.size,
@@ -111,7 +111,7 @@ static struct qn_code upload_code(struct qn_rig *rig, enum qn_program_kind kind,
     return code;
 }
 
-struct qn_rig_program qn_rig_program(struct qn_rig *rig, enum qn_program_kind kind,
+struct qn_rig_program qn_rig_program(struct qn_rig *rig, enum qn_isa_program_kind kind,
                                      const char *format, ...)
 {
     char *text;
@@ -127,7 +127,7 @@ struct qn_rig_program qn_rig_program(struct qn_rig *rig, enum qn_program_kind ki
         .code = &code,
         .roots = rig->roots,
         .root_count = QN_HW_GRAPHICS_ROOTS,
-        .tile = {rig->canvas.samples, sizeof(union qn_value)},
+        .tile = {rig->canvas.samples, sizeof(union qn_rig_value)},
     };
     program.launch_offset = qn_launch_emit(&rig->pools, &launch);
     qn_rig_need(rig, program.launch_offset);

@@ -13,7 +13,7 @@
 #include "tools/trace/trace.h"
 
 /* What a thread, a vertex or a fragment takes or gives. */
-union qn_value {
+union qn_rig_value {
     uint32_t u[4];
     float f[4];
 };
@@ -87,12 +87,12 @@ struct qn_queue *qn_rig_queue(struct qn_rig *rig);
 
 struct qn_rig_program {
     uint32_t launch_offset;
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
 };
 
 /* Assembles and launches with the roots as they are. Only an experiment that states a risk may use
  * an encoding that has not run on silicon. */
-struct qn_rig_program qn_rig_program(struct qn_rig *rig, enum qn_program_kind kind,
+struct qn_rig_program qn_rig_program(struct qn_rig *rig, enum qn_isa_program_kind kind,
                                      const char *format, ...) QN_PRINTF(3, 4);
 /* Gives up all code and commands, so that later ones take their places. */
 void qn_rig_forget_programs(struct qn_rig *rig);
@@ -112,18 +112,18 @@ void qn_rig_run(struct qn_rig *rig, struct qn_command command);
 struct qn_rig_kernel {
     const char *body;
     uint32_t threads;
-    const union qn_value *inputs; /* one for each thread, or NULL for zeros */
-    uint32_t group_size;          /* 32 if 0 */
+    const union qn_rig_value *inputs; /* one for each thread, or NULL for zeros */
+    uint32_t group_size;              /* 32 if 0 */
     uint64_t indirect_address;
 };
 
 struct qn_rig_dispatch {
     struct drm_asahi_cmd_compute command;
-    const union qn_value *results;
+    const union qn_rig_value *results;
 };
 
 struct qn_rig_dispatch qn_rig_encode(struct qn_rig *rig, const struct qn_rig_kernel *kernel);
-const union qn_value *qn_rig_compute(struct qn_rig *rig, const struct qn_rig_kernel *kernel);
+const union qn_rig_value *qn_rig_compute(struct qn_rig *rig, const struct qn_rig_kernel *kernel);
 
 /* ---- images.c ---- */
 
@@ -150,7 +150,7 @@ uint64_t qn_rig_table(struct qn_rig *rig, struct qn_descriptor descriptor);
 /* In pixels and depth. A `w` of 0 is 1. */
 struct qn_rig_vertex {
     float x, y, z, w;
-    union qn_value varyings;
+    union qn_rig_value varyings;
 };
 
 struct qn_rig_shaders {
@@ -196,7 +196,7 @@ void qn_rig_draw_ballast(struct qn_rig *rig, uint32_t triangles);
 struct drm_asahi_cmd_render qn_rig_end(struct qn_rig *rig);
 void qn_rig_render(struct qn_rig *rig); /* ends it, and runs it */
 /* Its samples follow one another. */
-const union qn_value *qn_rig_pixel(const struct qn_rig *rig, uint32_t x, uint32_t y);
+const union qn_rig_value *qn_rig_pixel(const struct qn_rig *rig, uint32_t x, uint32_t y);
 
 /* ---- observe.c ---- */
 
@@ -212,7 +212,7 @@ void qn_observe_words(struct qn_rig *rig, const char *what, enum qn_notation not
                       const uint32_t *words, unsigned count);
 /* One word of each value. */
 void qn_observe_each(struct qn_rig *rig, const char *what, enum qn_notation notation,
-                     const union qn_value *values, unsigned count, unsigned word);
+                     const union qn_rig_value *values, unsigned count, unsigned word);
 /* The render's top left corner, with a hex digit for the first word of each pixel and a dot for 0.
  * Of several samples, it shows the mask of those that are not 0. */
 void qn_observe_picture(struct qn_rig *rig, const char *what, unsigned columns, unsigned rows);

@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-enum qn_exit {
+enum qn_cli_status {
     QN_EXIT_OK = 0,
     QN_EXIT_FAILED = 1, /* a check failed */
     QN_EXIT_USAGE = 2,  /* bad usage or input */

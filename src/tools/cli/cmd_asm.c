@@ -21,7 +21,7 @@ static void print_hex_line(void *context, const struct qn_line *line)
     fprintf(lines->out, "%s\n", bytes);
 }
 
-static bool print_json(FILE *out, const struct qn_machine_code *code, json_t *report)
+static bool print_json(FILE *out, const struct qn_cli_code *code, json_t *report)
 {
     char *hex = calloc(2 * code->size_B + 1, 1);
     for (size_t i = 0; hex && i < code->size_B; i++)
@@ -32,8 +32,8 @@ static bool print_json(FILE *out, const struct qn_machine_code *code, json_t *re
     return printed && fputc('\n', out) != EOF;
 }
 
-static bool print(FILE *out, const struct qn_code_options *options,
-                  const struct qn_machine_code *code, json_t *report)
+static bool print(FILE *out, const struct qn_code_options *options, const struct qn_cli_code *code,
+                  json_t *report)
 {
     bool to_file = options->output && strcmp(options->output, "-") != 0;
     if (options->json)
@@ -47,7 +47,7 @@ static bool print(FILE *out, const struct qn_code_options *options,
 static int run(int argc, char **argv)
 {
     struct qn_code_options options;
-    struct qn_machine_code code;
+    struct qn_cli_code code;
     struct qn_input input;
     if (!qn_code_parse_options(&qn_cmd_asm, argc, argv, &options))
         return QN_EXIT_USAGE;

@@ -8,7 +8,7 @@
 
 extern const struct qn_cli_command qn_cmd_disasm;
 
-struct listing {
+struct json_listing {
     FILE *out;
     const uint8_t *code;
     bool out_of_memory;
@@ -27,21 +27,20 @@ static bool looks_like_text(const struct qn_input *input)
     return true;
 }
 
-static bool read_code(struct qn_input *input, enum qn_code_format format,
-                      struct qn_machine_code *code)
+static bool read_code(struct qn_input *input, enum qn_code_format format, struct qn_cli_code *code)
 {
     if (format == QN_CODE_HEX || (format == QN_CODE_AUTO && looks_like_text(input)))
         return qn_code_from_text(input, qn_parse_hex, code);
     if (input->size_B > QN_MAX_PROGRAM_B)
         return !qn_cli_error("%s: the code is longer than the limit of 4 MiB", input->name);
-    *code = (struct qn_machine_code){input->name, (uint8_t *)input->data, input->size_B};
+    *code = (struct qn_cli_code){input->name, (uint8_t *)input->data, input->size_B};
     input->data = NULL;
     return true;
 }
 
 static void print_json_line(void *context, const struct qn_line *line)
 {
-    struct listing *listing = context;
+    struct json_listing *listing = context;
     char bytes[3 * QN_MAX_INSTR_B];
     qn_bytes_format(listing->code + line->offset_B, line->length_B, bytes);
     json_t *entry =
@@ -55,9 +54,9 @@ static void print_json_line(void *context, const struct qn_line *line)
 }
 
 /* One instruction at a time: as a tree, a long program would take a gigabyte. */
-static bool print_json(FILE *out, const struct qn_machine_code *code, bool launch, json_t *report)
+static bool print_json(FILE *out, const struct qn_cli_code *code, bool launch, json_t *report)
 {
-    struct listing listing = {out, code->bytes, false};
+    struct json_listing listing = {out, code->bytes, false};
     fputs("{\n  ", out);
     listing.out_of_memory = json_dumpf(report, out, JSON_EMBED) != 0;
     fputs(",\n  \"instructions\": [", out);
@@ -67,10 +66,10 @@ static bool print_json(FILE *out, const struct qn_machine_code *code, bool launc
     return listed && !listing.out_of_memory;
 }
 
-static bool print(FILE *out, const struct qn_code_options *options,
-                  const struct qn_machine_code *code, json_t *report)
+static bool print(FILE *out, const struct qn_code_options *options, const struct qn_cli_code *code,
+                  json_t *report)
 {
-    bool launch = options->kind == QN_PROGRAM_LAUNCH;
+    bool launch = options->kind == QN_ISA_PROGRAM_LAUNCH;
     if (options->json)
         return print_json(out, code, launch, report);
     unsigned flags = (launch ? QN_DISASM_LAUNCH : 0) | (options->bytes ? QN_DISASM_BYTES : 0);
@@ -80,7 +79,7 @@ static bool print(FILE *out, const struct qn_code_options *options,
 static int run(int argc, char **argv)
 {
     struct qn_code_options options;
-    struct qn_machine_code code;
+    struct qn_cli_code code;
     struct qn_input input;
     if (!qn_code_parse_options(&qn_cmd_disasm, argc, argv, &options) ||
         !qn_input_read(&input, options.input, MAX_HEX_B))

@@ -15,23 +15,23 @@
 
 extern const struct qn_cli_command qn_cmd_probe;
 
-struct request {
+struct probe_request {
     const char *device, *what;
     uint64_t submission; /* UINT64_MAX for the last */
     struct qn_range bits;
     bool as_json;
 };
 
-struct row {
+struct bit_row {
     unsigned bit;
     struct qn_bit_meaning meaning;
     struct qn_bit_effect seen;
 };
-struct rows QN_LIST_OF(struct row);
+struct rows QN_LIST_OF(struct bit_row);
 
 /* ---- The table ---- */
 
-static void print_row(const struct row *row, int field_width)
+static void print_row(const struct bit_row *row, int field_width)
 {
     const struct qn_bit_effect *seen = &row->seen;
     const struct qn_changed_word *word = seen->first_words;
@@ -49,7 +49,7 @@ static void print_bits_with(const struct rows *rows, enum qn_effect effect)
 {
     bool any = false;
     QN_EACH(row, rows) {
-        const struct row *first = row;
+        const struct bit_row *first = row;
         if (row->seen.effect != effect)
             continue;
         while (row + 1 < rows->items + rows->count && row[1].seen.effect == effect)
@@ -78,7 +78,7 @@ static void print_table(const struct qn_probe_target *target, const char *device
         print_bits_with(rows, effect);
 }
 
-static json_t *row_json(const struct row *row)
+static json_t *row_json(const struct bit_row *row)
 {
     const struct qn_bit_effect *seen = &row->seen;
     json_t *words = json_array();
@@ -125,7 +125,7 @@ static bool flip_all(struct qn_probe *probe, const struct qn_probe_target *targe
     qn_trace_state_read(&probe->start, probe->alone->store, address, bytes, sizeof(bytes));
 
     for (unsigned bit = bits.first; bit < bits.end; bit++) {
-        struct row row = {bit, .meaning = meaning_of(target, bytes, bit)};
+        struct bit_row row = {bit, .meaning = meaning_of(target, bytes, bit)};
         if (qn_progress_is_due())
             qn_progress_show("flipping bit %u of %" PRIu64, bit, bits.end);
         if (!qn_probe_flip(probe, address, bit, &row.seen, why))
@@ -136,7 +136,7 @@ static bool flip_all(struct qn_probe *probe, const struct qn_probe_target *targe
 }
 
 /* If the device is lost on the way, what was found until then is still printed. */
-static int probe_target(const struct request *request, const struct qn_trace *trace,
+static int probe_target(const struct probe_request *request, const struct qn_trace *trace,
                         const struct qn_probe_target *target)
 {
     const uint64_t count = QN_MIN(target->node->size_B, LONGEST_TARGET_B) * 8;
@@ -182,7 +182,7 @@ static int list(const struct qn_probe_targets *targets, bool as_json)
     return QN_EXIT_OK;
 }
 
-static int choose(const struct request *request, const struct qn_trace *trace,
+static int choose(const struct probe_request *request, const struct qn_trace *trace,
                   const struct qn_probe_targets *targets)
 {
     if (!request->what)
@@ -199,7 +199,7 @@ static int choose(const struct request *request, const struct qn_trace *trace,
     return QN_EXIT_USAGE;
 }
 
-static int probe_trace(struct request *request, const struct qn_trace *trace)
+static int probe_trace(struct probe_request *request, const struct qn_trace *trace)
 {
     if (trace->level != QN_TRACE_UAPI)
         return qn_cli_error("a probe needs a trace of the UAPI level, not of the firmware's");
@@ -219,7 +219,7 @@ static int probe_trace(struct request *request, const struct qn_trace *trace)
     return status;
 }
 
-static bool take_option(struct request *request, int option)
+static bool take_option(struct probe_request *request, int option)
 {
     request->as_json |= option == 'j';
     request->device = option == 'd' ? optarg : request->device;
@@ -235,8 +235,8 @@ static int run(int argc, char **argv)
                                             {"bits", required_argument, NULL, 'b'},
                                             {"json", no_argument, NULL, 'j'},
                                             {0}};
-    struct request request = {qn_cli_default_device(), .submission = UINT64_MAX,
-                              .bits = QN_WHOLE_RANGE};
+    struct probe_request request = {qn_cli_default_device(), .submission = UINT64_MAX,
+                                    .bits = QN_WHOLE_RANGE};
 
     for (int option; (option = getopt_long(argc, argv, "d:", options, NULL)) != -1;) {
         if (!take_option(&request, option))

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static bool parse_stage(const char *name, enum qn_program_kind *kind)
+static bool parse_stage(const char *name, enum qn_isa_program_kind *kind)
 {
     static const char *const names[] = {
-        [QN_PROGRAM_COMPUTE] = "compute",   [QN_PROGRAM_VERTEX] = "vertex",
-        [QN_PROGRAM_FRAGMENT] = "fragment", [QN_PROGRAM_END_OF_TILE] = "end-of-tile",
-        [QN_PROGRAM_LAUNCH] = "launch",
+        [QN_ISA_PROGRAM_COMPUTE] = "compute",   [QN_ISA_PROGRAM_VERTEX] = "vertex",
+        [QN_ISA_PROGRAM_FRAGMENT] = "fragment", [QN_ISA_PROGRAM_END_OF_TILE] = "end-of-tile",
+        [QN_ISA_PROGRAM_LAUNCH] = "launch",
     };
     for (*kind = 0; *kind < QN_ARRAY_SIZE(names); (*kind)++) {
         if (!strcasecmp(name, names[*kind]))
@@ -56,7 +56,7 @@ bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char 
         {"check", no_argument, NULL, 'c'},        {"json", no_argument, NULL, 'j'},
         {"bytes", no_argument, NULL, 'B'},        {0},
     };
-    *options = (struct qn_code_options){.kind = QN_PROGRAM_COMPUTE};
+    *options = (struct qn_code_options){.kind = QN_ISA_PROGRAM_COMPUTE};
     for (int option; (option = getopt_long(argc, argv, "xbo:s:c", known, NULL)) != -1;) {
         if (!take_option(option, options))
             return !qn_cli_usage(command, NULL);
@@ -70,7 +70,7 @@ bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char 
 }
 
 bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
-                       struct qn_machine_code *code)
+                       struct qn_cli_code *code)
 {
     struct qn_text_error error;
     if (!qn_input_as_text(input))
@@ -82,7 +82,7 @@ bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
     return code->bytes;
 }
 
-static int check(const struct qn_code_options *options, const struct qn_machine_code *code,
+static int check(const struct qn_code_options *options, const struct qn_cli_code *code,
                  json_t *report)
 {
     struct qn_hazard hazard;
@@ -105,7 +105,7 @@ static int check(const struct qn_code_options *options, const struct qn_machine_
     return QN_EXIT_FAILED;
 }
 
-int qn_code_finish(const struct qn_code_options *options, struct qn_machine_code *code,
+int qn_code_finish(const struct qn_code_options *options, struct qn_cli_code *code,
                    qn_code_printer *print)
 {
     json_t *report = json_pack("{s:i}", "size", (int)code->size_B);

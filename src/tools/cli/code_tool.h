@@ -13,11 +13,11 @@ enum qn_code_format {
 struct qn_code_options {
     const char *input, *output;
     enum qn_code_format format;
-    enum qn_program_kind kind;
+    enum qn_isa_program_kind kind;
     bool check, json, bytes;
 };
 
-struct qn_machine_code {
+struct qn_cli_code {
     const char *name; /* of the input */
     uint8_t *bytes;
     size_t size_B;
@@ -33,13 +33,13 @@ bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char 
                            struct qn_code_options *options);
 /* Turns text into code with qn_assemble or qn_parse_hex. */
 bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
-                       struct qn_machine_code *code);
+                       struct qn_cli_code *code);
 
 /* `report` has the members that both commands print as JSON. Returns false if memory ran out. */
 typedef bool qn_code_printer(FILE *out, const struct qn_code_options *options,
-                             const struct qn_machine_code *code, json_t *report);
+                             const struct qn_cli_code *code, json_t *report);
 
 /* Runs the check if the options ask for it, writes all that `print` makes or none of it, frees the
  * code and returns the exit status. */
-int qn_code_finish(const struct qn_code_options *options, struct qn_machine_code *code,
+int qn_code_finish(const struct qn_code_options *options, struct qn_cli_code *code,
                    qn_code_printer *print);

@@ -11,7 +11,7 @@
 /* Evaluating is much cheaper than making a node. */
 #define INSTRUCTIONS_PER_FUEL 256
 
-enum table {
+enum root_table {
     TABLE_TEXTURES,
     TABLE_SAMPLERS,
 };
@@ -31,7 +31,7 @@ static uint64_t continuation_of(const struct qn_decoded_program *program, uint64
     return target_B >= size_B ? address + target_B : 0;
 }
 
-/* Reads up to the first stop that no branch passes. Unlike qn_program_decode() it goes on after
+/* Reads up to the first stop that no branch passes. Unlike the checker it goes on after
  * what is unknown, since that is what the reader wants to see. Gives a problem, or NULL. */
 static const char *read_code(struct qn_decoder *decoder, uint64_t address, bool is_launch,
                              struct qn_decoded_program *program, struct code *code)
@@ -146,7 +146,7 @@ static void add_shader(struct qn_decoder *decoder, struct qn_node *launch,
 
 /* A table that is indexed at run time has no known end, so its first empty slot stands for one. */
 static void add_table(struct qn_decoder *decoder, struct qn_node *launch,
-                      const struct qn_evaluation *evaluation, enum table root,
+                      const struct qn_evaluation *evaluation, enum root_table root,
                       const struct qn_hw_record *record, const struct qn_table_use *use)
 {
     uint64_t table;

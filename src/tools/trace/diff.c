@@ -13,7 +13,7 @@ static struct qn_node *resolve(struct qn_node *node)
     return node->same_as ? node->same_as : node;
 }
 
-static uint64_t compared_bits(const struct qn_value *value)
+static uint64_t compared_bits(const struct qn_tree_value *value)
 {
     return value->type == QN_VALUE_ADDRESS ? value->bits != 0 : value->bits;
 }
@@ -28,7 +28,7 @@ static struct qn_hash mix_text(struct qn_hash hash, const char *text)
     return text ? mix(hash, text, strlen(text)) : hash;
 }
 
-static struct qn_hash shape_of_value(const struct qn_value *value)
+static struct qn_hash shape_of_value(const struct qn_tree_value *value)
 {
     const uint64_t numbers[] = {value->number, value->type == QN_VALUE_ADDRESS,
                                 compared_bits(value)};
@@ -78,7 +78,8 @@ static void report_one_side(const struct comparer *comparer, const char *what, c
     report(comparer, what, side ? NULL : text, side ? text : NULL);
 }
 
-static const struct qn_value *find_value(const struct qn_node *node, const struct qn_value *like)
+static const struct qn_tree_value *find_value(const struct qn_node *node,
+                                              const struct qn_tree_value *like)
 {
     QN_EACH(value, &node->values) {
         if (value->number == like->number && strcmp(value->name, like->name) == 0)
@@ -100,7 +101,7 @@ static void compare_contents(const struct comparer *comparer, struct qn_node *co
                              unsigned side)
 {
     QN_EACH(value, &nodes[side]->values) {
-        const struct qn_value *other = find_value(nodes[!side], value);
+        const struct qn_tree_value *other = find_value(nodes[!side], value);
         struct qn_short_text title = qn_value_title(value), rooms[2];
         if (value->type == QN_VALUE_REMARK)
             continue;

@@ -65,7 +65,7 @@ bool qn_reduction_try(struct qn_reduction *reduction, struct qn_trace *candidate
     return passed;
 }
 
-struct search {
+struct reduction_search {
     struct qn_reduction *reduction;
     const struct qn_removables *removables;
     struct qn_trace *start;
@@ -73,7 +73,7 @@ struct search {
 
 static enum qn_trial attempt(void *data, const bool *keep)
 {
-    const struct search *search = data;
+    const struct reduction_search *search = data;
     if (search->removables->needs_one && qn_is_zero(keep, search->removables->count))
         return QN_TRIAL_FAILED;
 
@@ -90,7 +90,7 @@ void qn_reduction_search(struct qn_reduction *reduction, const struct qn_removab
 {
     if (reduction->is_stopped)
         return;
-    struct search search = {reduction, removables, qn_trace_clone(reduction->best)};
+    struct reduction_search search = {reduction, removables, qn_trace_clone(reduction->best)};
     free(qn_minimise(
         &(struct qn_minimiser){removables->count, attempt, &search, removables->max_round}));
     qn_trace_destroy(search.start);

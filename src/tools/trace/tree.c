@@ -32,10 +32,10 @@ void qn_node_destroy(struct qn_node *node)
     free(node);
 }
 
-struct qn_value *qn_node_value(struct qn_node *node, const char *name, enum qn_value_type type,
-                               uint64_t bits)
+struct qn_tree_value *qn_node_value(struct qn_node *node, const char *name, enum qn_value_type type,
+                                    uint64_t bits)
 {
-    QN_APPEND(&node->values, (struct qn_value){name, QN_NO_NUMBER, type, bits, NULL});
+    QN_APPEND(&node->values, (struct qn_tree_value){name, QN_NO_NUMBER, type, bits, NULL});
     return &node->values.items[node->values.count - 1];
 }
 

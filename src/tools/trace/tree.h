@@ -19,7 +19,7 @@ enum qn_value_type {
     QN_VALUE_REMARK, /* text that is never compared */
 };
 
-struct qn_value {
+struct qn_tree_value {
     const char *name; /* a constant */
     uint32_t number;  /* shown as name[number], or QN_NO_NUMBER */
     enum qn_value_type type;
@@ -46,7 +46,7 @@ struct qn_node {
     char *text, *label; /* of an instruction */
     bool text_has_address;
 
-    struct QN_LIST_OF(struct qn_value) values;
+    struct QN_LIST_OF(struct qn_tree_value) values;
     struct QN_LIST_OF(char *) problems; /* unknown bits, and pointers that lead nowhere */
     struct QN_LIST_OF(struct qn_node *) children;
     /* If set, the node is empty, and stands for that earlier one. */
@@ -62,8 +62,8 @@ struct qn_node *qn_node_add(struct qn_node *parent, enum qn_node_kind kind, cons
 void qn_node_destroy(struct qn_node *node);
 
 /* The value is good until the next one is added. */
-struct qn_value *qn_node_value(struct qn_node *node, const char *name, enum qn_value_type type,
-                               uint64_t bits);
+struct qn_tree_value *qn_node_value(struct qn_node *node, const char *name, enum qn_value_type type,
+                                    uint64_t bits);
 void qn_node_text(struct qn_node *node, const char *name, enum qn_value_type type,
                   const char *format, ...) QN_PRINTF(4, 5);
 void qn_node_problem(struct qn_node *node, const char *format, ...) QN_PRINTF(2, 3);
@@ -79,9 +79,9 @@ struct qn_short_text {
 };
 
 struct qn_short_text qn_node_title(const struct qn_node *node); /* "draw 3" */
-struct qn_short_text qn_value_title(const struct qn_value *value);
+struct qn_short_text qn_value_title(const struct qn_tree_value *value);
 /* Gives the value's own text, or else that in `room`. */
-const char *qn_value_text(const struct qn_value *value, struct qn_short_text *room);
+const char *qn_value_text(const struct qn_tree_value *value, struct qn_short_text *room);
 
 void qn_tree_print(FILE *out, const struct qn_node *root);
 json_t *qn_tree_json(const struct qn_node *root);

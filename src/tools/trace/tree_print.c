@@ -15,7 +15,7 @@ struct qn_short_text qn_node_title(const struct qn_node *node)
     return out;
 }
 
-struct qn_short_text qn_value_title(const struct qn_value *value)
+struct qn_short_text qn_value_title(const struct qn_tree_value *value)
 {
     struct qn_short_text out;
     snprintf(out.text, sizeof(out.text), value->number == QN_NO_NUMBER ? "%s" : "%s[%u]",
@@ -23,7 +23,7 @@ struct qn_short_text qn_value_title(const struct qn_value *value)
     return out;
 }
 
-const char *qn_value_text(const struct qn_value *value, struct qn_short_text *room)
+const char *qn_value_text(const struct qn_tree_value *value, struct qn_short_text *room)
 {
     if (value->text)
         return value->text;
@@ -91,7 +91,7 @@ void qn_tree_print(FILE *out, const struct qn_node *root)
 
 /* ---- JSON ---- */
 
-static json_t *value_json(const struct qn_value *value)
+static json_t *value_json(const struct qn_tree_value *value)
 {
     struct qn_short_text room;
     if (value->type == QN_VALUE_BOOL)

@@ -12,12 +12,12 @@
 
 static struct compiled {
     char name[64];
-    struct qn_program program;
+    struct qn_isa_program program;
     uint8_t *bytes;
 } programs[MAX_PROGRAMS];
 static unsigned program_count;
 
-static void add_program(const char *name, enum qn_program_kind kind, const uint8_t *bytes,
+static void add_program(const char *name, enum qn_isa_program_kind kind, const uint8_t *bytes,
                         size_t size_B)
 {
     struct compiled *compiled = &programs[program_count++];
@@ -26,15 +26,15 @@ static void add_program(const char *name, enum qn_program_kind kind, const uint8
     assert_true(program_count <= MAX_PROGRAMS);
     snprintf(compiled->name, sizeof(compiled->name), "%s", name);
     compiled->bytes = memcpy(malloc(size_B), bytes, size_B);
-    assert_true(qn_program_decode(&compiled->program, kind, bytes, size_B, &hazard));
+    assert_true(qn_isa_program_decode(&compiled->program, kind, bytes, size_B, &hazard));
     assert_int_equal(compiled->program.size_B, size_B);
 }
 
-static void add_shader(enum qn_program_kind kind, const char *name, struct qn_shader *shader)
+static void add_shader(enum qn_isa_program_kind kind, const char *name, struct qn_shader *shader)
 {
     add_program(name, kind, shader->code, shader->info.body_size_B);
     if (shader->info.preamble_size_B) {
-        add_program(name, QN_PROGRAM_LAUNCH, shader->code + shader->info.body_size_B,
+        add_program(name, QN_ISA_PROGRAM_LAUNCH, shader->code + shader->info.body_size_B,
                     shader->info.preamble_size_B);
     }
     qn_shader_destroy(shader);
@@ -47,10 +47,10 @@ static void add_source(const char *name, gl_shader_stage stage, const char *sour
 
     assert_true(qn_compile_source(&file, &options, stage, source));
     if (stage == MESA_SHADER_COMPUTE)
-        add_shader(QN_PROGRAM_COMPUTE, name, file.shader);
+        add_shader(QN_ISA_PROGRAM_COMPUTE, name, file.shader);
     else
-        add_shader(stage == MESA_SHADER_VERTEX ? QN_PROGRAM_VERTEX : QN_PROGRAM_FRAGMENT, name,
-                   file.shader);
+        add_shader(stage == MESA_SHADER_VERTEX ? QN_ISA_PROGRAM_VERTEX : QN_ISA_PROGRAM_FRAGMENT,
+                   name, file.shader);
     ralloc_free(file.glsl);
 }
 
@@ -81,9 +81,9 @@ static int compile_all(void **state)
     add_corpus("vert", MESA_SHADER_VERTEX);
     add_corpus("frag", MESA_SHADER_FRAGMENT);
     add_corpus("comp", MESA_SHADER_COMPUTE);
-    add_shader(QN_PROGRAM_FRAGMENT, "background",
+    add_shader(QN_ISA_PROGRAM_FRAGMENT, "background",
                qn_compile_background(&(struct qn_background_key){tile, 1, 2, true, 0}));
-    add_shader(QN_PROGRAM_END_OF_TILE, "end of tile",
+    add_shader(QN_ISA_PROGRAM_END_OF_TILE, "end of tile",
                qn_compile_end_of_tile(&(struct qn_end_of_tile_key){tile, 3, true}));
 
     for (uint32_t seed = 0; seed < RANDOM_PROGRAMS; seed++) {
@@ -104,7 +104,7 @@ static int free_all(void **state)
 {
     (void)state;
     for (struct compiled *c = programs; c < programs + program_count; c++) {
-        qn_program_finish(&c->program);
+        qn_isa_program_finish(&c->program);
         free(c->bytes);
     }
     glsl_type_singleton_decref();
@@ -132,7 +132,7 @@ static void only_forms_that_ran_on_silicon_are_emitted(void **state)
 
 static void the_hazard_checker_accepts_it(void **state)
 {
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
     struct qn_hazard hazard;
 
     (void)state;
@@ -146,7 +146,7 @@ static void it_survives_disassembly_and_assembly(void **state)
 {
     (void)state;
     for (const struct compiled *c = programs; c < programs + program_count; c++) {
-        unsigned flags = c->program.kind == QN_PROGRAM_LAUNCH ? QN_DISASM_LAUNCH : 0;
+        unsigned flags = c->program.kind == QN_ISA_PROGRAM_LAUNCH ? QN_DISASM_LAUNCH : 0;
         struct qn_text_error error;
         size_t length, size_B;
         char *text;
@@ -166,7 +166,7 @@ static void it_survives_disassembly_and_assembly(void **state)
     }
 }
 
-static bool is_loop_entry(const struct qn_program *program, uint32_t index)
+static bool is_loop_entry(const struct qn_isa_program *program, uint32_t index)
 {
     for (uint32_t i = index; i < program->count; i++) {
         if (program->instrs[i].op == QN_OP_JMP_ANY && program->targets[i] == index)
@@ -176,7 +176,7 @@ static bool is_loop_entry(const struct qn_program *program, uint32_t index)
 }
 
 /* Whether an instruction uses a register that one before it has left pending on the slot. */
-static bool uses_pending_result(const struct qn_program *program, uint32_t wait_index,
+static bool uses_pending_result(const struct qn_isa_program *program, uint32_t wait_index,
                                 const struct qn_instr *user, unsigned slot)
 {
     struct qn_gpr_access uses = qn_instr_gpr_access(user);
@@ -196,7 +196,7 @@ static bool uses_pending_result(const struct qn_program *program, uint32_t wait_
 }
 
 /* The waits for which the program's text alone need show no reason. */
-static bool is_precaution(const struct qn_program *program, uint32_t index, unsigned slot)
+static bool is_precaution(const struct qn_isa_program *program, uint32_t index, unsigned slot)
 {
     uint32_t next = index + (program->instrs[index].op == QN_OP_WAIT);
     const struct qn_instr *guarded = &program->instrs[next];
@@ -225,7 +225,7 @@ static bool is_precaution(const struct qn_program *program, uint32_t index, unsi
 
 static void removing_any_needed_wait_is_caught(void **state)
 {
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
     struct qn_hazard hazard;
     unsigned caught = 0, precautions = 0;
 

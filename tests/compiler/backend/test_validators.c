@@ -16,7 +16,7 @@ struct sample {
 
 static struct sample build_sample(void)
 {
-    struct qn_ir *ir = qn_ir_create(NULL, QN_PROGRAM_COMPUTE, 4);
+    struct qn_ir *ir = qn_ir_create(NULL, QN_ISA_PROGRAM_COMPUTE, 4);
     struct sample s = {.ir = ir, .entry = qn_add_block(ir)};
     struct qn_ref word = qn_ref_to(QN_FILE_FRAME, 0);
 
@@ -114,7 +114,7 @@ static void broken_allocation_is_refused(void **state)
     ALLOCATION((s.y->op = QN_IR_PACK_HALVES, s.y->dest[0].reg = s.y->src[0].reg), "too early");
 }
 
-static void expect_code_refused(enum qn_program_kind kind, const char *text, const char *reason)
+static void expect_code_refused(enum qn_isa_program_kind kind, const char *text, const char *reason)
 {
     struct qn_ir *ir = qn_ir_create(NULL, kind, 0);
     struct qn_text_error error;
@@ -131,14 +131,14 @@ static void expect_code_refused(enum qn_program_kind kind, const char *text, con
 static void broken_code_is_refused(void **state)
 {
     (void)state;
-    expect_code_refused(QN_PROGRAM_COMPUTE,
+    expect_code_refused(QN_ISA_PROGRAM_COMPUTE,
                         "getsr r0 sr=global_x slot=1\n iadd r1, r0, #1\n wait wait=1\n stop",
                         "read-before-wait");
-    expect_code_refused(QN_PROGRAM_COMPUTE, "mov r0, #1\n imsub r1, r0, r0, r0\n stop",
+    expect_code_refused(QN_ISA_PROGRAM_COMPUTE, "mov r0, #1\n imsub r1, r0, r0, r0\n stop",
                         "has not run on silicon");
-    expect_code_refused(QN_PROGRAM_COMPUTE, "mov r0, #1\n mov p0, r0 slot=1\n wait wait=1\n stop",
-                        "publication words");
-    expect_code_refused(QN_PROGRAM_COMPUTE, "mov r0, #0\n mov r1, #1\n pst r0, r1.rel\n stop",
+    expect_code_refused(QN_ISA_PROGRAM_COMPUTE,
+                        "mov r0, #1\n mov p0, r0 slot=1\n wait wait=1\n stop", "publication words");
+    expect_code_refused(QN_ISA_PROGRAM_COMPUTE, "mov r0, #0\n mov r1, #1\n pst r0, r1.rel\n stop",
                         "more of the frame");
 }
 

@@ -140,7 +140,7 @@ static void check_store(const char *input, const char *expected)
 }
 ROW_TEST(store)
 
-static const struct qn_image_view *bind_layout(const char *input)
+static const struct qn_sim_image_view *bind_layout(const char *input)
 {
     static const uint8_t codes[] = {[1] = R8, [2] = R16, [4] = R32, [8] = RG32, [16] = RGBA32};
     const unsigned element_B = qn_pair_uint(input, "bpe", 0);
@@ -186,7 +186,7 @@ ROW_TEST(texel_index_bits)
 
 static void check_level_offsets(const char *input, const char *expected)
 {
-    const struct qn_image_view *view = bind_layout(input);
+    const struct qn_sim_image_view *view = bind_layout(input);
     char *rest = (char *)expected;
     for (unsigned level = 0; level <= view->last_level; level++)
         assert_int_equal(view->levels[level].offset_B, strtoul(rest, &rest, 0));

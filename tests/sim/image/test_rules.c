@@ -192,7 +192,7 @@ static void broken_depth_buffers_are_refused(void **state)
         {"image-memory", {QN_ZLS_DEPTH16, READ_ONLY_ADDRESS, 0, 128, 64, 1, 1}},
         {"image-memory", {QN_ZLS_STENCIL8, IMAGE_ADDRESS, 0, 2048, 2048, 1, 4}},
     };
-    struct qn_zls_buffer buffer;
+    struct qn_sim_zls_buffer buffer;
     (void)state;
 
     for (size_t i = 0; i < QN_ARRAY_SIZE(cases); i++) {

@@ -190,7 +190,7 @@ static void depth_and_stencil_go_both_ways(void **state)
             format, IMAGE_ADDRESS, scene.layer_B, scene.surface.width_px, scene.surface.height_px,
             2,      scene.samples};
         const unsigned value_B = format == QN_ZLS_STENCIL8 ? 1 : 4;
-        struct qn_zls_buffer buffer;
+        struct qn_sim_zls_buffer buffer;
 
         assert_true(qn_zls_bind(&fx.space, &description, &buffer, &fx.report));
         buffer.kernels = QN_PICK_VECTORISED(qn_tile_kernels, i % (qn_cpu_vector_unit() + 1));

@@ -14,7 +14,7 @@ struct machine {
     struct qn_shader_core *core;
     struct qn_shader_thread *thread;
     struct qn_report report;
-    struct qn_launch launch;
+    struct qn_sim_launch launch;
     bool compiles;
     uint8_t *code;
     uint32_t buffers[MACHINE_BUFFERS][MACHINE_BUFFER_WORDS];

@@ -36,7 +36,8 @@ static bool test_samples(void *context, struct qn_fragment_group *group,
 }
 
 #define RECORDING_HOOK(name, type, member)                                                         \
-    static bool name(void *context, const struct qn_launch *launch, const struct type *request)    \
+    static bool name(void *context, const struct qn_sim_launch *launch,                            \
+                     const struct type *request)                                                   \
     {                                                                                              \
         (void)context, (void)launch;                                                               \
         scene.member = *request;                                                                   \
@@ -59,7 +60,7 @@ static void add_parameters(const void *state, const union qn_lanes *parameters,
 
 static const uint32_t texture_states[] = {1000, 2000};
 
-static bool bind_texture(void *context, const struct qn_launch *launch,
+static bool bind_texture(void *context, const struct qn_sim_launch *launch,
                          const struct qn_texture_site *site, struct qn_texture_binding *binding)
 {
     (void)context, (void)launch;
@@ -339,7 +340,7 @@ static bool shade_launch(struct machine *machine)
 {
     static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states},
                                                          {add_parameters, texture_states}};
-    struct qn_launch *launch = &machine->launch;
+    struct qn_sim_launch *launch = &machine->launch;
     launch->textures = bindings;
     if (launch->info->coefficient_count > QN_ARRAY_SIZE(scene.coefficients[0]) ||
         launch->info->texture_site_count > QN_ARRAY_SIZE(bindings) ||

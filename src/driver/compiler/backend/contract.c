@@ -106,8 +106,8 @@ void qn_add_stage_contract(struct qn_ir *ir)
     qn_foreach_instr_in(instr, ir)
         note_uses(&ir->uses, instr);
 
-    if (ir->kind == QN_PROGRAM_FRAGMENT)
+    if (ir->kind == QN_ISA_PROGRAM_FRAGMENT)
         add_fragment_contract(ir);
-    else if (ir->kind == QN_PROGRAM_END_OF_TILE)
+    else if (ir->kind == QN_ISA_PROGRAM_END_OF_TILE)
         acquire(after_entry(ir), QN_ACQ_EXPORT);
 }

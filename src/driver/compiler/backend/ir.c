@@ -6,7 +6,7 @@
 
 #include "util/bitscan.h"
 
-struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_program_kind kind, unsigned max_blocks)
+struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_isa_program_kind kind, unsigned max_blocks)
 {
     struct qn_ir *ir = rzalloc(mem_ctx, struct qn_ir);
 

@@ -116,7 +116,7 @@ struct qn_block {
 
 struct qn_ir {
     linear_ctx *arena;
-    enum qn_program_kind kind;
+    enum qn_isa_program_kind kind;
     struct qn_block **blocks; /* In the order of the program's text. */
     unsigned block_count;
     unsigned value_count;
@@ -200,7 +200,7 @@ static inline void qn_set_src(struct qn_ref *src, struct qn_ref to)
 /* Building ------------------------------------------------------------------------------------ */
 
 /* The program and all that passes allocate for it belong to the ralloc context. */
-struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_program_kind kind, unsigned max_blocks);
+struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_isa_program_kind kind, unsigned max_blocks);
 void *qn_ir_alloc(struct qn_ir *ir, size_t count, size_t size_B);
 #define QN_IR_ARRAY(ir, type, count) ((type *)qn_ir_alloc(ir, count, sizeof(type)))
 

@@ -194,17 +194,17 @@ static void fill_phis(struct qn_selector *s, nir_block *source)
     }
 }
 
-static enum qn_program_kind program_kind(const nir_function *function)
+static enum qn_isa_program_kind program_kind(const nir_function *function)
 {
     if (function->is_preamble)
-        return QN_PROGRAM_LAUNCH;
+        return QN_ISA_PROGRAM_LAUNCH;
     switch (function->shader->info.stage) {
     case MESA_SHADER_VERTEX:
-        return QN_PROGRAM_VERTEX;
+        return QN_ISA_PROGRAM_VERTEX;
     case MESA_SHADER_FRAGMENT:
-        return QN_PROGRAM_FRAGMENT;
+        return QN_ISA_PROGRAM_FRAGMENT;
     default:
-        return QN_PROGRAM_COMPUTE;
+        return QN_ISA_PROGRAM_COMPUTE;
     }
 }
 

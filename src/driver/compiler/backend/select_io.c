@@ -100,7 +100,7 @@ static void select_uniform(struct qn_selector *s, nir_intrinsic_instr *intr)
 
     if (first + count > QN_NUM_UNIFORMS)
         qn_ir_fail(s->ir, "uniform word %u does not exist", first + count - 1);
-    if (!is_load && s->ir->kind != QN_PROGRAM_LAUNCH)
+    if (!is_load && s->ir->kind != QN_ISA_PROGRAM_LAUNCH)
         qn_ir_fail(s->ir, "only a preamble can write uniforms");
     for (unsigned i = 0; i < count; i++) {
         struct qn_ref uniform = qn_ref_to(QN_FILE_UNIFORM, first + i);
@@ -234,7 +234,7 @@ static void select_export(struct qn_selector *s, nir_intrinsic_instr *intr)
     qn_set_src(&instr->src[words], qn_const(nir_intrinsic_base(intr)));
     instr->hw.blkst_mode = (enum qn_blkst_mode)flags.mode;
     instr->hw.blkst_format = (enum qn_blkst_format)flags.format;
-    s->ir->kind = QN_PROGRAM_END_OF_TILE;
+    s->ir->kind = QN_ISA_PROGRAM_END_OF_TILE;
 }
 
 static void select_test(struct qn_selector *s, nir_intrinsic_instr *intr)

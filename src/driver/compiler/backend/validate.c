@@ -77,7 +77,8 @@ static void check_evidence(struct qn_ir *ir, const struct qn_machine_code *code)
     char text[QN_INSTR_TEXT_SIZE];
 
     for (unsigned at_B = 0; at_B < code->size_B && !ir->error; at_B += instr.length_B) {
-        qn_decode(code->bytes + at_B, code->size_B - at_B, ir->kind == QN_PROGRAM_LAUNCH, &instr);
+        qn_decode(code->bytes + at_B, code->size_B - at_B, ir->kind == QN_ISA_PROGRAM_LAUNCH,
+                  &instr);
         if (!qn_isa_evidence_is_proven(qn_instr_evidence(&instr))) {
             qn_instr_format(&instr, text);
             qn_ir_fail(ir, "`%s` has not run on silicon", text);
@@ -87,7 +88,7 @@ static void check_evidence(struct qn_ir *ir, const struct qn_machine_code *code)
 
 void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code)
 {
-    struct qn_program_needs needs;
+    struct qn_isa_program_needs needs;
     struct qn_hazard hazard;
     char text[QN_HAZARD_TEXT_SIZE];
 

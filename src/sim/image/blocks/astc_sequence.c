@@ -8,7 +8,7 @@ struct widening {
     unsigned step;
 };
 
-static const struct range {
+static const struct astc_range {
     uint8_t base, bits;
     struct widening colour, weight;
 } ranges[QN_ASTC_LAST_RANGE + 1] = {
@@ -96,7 +96,7 @@ struct integer {
 /* In a group, each integer's plain bits are followed by a share of the packed digits. */
 static struct integer read_integer(const struct qn_astc_sequence *sequence, unsigned index)
 {
-    const struct range *range = &ranges[sequence->range];
+    const struct astc_range *range = &ranges[sequence->range];
     const unsigned group = range->base == 3 ? 5 : range->base == 5 ? 3 : 1, place = index % group;
     qn_block_bits bits = sequence->bits >> qn_astc_sequence_length(sequence->range, index - place);
     struct integer integer = {0};
@@ -128,7 +128,7 @@ static unsigned widen(struct integer integer, const struct widening *widening, u
 
 int qn_astc_colour(const struct qn_astc_sequence *sequence, unsigned index)
 {
-    const struct range *range = &ranges[sequence->range];
+    const struct astc_range *range = &ranges[sequence->range];
     const struct integer integer = read_integer(sequence, index);
     return (int)(range->base == 1 ? qn_replicate(integer.bits, range->bits, 8)
                                   : widen(integer, &range->colour, 8));
@@ -136,7 +136,7 @@ int qn_astc_colour(const struct qn_astc_sequence *sequence, unsigned index)
 
 int qn_astc_weight(const struct qn_astc_sequence *sequence, unsigned index)
 {
-    const struct range *range = &ranges[sequence->range];
+    const struct astc_range *range = &ranges[sequence->range];
     const struct integer integer = read_integer(sequence, index);
 
     if (range->bits == 0)

@@ -55,7 +55,7 @@ static struct header header_for(const struct qn_host_request *request)
                            .variable_count = request->ir->variable_count};
 }
 
-static size_t nodes_size_B(const struct qn_ir *ir)
+static size_t nodes_size_B(const struct qn_sim_ir *ir)
 {
     return ir->count * sizeof(*ir->nodes);
 }

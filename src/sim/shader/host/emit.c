@@ -42,7 +42,7 @@ static LLVMTypeRef type_of(const struct qn_emitter *e, bool is_mask)
     return is_mask && e->bit_masks ? e->bits : e->words;
 }
 
-static struct qn_parts get(struct qn_emitter *e, const struct qn_node *node)
+static struct qn_parts get(struct qn_emitter *e, const struct qn_sim_node *node)
 {
     struct qn_parts value = {0};
     bool in_slots = e->request->ir->yields;
@@ -72,8 +72,8 @@ static void set(struct qn_emitter *e, uint32_t variable, const struct qn_parts *
 /* After pruning, every variable has a GET, which tells its type. */
 static void declare_variables(struct qn_emitter *e)
 {
-    const struct qn_ir *ir = e->request->ir;
-    for (const struct qn_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
+    const struct qn_sim_ir *ir = e->request->ir;
+    for (const struct qn_sim_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
         if (node->op != QN_IR_GET || e->variables[node->imm].part[0])
             continue;
         struct qn_parts zero = {0};
@@ -111,9 +111,9 @@ static LLVMValueRef has_no_lane(struct qn_emitter *e, const struct qn_parts *mas
     return BUILD(ICmp, LLVMIntEQ, part_bits(e, any), qn_llvm.ConstNull(INTEGER(e->width)));
 }
 
-static void call(struct qn_emitter *e, const struct qn_node *node, const struct qn_parts *mask)
+static void call(struct qn_emitter *e, const struct qn_sim_node *node, const struct qn_parts *mask)
 {
-    const struct qn_node *source = &e->request->ir->nodes[node->src[0]];
+    const struct qn_sim_node *source = &e->request->ir->nodes[node->src[0]];
     bool all_launched = source->op == QN_IR_LOAD_MASK && source->kind == QN_BASE_EXEC &&
                         source->imm == offsetof(struct qn_exec, launched);
     LLVMBasicBlockRef after = new_block(e);
@@ -137,7 +137,7 @@ static void call(struct qn_emitter *e, const struct qn_node *node, const struct 
     go_on_in(e, after);
 }
 
-static void spend(struct qn_emitter *e, const struct qn_node *node)
+static void spend(struct qn_emitter *e, const struct qn_sim_node *node)
 {
     LLVMBasicBlockRef after = new_block(e), spent = new_block(e);
     LLVMValueRef address = qn_emit_address(e, QN_BASE_EXEC, offsetof(struct qn_exec, budget));
@@ -151,7 +151,8 @@ static void spend(struct qn_emitter *e, const struct qn_node *node)
     go_on_in(e, after);
 }
 
-static void jump_if(struct qn_emitter *e, const struct qn_node *node, const struct qn_parts *mask)
+static void jump_if(struct qn_emitter *e, const struct qn_sim_node *node,
+                    const struct qn_parts *mask)
 {
     LLVMBasicBlockRef after = new_block(e), target = e->labels[node->imm];
     bool if_none = node->op == QN_IR_JUMP_NONE;
@@ -166,7 +167,7 @@ static void jump(struct qn_emitter *e, uint32_t label)
         qn_llvm.BuildBr(e->builder, e->labels[label]);
 }
 
-static void emit_effect(struct qn_emitter *e, const struct qn_node *node,
+static void emit_effect(struct qn_emitter *e, const struct qn_sim_node *node,
                         const struct qn_parts sources[3])
 {
     switch (node->op) {
@@ -207,7 +208,7 @@ static void emit_effect(struct qn_emitter *e, const struct qn_node *node,
     }
 }
 
-static struct qn_parts emit_value(struct qn_emitter *e, const struct qn_node *node,
+static struct qn_parts emit_value(struct qn_emitter *e, const struct qn_sim_node *node,
                                   struct qn_parts sources[3])
 {
     if (qn_ir_is_lanewise(node->op))
@@ -224,14 +225,14 @@ static struct qn_parts emit_value(struct qn_emitter *e, const struct qn_node *no
 /* Fixed values are made anew for each use, so that they take up no register in between. */
 static void emit_nodes(struct qn_emitter *e)
 {
-    const struct qn_ir *ir = e->request->ir;
+    const struct qn_sim_ir *ir = e->request->ir;
     for (uint32_t index = 1; index < ir->count; index++) {
-        const struct qn_node *node = &ir->nodes[index];
+        const struct qn_sim_node *node = &ir->nodes[index];
         if (qn_ir_is_fixed(node->op))
             continue;
         struct qn_parts sources[3];
         for (unsigned i = 0; i < 3; i++) {
-            const struct qn_node *source = &ir->nodes[node->src[i]];
+            const struct qn_sim_node *source = &ir->nodes[node->src[i]];
             sources[i] =
                 qn_ir_is_fixed(source->op) ? qn_emit_input(e, source) : e->values[node->src[i]];
         }
@@ -273,10 +274,10 @@ static void add_function(struct qn_emitter *e)
 
 static void resume_after_yields(struct qn_emitter *e)
 {
-    const struct qn_ir *ir = e->request->ir;
+    const struct qn_sim_ir *ir = e->request->ir;
     LLVMBasicBlockRef start = new_block(e);
     LLVMValueRef from = qn_llvm.BuildSwitch(e->builder, qn_llvm.GetParam(e->function, 1), start, 0);
-    for (const struct qn_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
+    for (const struct qn_sim_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
         if (node->op == QN_IR_YIELD)
             qn_llvm.AddCase(from, WORD(QN_RUN_YIELDED + node->imm), e->labels[node->imm]);
     }
@@ -285,9 +286,9 @@ static void resume_after_yields(struct qn_emitter *e)
 
 static void emit_body(struct qn_emitter *e)
 {
-    const struct qn_ir *ir = e->request->ir;
+    const struct qn_sim_ir *ir = e->request->ir;
     LLVMBasicBlockRef entry = new_block(e);
-    for (const struct qn_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
+    for (const struct qn_sim_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
         if (node->op == QN_IR_LABEL)
             e->labels[node->imm] = new_block(e);
     }
@@ -305,7 +306,7 @@ static void emit_body(struct qn_emitter *e)
 bool qn_emit_function(LLVMContextRef context, LLVMModuleRef module,
                       const struct qn_host_request *request)
 {
-    const struct qn_ir *ir = request->ir;
+    const struct qn_sim_ir *ir = request->ir;
     unsigned width = QN_QUAD_LANES << request->unit;
     struct qn_emitter emitter = {
         .request = request,

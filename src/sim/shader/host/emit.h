@@ -67,10 +67,10 @@ LLVMValueRef qn_emit_call(struct qn_emitter *e, enum qn_call call, uint32_t inde
 
 /* ---- Nodes ---- */
 
-struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_node *node,
+struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_sim_node *node,
                                  const struct qn_parts sources[3]);
 
 /* A fixed value, or a load. */
-struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_node *node);
+struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_sim_node *node);
 void qn_emit_tile_store(struct qn_emitter *e, uint32_t plane, const struct qn_parts *value,
                         const struct qn_parts *mask);

@@ -15,7 +15,7 @@ static LLVMValueRef high_product(struct qn_emitter *e, LLVMOpcode extend, LLVMVa
 }
 
 /* LLVM's shifts are undefined from 32 up. */
-static LLVMValueRef shift(struct qn_emitter *e, const struct qn_node *node, LLVMOpcode op,
+static LLVMValueRef shift(struct qn_emitter *e, const struct qn_sim_node *node, LLVMOpcode op,
                           LLVMValueRef a, LLVMValueRef b)
 {
     if (e->request->ir->nodes[node->src[1]].possible < 32)
@@ -26,7 +26,7 @@ static LLVMValueRef shift(struct qn_emitter *e, const struct qn_node *node, LLVM
     return BUILD(Select, in_range, BUILD(BinOp, op, a, b), CONSTANT(0));
 }
 
-static LLVMValueRef integer_op(struct qn_emitter *e, const struct qn_node *node, LLVMValueRef a,
+static LLVMValueRef integer_op(struct qn_emitter *e, const struct qn_sim_node *node, LLVMValueRef a,
                                LLVMValueRef b, LLVMValueRef c)
 {
     static const LLVMOpcode plain[] = {
@@ -127,7 +127,8 @@ static LLVMValueRef float_op(struct qn_emitter *e, enum qn_ir_op op, LLVMValueRe
     }
 }
 
-static LLVMValueRef one_part(struct qn_emitter *e, const struct qn_node *node, LLVMValueRef *args)
+static LLVMValueRef one_part(struct qn_emitter *e, const struct qn_sim_node *node,
+                             LLVMValueRef *args)
 {
     if (node->op >= QN_IR_I2F)
         return conversion(e, node->op, args[0]);
@@ -160,7 +161,7 @@ static struct qn_parts by_call(struct qn_emitter *e, enum qn_ir_op op,
     return qn_emit_load_parts(e, operands);
 }
 
-struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_node *node,
+struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_sim_node *node,
                                  const struct qn_parts sources[3])
 {
     if (needs_call(e, node->op))

@@ -23,7 +23,7 @@ static struct qn_parts steady_word(struct qn_emitter *e, LLVMValueRef address)
     return repeat(e, qn_emit_splat(e, qn_emit_steady_load(e, e->word, address)));
 }
 
-static struct qn_parts constant(struct qn_emitter *e, const struct qn_node *node)
+static struct qn_parts constant(struct qn_emitter *e, const struct qn_sim_node *node)
 {
     static const float hidden[] = QN_HIDDEN_FLOATS;
     for (unsigned i = 0; i < QN_ARRAY_SIZE(hidden); i++) {
@@ -149,7 +149,7 @@ void qn_emit_tile_store(struct qn_emitter *e, uint32_t plane, const struct qn_pa
     }
 }
 
-static LLVMValueRef input_part(struct qn_emitter *e, const struct qn_node *node, unsigned part)
+static LLVMValueRef input_part(struct qn_emitter *e, const struct qn_sim_node *node, unsigned part)
 {
     switch (node->op) {
     case QN_IR_LANE:
@@ -165,7 +165,7 @@ static LLVMValueRef input_part(struct qn_emitter *e, const struct qn_node *node,
     }
 }
 
-struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_node *node)
+struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_sim_node *node)
 {
     if (node->op == QN_IR_CONST)
         return constant(e, node);

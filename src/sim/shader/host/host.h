@@ -7,7 +7,7 @@
 #include "sim/shader/tier.h"
 
 struct qn_host_request {
-    const struct qn_ir *ir;
+    const struct qn_sim_ir *ir;
     enum qn_variant variant;
     enum qn_vector_unit unit;
 };

@@ -7,7 +7,8 @@
 #define HALF_SIGN (1u << 15)
 #define SIGNALLING_NAN (255u << 23 | 1)
 
-static const union qn_value *compute_one(struct qn_rig *rig, const char *body, union qn_value input)
+static const union qn_rig_value *compute_one(struct qn_rig *rig, const char *body,
+                                             union qn_rig_value input)
 {
     return qn_rig_compute(rig, &(struct qn_rig_kernel){body, 1, &input, .group_size = 1});
 }
@@ -20,7 +21,7 @@ static void set_constants(struct qn_rig *rig, uint32_t u10, uint32_t u11)
 static void mixed_operands(struct qn_rig *rig)
 {
     set_constants(rig, qn_float_bits(3), 100);
-    const union qn_value input = {.u = {qn_float_bits(-1.5f), HALF(1, 0) << 16, 7, 9 << 16}};
+    const union qn_rig_value input = {.u = {qn_float_bits(-1.5f), HALF(1, 0) << 16, 7, 9 << 16}};
     qn_observe_words(rig, "floats", QN_AS_FLOAT,
                      compute_one(rig,
                                  "ffma r0, r4.abs, u10, #0.5\n ffma r1, r4, u10, r4.neg\n"
@@ -40,37 +41,37 @@ static void mixed_operands(struct qn_rig *rig)
 static void half_operands(struct qn_rig *rig)
 {
     set_constants(rig, HALF(2, 0) << 16 | HALF(1, 0), 0);
-    const union qn_value *result =
+    const union qn_rig_value *result =
         compute_one(rig,
                     "hadd r0l, u10l, r4l\n hmul r1l, #4.0, r4l\n hadd r2l, r4l.abs, r4l.abs\n"
                     "hfma r3l, r4l.abs, u10h, #0.5",
-                    (union qn_value){.u = {HALF_SIGN | HALF(0, 0)}});
+                    (union qn_rig_value){.u = {HALF_SIGN | HALF(0, 0)}});
     qn_observe_words(rig, "2 + -1, 4 * -1, |-1| + |-1|, |-1| * 4 + 0.5", QN_AS_BITS, result->u, 4);
 }
 
 /* Five times the input is just above a tie between two halves, and in FP32 rounds to the tie. */
 static void narrowed_product(struct qn_rig *rig)
 {
-    const union qn_value input = {.u = {qn_float_bits(0x1p-26f * 13428327), HALF(2, 256)}};
+    const union qn_rig_value input = {.u = {qn_float_bits(0x1p-26f * 13428327), HALF(2, 256)}};
     qn_observe_words(rig, "just above a tie", QN_AS_BITS,
                      compute_one(rig, "fmul r0l, r4, r5l", input)->u, 1);
 }
 
 static void modified_selection(struct qn_rig *rig)
 {
-    const union qn_value *result =
+    const union qn_rig_value *result =
         compute_one(rig, "csel r0, r6, r7, r4.neg, r4 cc=flt\n csel r1, r6, r7, r5.neg, r5 cc=flt",
-                    (union qn_value){.u = {1, SIGNALLING_NAN, 0, qn_float_bits(1)}});
+                    (union qn_rig_value){.u = {1, SIGNALLING_NAN, 0, qn_float_bits(1)}});
     qn_observe_words(rig, "a denormal and a NaN, negated", QN_AS_BITS, result->u, 2);
 }
 
 /* Each 1 is lost if it meets 2^24 alone. */
 static void reduction_order(struct qn_rig *rig)
 {
-    union qn_value inputs[QN_SIMD_WIDTH];
+    union qn_rig_value inputs[QN_SIMD_WIDTH];
     for (unsigned lane = 0; lane < QN_SIMD_WIDTH; lane++)
         inputs[lane] =
-            (union qn_value){.f = {lane ? 1 : 0x1p24f, lane < QN_SIMD_WIDTH - 1 ? 1 : 0x1p24f}};
+            (union qn_rig_value){.f = {lane ? 1 : 0x1p24f, lane < QN_SIMD_WIDTH - 1 ? 1 : 0x1p24f}};
     const struct qn_rig_kernel kernel = {"reduce r0, r4 op=fadd\n reduce r1, r5 op=fadd",
                                          QN_SIMD_WIDTH, .inputs = inputs};
     qn_observe_words(rig, "2^24 first, and last, with 31 ones", QN_AS_FLOAT,
@@ -81,7 +82,7 @@ static void shuffle_past_the_end(struct qn_rig *rig)
 {
     const struct qn_rig_kernel kernel = {"shuffle r0, r20, #2 op=up\n shuffle r1, r20, #2 op=down",
                                          .threads = QN_SIMD_WIDTH};
-    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
     qn_observe_each(rig, "up by 2, lanes 0 to 3", QN_AS_INTEGER, results, 4, 0);
     qn_observe_each(rig, "down by 2, lanes 28 to 31", QN_AS_INTEGER, results + 28, 4, 1);
 }
@@ -90,14 +91,14 @@ static void threads_to_lanes(struct qn_rig *rig)
 {
     const struct qn_rig_kernel kernel = {
         "getsr r0l sr=lane\n getsr r1l sr=simd_group\n wait wait=1", .threads = QN_SIMD_WIDTH + 5};
-    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
     qn_observe_each(rig, "lane of each thread", QN_AS_INTEGER, results, kernel.threads, 0);
     qn_observe_each(rig, "its SIMD group", QN_AS_INTEGER, results, kernel.threads, 1);
 }
 
 static void pack_r11g11b10(struct qn_rig *rig)
 {
-    const union qn_value input = {.f = {1 + 0.75f / 64, 1 + 0.25f / 64, 1 + 0.75f / 32}};
+    const union qn_rig_value input = {.f = {1 + 0.75f / 64, 1 + 0.25f / 64, 1 + 0.75f / 32}};
     const uint32_t word = compute_one(rig, "packf r0, r4, r5, r6, #1.0 fmt=r11g11b10", input)->u[0];
     qn_observe(rig, "steps above 1 for 0.75, 0.25 and 0.75 of a step", "%u %u %u", word % 64,
                (word >> 11) % 64, (word >> 22) % 32);
@@ -105,7 +106,7 @@ static void pack_r11g11b10(struct qn_rig *rig)
 
 static void pack_rgb9e5(struct qn_rig *rig)
 {
-    const union qn_value input = {.f = {1 + 0.75f / 256, 0.75f / 256, 1.25f / 256}};
+    const union qn_rig_value input = {.f = {1 + 0.75f / 256, 0.75f / 256, 1.25f / 256}};
     const uint32_t word = compute_one(rig, "packf r0, r4, r5, r6, #1.0 fmt=rgb9e5", input)->u[0];
     qn_observe(rig, "mantissas for 256.75, 0.75 and 1.25", "%u %u %u", word % 512,
                (word >> 9) % 512, (word >> 18) % 512);
@@ -113,13 +114,13 @@ static void pack_rgb9e5(struct qn_rig *rig)
 
 static void srgb_curve(struct qn_rig *rig)
 {
-    union qn_value inputs[8];
+    union qn_rig_value inputs[8];
     for (unsigned i = 0; i < QN_ARRAY_SIZE(inputs); i++)
-        inputs[i] = (union qn_value){.u = {qn_float_bits(0.75f / (float)(1 << i)), 255u >> i}};
+        inputs[i] = (union qn_rig_value){.u = {qn_float_bits(0.75f / (float)(1 << i)), 255u >> i}};
     const struct qn_rig_kernel kernel = {
         "packn r2l, r4, r6 fmt=srgb8_unorm8\n unpackn r0, r5l fmt=srgb8_unorm8 two",
         QN_ARRAY_SIZE(inputs), .inputs = inputs};
-    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
     qn_observe_each(rig, "0.75, 0.375, ... packed", QN_AS_INTEGER, results, kernel.threads, 2);
     qn_observe_each(rig, "255, 127, ... unpacked", QN_AS_FLOAT, results, kernel.threads, 0);
 }
@@ -127,12 +128,12 @@ static void srgb_curve(struct qn_rig *rig)
 static void atomic_frame_word(struct qn_rig *rig)
 {
     rig->scratch[0] = 40;
-    const union qn_value *result =
+    const union qn_rig_value *result =
         compute_one(rig,
                     "mov r8, #7\n save f0, r8.rel\n wait wait=1\n"
                     "mov r8, #2\n mov r9, #0\n atom f3, u8:u9, r9, r8.rel op=add\n"
                     "atomres r0, f3 slot=2 wait=1\n wait wait=2\n fill r1, f0\n wait wait=1",
-                    (union qn_value){0});
+                    (union qn_rig_value){0});
     qn_observe(rig, "old value, frame word 0, new value", "%u %u %u", result->u[0], result->u[1],
                rig->scratch[0]);
 }

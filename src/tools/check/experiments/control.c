@@ -3,7 +3,7 @@
 
 #define LANES 8
 
-static const union qn_value *run_lanes(struct qn_rig *rig, const char *body)
+static const union qn_rig_value *run_lanes(struct qn_rig *rig, const char *body)
 {
     return qn_rig_compute(rig,
                           &(struct qn_rig_kernel){body, .threads = LANES, .group_size = LANES});
@@ -12,7 +12,7 @@ static const union qn_value *run_lanes(struct qn_rig *rig, const char *body)
 /* The `while` ends the loop even if the break does nothing. */
 static void partial_break(struct qn_rig *rig)
 {
-    const union qn_value *results =
+    const union qn_rig_value *results =
         run_lanes(rig, "top: pcmp r0, r20 cc=ieq p=1\n break n=2 p=1\n jmp_none out\n"
                        "iadd r0, r0, #1\n pcmp r0, #100 cc=ult p=0\n while p=0\n jmp_any top\n"
                        "out: pop n=2\n iadd r1, r20, #10");
@@ -22,7 +22,7 @@ static void partial_break(struct qn_rig *rig)
 
 static void masked_release(struct qn_rig *rig)
 {
-    const union qn_value *results =
+    const union qn_rig_value *results =
         run_lanes(rig, "iadd r8, r20, #10\n pcmp r20, #4 cc=ult p=0\n"
                        "if p=0\n iadd r0, r8.rel, #0\n else\n iadd r0, r8.rel, #100\n pop");
     qn_observe_each(rig, "released in each arm", QN_AS_INTEGER, results, LANES, 0);
@@ -31,7 +31,7 @@ static void masked_release(struct qn_rig *rig)
 static void wait_in_some_lanes(struct qn_rig *rig)
 {
     rig->scratch[0] = 5;
-    const union qn_value *results =
+    const union qn_rig_value *results =
         run_lanes(rig, "pcmp r20, #4 cc=ult p=0\n mov r9, #0\n"
                        "ld r8, u8:u9, r9 fmt=i32 step=4 slot=2\n"
                        "if p=0\n wait wait=2\n mov r0, r8\n pop\n fence ctl=device\n"
@@ -55,7 +55,7 @@ static void code_in_old_places(struct qn_rig *rig)
 
 static void unset_uniforms(struct qn_rig *rig)
 {
-    const union qn_value *results = run_lanes(
+    const union qn_rig_value *results = run_lanes(
         rig, "iadd r0, u16, r0\n iadd r1, u63, r1\n iadd r2, u128, r2\n iadd r3, u255, r3");
     qn_observe_words(rig, "u16, u63, u128, u255", QN_AS_BITS, results->u, 4);
 }
@@ -64,7 +64,7 @@ static void partial_workgroup(struct qn_rig *rig)
 {
     const struct qn_rig_kernel kernel = {
         "getsr r0l sr=local_index\n getsr r1l sr=group_size_x\n wait wait=1", 11, .group_size = 8};
-    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
     qn_observe_each(rig, "local index", QN_AS_INTEGER, results, kernel.threads, 0);
     qn_observe_each(rig, "size", QN_AS_INTEGER, results, kernel.threads, 1);
 }

@@ -104,7 +104,7 @@ static void no_primitive(struct qn_rig *rig)
     qn_rig_begin(rig, (struct qn_canvas){0});
     struct qn_draw_state state = band(rig, (struct qn_rig_shaders){0});
     state.raster.discard = true;
-    qn_rig_fill(&rig->colour, 0, 0, &(union qn_value){.u = {7}});
+    qn_rig_fill(&rig->colour, 0, 0, &(union qn_rig_value){.u = {7}});
     qn_rig_draw(rig, &state, QN_RIG_STRIP);
     qn_rig_render(rig);
     qn_observe_picture(rig, "sevens, cleared by a render that draws nothing", POINTS, 1);

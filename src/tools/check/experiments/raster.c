@@ -148,7 +148,7 @@ static void centroid(struct qn_rig *rig)
                                                    "iter r0, r10 cf=1\n iter r1, r10 cf=2\n"
                                                    "mov r2, r22"});
     for (unsigned x = 0; x < 2; x++) {
-        const union qn_value *pixel = qn_rig_pixel(rig, x, 0);
+        const union qn_rig_value *pixel = qn_rig_pixel(rig, x, 0);
         qn_observe(rig, x ? "half covered" : "covered", "centroid %.3f %.3f, coverage %#x",
                    pixel->f[0], pixel->f[1], pixel->u[2]);
     }

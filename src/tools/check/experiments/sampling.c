@@ -22,9 +22,9 @@ static const struct qn_sampler_state nearest = {.mip_filter = QN_HW_MIP_FILTER_N
 static const struct qn_sampler_state linear = {QN_HW_FILTER_LINEAR, QN_HW_FILTER_LINEAR,
                                                QN_HW_MIP_FILTER_LINEAR, .max_lod = QN_HW_MAX_LOD};
 
-static union qn_value at(float u, float v, float third, uint32_t fourth)
+static union qn_rig_value at(float u, float v, float third, uint32_t fourth)
 {
-    return (union qn_value){
+    return (union qn_rig_value){
         .u = {qn_float_bits(u), qn_float_bits(v), qn_float_bits(third), fourth}};
 }
 
@@ -32,7 +32,7 @@ static union qn_value at(float u, float v, float third, uint32_t fourth)
     qn_rig_compute(rig, &(struct qn_rig_kernel){text, QN_ARRAY_SIZE(array), .inputs = (array)})
 
 /* Observes one channel of each result, times a scale, as the nearest integer. */
-static void observe_scaled(struct qn_rig *rig, const char *what, const union qn_value *results,
+static void observe_scaled(struct qn_rig *rig, const char *what, const union qn_rig_value *results,
                            unsigned count, float scale)
 {
     uint32_t steps[QN_SIMD_WIDTH];
@@ -70,7 +70,7 @@ static void no_mip_filter(struct qn_rig *rig)
 {
     const struct qn_rig_image image = ladder(rig);
     struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(32, FLOAT));
-    const union qn_value inputs[] = {at(0.5f, 0.5f, 0, LEVEL(0)), at(0.5f, 0.5f, 0, LEVEL(2))};
+    const union qn_rig_value inputs[] = {at(0.5f, 0.5f, 0, LEVEL(0)), at(0.5f, 0.5f, 0, LEVEL(2))};
     view.first_level = 1;
     qn_rig_bind(rig, &view, &(struct qn_sampler_state){.max_lod = QN_HW_MAX_LOD});
     observe_scaled(rig, "level for LOD 0 and 2 from level 1", RUN(rig, SAMPLE, inputs), 2, 1);
@@ -88,7 +88,8 @@ static void block_pitch(struct qn_rig *rig)
         ((uint8_t *)image.bo->map)[start_B + at_B] = at_B / QN_HW_PAGE_TILE_B * 17;
 
     const struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(ETC2_RGB8, UNORM));
-    const union qn_value inputs[] = {at(0.3f, 0.25f, 0, LEVEL(1)), at(0.3f, 0.75f, 0, LEVEL(1))};
+    const union qn_rig_value inputs[] = {at(0.3f, 0.25f, 0, LEVEL(1)),
+                                         at(0.3f, 0.75f, 0, LEVEL(1))};
     qn_rig_bind(rig, &view, &nearest);
     observe_scaled(rig, "pages of level 1's two rows of tiles", RUN(rig, SAMPLE, inputs), 2, 15);
 }
@@ -97,7 +98,7 @@ static void lod_steps(struct qn_rig *rig)
 {
     static const float steps[] = {64.25f, 64.75f, 95.25f, 95.75f, 96.25f, 96.75f};
     const struct qn_rig_image image = ladder(rig);
-    union qn_value inputs[QN_ARRAY_SIZE(steps)];
+    union qn_rig_value inputs[QN_ARRAY_SIZE(steps)];
     for (unsigned i = 0; i < QN_ARRAY_SIZE(steps); i++)
         inputs[i] = at(0.5f, 0.5f, exp2f(steps[i] / QN_HW_LOD_STEPS) / LADDER_PX, 0);
 
@@ -131,7 +132,7 @@ static void anisotropic_taps(struct qn_rig *rig)
 {
     const struct qn_rig_image image = floats(rig, LADDER_PX, 1, 1, 1);
     struct qn_sampler_state sampler = linear;
-    union qn_value inputs[7];
+    union qn_rig_value inputs[7];
     *(float *)qn_rig_element(&image, 0, 0, 8, 0) = 1;
     for (unsigned i = 0; i < QN_ARRAY_SIZE(inputs); i++)
         inputs[i] = at((5.5f + (float)i) / LADDER_PX, 0.5f, 4.0f / LADDER_PX, qn_float_bits(1));
@@ -147,7 +148,7 @@ static void cube_corner(struct qn_rig *rig)
 {
     const struct qn_rig_image image = floats(rig, 2, 2, CUBE_FACES, 1);
     struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(32, FLOAT));
-    const union qn_value inputs[] = {at(0, 0, 0, 0)};
+    const union qn_rig_value inputs[] = {at(0, 0, 0, 0)};
     qn_rig_fill(&image, 0, 2, &(float){1});
     view.dimension = QN_HW_DIMENSION_CUBE;
     qn_rig_bind(rig, &view, &linear);
@@ -160,7 +161,7 @@ static void cube_corner(struct qn_rig *rig)
 static void weight_steps(struct qn_rig *rig)
 {
     const struct qn_rig_image image = floats(rig, 2, 1, 1, 1);
-    union qn_value inputs[8];
+    union qn_rig_value inputs[8];
     *(float *)qn_rig_element(&image, 0, 0, 1, 0) = 1;
     for (unsigned i = 0; i < QN_ARRAY_SIZE(inputs); i++)
         inputs[i] = at((0.5f + (float)(2 * i + 1) / 1024) / 2, 0.5f, 0, 0);
@@ -175,7 +176,7 @@ static void observe_block(struct qn_rig *rig, const char *what, struct qn_format
     const struct qn_rig_image image =
         qn_rig_image(rig, (struct qn_image_shape){format.channels, 4, .height_px = 4});
     const struct qn_image_view view = qn_rig_view(&image, format);
-    union qn_value inputs[4];
+    union qn_rig_value inputs[4];
     for (unsigned i = 0; i < QN_ARRAY_SIZE(inputs); i++)
         inputs[i] = at(((float)i + 0.5f) / 4, 0.125f, 0, 0);
     qn_rig_fill(&image, 0, 0, block);
@@ -197,8 +198,8 @@ static void comparisons(struct qn_rig *rig)
     const struct qn_rig_image image =
         qn_rig_image(rig, (struct qn_image_shape){QN_HW_CHANNELS_16, 2, .height_px = 1});
     struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(16, UNORM));
-    const union qn_value inputs[] = {at(0.25f, 0.5f, 0.25f, 0), at(0.25f, 0.5f, 0.75f, 0),
-                                     at(0.75f, 0.5f, 1.5f, 0)};
+    const union qn_rig_value inputs[] = {at(0.25f, 0.5f, 0.25f, 0), at(0.25f, 0.5f, 0.75f, 0),
+                                         at(0.75f, 0.5f, 1.5f, 0)};
     const struct qn_sampler_state sampler = {.compares = true,
                                              .compare = QN_HW_SHADOW_COMPARE_LESS_EQUAL};
     *(uint16_t *)qn_rig_element(&image, 0, 0, 0, 0) = UINT16_MAX / 2;
@@ -207,7 +208,7 @@ static void comparisons(struct qn_rig *rig)
     view.format.swizzle[1] = QN_HW_SWIZZLE_X;
     qn_rig_bind(rig, &view, &sampler);
 
-    const union qn_value *results =
+    const union qn_rig_value *results =
         RUN(rig, PARAMETERS TEX("mode=2d_explicit_compare sel=rg"), inputs);
     qn_observe_each(rig, "0.25 <= 0.5, 0.75 <= 0.5, 1.5 <= 1, as (0, x) red", QN_AS_FLOAT, results,
                     3, 0);
@@ -219,7 +220,7 @@ static void swizzled_border(struct qn_rig *rig)
     const struct qn_rig_image image =
         qn_rig_image(rig, (struct qn_image_shape){QN_HW_CHANNELS_8_8_8_8, 1, .height_px = 1});
     struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(8_8_8_8, UNORM));
-    const union qn_value inputs[] = {at(-1, 0.5f, 0, 0)};
+    const union qn_rig_value inputs[] = {at(-1, 0.5f, 0, 0)};
     view.format.swizzle[0] = QN_HW_SWIZZLE_W;
     view.format.swizzle[3] = QN_HW_SWIZZLE_X;
     qn_rig_bind(rig, &view,
@@ -236,7 +237,7 @@ static void ten_publications(struct qn_rig *rig)
     const struct qn_rig_image image = qn_rig_image(
         rig, (struct qn_image_shape){QN_HW_CHANNELS_32, 4, 4, 4, .levels = 2, .is_3d = true});
     struct qn_image_view view = qn_rig_view(&image, QN_RIG_FORMAT(32, FLOAT));
-    const union qn_value inputs[] = {at(0, 0, 0, 0)};
+    const union qn_rig_value inputs[] = {at(0, 0, 0, 0)};
     char body[1024], *end = body;
     for (unsigned word = 0; word < 10; word++)
         end += sprintf(end, "mov r%u, #%u\n", 8 + word, word == 9 ? qn_float_bits(1) : 0);

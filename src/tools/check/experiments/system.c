@@ -23,7 +23,7 @@ static struct qn_fence *start(struct qn_rig *rig, struct qn_queue *queue,
 }
 
 /* Whether a job ends well, and has set its result to 1. */
-static bool works(struct qn_rig *rig, struct qn_fence *fence, const union qn_value *result)
+static bool works(struct qn_rig *rig, struct qn_fence *fence, const union qn_rig_value *result)
 {
     return qn_rig_succeeds(rig, fence) && result->u[0] == 1;
 }
@@ -106,7 +106,7 @@ static void largest_frames(struct qn_rig *rig)
         "fence ctl=barrier_shared\n"
         "pld r1, r0 slot=6\n pld r2, r0 offset=8191 slot=6\n wait wait=6",
         .threads = 8192, .group_size = 256};
-    const union qn_value *results = qn_rig_compute(rig, &kernel);
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
     unsigned good = 0;
     for (uint32_t i = 0; i < kernel.threads; i++)
         good += results[i].u[1] == i && results[i].u[2] == i;
@@ -134,7 +134,7 @@ static void overlap(struct qn_rig *rig)
 static void many_queues(struct qn_rig *rig)
 {
     struct qn_fence *fences[ROUNDS];
-    const union qn_value *results[ROUNDS];
+    const union qn_rig_value *results[ROUNDS];
     for (unsigned i = 0; i < ROUNDS; i++) {
         struct qn_queue *queue = qn_rig_queue(rig);
         const struct qn_rig_dispatch before = one_thread(rig, "");

@@ -12,7 +12,7 @@ static bool is_name(const char *text)
     return isalpha(*text) && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzB0123456789_")];
 }
 
-static const struct qn_value *value_named(const struct qn_node *node, const char *name)
+static const struct qn_tree_value *value_named(const struct qn_node *node, const char *name)
 {
     QN_EACH(value, &node->values) {
         if (strcmp(value->name, name) == 0)
@@ -36,7 +36,7 @@ static void add_slot(struct qn_node *node, const struct qn_hw_slot *slot, const 
     }
 
     const bool has_name = is_name(slot->text);
-    const struct qn_value *first = has_name ? value_named(node, slot->text) : NULL;
+    const struct qn_tree_value *first = has_name ? value_named(node, slot->text) : NULL;
     const bool is_address = slot->size_B == sizeof(value) && value >> 32;
     const uint32_t number = has_name && !first ? QN_NO_NUMBER : slot->offset;
     if (!first || first->bits != value)

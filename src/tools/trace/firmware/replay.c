@@ -7,7 +7,7 @@
 #include "kernel/shim/shim.h"
 #include "tools/trace/firmware/firmware.h"
 
-struct player {
+struct firmware_player {
     const struct qn_seam *seam;
     struct qn_seam_machine *machine; /* NULL before the power is on */
     bool has_crashed;
@@ -49,7 +49,7 @@ static bool measure_memory(const struct qn_trace *trace, uint64_t *size_B, struc
 }
 
 /* Loads of a whole host vector at the last bytes may reach the page that follows. */
-static bool map_memory(struct player *player)
+static bool map_memory(struct firmware_player *player)
 {
     void *bytes = mmap(NULL, player->size_B + QN_PAGE_B, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -61,7 +61,7 @@ static bool map_memory(struct player *player)
     return true;
 }
 
-static bool write_pages(struct player *player, const struct qn_trace_pages *pages)
+static bool write_pages(struct firmware_player *player, const struct qn_trace_pages *pages)
 {
     QN_EACH(page, pages) {
         if (page->buffer != QN_TRACE_PHYSICAL || page->index >= player->size_B / QN_PAGE_B)
@@ -74,7 +74,7 @@ static bool write_pages(struct player *player, const struct qn_trace_pages *page
     return true;
 }
 
-static void cut_power(struct player *player)
+static void cut_power(struct firmware_player *player)
 {
     if (player->machine)
         player->seam->destroy(player->machine);
@@ -82,7 +82,7 @@ static void cut_power(struct player *player)
     player->has_crashed = false;
 }
 
-static bool make_accesses(struct player *player, const struct qn_trace_step *step,
+static bool make_accesses(struct firmware_player *player, const struct qn_trace_step *step,
                           struct qn_seam_outcome *outcome)
 {
     for (size_t i = 0; i < qn_firmware_access_count(step); i++) {
@@ -98,7 +98,7 @@ static bool make_accesses(struct player *player, const struct qn_trace_step *ste
     return true;
 }
 
-static bool play(struct player *player, struct qn_trace_step *step)
+static bool play(struct firmware_player *player, struct qn_trace_step *step)
 {
     struct qn_seam_outcome outcome = {0};
     qn_trace_step_forget_result(step);
@@ -115,7 +115,7 @@ static bool play(struct player *player, struct qn_trace_step *step)
     return qn_page_store_is_sound(player->memory.store, player->why);
 }
 
-static bool play_all(struct player *player, struct qn_trace *result,
+static bool play_all(struct firmware_player *player, struct qn_trace *result,
                      const struct qn_replay_options *options)
 {
     struct qn_trace_state recorded = {0}, *known = &player->memory.known;
@@ -143,7 +143,7 @@ struct qn_trace *qn_firmware_replay(const struct qn_trace *trace,
                                     const struct qn_replay_options *options, struct qn_reason *why)
 {
     const struct qn_shim *shim = qn_shim_load(secure_getenv("QUINCE_SIM_LIBRARY"), why);
-    struct player player = {.memory.store = trace->store, .why = why};
+    struct firmware_player player = {.memory.store = trace->store, .why = why};
     if (!shim || !measure_memory(trace, &player.size_B, why) || !map_memory(&player))
         return NULL;
     player.seam = shim->seam;
