@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/debug.h"
+#include "base/loss.h"
 #include "driver/device/frames.h"
 #include "driver/device/private.h"
 #include "hw/platform.h"
@@ -87,6 +88,9 @@ static bool set_up(struct qn_device *device, struct qn_reason *why)
     if (!chip)
         return false;
     describe(device, chip);
+    /* A kernel that does not know this member leaves it 0. The firmware's rate is fixed. */
+    if (!device->info.params.command_timestamp_frequency_hz)
+        device->info.params.command_timestamp_frequency_hz = QN_HW_TIMESTAMP_FREQUENCY_HZ;
 
     struct drm_asahi_vm_create vm = {.kernel_start = chip->kernel_start,
                                      .kernel_end = chip->kernel_end};
@@ -109,8 +113,10 @@ struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *wh
 
     device->kernel = kernel;
     pthread_mutex_init(&device->lock, NULL);
-    if (set_up(device, why))
+    if (set_up(device, why)) {
+        qn_note_driver_use();
         return device;
+    }
     qn_device_close(device);
     return NULL;
 }
@@ -161,23 +167,33 @@ void qn_device_survey(void (*visit)(void *data, const char *path, const char *re
     globfree(&nodes);
 }
 
+struct choice {
+    struct qn_device *device;
+    char passed_over[1024]; /* each node, with the reason */
+};
+
 static void keep_first_usable(void *data, const char *path, const char *refusal)
 {
-    struct qn_device **device = (struct qn_device **)data;
-    struct qn_reason ignored;
-    if (!*device && !refusal)
-        *device = open_node(path, &ignored);
+    struct choice *choice = data;
+    struct qn_reason why;
+    if (choice->device || (!refusal && (choice->device = open_node(path, &why))))
+        return;
+    const size_t length = strlen(choice->passed_over);
+    snprintf(choice->passed_over + length, sizeof(choice->passed_over) - length, "%s%s: %s",
+             length ? "; " : "", path, refusal ? refusal : why.text);
 }
 
 struct qn_device *qn_device_open(const char *which, struct qn_reason *why)
 {
-    struct qn_device *device = NULL;
+    struct choice choice = {0};
     bool is_auto = strcasecmp(which, "auto") == 0;
 
     if (is_auto)
-        qn_device_survey(keep_first_usable, (void *)&device);
-    if (device)
-        return device;
+        qn_device_survey(keep_first_usable, &choice);
+    if (choice.device)
+        return choice.device;
+    if (*choice.passed_over)
+        qn_log("using the simulator, and not %s", choice.passed_over);
     if (is_auto || strcasecmp(which, "sim") == 0)
         return qn_device_start(qn_kernel_open_shim(why), why);
     if (!strchr(which, '/'))
@@ -185,7 +201,7 @@ struct qn_device *qn_device_open(const char *which, struct qn_reason *why)
                          which);
 
     struct qn_reason cause;
-    device = open_node(which, &cause);
+    struct qn_device *device = open_node(which, &cause);
     return device ? device : qn_refuse(why, "cannot use %s: %s", which, cause.text);
 }
 
@@ -215,6 +231,7 @@ uint64_t qn_device_time_ns(struct qn_device *device)
 
 void qn_device_quiet(struct qn_device *device)
 {
+    device->is_quiet = true;
     if (device->kernel->quiet)
         device->kernel->quiet(device->kernel);
 }

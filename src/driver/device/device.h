@@ -143,7 +143,7 @@ void qn_fence_unref(struct qn_fence *fence); /* accepts NULL */
 /* Whether the fence signalled within the time; 0 only asks. */
 bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns);
 /* For a signalled fence: NULL if the work succeeded, or else what went wrong, valid as long as the
- * fence. The simulator gives "rule-name: details", and has also written that to standard error
+ * fence. The simulator gives "rule-name: details", and has also reported that as a loss
  * unless `qn_device_quiet` was called. */
 const char *qn_fence_error(struct qn_fence *fence);
 /* Whether the work failed through no fault of its own, in a recovery from another's. */

@@ -11,6 +11,7 @@ struct qn_device {
     struct qn_kernel *kernel;
     struct qn_device_info info;
     uint32_t vm_id;
+    bool is_quiet; /* the client judges failures itself */
 
     pthread_mutex_t lock; /* guards what follows */
     struct qn_heap heaps[QN_WINDOW_COUNT];

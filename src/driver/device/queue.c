@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/debug.h"
+#include "base/loss.h"
 #include "driver/device/private.h"
 #include "hw/platform.h"
 #include "kernel/shim/shim.h"
@@ -156,10 +157,7 @@ static int submit(struct qn_queue *queue, const struct qn_command *commands, uns
         .out_sync_count = 1,
         .cmdbuf_size = encode_commands(buffer, commands, command_count),
     };
-    struct qn_kernel *kernel = queue->device->kernel;
     int error = qn_device_ioctl(queue->device, DRM_IOCTL_ASAHI_SUBMIT, &request);
-    if (error)
-        qn_log("the kernel refused a submission: %s", kernel->explain(kernel, error));
     free(syncs);
     return error;
 }
@@ -171,6 +169,10 @@ struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command
     struct qn_fence *fence = qn_fence_create(queue->device, 0);
     int error = fence ? submit(queue, commands, command_count, waits, wait_count, fence) : -ENOMEM;
     if (error) {
+        struct qn_kernel *kernel = queue->device->kernel;
+        if (!queue->device->is_quiet)
+            qn_report_loss(QN_LOSS_KERNEL_REFUSED, "the kernel refused a submission: %s",
+                           kernel->explain(kernel, error));
         qn_fence_unref(fence);
         errno = -error;
         return NULL;

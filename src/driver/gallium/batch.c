@@ -1,4 +1,5 @@
 /* Opens, finds and submits batches. */
+#include "base/loss.h"
 #include "driver/gallium/attachments.h"
 #include "driver/gallium/resource.h"
 #include "util/u_inlines.h"
@@ -40,11 +41,11 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
         .submission = qn_submission_create(context->screen->runtime, &context->job_failed),
         .pass.render = batch->pass.render,
     };
-    if (!batch->submission)
-        return NULL;
-    batch->job = &batch->submission->job;
-    if (target->samples && !qn_pass_begin(&batch->pass, batch->job, target)) {
-        qn_submission_destroy(batch->submission);
+    batch->job = batch->submission ? &batch->submission->job : NULL;
+    if (!batch->job || (target->samples && !qn_pass_begin(&batch->pass, batch->job, target))) {
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a batch, so its work is dropped");
+        if (batch->submission)
+            qn_submission_destroy(batch->submission);
         return NULL;
     }
     context->open_batches |= batch->bit;
@@ -133,8 +134,8 @@ static void flush_batch(struct qn_batch *batch)
         commands[count++] = (struct qn_command){.render = &render};
     }
     if (batch->job->out_of_memory) {
-        qn_log("cannot allocate a %s, so it is dropped",
-               batch->pass.target.samples ? "render pass" : "dispatch");
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a %s, so it is dropped",
+                       batch->pass.target.samples ? "render pass" : "dispatch");
         *batch->submission->failed = PIPE_GUILTY_CONTEXT_RESET;
     }
 

@@ -1,4 +1,5 @@
 /* Blits, resolves and copies, drawn by Mesa's blitter. Mesa makes mipmaps with these too. */
+#include "base/loss.h"
 #include "driver/gallium/context.h"
 #include "driver/gallium/resource.h"
 #include "util/u_blitter.h"
@@ -118,8 +119,9 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
     if (info->render_condition_enable && context->condition_failed)
         return;
     if ((info->mask & PIPE_MASK_RGBA) && !util_blitter_is_blit_supported(blitter, info)) {
-        qn_log("cannot blit from %s to %s", util_format_short_name(info->src.format),
-               util_format_short_name(info->dst.format));
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot blit from %s to %s",
+                       util_format_short_name(info->src.format),
+                       util_format_short_name(info->dst.format));
         return;
     }
 

@@ -1,6 +1,7 @@
 /* Creates and destroys what Gallium calls a screen: one for each connection to a display. */
 #include <unistd.h>
 
+#include "base/loss.h"
 #include "driver/gallium/context.h"
 #include "driver/gallium/quince_public.h"
 #include "renderonly/renderonly.h"
@@ -90,7 +91,7 @@ static struct qn_connection *create_connection(struct qn_screen *screen)
         return NULL;
     struct qn_connection *connection = calloc(1, sizeof(*connection));
     if (!connection || !qn_screen_init_transfers(&connection->base)) {
-        qn_log("there is not enough memory to start the driver");
+        qn_report_loss(QN_LOSS_NO_DRIVER, "there is not enough memory to start the driver");
         qn_screen_close(screen);
         free(connection);
         return NULL;

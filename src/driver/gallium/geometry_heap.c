@@ -3,6 +3,8 @@
  * so those share a second heap, where they take nothing from the direct ones. */
 #include "driver/gallium/geometry.h"
 
+#include "base/loss.h"
+
 #define LARGEST_HEAP_B ((uint64_t)QN_GEOMETRY_HEAP_MIB << 20)
 #define SMALLEST_HEAP_B (UINT64_C(1) << 20)
 
@@ -63,11 +65,14 @@ bool qn_job_overflowed_heap(const struct qn_submission *job)
 {
     const struct qn_geometry_heap_state *states = job->heap_states.cpu;
     if (states && states[QN_HEAP_DIRECT].overflowed)
-        qn_log("a draw needs more than %d MiB for its geometry, so it is dropped",
-               QN_GEOMETRY_HEAP_MIB);
+        qn_report_loss(QN_LOSS_WORK_DROPPED,
+                       "a draw needs more than %d MiB for its geometry, so it is dropped",
+                       QN_GEOMETRY_HEAP_MIB);
     if (states && states[QN_HEAP_INDIRECT].overflowed)
-        qn_log("the indirect draws of a pass need more than %d MiB for their geometry, so some are "
-               "dropped",
-               QN_GEOMETRY_HEAP_MIB);
+        qn_report_loss(
+            QN_LOSS_WORK_DROPPED,
+            "the indirect draws of a pass need more than %d MiB for their geometry, so some are "
+            "dropped",
+            QN_GEOMETRY_HEAP_MIB);
     return states && (states[QN_HEAP_DIRECT].overflowed || states[QN_HEAP_INDIRECT].overflowed);
 }

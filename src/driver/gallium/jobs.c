@@ -1,13 +1,37 @@
 /* Submits jobs, waits for them, and releases what they held. */
 #include "driver/gallium/jobs.h"
 
-#include "base/debug.h"
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/loss.h"
 #include "driver/device/sharing.h"
 #include "driver/gallium/geometry.h"
 
 /* Bounds the memory of an application that never waits. */
 #define MAX_RUNNING_JOBS 32
 #define HISTORIES_PER_NODE 256
+
+static struct {
+    simple_mtx_t lock;
+    struct list_head list;
+    _Atomic pid_t last_process; /* to have added to the list */
+} all = {SIMPLE_MTX_INITIALIZER, {&all.list, &all.list}, 0};
+
+/* A failure shows only when its job has ended, and a program need not wait for that. */
+__attribute__((destructor)) static void finish_at_exit(void)
+{
+    if (!qn_losses_are_watched() || all.last_process != getpid())
+        return;
+    simple_mtx_lock(&all.lock);
+    list_for_each_entry (struct qn_jobs, jobs, &all.list, link) {
+        if (jobs->process == getpid() &&
+            !qn_jobs_wait(jobs, jobs->submitted_serial, QN_EXIT_WAIT_S * QN_NS_PER_S))
+            qn_report_loss(QN_LOSS_JOB_FAILED, "a job still ran %d s after the program's exit",
+                           QN_EXIT_WAIT_S);
+    }
+    simple_mtx_unlock(&all.lock);
+}
 
 bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
 {
@@ -16,11 +40,20 @@ bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
     util_sparse_array_init(&jobs->histories, sizeof(struct qn_bo_history), HISTORIES_PER_NODE);
     jobs->logs_failures = !qn_device_info(device)->simulated; /* The simulator logs its own. */
     jobs->queue = qn_queue_create(device);
+
+    simple_mtx_lock(&all.lock);
+    all.last_process = jobs->process = getpid();
+    list_addtail(&jobs->link, &all.list);
+    simple_mtx_unlock(&all.lock);
     return jobs->queue;
 }
 
 void qn_jobs_release(struct qn_jobs *jobs)
 {
+    simple_mtx_lock(&all.lock);
+    list_del(&jobs->link);
+    simple_mtx_unlock(&all.lock);
+
     qn_jobs_wait(jobs, jobs->submitted_serial, QN_WAIT_FOREVER);
     if (jobs->queue)
         qn_queue_destroy(jobs->queue);
@@ -60,7 +93,7 @@ static void note_failure(const struct qn_jobs *jobs, const struct qn_submission 
     else if (*job->failed == PIPE_NO_RESET)
         *job->failed = PIPE_INNOCENT_CONTEXT_RESET;
     if (jobs->logs_failures)
-        qn_log("cannot finish a job: %s", qn_fence_error(job->fence));
+        qn_report_loss(QN_LOSS_JOB_FAILED, "cannot finish a job: %s", qn_fence_error(job->fence));
 }
 
 static void retire_finished(struct qn_jobs *jobs)
@@ -110,7 +143,7 @@ static struct qn_fence *others_fence(const struct qn_bo *bo, bool writes)
 {
     struct qn_fence *fence = qn_bo_implicit_fence(bo, writes);
     if (!fence)
-        qn_log("cannot wait for the other users of a shared image");
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot wait for the other users of a shared image");
     return fence;
 }
 

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "driver/runtime/job.h"
 #include "pipe/p_defines.h"
 #include "util/list.h"
@@ -49,6 +51,8 @@ struct qn_jobs {
     _Atomic uint64_t submitted_serial, finished_serial;
     _Atomic uint64_t awaited_serial; /* of the last wait */
     bool logs_failures;
+    struct list_head link; /* among all of the process's */
+    pid_t process;         /* A child does not inherit the jobs. */
 
     simple_mtx_t lock; /* of the queue and the list */
     struct list_head running;

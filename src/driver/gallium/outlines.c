@@ -1,6 +1,7 @@
 /* Polygons in line or point mode that have hidden edges or a stipple: see geometry/outline.h. */
 #include "driver/gallium/outlines.h"
 
+#include "base/loss.h"
 #include "driver/gallium/geometry.h"
 #include "driver/geometry/outline.h"
 #include "nir.h"
@@ -159,7 +160,7 @@ static void draw_with_shader(struct qn_context *context, const struct call *call
     struct qn_rasterizer rasterizer = *context->rasterizer;
     void *shader = find_shader(context, &key);
     if (!shader) {
-        qn_log("cannot allocate a shader, so a draw is dropped");
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a shader, so a draw is dropped");
         return;
     }
 

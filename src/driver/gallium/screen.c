@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "base/loss.h"
+
 /* Without a render node, all of a process's connections share one screen. */
 static struct {
     simple_mtx_t lock; /* of every screen's references too */
@@ -22,7 +24,7 @@ static void destroy_screen(struct qn_screen *screen)
 static struct qn_screen *create_screen(struct qn_device *device, const struct qn_reason *why)
 {
     if (!device) {
-        qn_log("%s", why->text);
+        qn_report_loss(QN_LOSS_NO_DRIVER, "%s", why->text);
         return NULL;
     }
     struct qn_screen *screen = calloc(1, sizeof(*screen));
@@ -34,7 +36,7 @@ static struct qn_screen *create_screen(struct qn_device *device, const struct qn
     screen->references = 1;
     screen->runtime = qn_runtime_create(device);
     if (!qn_jobs_init(&screen->jobs, device) || !screen->runtime) {
-        qn_log("there is not enough memory to start the driver");
+        qn_report_loss(QN_LOSS_NO_DRIVER, "there is not enough memory to start the driver");
         destroy_screen(screen);
         return NULL;
     }

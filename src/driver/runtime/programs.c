@@ -1,6 +1,7 @@
 /* Finds a shader's program for a key: in memory, in the disk cache, or by compiling it. */
 #include "driver/runtime/programs.h"
 
+#include "base/loss.h"
 #include "driver/runtime/runtime.h"
 #include "hw/platform.h"
 #include "nir.h"
@@ -105,7 +106,8 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
         break;
     }
     if (!shader)
-        qn_log("cannot compile a shader, so its work is dropped: %s", error.message);
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot compile a shader, so its work is dropped: %s",
+                       error.message);
     return shader;
 }
 
@@ -178,7 +180,7 @@ static void upload(struct qn_program *program, struct qn_code_heap *heap,
     if (qn_code_upload(heap, &program->code, &info, shader->code))
         program->heap = heap;
     else
-        qn_log("cannot allocate shader code, so draws are dropped");
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate shader code, so draws are dropped");
 }
 
 static struct qn_program *add_program(struct qn_runtime *runtime, struct qn_source *source,

@@ -14,8 +14,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/debug.h"
 #include "base/install.h"
+#include "base/loss.h"
 #include "kernel/preload/preload.h"
 
 #define ALSO_AS(name, other) QN_EXPORT __typeof__(other) other __attribute__((alias(#name)))
@@ -56,7 +56,7 @@ static int open_node(int flags)
         void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
         free(path);
         if (!library || !(node = dlsym(library, QN_SHIM_NODE_SYMBOL))) {
-            qn_log("cannot load the simulator: %s", dlerror());
+            qn_report_loss(QN_LOSS_NO_DRIVER, "cannot load the simulator: %s", dlerror());
             return set_errno(-ENODEV);
         }
     }

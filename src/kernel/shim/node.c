@@ -2,7 +2,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/debug.h"
+#include "base/loss.h"
 #include "kernel/shim/buffer.h"
 #include "kernel/shim/sharing.h"
 #include "kernel/shim/sync.h"
@@ -14,6 +16,23 @@ static struct qn_host *_Atomic node_device;
 static void forget_device(void)
 {
     node_device = NULL;
+}
+
+/* A failure shows only when its job has run, and a client need not wait for that. */
+__attribute__((destructor)) static void finish_at_exit(void)
+{
+    struct qn_host *device = node_device;
+    if (!device || !qn_losses_are_watched())
+        return;
+    const struct timespec deadline = {.tv_sec = qn_clock_ns() / QN_NS_PER_S + QN_EXIT_WAIT_S};
+    int error = 0;
+    pthread_mutex_lock(&device->lock);
+    while (!error && !qn_list_is_empty(&device->running))
+        error = pthread_cond_timedwait(&device->fence_changed, &device->lock, &deadline);
+    pthread_mutex_unlock(&device->lock);
+    if (error)
+        qn_report_loss(QN_LOSS_JOB_FAILED, "a job still ran %d s after the program's exit",
+                       QN_EXIT_WAIT_S);
 }
 
 static struct qn_host *start_device(void)
@@ -62,6 +81,7 @@ static int open_node(bool close_on_exec)
     struct qn_shim_file *file = device ? qn_shim_open_on(device) : NULL;
     if (!file)
         return -ENOMEM;
+    qn_note_driver_use();
 
     pthread_mutex_lock(&device->lock);
     int fd = qn_shim_descriptor_create(device, QN_SHIM_FD_NODE, file, close_on_exec);
@@ -116,7 +136,10 @@ static bool node_ioctl(int fd, unsigned long request, void *argument, int *resul
     if (descriptor->kind == QN_SHIM_FD_NODE) {
         *result = qn_shim_1.ioctl(descriptor->object, request, argument);
         /* This stands for the kernel's log, as the client gets only a number. */
-        if (*result && *qn_shim_1.refusal())
+        if (*result && request == DRM_IOCTL_ASAHI_SUBMIT)
+            qn_report_loss(QN_LOSS_KERNEL_REFUSED, "a request was refused: %s",
+                           *qn_shim_1.refusal() ? qn_shim_1.refusal() : strerror(-*result));
+        else if (*result && *qn_shim_1.refusal())
             qn_log("a request was refused: %s", qn_shim_1.refusal());
     } else {
         pthread_mutex_lock(&node_device->lock);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/debug.h"
+#include "base/loss.h"
 #include "kernel/shim/descriptor.h"
 
 /* ---- Failures ---- */
@@ -27,8 +27,9 @@ void qn_shim_note_report(struct qn_host *device, unsigned context, const struct 
 {
     bool is_warning = strcmp(broken->rule, QN_MACHINE_SOFT_FAULT) == 0;
     if (!is_quiet(device)) {
-        qn_log("the simulator %s: %s: %s", is_warning ? "warns" : "stopped a job", broken->rule,
-               broken->message);
+        qn_report_loss(is_warning ? QN_LOSS_STRAY_ACCESS : QN_LOSS_JOB_STOPPED,
+                       "the simulator %s: %s: %s", is_warning ? "warns" : "stopped a job",
+                       broken->rule, broken->message);
     }
     if (is_warning) {
         qn_report_fail(&device->warning, broken->rule, "%s", broken->message);
@@ -71,7 +72,7 @@ void qn_host_incident(struct qn_host *host, const struct qn_core_incident *incid
     host->death = incident->what;
     /* Whoever opens a device says why it did not start. */
     if (host->has_timer && !is_quiet(host))
-        qn_log("the simulated GPU is lost: %s", incident->what);
+        qn_report_loss(QN_LOSS_DEVICE_LOST, "the simulated GPU is lost: %s", incident->what);
 }
 
 static const char *describe_error(int error)
@@ -90,9 +91,15 @@ static const char *describe_error(int error)
     }
 }
 
+/* Reports the failures that neither the simulator nor a death has. Work is cancelled either because
+ * its client wants that, or in the recovery from a failure that has its own report. */
 static char *describe_failure(struct qn_host *device, const struct qn_shim_submission *submission)
 {
     char *text = submission->error == -ECANCELED ? NULL : take_report(device, submission->context);
+    if (!text && !submission->quiet && submission->error != -ECANCELED &&
+        submission->error != -ENODEV)
+        qn_report_loss(QN_LOSS_JOB_FAILED, "cannot finish a job: %s",
+                       describe_error(submission->error));
     if (text || submission->error != -ENODEV)
         return text ? text : strdup(describe_error(submission->error));
     return asprintf(&text, "device-lost: %s", device->death) < 0 ? NULL : text;
