@@ -60,3 +60,6 @@ struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, st
 
 /* Returns false if the intrinsic does not access memory. */
 bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr);
+
+/* Returns false if the intrinsic is no barrier, derivative or subgroup operation that it has. */
+bool qn_select_between_lanes(struct qn_selector *s, nir_intrinsic_instr *intr);
