@@ -1,7 +1,7 @@
 /* Index fetch, primitive restart, primitive assembly and vertex reuse. */
 #include "sim/gpu/assemble.h"
 
-#include "sim/gpu/simd.h"
+#include "sim/simd/simd.h"
 
 #define LOOK_BACK 2
 

@@ -1,14 +1,14 @@
 /* Starts a tile's colour: poison, which shows what no program writes, and the background program.
  */
-#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
+#include "sim/simd/simd.h"
 
 static QN_ALWAYS_INLINE void fill_blocks(struct qn_tile_plane *plane, uint32_t blocks,
                                          const union qn_lanes *pattern)
 {
     qn_vu parts[QN_PARTS];
     QN_FOR_EACH_PART(part)
-        parts[part] = pattern ? ((const qn_vu *)pattern)[part] : qn_splat(QN_TILE_POISON);
+        parts[part] = pattern ? ((const qn_vu *)pattern)[part] : qn_splat_uint(QN_TILE_POISON);
     QN_FOR_EACH_LANE(block, blocks)
     {
         QN_FOR_EACH_PART(part)

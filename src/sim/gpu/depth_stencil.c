@@ -8,7 +8,7 @@ static QN_ALWAYS_INLINE qn_vu stencil_result(enum qn_hw_stencil_op op, qn_vu val
 {
     switch (op) {
     case QN_HW_STENCIL_OP_ZERO:
-        return qn_splat(0);
+        return qn_splat_uint(0);
     case QN_HW_STENCIL_OP_REPLACE:
         return reference;
     case QN_HW_STENCIL_OP_INCREMENT_SATURATE:
@@ -47,7 +47,8 @@ uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lan
     qn_vu *stored = (qn_vu *)stencil;
     struct qn_pixel_block own, masked_own, masked_stored;
     QN_FOR_EACH_PART(part) {
-        own.parts[part] = references ? references->parts[part] : qn_splat(face->stencil_reference);
+        own.parts[part] =
+            references ? references->parts[part] : qn_splat_uint(face->stencil_reference);
         masked_own.parts[part] = own.parts[part] & state->read_mask;
         masked_stored.parts[part] = stored[part] & state->read_mask;
     }

@@ -1,8 +1,8 @@
 /* The depth and stencil tests, on one sample of each pixel of a block. */
 #pragma once
 
-#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
+#include "sim/simd/simd.h"
 
 /* Where each lane lies in its block, and each block in its tile. */
 static const union qn_lanes qn_lane_x = {.i = {0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3,
@@ -105,7 +105,7 @@ static QN_ALWAYS_INLINE uint32_t qn_compare(struct qn_comparison comparison,
     uint32_t lanes = 0;
     QN_FOR_EACH_PART(part)
         lanes |= qn_lanes_at_most(incoming->parts[part] - comparison.low - stored[part],
-                                  qn_splat(comparison.span))
+                                  qn_splat_uint(comparison.span))
                  << part * QN_VECTOR_LANES;
     return lanes;
 }

@@ -1,6 +1,6 @@
 /* Builds a primitive's coefficient registers for one tile. */
-#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
+#include "sim/simd/simd.h"
 
 /* A register: a, b, c, and the word that marks a constant. */
 typedef qn_float_row plane;
@@ -81,8 +81,8 @@ static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
         const qn_vf varying = whole * (qn_vf)v0 +
                               (second * ((qn_vf)v1 - (qn_vf)v0) + third * ((qn_vf)v2 - (qn_vf)v0));
         const qn_vu registers =
-            qn_select(((v0 ^ v1) | (v0 ^ v2)) == 0, (qn_vu)((v0 & term_c) | mark),
-                      (qn_vu)((qn_vi)varying & ~mark));
+            qn_select_uint(((v0 ^ v1) | (v0 ^ v2)) == 0, (qn_vu)((v0 & term_c) | mark),
+                           (qn_vu)((qn_vi)varying & ~mark));
         memcpy(&out[i], &registers, sizeof(registers));
     }
 }

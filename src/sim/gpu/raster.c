@@ -102,7 +102,7 @@ static QN_ALWAYS_INLINE uint32_t spread_edges(struct edge_scan *scan, const stru
 
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++) {
-        const qn_vi a = (qn_vi)qn_splat(edges->a[i]), b = (qn_vi)qn_splat(edges->b[i]);
+        const qn_vi a = qn_splat(edges->a[i]), b = qn_splat(edges->b[i]);
         evaluate(scan->lanes[i], a, b, 0, &qn_lane_x, &qn_lane_y);
         evaluate((qn_vi *)&scan->blocks[i], a, b, edges->c[0][i], &qn_block_x, &qn_block_y);
     }
@@ -250,7 +250,7 @@ static QN_ALWAYS_INLINE unsigned scan_blocks_for_depth(struct qn_tile *tile,
         QN_FOR_EACH_PART(part) {
             const qn_vi outside = outside_edges(scan, block, 0, part);
             const qn_vu key = depth.parts[part] - (comparison.low + stored[part]);
-            const qn_vu span = qn_splat(comparison.span);
+            const qn_vu span = qn_splat_uint(comparison.span);
             const uint32_t lanes = preview ? qn_negative_lanes((key <= span) & ~outside)
                                            : qn_store_if_at_most(&stored[part], depth.parts[part],
                                                                  outside, key, span, writes);

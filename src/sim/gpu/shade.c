@@ -1,6 +1,6 @@
 /* Removes hidden fragments, packs the rest into SIMD groups and runs their shaders. */
-#include "sim/gpu/simd.h"
 #include "sim/gpu/tile.h"
+#include "sim/simd/simd.h"
 
 #define QUAD_MASK ((1u << QN_QUAD_LANES) - 1)
 #define FIRST_LANE_OF_QUADS (UINT32_MAX / QUAD_MASK)
@@ -83,7 +83,7 @@ static QN_ALWAYS_INLINE bool add_group(struct packer *packer, unsigned samples)
         TAKE_FIRST_HALF(tile->sources[packer->group_count], waiting->sources);
         for (unsigned s = 0; s < samples; s++) {
             for (unsigned part = 0; part < QN_PARTS; part++)
-                ((qn_vu *)&packer->waiting_lanes[s])[part] = qn_splat(0);
+                ((qn_vu *)&packer->waiting_lanes[s])[part] = qn_splat_uint(0);
         }
     }
     return commit_group(packer);

@@ -1,6 +1,6 @@
 /* The short way into the bins: culls and sets up filled triangles, a vector of them at a time. */
 #include "sim/gpu/setup.h"
-#include "sim/gpu/simd.h"
+#include "sim/simd/simd.h"
 
 typedef double wide_doubles __attribute__((vector_size(2 * QN_VECTOR_B)));
 
@@ -40,14 +40,15 @@ static QN_ALWAYS_INLINE qn_vf signed_area(const qn_vi (*v)[4])
 static QN_ALWAYS_INLINE qn_vi bound(const struct qn_sim_render *render, struct triangles *t,
                                     enum word axis, int32_t scissor_first, int32_t scissor_last)
 {
-    const qn_vi low = qn_min(qn_min(t->corners[0][axis], t->corners[1][axis]), t->corners[2][axis]);
+    const qn_vi low =
+        qn_min_int(qn_min_int(t->corners[0][axis], t->corners[1][axis]), t->corners[2][axis]);
     const qn_vi high =
-        qn_max(qn_max(t->corners[0][axis], t->corners[1][axis]), t->corners[2][axis]);
+        qn_max_int(qn_max_int(t->corners[0][axis], t->corners[1][axis]), t->corners[2][axis]);
     const qn_vi first = (low + (QN_SUBPIXELS - 1 - render->last_sample[axis])) >> QN_SUBPIXEL_BITS;
     const qn_vi last = (high - (1 + render->first_sample[axis])) >> QN_SUBPIXEL_BITS;
 
-    t->first[axis] = qn_max(first, (qn_vi)qn_splat(scissor_first));
-    t->last[axis] = qn_min(last, (qn_vi)qn_splat(scissor_last));
+    t->first[axis] = qn_max_int(first, qn_splat(scissor_first));
+    t->last[axis] = qn_min_int(last, qn_splat(scissor_last));
     t->flags |= (((first < scissor_first) | (last > scissor_last)) & QN_PRIMITIVE_CUT) |
                 ((high - low >= QN_SMALL_EXTENT) & QN_PRIMITIVE_LARGE);
     return t->last[axis] - t->first[axis];
@@ -124,9 +125,9 @@ static QN_ALWAYS_INLINE bool bin_vector(struct qn_binner *binner, unsigned first
 
     const qn_vi any = t.corners[0][CODE] | t.corners[1][CODE] | t.corners[2][CODE];
     const qn_vi all = t.corners[0][CODE] & t.corners[1][CODE] & t.corners[2][CODE];
-    const uint32_t inside = qn_lanes_at_most((qn_vu)any, qn_splat(0)) & present;
+    const uint32_t inside = qn_lanes_at_most((qn_vu)any, qn_splat_uint(0)) & present;
     const uint32_t crossing =
-        qn_lanes_at_most((qn_vu)all & ~QN_OUT_BEHIND, qn_splat(0)) & present & ~inside;
+        qn_lanes_at_most((qn_vu)all & ~QN_OUT_BEHIND, qn_splat_uint(0)) & present & ~inside;
     const uint32_t whole = inside & cull(binner, &t);
 
     qn_row rows[QN_VECTOR_LANES][ROWS];

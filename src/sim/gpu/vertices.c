@@ -1,7 +1,7 @@
 /* Runs the vertex shader over a chunk, projects its positions into the window, and keeps what the
  * fragment stage will need. */
 #include "sim/gpu/binner.h"
-#include "sim/gpu/simd.h"
+#include "sim/simd/simd.h"
 
 /* Below this, 1/w may overflow; the clipper has the range for it. */
 #define MIN_W 1e-30f
@@ -21,7 +21,7 @@ static unsigned make_groups(struct qn_binner *binner)
                 *(const qn_vu *)&assembly->indices[first + lane] + draw->list.base_vertex;
             *(qn_vu *)&group->instance_id.u[lane] =
                 binner->span.instances > 1 ? *(const qn_vu *)&assembly->instances[first + lane]
-                                           : qn_splat(binner->span.first_instance);
+                                           : qn_splat_uint(binner->span.first_instance);
         }
         group->outputs = &binner->outputs[(size_t)(first / QN_LANES) * draw->output_words];
         group->launched = assembly->used[first / QN_LANES];

@@ -12,28 +12,29 @@
 
 struct rgba8_lookup {
     struct batch batch;
-    vfloat place[2];
-    vint layer_index, lod;
-    vint nearest; /* a mask */
+    qn_vf place[2];
+    qn_vi layer_index, lod;
+    qn_vi nearest; /* a mask */
 };
 
 /* One level, for each lane. */
 struct level {
-    vfloat subtexels[2];
-    vint first_index, size, tile_mask, strides, scattered;
+    qn_vf subtexels[2];
+    qn_vi first_index, size, tile_mask, strides, scattered;
 };
 
-VECTOR_INLINE vint level_value(const struct rgba8_lookup *lookup, const void *table, vint number)
+QN_VECTOR_INLINE qn_vi level_value(const struct rgba8_lookup *lookup, const void *table,
+                                   qn_vi number)
 {
     return level_entry(&lookup->batch, table, number);
 }
 
-VECTOR_INLINE struct level find_level(const struct rgba8_lookup *lookup, vint number)
+QN_VECTOR_INLINE struct level find_level(const struct rgba8_lookup *lookup, qn_vi number)
 {
     const struct qn_rgba8_tables *tables = &lookup->batch.sampling->rgba8;
     return (struct level){
-        .subtexels = {(vfloat)level_value(lookup, tables->subtexels[0], number),
-                      (vfloat)level_value(lookup, tables->subtexels[1], number)},
+        .subtexels = {(qn_vf)level_value(lookup, tables->subtexels[0], number),
+                      (qn_vf)level_value(lookup, tables->subtexels[1], number)},
         .first_index = level_value(lookup, tables->first_index, number) + lookup->layer_index,
         .size = level_value(lookup, tables->size, number),
         .tile_mask = level_value(lookup, tables->tile_mask, number),
@@ -42,89 +43,90 @@ VECTOR_INLINE struct level find_level(const struct rgba8_lookup *lookup, vint nu
     };
 }
 
-VECTOR_INLINE vint position_of(vint x_subtexels, vint y_subtexels)
+QN_VECTOR_INLINE qn_vi position_of(qn_vi x_subtexels, qn_vi y_subtexels)
 {
     return ((x_subtexels >> QN_SUBTEXEL_BITS) & UINT16_MAX) |
-           (shift_left(y_subtexels, 16 - QN_SUBTEXEL_BITS) & ~UINT16_MAX);
+           (qn_shift_left(y_subtexels, 16 - QN_SUBTEXEL_BITS) & ~UINT16_MAX);
 }
 
 /* Repeats, then clamps: an axis that does not repeat has a period of 0. */
-VECTOR_INLINE vint wrap_position(const struct rgba8_lookup *lookup, const struct level *level,
-                                 vint position, bool may_be_negative)
+QN_VECTOR_INLINE qn_vi wrap_position(const struct rgba8_lookup *lookup, const struct level *level,
+                                     qn_vi position, bool may_be_negative)
 {
-    const vhalves period = (vhalves)(level->size & lookup->batch.sampling->rgba8.repeats);
-    const vint below = (vint)((vhalves)position - period);
+    const qn_vu16 period = (qn_vu16)(level->size & lookup->batch.sampling->rgba8.repeats);
+    const qn_vi below = (qn_vi)((qn_vu16)position - period);
 
     if (may_be_negative)
-        position = min_uhalves(max_halves((vint)((vhalves)position + period), splat(0)),
-                               min_uhalves(position, below));
+        position = qn_min_uhalves(qn_max_halves((qn_vi)((qn_vu16)position + period), qn_splat(0)),
+                                  qn_min_uhalves(position, below));
     else
-        position = min_uhalves(position, below);
-    return min_uhalves(position, (vint)((vhalves)level->size - 1));
+        position = qn_min_uhalves(position, below);
+    return qn_min_uhalves(position, (qn_vi)((qn_vu16)level->size - 1));
 }
 
-VECTOR_INLINE vint index_of(const struct level *level, vint position)
+QN_VECTOR_INLINE qn_vi index_of(const struct level *level, qn_vi position)
 {
-    return level->first_index + dot_halves(position & ~level->tile_mask, level->strides) +
-           dot_halves(spread_bits(position & level->tile_mask), splat(1 | 2 << 16));
+    return level->first_index + qn_dot_halves(position & ~level->tile_mask, level->strides) +
+           qn_dot_halves(qn_spread_halves(position & level->tile_mask), qn_splat(1 | 2 << 16));
 }
 
-VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
+QN_VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
 {
     return (const uint32_t *)lookup->batch.sampling->view.host;
 }
 
-VECTOR_INLINE vint read_index(const struct rgba8_lookup *lookup, vint index)
+QN_VECTOR_INLINE qn_vi read_index(const struct rgba8_lookup *lookup, qn_vi index)
 {
 #if READS_LINES
     if (lookup->batch.sampling->view.tiled)
         return gather_near(image_of(lookup), index);
 #endif
-    return gather_words(image_of(lookup), index);
+    return qn_gather_words(image_of(lookup), index);
 }
 
-VECTOR_INLINE struct texels unpack(vint word)
+QN_VECTOR_INLINE struct texels unpack(qn_vi word)
 {
     struct texels texels;
     for (int c = 0; c < 4; c++)
-        texels.channel[c] = to_float(shift_right_logical(word, 8 * c) & UINT8_MAX);
+        texels.channel[c] = qn_to_float(qn_shift_right_logical(word, 8 * c) & UINT8_MAX);
     return texels;
 }
 
 /* `whole` times the blend of two texels, with a `weight` of the second. */
-VECTOR_INLINE struct texels weigh(vint first, vint second, vint weight, int whole)
+QN_VECTOR_INLINE struct texels weigh(qn_vi first, qn_vi second, qn_vi weight, int whole)
 {
-    const vint weights = (whole - weight) | weight << 16;
-    const vhalves pairs[2] = {(vhalves)((first & UINT16_MAX) | shift_left(second, 16)),
-                              (vhalves)(shift_right_logical(first, 16) | (second & ~UINT16_MAX))};
+    const qn_vi weights = (whole - weight) | weight << 16;
+    const qn_vu16 pairs[2] = {
+        (qn_vu16)((first & UINT16_MAX) | qn_shift_left(second, 16)),
+        (qn_vu16)(qn_shift_right_logical(first, 16) | (second & ~UINT16_MAX))};
     struct texels sum;
     for (unsigned c = 0; c < 4; c++)
-        sum.channel[c] = to_float(
-            dot_halves((vint)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
+        sum.channel[c] = qn_to_float(
+            qn_dot_halves((qn_vi)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
     return sum;
 }
 
-VECTOR_INLINE void write_channel(const struct rgba8_lookup *lookup, unsigned channel, vfloat value,
-                                 union qn_lanes results[4])
+QN_VECTOR_INLINE void write_channel(const struct rgba8_lookup *lookup, unsigned channel,
+                                    qn_vf value, union qn_lanes results[4])
 {
     union qn_lanes *result = &results[lookup->batch.sampling->rgba8.component[channel]];
-    *(vfloat *)&result->f[lookup->batch.first_lane] = value;
+    *(qn_vf *)&result->f[lookup->batch.first_lane] = value;
 }
 
 /* `code` is `whole` times too large. */
-VECTOR_INLINE vfloat normalise_code(vfloat code, int whole)
+QN_VECTOR_INLINE qn_vf normalise_code(qn_vf code, int whole)
 {
     const float high = 1.0f / 256 / (float)whole, low = 1.0f / 256 / 255 / (float)whole;
-    return add_exact_product(code, splat_float(high), code * low);
+    return qn_add_exact_product(code, qn_splat_float(high), code * low);
 }
 
 /* In binary, a byte over 255 is the byte repeated for ever. The first bit that FP32 drops is the
  * byte's leading one, so the nearest number is always the one above. */
-VECTOR_INLINE vfloat normalise_byte(vint word, int byte)
+QN_VECTOR_INLINE qn_vf normalise_byte(qn_vi word, int byte)
 {
 #if QN_VECTOR_B == 64
-    const vint repeated = shuffle_bytes(word, BYTE_ORDER_OF(byte, byte, byte, byte));
-    return _mm512_cvt_roundepu32_ps((vraw)repeated, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC) *
+    const qn_vi repeated = qn_shuffle_bytes(word, BYTE_ORDER_OF(byte, byte, byte, byte));
+    return _mm512_cvt_roundepu32_ps((qn_vraw)repeated, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC) *
            qn_power_of_two(-32);
 #else
     return normalise_code(unpack(word).channel[byte], 1);
@@ -136,34 +138,34 @@ VECTOR_INLINE vfloat normalise_byte(vint word, int byte)
     FOR_EACH_CHANNEL(c, (lookups)->batch.sampling->channels_read)                                  \
     FOR_PAIR(v) write_channel(&(lookups)[v], c, value, results)
 
-VECTOR_INLINE vint level_weight(const struct rgba8_lookup *lookup)
+QN_VECTOR_INLINE qn_vi level_weight(const struct rgba8_lookup *lookup)
 {
     return low_field(lookup->lod, QN_LOD_BITS);
 }
 
-VECTOR_INLINE vint level_number(const struct rgba8_lookup *lookup, bool coarser)
+QN_VECTOR_INLINE qn_vi level_number(const struct rgba8_lookup *lookup, bool coarser)
 {
     return (lookup->lod + (coarser ? QN_LOD_STEPS - 1 : 0)) >> QN_LOD_BITS;
 }
 
-VECTOR_INLINE bool blends_levels(const struct rgba8_lookup lookups[PAIR])
+QN_VECTOR_INLINE bool blends_levels(const struct rgba8_lookup lookups[PAIR])
 {
     return !lookups->batch.one_level &&
-           nonzero_lanes(level_weight(&lookups[0]) | level_weight(&lookups[1]));
+           qn_nonzero_lanes(level_weight(&lookups[0]) | level_weight(&lookups[1]));
 }
 
 /* Nearest filters */
 
-VECTOR_INLINE void read_nearest(const struct rgba8_lookup lookups[PAIR], bool coarser,
-                                vint words[PAIR])
+QN_VECTOR_INLINE void read_nearest(const struct rgba8_lookup lookups[PAIR], bool coarser,
+                                   qn_vi words[PAIR])
 {
-    vint indices[PAIR];
+    qn_vi indices[PAIR];
     FOR_PAIR(v)
     {
         const struct rgba8_lookup *lookup = &lookups[v];
         const struct level level = find_level(lookup, level_number(lookup, coarser));
-        const vint position = position_of(truncate_to_int(lookup->place[0] * level.subtexels[0]),
-                                          truncate_to_int(lookup->place[1] * level.subtexels[1]));
+        const qn_vi position = position_of(qn_truncate(lookup->place[0] * level.subtexels[0]),
+                                           qn_truncate(lookup->place[1] * level.subtexels[1]));
         indices[v] = index_of(&level, wrap_position(lookup, &level, position, false));
     }
     FOR_PAIR(v)
@@ -172,10 +174,10 @@ VECTOR_INLINE void read_nearest(const struct rgba8_lookup lookups[PAIR], bool co
     }
 }
 
-VECTOR_INLINE void sample_nearest(const struct rgba8_lookup lookups[PAIR],
-                                  union qn_lanes results[4])
+QN_VECTOR_INLINE void sample_nearest(const struct rgba8_lookup lookups[PAIR],
+                                     union qn_lanes results[4])
 {
-    vint finer[PAIR], coarser[PAIR];
+    qn_vi finer[PAIR], coarser[PAIR];
 
     if (blends_levels(lookups)) {
         read_nearest(lookups, false, finer);
@@ -196,21 +198,21 @@ VECTOR_INLINE void sample_nearest(const struct rgba8_lookup lookups[PAIR],
 
 /* The top left and bottom right taps, and the weights of the latter. */
 struct tap_square {
-    vint first, second, weight[2];
+    qn_vi first, second, weight[2];
 };
 
-VECTOR_INLINE struct tap_square find_square(const struct rgba8_lookup *lookup,
-                                            const struct level *level)
+QN_VECTOR_INLINE struct tap_square find_square(const struct rgba8_lookup *lookup,
+                                               const struct level *level)
 {
-    vint fixed[2];
+    qn_vi fixed[2];
     for (unsigned axis = 0; axis < 2; axis++) {
-        const vfloat subtexels = lookup->place[axis] * level->subtexels[axis];
-        fixed[axis] = round_to_int(subtexels) - QN_SUBTEXELS / 2;
+        const qn_vf subtexels = lookup->place[axis] * level->subtexels[axis];
+        fixed[axis] = qn_round(subtexels) - QN_SUBTEXELS / 2;
         if (lookup->batch.two_filters)
             fixed[axis] =
-                pick(lookup->nearest, truncate_to_int(subtexels) & -QN_SUBTEXELS, fixed[axis]);
+                qn_select(lookup->nearest, qn_truncate(subtexels) & -QN_SUBTEXELS, fixed[axis]);
     }
-    const vint first = position_of(fixed[0], fixed[1]);
+    const qn_vi first = position_of(fixed[0], fixed[1]);
     return (struct tap_square){
         wrap_position(lookup, level, first, true),
         wrap_position(lookup, level,
@@ -220,31 +222,32 @@ VECTOR_INLINE struct tap_square find_square(const struct rgba8_lookup *lookup,
     };
 }
 
-VECTOR_INLINE void gather_square(const struct rgba8_lookup *lookup, const struct level *level,
-                                 const struct tap_square *square, vint taps[4])
+QN_VECTOR_INLINE void gather_square(const struct rgba8_lookup *lookup, const struct level *level,
+                                    const struct tap_square *square, qn_vi taps[4])
 {
     for (unsigned i = 0; i < 4; i++) {
-        const vint from_second = splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
-        taps[i] = gather_words(image_of(lookup),
-                               index_of(level, pick(from_second, square->second, square->first)));
+        const qn_vi from_second = qn_splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
+        taps[i] =
+            qn_gather_words(image_of(lookup),
+                            index_of(level, qn_select(from_second, square->second, square->first)));
     }
 }
 
-VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
-                                const struct level levels[PAIR],
-                                const struct tap_square squares[PAIR], vint taps[PAIR][4])
+QN_VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
+                                   const struct level levels[PAIR],
+                                   const struct tap_square squares[PAIR], qn_vi taps[PAIR][4])
 {
 #if READS_LINES
     struct quad_window windows[PAIR];
-    vint lines[PAIR];
+    qn_vi lines[PAIR];
     FOR_PAIR(v)
     {
         windows[v] = find_quad_window(squares[v].first, squares[v].second);
         windows[v].missed |= levels[v].scattered |
-                             (levels[v].first_index ^ FROM_QUAD_LANE(levels[v].first_index, 0));
+                             (levels[v].first_index ^ QN_FROM_QUAD_LANE(levels[v].first_index, 0));
         lines[v] = index_of(&levels[v], windows[v].line_corner);
     }
-    if (!nonzero_lanes(windows[0].missed | windows[1].missed)) {
+    if (!qn_nonzero_lanes(windows[0].missed | windows[1].missed)) {
         FOR_PAIR(v)
         {
             read_quad_windows(image_of(lookups), lines[v], windows[v].places, taps[v]);
@@ -258,26 +261,26 @@ VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
     }
 }
 
-VECTOR_INLINE struct texels weigh_square(const struct tap_square *square, const vint taps[4])
+QN_VECTOR_INLINE struct texels weigh_square(const struct tap_square *square, const qn_vi taps[4])
 {
     const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
-    const vfloat bottom_share = to_float(square->weight[1]) * unit;
-    const vfloat top_share = QN_SUBTEXELS * unit - bottom_share;
+    const qn_vf bottom_share = qn_to_float(square->weight[1]) * unit;
+    const qn_vf top_share = QN_SUBTEXELS * unit - bottom_share;
     const struct texels bottom = weigh(taps[2], taps[3], square->weight[0], QN_SUBTEXELS);
     struct texels sum = weigh(taps[0], taps[1], square->weight[0], QN_SUBTEXELS);
 
     for (unsigned c = 0; c < 4; c++)
         sum.channel[c] =
-            add_exact_product(sum.channel[c], top_share, bottom.channel[c] * bottom_share);
+            qn_add_exact_product(sum.channel[c], top_share, bottom.channel[c] * bottom_share);
     return sum;
 }
 
 /* Gives false if every lane is at a texel's centre, and then reads only the first tap. */
-VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
-                              struct tap_square squares[PAIR], vint taps[PAIR][4])
+QN_VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
+                                 struct tap_square squares[PAIR], qn_vi taps[PAIR][4])
 {
     struct level levels[PAIR];
-    vint weights = {0};
+    qn_vi weights = {0};
 
     FOR_PAIR(v)
     {
@@ -285,7 +288,7 @@ VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coar
         squares[v] = find_square(&lookups[v], &levels[v]);
         weights |= squares[v].weight[0] | squares[v].weight[1];
     }
-    if (nonzero_lanes(weights)) {
+    if (qn_nonzero_lanes(weights)) {
         read_squares(lookups, levels, squares, taps);
         return true;
     }
@@ -296,11 +299,11 @@ VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coar
     return false;
 }
 
-VECTOR_INLINE void filter_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
-                                struct texels out[PAIR])
+QN_VECTOR_INLINE void filter_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
+                                   struct texels out[PAIR])
 {
     struct tap_square squares[PAIR];
-    vint taps[PAIR][4];
+    qn_vi taps[PAIR][4];
     const bool weighs = read_level(lookups, coarser, squares, taps);
     FOR_PAIR(v)
     {
@@ -308,29 +311,29 @@ VECTOR_INLINE void filter_level(const struct rgba8_lookup lookups[PAIR], bool co
     }
 }
 
-VECTOR_INLINE void sample_trilinear(const struct rgba8_lookup lookups[PAIR],
-                                    union qn_lanes results[4])
+QN_VECTOR_INLINE void sample_trilinear(const struct rgba8_lookup lookups[PAIR],
+                                       union qn_lanes results[4])
 {
     struct texels finer[PAIR], coarser[PAIR];
-    vfloat shares[PAIR];
+    qn_vf shares[PAIR];
 
     filter_level(lookups, false, finer);
     filter_level(lookups, true, coarser);
     FOR_PAIR(v)
     {
-        shares[v] = to_float(level_weight(&lookups[v])) * (1.0f / QN_LOD_STEPS);
+        shares[v] = qn_to_float(level_weight(&lookups[v])) * (1.0f / QN_LOD_STEPS);
     }
     FINISH(lookups, results, v, c,
            normalise_code(finer[v].channel[c] * (1 - shares[v]) + coarser[v].channel[c] * shares[v],
                           1));
 }
 
-VECTOR_INLINE void sample_bilinear(const struct rgba8_lookup lookups[PAIR],
-                                   union qn_lanes results[4])
+QN_VECTOR_INLINE void sample_bilinear(const struct rgba8_lookup lookups[PAIR],
+                                      union qn_lanes results[4])
 {
     struct tap_square squares[PAIR];
     struct texels sums[PAIR];
-    vint taps[PAIR][4];
+    qn_vi taps[PAIR][4];
 
     if (!read_level(lookups, false, squares, taps)) {
         FINISH(lookups, results, v, c, normalise_byte(taps[v][0], c));
@@ -344,34 +347,35 @@ VECTOR_INLINE void sample_bilinear(const struct rgba8_lookup lookups[PAIR],
 }
 
 /* Beyond 0 and 1, a clamped coordinate finds only the edge, whatever the weights. */
-VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
+QN_VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
 {
     struct batch *batch = &lookup->batch;
     const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
 
     if (!batch->one_level) {
-        const vint lod = find_footprint(batch).lod;
+        const qn_vi lod = find_footprint(batch).lod;
         lookup->nearest = ~linear_lanes(sampler, lod);
         lookup->lod = choose_levels(batch->sampling, lod);
     }
     for (unsigned axis = 0; axis < 2; axis++) {
-        vfloat place = (vfloat)parameter(batch, axis);
+        qn_vf place = (qn_vf)parameter(batch, axis);
         if (sampler->wrap[axis] == QN_HW_WRAP_REPEAT)
-            place -= floor_float(place);
-        lookup->place[axis] = clamp_float(place, 0, 1);
+            place -= qn_floor(place);
+        lookup->place[axis] = qn_clamp_all(place, 0, 1);
     }
     lookup->layer_index = layer_offset_B(batch) >> 2;
 }
 
-VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4], uint32_t active)
+QN_VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4],
+                          uint32_t active)
 {
-    for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * WIDTH) {
+    for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * QN_VECTOR_LANES) {
         struct rgba8_lookup lookups[PAIR];
-        if (!(active >> lane & qn_low_bits(PAIR * WIDTH)))
+        if (!(active >> lane & qn_low_bits(PAIR * QN_VECTOR_LANES)))
             continue;
         FOR_PAIR(v)
         {
-            batch.first_lane = lane + v * WIDTH;
+            batch.first_lane = lane + v * QN_VECTOR_LANES;
             lookups[v] = (struct rgba8_lookup){.batch = batch};
             start_lookup(&lookups[v]);
         }
@@ -385,8 +389,8 @@ VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4
     QN_FOR_EACH_LANE(c, batch.sampling->rgba8.constant_components)
     {
         const float value = batch.sampling->swizzle[c] == QN_HW_SWIZZLE_ONE;
-        for (unsigned lane = 0; lane < QN_LANES; lane += WIDTH)
-            *(vfloat *)&results[c].f[lane] = splat_float(value);
+        for (unsigned lane = 0; lane < QN_LANES; lane += QN_VECTOR_LANES)
+            *(qn_vf *)&results[c].f[lane] = qn_splat_float(value);
     }
 }
 

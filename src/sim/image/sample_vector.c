@@ -5,32 +5,32 @@
 
 /* The four texels of a bilinear filter, by row and column. */
 struct taps {
-    vint x[2], y[2], row_B[2], column_B[2];
-    vint row_outside[2], column_outside[2];
-    vint weight_x, weight_y;
+    qn_vi x[2], y[2], row_B[2], column_B[2];
+    qn_vi row_outside[2], column_outside[2];
+    qn_vi weight_x, weight_y;
 };
 
 /* The channels that are filtered: a comparison has only its outcome. */
-VECTOR_INLINE unsigned filtered_channels(const struct batch *batch)
+QN_VECTOR_INLINE unsigned filtered_channels(const struct batch *batch)
 {
 
     return batch->sampling->mode.compare ? 1 : batch->sampling->channels_read;
 }
 
 /* `weight` is in units of 1 / `whole`. A weight of 0 hides an infinite neighbour. */
-VECTOR_INLINE void blend(const struct batch *batch, struct texels *first,
-                         const struct texels *second, vint weight, int whole)
+QN_VECTOR_INLINE void blend(const struct batch *batch, struct texels *first,
+                            const struct texels *second, qn_vi weight, int whole)
 {
-    const vfloat share = to_float(weight) * (1.0f / (float)whole);
+    const qn_vf share = qn_to_float(weight) * (1.0f / (float)whole);
     FOR_EACH_CHANNEL(c, filtered_channels(batch))
     {
-        const vfloat mixed = first->channel[c] * (1 - share) + second->channel[c] * share;
-        first->channel[c] = pick_float(weight != 0, mixed, first->channel[c]);
+        const qn_vf mixed = first->channel[c] * (1 - share) + second->channel[c] * share;
+        first->channel[c] = qn_select_float(weight != 0, mixed, first->channel[c]);
     }
 }
 
-VECTOR_INLINE void read_tap(const struct batch *batch, const struct taps *taps, unsigned row,
-                            unsigned column, struct texels *out)
+QN_VECTOR_INLINE void read_tap(const struct batch *batch, const struct taps *taps, unsigned row,
+                               unsigned column, struct texels *out)
 {
     const struct qn_sampling *sampling = batch->sampling;
     const struct qn_texel_format *format = &sampling->view.format;
@@ -41,17 +41,17 @@ VECTOR_INLINE void read_tap(const struct batch *batch, const struct taps *taps, 
     if (!sampling->mode.compare)
         return;
 
-    vfloat reference = (vfloat)parameter(batch, QN_WORD_THIRD);
+    qn_vf reference = (qn_vf)parameter(batch, QN_WORD_THIRD);
     if (format->number == QN_HW_NUMBER_UNORM)
-        reference = clamp_float(reference, 0, 1);
+        reference = qn_clamp_all(reference, 0, 1);
     if (format->scale[0] != 1)
         out->channel[0] = normalise(format, 0, out->channel[0]);
-    out->channel[0] = (vfloat)(passes(sampling->sampler.compare, reference, out->channel[0]) &
-                               (int32_t)qn_float_bits(1));
+    out->channel[0] = (qn_vf)(passes(sampling->sampler.compare, reference, out->channel[0]) &
+                              (int32_t)qn_float_bits(1));
 }
 
-VECTOR_INLINE void filter_row(const struct batch *batch, const struct taps *taps, unsigned row,
-                              struct texels *out)
+QN_VECTOR_INLINE void filter_row(const struct batch *batch, const struct taps *taps, unsigned row,
+                                 struct texels *out)
 {
     read_tap(batch, taps, row, 0, out);
     if (any_active(batch, taps->weight_x)) {
@@ -74,13 +74,13 @@ static void filter_any(const struct batch *batch, const struct taps *taps, struc
 /* Levels */
 
 struct vector_lookup {
-    vfloat place[3];
-    vint layer_B;
-    vint linear; /* a mask */
+    qn_vf place[3];
+    qn_vi layer_B;
+    qn_vi linear; /* a mask */
 };
 
-VECTOR_INLINE void filter_slices(const struct batch *batch, const struct taps *taps, struct span z,
-                                 struct texels *out)
+QN_VECTOR_INLINE void filter_slices(const struct batch *batch, const struct taps *taps,
+                                    struct span z, struct texels *out)
 {
     const unsigned slices = any_active(batch, z.weight) ? 2 : 1;
     struct texels back;
@@ -97,8 +97,8 @@ VECTOR_INLINE void filter_slices(const struct batch *batch, const struct taps *t
         blend(batch, out, &back, z.weight, QN_SUBTEXELS);
 }
 
-VECTOR_INLINE void filter_level(struct batch *batch, const struct vector_lookup *lookup, vint level,
-                                struct texels *out)
+QN_VECTOR_INLINE void filter_level(struct batch *batch, const struct vector_lookup *lookup,
+                                   qn_vi level, struct texels *out)
 {
     const struct level_layout layout = find_layout(batch, level);
     const struct span x = find_span(batch, 0, lookup->place[0], level, lookup->linear);
@@ -121,15 +121,15 @@ VECTOR_INLINE void filter_level(struct batch *batch, const struct vector_lookup 
     } else {
         if (batch->sampling->seamless)
             batch->declined |=
-                nonzero_lanes(x.outside[0] | x.outside[1] | y.outside[0] | y.outside[1]);
+                qn_nonzero_lanes(x.outside[0] | x.outside[1] | y.outside[0] | y.outside[1]);
         filter_any(batch, &taps, out);
     }
 }
 
-VECTOR_INLINE void filter_levels(struct batch *batch, const struct vector_lookup *lookup, vint lod,
-                                 struct texels *out)
+QN_VECTOR_INLINE void filter_levels(struct batch *batch, const struct vector_lookup *lookup,
+                                    qn_vi lod, struct texels *out)
 {
-    const vint weight = low_field(lod, QN_LOD_BITS);
+    const qn_vi weight = low_field(lod, QN_LOD_BITS);
     const int levels = any_active(batch, weight) ? 2 : 1;
     struct texels coarser;
 
@@ -142,11 +142,11 @@ VECTOR_INLINE void filter_levels(struct batch *batch, const struct vector_lookup
 }
 
 /* Each lane averages as many taps as its own footprint has. */
-VECTOR_INLINE void filter_footprint(struct batch *batch, struct vector_lookup *lookup,
-                                    struct texels *out)
+QN_VECTOR_INLINE void filter_footprint(struct batch *batch, struct vector_lookup *lookup,
+                                       struct texels *out)
 {
     const struct footprint footprint = find_footprint(batch);
-    const vint lod = choose_levels(batch->sampling, footprint.lod);
+    const qn_vi lod = choose_levels(batch->sampling, footprint.lod);
     int taps = 0;
 
     lookup->linear = linear_lanes(&batch->sampling->sampler, footprint.lod);
@@ -155,13 +155,13 @@ VECTOR_INLINE void filter_footprint(struct batch *batch, struct vector_lookup *l
         for (unsigned axis = 0; axis < 2 && batch->sampling->anisotropic; axis++)
             lookup->place[axis] = reduce_coordinate(
                 batch, axis,
-                (vfloat)parameter(batch, axis) +
+                (qn_vf)parameter(batch, axis) +
                     footprint.axis[axis] * (((float)taps + 0.5f) / footprint.taps - 0.5f));
         filter_levels(batch, lookup, lod, taps ? &tap : out);
         FOR_EACH_CHANNEL(c, taps ? filtered_channels(batch) : 0)
         {
-            out->channel[c] = pick_float(footprint.taps > (float)taps,
-                                         out->channel[c] + tap.channel[c], out->channel[c]);
+            out->channel[c] = qn_select_float(footprint.taps > (float)taps,
+                                              out->channel[c] + tap.channel[c], out->channel[c]);
         }
         taps++;
     } while (any_active(batch, footprint.taps > (float)taps));
@@ -169,56 +169,57 @@ VECTOR_INLINE void filter_footprint(struct batch *batch, struct vector_lookup *l
     FOR_EACH_CHANNEL(c, taps > 1 ? filtered_channels(batch) : 0)
     {
         out->channel[c] =
-            pick_float(footprint.taps > 1, out->channel[c] / footprint.taps, out->channel[c]);
+            qn_select_float(footprint.taps > 1, out->channel[c] / footprint.taps, out->channel[c]);
     }
 }
 
-VECTOR_INLINE void sample(struct batch *batch, struct texels *out)
+QN_VECTOR_INLINE void sample(struct batch *batch, struct texels *out)
 {
     struct vector_lookup lookup = {
         .layer_B = layer_offset_B(batch),
-        .linear = splat(-(batch->sampling->sampler.magnify == QN_HW_FILTER_LINEAR)),
+        .linear = qn_splat(-(batch->sampling->sampler.magnify == QN_HW_FILTER_LINEAR)),
     };
     for (unsigned axis = 0; axis < 2u + is_volume(batch); axis++)
-        lookup.place[axis] = reduce_coordinate(batch, axis, (vfloat)parameter(batch, axis));
+        lookup.place[axis] = reduce_coordinate(batch, axis, (qn_vf)parameter(batch, axis));
 
     if (batch->one_level)
-        filter_level(batch, &lookup, splat(0), out);
+        filter_level(batch, &lookup, qn_splat(0), out);
     else
         filter_footprint(batch, &lookup, out);
 }
 
 /* Gives 0 for an index that is out of range, and notes it in `outside`. */
-VECTOR_INLINE vint fetch_index(const struct batch *batch, unsigned axis, vint level, vint *outside)
+QN_VECTOR_INLINE qn_vi fetch_index(const struct batch *batch, unsigned axis, qn_vi level,
+                                   qn_vi *outside)
 {
-    const vint index = parameter(batch, axis);
-    const vint beyond =
-        (vuint)index >= (vuint)level_entry(batch, batch->sampling->tables.size_px[axis], level);
+    const qn_vi index = parameter(batch, axis);
+    const qn_vi beyond =
+        (qn_vu)index >= (qn_vu)level_entry(batch, batch->sampling->tables.size_px[axis], level);
     *outside |= beyond;
     return index & ~beyond;
 }
 
-VECTOR_INLINE void fetch(const struct batch *batch, struct texels *out)
+QN_VECTOR_INLINE void fetch(const struct batch *batch, struct texels *out)
 {
     const struct qn_sampling *sampling = batch->sampling;
     const struct qn_sim_image_view *view = &sampling->view;
-    const vint level =
-        clamp_int(lod_field(batch, QN_LOD_FIELD_FIRST_BIT), splat(0), splat(sampling->last_lod)) >>
-        QN_LOD_BITS;
+    const qn_vi level = qn_clamp_int(lod_field(batch, QN_LOD_FIELD_FIRST_BIT), qn_splat(0),
+                                     qn_splat(sampling->last_lod)) >>
+                        QN_LOD_BITS;
     const struct level_layout layout = find_layout(batch, level);
-    vint outside = {0};
-    vint offset_B = column_offset_B(&layout, fetch_index(batch, 0, level, &outside));
+    qn_vi outside = {0};
+    qn_vi offset_B = column_offset_B(&layout, fetch_index(batch, 0, level, &outside));
 
     offset_B += row_offset_B(&layout, fetch_index(batch, 1, level, &outside));
     if (is_volume(batch)) {
         offset_B += fetch_index(batch, 2, level, &outside) * (int32_t)view->layer_stride_B;
     } else if (view->samples > 1) {
-        const vint third = parameter(batch, QN_WORD_THIRD);
-        const vint layer = low_field(third, QN_SHORT_LAYER_FIELD_BITS);
-        const vint number = shift_right_logical(third, QN_SHORT_LAYER_FIELD_BITS);
+        const qn_vi third = parameter(batch, QN_WORD_THIRD);
+        const qn_vi layer = low_field(third, QN_SHORT_LAYER_FIELD_BITS);
+        const qn_vi number = qn_shift_right_logical(third, QN_SHORT_LAYER_FIELD_BITS);
         offset_B +=
-            min_int(layer, splat((int32_t)view->layers - 1)) * (int32_t)view->layer_stride_B;
-        offset_B += min_int(number, splat((int32_t)view->samples - 1)) *
+            qn_min_int(layer, qn_splat((int32_t)view->layers - 1)) * (int32_t)view->layer_stride_B;
+        offset_B += qn_min_int(number, qn_splat((int32_t)view->samples - 1)) *
                     (int32_t)view->format.info->element_B;
     } else {
         offset_B += layer_offset_B(batch);
@@ -230,8 +231,8 @@ VECTOR_INLINE void fetch(const struct batch *batch, struct texels *out)
 
 /* Results */
 
-VECTOR_INLINE vfloat finish(const struct batch *batch, const struct texels *texels,
-                            unsigned channel)
+QN_VECTOR_INLINE qn_vf finish(const struct batch *batch, const struct texels *texels,
+                              unsigned channel)
 {
     const struct qn_sampling *sampling = batch->sampling;
     const struct qn_texel_format *format = &sampling->view.format;
@@ -239,37 +240,38 @@ VECTOR_INLINE vfloat finish(const struct batch *batch, const struct texels *texe
     if (sampling->mode.compare)
         return texels->channel[0];
 
-    const vfloat value = texels->channel[channel];
+    const qn_vf value = texels->channel[channel];
     if (qn_format_is_normalised(format))
         return normalise(format, channel, value);
     if (format->number != QN_HW_NUMBER_FLOAT || sampling->mode.lod == QN_TEX_LOD_FETCH)
         return value;
-    return (vfloat)pick(((vint)value & INT32_MAX) > (int32_t)QN_FLOAT_INFINITY, splat(QN_FLOAT_NAN),
-                        (vint)value);
+    return (qn_vf)qn_select(((qn_vi)value & INT32_MAX) > (int32_t)QN_FLOAT_INFINITY,
+                            qn_splat(QN_FLOAT_NAN), (qn_vi)value);
 }
 
-VECTOR_INLINE void write_results(const struct batch *batch, const struct texels *texels,
-                                 union qn_lanes results[4])
+QN_VECTOR_INLINE void write_results(const struct batch *batch, const struct texels *texels,
+                                    union qn_lanes results[4])
 {
     const struct qn_sampling *sampling = batch->sampling;
     FOR_EACH_CHANNEL(c, sampling->site.channels)
     {
         const enum qn_hw_swizzle source = sampling->swizzle[c];
-        vint *result = (vint *)&results[c].i[batch->first_lane];
+        qn_vi *result = (qn_vi *)&results[c].i[batch->first_lane];
         if (source <= QN_HW_SWIZZLE_W)
-            *result = (vint)finish(batch, texels, source);
+            *result = (qn_vi)finish(batch, texels, source);
         else
-            *result = splat(source == QN_HW_SWIZZLE_ONE ? (int32_t)sampling->one : 0);
+            *result = qn_splat(source == QN_HW_SWIZZLE_ONE ? (int32_t)sampling->one : 0);
     }
 }
 
-VECTOR_INLINE void run(struct batch batch, bool fetches, union qn_lanes results[4], uint32_t active)
+QN_VECTOR_INLINE void run(struct batch batch, bool fetches, union qn_lanes results[4],
+                          uint32_t active)
 {
     uint32_t declined = 0;
 
-    for (batch.first_lane = 0; batch.first_lane < QN_LANES; batch.first_lane += WIDTH) {
+    for (batch.first_lane = 0; batch.first_lane < QN_LANES; batch.first_lane += QN_VECTOR_LANES) {
         struct texels texels;
-        batch.active = active >> batch.first_lane & qn_low_bits(WIDTH);
+        batch.active = active >> batch.first_lane & qn_low_bits(QN_VECTOR_LANES);
         batch.declined = 0;
         if (!batch.active)
             continue;

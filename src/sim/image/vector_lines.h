@@ -6,7 +6,7 @@
  * high half. */
 #pragma once
 
-#include "sim/image/simd.h"
+#include "sim/simd/simd.h"
 
 #define LINE_TEXELS 16
 #define LINE_EDGE 4
@@ -15,123 +15,123 @@
 
 /* The positions that a quad's filters reach, cut down to the four lines that may hold them. */
 struct quad_window {
-    vint line_corner; /* lane i of the quad has that of line i */
-    vint places;      /* four bytes: where in those 64 texels each of the lane's taps is */
-    vint missed;      /* not 0 if a tap is in none of them */
+    qn_vi line_corner; /* lane i of the quad has that of line i */
+    qn_vi places;      /* four bytes: where in those 64 texels each of the lane's taps is */
+    qn_vi missed;      /* not 0 if a tap is in none of them */
 };
 
 #if QN_VECTOR_B == 64
 
-VECTOR_INLINE vint permute(vint values, vint index)
-{
-    return (vint)_mm512_permutexvar_epi32((vraw)index, (vraw)values);
-}
-
 /* Tiles and images are both in Morton order, so later groups tend to want the lines that follow. */
-VECTOR_INLINE void prefetch_after(const uint32_t *line)
+QN_VECTOR_INLINE void prefetch_after(const uint32_t *line)
 {
     __builtin_prefetch(line + (ptrdiff_t)PREFETCH_LINES * LINE_TEXELS);
 }
 
 /* Gathers from a tiled image. If the lanes are 4 x 4 pixels and the image is not shrunk, they need
  * only the lines that those at the corners do. */
-VECTOR_INLINE vint gather_near(const uint32_t *image, vint index)
+QN_VECTOR_INLINE qn_vi gather_near(const uint32_t *image, qn_vi index)
 {
     static const int corners[4] = {0, 5, 10, 15};
-    const vint line_index = index & -LINE_TEXELS;
-    uint32_t lines[WIDTH];
+    const qn_vi line_index = index & -LINE_TEXELS;
+    uint32_t lines[QN_VECTOR_LANES];
     __mmask16 in_line[4];
 
     memcpy(lines, &line_index, sizeof(lines));
     __asm__("" : "+m"(lines));
     for (unsigned i = 0; i < 4; i++)
-        in_line[i] = _mm512_cmpeq_epi32_mask((vraw)line_index, (vraw)splat((int)lines[corners[i]]));
+        in_line[i] =
+            _mm512_cmpeq_epi32_mask((qn_vraw)line_index, (qn_vraw)qn_splat((int)lines[corners[i]]));
     if (!_kortestc_mask16_u8(_kor_mask16(in_line[0], in_line[1]),
                              _kor_mask16(in_line[2], in_line[3])))
-        return gather_words(image, index);
+        return qn_gather_words(image, index);
 
     prefetch_after(image + lines[15]);
-    vraw words = (vraw)permute(load_vector(image + lines[0]), index);
+    qn_vraw words = (qn_vraw)qn_permute(qn_load_vector(image + lines[0]), index);
     for (unsigned i = 1; i < 4; i++)
-        words = _mm512_mask_permutexvar_epi32(words, in_line[i], (vraw)index,
-                                              (vraw)load_vector(image + lines[corners[i]]));
-    return (vint)words;
+        words = _mm512_mask_permutexvar_epi32(words, in_line[i], (qn_vraw)index,
+                                              (qn_vraw)qn_load_vector(image + lines[corners[i]]));
+    return (qn_vi)words;
 }
 
 #define SWAP_NEIGHBOURS(first, i)                                                                  \
     (first) + (i), (first) + (1 ^ (i)), (first) + (2 ^ (i)), (first) + (3 ^ (i))
-#define ACROSS_QUAD(vector, i) __builtin_shufflevector(vector, vector, QUADS(SWAP_NEIGHBOURS, i))
+#define ACROSS_QUAD(vector, i)                                                                     \
+    __builtin_shufflevector(vector, vector, QN_EACH_ROW(SWAP_NEIGHBOURS, i))
 
 /* The place of a position within the window, along each axis. */
-VECTOR_INLINE vint place_in_window(vint position, vint low)
+QN_VECTOR_INLINE qn_vi place_in_window(qn_vi position, qn_vi low)
 {
-    const vint within = splat(IN_BOTH_HALVES(LINE_EDGE - 1));
+    const qn_vi within = qn_splat(IN_BOTH_HALVES(LINE_EDGE - 1));
     return (position & within) |
-           min_uhalves((position ^ low) & ~within, splat(IN_BOTH_HALVES(LINE_EDGE)));
+           qn_min_uhalves((position ^ low) & ~within, qn_splat(IN_BOTH_HALVES(LINE_EDGE)));
 }
 
 #define REPEATED_BYTES(first, bytes)                                                               \
     bytes, (bytes) + 4 * BYTE_ONES, (bytes) + 8 * BYTE_ONES, (bytes) + 12 * BYTE_ONES
 #define BYTE_ONES (INT32_MAX / 255 * 2 + 1)
 #define BYTE_ORDER_OF(a, b, c, d)                                                                  \
-    ((vint){QUADS(REPEATED_BYTES, (a) | (b) << 8 | (c) << 16 | (d) << 24)})
+    ((qn_vi){QN_EACH_ROW(REPEATED_BYTES, (a) | (b) << 8 | (c) << 16 | (d) << 24)})
 
 /* Takes the lowest and the highest line along each axis: after a wrap they are far apart. */
-VECTOR_INLINE struct quad_window find_quad_window(vint first, vint second)
+QN_VECTOR_INLINE struct quad_window find_quad_window(qn_vi first, qn_vi second)
 {
-    vint low = min_uhalves(first, second), high = max_uhalves(first, second);
-    low = min_uhalves(low, ACROSS_QUAD(low, 1));
-    low = min_uhalves(low, ACROSS_QUAD(low, 2));
-    high = max_uhalves(high, ACROSS_QUAD(high, 1));
-    high = max_uhalves(high, ACROSS_QUAD(high, 2));
+    qn_vi low = qn_min_uhalves(first, second), high = qn_max_uhalves(first, second);
+    low = qn_min_uhalves(low, ACROSS_QUAD(low, 1));
+    low = qn_min_uhalves(low, ACROSS_QUAD(low, 2));
+    high = qn_max_uhalves(high, ACROSS_QUAD(high, 1));
+    high = qn_max_uhalves(high, ACROSS_QUAD(high, 2));
 
-    const vint from_high =
-        (LANE_NUMBERS & 1) * UINT16_MAX | (((LANE_NUMBERS & 2) != 0) & ~UINT16_MAX);
-    const vint places =
-        spread_nibbles(place_in_window(first, low) | place_in_window(second, low) << 8);
+    const qn_vi from_high =
+        (QN_LANE_NUMBERS & 1) * UINT16_MAX | (((QN_LANE_NUMBERS & 2) != 0) & ~UINT16_MAX);
+    const qn_vi places =
+        qn_spread_nibbles(place_in_window(first, low) | place_in_window(second, low) << 8);
     return (struct quad_window){
-        .line_corner = pick(from_high, high, low) & ~IN_BOTH_HALVES(LINE_EDGE - 1),
-        .places = shuffle_bytes(places, BYTE_ORDER_OF(0, 1, 0, 1)) +
-                  2 * shuffle_bytes(places, BYTE_ORDER_OF(2, 2, 3, 3)),
-        .missed =
-            (min_uhalves(first ^ low, first ^ high) | min_uhalves(second ^ low, second ^ high)) &
-            ~IN_BOTH_HALVES(LINE_EDGE - 1),
+        .line_corner = qn_select(from_high, high, low) & ~IN_BOTH_HALVES(LINE_EDGE - 1),
+        .places = qn_shuffle_bytes(places, BYTE_ORDER_OF(0, 1, 0, 1)) +
+                  2 * qn_shuffle_bytes(places, BYTE_ORDER_OF(2, 2, 3, 3)),
+        .missed = (qn_min_uhalves(first ^ low, first ^ high) |
+                   qn_min_uhalves(second ^ low, second ^ high)) &
+                  ~IN_BOTH_HALVES(LINE_EDGE - 1),
     };
 }
 
 /* All 16 taps of one quad: four lanes of the first tap, then four of the second, and so on. */
-VECTOR_INLINE vraw read_quad(const uint32_t *image, const int32_t lines[4], vint places, int quad)
+QN_VECTOR_INLINE qn_vraw read_quad(const uint32_t *image, const int32_t lines[4], qn_vi places,
+                                   int quad)
 {
-    const vraw place = (vraw)(permute(places, LANE_NUMBERS % 4 + 4 * quad) >> LANE_NUMBERS / 4 * 8);
-    const vraw top = _mm512_permutex2var_epi32((vraw)load_vector(image + lines[0]), place,
-                                               (vraw)load_vector(image + lines[1]));
-    const vraw bottom = _mm512_permutex2var_epi32((vraw)load_vector(image + lines[2]), place,
-                                                  (vraw)load_vector(image + lines[3]));
-    return _mm512_mask_blend_epi32(_mm512_test_epi32_mask(place, (vraw)splat(2 * LINE_TEXELS)), top,
-                                   bottom);
+    const qn_vraw place =
+        (qn_vraw)(qn_permute(places, QN_LANE_NUMBERS % 4 + 4 * quad) >> QN_LANE_NUMBERS / 4 * 8);
+    const qn_vraw top = _mm512_permutex2var_epi32((qn_vraw)qn_load_vector(image + lines[0]), place,
+                                                  (qn_vraw)qn_load_vector(image + lines[1]));
+    const qn_vraw bottom =
+        _mm512_permutex2var_epi32((qn_vraw)qn_load_vector(image + lines[2]), place,
+                                  (qn_vraw)qn_load_vector(image + lines[3]));
+    return _mm512_mask_blend_epi32(
+        _mm512_test_epi32_mask(place, (qn_vraw)qn_splat(2 * LINE_TEXELS)), top, bottom);
 }
 
 /* Gives the taps as top left, top right, bottom left, bottom right. */
-VECTOR_INLINE void read_quad_windows(const uint32_t *image, vint line_index, vint places,
-                                     vint taps[4])
+QN_VECTOR_INLINE void read_quad_windows(const uint32_t *image, qn_vi line_index, qn_vi places,
+                                        qn_vi taps[4])
 {
-    int32_t lines[WIDTH];
-    vraw quads[4];
+    int32_t lines[QN_VECTOR_LANES];
+    qn_vraw quads[4];
 
     memcpy(lines, &line_index, sizeof(lines));
     __asm__("" : "+m"(lines));
-    prefetch_after(image + lines[WIDTH - 1]);
+    prefetch_after(image + lines[QN_VECTOR_LANES - 1]);
     for (int quad = 0; quad < 4; quad++)
         quads[quad] = read_quad(image, &lines[(ptrdiff_t)quad * 4], places, quad);
 
-    const vraw tops[2] = {_mm512_shuffle_i32x4(quads[0], quads[1], _MM_SHUFFLE(1, 0, 1, 0)),
-                          _mm512_shuffle_i32x4(quads[2], quads[3], _MM_SHUFFLE(1, 0, 1, 0))};
-    const vraw bottoms[2] = {_mm512_shuffle_i32x4(quads[0], quads[1], _MM_SHUFFLE(3, 2, 3, 2)),
-                             _mm512_shuffle_i32x4(quads[2], quads[3], _MM_SHUFFLE(3, 2, 3, 2))};
-    taps[0] = (vint)_mm512_shuffle_i32x4(tops[0], tops[1], _MM_SHUFFLE(2, 0, 2, 0));
-    taps[1] = (vint)_mm512_shuffle_i32x4(tops[0], tops[1], _MM_SHUFFLE(3, 1, 3, 1));
-    taps[2] = (vint)_mm512_shuffle_i32x4(bottoms[0], bottoms[1], _MM_SHUFFLE(2, 0, 2, 0));
-    taps[3] = (vint)_mm512_shuffle_i32x4(bottoms[0], bottoms[1], _MM_SHUFFLE(3, 1, 3, 1));
+    const qn_vraw tops[2] = {_mm512_shuffle_i32x4(quads[0], quads[1], _MM_SHUFFLE(1, 0, 1, 0)),
+                             _mm512_shuffle_i32x4(quads[2], quads[3], _MM_SHUFFLE(1, 0, 1, 0))};
+    const qn_vraw bottoms[2] = {_mm512_shuffle_i32x4(quads[0], quads[1], _MM_SHUFFLE(3, 2, 3, 2)),
+                                _mm512_shuffle_i32x4(quads[2], quads[3], _MM_SHUFFLE(3, 2, 3, 2))};
+    taps[0] = (qn_vi)_mm512_shuffle_i32x4(tops[0], tops[1], _MM_SHUFFLE(2, 0, 2, 0));
+    taps[1] = (qn_vi)_mm512_shuffle_i32x4(tops[0], tops[1], _MM_SHUFFLE(3, 1, 3, 1));
+    taps[2] = (qn_vi)_mm512_shuffle_i32x4(bottoms[0], bottoms[1], _MM_SHUFFLE(2, 0, 2, 0));
+    taps[3] = (qn_vi)_mm512_shuffle_i32x4(bottoms[0], bottoms[1], _MM_SHUFFLE(3, 1, 3, 1));
 }
 
 #define READS_LINES 1

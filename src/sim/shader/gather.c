@@ -3,28 +3,14 @@
 
 #include <string.h>
 
-#include "sim/shader/vector.h"
+#include "sim/simd/simd.h"
 
 #define WORD_B 4u
 #define ROW_B 16u
 #define CACHE_LINE_B 64
 #define MAX_PREFETCH_B 2048
 
-#if QN_VECTOR_B == 64
-#define EACH_QUAD(indices) indices(0), indices(4), indices(8), indices(12)
-#elif QN_VECTOR_B == 32
-#define EACH_QUAD(indices) indices(0), indices(4)
-#else
-#define EACH_QUAD(indices) indices(0)
-#endif
-#define OTHER(lane) ((lane) + QN_VECTOR_LANES)
-#define LOW_WORDS(q) (q), OTHER(q), (q) + 1, OTHER((q) + 1)
-#define HIGH_WORDS(q) LOW_WORDS((q) + 2)
-#define LOW_PAIRS(q) (q), (q) + 1, OTHER(q), OTHER((q) + 1)
-#define HIGH_PAIRS(q) LOW_PAIRS((q) + 2)
-#define INTERLEAVE(a, b, which) __builtin_shufflevector(a, b, EACH_QUAD(which))
-
-#define PART(lanes) ((qn_vector *)(lanes).u)[part]
+#define PART(lanes) ((qn_vu *)(lanes).u)[part]
 
 /* Where each lane's bytes lie. An inactive lane has the offset of the first active one. */
 struct reach {
@@ -32,43 +18,28 @@ struct reach {
     uint8_t *host;
 };
 
-static QN_ALWAYS_INLINE bool has_any(qn_vector bits)
+static QN_ALWAYS_INLINE bool has_any(qn_vu bits)
 {
-    return qn_vector_bits((qn_vector)(bits != 0));
+    return qn_nonzero_lanes((qn_vi)bits);
 }
 
 /* ---- Loads. Each lane reads 16 bytes, and the words are then transposed, which is quicker than
  * the host's gather instructions. ---- */
 
-/* The bytes at the offset of every fourth lane. */
-static QN_ALWAYS_INLINE qn_vector load_rows(const uint8_t *host, const uint32_t *offsets_B)
-{
-#define ROW(quad) _mm_loadu_si128((const __m128i *)(host + offsets_B[(quad) * QN_QUAD_LANES]))
-#if QN_VECTOR_B == 64
-    __m512i rows = _mm512_inserti32x4(_mm512_castsi128_si512(ROW(0)), ROW(1), 1);
-    return (qn_vector)_mm512_inserti32x4(_mm512_inserti32x4(rows, ROW(2), 2), ROW(3), 3);
-#elif QN_VECTOR_B == 32
-    return (qn_vector)_mm256_inserti128_si256(_mm256_castsi128_si256(ROW(0)), ROW(1), 1);
-#else
-    qn_vector row;
-    memcpy(&row, host + offsets_B[0], ROW_B);
-    return row;
-#endif
-}
-
 static QN_ALWAYS_INLINE void load_part(union qn_lanes *results, unsigned part, const uint8_t *host,
                                        const uint32_t *offsets_B, unsigned size_B)
 {
-    qn_vector a = load_rows(host, offsets_B), b = load_rows(host, offsets_B + 1);
-    qn_vector c = load_rows(host, offsets_B + 2), d = load_rows(host, offsets_B + 3);
-    qn_vector ab = INTERLEAVE(a, b, LOW_WORDS), cd = INTERLEAVE(c, d, LOW_WORDS);
-    PART(results[0]) = INTERLEAVE(ab, cd, LOW_PAIRS) & (size_B == 1 ? UINT8_MAX : UINT32_MAX);
-    PART(results[1]) = INTERLEAVE(ab, cd, HIGH_PAIRS);
+#define ROW(at, i) (host + offsets_B[(at) + (i)])
+    qn_vi words[4];
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = qn_load_rows((const void *const[]){QN_EACH_ROW(ROW, i)});
+    qn_transpose(words);
+    PART(results[0]) = (qn_vu)words[0] & (size_B == 1 ? UINT8_MAX : UINT32_MAX);
+    PART(results[1]) = (qn_vu)words[1];
     if (size_B > 2 * sizeof(uint32_t)) {
-        ab = INTERLEAVE(a, b, HIGH_WORDS);
-        cd = INTERLEAVE(c, d, HIGH_WORDS);
-        PART(results[2]) = INTERLEAVE(ab, cd, LOW_PAIRS);
-        PART(results[3]) = INTERLEAVE(ab, cd, HIGH_PAIRS);
+        PART(results[2]) = (qn_vu)words[2];
+        PART(results[3]) = (qn_vu)words[3];
     }
 }
 
@@ -89,11 +60,11 @@ static QN_ALWAYS_INLINE bool load_nearby_words(union qn_lanes *result, unsigned 
                                                const struct reach *reach)
 {
     uint32_t first_B = reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES];
-    qn_vector beyond_B = PART(reach->offsets_B) - first_B, words;
+    qn_vu beyond_B = PART(reach->offsets_B) - first_B;
     if (QN_VECTOR_B == ROW_B || has_any(beyond_B & ~(QN_VECTOR_B - WORD_B)))
         return false;
-    memcpy(&words, reach->host + first_B, sizeof(words));
-    PART(*result) = qn_vector_permute(words, beyond_B / WORD_B);
+    PART(*result) =
+        (qn_vu)qn_permute(qn_load_vector(reach->host + first_B), (qn_vi)(beyond_B / WORD_B));
     return true;
 }
 
@@ -101,7 +72,7 @@ static QN_ALWAYS_INLINE void load(union qn_lanes *results, struct reach *reach, 
 {
     /* Reading the offsets back from memory is cheaper than extracting them from registers. */
     __asm__("" : "+m"(reach->offsets_B));
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
+    for (unsigned part = 0; part < QN_PARTS; part++) {
         if (size_B != WORD_B || !load_nearby_words(results, part, reach))
             load_part(results, part, reach->host,
                       &reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES], size_B);
@@ -111,17 +82,12 @@ static QN_ALWAYS_INLINE void load(union qn_lanes *results, struct reach *reach, 
 /* ---- Stores. Where lanes race, the lowest wins. ---- */
 
 /* Lane `lane` of a part has its bytes in quad `lane / 4` of row `lane % 4`. */
-static QN_ALWAYS_INLINE void make_rows(qn_vector rows[QN_QUAD_LANES], const union qn_lanes *data,
+static QN_ALWAYS_INLINE void make_rows(qn_vi rows[QN_QUAD_LANES], const union qn_lanes *data,
                                        unsigned part)
 {
-    qn_vector xy = INTERLEAVE(PART(data[0]), PART(data[1]), LOW_WORDS);
-    qn_vector zw = INTERLEAVE(PART(data[2]), PART(data[3]), LOW_WORDS);
-    rows[0] = INTERLEAVE(xy, zw, LOW_PAIRS);
-    rows[1] = INTERLEAVE(xy, zw, HIGH_PAIRS);
-    xy = INTERLEAVE(PART(data[0]), PART(data[1]), HIGH_WORDS);
-    zw = INTERLEAVE(PART(data[2]), PART(data[3]), HIGH_WORDS);
-    rows[2] = INTERLEAVE(xy, zw, LOW_PAIRS);
-    rows[3] = INTERLEAVE(xy, zw, HIGH_PAIRS);
+    for (unsigned i = 0; i < QN_QUAD_LANES; i++)
+        rows[i] = (qn_vi)PART(data[i]);
+    qn_transpose(rows);
 }
 
 static QN_ALWAYS_INLINE void store_part(const struct reach *reach, const union qn_lanes *data,
@@ -129,12 +95,12 @@ static QN_ALWAYS_INLINE void store_part(const struct reach *reach, const union q
 {
     const uint32_t *offsets_B = &reach->offsets_B.u[(size_t)part * QN_VECTOR_LANES];
     if (size_B == WORD_B && lanes == qn_first_lanes(QN_VECTOR_LANES) &&
-        !has_any(PART(reach->offsets_B) - offsets_B[0] - qn_vector_lanes(0) * WORD_B)) {
+        !has_any(PART(reach->offsets_B) - offsets_B[0] - qn_numbers_of_part(0) * WORD_B)) {
         memcpy(reach->host + offsets_B[0], &PART(data[0]), QN_VECTOR_B);
         return;
     }
 
-    qn_vector rows[QN_QUAD_LANES];
+    qn_vi rows[QN_QUAD_LANES];
     if (size_B > WORD_B)
         make_rows(rows, data, part);
     while (lanes) {
@@ -150,7 +116,7 @@ static QN_ALWAYS_INLINE void store_part(const struct reach *reach, const union q
 static QN_ALWAYS_INLINE void store_parts(const struct reach *reach, const union qn_lanes *data,
                                          uint32_t lanes, unsigned size_B)
 {
-    for (unsigned part = QN_VECTOR_PARTS; part-- > 0;)
+    for (unsigned part = QN_PARTS; part-- > 0;)
         store_part(reach, data, part,
                    lanes >> part * QN_VECTOR_LANES & qn_first_lanes(QN_VECTOR_LANES), size_B);
 }
@@ -189,13 +155,13 @@ static QN_ALWAYS_INLINE bool reach_device(struct reach *reach, const struct qn_e
         return false;
 
     uint32_t last_index = QN_MIN(mapping->end - size_B - start, (uint64_t)INT32_MAX) >> shift;
-    qn_vector unfit = {0};
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
-        qn_vector active = qn_vector_mask(lanes, part);
-        qn_vector index = (PART(args[QN_DEVICE_INDEX]) & active) | (first_index & ~active);
+    qn_vu unfit = {0};
+    for (unsigned part = 0; part < QN_PARTS; part++) {
+        qn_vu active = (qn_vu)qn_mask_of_part(lanes, part);
+        qn_vu index = (PART(args[QN_DEVICE_INDEX]) & active) | (first_index & ~active);
         unfit |=
             (((PART(args[QN_DEVICE_LOW]) ^ low) | (PART(args[QN_DEVICE_HIGH]) ^ high)) & active) |
-            (qn_vector)(index > last_index) | (index << shift & alignment);
+            (qn_vu)(index > last_index) | (index << shift & alignment);
         PART(reach->offsets_B) = index << shift;
     }
     return !has_any(unfit);
@@ -210,14 +176,14 @@ static QN_ALWAYS_INLINE bool reach_shared(struct reach *reach, const struct qn_e
     uint32_t first_B = args[QN_SHARED_ROOT].u[first] + (args[QN_SHARED_INDEX].u[first] << shift);
     uint32_t alignment = qn_element_size_B(instr->mem_format) - 1;
     uint32_t last_B = exec->launch->shared_B - size_B;
-    qn_vector unfit = {0};
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
-        qn_vector at_B = PART(args[QN_SHARED_ROOT]) + (PART(args[QN_SHARED_INDEX]) << shift);
+    qn_vu unfit = {0};
+    for (unsigned part = 0; part < QN_PARTS; part++) {
+        qn_vu at_B = PART(args[QN_SHARED_ROOT]) + (PART(args[QN_SHARED_INDEX]) << shift);
         if (lanes != QN_ALL_LANES) {
-            qn_vector active = qn_vector_mask(lanes, part);
+            qn_vu active = (qn_vu)qn_mask_of_part(lanes, part);
             at_B = (at_B & active) | (first_B & ~active);
         }
-        unfit |= (qn_vector)(at_B > last_B) | (at_B & alignment);
+        unfit |= (qn_vu)(at_B > last_B) | (at_B & alignment);
         PART(reach->offsets_B) = at_B;
     }
     reach->host = exec->shared;

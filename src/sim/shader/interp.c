@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sim/shader/vector.h"
+#include "sim/simd/simd.h"
 
 #define QUAD_B (QN_QUAD_LANES * sizeof(uint32_t))
 
@@ -55,16 +55,22 @@ static QN_ALWAYS_INLINE void fill(uint32_t *d, uint32_t word)
 
 static QN_ALWAYS_INLINE void copy(void *d, const void *a)
 {
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++)
-        ((qn_vector *)d)[part] = ((const qn_vector *)a)[part];
+    for (unsigned part = 0; part < QN_PARTS; part++)
+        ((qn_vu *)d)[part] = ((const qn_vu *)a)[part];
+}
+
+static QN_ALWAYS_INLINE void number_lanes(uint32_t *d)
+{
+    for (unsigned part = 0; part < QN_PARTS; part++)
+        ((qn_vu *)d)[part] = qn_numbers_of_part(part);
 }
 
 static QN_ALWAYS_INLINE void swizzle(uint32_t *d, const uint32_t *a, uint32_t pattern)
 {
-    qn_vector lane = qn_vector_lanes(0), within = lane % QN_QUAD_LANES;
-    for (unsigned part = 0; part < QN_VECTOR_PARTS; part++) {
-        qn_vector from = lane - within + (pattern >> 2 * within) % QN_QUAD_LANES;
-        ((qn_vector *)d)[part] = qn_vector_permute(((const qn_vector *)a)[part], from);
+    qn_vu lane = qn_numbers_of_part(0), within = lane % QN_QUAD_LANES;
+    for (unsigned part = 0; part < QN_PARTS; part++) {
+        qn_vu from = lane - within + (pattern >> 2 * within) % QN_QUAD_LANES;
+        ((qn_vi *)d)[part] = qn_permute(((const qn_vi *)a)[part], (qn_vi)from);
     }
 }
 
@@ -134,7 +140,7 @@ static QN_ALWAYS_INLINE bool run_plain(struct qn_exec *exec, const struct qn_int
         QN_IR_LANEWISE_OPS(RUN_KERNEL)
         RUN(CONST, fill(D, step->imm))
         RUN(UNIFORM, fill(D, ((const uint32_t *)exec->bases[QN_BASE_UNIFORMS])[step->imm]))
-        RUN(LANE, copy(D, &qn_lane_numbers))
+        RUN(LANE, number_lanes(D))
         RUN(SWIZZLE, swizzle(D, A, step->imm))
         RUN(LOAD, copy(D, memory(exec, step)))
         RUN(LOAD_WORD, fill(D, *(uint32_t *)memory(exec, step)))

@@ -9,8 +9,8 @@
 #include "base/cpu.h"
 #include "sim/memory.h"
 #include "sim/report.h"
-#include "sim/shader/lanes.h"
 #include "sim/shader/texture.h"
+#include "sim/simd/lanes.h"
 
 #define QN_MAX_SAMPLES 4
 #define QN_MAX_VERTEX_OUTPUTS 138

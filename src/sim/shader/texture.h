@@ -6,7 +6,7 @@
  * the interpreter and compiled code get the same bits. */
 #pragma once
 
-#include "sim/shader/lanes.h"
+#include "sim/simd/lanes.h"
 
 /* What one texture instruction asks for. It has no padding, so it can be hashed and compared. */
 struct qn_texture_site {

@@ -25,12 +25,3 @@ static inline uint32_t qn_first_lanes(unsigned count)
 #define QN_FOR_EACH_LANE(lane, set)                                                                \
     for (uint32_t lane##_left = (set), lane;                                                       \
          lane##_left && (lane = __builtin_ctz(lane##_left), true); lane##_left &= lane##_left - 1)
-
-#ifdef __AVX512F__
-/* GCC 12 takes a comparison's mask to be zero-extended even when it spills just its 16 bits. */
-static QN_ALWAYS_INLINE uint32_t qn_lanes_of_mask(uint16_t mask)
-{
-    __asm__("" : "+k"(mask));
-    return mask;
-}
-#endif

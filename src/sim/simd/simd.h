@@ -1,0 +1,489 @@
+/* Vectors of one host register, for the files that are compiled once for each vector unit (see
+ * base/cpu.h). Every operation gives the same bits on every unit.
+ *
+ * A mask is a vector with all or none of each lane's bits set. A set of lanes is a word with one
+ * bit for each. A part is one vector of a union qn_lanes, and a row is four lanes of a vector. */
+#pragma once
+
+#include "sim/simd/lanes.h"
+
+#define QN_VECTOR_LANES (QN_VECTOR_B / 4)
+#define QN_VECTOR_ROWS (QN_VECTOR_LANES / 4)
+#define QN_PARTS (QN_LANES / QN_VECTOR_LANES)
+#define QN_WIDE (QN_VECTOR_B > 16) /* AVX2 or AVX-512 */
+#define QN_VECTOR_INLINE static QN_ALWAYS_INLINE
+
+typedef int32_t qn_vi __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef uint32_t qn_vu __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef float qn_vf __attribute__((vector_size(QN_VECTOR_B), may_alias));
+typedef int16_t qn_vi16 __attribute__((vector_size(QN_VECTOR_B)));
+typedef uint16_t qn_vu16 __attribute__((vector_size(QN_VECTOR_B)));
+typedef long long qn_vraw __attribute__((vector_size(QN_VECTOR_B))); /* what intrinsics take */
+
+typedef int32_t qn_row __attribute__((vector_size(16), may_alias));
+typedef float qn_float_row __attribute__((vector_size(16), may_alias));
+
+/* QN_X86() names an intrinsic of this width. QN_EACH_ROW() lists `pattern(first lane, n)` for each
+ * row. */
+#if QN_VECTOR_B == 64
+#include <immintrin.h>
+#define QN_X86(name) _mm512_##name
+#define QN_EACH_ROW(pattern, n) pattern(0, n), pattern(4, n), pattern(8, n), pattern(12, n)
+#elif QN_VECTOR_B == 32
+#include <immintrin.h>
+#define QN_X86(name) _mm256_##name
+#define QN_EACH_ROW(pattern, n) pattern(0, n), pattern(4, n)
+#else
+#define QN_EACH_ROW(pattern, n) pattern(0, n)
+#ifdef __x86_64__
+#include <emmintrin.h>
+#define QN_X86(name) _mm_##name
+#endif
+#endif
+
+#define QN_FOR_EACH_PART(part)                                                                     \
+    _Pragma("GCC unroll 8") for (unsigned part = 0; part < QN_PARTS; part++)
+
+/* ---- Making vectors ---- */
+
+#define QN_COUNT_UP(at, n) (at), (at) + 1, (at) + 2, (at) + 3
+#define QN_LANE_NUMBERS ((qn_vi){QN_EACH_ROW(QN_COUNT_UP, 0)})
+
+/* The numbers that the lanes of a part have in their SIMD group. */
+QN_VECTOR_INLINE qn_vu qn_numbers_of_part(unsigned part)
+{
+    return (qn_vu)QN_LANE_NUMBERS + part * QN_VECTOR_LANES;
+}
+
+QN_VECTOR_INLINE qn_vi qn_splat(int32_t value)
+{
+    return (qn_vi){0} + value;
+}
+
+QN_VECTOR_INLINE qn_vu qn_splat_uint(uint32_t value)
+{
+    return (qn_vu){0} + value;
+}
+
+/* Adding 0 would lose the sign of -0. */
+QN_VECTOR_INLINE qn_vf qn_splat_float(float value)
+{
+    return value - (qn_vf){0};
+}
+
+/* The memory need not be aligned. */
+QN_VECTOR_INLINE qn_vi qn_load_vector(const void *memory)
+{
+    qn_vi value;
+    __builtin_memcpy(&value, memory, sizeof(value));
+    return value;
+}
+
+/* ---- Masks and sets of lanes ---- */
+
+QN_VECTOR_INLINE qn_vi qn_select(qn_vi mask, qn_vi if_set, qn_vi if_clear)
+{
+    return (mask & if_set) | (~mask & if_clear);
+}
+
+QN_VECTOR_INLINE qn_vu qn_select_uint(qn_vi mask, qn_vu if_set, qn_vu if_clear)
+{
+    return (qn_vu)qn_select(mask, (qn_vi)if_set, (qn_vi)if_clear);
+}
+
+QN_VECTOR_INLINE qn_vf qn_select_float(qn_vi mask, qn_vf if_set, qn_vf if_clear)
+{
+    return (qn_vf)qn_select(mask, (qn_vi)if_set, (qn_vi)if_clear);
+}
+
+#if QN_VECTOR_B == 64
+/* GCC 12 takes a comparison's result to be zero-extended even when it spills just its 16 bits. */
+QN_VECTOR_INLINE uint32_t qn_lanes_of_comparison(uint16_t lanes)
+{
+    __asm__("" : "+k"(lanes));
+    return lanes;
+}
+#endif
+
+/* Of a mask, these are the lanes that are set. */
+QN_VECTOR_INLINE uint32_t qn_negative_lanes(qn_vi value)
+{
+#if QN_VECTOR_B == 64
+    return _mm512_movepi32_mask((qn_vraw)value);
+#elif defined(QN_X86)
+    return QN_X86(movemask_ps)((qn_vf)value);
+#else
+    value = value >> 31 & 1 << QN_LANE_NUMBERS;
+    return value[0] | value[1] | value[2] | value[3];
+#endif
+}
+
+QN_VECTOR_INLINE uint32_t qn_nonzero_lanes(qn_vi value)
+{
+#if QN_VECTOR_B == 64
+    return qn_lanes_of_comparison(_mm512_test_epi32_mask((qn_vraw)value, (qn_vraw)value));
+#else
+    return qn_negative_lanes(value != 0);
+#endif
+}
+
+QN_VECTOR_INLINE uint32_t qn_lanes_at_most(qn_vu value, qn_vu limit)
+{
+#if QN_VECTOR_B == 64
+    return qn_lanes_of_comparison(_mm512_cmple_epu32_mask((qn_vraw)value, (qn_vraw)limit));
+#else
+    return qn_negative_lanes(value <= limit);
+#endif
+}
+
+/* One part of the mask of a SIMD group's set of lanes. Only AVX-512 can test for "not equal". */
+QN_VECTOR_INLINE qn_vi qn_mask_of_part(uint32_t lanes, unsigned part)
+{
+    const qn_vu bits = 1u << qn_numbers_of_part(part);
+    return QN_VECTOR_B == 64 ? (bits & lanes) != 0 : (bits & lanes) == bits;
+}
+
+/* These two convert between a SIMD group's masks and its sets of lanes. */
+QN_VECTOR_INLINE uint32_t qn_collect_lanes(const uint32_t *mask)
+{
+    uint32_t lanes = 0;
+    QN_FOR_EACH_PART(part)
+        lanes |= qn_negative_lanes(((const qn_vi *)mask)[part]) << part * QN_VECTOR_LANES;
+    return lanes;
+}
+
+QN_VECTOR_INLINE void qn_expand_lanes(uint32_t *mask, uint32_t lanes)
+{
+    QN_FOR_EACH_PART(part)
+        ((qn_vi *)mask)[part] = qn_mask_of_part(lanes, part);
+}
+
+/* Bits of `lanes` beyond the vector's are ignored. */
+QN_VECTOR_INLINE qn_vu qn_blend(uint32_t lanes, qn_vu if_in, qn_vu if_out)
+{
+#if QN_VECTOR_B == 64
+    return (qn_vu)_mm512_mask_blend_epi32(lanes, (qn_vraw)if_out, (qn_vraw)if_in);
+#else
+    return qn_select_uint(qn_mask_of_part(lanes, 0), if_in, if_out);
+#endif
+}
+
+/* Stores `value` in those of the lanes with no negative `veto` where `key <= limit`, if `enabled`
+ * is all ones, and returns those lanes. The set never leaves the vector unit on the way. */
+QN_VECTOR_INLINE uint32_t qn_store_if_at_most(qn_vu *to, qn_vu value, qn_vi veto, qn_vu key,
+                                              qn_vu limit, uint32_t enabled)
+{
+#if QN_VECTOR_B == 64
+    const __mmask16 allowed = _mm512_cmpge_epi32_mask((qn_vraw)veto, _mm512_setzero_si512());
+    const __mmask16 lanes = _mm512_mask_cmple_epu32_mask(allowed, (qn_vraw)key, (qn_vraw)limit);
+    *to = (qn_vu)_mm512_mask_mov_epi32(
+        (qn_vraw)*to, lanes, (qn_vraw)qn_select_uint(qn_splat((int32_t)enabled), value, *to));
+    return qn_lanes_of_comparison(lanes);
+#else
+    const qn_vi lanes = (key <= limit) & (veto >= 0);
+    *to = qn_select_uint(lanes & (int32_t)enabled, value, *to);
+    return qn_negative_lanes(lanes);
+#endif
+}
+
+/* ---- Integers ---- */
+
+#if QN_WIDE
+#define QN_CHOICE(type, intrinsic, order) (qn_vi) QN_X86(intrinsic)((qn_vraw)a, (qn_vraw)b)
+#else
+#define QN_CHOICE(type, intrinsic, order) qn_select((qn_vi)((type)a order(type) b), a, b)
+#endif
+#define QN_DEFINE_CHOICE(name, type, intrinsic, order)                                             \
+    QN_VECTOR_INLINE qn_vi name(qn_vi a, qn_vi b)                                                  \
+    {                                                                                              \
+        return QN_CHOICE(type, intrinsic, order);                                                  \
+    }
+QN_DEFINE_CHOICE(qn_min_int, qn_vi, min_epi32, <)
+QN_DEFINE_CHOICE(qn_max_int, qn_vi, max_epi32, >)
+QN_DEFINE_CHOICE(qn_min_uint, qn_vu, min_epu32, <)
+QN_DEFINE_CHOICE(qn_max_uint, qn_vu, max_epu32, >)
+QN_DEFINE_CHOICE(qn_max_halves, qn_vi16, max_epi16, >)
+QN_DEFINE_CHOICE(qn_min_uhalves, qn_vu16, min_epu16, <)
+QN_DEFINE_CHOICE(qn_max_uhalves, qn_vu16, max_epu16, >)
+
+QN_VECTOR_INLINE qn_vi qn_clamp_int(qn_vi value, qn_vi low, qn_vi high)
+{
+    return qn_min_int(qn_max_int(value, low), high);
+}
+
+QN_VECTOR_INLINE qn_vi qn_shift_right_logical(qn_vi value, int count)
+{
+    return (qn_vi)((qn_vu)value >> count);
+}
+
+QN_VECTOR_INLINE qn_vi qn_shift_left(qn_vi value, int count)
+{
+    return (qn_vi)((qn_vu)value << count);
+}
+
+QN_VECTOR_INLINE qn_vi qn_sign_extend_field(qn_vi word, unsigned first_bit, unsigned bits)
+{
+    return qn_shift_left(word, (int)(32 - first_bit - bits)) >> (int)(32 - bits);
+}
+
+/* The dot product of each lane's two 16-bit halves, which are below 32768. */
+QN_VECTOR_INLINE qn_vi qn_dot_halves(qn_vi a, qn_vi b)
+{
+#ifdef QN_X86
+    return (qn_vi)QN_X86(madd_epi16)((qn_vraw)a, (qn_vraw)b);
+#else
+    return (a & UINT16_MAX) * (b & UINT16_MAX) + (a >> 16) * (b >> 16);
+#endif
+}
+
+#if QN_WIDE
+/* Each byte of `order` picks one from the same row of `bytes`. */
+QN_VECTOR_INLINE qn_vi qn_shuffle_bytes(qn_vi bytes, qn_vi order)
+{
+    return (qn_vi)QN_X86(shuffle_epi8)((qn_vraw)bytes, (qn_vraw)order);
+}
+#endif
+
+/* In each byte, which is below 16, moves bit i to bit 2i. */
+QN_VECTOR_INLINE qn_vi qn_spread_nibbles(qn_vi value)
+{
+#if QN_WIDE
+#define QN_SPREAD_NIBBLES(at, n) 0x05040100, 0x15141110, 0x45444140, 0x55545150
+    return qn_shuffle_bytes((qn_vi){QN_EACH_ROW(QN_SPREAD_NIBBLES, 0)}, value);
+#else
+    value = (value | value << 2) & 0x33333333;
+    return (value | value << 1) & 0x55555555;
+#endif
+}
+
+/* In each half, which is below 128, moves bit i to bit 2i. */
+QN_VECTOR_INLINE qn_vi qn_spread_halves(qn_vi value)
+{
+    return qn_spread_nibbles((value | value << 4) & 0x0f0f0f0f);
+}
+
+/* ---- Floats ---- */
+
+/* These two give `b` if either is NaN. */
+QN_VECTOR_INLINE qn_vf qn_min_float(qn_vf a, qn_vf b)
+{
+#ifdef QN_X86
+    return QN_X86(min_ps)(a, b);
+#else
+    return qn_select_float(a < b, a, b);
+#endif
+}
+
+QN_VECTOR_INLINE qn_vf qn_max_float(qn_vf a, qn_vf b)
+{
+#ifdef QN_X86
+    return QN_X86(max_ps)(a, b);
+#else
+    return qn_select_float(a > b, a, b);
+#endif
+}
+
+/* In these two, NaN gives `low`. */
+QN_VECTOR_INLINE qn_vf qn_clamp(qn_vf value, qn_vf low, qn_vf high)
+{
+    return qn_min_float(qn_max_float(value, low), high);
+}
+
+QN_VECTOR_INLINE qn_vf qn_clamp_all(qn_vf value, float low, float high)
+{
+    return qn_clamp(value, qn_splat_float(low), qn_splat_float(high));
+}
+
+QN_VECTOR_INLINE qn_vf qn_square_root(qn_vf value)
+{
+    for (int i = 0; i < QN_VECTOR_LANES; i++)
+        value[i] = __builtin_sqrtf(value[i]);
+    return value;
+}
+
+QN_VECTOR_INLINE qn_vf qn_to_float(qn_vi value)
+{
+    return __builtin_convertvector(value, qn_vf);
+}
+
+QN_VECTOR_INLINE qn_vi qn_truncate(qn_vf value)
+{
+    return __builtin_convertvector(value, qn_vi);
+}
+
+/* To the nearest integer, and ties to even. Lanes out of range get any value. */
+QN_VECTOR_INLINE qn_vi qn_round(qn_vf value)
+{
+#ifdef QN_X86
+    return (qn_vi)QN_X86(cvtps_epi32)(value);
+#else
+    for (int i = 0; i < QN_VECTOR_LANES; i++)
+        value[i] = __builtin_rintf(value[i]);
+    return qn_truncate(value);
+#endif
+}
+
+QN_VECTOR_INLINE qn_vf qn_floor(qn_vf value)
+{
+#if QN_WIDE
+    return QN_X86(floor_ps)(value);
+#else
+    const qn_vi whole = ((qn_vi)value & INT32_MAX) >= (int32_t)qn_float_bits(1 << 23);
+    const qn_vf nearest = qn_to_float(qn_round(qn_select_float(whole, qn_splat_float(0), value)));
+    return qn_select_float(whole, value, nearest + qn_to_float(nearest > value));
+#endif
+}
+
+/* a * b + c, where the product is exact, so that fusing changes nothing. */
+QN_VECTOR_INLINE qn_vf qn_add_exact_product(qn_vf a, qn_vf b, qn_vf c)
+{
+#if QN_WIDE
+    return QN_X86(fmadd_ps)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+/* ---- Looking lanes up ---- */
+
+/* Lane i gets lane `from[i] % QN_VECTOR_LANES`. */
+QN_VECTOR_INLINE qn_vi qn_permute(qn_vi value, qn_vi from)
+{
+#if QN_VECTOR_B == 64
+    return (qn_vi)_mm512_permutexvar_epi32((qn_vraw)from, (qn_vraw)value);
+#elif QN_VECTOR_B == 32
+    return (qn_vi)_mm256_permutevar8x32_epi32((qn_vraw)value, (qn_vraw)from);
+#else
+    from &= QN_VECTOR_LANES - 1;
+    return (qn_vi){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
+#endif
+}
+
+QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
+{
+#if QN_VECTOR_B == 64
+    return (qn_vi)_mm512_mask_i32gather_epi32((qn_vraw){0}, UINT16_MAX, (qn_vraw)index, words, 4);
+#elif QN_VECTOR_B == 32
+    /* AVX2's own gather is microcoded on many CPUs, and slower than this. */
+    const qn_vraw pairs = (qn_vraw)index;
+#define INDEX(i) ((int32_t)((uint64_t)pairs[(i) / 2] >> (i) % 2 * 32))
+#define LANE(i) _mm256_set1_epi32(((const int32_t *)words)[INDEX(i)])
+#define TWO(i) _mm256_blend_epi32(LANE(i), LANE((i) + 1), 2 << (i))
+#define FOUR(i) _mm256_blend_epi32(TWO(i), TWO((i) + 2), 3 << ((i) + 2))
+    return (qn_vi)_mm256_blend_epi32(FOUR(0), FOUR(4), 15 << 4);
+#undef FOUR
+#undef TWO
+#undef LANE
+#undef INDEX
+#else
+    const int32_t *table = words;
+    return (qn_vi){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
+/* Each lane's entry of a table of 16. */
+QN_VECTOR_INLINE qn_vi qn_look_up(const int32_t *table, qn_vi index)
+{
+#if QN_VECTOR_B == 64
+    return qn_permute(qn_load_vector(table), index);
+#elif QN_VECTOR_B == 32
+    return (qn_vi)_mm256_blendv_ps((qn_vf)qn_permute(qn_load_vector(table), index),
+                                   (qn_vf)qn_permute(qn_load_vector(table + 8), index),
+                                   (qn_vf)qn_shift_left(index, 28));
+#else
+    return qn_gather_words(table, index);
+#endif
+}
+
+/* ---- Rows: four words of one item, where a vector has one word of each item ---- */
+
+#define QN_SAME_LANE(at, n) (at) + (n), (at) + (n), (at) + (n), (at) + (n)
+#define QN_WORD_OF_ROW(at, n) QN_SAME_LANE((at) / 4, 0)
+#define QN_ZIP_WORDS(at, n)                                                                        \
+    (at) + (n), (at) + (n) + QN_VECTOR_LANES, (at) + (n) + 1, (at) + (n) + 1 + QN_VECTOR_LANES
+#define QN_ZIP_PAIRS(at, n)                                                                        \
+    (at) + (n), (at) + (n) + 1, (at) + (n) + QN_VECTOR_LANES, (at) + (n) + 1 + QN_VECTOR_LANES
+
+/* Gives each lane the value of lane n of its row, which in a fragment shader is its quad. */
+#define QN_FROM_QUAD_LANE(vector, n)                                                               \
+    __builtin_shufflevector(vector, vector, QN_EACH_ROW(QN_SAME_LANE, n))
+
+/* Transposes each square of four rows that lie one above another. */
+QN_VECTOR_INLINE void qn_transpose(qn_vi v[4])
+{
+    const qn_vi low01 = __builtin_shufflevector(v[0], v[1], QN_EACH_ROW(QN_ZIP_WORDS, 0));
+    const qn_vi high01 = __builtin_shufflevector(v[0], v[1], QN_EACH_ROW(QN_ZIP_WORDS, 2));
+    const qn_vi low23 = __builtin_shufflevector(v[2], v[3], QN_EACH_ROW(QN_ZIP_WORDS, 0));
+    const qn_vi high23 = __builtin_shufflevector(v[2], v[3], QN_EACH_ROW(QN_ZIP_WORDS, 2));
+    v[0] = __builtin_shufflevector(low01, low23, QN_EACH_ROW(QN_ZIP_PAIRS, 0));
+    v[1] = __builtin_shufflevector(low01, low23, QN_EACH_ROW(QN_ZIP_PAIRS, 2));
+    v[2] = __builtin_shufflevector(high01, high23, QN_EACH_ROW(QN_ZIP_PAIRS, 0));
+    v[3] = __builtin_shufflevector(high01, high23, QN_EACH_ROW(QN_ZIP_PAIRS, 2));
+}
+
+/* Row i of the result is the 16 bytes at `rows[i]`, which need not be aligned. */
+QN_VECTOR_INLINE qn_vi qn_load_rows(const void *const rows[QN_VECTOR_ROWS])
+{
+#if QN_VECTOR_B == 64
+    qn_vraw all = _mm512_castsi128_si512(_mm_loadu_si128(rows[0]));
+    all = _mm512_inserti32x4(all, _mm_loadu_si128(rows[1]), 1);
+    all = _mm512_inserti32x4(all, _mm_loadu_si128(rows[2]), 2);
+    return (qn_vi)_mm512_inserti32x4(all, _mm_loadu_si128(rows[3]), 3);
+#elif QN_VECTOR_B == 32
+    return (qn_vi)_mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128(rows[0])),
+                                          _mm_loadu_si128(rows[1]), 1);
+#else
+    return qn_load_vector(rows[0]);
+#endif
+}
+
+QN_VECTOR_INLINE qn_vi qn_repeat_row(qn_row row)
+{
+#if QN_VECTOR_B == 64
+    return (qn_vi)_mm512_broadcast_i32x4((__m128i)row);
+#elif QN_VECTOR_B == 32
+    return (qn_vi)_mm256_broadcastsi128_si256((__m128i)row);
+#else
+    return row;
+#endif
+}
+
+/* Row i of the result is all word i of `words`, which has QN_VECTOR_ROWS of them and may be read
+ * for four. */
+QN_VECTOR_INLINE qn_vi qn_word_to_each_row(const void *words)
+{
+    qn_row row;
+    __builtin_memcpy(&row, words, sizeof(row));
+    const qn_vi repeated = qn_repeat_row(row);
+    return __builtin_shufflevector(repeated, repeated, QN_EACH_ROW(QN_WORD_OF_ROW, 0));
+}
+
+/* Lane i of `words[w]` gets word w of `rows[numbers[i * stride]]`. */
+QN_VECTOR_INLINE void qn_gather_rows(qn_vi words[4], const qn_row *rows, const uint16_t *numbers,
+                                     size_t stride)
+{
+#define QN_NUMBERED_ROW(at, i) &rows[numbers[((at) + (i)) * stride]]
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        words[i] = qn_load_rows((const void *const[]){QN_EACH_ROW(QN_NUMBERED_ROW, i)});
+    qn_transpose(words);
+}
+
+/* `rows[i * stride]` gets lane i of the four vectors. */
+QN_VECTOR_INLINE void qn_store_rows(qn_row *rows, size_t stride, qn_vi first, qn_vi second,
+                                    qn_vi third, qn_vi fourth)
+{
+    qn_vi v[4] = {first, second, third, fourth};
+    qn_transpose(v);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        rows[i * stride] = __builtin_shufflevector(v[i], v[i], 0, 1, 2, 3);
+#if QN_VECTOR_B > 16
+        rows[(i + 4) * stride] = __builtin_shufflevector(v[i], v[i], 4, 5, 6, 7);
+#endif
+#if QN_VECTOR_B > 32
+        rows[(i + 8) * stride] = __builtin_shufflevector(v[i], v[i], 8, 9, 10, 11);
+        rows[(i + 12) * stride] = __builtin_shufflevector(v[i], v[i], 12, 13, 14, 15);
+#endif
+    }
+}
