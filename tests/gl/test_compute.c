@@ -229,6 +229,24 @@ GL_TEST(a_barrier_does_not_split_a_pass_that_writes_no_memory)
     expect_all(BLUE);
 }
 
+GL_TEST(a_barrier_lets_a_draw_load_what_its_pass_has_drawn)
+{
+    GLuint texture = make_texture(GL_RGBA8, 1, SIZE, SIZE, NULL);
+    make_texture_framebuffer(texture, 0);
+    use_colour_program();
+    set_colour(BLUE);
+    draw_rectangle(0, 0, 1, 1, 0);
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+
+    glBindImageTexture(0, texture, 0, GL_FALSE, 0, GL_READ_ONLY, GL_RGBA8);
+    use_es31_program(GLSL310(
+        layout(rgba8, binding = 0) readonly uniform highp image2D image;
+        out vec4 result;
+        void main() { result = imageLoad(image, ivec2(0)); }));
+    draw_rectangle(1, 1, SIZE, SIZE, 0);
+    expect_rectangle(1, 1, SIZE - 1, SIZE - 1, BLUE);
+}
+
 GL_TEST(the_integer_and_exponent_functions_of_es_3_1)
 {
     GLuint buffer = make_words(

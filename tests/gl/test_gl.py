@@ -1,5 +1,6 @@
 """Runs the OpenGL ES scenes in every way that the stack can run, and draws to real windows."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -43,24 +44,31 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
     assert digests(result) and digests(result).items() <= digests(reference).items()
 
 
-@pytest.mark.parametrize("scene", [
-    "a_buffer_rewritten_between_draws", "a_texture_rewritten_between_draws",
-    "a_hundred_thousand_draws_in_one_pass", "indirect_arguments_rewritten_between_draws",
-    "indirect_arguments_from_a_compute_shader", "a_condition_that_need_not_wait",
-    "line_stipple_begins_again_with_each_strip_and_instance",
-    "a_barrier_does_not_split_a_pass_that_writes_no_memory"])
-def test_only_the_final_read_waits_for_the_gpu(quince, with_gl, scene):
-    result = draw_scenes(quince, scene, QUINCE_DEBUG="perf")
-    assert re.findall(r"perf: ((?:waiting|a render pass).*)", result.stderr) == [
-        "waiting for the GPU: the CPU reads what it writes"]
+def submitted_commands(quince, tmp_path, scene):
+    """The kinds of command in each submission that a scene makes."""
+    trace = tmp_path / "scene.qtrace"
+    result = quince("capture", "-o", trace, "--", PROGRAMS / "gl-tests", scene)
+    assert result.returncode == 0 and scene in digests(result), result.stderr
+    listing = json.loads(quince("decode", "--list", "--json", trace).stdout)
+    return ["+".join(re.findall("compute|render", submission["commands"]))
+            for submission in listing["submissions"]]
 
 
-def test_geometry_and_feedback_read_nothing_back(quince, with_gl):
-    result = draw_scenes(quince, "captured_vertices_are_drawn_without_a_read_back",
-                         QUINCE_DEBUG="perf")
-    assert result.returncode == 0, result.stderr
-    assert re.findall(r"perf: (waiting.*)", result.stderr) == [
-        "waiting for the GPU: the CPU reads what it writes"]
+# The CPU can wait only for what it has submitted, so a wait for a draw would show here too.
+@pytest.mark.parametrize("scene, commands", [
+    ("a_buffer_rewritten_between_draws", ["render"]),
+    ("a_texture_rewritten_between_draws", ["render"]),
+    ("a_hundred_thousand_draws_in_one_pass", ["render"]),
+    ("indirect_arguments_rewritten_between_draws", ["render"]),
+    ("indirect_arguments_from_a_compute_shader", ["compute", "render"]),
+    ("a_condition_that_need_not_wait", ["render"]),
+    ("line_stipple_begins_again_with_each_strip_and_instance", ["compute+render"]),
+    ("captured_vertices_are_drawn_without_a_read_back", ["compute", "compute+render"]),
+    ("a_barrier_does_not_split_a_pass_that_writes_no_memory", ["render", "compute"]),
+    ("a_barrier_lets_a_draw_load_what_its_pass_has_drawn", ["render", "render", "render"])])
+def test_a_scene_makes_no_more_submissions_than_it_needs(quince, with_gl, tmp_path, scene,
+                                                         commands):
+    assert submitted_commands(quince, tmp_path, scene) == commands
 
 
 def test_a_draw_with_too_much_geometry_is_explained_and_survived(quince, with_gl):
@@ -83,9 +91,14 @@ def test_shaders_are_kept_on_disk_and_damage_there_is_survived(quince, with_gl, 
         assert "one_triangle" in digests(result), result.stderr
         return result.stderr.count("perf: compiling")
 
+    def entries():
+        return {path: path.stat().st_size
+                for path in filter(Path.is_file, tmp_path.glob("mesa_shader_cache*/*/*"))}
+
     assert count_compiles() > 0
-    assert count_compiles() == 0
-    for path in filter(Path.is_file, tmp_path.glob("mesa_shader_cache*/*/*")):
+    written = entries()
+    assert written and count_compiles() == 0 and entries() == written
+    for path in written:
         contents = path.read_bytes()
         path.write_bytes(contents[:64] + bytes(byte ^ 1 for byte in contents[64:]))
     assert count_compiles() > 0

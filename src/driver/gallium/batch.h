@@ -28,7 +28,7 @@ struct qn_batch {
     uint64_t heap_reserved_B;    /* for the geometry of direct draws */
     uint64_t dispatched_threads; /* of the application's direct dispatches */
     bool draws_write_memory;     /* through storage buffers or images */
-    bool has_barrier;            /* after a draw, so no later one may write memory */
+    bool has_barrier;            /* after a draw or a clear: see qn_draw_depends_on_barrier */
 
     uint32_t drawn; /* the attachments that a draw has read or written */
 

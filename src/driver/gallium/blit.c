@@ -192,17 +192,11 @@ static void resource_copy_region(struct pipe_context *pipe, struct pipe_resource
     blit(pipe, &info);
 }
 
-static void barrier(struct pipe_context *pipe, UNUSED unsigned flags)
-{
-    qn_batches_flush(qn_context(pipe), qn_context(pipe)->open_batches, NULL);
-}
-
 bool qn_context_init_blits(struct pipe_context *pipe)
 {
     pipe->blit = blit;
     pipe->resource_copy_region = resource_copy_region;
     pipe->flush_resource = qn_resource_flush;
-    pipe->texture_barrier = pipe->memory_barrier = barrier;
 
     struct blitter_context *blitter = qn_context(pipe)->blitter = util_blitter_create(pipe);
     if (!blitter)

@@ -88,7 +88,7 @@ static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *
 
 /* Dispatches, different passes and the CPU are ordered whether the application asks or not. That
  * leaves the draws of one pass, which run a tile at a time: a barrier between two of them splits
- * the pass, if either writes memory. */
+ * the pass, if either writes memory or the later one reads an attachment. */
 static void memory_barrier(struct pipe_context *pipe, unsigned flags)
 {
     struct qn_context *context = qn_context(pipe);
@@ -98,9 +98,47 @@ static void memory_barrier(struct pipe_context *pipe, unsigned flags)
         struct qn_batch *batch = &context->batches[i];
         if (batch->draws_write_memory)
             qn_batches_flush(context, batch->bit, "a barrier follows draws that write memory");
-        else if (batch->pass.target.samples && qn_render_draw_count(batch->pass.render))
+        else if (batch->pass.target.samples &&
+                 (batch->pass.stored || qn_render_draw_count(batch->pass.render)))
             batch->has_barrier = true;
     }
+}
+
+static bool is_stored_by_pass(const struct qn_batch *batch, const struct pipe_resource *resource)
+{
+    u_foreach_bit (i, batch->pass.stored) {
+        if (&qn_attached_resource(batch, i)->base == resource)
+            return true;
+    }
+    return false;
+}
+
+/* What a pass has drawn stays in the tile until it ends, where no texture or image can see it. */
+static bool reads_attachment(const struct qn_batch *batch, const struct qn_stage_state *stage)
+{
+    for (unsigned i = 0; i < ARRAY_SIZE(stage->images); i++) {
+        if (is_stored_by_pass(batch, stage->images[i].resource))
+            return true;
+    }
+    for (unsigned i = 0; i < ARRAY_SIZE(stage->views); i++) {
+        if (stage->views[i] && is_stored_by_pass(batch, stage->views[i]->texture))
+            return true;
+    }
+    return false;
+}
+
+bool qn_draw_depends_on_barrier(const struct qn_batch *batch)
+{
+    const struct qn_context *context = batch->context;
+    return (context->fragment.source && context->fragment.source->summary.writes_memory) ||
+           reads_attachment(batch, &context->vertex) ||
+           reads_attachment(batch, &context->geometry) ||
+           reads_attachment(batch, &context->fragment);
+}
+
+static void texture_barrier(struct pipe_context *pipe, UNUSED unsigned flags)
+{
+    memory_barrier(pipe, PIPE_BARRIER_TEXTURE);
 }
 
 void qn_context_init_compute(struct pipe_context *pipe)
@@ -110,4 +148,5 @@ void qn_context_init_compute(struct pipe_context *pipe)
     pipe->delete_compute_state = delete_compute_shader;
     pipe->launch_grid = launch_grid;
     pipe->memory_barrier = memory_barrier;
+    pipe->texture_barrier = texture_barrier;
 }

@@ -221,6 +221,11 @@ bool qn_batch_counters_are_full(const struct qn_batch *batch);
 /* Points the draw state at the active query's counter in this batch. */
 void qn_bind_occlusion(struct qn_batch *batch);
 
+/* ---- compute.c ---- */
+
+/* For a batch that has a barrier: whether a draw with the bound state needs a new pass. */
+bool qn_draw_depends_on_barrier(const struct qn_batch *batch);
+
 /* ---- draw.c ---- */
 
 /* The batch to draw into, with room for one draw. NULL if memory ran out. */

@@ -105,9 +105,8 @@ struct qn_batch *qn_batch_for_draw(struct qn_context *context)
     if (batch && (qn_render_is_full(batch->pass.render) || qn_batch_counters_are_full(batch))) {
         qn_batches_flush(context, batch->bit, "it has too many scissors, biases or queries");
         batch = qn_batch_current(context);
-    } else if (batch && batch->has_barrier && context->fragment.source &&
-               context->fragment.source->summary.writes_memory) {
-        qn_batches_flush(context, batch->bit, "a draw writes memory after a barrier");
+    } else if (batch && batch->has_barrier && qn_draw_depends_on_barrier(batch)) {
+        qn_batches_flush(context, batch->bit, "a draw depends on a barrier");
         batch = qn_batch_current(context);
     }
 
