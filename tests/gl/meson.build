@@ -5,6 +5,8 @@ executable(
     'harness.c',
     'main.c',
     'test_assembly.c',
+    'test_clears.c',
+    'test_colour_formats.c',
     'test_compute.c',
     'test_compatibility.c',
     'test_desktop.c',

@@ -11,6 +11,8 @@
 #define TILE_WIDTH_PX 32
 #define SAMPLE_ALIGN_B 8
 #define LARGEST_MULTISAMPLE_B 64
+#define FLOAT_MANTISSA_BITS 23
+#define FLOAT_EXPONENT_MASK 0x7f800000
 
 enum encoding {
     ENCODING_NONE,
@@ -225,6 +227,35 @@ static nir_def *pack_integers(nir_builder *b, const struct form *form, nir_def *
                                             form->stored_bits, 32);
 }
 
+/* An unsigned float with a 5-bit exponent, rounded to nearest as a clear colour is. Going through a
+ * half would truncate, and would turn large values into infinity. Adding a power of two that is
+ * large enough rounds away the low bits, and leaves the rest at the bottom of the sum. */
+static nir_def *pack_small_float(nir_builder *b, nir_def *value, unsigned mantissa_bits)
+{
+    const unsigned dropped_bits = FLOAT_MANTISSA_BITS - mantissa_bits;
+    const int infinity = 0x1f << mantissa_bits, least_normal = (int)fui(0x1p-14f);
+    const float largest = 0x1p16f - ldexpf(0x1p15f, -(int)mantissa_bits);
+
+    nir_def *finite = nir_fclamp(b, value, nir_imm_float(b, 0), nir_imm_float(b, largest));
+    nir_def *power = nir_imax_imm(b, nir_iand_imm(b, finite, FLOAT_EXPONENT_MASK), least_normal);
+    nir_def *rounder = nir_iadd_imm(b, power, dropped_bits << FLOAT_MANTISSA_BITS);
+    nir_def *code = nir_iadd(b, nir_isub(b, nir_fadd(b, finite, rounder), rounder),
+                             nir_ushr_imm(b, nir_iadd_imm(b, power, -least_normal), dropped_bits));
+
+    code = nir_bcsel(b, nir_feq_imm(b, value, INFINITY), nir_imm_int(b, infinity), code);
+    return nir_bcsel(b, nir_fneu(b, value, value), nir_imm_int(b, infinity | 1), code);
+}
+
+static nir_def *pack_r11g11b10(nir_builder *b, nir_def *rgba)
+{
+    static const unsigned bits[3] = {11, 11, 10};
+    nir_def *codes[3];
+
+    for (unsigned i = 0; i < 3; i++)
+        codes[i] = pack_small_float(b, nir_channel(b, rgba, i), bits[i] - 5);
+    return nir_format_pack_uint_unmasked(b, nir_vec(b, codes, 3), bits, 3);
+}
+
 static nir_def *pack(nir_builder *b, const struct form *form, nir_def *rgba)
 {
     nir_def *largest;
@@ -238,7 +269,7 @@ static nir_def *pack(nir_builder *b, const struct form *form, nir_def *rgba)
         return nir_format_pack_uint_unmasked(
             b, nir_f2u32(b, normalised_codes(b, form, rgba, &largest)), rgb10a2_bits, 4);
     case ENCODING_R11G11B10:
-        return nir_format_pack_11f11f10f(b, nir_trim_vector(b, rgba, 3));
+        return pack_r11g11b10(b, rgba);
     case ENCODING_INTEGER:
         return pack_integers(b, form, rgba);
     case ENCODING_HALF:
@@ -272,7 +303,8 @@ static nir_def *unpack_channel(nir_builder *b, const struct form *form, nir_def 
         return first ? nir_unpack_half_2x16_split_y(b, word)
                      : nir_unpack_half_2x16_split_x(b, word);
     default:
-        return word;
+        /* A clear, a load and a draw may each leave another float for the same code. */
+        return nir_channel(b, quantise(b, form, nir_replicate(b, word, 4)), channel);
     }
 }
 
@@ -284,17 +316,22 @@ static nir_def *absent_channel(nir_builder *b, const struct form *form, enum pip
     return form->encoding == ENCODING_INTEGER ? nir_imm_int(b, 1) : nir_imm_float(b, 1.0f);
 }
 
+/* Packing and unpacking are exact, so that no bit depends on what the optimiser could fuse them
+ * with, which differs between the tile and memory. */
 static nir_def *unpack_colour(nir_builder *b, enum pipe_format format, nir_def *const *words)
 {
     const struct util_format_description *desc = util_format_description(format);
     struct form form = describe(format);
+    const bool was_exact = b->exact;
     nir_def *rgba[4];
 
+    b->exact = true;
     for (unsigned i = 0; i < 4; i++) {
         rgba[i] = desc->swizzle[i] <= PIPE_SWIZZLE_W
                       ? unpack_channel(b, &form, words, first_reader(desc, i))
                       : absent_channel(b, &form, desc->swizzle[i]);
     }
+    b->exact = was_exact;
     return nir_vec(b, rgba, 4);
 }
 
@@ -307,7 +344,13 @@ static nir_def *pack_colour(nir_builder *b, enum pipe_format format, nir_def *rg
         if (desc->swizzle[i] > PIPE_SWIZZLE_W)
             rgba = nir_vector_insert_imm(b, rgba, absent_channel(b, &form, desc->swizzle[i]), i);
     }
-    return pack(b, &form, rgba);
+
+    const bool was_exact = b->exact;
+
+    b->exact = true;
+    rgba = pack(b, &form, rgba);
+    b->exact = was_exact;
+    return rgba;
 }
 
 nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
@@ -329,13 +372,40 @@ void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offs
         nir_store_tile_quince(b, nir_channel(b, words, i), sample_mask, .base = offset_B / 4 + i);
 }
 
-nir_def *qn_tile_round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba)
+static nir_def *round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba)
 {
     nir_def *packed = pack_colour(b, format, rgba), *words[4] = {0};
 
     for (unsigned i = 0; i < qn_tile_word_count(format); i++)
         words[i] = nir_channel(b, packed, i);
     return unpack_colour(b, format, words);
+}
+
+/* The encodings of sRGB and R11G11B10 are done here alone, and their words move unchanged. */
+enum pipe_format qn_tile_texel_format(enum pipe_format format)
+{
+    return format == PIPE_FORMAT_R11G11B10_FLOAT ? PIPE_FORMAT_R32_UINT
+                                                 : util_format_linear(format);
+}
+
+nir_def *qn_tile_colour_to_texel(nir_builder *b, enum pipe_format format, nir_def *rgba)
+{
+    if (qn_tile_texel_format(format) == format)
+        return round_colour(b, format, rgba);
+
+    nir_def *word = pack_colour(b, format, rgba);
+
+    return unpack_colour(b, qn_tile_texel_format(format), &word);
+}
+
+nir_def *qn_tile_colour_from_texel(nir_builder *b, enum pipe_format format, nir_def *texel)
+{
+    if (qn_tile_texel_format(format) == format)
+        return round_colour(b, format, texel);
+
+    nir_def *word = pack_colour(b, qn_tile_texel_format(format), texel);
+
+    return unpack_colour(b, format, &word);
 }
 
 /* On the host */

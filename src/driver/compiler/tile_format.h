@@ -20,5 +20,8 @@ nir_def *qn_tile_load_colour(nir_builder *b, enum pipe_format format, unsigned o
 void qn_tile_store_colour(nir_builder *b, enum pipe_format format, unsigned offset_B,
                           nir_def *sample_mask, nir_def *rgba);
 
-/* What a load from the tile would give after a store of `rgba`. */
-nir_def *qn_tile_round_colour(nir_builder *b, enum pipe_format format, nir_def *rgba);
+/* An attachment that spills is accessed as texels of this format. The two conversions round as the
+ * tile does. */
+enum pipe_format qn_tile_texel_format(enum pipe_format format);
+nir_def *qn_tile_colour_to_texel(nir_builder *b, enum pipe_format format, nir_def *rgba);
+nir_def *qn_tile_colour_from_texel(nir_builder *b, enum pipe_format format, nir_def *texel);

@@ -2,6 +2,7 @@
 #include "driver/gallium/attachments.h"
 #include "driver/gallium/resource.h"
 #include "driver/runtime/formats.h"
+#include "util/format_srgb.h"
 #include "util/u_blitter.h"
 #include "util/u_framebuffer.h"
 #include "util/u_inlines.h"
@@ -38,6 +39,32 @@ static void clear_as_tiles_start(struct qn_batch *batch, uint32_t attachments,
     qn_batch_store(batch, attachments);
 }
 
+static void draw_clear(struct qn_context *context, const struct qn_target *target,
+                       uint32_t attachments, const struct clear *clear)
+{
+    qn_blitter_save(context);
+    util_blitter_save_fragment_constant_buffer_slot(context->blitter, context->fragment.buffers);
+    context->clear_scissor = clear->scissor;
+    util_blitter_clear(context->blitter, target->width_px, target->height_px, target->layers,
+                       buffers_of(attachments), clear->colour, clear->depth, clear->stencil,
+                       target->samples > 1);
+    context->clear_scissor = NULL;
+}
+
+/* A shader only approximates the sRGB curve. Given the value of a code, it stores the same code as
+ * a clear that is not drawn. */
+static void draw_srgb_clear(struct qn_context *context, const struct qn_target *target,
+                            uint32_t attachments, struct clear clear)
+{
+    union pipe_color_union rounded = *clear.colour;
+    for (unsigned i = 0; i < 3; i++) {
+        rounded.f[i] = util_format_srgb_8unorm_to_linear_float(
+            util_format_linear_float_to_srgb_8unorm(rounded.f[i]));
+    }
+    clear.colour = &rounded;
+    draw_clear(context, target, attachments, &clear);
+}
+
 static void clear_target(struct qn_context *context, uint32_t attachments,
                          const struct clear *clear)
 {
@@ -45,22 +72,20 @@ static void clear_target(struct qn_context *context, uint32_t attachments,
     if (!batch)
         return;
 
-    const struct qn_target *target = &batch->pass.target;
-    attachments &= target->mask;
+    const struct qn_target target = batch->pass.target; /* A draw may end the batch. */
+    attachments &= target.mask;
     uint32_t drawn = clear->scissor
                          ? attachments
                          : attachments & (batch->drawn | ~qn_pass_clearable(&batch->pass));
     clear_as_tiles_start(batch, attachments & ~drawn, clear);
-    if (!drawn)
-        return;
 
-    qn_blitter_save(context);
-    util_blitter_save_fragment_constant_buffer_slot(context->blitter, context->fragment.buffers);
-    context->clear_scissor = clear->scissor;
-    util_blitter_clear(context->blitter, target->width_px, target->height_px, target->layers,
-                       buffers_of(drawn), clear->colour, clear->depth, clear->stencil,
-                       target->samples > 1);
-    context->clear_scissor = NULL;
+    uint32_t srgb = 0;
+    u_foreach_bit (i, drawn)
+        srgb |= util_format_is_srgb(target.attachments[i].format) ? BITFIELD_BIT(i) : 0;
+    if (srgb)
+        draw_srgb_clear(context, &target, srgb, *clear);
+    if (drawn & ~srgb)
+        draw_clear(context, &target, drawn & ~srgb, clear);
 }
 
 /* Clears one layer of an image, in a pass of its own. */

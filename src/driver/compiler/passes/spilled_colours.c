@@ -68,21 +68,22 @@ nir_def *qn_spilled_colour_load(nir_builder *b, const struct qn_spilled_colours 
 {
     enum pipe_format format = spilled->tile->formats[attachment];
     nir_def *index = nir_iadd_imm(b, spilled->first_texels[attachment], sample);
+    nir_def *texel = qn_nir_load_texel(b, qn_tile_texel_format(format),
+                                       spilled->addresses[attachment], index, 0);
 
-    return qn_tile_round_colour(
-        b, format, qn_nir_load_texel(b, format, spilled->addresses[attachment], index, 0));
+    return qn_tile_colour_from_texel(b, format, texel);
 }
 
 void qn_spilled_colour_store(nir_builder *b, const struct qn_spilled_colours *spilled,
                              unsigned attachment, unsigned samples, nir_def *rgba)
 {
     enum pipe_format format = spilled->tile->formats[attachment];
+    nir_def *texel = qn_tile_colour_to_texel(b, format, rgba);
 
-    rgba = qn_tile_round_colour(b, format, rgba);
     u_foreach_bit(sample, samples) {
         nir_push_if(b, nir_test_mask(b, spilled->passed, BITFIELD_BIT(sample)));
-        qn_nir_store_texel(b, format, spilled->addresses[attachment],
-                           nir_iadd_imm(b, spilled->first_texels[attachment], sample), 0, rgba);
+        qn_nir_store_texel(b, qn_tile_texel_format(format), spilled->addresses[attachment],
+                           nir_iadd_imm(b, spilled->first_texels[attachment], sample), 0, texel);
         nir_pop_if(b, NULL);
     }
 }
