@@ -6,3 +6,7 @@ executable(
   dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dependency('gbm'),
                  dep_drm, dep_m, dep_threads],
 )
+
+executable('glx-connections', files('../harness.c', 'glx_connections.c'), export_dynamic: true,
+           dependencies: [dependency('cmocka'), dependency('gl'), dependency('x11'),
+                          dependency('xcb-dri3')])

@@ -32,3 +32,10 @@ def test_only_the_endless_shader_loses_work(result):
     lost = re.findall(r"quince: (?:the simulator stopped a job: (\S+):|cannot (?!finish))",
                       result.stderr)
     assert set(lost) == {"timeout"}, result.stderr
+
+
+def test_glx_connections_share_objects_on_a_render_node(quince, quince_path, with_gl, display):
+    result = quince("run", "--render-node", "--", quince_path, "run", "--device",
+                    "/dev/dri/renderD128", "--", PROGRAM.parent / "glx-connections",
+                    env={"DISPLAY": display})
+    assert (result.returncode, result.stdout) == (0, "2 nodes, ABGR ff00ff00\n"), result.stderr
