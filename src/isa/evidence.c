@@ -159,6 +159,11 @@ static bool shared_access_is_proven(const struct qn_instr *instr, const struct q
     return instr->step_B == (instr->mem_format == QN_MEM_I32X3 ? 16 : size_B);
 }
 
+static bool caching_is_proven(const struct qn_instr *instr)
+{
+    return !instr->coherent || instr->mem_format != QN_MEM_I32X3;
+}
+
 static bool tile_access_is_proven(const struct qn_instr *instr)
 {
     bool loads = instr->op == QN_OP_TLD;
@@ -172,7 +177,10 @@ static bool io_is_proven(const struct qn_instr *instr)
 {
     switch (instr->op) {
     case QN_OP_LD:
-        return is_gpr(&instr->src[QN_SRC_BASE]) || is_gpr(&instr->src[QN_SRC_INDEX]);
+        return (is_gpr(&instr->src[QN_SRC_BASE]) || is_gpr(&instr->src[QN_SRC_INDEX])) &&
+               caching_is_proven(instr);
+    case QN_OP_ST:
+        return caching_is_proven(instr);
     case QN_OP_TGLD:
         return shared_access_is_proven(instr, &instr->dst);
     case QN_OP_TGST:

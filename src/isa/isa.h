@@ -93,6 +93,7 @@ struct qn_instr {
 
     /* Memory */
     bool more;
+    bool coherent; /* the access goes past the core's own cache */
     uint8_t step_B;
     int32_t offset; /* bytes for device memory, words for the frame */
     enum qn_mem_format mem_format;
