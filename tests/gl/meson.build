@@ -13,6 +13,7 @@ executable(
     'test_draws.c',
     'test_extensions.c',
     'test_feedback.c',
+    'test_flat_code.c',
     'test_framebuffers.c',
     'test_geometry.c',
     'test_images.c',

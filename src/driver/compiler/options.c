@@ -3,8 +3,8 @@
 #include "nir.h"
 
 static const nir_shader_compiler_options options = {
+    .fuse_ffma16 = true,
     .fuse_ffma32 = true,
-    .lower_fdiv = true,
     .lower_fdph = true,
     .lower_ffract = true,
     .lower_fisnormal = true,
@@ -22,6 +22,7 @@ static const nir_shader_compiler_options options = {
     .lower_bitfield_insert = true,
     .lower_find_lsb = true,
     .lower_hadd = true,
+    .lower_hadd64 = true,
     .lower_ifind_msb = true,
     .lower_insert_byte = true,
     .lower_insert_word = true,
@@ -31,6 +32,10 @@ static const nir_shader_compiler_options options = {
     .lower_uadd_carry = true,
     .lower_usub_borrow = true,
     .has_isub = true,
+    /* The back end adds and selects pairs of words, and passes/subgroups.c sees to the rest. */
+    .lower_int64_options =
+        ~(nir_lower_iadd64 | nir_lower_bcsel64 | nir_lower_subgroup_shuffle64 |
+          nir_lower_scan_reduce_bitwise64 | nir_lower_scan_reduce_iadd64 | nir_lower_vote_ieq64),
 
     .lower_pack_half_2x16 = true,
     .lower_unpack_half_2x16 = true,

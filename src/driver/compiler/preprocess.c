@@ -26,6 +26,7 @@ static void lower_operations(nir_shader *nir)
 {
     qn_nir_simplify_textures(nir);
     NIR_PASS(_, nir, nir_lower_frexp);
+    NIR_PASS(_, nir, qn_nir_widen);
     NIR_PASS(_, nir, nir_lower_flrp, 32, false);
     if (nir->info.stage == MESA_SHADER_FRAGMENT && nir->info.writes_memory)
         NIR_PASS(_, nir, qn_nir_guard_side_effects);
@@ -36,7 +37,7 @@ static bool lower_what_did_not_fold(nir_shader *nir)
 {
     bool progress = false;
 
-    NIR_PASS(progress, nir, qn_nir_lower_private_memory);
+    NIR_PASS(progress, nir, qn_nir_lower_private_arrays);
     NIR_PASS(progress, nir, nir_opt_idiv_const, 32);
     NIR_PASS(progress, nir, qn_nir_leave_loops_on_discard);
     NIR_PASS(progress, nir, qn_nir_lower_trigonometry);

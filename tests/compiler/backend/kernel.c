@@ -2,7 +2,7 @@
 #include "kernel.h"
 
 #include "driver/commands/compute.h"
-#include "driver/compiler/compiler.h"
+#include "driver/compiler/passes/passes.h"
 #include "hw/platform.h"
 
 enum root {
@@ -53,6 +53,7 @@ struct kernel *kernel_begin(gl_shader_stage stage)
         .builder = nir_builder_init_simple_shader(stage, qn_nir_options(), "test"),
         .options = {.shared_root = ROOT_SHARED, .validate = true},
     };
+    memcpy(b->shader->info.workgroup_size, (uint16_t[]){LANES, 1, 1}, 3 * sizeof(uint16_t));
     kernel.lane = nir_load_subgroup_invocation(b);
     kernel.table_address = nir_load_preamble(b, 1, 64, .base = 2 * ROOT_TABLE);
     return &kernel;
@@ -152,4 +153,13 @@ void kernel_run(struct kernel *k)
     memcpy(k->table, table->map, sizeof(k->table));
     qn_code_free(heap, &code);
     qn_bo_unref(table);
+}
+
+void kernel_lower_and_run(struct kernel *k)
+{
+    struct qn_shader_summary summary;
+
+    qn_preprocess_shader(k->builder.shader, &summary);
+    qn_nir_optimize_lowered(k->builder.shader);
+    kernel_run(k);
 }

@@ -1,4 +1,4 @@
-/* Small compute shaders written in NIR, compiled by the back end alone and run on the simulator.
+/* Small compute shaders written in NIR, compiled and run on the simulator.
  * One SIMD group works on a table in memory that has a column for each lane. */
 #pragma once
 
@@ -38,3 +38,20 @@ bool kernel_compile(struct kernel *k);
 
 /* Compiles and runs it, which updates the table. */
 void kernel_run(struct kernel *k);
+
+/* The same for NIR as a front end gives it, which goes through the compiler's passes first. */
+void kernel_lower_and_run(struct kernel *k);
+
+#define expect_row(k, row, expression)                                                             \
+    for (uint32_t lane = 0; lane < LANES; lane++)                                                  \
+    assert_int_equal((k)->table[row][lane], (uint32_t)(expression))
+
+#define KERNEL_TEST(name)                                                                          \
+    static void name##_with(struct kernel *k, nir_builder *b);                                     \
+    static void name(void **state)                                                                 \
+    {                                                                                              \
+        struct kernel *k = kernel_begin(MESA_SHADER_COMPUTE);                                      \
+        (void)state;                                                                               \
+        name##_with(k, &k->builder);                                                               \
+    }                                                                                              \
+    static void name##_with(struct kernel *k, nir_builder *b)

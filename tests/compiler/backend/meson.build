@@ -1,15 +1,34 @@
 backend_test_sources = {
-  'arithmetic': files('kernel.c'),
-  'kernels': files('kernel.c'),
-  'validators': [],
-  'code': files('random/generate.c', 'random/print.c'),
+  'arithmetic': files('test_arithmetic.c'),
+  'code': files('test_code.c', 'random/generate.c', 'random/print.c'),
+  'kernels': files('test_kernels.c'),
+  'memory': files('test_memory.c'),
+  'random-kernels': files('random/test_kernels.c'),
+  'subgroups': files('test_subgroups.c'),
+  'validators': files('test_validators.c'),
+  'widths': files('test_widths.c'),
 }
 
+# These run on the simulator's interpreter, and again compiled to host code.
+backend_tests_of_both_engines = ['memory', 'random-kernels', 'subgroups', 'widths']
+
+lib_test_kernels = static_library('test_kernels', 'kernel.c', 'reference.c',
+                                  dependencies: [dep_qn_glsl, dep_qn_test])
+
 foreach name, sources : backend_test_sources
-  qn_compiler_tests += {'backend-' + name: executable(
-    'test-backend-' + name, 'test_@0@.c'.format(name), sources,
+  program = executable(
+    'test-backend-' + name, sources,
     dependencies: [dep_qn_glsl, dep_qn_test],
+    link_with: lib_test_kernels,
     link_language: 'cpp',
     link_args: '-Wl,--gc-sections',
-  )}
+  )
+  if name not in backend_tests_of_both_engines
+    qn_compiler_tests += {'backend-' + name: program}
+    continue
+  endif
+  foreach engine : ['interp', 'jit']
+    test('backend-@0@-@1@'.format(name, engine), program, depends: lib_quince_sim, timeout: 300,
+         env: qn_test_environment + {'QUINCE_DEBUG': engine})
+  endforeach
 endforeach

@@ -3,20 +3,6 @@
 #include "isa/isa.h"
 #include "kernel.h"
 
-#define expect_row(k, row, expression)                                                             \
-    for (uint32_t lane = 0; lane < LANES; lane++)                                                  \
-    assert_int_equal((k)->table[row][lane], (uint32_t)(expression))
-
-#define KERNEL_TEST(name)                                                                          \
-    static void name##_with(struct kernel *k, nir_builder *b);                                     \
-    static void name(void **state)                                                                 \
-    {                                                                                              \
-        struct kernel *k = kernel_begin(MESA_SHADER_COMPUTE);                                      \
-        (void)state;                                                                               \
-        name##_with(k, &k->builder);                                                               \
-    }                                                                                              \
-    static void name##_with(struct kernel *k, nir_builder *b)
-
 static void expect_refusal(struct kernel *k, const char *reason)
 {
     assert_false(kernel_compile(k));
@@ -248,10 +234,46 @@ KERNEL_TEST(ifs_nest_128_deep)
     expect_row(k, 0, 4 * lane);
 }
 
-KERNEL_TEST(deeper_nesting_is_refused)
+KERNEL_TEST(deeper_ifs_are_taken_apart)
 {
-    nest_ifs(k, b, 129);
-    expect_refusal(k, "nested more than 128 deep");
+    nest_ifs(k, b, 300);
+    kernel_run(k);
+    expect_row(k, 0, 4 * lane);
+}
+
+KERNEL_TEST(deeper_loops_are_refused)
+{
+    for (unsigned level = 0; level < 65; level++)
+        nir_push_loop(b);
+    for (unsigned level = 0; level < 65; level++) {
+        nir_break_if(b, nir_ieq_imm(b, kernel_load(k, 0), 0));
+        nir_pop_loop(b, NULL);
+    }
+    expect_refusal(k, "loops are nested too deeply: the limit is 64");
+}
+
+/* Each value comes from the one before, and is needed again after the last. */
+KERNEL_TEST(thousands_of_values_are_spilled)
+{
+    nir_def *values[2500] = {k->lane};
+
+    for (unsigned i = 1; i < ARRAY_SIZE(values); i++)
+        values[i] = nir_iadd(b, values[i - 1], k->lane);
+
+    nir_def *hash = nir_imm_int(b, 0);
+
+    for (unsigned i = ARRAY_SIZE(values); i-- > 0;)
+        hash = nir_ixor(b, nir_imul_imm(b, hash, 3), values[i]);
+    kernel_store(k, 0, hash);
+    kernel_run(k);
+    assert_true(k->result.frame_size_B > 4 * 2048);
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        uint32_t expected = 0;
+
+        for (uint32_t i = ARRAY_SIZE(values); i > 0; i--)
+            expected = 3 * expected ^ i * lane;
+        assert_int_equal(k->table[0][lane], expected);
+    }
 }
 
 KERNEL_TEST(an_oversized_frame_is_refused)
@@ -267,6 +289,28 @@ KERNEL_TEST(an_operation_outside_the_contract_is_named)
     expect_refusal(k, "udiv");
 }
 
+static void outputs_take_the_words_of_finished_samples(void **state)
+{
+    struct kernel *k = kernel_begin(MESA_SHADER_VERTEX);
+    nir_builder *b = &k->builder;
+    nir_tex_instr *tex = nir_tex_instr_create(b->shader, 0);
+    nir_def *zero = nir_imm_int(b, 0);
+    const unsigned lod_mode = 0x0100; /* 2D, at a given level. */
+
+    (void)state;
+    tex->op = nir_texop_txl;
+    nir_def_init(&tex->instr, &tex->def, 4, 32);
+    nir_builder_instr_insert(b, &tex->instr);
+    b->cursor = nir_before_instr(&tex->instr);
+    qn_nir_set_texture_words(b, tex, lod_mode, NULL, (nir_def *[]){zero, zero, zero, zero}, 4);
+    b->cursor = nir_after_instr(&tex->instr);
+    for (unsigned word = 0; word < 128; word++)
+        nir_store_output_word_quince(b, nir_iadd_imm(b, nir_channel(b, &tex->def, 0), word),
+                                     .base = word);
+    assert_true(kernel_compile(k));
+    assert_int_equal(k->result.publication_words, 128);
+}
+
 static void too_many_vertex_outputs_are_refused(void **state)
 {
     struct kernel *k = kernel_begin(MESA_SHADER_VERTEX);
@@ -275,7 +319,7 @@ static void too_many_vertex_outputs_are_refused(void **state)
     for (unsigned word = 0; word < 129; word++)
         nir_store_output_word_quince(&k->builder, nir_imm_int(&k->builder, (int)word),
                                      .base = word);
-    expect_refusal(k, "take 129 words");
+    expect_refusal(k, "have 129 components");
 }
 
 int main(void)
@@ -294,9 +338,12 @@ int main(void)
         cmocka_unit_test(an_undefined_value_has_one),
         cmocka_unit_test(phis_rotate_in_registers_and_in_the_frame),
         cmocka_unit_test(ifs_nest_128_deep),
-        cmocka_unit_test(deeper_nesting_is_refused),
+        cmocka_unit_test(deeper_ifs_are_taken_apart),
+        cmocka_unit_test(deeper_loops_are_refused),
+        cmocka_unit_test(thousands_of_values_are_spilled),
         cmocka_unit_test(an_oversized_frame_is_refused),
         cmocka_unit_test(an_operation_outside_the_contract_is_named),
+        cmocka_unit_test(outputs_take_the_words_of_finished_samples),
         cmocka_unit_test(too_many_vertex_outputs_are_refused),
     };
 

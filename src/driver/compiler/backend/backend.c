@@ -71,6 +71,7 @@ static void compile_function(void *mem_ctx, nir_function *function,
                              struct qn_backend_result *result)
 {
     qn_lower_continues(function);
+    qn_flatten_ifs(function);
 
     struct qn_ir *ir = qn_select(NULL, function, options);
 

@@ -3,7 +3,7 @@
  * The NIR must be in SSA form (no registers, variables or derefs), with the entry point and at
  * most a preamble as functions. Control flow is if, loop, break and continue, with no continue
  * construct. ALU instructions other than mov, vecN and the unpack operations are scalar; phis,
- * constants and undefs may be vectors. Values have 1 or 32 bits, or 64 for an address.
+ * constants and undefs may be vectors. Values have 1, 8, 16, 32 or 64 bits.
  *
  * ALU operations (the back end folds modifiers, saturates, constants and comparisons itself, and
  * masks shift amounts):
@@ -11,22 +11,23 @@
  *            frsq fsqrt fexp2 flog2, and fsin_quince (quarter turns; the source must be in [-1, 1])
  *   integer  iadd isub ineg iabs imul imad imul_high umul_high iadd_sat uadd_sat isub_sat usub_sat
  *            imin imax umin umax iand ior ixor inot ishl ishr ushr bit_count ufind_msb
- *            bitfield_reverse; extract_{u,i}{8,16}; ubfe, ubitfield_extract and extract_quince with
- * a constant width compare  flt fge feq fneu ilt ige ult uge ieq ine bcsel convert  i2f32 u2f32
- * f2i32 f2u32 b2f32 b2i32 b2b1 b2b32 fquantize2f16 pack     pack_half_2x16_split
- * unpack_half_2x16_split_{x,y}, pack_{u,s}norm_{2x16,4x8} and unpack_{u,s}norm_{2x16,4x8} address
- * 64-bit iadd, bcsel, u2u64, u2u32, pack_64_2x32[_split], unpack_64_2x32[_split_{x,y}]
+ *            bitfield_reverse; extract_{u,i}{8,16}; ubfe, ubitfield_extract and extract_quince
+ *            with a constant width
+ *   compare  flt fge feq fneu ilt ige ult uge ieq ine bcsel
+ *   convert  {i,u}2f32 f2{i,u}32 b2f32 b2i32 b2b1 b2b32 fquantize2f16
+ *   pack     pack_half_2x16_split unpack_half_2x16_split_{x,y}, [un]pack_{u,s}norm_{2x16,4x8}
+ *   narrow   conversions from and to 32 bits, the split packs of 2x16, and see qn_must_widen()
+ *   64 bits  iadd isub bcsel u2u64 u2u32 pack_64_2x32[_split] unpack_64_2x32[_split_{x,y}]
  *
  * Intrinsics, besides the hardware operations of hw_ops.h:
  *   load_preamble, store_preamble   Uniform words; the base counts 32-bit words. Roots are read
  *                                   this way too. Only the preamble stores.
  *   load_scratch, store_scratch     The offset counts 32-bit words and must be inside
  *                                   nir->scratch_size, which counts bytes.
- *   load_shared, store_shared, shared_atomic[_swap]     32-bit components at byte offsets.
- *   global_atomic[_swap]_quince        A 64-bit base and an index of 32-bit words.
- *   barrier, ddx*, ddy*
- *   ballot (32 bits), shuffle, shuffle_xor, read_invocation, 32-bit integer reduce (whole group),
- *   exclusive_scan and inclusive_scan of iadd
+ *   load_shared, store_shared, shared_atomic[_swap]     At byte offsets. Only words come in
+ * vectors. global_atomic[_swap]_quince        A 64-bit base and an index of 32-bit words. barrier,
+ * ddx*, ddy* ballot (32 bits), shuffle[_xor,_up,_down], read_invocation, quad_broadcast,
+ * quad_swap_* reduce (32 bits, the group or its quads, no imul); both scans of iadd, fadd and fmul
  *   load_vertex_id (with the base), load_instance_id (without), load_layer_id,
  * load_back_facing_quince, load_workgroup_id, load_workgroup_size, load_global_invocation_id,
  * load_local_invocation_id, load_local_invocation_index, load_subgroup_invocation, load_subgroup_id
@@ -39,6 +40,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct nir_alu_instr;
 struct nir_shader;
 
 struct qn_backend_options {
@@ -84,6 +86,9 @@ struct qn_backend_result {
     struct qn_code_uses uses;
     const char *error; /* Why compilation failed, or NULL. */
 };
+
+/* Whether an operation on 8 or 16 bits is one that the back end has only for 32. */
+bool qn_must_widen(const struct nir_alu_instr *alu);
 
 /* Compiles `nir`, which it may change. The result's memory belongs to the ralloc context. Fails
  * on NIR outside the contract above and on a shader that exceeds the largest frame.

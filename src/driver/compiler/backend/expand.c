@@ -57,6 +57,26 @@ static void clear(struct qn_cursor at, const struct qn_ir_instr *instr, struct q
     add_piece(at, instr, QN_OP_MOV, dest, qn_const(0), (struct qn_ref){0});
 }
 
+/* Whether the register that an instruction writes may be read as more than its low half. */
+static bool is_read_whole(const struct qn_ir_instr *writer)
+{
+    qn_regs written = qn_reg_bit(writer->dest[0].reg);
+
+    for (const struct qn_ir_instr *instr = writer; instr->live_after & written;) {
+        if (instr == qn_last_instr(instr->block))
+            return true;
+        instr = list_entry(instr->link.next, struct qn_ir_instr, link);
+        qn_foreach_value_src(src, instr) {
+            if (src->reg == writer->dest[0].reg && src->part != QN_LOW_HALF)
+                return true;
+        }
+        if (instr->dest[0].file == QN_FILE_GPR &&
+            (written & qn_reg_range(instr->dest[0].reg, instr->dest_count)))
+            break;
+    }
+    return false;
+}
+
 void qn_expand(struct qn_ir *ir)
 {
     qn_foreach_instr_in(instr, ir) {
@@ -70,8 +90,16 @@ void qn_expand(struct qn_ir *ir)
             break;
         case QN_OP_GETSR:
         case QN_OP_LD:
+        case QN_OP_TGLD:
             if (instr->dest[0].part == QN_LOW_HALF)
                 clear(qn_before(ir, instr), instr, qn_part_of(instr->dest[0], QN_WHOLE));
+            break;
+        case QN_OP_FADD:
+        case QN_OP_HADD:
+        case QN_OP_HMUL:
+        case QN_OP_HFMA:
+            if (instr->dest[0].part == QN_LOW_HALF && is_read_whole(instr))
+                clear(qn_after(ir, instr), instr, qn_part_of(instr->dest[0], QN_HIGH_HALF));
             break;
         case QN_OP_CUBE:
             if (instr->hw.cube == QN_CUBE_MAJOR)

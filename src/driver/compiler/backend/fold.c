@@ -30,7 +30,7 @@ static void count_uses(const struct qn_value_table *values, const struct qn_ir_i
 static bool is_float_move(const struct qn_ir_instr *instr)
 {
     return instr->op == QN_OP_FADD && !instr->hw.sat && qn_is_const(instr->src[1], QN_SIGN_BIT) &&
-           !instr->src[1].abs;
+           !instr->src[1].abs && instr->dest[0].part == QN_WHOLE;
 }
 
 static bool is_widening(const struct qn_ir_instr *instr)

@@ -1,9 +1,7 @@
-/* Lays out the private frame: the word through which atomics return, then spilled values, which a
- * fill reaches only near the start, then arrays. Spill slots that never overlap share a word. */
+/* Lays out the private frame: the word through which atomics return, then spilled values, then
+ * arrays. Spill slots that never overlap share a word. A fill reaches only the start of the frame,
+ * so slots beyond that are accessed as arrays are. */
 #include "driver/compiler/backend/passes.h"
-
-#define FILL_REACH_WORDS 1024
-#define LARGEST_FRAME_WORDS 8192
 
 /* Positions count from 1 in the order of the text. */
 struct slot {
@@ -67,8 +65,25 @@ static void place_spills(struct qn_ir *ir)
         }
         (instr->op == QN_OP_SAVE ? instr->dest : instr->src)->value = first_word + slot->word;
     }
-    if (ir->frame_words > FILL_REACH_WORDS)
-        qn_ir_fail(ir, "more than %u values are spilled at once", FILL_REACH_WORDS);
+}
+
+static void access_far_spill(struct qn_ir *ir, struct qn_ir_instr *spill)
+{
+    bool saves = spill->op == QN_OP_SAVE;
+    uint32_t word = (saves ? spill->dest : spill->src)->value;
+
+    if (word < QN_FILL_REACH_WORDS)
+        return;
+
+    struct qn_cursor at = qn_before(ir, spill);
+    struct qn_ref index = QN_BUILD(at, QN_OP_MOV, 1, qn_const(0))->dest[0];
+    struct qn_ir_instr *access = saves ? QN_BUILD(at, QN_OP_PST, 0, index, spill->src[0])
+                                       : qn_build_to(at, QN_OP_PLD, spill->dest[0], 1, &index);
+
+    qn_foreach_src(src, access)
+        src->operand += QN_SRC_INDEX;
+    access->hw.offset = (int32_t)word;
+    list_del(&spill->link);
 }
 
 void qn_lay_out_frame(struct qn_ir *ir)
@@ -79,16 +94,21 @@ void qn_lay_out_frame(struct qn_ir *ir)
     }
     if (ir->spill_slots)
         place_spills(ir);
-    if (!ir->scratch_words)
+    if (ir->frame_words + ir->scratch_words > QN_MAX_FRAME_WORDS) {
+        qn_ir_fail(ir, "local variables and arrays take %u bytes at once, and the limit is %u",
+                   4 * (ir->frame_words + ir->scratch_words), 4 * QN_MAX_FRAME_WORDS);
+        return;
+    }
+    if (!ir->scratch_words && ir->frame_words <= QN_FILL_REACH_WORDS)
         return;
 
     qn_foreach_instr_in(instr, ir) {
         if (instr->op == QN_OP_PLD || instr->op == QN_OP_PST)
             instr->hw.offset += (int32_t)ir->frame_words;
+        else if (is_spill_access(instr))
+            access_far_spill(ir, instr);
     }
+    if (ir->frame_words > QN_FILL_REACH_WORDS)
+        qn_compute_liveness(ir);
     ir->frame_words += ir->scratch_words;
-    if (ir->frame_words > LARGEST_FRAME_WORDS) {
-        qn_ir_fail(ir, "arrays and spilled values take %u bytes, and the limit is %u",
-                   4 * ir->frame_words, 4 * LARGEST_FRAME_WORDS);
-    }
 }

@@ -23,6 +23,9 @@ struct qn_memory_access {
     enum gl_access_qualifier access; /* ACCESS_CAN_REORDER: nothing writes it during the launch. */
 };
 
+/* An access flag that lifts the last condition: the index is taken as it is, wrapped to 32 bits. */
+#define QN_ACCESS_INDEX_WRAPS (1u << 30)
+
 nir_def *qn_nir_load(nir_builder *b, const struct qn_memory_access *access, unsigned components);
 void qn_nir_store(nir_builder *b, const struct qn_memory_access *access, nir_def *value);
 

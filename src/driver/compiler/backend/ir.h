@@ -43,7 +43,7 @@ static inline unsigned qn_first_reg(qn_regs regs)
 
 enum qn_part {
     QN_WHOLE,
-    QN_LOW_HALF, /* As a destination: the high half becomes 0. */
+    QN_LOW_HALF, /* As a destination: the high half becomes 0, if anything reads it. */
     QN_HIGH_HALF,
 };
 
@@ -64,6 +64,7 @@ enum {
     QN_IR_PHI = QN_NUM_OPS, /* One source for each predecessor. */
     QN_IR_PACK_HALVES,      /* Two floats to FP16. */
     QN_IR_PACK_BYTES,       /* Four floats to hw.norm_format. */
+    QN_IR_DRAIN,            /* Waits for all that is pending, and is no instruction itself. */
     QN_IR_LABEL,
     QN_IR_LOOP_LABEL,
     QN_IR_OP_COUNT,

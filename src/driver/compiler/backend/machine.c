@@ -19,6 +19,8 @@ struct qn_constraint qn_src_constraint(const struct qn_ir_instr *instr, unsigned
     case QN_OP_SAVE:
     case QN_OP_BALLOT:
         return (struct qn_constraint){.destroyed = true};
+    case QN_OP_SHUFFLE:
+        return (struct qn_constraint){.low = operand == 1};
     case QN_OP_IPOS:
         return (struct qn_constraint){.even = true, .destroyed = true};
     default:
@@ -38,7 +40,13 @@ struct qn_constraint qn_dest_constraint(const struct qn_ir_instr *instr)
         return (struct qn_constraint){.low = true};
     case QN_OP_CUBE:
         return (struct qn_constraint){.low = instr->dest_count > 1};
-    case QN_OP_LD: {
+    case QN_OP_FADD:
+    case QN_OP_HADD:
+    case QN_OP_HMUL:
+    case QN_OP_HFMA:
+        return (struct qn_constraint){.low = instr->dest[0].part != QN_WHOLE};
+    case QN_OP_LD:
+    case QN_OP_TGLD: {
         bool cleared_first = instr->dest[0].part != QN_WHOLE;
 
         return (struct qn_constraint){.low = cleared_first, .apart = cleared_first};

@@ -11,11 +11,16 @@ struct nir_function;
 #define QN_IF_LEVELS 1
 #define QN_LOOP_LEVELS 2
 
+/* The largest private frame that has run on silicon, and how much of it a fill can reach. */
+#define QN_MAX_FRAME_WORDS 8192
+#define QN_FILL_REACH_WORDS 1024
+
 /* Enough for any one instruction, its copies, and the spiller's own needs. */
 #define QN_MIN_REGISTERS 16
 
 /* On NIR */
 void qn_lower_continues(struct nir_function *function);
+void qn_flatten_ifs(struct nir_function *function);
 struct qn_ir *qn_select(void *mem_ctx, struct nir_function *function,
                         const struct qn_backend_options *options);
 

@@ -2,7 +2,8 @@
  *
  * Textures, exports and tests take theirs from the first 32 words, and give them back once done.
  * A vertex output keeps its word to the end, so outputs come above all the others. Their commits
- * move to the end of the program, where one wait serves them all.
+ * move to the end of the program, where one wait serves them all. If there is no room above, the
+ * outputs are not published until then, and take the same words as the samples did.
  */
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
@@ -108,25 +109,32 @@ static void publish_outputs(struct publisher *p, unsigned count)
     struct qn_ir *ir = p->ir;
     struct qn_ir_instr **outputs = QN_IR_ARRAY(ir, struct qn_ir_instr *, count);
     struct qn_ref *values = QN_IR_ARRAY(ir, struct qn_ref, count);
-    unsigned done = 0;
+    unsigned done = 0, word = ir->publication_words;
+    bool crowded = word + count > QN_NUM_PUB_WORDS;
 
+    if (crowded)
+        word = 0;
     qn_foreach_instr_in(instr, ir) {
-        if (instr->op != QN_OP_VARY)
-            continue;
+        if (instr->op == QN_OP_VARY)
+            outputs[done++] = instr;
+    }
 
+    struct qn_cursor end = qn_at_end(ir, ir->blocks[ir->block_count - 1]);
+
+    for (unsigned i = 0; i < count; i++) {
+        struct qn_ir_instr *output = outputs[i];
         unsigned same = 0;
 
-        values[done] = instr->src[0];
-        outputs[done] = instr;
-        while (values[same].file != values[done].file || values[same].value != values[done].value)
+        values[i] = output->src[0];
+        while (values[same].file != values[i].file || values[same].value != values[i].value)
             same++;
-        if (same < done++)
-            instr->src[0] = outputs[same]->src[0];
+        if (same < i)
+            output->src[0] = outputs[same]->src[0];
         else
-            publish(p, qn_before(ir, instr), instr, instr->src, ir->publication_words);
+            publish(p, crowded ? end : qn_before(ir, output), output, output->src, word++);
     }
     for (unsigned i = 0; i < count; i++)
-        qn_move_instr(qn_at_end(ir, ir->blocks[ir->block_count - 1]), outputs[i]);
+        qn_move_instr(end, outputs[i]);
 }
 
 void qn_publish(struct qn_ir *ir)
@@ -145,7 +153,7 @@ void qn_publish(struct qn_ir *ir)
     }
     publish_outputs(&p, outputs);
     if (ir->publication_words > QN_NUM_PUB_WORDS) {
-        qn_ir_fail(ir, "outputs and texture parameters take %u words, and the hardware has %u",
+        qn_ir_fail(ir, "the vertex shader's outputs have %u components, and the limit is %u",
                    ir->publication_words, QN_NUM_PUB_WORDS);
     }
 }

@@ -8,7 +8,7 @@ static unsigned component_words(const nir_def *def)
     return def->bit_size == 64 ? 2 : 1;
 }
 
-static unsigned word_count(const nir_def *def)
+unsigned qn_word_count(const nir_def *def)
 {
     return def->num_components * component_words(def);
 }
@@ -19,8 +19,8 @@ struct qn_ref *qn_words(struct qn_selector *s, const nir_def *def)
 
     /* What nothing defines, an undef or a component that is not fetched, reads as 0. */
     if (!*words) {
-        *words = QN_IR_ARRAY(s->ir, struct qn_ref, word_count(def));
-        for (unsigned i = 0; i < word_count(def); i++)
+        *words = QN_IR_ARRAY(s->ir, struct qn_ref, qn_word_count(def));
+        for (unsigned i = 0; i < qn_word_count(def); i++)
             (*words)[i] = qn_const(0);
     }
     return *words;
@@ -34,7 +34,7 @@ struct qn_ref qn_scalar_word(struct qn_selector *s, nir_scalar scalar, unsigned 
 void qn_bind_results(struct qn_selector *s, const nir_def *def, unsigned first,
                      const struct qn_ir_instr *instr)
 {
-    for (unsigned i = 0; i < instr->dest_count && first + i < word_count(def); i++)
+    for (unsigned i = 0; i < instr->dest_count && first + i < qn_word_count(def); i++)
         qn_words(s, def)[first + i] = qn_part_of(instr->dest[i], QN_WHOLE);
 }
 
@@ -55,19 +55,12 @@ static void select_phi(struct qn_selector *s, nir_phi_instr *phi)
 {
     unsigned most_sources = exec_list_length(&phi->srcs);
 
-    for (unsigned w = 0; w < word_count(&phi->def); w++)
+    for (unsigned w = 0; w < qn_word_count(&phi->def); w++)
         qn_bind_results(s, &phi->def, w, qn_build(s->at, QN_IR_PHI, 1, most_sources, NULL));
 }
 
 static void select_instr(struct qn_selector *s, nir_instr *instr)
 {
-    nir_def *def = nir_instr_def(instr);
-
-    if (def && (def->bit_size == 8 || def->bit_size == 16) &&
-        instr->type != nir_instr_type_load_const && instr->type != nir_instr_type_undef) {
-        qn_ir_fail(s->ir, "%u-bit values are not supported", def->bit_size);
-        return;
-    }
     switch (instr->type) {
     case nir_instr_type_alu:
         qn_select_alu(s, nir_instr_as_alu(instr));
@@ -154,8 +147,10 @@ static void select_list(struct qn_selector *s, struct exec_list *list, unsigned 
 {
     s->mask_depth += levels;
     if (s->mask_depth > QN_MAX_MASK_DEPTH) {
-        qn_ir_fail(s->ir, "control flow is nested more than %u deep (a loop counts twice)",
-                   QN_MAX_MASK_DEPTH);
+        qn_ir_fail(s->ir,
+                   "loops are nested too deeply: the limit is %u, or fewer if they use continue or "
+                   "lie in if and switch statements",
+                   QN_MAX_MASK_DEPTH / QN_LOOP_LEVELS);
     }
     foreach_list_typed(nir_cf_node, node, node, list) {
         if (s->ir->error)
@@ -180,7 +175,7 @@ static void fill_phis(struct qn_selector *s, nir_block *source)
     if (!is_reachable(block))
         return;
     nir_foreach_phi(phi, source) {
-        for (unsigned w = 0; w < word_count(&phi->def); w++, link = link->next) {
+        for (unsigned w = 0; w < qn_word_count(&phi->def); w++, link = link->next) {
             struct qn_ir_instr *instr = list_entry(link, struct qn_ir_instr, link);
 
             instr->src_count = block->predecessor_count;

@@ -22,6 +22,7 @@ struct qn_selector {
 };
 
 /* The words of a NIR value: one for each component, or two if they have 64 bits. */
+unsigned qn_word_count(const nir_def *def);
 struct qn_ref *qn_words(struct qn_selector *s, const nir_def *def);
 
 /* Word `word` of one component. */
@@ -47,6 +48,20 @@ static inline struct qn_ref qn_as_signed(struct qn_ref ref, bool is_signed)
 struct qn_ref qn_select_extract(struct qn_selector *s, struct qn_ref value, struct qn_ref shift,
                                 unsigned width);
 
+/* Byte or half word `index` of a word, extended to 32 bits. */
+struct qn_ref qn_select_element(struct qn_selector *s, struct qn_ref value, unsigned bit_size,
+                                unsigned index, bool is_signed);
+
+struct qn_ref qn_select_bitop(struct qn_selector *s, unsigned truth_table, struct qn_ref a,
+                              struct qn_ref b);
+
+/* Between FP32 and FP16. */
+struct qn_ref qn_select_to_half(struct qn_selector *s, struct qn_ref value);
+struct qn_ref qn_select_from_half(struct qn_selector *s, struct qn_ref value);
+
+/* A device fence straight after another is left out. */
+void qn_select_fence(struct qn_selector *s, enum qn_fence_kind kind);
+
 /* Gives an instruction's results to a NIR value, from word `first` on. */
 void qn_bind_results(struct qn_selector *s, const nir_def *def, unsigned first,
                      const struct qn_ir_instr *instr);
@@ -57,6 +72,10 @@ void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex);
 
 /* Gives QN_FILE_NONE if the operation is not logic, a shift or a bit field. */
 struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, struct qn_ref *src);
+
+/* Gives QN_FILE_NONE if the operation needs nothing other than it would on 32 bits. */
+struct qn_ref qn_select_narrow(struct qn_selector *s, const nir_alu_instr *alu,
+                               const struct qn_ref *src);
 
 /* Returns false if the intrinsic does not access memory. */
 bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr);

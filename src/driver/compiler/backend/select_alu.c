@@ -240,8 +240,12 @@ static struct qn_ref select_conversion(struct qn_selector *s, nir_op op, const s
     case nir_op_i2f32:
     case nir_op_u2f32:
         return QN_VALUE(s, QN_OP_I2F, qn_as_signed(src[0], op == nir_op_i2f32));
+    case nir_op_f2i8:
+    case nir_op_f2i16:
     case nir_op_f2i32:
         return to_integer(s, QN_INT_S32, src[0]);
+    case nir_op_f2u8:
+    case nir_op_f2u16:
     case nir_op_f2u32:
         return to_integer(s, QN_INT_U32, src[0]);
     case nir_op_b2f32:
@@ -251,13 +255,12 @@ static struct qn_ref select_conversion(struct qn_selector *s, nir_op op, const s
     case nir_op_b2b32:
         return QN_VALUE(s, QN_OP_ISUB, qn_const(0), src[0]);
     case nir_op_b2i32:
-    case nir_op_u2u32:
     case nir_op_unpack_64_2x32_split_x:
         return src[0];
     case nir_op_pack_half_2x16_split:
         return QN_VALUE(s, QN_IR_PACK_HALVES, src[0], src[1]);
     case nir_op_unpack_half_2x16_split_x:
-        return float_move(s, qn_part_of(src[0], QN_LOW_HALF));
+        return qn_select_from_half(s, src[0]);
     case nir_op_unpack_half_2x16_split_y:
         return float_move(s, qn_part_of(src[0], QN_HIGH_HALF));
     case nir_op_pack_unorm_2x16:
@@ -317,6 +320,16 @@ static void add_addresses(struct qn_selector *s, const nir_alu_instr *alu, const
         add(s, high, qn_select_compare(s, QN_CC_ULT, out[0], low[0], qn_const(1), qn_const(0)));
 }
 
+static void subtract_wide(struct qn_selector *s, const nir_alu_instr *alu, const struct qn_ref *low,
+                          struct qn_ref *out)
+{
+    struct qn_ref high =
+        QN_VALUE(s, QN_OP_ISUB, source_word(s, alu, 0, 0, 1), source_word(s, alu, 1, 0, 1));
+
+    out[0] = QN_VALUE(s, QN_OP_ISUB, low[0], low[1]);
+    out[1] = QN_VALUE(s, QN_OP_ISUB, high, compare(s, QN_CC_ULT, low, true));
+}
+
 /* Operations with more than one word in a source or the result. */
 static bool select_wide(struct qn_selector *s, const nir_alu_instr *alu, const struct qn_ref *src,
                         struct qn_ref *out)
@@ -355,6 +368,9 @@ static bool select_address(struct qn_selector *s, const nir_alu_instr *alu,
     case nir_op_u2u64:
         out[0] = src[0];
         out[1] = alu->op == nir_op_u2u64 ? qn_const(0) : src[1];
+        return nir_src_bit_size(alu->src[0].src) == 32;
+    case nir_op_isub:
+        subtract_wide(s, alu, src, out);
         return true;
     case nir_op_iadd:
         add_addresses(s, alu, src, out);
@@ -376,7 +392,7 @@ static bool select_scalar(struct qn_selector *s, const nir_alu_instr *alu, struc
                                              const struct qn_ref *) = {
         select_float, select_integer, select_comparison, select_conversion};
 
-    if (alu->def.num_components > 1)
+    if (alu->def.num_components > 1 || qn_must_widen(alu))
         return false;
     if (alu->def.bit_size == 64)
         return select_address(s, alu, src, out);
@@ -384,8 +400,10 @@ static bool select_scalar(struct qn_selector *s, const nir_alu_instr *alu, struc
         alu->op != nir_op_unpack_64_2x32_split_x)
         return false;
 
-    struct qn_ref result = qn_select_bits(s, alu, src);
+    struct qn_ref result = qn_select_narrow(s, alu, src);
 
+    if (result.file == QN_FILE_NONE)
+        result = qn_select_bits(s, alu, src);
     for (unsigned i = 0; i < ARRAY_SIZE(families) && result.file == QN_FILE_NONE; i++)
         result = families[i](s, alu->op, src);
     if (result.file != QN_FILE_NONE)

@@ -9,11 +9,12 @@ static nir_scalar source_scalar(const nir_alu_instr *alu, unsigned i)
     return nir_scalar_resolved(alu->src[i].src.ssa, alu->src[i].swizzle[0]);
 }
 
-static struct qn_ref bitop(struct qn_selector *s, unsigned table, struct qn_ref a, struct qn_ref b)
+struct qn_ref qn_select_bitop(struct qn_selector *s, unsigned truth_table, struct qn_ref a,
+                              struct qn_ref b)
 {
     struct qn_ir_instr *instr = QN_BUILD(s->at, QN_OP_BITOP, 1, a, b);
 
-    instr->hw.truth_table = table & QN_TT_ONES;
+    instr->hw.truth_table = truth_table & QN_TT_ONES;
     return instr->dest[0];
 }
 
@@ -90,7 +91,7 @@ static struct qn_ref select_logic(struct qn_selector *s, const nir_alu_instr *al
     if (special.file != QN_FILE_NONE)
         return special;
     if (alu->op == nir_op_inot)
-        return bitop(s, ~TT_AND, src[0], src[0]);
+        return qn_select_bitop(s, ~TT_AND, src[0], src[0]);
 
     for (unsigned i = 0; i < 2 && alu->def.bit_size == 32; i++) {
         nir_scalar scalar = source_scalar(alu, i);
@@ -101,9 +102,9 @@ static struct qn_ref select_logic(struct qn_selector *s, const nir_alu_instr *al
         }
     }
     if (alu->op == nir_op_ixor)
-        return bitop(s, tables[0] ^ tables[1], src[0], src[1]);
-    return bitop(s, alu->op == nir_op_iand ? tables[0] & tables[1] : tables[0] | tables[1], src[0],
-                 src[1]);
+        return qn_select_bitop(s, tables[0] ^ tables[1], src[0], src[1]);
+    return qn_select_bitop(
+        s, alu->op == nir_op_iand ? tables[0] & tables[1] : tables[0] | tables[1], src[0], src[1]);
 }
 
 static bool is_masked_amount(nir_scalar amount)
@@ -127,7 +128,7 @@ static struct qn_ref shift_amount(struct qn_selector *s, const nir_alu_instr *al
         return qn_const(amount.value & SHIFT_MASK);
     if (is_masked_amount(source_scalar(alu, 1)))
         return amount;
-    return bitop(s, TT_AND, amount, qn_const(SHIFT_MASK));
+    return qn_select_bitop(s, TT_AND, amount, qn_const(SHIFT_MASK));
 }
 
 static struct qn_ref shift_signed(struct qn_selector *s, struct qn_ref value, struct qn_ref amount)
@@ -136,10 +137,17 @@ static struct qn_ref shift_signed(struct qn_selector *s, struct qn_ref value, st
                     amount.file == QN_FILE_IMM ? amount : qn_part_of(amount, QN_LOW_HALF));
 }
 
-static struct qn_ref extract_signed_byte(struct qn_selector *s, struct qn_ref value, unsigned byte)
+struct qn_ref qn_select_element(struct qn_selector *s, struct qn_ref value, unsigned bit_size,
+                                unsigned index, bool is_signed)
 {
-    if (byte < 3)
-        value = QN_VALUE(s, QN_OP_BFI, value, qn_const(24 - 8 * byte), qn_const(0));
+    if (bit_size == 16) {
+        value = qn_part_of(value, index ? QN_HIGH_HALF : QN_LOW_HALF);
+        return QN_VALUE(s, QN_OP_IADD, qn_as_signed(value, is_signed), qn_const(0));
+    }
+    if (!is_signed)
+        return qn_select_extract(s, value, qn_const(8 * index), 8);
+    if (index < 3)
+        value = QN_VALUE(s, QN_OP_BFI, value, qn_const(24 - 8 * index), qn_const(0));
     return shift_signed(s, value, qn_const(24));
 }
 
@@ -160,7 +168,7 @@ static struct qn_ref funnel_shift(struct qn_selector *s, const struct qn_ref *sr
     const unsigned amount_mask = 127;
     struct qn_ref amount = src[2].file == QN_FILE_IMM
                                ? qn_const(src[2].value & amount_mask)
-                               : bitop(s, TT_AND, src[2], qn_const(amount_mask));
+                               : qn_select_bitop(s, TT_AND, src[2], qn_const(amount_mask));
     struct qn_ref shifted = QN_VALUE(s, QN_OP_EXTR, src[1], amount, src[0]);
     unsigned width = src[3].value & SHIFT_MASK;
 
@@ -182,14 +190,11 @@ struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, st
     case nir_op_ishr:
         return shift_signed(s, src[0], shift_amount(s, alu, src[1]));
     case nir_op_extract_u8:
-        return qn_select_extract(s, src[0], qn_const(8 * src[1].value), 8);
     case nir_op_extract_i8:
-        return extract_signed_byte(s, src[0], src[1].value);
+        return qn_select_element(s, src[0], 8, src[1].value, alu->op == nir_op_extract_i8);
     case nir_op_extract_u16:
     case nir_op_extract_i16:
-        src[0] = qn_part_of(src[0], src[1].value ? QN_HIGH_HALF : QN_LOW_HALF);
-        return QN_VALUE(s, QN_OP_IADD, qn_as_signed(src[0], alu->op == nir_op_extract_i16),
-                        qn_const(0));
+        return qn_select_element(s, src[0], 16, src[1].value, alu->op == nir_op_extract_i16);
     case nir_op_ubfe:
     case nir_op_ubitfield_extract:
         return extract_field(s, alu, src);

@@ -1,4 +1,6 @@
 /* Selects loads, stores and atomics of device memory, threadgroup memory and the private frame. */
+#include "driver/compiler/backend/hw_ops.h"
+#include "driver/compiler/backend/passes.h"
 #include "driver/compiler/backend/select.h"
 
 #include "util/format/u_format.h"
@@ -47,6 +49,8 @@ static void set_format(struct qn_ir_instr *instr, unsigned size_B, unsigned word
     else
         instr->hw.mem_format = size_B == 2 ? QN_MEM_I16 : QN_MEM_I8;
     instr->hw.step_B = (uint8_t)(1u << shift);
+    if (size_B < 4)
+        (instr->dest_count ? instr->dest : &instr->src[instr->src_count - 1])->part = QN_LOW_HALF;
 }
 
 /* If `scalar` is `op` of something and a constant, gives the two. */
@@ -114,7 +118,9 @@ static struct address device_address(struct qn_selector *s, nir_intrinsic_instr 
     }
     index = absorb_index_addend(&address, index);
     if (split_constant(index, nir_op_ishl, &rest, &constant) && constant >= 0 &&
-        address.shift + constant <= LARGEST_STEP_SHIFT) {
+        address.shift + constant <= LARGEST_STEP_SHIFT &&
+        (!(nir_intrinsic_access(intr) & QN_ACCESS_INDEX_WRAPS) ||
+         nir_instr_as_alu(index.def->parent_instr)->no_unsigned_wrap)) {
         address.shift += (unsigned)constant;
         index = rest;
     }
@@ -127,43 +133,56 @@ static unsigned element_size_B(const nir_intrinsic_instr *intr)
     return util_format_get_blocksize(nir_intrinsic_format(intr));
 }
 
-static void select_device_load(struct qn_selector *s, nir_intrinsic_instr *intr)
+/* An access of `words` words or one narrow element: a store of `data`, or a load to the result's
+ * words from `first` on. A coherent one goes past the core's cache, and has no form for three
+ * words.
+ */
+static void access_device(struct qn_selector *s, nir_intrinsic_instr *intr, struct address address,
+                          unsigned first, unsigned words)
 {
-    struct address address = device_address(s, intr, 0);
+    bool coherent = nir_intrinsic_access(intr) & (ACCESS_COHERENT | ACCESS_VOLATILE);
     unsigned size_B = element_size_B(intr);
-    unsigned read = nir_def_components_read(&intr->def);
+    struct qn_ir_instr *instr;
 
-    if (!read)
+    if (coherent && words == 3) {
+        access_device(s, intr, address, first, 2);
+        access_device(s, intr, address, first + 2, 1);
         return;
-
-    unsigned first = (unsigned)ffs((int)read) - 1, words = util_last_bit(read) - first;
-
+    }
     address.offset += (int64_t)first * size_B;
+    if (intr->intrinsic == nir_intrinsic_store_quince) {
+        instr =
+            build_access(s, QN_OP_ST, 0, &address, qn_words(s, intr->src[0].ssa) + first, words);
+    } else {
+        instr = build_access(s, QN_OP_LD, words, &address, NULL, 0);
+        instr->reorderable = intr->intrinsic == nir_intrinsic_load_constant_quince;
+        qn_bind_results(s, &intr->def, first, instr);
+    }
+    instr->hw.coherent = coherent;
+    set_format(instr, size_B, words, address.shift);
+}
 
-    struct qn_ir_instr *load = build_access(s, QN_OP_LD, words, &address, NULL, 0);
+static void select_device_access(struct qn_selector *s, nir_intrinsic_instr *intr)
+{
+    bool is_store = intr->intrinsic == nir_intrinsic_store_quince;
+    struct address address = device_address(s, intr, is_store);
+    unsigned mask =
+        is_store ? nir_component_mask(intr->num_components) : nir_def_components_read(&intr->def);
 
-    set_format(load, size_B, words, address.shift);
-    load->reorderable = intr->intrinsic == nir_intrinsic_load_constant_quince;
-    qn_bind_results(s, &intr->def, first, load);
-    if (size_B < 4) {
+    if (!mask)
+        return;
+    if (nir_intrinsic_access(intr) & ACCESS_VOLATILE)
+        qn_select_fence(s, QN_FENCE_DEVICE);
+
+    unsigned first = (unsigned)ffs((int)mask) - 1;
+
+    access_device(s, intr, address, first, util_last_bit(mask) - first);
+    if (!is_store && element_size_B(intr) < 4) {
         /* Only the loaded bits are known on silicon to be right. */
         struct qn_ref *result = qn_words(s, &intr->def);
 
-        load->dest[0].part = QN_LOW_HALF;
-        *result = qn_select_extract(s, *result, qn_const(0), 8 * size_B);
+        *result = qn_select_extract(s, *result, qn_const(0), 8 * element_size_B(intr));
     }
-}
-
-static void select_device_store(struct qn_selector *s, nir_intrinsic_instr *intr)
-{
-    struct address address = device_address(s, intr, 1);
-    unsigned size_B = element_size_B(intr), words = nir_src_num_components(intr->src[0]);
-    struct qn_ir_instr *store =
-        build_access(s, QN_OP_ST, 0, &address, qn_words(s, intr->src[0].ssa), words);
-
-    set_format(store, size_B, words, address.shift);
-    if (size_B < 4)
-        store->src[store->src_count - 1].part = QN_LOW_HALF;
 }
 
 /* Atomics ------------------------------------------------------------------------------------- */
@@ -202,8 +221,11 @@ static void select_atomic(struct qn_selector *s, nir_intrinsic_instr *intr, enum
     bool returns = op == QN_OP_TGATOM || !nir_def_is_unused(&intr->def);
     struct qn_ir_instr *instr = build_access(s, op, returns, address, data, words);
 
-    if (!find_atomic(nir_intrinsic_atomic_op(intr), &instr->hw.atomic))
-        qn_ir_fail(s->ir, "this atomic operation is not supported");
+    if (intr->def.bit_size != 32)
+        qn_ir_fail(s->ir, "atomic operations on %u bits are not supported", intr->def.bit_size);
+    if (!find_atomic(nir_intrinsic_atomic_op(intr), &instr->hw.atomic) ||
+        (op == QN_OP_TGATOM && instr->hw.atomic == QN_ATOMIC_FADD))
+        qn_ir_fail(s->ir, "the only atomic arithmetic on floats is addition, in buffers");
     qn_bind_results(s, &intr->def, 0, instr);
 }
 
@@ -239,7 +261,8 @@ static struct address shared_address(struct qn_selector *s, nir_intrinsic_instr 
     } else {
         if (constant_B)
             index = QN_VALUE(s, QN_OP_IADD, index, qn_const(constant_B));
-        index = qn_select_extract(s, index, qn_const(shift), 0);
+        if (shift)
+            index = qn_select_extract(s, index, qn_const(shift), 0);
     }
     return (struct address){
         .base = {qn_part_of(qn_ref_to(QN_FILE_UNIFORM, 2 * s->options->shared_root), QN_LOW_HALF)},
@@ -253,23 +276,26 @@ static void select_shared_access(struct qn_selector *s, nir_intrinsic_instr *int
     bool is_load = intr->intrinsic == nir_intrinsic_load_shared;
     unsigned all = nir_component_mask(intr->num_components);
     unsigned mask = is_load ? all : nir_intrinsic_write_mask(intr);
-    unsigned words = intr->num_components, shift = WORD_SHIFT + util_logbase2_ceil(words);
+    unsigned size_B = (is_load ? &intr->def : intr->src[0].ssa)->bit_size / 8;
+    unsigned words = intr->num_components, shift = util_logbase2_ceil(words * size_B);
 
-    if (mask != all || words > QN_MAX_DESTS || nir_intrinsic_align(intr) < 1u << shift) {
+    assert(size_B >= 1 && size_B <= 4);
+    if (mask != all || size_B < 4 || words > QN_MAX_DESTS ||
+        nir_intrinsic_align(intr) < 1u << shift) {
         words = 1;
-        shift = WORD_SHIFT;
+        shift = util_logbase2(size_B);
     }
     for (unsigned c = 0; c < intr->num_components; c += words) {
         if (!(mask & 1u << c))
             continue;
 
-        struct address address = shared_address(s, intr, 4 * c, shift);
+        struct address address = shared_address(s, intr, size_B * c, shift);
         struct qn_ir_instr *instr = is_load
                                         ? build_access(s, QN_OP_TGLD, words, &address, NULL, 0)
                                         : build_access(s, QN_OP_TGST, 0, &address,
                                                        qn_words(s, intr->src[0].ssa) + c, words);
 
-        set_format(instr, 4, words, shift);
+        set_format(instr, size_B, words, shift);
         if (is_load)
             qn_bind_results(s, &intr->def, c, instr);
     }
@@ -285,6 +311,10 @@ static void select_scratch_access(struct qn_selector *s, nir_intrinsic_instr *in
     uint32_t first = 0;
 
     s->ir->scratch_words = DIV_ROUND_UP(s->nir->scratch_size, 4);
+    if (s->ir->scratch_words > QN_MAX_FRAME_WORDS) {
+        qn_ir_fail(s->ir, "local arrays take %u bytes at once, and the limit is %u",
+                   s->nir->scratch_size, 4 * QN_MAX_FRAME_WORDS);
+    }
     if (address.index.file == QN_FILE_IMM) {
         first = address.index.value;
         address.index = qn_const(0);
@@ -305,12 +335,12 @@ bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr)
     case nir_intrinsic_load_constant_quince:
         if (intr->num_components > QN_MAX_DESTS || intr->def.bit_size != 32)
             return false;
-        select_device_load(s, intr);
+        select_device_access(s, intr);
         return true;
     case nir_intrinsic_store_quince:
         if (intr->num_components > QN_MAX_DESTS)
             return false;
-        select_device_store(s, intr);
+        select_device_access(s, intr);
         return true;
     case nir_intrinsic_global_atomic_quince:
     case nir_intrinsic_global_atomic_swap_quince:

@@ -13,6 +13,8 @@
 
 /* A save destroys its source and so needs a copy, perhaps of a value just filled. */
 #define SPARE_REGISTERS 2
+/* Past a fill's reach an access needs an index too, and both must be copied to low registers. */
+#define FAR_SPARE_REGISTERS 5
 #define NOT_IN_BLOCK (UINT_MAX / 2)
 #define DEEPEST_WEIGHED_LOOP 6
 
@@ -222,6 +224,7 @@ static void walk(struct spiller *s)
 
 static void assign_slots(struct spiller *s)
 {
+    s->ir->spill_slots = 0;
     for (unsigned id = 0; id < s->value_count; id++) {
         struct value *value = &s->values[id];
 
@@ -323,6 +326,11 @@ void qn_spill(struct qn_ir *ir)
     s.later_uses = QN_IR_ARRAY(ir, unsigned, weigh_values(&s));
     walk(&s);
     assign_slots(&s);
+    if (ir->spill_slots >= QN_FILL_REACH_WORDS) {
+        s.budget = ir->register_limit - FAR_SPARE_REGISTERS;
+        walk(&s);
+        assign_slots(&s);
+    }
     s.rewriting = true;
     walk(&s);
     if (ir->error)

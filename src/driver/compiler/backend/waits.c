@@ -120,6 +120,7 @@ static bool needs_everything_done(const struct qn_ir_instr *instr)
     switch (instr->op) {
     case QN_OP_IF:
         return instr->hw.levels == QN_LOOP_LEVELS;
+    case QN_IR_DRAIN:
     case QN_IR_LOOP_LABEL:
     case QN_OP_BREAK:
     case QN_OP_JMP_ANY:

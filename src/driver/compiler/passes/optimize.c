@@ -59,16 +59,37 @@ void qn_nir_optimize(nir_shader *nir)
     } while (progress);
 }
 
-void qn_nir_optimize_lowered(nir_shader *nir)
+/* These leave arithmetic of any width. Addresses must still have 64 bits. */
+static void lower_intrinsics(nir_shader *nir)
+{
+    NIR_PASS(_, nir, qn_nir_lower_subgroups);
+    NIR_PASS(_, nir, qn_nir_lower_global_memory);
+    NIR_PASS(_, nir, qn_nir_lower_private_memory);
+    NIR_PASS(_, nir, qn_nir_split_shared_accesses);
+}
+
+static bool lower_arithmetic(nir_shader *nir)
 {
     const nir_lower_idiv_options division = {0};
+    bool progress = false;
+
+    NIR_PASS(progress, nir, nir_lower_int64);
+    NIR_PASS(progress, nir, nir_lower_idiv, &division);
+    NIR_PASS(progress, nir, qn_nir_lower_division);
+    return progress;
+}
+
+void qn_nir_optimize_lowered(nir_shader *nir)
+{
     bool progress;
 
-    NIR_PASS(_, nir, nir_lower_idiv, &division);
+    lower_intrinsics(nir);
+    NIR_PASS(_, nir, qn_nir_widen);
+    lower_arithmetic(nir);
     do {
         progress = simplify_values(nir);
         progress |= simplify_control_flow(nir);
-    } while (progress);
+    } while (progress || lower_arithmetic(nir));
 
     do {
         progress = false;
@@ -80,6 +101,12 @@ void qn_nir_optimize_lowered(nir_shader *nir)
         }
     } while (progress);
 
+    /* The algebraic rules narrow some operations again. */
+    NIR_PASS(progress, nir, qn_nir_widen);
+    if (progress) {
+        NIR_PASS(_, nir, nir_opt_constant_folding);
+        qn_nir_sweep(nir);
+    }
     if (nir->info.shared_size)
         qn_nir_lower_shared_memory(nir);
 }

@@ -56,7 +56,7 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 
 bool qn_nir_guard_side_effects(nir_shader *nir);
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
-bool qn_nir_lower_private_memory(nir_shader *nir);
+bool qn_nir_lower_private_arrays(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
 void qn_nir_simplify_textures(nir_shader *nir);
 
@@ -70,7 +70,6 @@ unsigned qn_unformatted_images(const nir_shader *nir, nir_intrinsic_instr *intr)
 bool qn_nir_supply_image_formats(nir_shader *nir, const struct qn_sampling_key *key);
 bool qn_nir_lower_images(nir_shader *nir, struct qn_lowering *state); /* After the textures. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
-void qn_nir_lower_shared_memory(nir_shader *nir);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 
 /* The vertex stage */
@@ -104,6 +103,22 @@ nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
 void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key, const struct qn_outputs *outputs,
                           nir_def *live_samples);
+
+/* Widths, memory and subgroups; qn_nir_optimize_lowered runs these */
+
+bool qn_nir_lower_division(nir_shader *nir);
+bool qn_nir_lower_global_memory(nir_shader *nir);
+bool qn_nir_lower_private_memory(nir_shader *nir);
+bool qn_nir_lower_subgroups(nir_shader *nir);
+bool qn_nir_split_shared_accesses(nir_shader *nir);
+void qn_nir_lower_shared_memory(nir_shader *nir);
+bool qn_nir_widen(nir_shader *nir);
+
+/* For nir_lower_mem_access_bit_sizes: the largest part of an access that one instruction moves. */
+nir_mem_access_size_align qn_fit_access(nir_intrinsic_op op, uint8_t size_B, uint8_t bit_size,
+                                        uint32_t align_mul, uint32_t align_offset,
+                                        bool offset_is_const, enum gl_access_qualifier access,
+                                        const void *data);
 
 /* Optimisation */
 

@@ -56,7 +56,7 @@ static bool is_free(nir_instr *instr)
 
     nir_alu_instr *alu = nir_instr_as_alu(instr);
 
-    return alu->def.bit_size == 1 || nir_op_is_vec_or_mov(alu->op) || alu->op == nir_op_fneg ||
+    return alu->def.bit_size < 32 || nir_op_is_vec_or_mov(alu->op) || alu->op == nir_op_fneg ||
            alu->op == nir_op_fabs;
 }
 

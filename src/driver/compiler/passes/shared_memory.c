@@ -3,21 +3,27 @@
 #include "driver/compiler/passes/passes.h"
 #include "util/hash_table.h"
 
-#define WORD_B 4
 #define MAX_WORDS 4
 #define MAX_DIVISION_DEPTH 8
 
-static unsigned step_B(unsigned words)
+static unsigned step_B(unsigned count, unsigned bit_size)
 {
-    return WORD_B * util_next_power_of_two(words);
+    return bit_size / 8 * util_next_power_of_two(count);
+}
+
+static unsigned element_bit_size(const nir_intrinsic_instr *intr)
+{
+    return intr->intrinsic == nir_intrinsic_store_shared ? nir_src_bit_size(intr->src[0])
+                                                         : intr->def.bit_size;
 }
 
 static bool can_join(unsigned align_mul, unsigned align_offset, unsigned bit_size, unsigned words,
-                     int64_t hole_B, UNUSED nir_intrinsic_instr *low,
-                     UNUSED nir_intrinsic_instr *high, UNUSED void *data)
+                     int64_t hole_B, nir_intrinsic_instr *low, nir_intrinsic_instr *high,
+                     UNUSED void *data)
 {
-    return hole_B <= 0 && words <= MAX_WORDS && bit_size == 32 &&
-           nir_combined_align(align_mul, align_offset) >= step_B(words);
+    return hole_B <= 0 && words <= MAX_WORDS && bit_size == 32 && element_bit_size(low) == 32 &&
+           element_bit_size(high) == 32 &&
+           nir_combined_align(align_mul, align_offset) >= step_B(words, 32);
 }
 
 /* value >> shift, but for its top `shift` bits. Dividing each term of a sum saves the shifts that
@@ -55,25 +61,26 @@ static nir_def *divide_terms(nir_builder *b, nir_scalar value, unsigned shift, u
     return first && second ? nir_build_alu2(b, op, first, second) : NULL;
 }
 
-/* The logarithm of the access's step, or 0 if it is not to shared memory. */
-static unsigned step_shift(const nir_intrinsic_instr *intr)
+/* Gives the logarithm of the access's step, if it is to shared memory. */
+static bool find_step(const nir_intrinsic_instr *intr, unsigned *shift)
 {
     switch (intr->intrinsic) {
     case nir_intrinsic_load_shared:
     case nir_intrinsic_store_shared:
     case nir_intrinsic_shared_atomic:
     case nir_intrinsic_shared_atomic_swap:
-        return util_logbase2(step_B(MAX2(intr->num_components, 1)));
+        *shift = util_logbase2(step_B(MAX2(intr->num_components, 1), element_bit_size(intr)));
+        return true;
     default:
-        return 0;
+        return false;
     }
 }
 
 static bool offset_to_index(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
-    unsigned shift = step_shift(intr);
+    unsigned shift;
 
-    if (!shift)
+    if (!find_step(intr, &shift))
         return false;
     b->cursor = nir_before_instr(&intr->instr);
 
@@ -88,9 +95,9 @@ static bool offset_to_index(nir_builder *b, nir_intrinsic_instr *intr, UNUSED vo
 
 static bool index_to_bounded_offset(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
 {
-    unsigned shift = step_shift(intr);
+    unsigned shift;
 
-    if (!shift)
+    if (!find_step(intr, &shift))
         return false;
     b->cursor = nir_before_instr(&intr->instr);
 
@@ -103,6 +110,14 @@ static bool index_to_bounded_offset(nir_builder *b, nir_intrinsic_instr *intr, v
         index = nir_iand_imm(b, index, last);
     nir_src_rewrite(source, nir_ishl_imm(b, index, shift));
     return true;
+}
+
+bool qn_nir_split_shared_accesses(nir_shader *nir)
+{
+    const nir_lower_mem_access_bit_sizes_options sizes = {.callback = qn_fit_access,
+                                                          .modes = nir_var_mem_shared};
+
+    return nir->info.shared_size && nir_lower_mem_access_bit_sizes(nir, &sizes);
 }
 
 /* Nothing algebraic may follow: the back end looks for the shift that this leaves. */
