@@ -133,3 +133,13 @@ def test_the_source_is_never_overwritten(quince, tmp_path):
     (tmp_path / "a.vert").write_text("void main() {}")
     assert quince("compile", "-o", "./a.vert", "a.vert", cwd=tmp_path).returncode == 2
     assert (tmp_path / "a.vert").read_text() == "void main() {}"
+
+
+def test_a_constant_table_is_loaded_as_in_the_driver(quince):
+    table = ",".join(str(i * 37 % 256) for i in range(512))
+    source = f"""#version 300 es
+        out highp vec4 colour;
+        const int table[512] = int[]({table});
+        void main() {{ colour = vec4(table[table[int(gl_FragCoord.x) & 255]]); }}"""
+    report = json.loads(succeed(quince, "compile", "--json", "-s", "fragment", "-", input=source))
+    assert report["statistics"]["instructions"] < 40

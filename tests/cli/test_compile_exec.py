@@ -207,3 +207,19 @@ def test_sine_and_cosine_never_pass_one(check):
         "max(cos(a), sin(a + b)) <= 1.0": lambda a, b: True,
         "min(cos(a + 2.0 * b), sin(a - b)) >= -1.0": lambda a, b: True,
     })
+
+
+def test_constant_arrays_keep_their_values(check):
+    source = """#version 310 es
+        layout(local_size_x = 4) in;
+        layout(std430) buffer Out { float values[]; };
+        struct Entry { bool used; mat2 m; };
+        const Entry entries[2] = Entry[](Entry(false, mat2(1, 2, 3, 4)), Entry(true, mat2(5)));
+        const int squares[4] = int[](0, 1, 4, 9);
+        uniform float more;
+        void main() {
+            uint i = gl_LocalInvocationID.x;
+            values[i] = float(squares[i]) + entries[i % 2u].m[1].y + more +
+                        (entries[i / 2u].used ? 100.0 : 0.0);
+        }"""
+    check(source, {"more": [0.5]}, {"Out": [4.5, 6.5, 108.5, 114.5]})

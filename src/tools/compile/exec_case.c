@@ -206,6 +206,9 @@ static bool fill_slots(struct exec_case *exec, const struct qn_compile_options *
     for (unsigned i = 0; i < QN_MAX_UNIFORM_BUFFERS; i++)
         use_slot(exec, key->uniform_buffer_roots[i], glsl->uniform_blocks[i].name,
                  &glsl->uniform_blocks[i]);
+    for (unsigned i = 0; i < glsl->uniform_blocks[0].size_B / 4; i++)
+        util_dynarray_append(&exec->slots[key->uniform_buffer_roots[0]].words, uint32_t,
+                             glsl->uniform_words[i]);
     for (unsigned i = 0; i < options->assignment_count; i++) {
         if (!assign(exec, options->assignments[i]))
             return false;

@@ -80,6 +80,12 @@ static void set_limits(struct gl_constants *limits)
     limits->PointSizeFixed = true; /* Or the linker adds a write of gl_PointSize. */
     limits->UniformBooleanTrue = 1;
     limits->NativeIntegers = limits->PackedDriverUniformStorage = true;
+
+    /* What Mesa's GL front end makes of the driver's capabilities. */
+    limits->GLSLLowerConstArrays = true;
+    limits->GLSLFragCoordIsSysVal = true;
+    limits->GLSLPointCoordIsSysVal = true;
+    limits->GLSLFrontFacingIsSysVal = true;
 }
 
 static struct gl_context *create_context(void)
@@ -140,6 +146,35 @@ static int count_words(const struct glsl_type *type, bool is_bindless)
     return (int)glsl_count_dword_slots(type, is_bindless);
 }
 
+/* Returns the end of what it wrote. */
+static uint32_t *write_constant(uint32_t *words, const nir_constant *constant,
+                                const struct glsl_type *type)
+{
+    if (glsl_type_is_vector_or_scalar(type)) {
+        for (unsigned i = 0; i < glsl_get_vector_elements(type); i++)
+            *words++ = nir_const_value_as_uint(constant->values[i], glsl_get_bit_size(type));
+        return words;
+    }
+    for (unsigned i = 0; i < constant->num_elements; i++) {
+        words = write_constant(words, constant->elements[i],
+                               glsl_type_is_struct(type) ? glsl_get_struct_field(type, i)
+                                                         : glsl_get_array_element(type));
+    }
+    return words;
+}
+
+/* The linker has made uniforms of the constant arrays that are indexed at run time. */
+static void initialise_uniforms(struct qn_glsl_shader *result, unsigned words)
+{
+    result->uniform_words = rzalloc_array(result, uint32_t, words);
+    nir_foreach_uniform_variable(variable, result->nir) {
+        if (variable->constant_initializer) {
+            write_constant(result->uniform_words + variable->data.driver_location,
+                           variable->constant_initializer, variable->type);
+        }
+    }
+}
+
 static void lay_out_uniforms(struct qn_glsl_shader *result)
 {
     unsigned words = 0;
@@ -162,6 +197,7 @@ static void lay_out_uniforms(struct qn_glsl_shader *result)
     }
     result->uniform_blocks[0] = (struct qn_glsl_block){.name = "uniforms", .size_B = 4 * words};
     result->nir->num_uniforms = DIV_ROUND_UP(words, 4);
+    initialise_uniforms(result, words);
 }
 
 static struct qn_glsl_block describe_block(void *owner, const struct gl_uniform_block *block)
@@ -226,14 +262,37 @@ static void number_images(nir_shader *nir)
     }
 }
 
+/* GL's windows have their origin at the bottom, and its other framebuffers at the top. So the same
+ * code can serve both, a uniform says whether to flip positions and derivatives. */
+static void add_y_flip(nir_shader *nir)
+{
+    const nir_lower_wpos_ytransform_options options = {
+        .state_tokens = {STATE_FB_WPOS_Y_TRANSFORM},
+        .fs_coord_origin_upper_left = true,
+        .fs_coord_pixel_center_half_integer = true,
+    };
+    const gl_state_index16 point_tokens[STATE_LENGTH] = {STATE_FB_PNTC_Y_TRANSFORM};
+
+    if (nir->info.stage == MESA_SHADER_FRAGMENT) {
+        NIR_PASS(_, nir, nir_lower_wpos_ytransform, &options);
+        NIR_PASS(_, nir, nir_lower_pntc_ytransform, &point_tokens);
+    }
+}
+
+/* The passes of Mesa's st_link_glsl_to_nir and st_finalize_nir, in their order. */
 static void lower_resources(struct qn_glsl_shader *result, const struct gl_shader_program *program,
                             const struct gl_program *stage)
 {
     nir_shader *nir = result->nir;
 
     describe_blocks(result, program->data, stage);
+    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_shader_in | nir_var_shader_out, NULL);
     NIR_PASS(_, nir, gl_nir_lower_buffers, program);
+    add_y_flip(nir);
+    NIR_PASS(_, nir, nir_lower_system_values);
+    NIR_PASS(_, nir, nir_lower_compute_system_values, NULL);
     NIR_PASS(_, nir, gl_nir_lower_atomics, program, true);
+    NIR_PASS(_, nir, nir_opt_intrinsics);
     NIR_PASS(_, nir, nir_lower_atomics_to_ssbo, 0);
     lay_out_uniforms(result);
     NIR_PASS(_, nir, nir_lower_io, nir_var_uniform, count_words, 0);
@@ -241,7 +300,6 @@ static void lower_resources(struct qn_glsl_shader *result, const struct gl_shade
     NIR_PASS(_, nir, gl_nir_lower_samplers, program);
     number_images(nir);
     NIR_PASS(_, nir, gl_nir_lower_images, false);
-    NIR_PASS(_, nir, nir_lower_system_values);
     nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
 }
 

@@ -28,6 +28,7 @@ struct qn_glsl_shader {
     struct qn_glsl_block storage_blocks[QN_MAX_STORAGE_BUFFERS];
     struct qn_glsl_uniform *uniforms;
     unsigned uniform_count;
+    uint32_t *uniform_words; /* What uniform buffer 0 starts as: constant arrays, and zeros. */
 };
 
 /* Compiles a stage as a separable program. Free the result with ralloc_free. */
