@@ -1,12 +1,14 @@
 # The front door: sets the machine up, then drives Meson. docs/building.md tells more.
 #
 #   make            build, and leave a relocatable tree in build/stage
-#   make test       run the tests
+#   make runtime    the same without the test programs
+#   make test       run the tests; ARGS go to tools/test.py
 #   make test-apps  run Chromium, Firefox, Weston and Minetest, and compare with llvmpipe
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES and OpenGL 3 tests, and compare with llvmpipe
+#   make module     compile the Linux module, and load nothing
 #   make test-kernel [KERNEL=checked|arm64] [CTS=FOLDER]   test the Linux module, in QEMU
 #   make test-races run the tests of the shim under ThreadSanitizer
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
@@ -59,13 +61,20 @@ export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
 
 .PHONY: all configure fuzzers test test-apps test-kernel test-races demo bench conformance piglit
-.PHONY: install uninstall deb lint reference clean
+.PHONY: runtime module install uninstall deb lint reference clean
 .NOTPARALLEL:
+
+install_stage = $(meson) install -C $(objects) --destdir "$(CURDIR)/$(stage)" --tags runtime \
+	--no-rebuild --only-changed >$(objects)/install.log || { cat $(objects)/install.log; false; }
 
 all: configure
 	@ninja -C $(objects)
-	@$(meson) install -C $(objects) --destdir "$(CURDIR)/$(stage)" --tags runtime \
-		--no-rebuild --only-changed >$(objects)/install.log || { cat $(objects)/install.log; false; }
+	@$(install_stage)
+
+runtime: configure
+	@ninja -C $(objects) build.ninja
+	@tools/installed_targets.py $(objects) | xargs ninja -C $(objects)
+	@$(install_stage)
 
 configure:
 	@tools/setup/packages build
@@ -76,49 +85,54 @@ configure:
 test: all
 	@tools/setup/packages test
 	@$(if $(filter 0,$(GL)),,tools/setup/peer || echo "The tests that compare with llvmpipe will be skipped.")
-	@tools/test.py $(objects)
+	@tools/test.py $(objects) $(ARGS)
 
-demo: all
+demo: runtime
 	@$(emulator) "$(QUINCE)" run -- $(emulator) $(stage)/bin/quince-demo $(ARGS)
 
-bench: all
+bench: runtime
 	@tools/setup/packages bench
 	@tools/setup/peer
 	@python3 -B -m bench --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
-conformance: all
+conformance: runtime
 	@tools/setup/packages conformance
 	@tools/setup/peer
 	@python3 -B -m tools.conformance --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
-piglit: all
+piglit: runtime
 	@tools/setup/packages piglit
 	@tools/setup/peer
 	@python3 -B -m tools.conformance --stage $(stage) piglit piglit-gl --peer $(ARGS)
+
+module:
+	@tools/setup/packages module
+	@tools/setup/kernel headers
+	@tools/module build/deps/linux-headers/headers build/module
 
 test-kernel: all
 	@tools/setup/packages test kernel
 	@tools/test-kernel $(or $(KERNEL),debian) $(objects) $(stage) $(CTS)
 
 test-races:
-	@$(MAKE) --no-print-directory GL=0 SANITIZE=thread configure
+	@$(MAKE) --no-print-directory GL=0 SANITIZE=thread runtime
 	@$(meson) test -C build/objects-nogl-thread --print-errorlogs --timeout-multiplier=40 \
 		'device/*' 'kernel/*'
 
 # A shell leaves the ~ in PREFIX=~/folder as it is.
 destination := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
-install: all
+install: runtime
 	@EMULATOR=$(emulator) packaging/install $(stage) "$(destination)"
 
 uninstall:
 	@packaging/install --remove "$(destination)"
 
-deb: all
+deb: runtime
 	@$(if $(emulator),$(error make deb works only for this machine's own architecture))
 	@packaging/deb $(stage) build/packages
 
-test-apps: all
+test-apps: runtime
 	@tools/setup/packages apps
 	@tools/setup/peer
 	@python3 -B -m tools.apps --stage $(stage) $(ARGS)

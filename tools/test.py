@@ -46,18 +46,23 @@ def run(command: list[str], report: Path, read: Callable[[Path], Iterator[str]])
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest.")
     parser.add_argument("objects", type=Path, help="the build folder")
-    objects = parser.parse_args().objects.resolve()
+    parser.add_argument("--no-meson", action="store_true", help="run only pytest's")
+    args, for_pytest = parser.parse_known_args()
+    objects = args.objects.resolve()
     logs = objects / "meson-logs"
     os.environ["QUINCE_OBJECTS"] = str(objects)
 
-    # Meson's limit of 30 s is too tight for a slow or busy machine.
-    counts = run(["meson", "test", "-C", str(objects), "--no-rebuild", "--print-errorlogs",
-                  "--timeout-multiplier=10", "--no-suite", "mesa"],
-                 logs / "testlog.json", meson_outcomes)
+    counts: Counter[str] = Counter()
+    if not args.no_meson:
+        # Meson's limit of 30 s is too tight for a slow or busy machine.
+        counts += run(["meson", "test", "-C", str(objects), "--no-rebuild", "--print-errorlogs",
+                       "--timeout-multiplier=10", "--no-suite", "mesa"],
+                      logs / "testlog.json", meson_outcomes)
     counts += run([sys.executable, "-B", "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider",
-                   f"--junit-xml={logs / 'pytest.xml'}"], logs / "pytest.xml", pytest_outcomes)
+                   f"--junit-xml={logs / 'pytest.xml'}", *for_pytest],
+                  logs / "pytest.xml", pytest_outcomes)
 
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0
