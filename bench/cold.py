@@ -7,7 +7,7 @@ import time
 from bench.frames import run_demo
 from bench.measure import Bench, Figures, Table
 from tools.conformance import khronos
-from tools.conformance.results import sample
+from tools.conformance.results import REPORTED, sample
 from tools.renderer import Renderer, ToolError
 
 ONE_CASE_IN = 100
@@ -37,6 +37,9 @@ def time_cases(bench: Bench, on: Renderer, suite: khronos.KhronosSuite) -> Figur
         seconds = time.monotonic() - started
     if len(results) != len(cases):
         raise ToolError(f"{results[-1].case} stopped the run on {on.name}")
+    for result in results:
+        if result.status == REPORTED:
+            raise ToolError(f"{result.case} lost work on {on.name}: {result.detail}")
     return {f"{len(cases)} cases": seconds}
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Callable
 
-from tools.renderer import REPORT, Renderer, ToolError
+from tools.renderer import Renderer, ToolError
 
 Figures = dict[str, float]  # by the name of what was measured
 
@@ -54,7 +54,7 @@ class Bench:
     display: str
 
     def run(self, on: Renderer, command: list[str], **variables: str) -> Run:
-        """Runs a GL program to its end."""
+        """Runs a GL program to its end. Lost work fails it, through the launcher's status."""
         environment = dict(os.environ, DISPLAY=self.display, **variables)
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             started = time.monotonic()
@@ -64,9 +64,8 @@ class Bench:
             seconds = time.monotonic() - started
             output.seek(0)
             errors.seek(0)
-            complaints = errors.read()
-            if status or REPORT.search(complaints):
-                raise ToolError(f"{command[0]} failed on {on.name}:\n{complaints[-2000:]}")
+            if status:
+                raise ToolError(f"{command[0]} failed on {on.name}:\n{errors.read()[-2000:]}")
             return Run(output.read(), seconds, usage.ru_maxrss / 1024)
 
     def in_turn(self, ours: Callable[[], Figures], theirs: Callable[[], Figures]) -> list[Row]:

@@ -1,6 +1,10 @@
 # Tests run from the build folder and not from an installed tree. pytest runs those in Python.
 qn_test_environment = {'QUINCE_SIM_LIBRARY': lib_quince_sim.full_path()}
 
+# Any report fails a test. One that provokes reports asks its device for quiet.
+add_test_setup('gated', is_default: true,
+               exe_wrapper: [exe_quince.full_path(), 'run', '--any-driver', '--'])
+
 subdir('support')
 subdir('isa')
 subdir('layout')
@@ -8,6 +12,7 @@ subdir('commands')
 subdir('device')
 subdir('kernel')
 subdir('trace')
+subdir('cli')
 subdir('sim/shader')
 subdir('sim/image')
 subdir('sim/gpu')

@@ -2,15 +2,12 @@
 
 import argparse
 import hashlib
+import json
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-
-# What the driver or the simulator writes when work is lost.
-REPORT = re.compile(r"quince: (the simulator stopped|the kernel refused|cannot).*")
 
 
 class ToolError(Exception):
@@ -18,10 +15,42 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
+class Losses:
+    """What `quince run --reports` has collected from a program and its descendants."""
+    counts: dict[str, int]  # by kind; empty if nothing was lost
+    messages: list[str]     # of the first reports
+
+    def __bool__(self) -> bool:
+        return bool(self.counts)
+
+    def __str__(self) -> str:
+        return self.messages[0] if self.messages else ", ".join(self.counts)
+
+
+def read_losses(path: Path) -> Losses:
+    document = json.loads(path.read_text())
+    return Losses(document["counts"], [report["message"] for report in document["reports"]])
+
+
+@dataclass(frozen=True)
 class Renderer:
     name: str  # how GL_RENDERER starts
-    launcher: tuple[str, ...]
+    launcher: tuple[str, ...]  # Quince's exits with 1 if work was lost
     tree: Path
+    has_reports: bool = False
+
+    def reporting_launcher(self, reports: Path) -> tuple[str, ...]:
+        """Leaves the status to the program, and the verdict to losses()."""
+        if not self.has_reports:
+            return self.launcher
+        return (*self.launcher[:-1], "--keep-status", f"--reports={reports}", "--")
+
+    def losses(self, reports: Path) -> Losses:
+        if not self.has_reports:
+            return Losses({}, [])
+        if not reports.exists():
+            return Losses({"unknown": 1}, ["quince ended without writing its reports"])
+        return read_losses(reports)
 
     def check(self, gl_renderer: str) -> None:
         if not gl_renderer.startswith(self.name):
@@ -46,7 +75,7 @@ def quince(stage: Path) -> Renderer:
     program = stage.resolve() / "bin/quince"
     if not program.exists():
         raise ToolError(f"{program} is missing: run make")
-    return Renderer("Quince", (str(program), "run", "--"), stage)
+    return Renderer("Quince", (str(program), "run", "--"), stage, has_reports=True)
 
 
 def llvmpipe() -> Renderer:

@@ -25,7 +25,8 @@ def capture(quince, quince_path, tmp_path_factory):
         folder = tmp_path_factory.mktemp("firmware")
         (folder / "case.json").write_text(json.dumps(case))
         result = quince("capture", "--level", "firmware", *options, "-o", "a.qtrace", "--",
-                        quince_path, *command, cwd=folder)
+                        quince_path, *command, cwd=folder,
+                        provokes=["job-stopped"] if status else [])
         assert result.returncode == status, result.stderr
         return folder / "a.qtrace"
     return run
@@ -116,7 +117,8 @@ def test_renders_replay_and_decode_across_boots(quince, render):
     ("growing-vertex-buffer", "grow_reply"), ("fault-before-a-job", "compute_item")])
 def test_what_the_firmware_asks_of_the_host_replays(quince, capture, experiment, object_name):
     trace = capture("check", "--risky", experiment)
-    assert "no difference" in quince("replay", trace).stdout
+    result = quince("replay", "--json", trace)
+    assert (result.returncode, json.loads(result.stdout)["different"]) == (0, 0)
     assert object_name in [node["name"] for node in decode(quince, trace)[1]]
 
 

@@ -21,12 +21,12 @@ def value_of(register):
 
 @pytest.fixture(scope="module")
 def capture(quince, quince_path, tmp_path_factory):
-    def run(assembly, words, level="uapi"):
+    def run(assembly, words, level="uapi", provokes=()):
         folder = tmp_path_factory.mktemp("probe")
         case = {"asm": assembly, "threads": [1], "buffers": [{"slot": 0, "words": [0] * words}]}
         (folder / "case.json").write_text(json.dumps(case))
         quince("capture", "-o", "a.qtrace", "--level", level, "--", quince_path, "exec",
-               "case.json", cwd=folder)
+               "case.json", cwd=folder, provokes=provokes)
         return folder / "a.qtrace"
     return run
 
@@ -117,7 +117,8 @@ def test_bad_usage_is_explained(quince, addition, arguments, message):
 
 
 def test_what_cannot_be_probed_is_refused(quince, capture):
-    result = quince("probe", capture(["iadd r0, r1, #1", "stop"], 1), "iadd")
+    trace = capture(["iadd r0, r1, #1", "stop"], 1, provokes=["job-stopped"])
+    result = quince("probe", trace, "iadd")
     assert result.returncode == 1 and "fails with no bit flipped: unwritten-read" in result.stderr
     result = quince("probe", capture(["stop"], 1, level="firmware"), "stop")
     assert result.returncode == 2 and "needs a trace of the UAPI level" in result.stderr

@@ -83,6 +83,31 @@ def test_a_hazard_fails_a_strict_case_and_skips_another(quince):
     assert len(re.findall(r"read-before-wait: .*dispatch.* st", result.stdout)) == 2
 
 
+def verdicts(quince, *cases, **options):
+    report = json.loads(quince("exec", "--json", "-", input=lines(*cases), **options).stdout)
+    return [(each["status"], each.get("error", "").partition(":")[0]) for each in report["cases"]]
+
+
+def test_only_the_expected_hazard_skips_a_case(quince):
+    assert verdicts(
+        quince, case(asm=STORE_INDEX[:-1], strict=False),
+        case(asm=STORE_INDEX[:-1], hazard="unknown-instruction"),
+        case(asm=MISSING_WAIT, hazard="unwritten-read")) == [
+            ("failed", "unknown-instruction"), ("skipped", "unknown-instruction"),
+            ("failed", "read-before-wait")]
+
+
+@pytest.mark.parametrize("mode", ["interp", "jit"])
+@pytest.mark.parametrize("word, access, rule", [
+    (4, "st u0:u1, r0, r1", "overrun"), (4096, "st u0:u1, r0, r1", "soft-fault"),
+    (4096, "ld r1, u0:u1, r0 slot=1", "soft-fault")])
+def test_an_access_outside_the_buffers_fails_only_its_case(quince, mode, word, access, rule):
+    stray = case(asm=[f"movi r0, #{word}", "movi r1, #0", f"{access} fmt=i32 step=4",
+                      "iadd r2, r1, #0" + " wait=1" * access.startswith("ld"), "stop"], expect=None)
+    assert verdicts(quince, stray, stray | {"strict": False}, case(),
+                    env={"QUINCE_DEBUG": mode}) == [("failed", rule)] * 2 + [("passed", "")]
+
+
 @pytest.mark.parametrize("mode", ["interp", "jit"])
 def test_an_endless_shader_times_out(quince, mode):
     endless = case(asm=["again:", "jmp_any again", "stop"], strict=False)
@@ -205,10 +230,12 @@ def test_the_examples_of_the_help_and_the_manual(quince, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["interp", "jit"])
-def test_the_recorded_programs(quince, vectors, mode):
+def test_the_recorded_programs(quince, vectors, recorded_hazards, mode):
     path = vectors / "programs.jsonl"
     result = quince("exec", "--json", path, env={"QUINCE_DEBUG": mode})
     cases = json.loads(result.stdout)["cases"]
     assert [each for each in cases if each["status"] == "failed"] == []
+    assert {each["name"]: each["error"].partition(":")[0]
+            for each in cases if each["status"] == "skipped"} == recorded_hazards
     assert len(cases) == len(path.read_text().splitlines())
     assert result.stderr == ""

@@ -44,9 +44,9 @@ def test_the_node_admits_to_being_the_simulator(quince, quince_path):
 
 
 @pytest.mark.parametrize("suite", ["memory", "recovery", "sharing", "submit", "sync"])
-def test_the_uapi_suite_passes_on_it(quince, suite):
+def test_the_uapi_suite_passes_on_it(quince, suite, provoked_by_uapi_suite):
     result = on_node(quince, OBJECTS / f"tests/device/test_uapi_{suite}",
-                     env={"QUINCE_TEST_NODE": NODE})
+                     env={"QUINCE_TEST_NODE": NODE}, provokes=provoked_by_uapi_suite[suite])
     assert result.returncode == 0, result.stdout + result.stderr
     skipped = [line.split()[-1] for line in result.stdout.splitlines() if "SKIPPED" in line]
     # Each process has a GPU of its own.

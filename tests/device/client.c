@@ -64,7 +64,6 @@ struct client *client_open(struct qn_host *shim)
     client->device = client->kernel ? qn_device_start(client->kernel, &why) : NULL;
     if (!client->device)
         fail_msg("%s", why.text);
-    qn_device_quiet(client->device);
     client->vm = client->device->vm_id;
     create_buffer_and_queue(client);
 
@@ -95,6 +94,13 @@ int open_client(void **state)
     *state = client_open(shim);
     if (shim)
         qn_shim_device_unref(shim);
+    return 0;
+}
+
+int open_faulting_client(void **state)
+{
+    open_client(state);
+    qn_device_quiet(((struct client *)*state)->device);
     return 0;
 }
 

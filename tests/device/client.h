@@ -51,8 +51,12 @@ void client_close(struct client *client);
 
 /* cmocka fixtures. */
 int open_client(void **state);
+int open_faulting_client(void **state);
 int close_client(void **state);
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_client, close_client)
+/* For a test that loses work or touches unmapped memory on purpose. Any other fails by that. */
+#define FAULTING_TEST(name)                                                                        \
+    cmocka_unit_test_setup_teardown(name, open_faulting_client, close_client)
 
 static inline int ask(const struct client *client, unsigned long request, void *argument)
 {

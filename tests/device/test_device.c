@@ -13,7 +13,6 @@ static int open_device(void **state)
     *state = qn_device_open("sim", &why);
     if (!*state)
         fail_msg("%s", why.text);
-    qn_device_quiet(*state);
     return 0;
 }
 
@@ -23,7 +22,7 @@ static int close_device(void **state)
     return 0;
 }
 
-/* The shim, claiming to be another chip. */
+/* The shim, claiming to be another chip, with no rate for its timestamps. */
 static struct {
     int (*shim_ioctl)(struct qn_kernel *kernel, unsigned long request, void *argument);
     uint32_t generation, variant;
@@ -37,20 +36,36 @@ static int disguised_ioctl(struct qn_kernel *kernel, unsigned long request, void
             (void *)(uintptr_t)((struct drm_asahi_get_params *)argument)->pointer;
         params->gpu_generation = disguise.generation;
         params->gpu_variant = disguise.variant;
+        params->command_timestamp_frequency_hz = 0;
     }
     return result;
+}
+
+static struct qn_device *start_disguised(uint32_t generation, uint32_t variant,
+                                         struct qn_reason *why)
+{
+    struct qn_kernel *kernel = qn_kernel_open_shim(why);
+    disguise.shim_ioctl = kernel->ioctl;
+    disguise.generation = generation;
+    disguise.variant = variant;
+    kernel->ioctl = disguised_ioctl;
+    return qn_device_start(kernel, why);
 }
 
 static void expect_declined(uint32_t generation, uint32_t variant, const char *reason)
 {
     struct qn_reason why;
-    struct qn_kernel *kernel = qn_kernel_open_shim(&why);
-    disguise.shim_ioctl = kernel->ioctl;
-    disguise.generation = generation;
-    disguise.variant = variant;
-    kernel->ioctl = disguised_ioctl;
-    assert_null(qn_device_start(kernel, &why));
+    assert_null(start_disguised(generation, variant, &why));
     assert_string_equal(why.text, reason);
+}
+
+static void timestamps_without_a_rate_count_nanoseconds(void **state)
+{
+    struct qn_reason why;
+    struct qn_device *device = start_disguised(16, 'G', &why);
+    (void)state;
+    assert_int_equal(qn_device_info(device)->params.command_timestamp_frequency_hz, 1000000000);
+    qn_device_close(device);
 }
 
 static void other_chips_are_declined_with_the_reason(void **state)
@@ -116,6 +131,7 @@ static void a_pool_keeps_every_allocation_apart(void **state)
 
 static void fences_outlive_their_queue_and_carry_errors(void **state)
 {
+    qn_device_quiet(*state); /* one job fails on purpose */
     struct qn_bo *bo = qn_bo_create(*state, 8, QN_WINDOW_GENERAL, 0);
     memcpy(bo->map, (uint32_t[]){0x40000000, 0xffffffff}, 8);
     const struct drm_asahi_cmd_compute good = {.cdm_ctrl_stream_base = bo->address,
@@ -145,6 +161,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(other_chips_are_declined_with_the_reason),
+        TEST(timestamps_without_a_rate_count_nanoseconds),
         TEST(buffers_lie_in_their_windows),
         TEST(a_released_buffer_is_reused_for_the_same_access_only),
         TEST(a_pool_keeps_every_allocation_apart),

@@ -80,6 +80,7 @@ static void a_single_page_repeats(void **state)
 static void a_client_cannot_reach_anothers_memory(void **state)
 {
     struct client *owner = number_pages(state), *other = client_open(owner->shim);
+    qn_device_quiet(other->device);
     assert_int_equal(bind_range(owner, READ_WRITE, owner->buffer, 0, PAGE_B, OTHER_ADDRESS), 0);
     assert_int_equal(gpu_read(owner, OTHER_ADDRESS), 1);
 
@@ -98,6 +99,7 @@ static void a_client_reaches_only_its_own_work_items_and_only_to_read(void **sta
     struct client *client = *state, *other = client_open(client->shim);
     unsigned items = 0;
 
+    qn_device_quiet(other->device);
     assert_int_equal(gpu_read(client, 0xfffffc2000000000), 0);
     assert_int_equal(gpu_read(other, 0x2000000000 | UINT64_C(1) << 42), 0);
     for (uint64_t address = 0x7000000000; address < 0x7000000000 + 16 * PAGE_B; address += PAGE_B) {
@@ -216,13 +218,13 @@ int main(void)
         TEST(parameters_name_an_m4_and_respect_the_size),
         TEST(a_buffer_outlives_its_handle),
         TEST(new_buffers_hold_nothing_of_earlier_clients),
-        TEST(unbinding_the_middle_keeps_both_ends),
-        TEST(a_new_binding_replaces_what_it_covers),
+        FAULTING_TEST(unbinding_the_middle_keeps_both_ends),
+        FAULTING_TEST(a_new_binding_replaces_what_it_covers),
         TEST(a_single_page_repeats),
-        TEST(a_client_cannot_reach_anothers_memory),
-        TEST(a_client_reaches_only_its_own_work_items_and_only_to_read),
+        FAULTING_TEST(a_client_cannot_reach_anothers_memory),
+        FAULTING_TEST(a_client_reaches_only_its_own_work_items_and_only_to_read),
         TEST(bad_bindings_are_refused),
-        TEST(one_bad_operation_leaves_all_undone),
+        FAULTING_TEST(one_bad_operation_leaves_all_undone),
         TEST(a_private_buffer_stays_in_its_space),
         TEST(the_kernel_range_lies_in_the_compact_window),
         TEST(malformed_requests_for_buffers_are_refused),

@@ -26,6 +26,7 @@ static void a_client_works_on_through_anothers_faults(void **state)
     struct client *innocent = *state, *guilty = client_open(innocent->shim);
     const struct drm_asahi_cmd_compute nonsense = {.cdm_ctrl_stream_base = BUFFER_ADDRESS,
                                                    .cdm_ctrl_stream_end = BUFFER_ADDRESS + 4};
+    qn_device_quiet(guilty->device);
     guilty->words[0] = UINT32_MAX;
     for (uint32_t round = 1; round <= FAULTS; round++) {
         struct qn_fence *fault =

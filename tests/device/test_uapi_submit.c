@@ -197,11 +197,11 @@ static void queues_have_fixed_settings(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_fence_tells_whether_the_job_failed),
+        FAULTING_TEST(a_fence_tells_whether_the_job_failed),
         TEST(timestamps_are_written_in_order),
         TEST(a_command_may_be_shorter_or_longer),
         TEST(barriers_name_earlier_commands_only),
-        TEST(the_kernels_limits_on_a_render_hold),
+        FAULTING_TEST(the_kernels_limits_on_a_render_hold),
         TEST(queues_have_fixed_settings),
         TEST(attachments_are_checked),
         TEST(jobs_wait_for_fences_of_other_queues),

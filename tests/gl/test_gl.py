@@ -12,8 +12,9 @@ SCENES = [name for source in sorted(Path(__file__).parent.glob("test_*.c"))
           for name in re.findall(r"GL_TEST\((\w+)\)", source.read_text())]
 
 
-def draw_scenes(quince, *arguments, **environment):
-    return quince("run", "--", PROGRAMS / "gl-tests", *arguments, env=environment)
+def draw_scenes(quince, *arguments, provokes=(), **environment):
+    return quince("run", "--", PROGRAMS / "gl-tests", *arguments, env=environment,
+                  provokes=provokes)
 
 
 def digests(result):
@@ -72,15 +73,17 @@ def test_a_scene_makes_no_more_submissions_than_it_needs(quince, with_gl, tmp_pa
 
 
 def test_a_draw_with_too_much_geometry_is_explained_and_survived(quince, with_gl):
-    result = draw_scenes(quince, "a_draw_that_overflows_the_heap_is_dropped")
+    result = draw_scenes(quince, "a_draw_that_overflows_the_heap_is_dropped",
+                         provokes=["work-dropped"])
     assert result.returncode == 0, result.stderr
-    assert re.findall(r"quince: (.*) needs? more than 256 MiB", result.stderr) == [
+    assert re.findall(r"quince: ([^:\n]*) needs? more than 256 MiB", result.stderr) == [
         "a draw", "a draw", "the indirect draws of a pass"]
-    assert result.stderr.count("quince:") == 3
+    assert result.losses == {"work-dropped": 3}
 
 
 def test_a_failed_job_is_explained_and_survived(quince, with_gl):
-    result = draw_scenes(quince, "an_endless_shader_loses_only_its_own_context")
+    result = draw_scenes(quince, "an_endless_shader_loses_only_its_own_context",
+                         provokes=["job-stopped"])
     assert result.returncode == 0 and "timeout" in result.stderr, result.stderr
 
 

@@ -141,12 +141,16 @@ def test_every_row(quince, vectors, name, spell):
             assert (line["evidence"] in "OI") == (row["hex"] in NOT_FOR_THE_COMPILER), row
 
 
-def test_every_program_survives_and_every_strict_one_is_accepted(quince, vectors):
+def test_every_program_survives_and_every_strict_one_is_accepted(quince, vectors, recorded_hazards):
     cases = [json.loads(line) for line in (vectors / "programs.jsonl").read_text().splitlines()]
     texts = []
     for case in cases:
         result = quince("disasm", "--check", "-", input=case["code"])
         texts.append(result.stdout.replace("L", f"L{len(texts)}_"))
-        assert result.returncode == 0 or not case.get("strict", True), result.stderr
+        rule = recorded_hazards.get(case["name"])
+        if rule in (None, "misaligned-access"):  # addresses are known only when it runs
+            assert result.returncode == 0, result.stderr
+        else:
+            assert result.returncode == 1 and f": {rule}: " in result.stderr, case["name"]
     assembled = json.loads(quince("asm", "--json", "-", input="".join(texts)).stdout)
     assert cases and assembled["code"] == "".join(case["code"] for case in cases)

@@ -12,6 +12,7 @@ static int open_pair(void **state)
 {
     static struct pair pair;
     pair.guilty = open_with_limits((struct qn_core_platform){0});
+    qn_device_quiet(pair.guilty->device);
     pair.innocent = client_open(pair.guilty->shim);
     pair.scene = scene_create(pair.innocent, 4);
     *state = &pair;
@@ -102,6 +103,7 @@ static void a_client_may_vanish_with_work_queued(void **state)
     struct pair *pair = *state;
     for (unsigned round = 0; round < 10; round++) {
         struct client *doomed = client_open(pair->guilty->shim);
+        qn_device_quiet(doomed->device); /* its jobs outlive their memory */
         struct drm_asahi_cmd_compute copy =
             encode_dispatch(doomed, &doomed->copy_code, BUFFER_ADDRESS, BUFFER_ADDRESS + 4);
         struct compute command = {{DRM_ASAHI_CMD_COMPUTE, sizeof(copy), 0, 0}, copy};

@@ -47,6 +47,7 @@ static void a_render_that_cannot_go_on_fails_its_fence(void **state)
     struct scene large = scene_create(client, MANY_VERTICES), small = scene_create(client, 4);
 
     (void)state;
+    qn_device_quiet(client->device);
     configure(client, (struct qn_machine_settings){.no_partial_renders = true});
     expect_failure(scene_start(&large, client->jobs), "out-of-memory");
     assert_true(succeeds(scene_start(&small, client->jobs)));

@@ -1,14 +1,20 @@
 """The conformance runner, against a small program that prints what glcts prints."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tools.conformance import expectations as rules
+from tools.conformance.results import Result
+
+OBJECTS = Path(os.environ.get("QUINCE_OBJECTS", Path(__file__).parents[2] / "build/objects"))
+
 MOCK = r'''
-import os, sys, time
+import os, subprocess, sys, time
 options = dict(argument.split("=", 1) for argument in sys.argv[1:])
 cases = open(options["--deqp-caselist-file"]).read().split()
 with open(options["--deqp-log-filename"], "w") as log:
@@ -23,19 +29,25 @@ for case in cases:
         os.kill(os.getpid(), 9)
     if kind == "hang":
         time.sleep(600)
-    if kind == "report":
-        print("quince: the simulator stopped a job: some-rule", file=sys.stderr, flush=True)
+    if kind in ("report", "unheard"):
+        subprocess.run([os.environ["BUSY"], "1", "stray"],
+                       stderr=subprocess.DEVNULL if kind == "unheard" else None)
     failed = kind == "fail" or kind == "flake" and len(cases) > 1
     print("  Fail (wrong)" if failed else
-          "  NotSupported (no GL_X)" if kind == "skip" else "  Pass (Pass)", flush=True)
+          "  NotSupported (no GL_X)" if kind.startswith("skip") else
+          "  NotSupported (no GL_EXT_one)" if kind == "lost" else "  Pass (Pass)", flush=True)
 '''
 
 
 @pytest.fixture
-def conformance(tmp_path):
+def conformance(tmp_path, quince_path, monkeypatch):
+    monkeypatch.setenv("BUSY", str(OBJECTS / "tests/trace/busy-client"))
+    monkeypatch.setenv("QUINCE_DEVICE", "sim")
+    monkeypatch.setenv("QUINCE_SIM_LIBRARY",
+                       str(quince_path.parents[1] / "lib/quince/libquince-sim.so"))
     launcher = tmp_path / "stage/bin/quince"
     launcher.parent.mkdir(parents=True)
-    launcher.write_text('#!/bin/sh\nshift 2\nexec "$@"\n')
+    launcher.write_text(f'#!/bin/sh\nshift\nexec "{quince_path}" run --any-driver "$@"\n')
     (tmp_path / "glcts").write_text(f"#!{sys.executable}\n{MOCK}")
     for program in (launcher, tmp_path / "glcts"):
         program.chmod(0o755)
@@ -95,3 +107,41 @@ def test_another_renderer_cannot_pass(conformance, monkeypatch):
     result = conformance(["one"])
     assert result.returncode == 2
     assert "the renderer is 'llvmpipe'" in result.stderr
+
+
+def test_a_report_counts_although_it_is_not_printed(conformance):
+    assert unexpected(conformance(["unheard"])) == {"a.unheard": "Report"}
+
+
+@pytest.mark.parametrize("options", [[], ["--sample=3"], ["--shard=2/3"], ["--match=[0-4]$"]])
+def test_a_floor_sees_passes_turn_into_excused_skips(conformance, options):
+    lines = "NotSupported a.skip*  # optional\nFloor gles2 280 of 300\n"
+
+    def run(skips):
+        cases = [f"{'skip' if number < skips else 'case'}{number}" for number in range(300)]
+        result = conformance(cases, *options, expectations=lines)
+        assert unexpected(result) == {}
+        return result.returncode
+
+    assert (run(20), run(100 if options else 21)) == (0, 1)
+
+
+@pytest.mark.parametrize("floor, options", [("1 of 2", ["--match=one"]), ("3 of 3", [])])
+def test_a_floor_that_cannot_apply_says_so(conformance, floor, options):
+    result = conformance(["one", "two"], *options, expectations=f"Floor gles2 {floor}\n")
+    verdict, = json.loads(result.stdout)["floors"]
+    assert result.returncode == 0 and verdict["floor"] is None and verdict["why_none"]
+
+
+def test_a_broad_pattern_does_not_excuse_an_offered_extension(conformance):
+    lines = 'NotSupported "no GL_*"  # optional\nOffered EXT_one EXT_two\n'
+    assert unexpected(conformance(["skip", "lost"], expectations=lines)) == {
+        "a.lost": "NotSupported"}
+
+
+@pytest.mark.parametrize("ours, peers, excused", [
+    ("Fail", "Fail", True), ("Fail", "NotSupported", False), ("Fail", "Pass", False),
+    ("Crash", "Fail", False), ("Report", "Fail", False), ("Flake", "Fail", False),
+    ("NotSupported", "NotSupported", True), ("NotSupported", "Pass", False)])
+def test_the_peer_excuses_only_what_it_shares(ours, peers, excused):
+    assert rules.peer_excuses(Result("piglit", "a", ours), Result("piglit", "a", peers)) == excused

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 OBJECTS = Path(os.environ.get("QUINCE_OBJECTS", Path(__file__).parents[2] / "build/objects"))
+PROVOKED = {"fault": "job-stopped", "stray": "stray-access"}
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +28,8 @@ def captured(quince, busy_client, tmp_path_factory):
     def capture(*arguments):
         path = folder / ("-".join(map(str, arguments)) + ".qtrace")
         if not path.exists():
-            result = quince("capture", "-o", path, *busy_client, *arguments)
+            result = quince("capture", "-o", path, *busy_client, *arguments,
+                            provokes=[PROVOKED[word] for word in arguments if word in PROVOKED])
             assert result.returncode == 0, result.stderr
         return path
 

@@ -100,23 +100,39 @@ def test_an_old_trace_stays_when_there_is_no_new_one(quince, tmp_path, program, 
 
 @needs_preloading
 @pytest.mark.parametrize("suite", ["memory", "submit", "sharing"])
-def test_another_client_is_recorded_at_its_node(quince, objects, tmp_path, suite):
+def test_another_client_is_recorded_at_its_node(quince, objects, tmp_path, suite,
+                                                provoked_by_uapi_suite):
     """These alias and repeat pages, cut bindings, take timestamps and are refused."""
     result = quince("capture", "-o", tmp_path / "t", "--render-node",
-                    objects / f"tests/device/test_uapi_{suite}", env={"QUINCE_TEST_NODE": NODE})
+                    objects / f"tests/device/test_uapi_{suite}", env={"QUINCE_TEST_NODE": NODE},
+                    provokes=provoked_by_uapi_suite[suite])
     assert result.returncode == 0, result.stdout + result.stderr
     report = json.loads(quince("replay", "--json", tmp_path / "t").stdout)
-    assert report["submissions"] > report["different"] and report["different"] <= 2
-    for step in report["notable"]:
-        if step["differs"]:  # A trace holds neither fences nor the kernel's own pages.
-            tree = quince("decode", tmp_path / "t", "--submissions", step["submission"]).stdout
-            assert step["recorded"]["outcome"] == "refused" or KERNEL_PAGES in tree
+    # A node does not tell the recorder of the stray accesses, which these make on purpose.
+    different = [step for step in report["notable"] if step["differs"] and (
+        step["different_pages"] or not (step["replayed"]["report"] or "").startswith("soft-fault"))]
+    assert report["submissions"] > report["different"] and len(different) <= 2
+    for step in different:  # A trace holds neither fences nor the kernel's own pages.
+        tree = quince("decode", tmp_path / "t", "--submissions", step["submission"]).stdout
+        assert step["recorded"]["outcome"] == "refused" or KERNEL_PAGES in tree
 
 
 @needs_preloading
 def test_a_trace_replays_on_a_node(quince, quince_path, captured):
-    result = quince("run", "--render-node", quince_path, "replay", "-d", NODE, captured(8, "fault"))
-    assert result.returncode == 0 and "kernel: " in result.stdout
+    result = quince("run", "--render-node", quince_path, "replay", "--json", "-d", NODE,
+                    captured(8, "fault"), provokes=["job-stopped"])
+    step, = json.loads(result.stdout)["notable"]
+    assert (result.returncode, step["submission"], step["replayed"]["outcome"]) == (0, 6, "failed")
+    assert step["replayed"]["report"].startswith("kernel: ")
+
+
+@needs_preloading
+def test_a_stray_access_that_the_recording_lacks_is_a_difference(quince, busy_client, tmp_path):
+    """A render node, like silicon, does not tell the recorder of one."""
+    quince("capture", "-o", tmp_path / "t", "--render-node", *busy_client, 1, "stray",
+           env={"QUINCE_DEVICE": NODE}, provokes=["stray-access"])
+    result = quince("replay", "--json", tmp_path / "t")
+    assert (result.returncode, json.loads(result.stdout)["different"]) == (1, 1)
 
 
 def test_the_demo_replays_to_its_own_picture(quince, quince_path, with_gl, tmp_path):

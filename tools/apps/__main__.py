@@ -49,13 +49,15 @@ def check(program: Program, options: argparse.Namespace, folder: Path) -> str:
     with start(program, renderer.llvmpipe(), folder / "peer", kept("-llvmpipe.log")) as session:
         reference = session.still_picture()
         reference.save(kept("-llvmpipe.png"))
+        # Frames pass during a resize, so the peer must go through the same.
+        later_reference = resize_and_restore(session) if session.frames_file else reference
     with start(program, quince, folder / "home", kept(".log")) as session:
         picture = session.still_picture()
         picture.save(kept(".png"))
         share = compare("at first", picture, reference)
         resized = resize_and_restore(session)
         resized.save(kept("-resized.png"))
-        compare("after resizing", resized, reference)
+        compare("after resizing", resized, later_reference)
         first = session.output().count("perf: compiling")
     with start(program, quince, folder / "home", kept("-again.log")) as session:
         session.still_picture()

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -38,6 +39,7 @@ class Setting:
 class Launch:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
+    frames_file: Path | None = None  # of a program that goes frame by frame: see step_frames.c
 
 
 @dataclass(frozen=True)
@@ -162,15 +164,27 @@ SUPERTUXKART_SETTINGS = """<stkconfig version="8">
 </stkconfig>"""
 
 
+def stepped(command: list[str], home: Path) -> Launch:
+    library, frames_file = home / "step_frames.so", home / "frames"
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library,
+                    Path(__file__).with_name("step_frames.c")], check=True)
+    frames_file.write_text("0")
+    preloaded = f"{os.environ.get('LD_PRELOAD', '')} {library}"
+    return Launch(command, {"LD_PRELOAD": preloaded, "STEP_FRAMES_FILE": str(frames_file)},
+                  frames_file)
+
+
 def supertuxkart(setting: Setting) -> Launch:
     folder = setting.home / ".config/supertuxkart/config-0.10"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.xml").write_text(SUPERTUXKART_SETTINGS)
     race = ["--profile-laps=1000", "--numkarts=4"] if setting.moving else ["--numkarts=1"]
-    return Launch([game("supertuxkart"), "--race-now", "--track=hacienda", "--kart=tux", *race,
-                   "--seed=1", "--xmas=2", "--easter=2", "--enable-dynamic-lights", "--shadows=512",
-                   "--disable-particles", "--disable-animated-characters",
-                   "--disable-texture-compression", f"--screensize={WIDTH_PX}x{HEIGHT_PX}"])
+    command = [game("supertuxkart"), "--race-now", "--track=hacienda", "--kart=tux", *race,
+               "--seed=1", "--xmas=2", "--easter=2", "--enable-dynamic-lights", "--shadows=512",
+               "--disable-particles", "--disable-animated-characters",
+               "--disable-texture-compression", f"--screensize={WIDTH_PX}x{HEIGHT_PX}"]
+    # Its clock runs slower on a slower renderer, and the scenery moves with it.
+    return Launch(command) if setting.moving else stepped(command, setting.home)
 
 
 WEBGL = (r"webgl renderer: (.*)", r"webgl2 renderer: (.*)")
@@ -184,5 +198,5 @@ PROGRAMS = [
     Program("weston", weston, (r"GL renderer: (.*)", r"GL_RENDERER: +(.*)")),
     MINETEST,
     Program("supertuxkart", supertuxkart, (r"Using renderer: OpenGL [34].*\n.*Logger\]: (.*)",),
-            few_colours=10_000, still_share=0.008),
+            few_colours=10_000),
 ]

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,13 +15,17 @@ from PIL import Image, ImageChops, ImageGrab
 
 from tools.apps.programs import Mode, Program, Setting
 from tools.apps.server import serve_page
-from tools.renderer import REPORT, Renderer, ToolError
+from tools.renderer import Renderer, ToolError
 from tools.xvfb import xvfb
 
 PATIENCE_S = 400
 GLANCE_S = 4
+ENDING_S = 20
 NOTICEABLE = 16  # of 255, in any channel
 STILL_GLANCES = 3
+# For a program that goes frame by frame.
+FRAMES_TO_SETTLE = 40
+FRAMES_TO_RESIZE = 4
 
 
 def changed_share(first: Image.Image, second: Image.Image) -> float:
@@ -38,14 +43,13 @@ class Session:
     child: "subprocess.Popen[bytes]"
     display: str
     log: Path
+    frames_file: Path | None
 
     def output(self) -> str:
-        """All that it has printed. Raises if it has ended, or has lost work."""
+        """All that it has printed. Raises if it has ended."""
         text = self.log.read_text(errors="replace")
         if self.child.poll() is not None:
             raise ToolError(f"it ended with status {self.child.returncode}; see {self.log}")
-        if report := REPORT.search(text):
-            raise ToolError(f"{report[0]}; see {self.log}")
         return text
 
     def _glances(self, awaited: str) -> Iterator[None]:
@@ -59,6 +63,13 @@ class Session:
         matches = (re.search(pattern, self.output()) for _ in self._glances(repr(pattern)))
         return next(filter(None, matches))
 
+    def step(self, frames: int) -> None:
+        """Lets a program that goes frame by frame draw so many more. Others run freely."""
+        if self.frames_file:
+            last = int(self.frames_file.read_text()) + frames
+            self.frames_file.write_text(str(last))
+            self.wait_for(f"holding at frame {last}\n")
+
     def _xdotool(self, *words: str) -> str:
         return subprocess.run(
             ["xdotool", "search", "--onlyvisible", "--class", self.program.name, *words],
@@ -67,6 +78,7 @@ class Session:
 
     def resize(self, width_px: int, height_px: int) -> None:
         self._xdotool("windowsize", str(width_px), str(height_px))
+        self.step(FRAMES_TO_RESIZE)
 
     def picture(self) -> Image.Image:
         """Of its window, or one black pixel if it has none."""
@@ -101,10 +113,17 @@ class Session:
 
 
 def end_group(child: "subprocess.Popen[bytes]") -> None:
-    """Asks first, so that it can write its caches."""
+    """Asks first, so that it can write its caches. The launcher goes last, for its reports."""
+    child.terminate()
     with suppress(subprocess.TimeoutExpired):
-        child.terminate()
-        child.wait(20)
+        child.wait(ENDING_S)
+    members = subprocess.run(["ps", "-o", "pid=", "--sid", str(child.pid)], capture_output=True,
+                             text=True, check=False).stdout
+    for pid in set(map(int, members.split())) - {child.pid}:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(ENDING_S)
     with suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
@@ -113,9 +132,12 @@ def end_group(child: "subprocess.Popen[bytes]") -> None:
 @contextmanager
 def start(program: Program, on: Renderer, home: Path, log: Path,
           mode: Mode = Mode.STILL) -> Iterator[Session]:
-    """Gives the session once the scene is there, and proved to be drawn by `on`."""
+    """Gives the session once the scene is there, and proved to be drawn by `on`. Raises at its
+    end if any work was lost."""
     home.mkdir(mode=0o700, exist_ok=True)
     log.write_text("")
+    reports = log.resolve().with_suffix(".reports.json")
+    reports.unlink(missing_ok=True)
     with xvfb() as display, serve_page(log) as page, log.open("a") as output:
         launch = program.launch(Setting(home, page, mode, on.name != "Quince"))
         environment = dict(os.environ, DISPLAY=display, HOME=str(home), XDG_RUNTIME_DIR=str(home),
@@ -123,14 +145,20 @@ def start(program: Program, on: Renderer, home: Path, log: Path,
         environment.pop("WAYLAND_DISPLAY", None)
         if mode is Mode.TIMED:
             environment |= {"QUINCE_DEBUG": "", "LIBGL_SHOW_FPS": "1"}
-        child = subprocess.Popen([*on.launcher, *launch.command], stdout=output, stderr=output,
+        child = subprocess.Popen([*on.reporting_launcher(reports), *launch.command],
+                                 stdout=output, stderr=output,
                                  env=environment | launch.environment, start_new_session=True)
         try:
-            session = Session(program, child, display, log)
+            session = Session(program, child, display, log, launch.frames_file)
             for pattern in program.renderers:
                 if on.name not in (name := session.wait_for(pattern)[1]):
                     raise ToolError(f"the renderer is {name!r}, not {on.name}; see {log}")
             session.wait_for(program.ready)
+            session.step(FRAMES_TO_SETTLE)
             yield session
         finally:
+            if launch.frames_file:
+                launch.frames_file.write_text(str(sys.maxsize))  # so that it can end
             end_group(child)
+            if losses := on.losses(reports):
+                raise ToolError(f"it lost work: {losses}; see {log}")

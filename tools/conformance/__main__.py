@@ -13,8 +13,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tools import renderer
-from tools.conformance import expectations, khronos, piglit
-from tools.conformance.results import GOOD, SKIPPED, Journal, Result, sample
+from tools.conformance import expectations, floors, khronos, piglit
+from tools.conformance.results import GOOD, SKIPPED, Journal, Result, sample, shard
 from tools.conformance.runner import Runner, Suite
 from tools.renderer import ROOT, Renderer, ToolError
 
@@ -27,7 +27,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def shard(text: str) -> tuple[int, int]:
+def part(text: str) -> tuple[int, int]:
     index, count = map(positive, text.split("/"))
     if index > count:
         raise ValueError(text)
@@ -51,14 +51,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
     add("--sample", type=positive, default=1, metavar="N", help="only one case in N")
-    add("--shard", type=shard, default=(0, 1), metavar="I/N", help="only part I of N, from 1")
+    add("--shard", type=part, default=(0, 1), metavar="I/N", help="only part I of N, from 1")
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=positive, default=300, metavar="SECONDS", help="for each case")
     add("--retries", type=int, default=20, metavar="N",
         help="run this many failed cases again alone, to find flakes and keep logs (default: 20)")
     add("--fresh", action="store_true", help="forget this build's earlier results")
     add("--peer", action="store_true",
-        help="run unexpected failures on llvmpipe, and accept those that it does not pass")
+        help="run unexpected failures on llvmpipe, and accept those that it shares")
     add("--output", type=Path, default=ROOT / "build/conformance", help="for results and logs")
     add("--expectations", type=Path, default=ROOT / "tests/conformance/expectations.txt")
     add("--json", action="store_true")
@@ -76,9 +76,8 @@ def find_suite(name: str, args: argparse.Namespace) -> Suite:
 
 
 def select(cases: list[str], args: argparse.Namespace) -> list[str]:
-    index, count = args.shard
     matching = [case for case in cases if not args.match or args.match.search(case)]
-    return sample(matching, args.sample)[index::count]
+    return shard(sample(matching, args.sample), *args.shard)
 
 
 def run(on: Renderer, plan: list[tuple[Suite, list[str]]], args: argparse.Namespace,
@@ -90,22 +89,24 @@ def run(on: Renderer, plan: list[tuple[Suite, list[str]]], args: argparse.Namesp
     return Runner(on, Journal(path), args.jobs, args.timeout, retries).run(plan)
 
 
-def passed_by_peer(results: list[Result], suites: list[Suite],
-                   args: argparse.Namespace) -> list[Result]:
+def not_shared_by_peer(results: list[Result], suites: list[Suite],
+                       args: argparse.Namespace) -> list[Result]:
     plan = [(suite, [result.case for result in results if result.suite == suite.name])
             for suite in suites]
-    passed = {(result.suite, result.case) for result in run(renderer.llvmpipe(), plan, args, 0)
-              if result.status in GOOD}
+    peer = {(result.suite, result.case): result
+            for result in run(renderer.llvmpipe(), plan, args, 0)}
     return [result for result in results
-            if result.status == "Report" or (result.suite, result.case) in passed]
+            if not expectations.peer_excuses(result, peer[result.suite, result.case])]
 
 
-def report(results: list[Result], unexpected: list[Result], as_json: bool) -> None:
+def report(results: list[Result], unexpected: list[Result], verdicts: list[floors.Verdict],
+           as_json: bool) -> None:
     counts: dict[str, Counter[str]] = {}
     for result in results:
         counts.setdefault(result.suite, Counter())[result.status] += 1
     if as_json:
-        print(json.dumps({"counts": counts, "unexpected": list(map(asdict, unexpected))}, indent=2))
+        print(json.dumps({"counts": counts, "unexpected": list(map(asdict, unexpected)),
+                          "floors": list(map(asdict, verdicts))}, indent=2))
         return
 
     for result in sorted(unexpected, key=lambda result: not result.failed)[:MOST_LISTED]:
@@ -114,6 +115,8 @@ def report(results: list[Result], unexpected: list[Result], as_json: bool) -> No
         print(f"... and {len(unexpected) - MOST_LISTED} more")
     for suite, statuses in counts.items():
         print(f"{suite}: " + ", ".join(f"{n} {status}" for status, n in statuses.most_common()))
+    for verdict in verdicts:
+        print(verdict)
     total = Counter(result.status for result in results)
     passed = sum(total[status] for status in GOOD)
     print(f"{passed} passed, {len(results) - passed - total[SKIPPED]} failed, "
@@ -130,10 +133,11 @@ def main() -> int:
             raise ToolError("no case is selected")
 
         results = run(renderer.quince(args.stage), plan, args, args.retries)
-        unexpected = [result for result in results
-                      if not expectations.is_expected(result, expected)]
+        unexpected = [result for result in results if not expected.allows(result)]
         if args.peer and unexpected:
-            unexpected = passed_by_peer(unexpected, suites, args)
+            unexpected = not_shared_by_peer(unexpected, suites, args)
+        verdicts = [floors.judge(suite.name, expected.floors.get(suite.name), len(suite.cases()),
+                                 results, is_fair=not args.match) for suite, cases in plan if cases]
     except (ToolError, OSError) as error:
         print(f"conformance: {error}", file=sys.stderr)
         return 2
@@ -141,8 +145,8 @@ def main() -> int:
         print("\nconformance: interrupted; the same command goes on from here", file=sys.stderr)
         return 130
 
-    report(results, unexpected, args.json)
-    return 1 if unexpected else 0
+    report(results, unexpected, verdicts, args.json)
+    return 1 if unexpected or not all(verdict.holds for verdict in verdicts) else 0
 
 
 if __name__ == "__main__":

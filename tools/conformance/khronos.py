@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.conformance.process import Process
-from tools.conformance.results import Result
-from tools.renderer import REPORT, Renderer, ToolError
+from tools.conformance.results import REPORTED, Result
+from tools.renderer import Renderer, ToolError
 
 LARGE = ("--deqp-surface-width=256", "--deqp-surface-height=256")
 SMALL = ("--deqp-surface-width=64", "--deqp-surface-height=64", "--deqp-base-seed=1")
@@ -39,7 +39,7 @@ START = re.compile(r"Test case '(.*)'\.\.")
 STATUS = re.compile(r"  (Pass|Fail|QualityWarning|CompatibilityWarning|NotSupported|ResourceError|"
                     r"InternalError|Crash|Timeout|Waiver|DeviceLost) \((.*?)\)?$")
 RENDERER = re.compile(r'#sessionInfo renderer "(.*)"')
-SANITIZER = re.compile(r".*(runtime error: |ERROR: \w+Sanitizer).*")
+SANITIZER = re.compile(r"^.*(runtime error: |ERROR: \w+Sanitizer).*", re.M)
 
 
 def find_program(folder: Path) -> Path:
@@ -68,7 +68,8 @@ class KhronosSuite:
         (folder / "cases.txt").write_text("\n".join(cases) + "\n")
         verbose = "enable" if log else "disable"
         return Process(
-            [*on.launcher, str(self.program), *LISTS[self.name][1],
+            on,
+            [str(self.program), *LISTS[self.name][1],
              f"--deqp-caselist-file={folder / 'cases.txt'}",
              f"--deqp-log-filename={log or folder / 'log.qpa'}", f"--deqp-log-images={verbose}",
              f"--deqp-log-shader-sources={verbose}", f"--deqp-log-flush={verbose}",
@@ -89,31 +90,31 @@ class KhronosSuite:
             log: Path | None = None) -> list[Result]:
         """Runs cases until the program ends, and gives at least one result."""
         results: list[Result] = []
-        case, report, last_words, started = "", "", "", 0.0
+        outputs = [""]  # of each case, up to the start of the next
+        case, last_words, started = "", "", 0.0
         with tempfile.TemporaryDirectory() as name:
             process = self._start(on, cases, environment, Path(name), log)
             for line in process.lines(patience_s):
                 if match := START.search(line):
-                    case, report, last_words, started = match[1], "", "", time.monotonic()
+                    case, last_words, started = match[1], "", time.monotonic()
+                    outputs += [""] * (len(results) + 1 - len(outputs))
                 elif case and (match := STATUS.search(line)):
-                    status, detail = ("Report", report) if report else match.groups()
                     seconds = round(time.monotonic() - started, 3)
-                    results.append(Result(self.name, case, status, detail, seconds))
+                    results.append(Result(self.name, case, match[1], match[2], seconds))
                     case = ""
-                elif match := REPORT.search(line) or SANITIZER.search(line):
-                    report = report or match[0]
-                    if results and not case:
-                        results[-1] = replace(results[-1], status="Report", detail=match[0])
                 elif line.strip():
                     last_words = line.strip()
+                outputs[-1] += line + "\n"
 
         status = "Timeout" if process.timed_out else "Crash"
-        detail = f"{process.ending()}: {report or last_words}"
+        detail = f"{process.ending()}: {last_words}"
         if case:
-            return results + [Result(self.name, case, status, detail)]
-        if not results:
+            results.append(Result(self.name, case, status, detail))
+        elif not results:
             return [Result(self.name, case, status if process.status else "Missing", detail)
                     for case in cases]
-        if process.status < 0:
+        elif process.status < 0:
             results[-1] = replace(results[-1], status=status, detail=f"afterwards, {detail}")
-        return results
+        return [replace(result, status=REPORTED, detail=match[0])
+                if (match := SANITIZER.search(output)) else result
+                for result, output in zip(process.blame(results, outputs), outputs)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.conformance.piglit_list import PLATFORM, find_folder, read_commands
 from tools.conformance.process import Process
 from tools.conformance.results import Result
-from tools.renderer import REPORT, Renderer
+from tools.renderer import Renderer
 
 SUITES = ("piglit", "piglit-gl")
 STATUSES = {"pass": "Pass", "warn": "QualityWarning", "skip": "NotSupported", "fail": "Fail"}
@@ -32,7 +32,7 @@ class PiglitSuite:
 
     def _start(self, on: Renderer, command: list[str], environment: dict[str, str]) -> Process:
         settings = {"PIGLIT_PLATFORM": PLATFORM, "PIGLIT_SOURCE_DIR": str(self._folder)}
-        return Process([*on.launcher, *command], self._folder, environment | settings)
+        return Process(on, command, self._folder, environment | settings)
 
     def gl_renderer(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str:
         process = self._start(on, ["wflinfo", f"--platform={PLATFORM}", "--api=gles3"], environment)
@@ -48,8 +48,6 @@ class PiglitSuite:
 
     def _result(self, case: str, output: str, status: str, started: float) -> Result:
         detail = " ".join(CHATTER.sub("", output).split())[-200:]
-        if report := REPORT.search(output):
-            status, detail = "Report", report[0]
         return Result(self.name, case, status, detail, round(time.monotonic() - started, 3))
 
     def _last_result(self, case: str, output: str, process: Process, started: float) -> Result:
@@ -70,11 +68,13 @@ class PiglitSuite:
             *first.options, *(["-report-subtests"] if many else [])], environment)
 
         results: list[Result] = []
+        outputs: list[str] = []
         output, started = "", time.monotonic()
         for line in process.lines(patience_s):
             if many and (verdict := SCRIPT_VERDICT.search(line)):
                 case = cases[len(results)]
                 results.append(self._result(case, output, STATUSES[verdict[1]], started))
+                outputs.append(output)
                 output, started = "", time.monotonic()
             else:
                 output += line + "\n"
@@ -82,6 +82,8 @@ class PiglitSuite:
             log.write_text(output)
         if len(results) < len(cases):
             results.append(self._last_result(cases[len(results)], output, process, started))
+            outputs.append("")
         elif process.status < 0:
             results[-1] = self._last_result(cases[-1], output, process, started)
-        return results
+        outputs[-1] += output
+        return process.blame(results, outputs)

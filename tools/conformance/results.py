@@ -1,5 +1,6 @@
 """Results of cases, and the journal that lets an interrupted run go on."""
 
+import hashlib
 import json
 import threading
 import zlib
@@ -8,11 +9,18 @@ from pathlib import Path
 
 GOOD = {"Pass", "QualityWarning", "CompatibilityWarning"}
 SKIPPED = "NotSupported"
+REPORTED = "Report"  # whatever the suite made of the case, work was lost in it
 
 
 def sample(cases: list[str], one_in: int) -> list[str]:
     """Picks by a hash of the name: lists repeat with short periods, which a stride would hit."""
     return [case for case in cases if zlib.crc32(case.encode()) % one_in == 0]
+
+
+def shard(cases: list[str], index: int, count: int) -> list[str]:
+    """Likewise, with a hash that is independent of the sample's."""
+    return [case for case in cases
+            if int.from_bytes(hashlib.sha1(case.encode()).digest(), "big") % count == index]
 
 
 @dataclass(frozen=True)

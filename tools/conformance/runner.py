@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from tools.conformance.results import Journal, Result
+from tools.conformance.results import REPORTED, Journal, Result
 from tools.renderer import Renderer
 from tools.xvfb import xvfb
 
@@ -50,7 +50,7 @@ class Runner:
         self.retries_left -= 1
         log = self.journal.path.parent / re.sub(r"[^\w.-]", "_", f"{suite.name}.{first.case}.log")
         again = suite.run(self.on, [first.case], environment, self.patience_s, log)[0]
-        if again.failed:
+        if again.failed or first.status == REPORTED:
             return first
         return replace(first, status="Flake", detail=f"passed alone, after: {first.detail}")
 

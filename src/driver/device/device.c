@@ -235,3 +235,8 @@ void qn_device_quiet(struct qn_device *device)
     if (device->kernel->quiet)
         device->kernel->quiet(device->kernel);
 }
+
+char *qn_device_take_stray_access(struct qn_device *device)
+{
+    return device->kernel->warning ? device->kernel->warning(device->kernel) : NULL;
+}

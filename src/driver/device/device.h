@@ -149,3 +149,6 @@ const char *qn_fence_error(struct qn_fence *fence);
 /* Whether the work failed through no fault of its own, in a recovery from another's. */
 bool qn_fence_was_aborted(struct qn_fence *fence);
 void qn_device_quiet(struct qn_device *device);
+/* The simulator's first report of an access to unmapped memory since the last call, for the caller
+ * to free; or NULL. Such a job succeeds, so a client that has asked for quiet must look here. */
+char *qn_device_take_stray_access(struct qn_device *device);

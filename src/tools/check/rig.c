@@ -169,6 +169,11 @@ bool qn_rig_succeeds(struct qn_rig *rig, struct qn_fence *fence)
         fprintf(rig->observations, "hung: a job has not ended after %u s", HANG_S);
         leave(rig, QN_EXPERIMENT_HUNG);
     }
+    char text[256], *stray = qn_device_take_stray_access(rig->device);
+    snprintf(text, sizeof(text), "%s", stray ? stray : "");
+    free(stray);
+    if (*text)
+        qn_rig_stop(rig, "a job went astray: %s", text);
     return !qn_fence_error(fence);
 }
 

@@ -41,6 +41,15 @@ bool qn_input_read(struct qn_input *input, const char *path, size_t limit_B);
  * order mark, and drops a UTF-8 mark. Prints the error and returns false for text with a NUL. */
 bool qn_input_as_text(struct qn_input *input);
 
+/* These name what no output may replace: a file that is read, or standard input for "-"; and every
+ * file that a command line mentions. qn_input_read() protects its input itself. */
+void qn_protect_input(const char *path);
+void qn_protect_command(char *const *arguments);
+/* Whether an output can be written, and would replace neither a protected file nor a program. It
+ * finds out before long work what would only show after it. These print the error. */
+bool qn_output_check(const char *path);
+bool qn_outputs_differ(const char *first, const char *second);
+
 /* Writes a whole file or leaves the old one as it was; NULL and "-" mean standard output. Prints
  * the error and returns false if it cannot. */
 bool qn_output_write(const char *path, const void *data, size_t size_B);

@@ -10,8 +10,8 @@
 
 #include "base/debug.h"
 #include "base/install.h"
-#include "tools/cli/child.h"
 #include "tools/cli/driver.h"
+#include "tools/cli/gate.h"
 #include "tools/cli/trace_tool.h"
 #include "tools/trace/file.h"
 #include "tools/trace/firmware/firmware.h"
@@ -29,7 +29,9 @@ struct capture {
     bool shows_node, any_driver, is_firmware, as_json;
     struct qn_range submissions, frames;
     char **program;
+    struct qn_gate gate;
 
+    bool is_on_node;            /* a real one */
     char *folder;               /* of the parts */
     struct qn_reason no_driver; /* why the GL driver was not selected, if it was wanted */
 };
@@ -67,8 +69,9 @@ static bool load_recorders(struct capture *capture, struct qn_reason *why)
     if (capture->shows_node ? !qn_cli_show_render_node(why)
                             : !capture->any_driver && !select_driver(capture, &uses_node, why))
         return false;
+    capture->is_on_node = uses_node && !capture->shows_node;
     if (capture->is_firmware)
-        return (!uses_node || capture->shows_node ||
+        return (!capture->is_on_node ||
                 qn_trace_fail(why, "only the simulator can be captured at the firmware level")) &&
                set(QN_SEAM_WATCHER_VARIABLE, qn_library_path(FIRMWARE_RECORDER));
     return (!uses_node || qn_cli_preload(NODE_RECORDER, why)) &&
@@ -168,7 +171,21 @@ static void report(const struct capture *capture, const struct qn_trace *trace, 
                qn_plural(count), failed, qn_cli_size_text(size_B).text);
 }
 
-static int finish(const struct capture *capture, int status)
+/* Another driver on a real node reports nothing, but the recorder has seen how its jobs ended. */
+static void report_failed_steps(struct qn_gate *gate, const struct qn_trace *trace)
+{
+    if (qn_gate_count(gate))
+        return;
+    QN_EACH(step, &trace->steps) {
+        if (step->outcome == QN_TRACE_FAILED || step->outcome == QN_TRACE_REFUSED)
+            qn_gate_report(gate,
+                           step->outcome == QN_TRACE_FAILED ? QN_LOSS_JOB_FAILED
+                                                            : QN_LOSS_KERNEL_REFUSED,
+                           step->report ? step->report : "a recorded job did not finish");
+    }
+}
+
+static int finish(struct capture *capture, int program_status)
 {
     struct paths parts = list_parts(capture->folder);
     struct qn_trace *trace =
@@ -176,11 +193,14 @@ static int finish(const struct capture *capture, int status)
     QN_EACH(path, &parts)
         join_part(trace, *path);
 
+    if (capture->is_on_node)
+        report_failed_steps(&capture->gate, trace);
+    int status = qn_gate_close(&capture->gate, program_status);
     bool keeps_parts = trace->steps.count && !qn_cli_save_trace(trace, capture->output);
     if (keeps_parts) {
         status = qn_cli_error("what was recorded stays in %s", capture->folder);
     } else if (trace->steps.count) {
-        report(capture, trace, status);
+        report(capture, trace, program_status);
     } else {
         explain_emptiness(capture);
         status = status ? status : QN_EXIT_FAILED;
@@ -228,20 +248,30 @@ static bool take_option(struct capture *capture, int option)
         return capture->is_firmware || strcasecmp(optarg, "uapi") == 0 ||
                !qn_cli_error("the level is 'uapi' or 'firmware', not '%s'", optarg);
     default:
-        return false;
+        return qn_gate_take_option(&capture->gate, option);
     }
+}
+
+static bool check_outputs(const struct capture *capture)
+{
+    const char *reports = capture->gate.reports_path;
+    qn_protect_command(capture->program);
+    return qn_cli_check_trace_output(capture->output, NULL, capture->as_json) &&
+           (!reports || (qn_outputs_differ(reports, capture->output) &&
+                         (!capture->as_json || qn_outputs_differ(reports, "-"))));
 }
 
 static int run_program(struct capture *capture)
 {
     struct qn_reason why;
     int status;
-    if (!qn_cli_check_trace_output(capture->output, NULL, capture->as_json))
+    if (!check_outputs(capture))
         return QN_EXIT_USAGE;
     if (!prepare(capture, &why))
         return qn_cli_error("%s", why.text);
-    if (qn_child_run(capture->program, capture->as_json || strcmp(capture->output, "-") == 0,
-                     &status))
+    capture->gate.expects_driver = !capture->any_driver;
+    if (qn_gate_run(&capture->gate, capture->program,
+                    capture->as_json || strcmp(capture->output, "-") == 0, &status))
         return finish(capture, status);
     rmdir(capture->folder);
     return status;
@@ -258,6 +288,7 @@ static int run(int argc, char **argv)
                                             {"submissions", required_argument, NULL, 's'},
                                             {"frames", required_argument, NULL, 'f'},
                                             {"json", no_argument, NULL, 'j'},
+                                            QN_GATE_OPTIONS,
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct capture capture = {.submissions = QN_WHOLE_RANGE, .frames = QN_WHOLE_RANGE};
@@ -294,7 +325,8 @@ const struct qn_cli_command qn_cmd_capture = {
         "\n"
         "Runs PROGRAM as 'quince run' does, and records its submissions, the memory that they can\n"
         "reach and the pages that they change. The trace is written however the program ends.\n"
-        "The exit status is the program's; it is 1 if that succeeded but submitted nothing.\n"
+        "The exit status is the program's; it is 1 if that succeeded but lost work, touched\n"
+        "unmapped memory or submitted nothing.\n"
         "\n"
         "  -o, --output FILE        The trace; '-' is standard output.\n"
         "  -d, --device DEVICE      As for 'quince run'.\n"
@@ -305,8 +337,8 @@ const struct qn_cli_command qn_cmd_capture = {
         "      --first N            Record only the first N submissions of each client.\n"
         "      --submissions RANGE  Record only these, counted from 0: 3, 3-7 or 3-.\n"
         "      --frames RANGE       Record only these frames. A frame ends at a swap.\n"
-        "      --json               Print JSON. The program's output goes to standard error.\n"
-        "\n"
+        "      --json               Print JSON. The program's output goes to standard "
+        "error.\n" QN_GATE_HELP "\n"
         "Example:\n"
         "  quince capture -o build.qtrace --frames 10-12 -- glmark2-es2 --benchmark build\n",
     .run = run,

@@ -197,6 +197,8 @@ static int run(int argc, char **argv)
         return qn_cli_usage(&qn_cmd_reduce, "name one trace");
     if (!reduce.output)
         return qn_cli_usage(&qn_cmd_reduce, "name the trace to write, with -o");
+    if (reduce.goal.command)
+        qn_protect_command((char *[]){(char *)reduce.goal.command, NULL});
     if (!qn_cli_check_trace_output(reduce.output, argv[optind], reduce.as_json))
         return QN_EXIT_USAGE;
     return reduce_file(&reduce, argv[optind]);

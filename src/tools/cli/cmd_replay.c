@@ -128,8 +128,10 @@ static void note_step(struct replay *replay, const struct qn_trace_step *recorde
                       const struct qn_trace_step *step, const struct qn_trace_state *state)
 {
     const bool is_known = recorded->outcome != QN_TRACE_UNKNOWN;
-    const bool differs =
-        is_known && (!qn_trace_same_result(recorded, step) || breaks_another_rule(recorded, step));
+    /* A failure or a stray access passes only if the recording has it too. */
+    const bool has_new_report = step->report && (!is_known || !recorded->report);
+    const bool differs = has_new_report || (is_known && (!qn_trace_same_result(recorded, step) ||
+                                                         breaks_another_rule(recorded, step)));
     struct mismatch mismatch = {0};
     replay->different += differs;
     replay->unknown += !is_known;

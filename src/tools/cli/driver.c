@@ -5,12 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/install.h"
 #include "base/macros.h"
+#include "base/replace.h"
+#include "tools/cli/cli.h"
+#include "util/hash_table.h"
 
 #define NODE_LIBRARY "libquince-node.so"
+#define GLX_VENDOR_LIBRARY "libquince-glx-vendor.so"
+#define EGL_LIBRARY "libEGL_quince.so.0"
+#define UNPRELOADABLE ": $"
 #define EGL_VENDOR_FILE "egl-vendor.json"
 
 static bool refuse(struct qn_reason *why, const char *what, const char *detail)
@@ -31,9 +38,9 @@ static bool library_loads(const char *name, struct qn_reason *why)
 
 bool qn_cli_driver_loads(struct qn_reason *why)
 {
-    /* Each after those that it needs, which the loader would not find by itself here. */
-    static const char *const libraries[] = {"libgallium-quince.so", "libgbm.so.1",
-                                            "libEGL_quince.so.0", "libGLX_quince.so.0"};
+    /* Each after those that it needs, so that an error names the one at fault. */
+    static const char *const libraries[] = {"libgallium-quince.so", "libgbm.so.1", EGL_LIBRARY,
+                                            "libGLX_quince.so.0"};
     for (size_t i = 0; i < QN_ARRAY_SIZE(libraries); i++) {
         if (!library_loads(libraries[i], why))
             return false;
@@ -58,6 +65,52 @@ static bool prepend_to_path(const char *variable, const char *folder)
     bool ok = setenv(variable, value, true) == 0;
     free(value);
     return ok;
+}
+
+static bool write_vendor_file(int fd, void *library)
+{
+    json_t *vendor = json_pack("{ss s{ss}}", "file_format_version", "1.0.0", "ICD", "library_path",
+                               (const char *)library);
+    const bool written = vendor && json_dumpfd(vendor, fd, 0) == 0;
+    json_decref(vendor);
+    return written;
+}
+
+/* The installed vendor file cannot know where the tree will be, so it names the library without a
+ * folder. One in the user's cache names it in full. Gives its path to free, or NULL. */
+static char *make_vendor_file(char *library)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const bool has_cache = cache && *cache == '/';
+    char *path;
+    if ((!has_cache && (!home || *home != '/')) ||
+        asprintf(&path, "%s%s/quince/egl-vendor-%08x.json", has_cache ? cache : home,
+                 has_cache ? "" : "/.cache", _mesa_hash_string(library)) < 0)
+        return NULL;
+
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+    }
+    if (!strchr(path, ':') && qn_replace_file(path, write_vendor_file, library))
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* Launchers often reset LD_LIBRARY_PATH, so EGL and GLX each get a way in that does without it.
+ * Where that cannot be had, the variable still serves. */
+static void add_direct_ways(void)
+{
+    char *egl = qn_library_path(EGL_LIBRARY), *glx = qn_library_path(GLX_VENDOR_LIBRARY);
+    char *vendor = egl ? make_vendor_file(egl) : NULL;
+    if (vendor)
+        prepend_to_path("__EGL_VENDOR_LIBRARY_FILENAMES", vendor);
+    if (glx && !strpbrk(glx, UNPRELOADABLE) && access(glx, R_OK) == 0)
+        prepend_to_path("LD_PRELOAD", glx);
+    free(vendor);
+    free(glx);
+    free(egl);
 }
 
 static bool set_paths(struct qn_reason *why)
@@ -94,8 +147,7 @@ static bool preload_sanitizer(struct qn_reason *why)
 {
     const char *runtime = sanitizer_runtime();
     return !runtime ||
-           (prepend_to_path("LD_PRELOAD", "libEGL_quince.so.0") &&
-            prepend_to_path("LD_PRELOAD", runtime)) ||
+           (prepend_to_path("LD_PRELOAD", EGL_LIBRARY) && prepend_to_path("LD_PRELOAD", runtime)) ||
            refuse(why, "cannot set the environment", "out of memory");
 }
 
@@ -105,7 +157,7 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
     /* A NULL value removes a variable that could lead to another renderer. */
     const char *const settings[][2] = {
         {"__GLX_VENDOR_LIBRARY_NAME", "quince"},
-        {"GALLIUM_DRIVER", "quince"},
+        {"GALLIUM_DRIVER", NULL}, /* An X server reads it too, and its Mesa has no Quince. */
         {"QUINCE_DEVICE", device->simulated ? "sim" : which},
         {"LIBGL_ALWAYS_SOFTWARE", device->simulated ? "1" : NULL},
         {"LIBGL_ALWAYS_INDIRECT", NULL},
@@ -116,7 +168,10 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
         if (value ? setenv(name, value, true) : unsetenv(name))
             return refuse(why, "cannot set the environment", name);
     }
-    return set_paths(why) && preload_sanitizer(why);
+    if (!set_paths(why))
+        return false;
+    add_direct_ways();
+    return preload_sanitizer(why);
 }
 
 bool qn_cli_preload(const char *library, struct qn_reason *why)
@@ -127,7 +182,7 @@ bool qn_cli_preload(const char *library, struct qn_reason *why)
 
     if (!path || access(path, R_OK) != 0)
         refuse(why, "cannot read a library to preload", path ? path : "out of memory");
-    else if (strpbrk(path, ": $"))
+    else if (strpbrk(path, UNPRELOADABLE))
         refuse(why, "the dynamic loader cannot preload a path with : $ or a space in it", path);
     else if (!(ok = prepend_to_path("LD_PRELOAD", path) &&
                     (!runtime || prepend_to_path("LD_PRELOAD", runtime))))

@@ -338,15 +338,20 @@ static bool read_labels(const struct parser *parser, json_t *object)
         "threads",  "buffers", "group_size",   "uniforms",    "expect",      "publication_words",
         "group",    "what",    "shared_bytes", "shared_slot", "frame_bytes", "chip",
         "evidence", "note",    "source",       "stage",       "statistics",  "listing",
-        NULL};
+        "hazard",   NULL};
     const json_t *name = member(object, "name"), *strict = member(object, "strict");
+    const json_t *hazard = member(object, "hazard");
 
     if (name && !json_is_string(name))
         return refuse(parser, "\"name\" must be a string");
     if (strict && !json_is_boolean(strict))
         return refuse(parser, "\"strict\" must be true or false");
+    if (hazard && (!json_is_string(hazard) || json_is_true(strict)))
+        return refuse(parser,
+                      "\"hazard\" must be the name of a rule, in a case that is not strict");
+    parser->test->hazard = hazard ? strdup(json_string_value(hazard)) : NULL;
     parser->test->name = name ? strdup(json_string_value(name)) : NULL;
-    parser->test->strict = !json_is_false(strict);
+    parser->test->strict = !json_is_false(strict) && !hazard;
     note_unknown_key(parser, object, keys);
     return true;
 }
@@ -376,6 +381,7 @@ void qn_case_finish(struct qn_case *test)
     free(test->body.bytes);
     free(test->preamble.bytes);
     free(test->unknown_key);
+    free(test->hazard);
     free(test->name);
     *test = (struct qn_case){0};
 }

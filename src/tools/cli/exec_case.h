@@ -33,6 +33,7 @@ struct qn_case {
     char *name; /* NULL if it has none */
     unsigned line;
     bool strict;
+    char *hazard;      /* the one rule that it may break, or NULL */
     char *unknown_key; /* the first key that has no meaning, or NULL */
 
     struct qn_case_code body, preamble;

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/loss.h"
+#include "isa/hazard.h"
 #include "tools/cli/cli.h"
 
 #define MAX_LISTED_MISMATCHES 16
@@ -83,23 +85,48 @@ static enum qn_verdict judge_buffers(json_t *result, const struct qn_case *test)
     return count ? QN_VERDICT_FAILED : QN_VERDICT_PASSED;
 }
 
-/* A job that was cut short shows no hazard. */
-static bool is_hazard(enum qn_run_status status, const struct qn_run_error *error)
+/* A failure reads "rule: details", and the rule's name is its code. */
+static bool breaks_rule(const struct qn_run_error *error, const char *rule)
 {
-    static const char timeout[] = "timeout:";
-    return status == QN_RUN_FAULT && strncmp(error->text, timeout, strlen(timeout)) != 0;
+    return strcspn(error->text, ":") == strlen(rule) && !strncmp(error->text, rule, strlen(rule));
+}
+
+/* Without a named hazard, only those count that silicon runs through with some result. */
+static bool is_expected_hazard(const struct qn_case *test, const struct qn_run_error *error)
+{
+    static const enum qn_rule survivable[] = {QN_RULE_UNKNOWN_BITS,       QN_RULE_RESERVED_VALUE,
+                                              QN_RULE_READ_BEFORE_WAIT,   QN_RULE_WRITE_BEFORE_WAIT,
+                                              QN_RULE_SOURCE_OVERWRITTEN, QN_RULE_RELEASED_READ,
+                                              QN_RULE_UNWRITTEN_READ};
+    if (test->hazard)
+        return breaks_rule(error, test->hazard);
+    bool is_survivable = breaks_rule(error, "misaligned-access");
+    for (size_t i = 0; i < QN_ARRAY_SIZE(survivable); i++)
+        is_survivable |= breaks_rule(error, qn_rule_name(survivable[i]));
+    return !test->strict && is_survivable;
+}
+
+static enum qn_verdict judge_failure(const struct qn_case *test, enum qn_run_status status,
+                                     const struct qn_run_error *error)
+{
+    static const enum qn_loss losses[] = {[QN_RUN_FAULT] = QN_LOSS_JOB_STOPPED,
+                                          [QN_RUN_STRAY] = QN_LOSS_STRAY_ACCESS,
+                                          [QN_RUN_REFUSED] = QN_LOSS_KERNEL_REFUSED};
+    if (is_expected_hazard(test, error))
+        return QN_VERDICT_SKIPPED;
+    qn_note_loss(losses[status], error->text);
+    return QN_VERDICT_FAILED;
 }
 
 enum qn_verdict qn_case_judge(json_t *result, const struct qn_case *test, enum qn_run_status status,
                               const struct qn_run_error *error)
 {
     enum qn_verdict verdict;
-    if (status == QN_RUN_DONE) {
-        verdict = judge_buffers(result, test);
-    } else {
-        verdict =
-            !test->strict && is_hazard(status, error) ? QN_VERDICT_SKIPPED : QN_VERDICT_FAILED;
+    if (status != QN_RUN_DONE) {
+        verdict = judge_failure(test, status, error);
         json_object_set_new(result, "error", qn_json_text(error->text));
+    } else {
+        verdict = judge_buffers(result, test);
     }
     json_object_set_new(result, "status", json_string(verdict_names[verdict]));
     return verdict;

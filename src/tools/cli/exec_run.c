@@ -8,6 +8,8 @@
 #include "isa/isa.h"
 
 #define ROOT_WORDS (2 * QN_HW_MAX_ROOTS)
+/* Fills the rest of a buffer's last page, where a store would not fault. */
+#define PADDING_WORD 0xa5c3e197u
 
 struct job {
     struct qn_command_pools pools;
@@ -23,13 +25,32 @@ static bool upload_buffers(struct job *job, struct qn_device *device, const stru
         size_t size_B = buffer->count * sizeof(uint32_t);
         if (!buffer->words)
             continue;
-        job->buffers[slot] =
-            qn_bo_create(device, QN_MAX(size_B, 1), QN_WINDOW_GENERAL, QN_BO_ZEROED);
+        job->buffers[slot] = qn_bo_create(device, QN_MAX(size_B, 1), QN_WINDOW_GENERAL, 0);
         if (!job->buffers[slot])
             return false;
-        memcpy(job->buffers[slot]->map, buffer->words, size_B);
+        uint32_t *words = job->buffers[slot]->map;
+        memcpy(words, buffer->words, size_B);
+        for (size_t i = buffer->count; i < job->buffers[slot]->size_B / sizeof(*words); i++)
+            words[i] = PADDING_WORD;
     }
     return true;
+}
+
+static bool overran_a_buffer(const struct job *job, const struct qn_case *test,
+                             struct qn_run_error *error)
+{
+    for (unsigned slot = 0; slot < QN_CASE_SLOTS; slot++) {
+        const struct qn_bo *bo = job->buffers[slot];
+        const uint32_t count = test->buffers[slot].count;
+        for (size_t i = count; bo && i < bo->size_B / sizeof(uint32_t); i++) {
+            if (((const uint32_t *)bo->map)[i] == PADDING_WORD)
+                continue;
+            snprintf(error->text, sizeof(error->text),
+                     "overrun: a store went to word %zu of slot %u, which has %u", i, slot, count);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Uniforms that lie among the roots travel as roots. Returns how many there are. */
@@ -134,6 +155,12 @@ static enum qn_run_status submit(struct qn_device *device,
         snprintf(error->text, sizeof(error->text), "%s", qn_fence_error(fence));
         status = QN_RUN_FAULT;
     }
+    char *stray = qn_device_take_stray_access(device);
+    if (stray && status == QN_RUN_DONE) {
+        snprintf(error->text, sizeof(error->text), "%s", stray);
+        status = QN_RUN_STRAY;
+    }
+    free(stray);
     qn_fence_unref(fence);
     if (queue)
         qn_queue_destroy(queue);
@@ -153,6 +180,8 @@ enum qn_run_status qn_case_run(const struct qn_case_runner *runner, struct qn_ca
         status = submit(runner->device, &command, error);
     else
         snprintf(error->text, sizeof(error->text), "out of memory");
+    if (status == QN_RUN_DONE && overran_a_buffer(&job, test, error))
+        status = QN_RUN_STRAY;
 
     for (unsigned slot = 0; slot < QN_CASE_SLOTS; slot++) {
         struct qn_case_words *buffer = &test->buffers[slot];

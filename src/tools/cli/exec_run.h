@@ -12,6 +12,7 @@ struct qn_case_runner {
 enum qn_run_status {
     QN_RUN_DONE,    /* the case's buffers now hold what the program left in them */
     QN_RUN_FAULT,   /* the device stopped the job */
+    QN_RUN_STRAY,   /* the program went outside its buffers */
     QN_RUN_REFUSED, /* the job was not started */
 };
 

@@ -28,6 +28,7 @@ bool qn_input_read(struct qn_input *input, const char *path, size_t limit_B)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     *input = (struct qn_input){.name = is_stdin ? "<stdin>" : path};
+    qn_protect_input(path);
 
     FILE *file = is_stdin ? stdin : fopen(path, "rb");
     bool ok = file && read_stream(input, file, limit_B);

@@ -1,7 +1,7 @@
 # What every command-line program of Quince shares.
 cli_dependencies = [dep_jansson, dep_qn_base]
 dep_qn_cli = declare_dependency(
-  link_with: static_library('qn_cli', files('input.c', 'messages.c', 'output.c'),
+  link_with: static_library('qn_cli', files('input.c', 'messages.c', 'output.c', 'protect.c'),
                             dependencies: cli_dependencies),
   dependencies: cli_dependencies,
 )
@@ -29,8 +29,10 @@ quince_sources = case_reader_sources + files(
   'driver.c',
   'exec_result.c',
   'exec_run.c',
+  'gate.c',
   'goal.c',
   'main.c',
+  'orphans.c',
   'probe_targets.c',
   'progress.c',
   'trace_tool.c',

@@ -20,6 +20,8 @@ static bool fill_file(int fd, void *data)
 bool qn_output_write(const char *path, const void *data, size_t size_B)
 {
     bool is_stdout = !path || strcmp(path, "-") == 0;
+    if (!qn_output_check(path))
+        return false;
     if (is_stdout ? size_B == 0 || fwrite(data, 1, size_B, stdout) == size_B
                   : qn_replace_file(path, fill_file, &(struct contents){data, size_B}))
         return true;

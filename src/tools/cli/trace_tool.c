@@ -2,10 +2,8 @@
 #include "tools/cli/trace_tool.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/debug.h"
@@ -70,6 +68,7 @@ bool qn_cli_fit_range(struct qn_range *range, const struct qn_trace *trace)
 struct qn_trace *qn_cli_load_trace(const char *path, struct qn_page_store *store)
 {
     struct qn_reason why;
+    qn_protect_input(path);
     struct qn_trace *trace = qn_trace_load(path, store, &why);
     if (!trace)
         qn_cli_error("%s", why.text);
@@ -78,46 +77,23 @@ struct qn_trace *qn_cli_load_trace(const char *path, struct qn_page_store *store
     return trace;
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* Finds out before the long work what would only show after it. Gives an errno, or 0. */
-static int why_unwritable(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : 0;
-    const char *slash = strrchr(path, '/');
-    char *folder = qn_trace_format("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-    int error = !*path ? ENOENT : access(folder, W_OK) == 0 ? 0 : errno;
-    free(folder);
-    return error;
-}
-
 bool qn_cli_check_trace_output(const char *path, const char *input, bool prints_json)
 {
     const bool is_stdout = strcmp(path, "-") == 0;
-    const int error = is_stdout ? 0 : why_unwritable(path);
+    if (input)
+        qn_protect_input(input);
     if (is_stdout && prints_json)
-        qn_cli_error("the trace and the JSON cannot both go to standard output");
-    else if (is_stdout && isatty(STDOUT_FILENO))
-        qn_cli_error("a trace is not text: send it to a file or a pipe");
-    else if (!is_stdout && input && is_same_file(path, input))
-        qn_cli_error("%s is the input: write to another file", path);
-    else if (error)
-        qn_cli_error("cannot write %s: %s", path, strerror(error));
-    else
-        return true;
-    return false;
+        return !qn_cli_error("the trace and the JSON cannot both go to standard output");
+    if (is_stdout && isatty(STDOUT_FILENO))
+        return !qn_cli_error("a trace is not text: send it to a file or a pipe");
+    return qn_output_check(path);
 }
 
 bool qn_cli_save_trace(const struct qn_trace *trace, const char *path)
 {
     struct qn_reason why;
+    if (!qn_output_check(path))
+        return false;
     if (qn_trace_save(trace, path, &why))
         return true;
     qn_progress_clear();

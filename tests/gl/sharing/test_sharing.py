@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif("libasan" in os.environ.get("LD_PRELOAD", ""),
 @pytest.fixture(scope="module")
 def result(quince, quince_path, with_gl):
     return quince("run", "--render-node", "--",
-                  quince_path, "run", "--device", "/dev/dri/renderD128", "--", PROGRAM)
+                  quince_path, "run", "--keep-status", "--device", "/dev/dri/renderD128", "--",
+                  PROGRAM, provokes=["job-stopped", "job-failed"])
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "machine.h"
+#include "support/recorded_hazards.h"
 #include "support/vectors.h"
 
 static uint32_t word_of(const json_t *text)
@@ -73,12 +74,22 @@ static bool matches(struct machine *machine, const json_t *record)
     return true;
 }
 
-/* A case that is not strict may be reported as a hazard instead. */
+static const char *hazard_of(const json_t *record)
+{
+    const char *name = json_string_value(json_object_get(record, "name"));
+    for (size_t i = 0; i < QN_ARRAY_SIZE(recorded_hazards); i++) {
+        if (strcmp(recorded_hazards[i].name, name) == 0)
+            return recorded_hazards[i].rule;
+    }
+    return NULL;
+}
+
 static bool passes(struct machine *machine, const json_t *record)
 {
+    const char *hazard = hazard_of(record);
     set_up(machine, record);
-    bool passed = run(machine, record) ? matches(machine, record)
-                                       : json_is_false(json_object_get(record, "strict"));
+    bool passed = run(machine, record) ? !hazard && matches(machine, record)
+                                       : hazard && strcmp(machine->report.rule, hazard) == 0;
     if (!passed)
         print_error("%s: %s: %s\n", json_string_value(json_object_get(record, "name")),
                     machine->report.rule, machine->report.message);
