@@ -16,7 +16,8 @@
     X(KERNEL_REFUSED, "kernel-refused", "refused by the kernel")                                   \
     X(WORK_DROPPED, "work-dropped", "dropped by the driver")                                       \
     X(DEVICE_LOST, "device-lost", "lost with the device")                                          \
-    X(NO_DRIVER, "no-driver", "found no working driver")
+    X(NO_DRIVER, "no-driver", "found no working driver")                                           \
+    X(NOT_RECORDED, "not-recorded", "missing from the trace")
 
 enum qn_loss {
 #define QN_LOSS_ENUM(suffix, name, summary) QN_LOSS_##suffix,

@@ -121,6 +121,12 @@ def test_every_report_is_counted_though_few_are_kept(shell):
     assert (document["count"], len(document["reports"])) == (150, 100)
 
 
+def test_a_capture_that_misses_work_fails(shell):
+    result = shell('"$QUINCE" capture -o t --reports - -- sh -c "$SCRIPT"',
+                   SCRIPT='"$BUSY" 1; trap "" XFSZ; ulimit -f 1000; "$BUSY" 2; exit 0')
+    assert (result.returncode, json.loads(result.stdout)["counts"]) == (1, {"not-recorded": 1})
+
+
 def test_a_daemon_does_not_hold_the_gate(shell, tmp_path):
     result = shell('"$QUINCE" run --reports - sh -c "sleep 999 >&- 2>&- & echo \\$! >pid"')
     os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/debug.h"
+#include "base/loss.h"
 
 #define FULL_RING_PAUSE_US 1000
 
@@ -89,7 +90,9 @@ static void receive(void *data, uint8_t endpoint, uint64_t message)
 static void report(void *data, unsigned context, const struct qn_report *report)
 {
     (void)data;
-    qn_log("simulator, context %u: %s: %s", context, report->rule, report->message);
+    const bool is_stray = strcmp(report->rule, QN_MACHINE_SOFT_FAULT) == 0;
+    qn_report_loss(is_stray ? QN_LOSS_STRAY_ACCESS : QN_LOSS_JOB_STOPPED,
+                   "simulator, context %u: %s: %s", context, report->rule, report->message);
 }
 
 void qn_server_power_off(struct qn_server *server)

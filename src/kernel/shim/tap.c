@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/debug.h"
+#include "base/loss.h"
 #include "kernel/shim/scheduler.h"
 
 #define MAX_ACCESSES 1024
@@ -51,7 +51,7 @@ static const struct qn_seam_watcher *load_watcher(void)
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct qn_seam_watcher *watcher = library ? dlsym(library, QN_SEAM_WATCHER_SYMBOL) : NULL;
     if (!watcher)
-        qn_log("cannot capture at the firmware level: %s", dlerror());
+        qn_report_loss(QN_LOSS_NOT_RECORDED, "cannot capture at the firmware level: %s", dlerror());
     return watcher;
 }
 

@@ -2,7 +2,7 @@
  * firmware's turns. */
 #include <stdlib.h>
 
-#include "base/debug.h"
+#include "base/loss.h"
 #include "tools/trace/file.h"
 #include "tools/trace/firmware/firmware.h"
 #include "tools/trace/part.h"
@@ -34,7 +34,7 @@ static void *boot(const uint8_t *memory)
 static void stop(struct recording *recording, const struct qn_reason *why)
 {
     if (why)
-        qn_log("the capture ends early: %s", why->text);
+        qn_report_loss(QN_LOSS_NOT_RECORDED, "the capture ends early: %s", why->text);
     if (recording->writer)
         qn_trace_writer_destroy(recording->writer);
     recording->writer = NULL;

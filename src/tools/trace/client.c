@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/debug.h"
+#include "base/loss.h"
 #include "tools/trace/request.h"
 
 /* The first item whose member has the value, which is not 0. */
@@ -179,7 +179,8 @@ static struct qn_client_buffer *mapped_buffer(struct qn_client *client, uint32_t
     if (buffer && !buffer->bytes && !kernel->ioctl(kernel, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &where))
         buffer->bytes = kernel->map(kernel, where.offset, buffer->size_B);
     if (!buffer || !buffer->bytes)
-        qn_log("cannot read buffer %u, so the trace lacks its contents", handle);
+        qn_report_loss(QN_LOSS_NOT_RECORDED,
+                       "cannot read buffer %u, so the trace lacks its contents", handle);
     return buffer;
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/debug.h"
+#include "base/loss.h"
 #include "tools/trace/trace.h"
 
 static struct qn_record_range read_range(void)
@@ -30,7 +30,7 @@ bool qn_capture_open_part(int *fd, struct qn_record_range *range)
     char *path = qn_trace_format("%s/%020" PRId64 "-%d.qtrace", folder, qn_clock_ns(), getpid());
     *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (*fd < 0)
-        qn_log("cannot capture to %s: %m", path);
+        qn_report_loss(QN_LOSS_NOT_RECORDED, "cannot capture to %s: %m", path);
     free(path);
     *range = read_range();
     return *fd >= 0;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/debug.h"
+#include "base/loss.h"
 #include "tools/trace/client.h"
 #include "tools/trace/format.h"
 #include "tools/trace/request.h"
@@ -174,8 +174,8 @@ static int record(struct recorder *recorder, const struct qn_client_queue *queue
     find_outputs(recorder, &step, &timestamps);
     qn_trace_state_leave(&recorder->state, &step);
     if (!written || !qn_trace_write_result(recorder->writer, &step, &why)) {
-        qn_log("cannot capture from submission %llu on: %s",
-               (unsigned long long)recorder->submissions - 1, why.text);
+        qn_report_loss(QN_LOSS_NOT_RECORDED, "cannot capture from submission %llu on: %s",
+                       (unsigned long long)recorder->submissions - 1, why.text);
         stop(recorder);
     } else {
         qn_trace_writer_drain_store(recorder->writer);
