@@ -254,6 +254,13 @@ bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     return true;
 }
 
+bool qn_call_fence(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    (void)exec, (void)index, (void)lanes;
+    __atomic_thread_fence(__ATOMIC_ACQ_REL);
+    return true;
+}
+
 /* ---- Threadgroup memory ---- */
 
 /* One lane's bytes. NULL after filling the report. */

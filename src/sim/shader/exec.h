@@ -24,6 +24,7 @@ enum qn_base {
     X(LOAD_INVARIANT, load_invariant)                                                              \
     X(STORE, store)                                                                                \
     X(ATOMIC, atomic)                                                                              \
+    X(FENCE, fence)                                                                                \
     X(SHARED, shared)                                                                              \
     X(PRIVATE, private)                                                                            \
     X(SUBGROUP, subgroup)                                                                          \

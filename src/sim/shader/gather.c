@@ -9,6 +9,7 @@
 #define ROW_B 16u
 #define CACHE_LINE_B 64
 #define MAX_PREFETCH_B 2048
+#define POINTER_REACH_B (1u << 30)
 
 #define PART(lanes) ((qn_vu *)(lanes).u)[part]
 
@@ -139,6 +140,35 @@ static void store(const struct reach *reach, const union qn_lanes *data, uint32_
 
 /* ---- Addresses ---- */
 
+/* For lanes with pointers of their own: the offsets count from the start of the mapping that the
+ * first lane's base is in, or from 1 GiB below that base. */
+static bool reach_pointers(struct reach *reach, const struct qn_exec *exec,
+                           const struct qn_instr *instr, const struct qn_mapping *mapping,
+                           uint32_t lanes, unsigned size_B)
+{
+    const union qn_lanes *args = exec->args;
+    unsigned first = __builtin_ctz(lanes), shift = __builtin_ctz(instr->step_B | ROW_B);
+    uint32_t low = args[QN_DEVICE_LOW].u[first], high = args[QN_DEVICE_HIGH].u[first];
+    uint64_t start = ((uint64_t)high << 32 | low) + (int64_t)instr->offset;
+    uint32_t back_B = QN_MIN(QN_MIN(start - mapping->start, low), POINTER_REACH_B) & ~(WORD_B - 1);
+    uint64_t origin = start - back_B;
+    uint32_t last_B = QN_MIN(mapping->end - size_B - origin, 2 * POINTER_REACH_B - 1);
+    uint32_t first_B = back_B + (args[QN_DEVICE_INDEX].u[first] << shift);
+    uint32_t alignment = qn_element_size_B(instr->mem_format) - 1;
+    qn_vu unfit = {0};
+    for (unsigned part = 0; part < QN_PARTS; part++) {
+        qn_vu active = (qn_vu)qn_mask_of_part(lanes, part), index = PART(args[QN_DEVICE_INDEX]);
+        qn_vu base_B = PART(args[QN_DEVICE_LOW]) - (low - back_B), at_B = base_B + (index << shift);
+        unfit |= active &
+                 ((PART(args[QN_DEVICE_HIGH]) ^ high) |
+                  (qn_vu)(PART(args[QN_DEVICE_LOW]) < low - back_B) | (qn_vu)(base_B > last_B) |
+                  (qn_vu)(index > last_B >> shift) | (qn_vu)(at_B > last_B) | (at_B & alignment));
+        PART(reach->offsets_B) = (at_B & active) | (first_B & ~active);
+    }
+    reach->host -= back_B;
+    return !has_any(unfit);
+}
+
 /* Each lane needs `size_B` bytes. False unless all are aligned and lie in one mapping. */
 static QN_ALWAYS_INLINE bool reach_device(struct reach *reach, const struct qn_exec *exec,
                                           const struct qn_instr *instr, struct qn_mapping *mapping,
@@ -164,7 +194,7 @@ static QN_ALWAYS_INLINE bool reach_device(struct reach *reach, const struct qn_e
             (qn_vu)(index > last_index) | (index << shift & alignment);
         PART(reach->offsets_B) = index << shift;
     }
-    return !has_any(unfit);
+    return !has_any(unfit) || reach_pointers(reach, exec, instr, mapping, lanes, size_B);
 }
 
 static QN_ALWAYS_INLINE bool reach_shared(struct reach *reach, const struct qn_exec *exec,

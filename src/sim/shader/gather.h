@@ -1,4 +1,4 @@
-/* The fast path of loads and stores: all lanes at once, from one base within one mapping or within
+/* The fast path of loads and stores: all lanes at once, within one mapping or within
  * threadgroup memory. */
 #pragma once
 

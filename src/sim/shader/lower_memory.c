@@ -47,9 +47,12 @@ static void lower_texture(struct qn_sim_lowering *l)
     }
 }
 
-/* Memory is sequentially consistent within a host thread, so only a rendezvous has work to do. */
+/* One host thread runs a whole workgroup, so its memory is in order. Other workgroups may run on
+ * other threads, which need the host's own fence. */
 static void lower_fence(struct qn_sim_lowering *l)
 {
+    if (l->instr->fence == QN_FENCE_DEVICE)
+        qn_lower_call(l, QN_CALL_FENCE);
     if (!qn_fence_is_barrier(l->instr->fence))
         return;
     if (qn_flow_is_divergent(&l->flow, l->index))

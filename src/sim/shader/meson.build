@@ -7,7 +7,7 @@ shader_vector_libraries = []
 foreach unit, arguments : qn_vector_units
   shader_vector_libraries += static_library(
     'qn_sim_shader_' + unit,
-    files('gather.c', 'interp.c'),
+    files('gather.c', 'interp.c', 'subgroup.c'),
     c_args: arguments + ['-O3', '-fno-trapping-math'],
     dependencies: dep_qn_sim_base,
   )
