@@ -16,21 +16,20 @@
 #define STEP_US 50000
 #define US_PER_S 1000000
 
-static void (*real_draw)(GLenum, GLsizei, GLenum, const void *, GLsizei, GLint);
+static void (*real_draw)(GLenum, GLsizei, GLenum, const void *, GLsizei);
 static bool has_mesh;
 static _Atomic long frames;
 
-static void draw(GLenum mode, GLsizei count, GLenum type, const void *indices, GLsizei instances,
-                 GLint base_vertex)
+static void draw(GLenum mode, GLsizei count, GLenum type, const void *indices, GLsizei instances)
 {
     has_mesh = true;
-    real_draw(mode, count, type, indices, instances, base_vertex);
+    real_draw(mode, count, type, indices, instances);
 }
 
 void *SDL_GL_GetProcAddress(const char *name)
 {
     __typeof__(&SDL_GL_GetProcAddress) next = dlsym(RTLD_NEXT, "SDL_GL_GetProcAddress");
-    if (strcmp(name, "glDrawElementsInstancedBaseVertex") != 0)
+    if (strcmp(name, "glDrawElementsInstanced") != 0)
         return next(name);
     real_draw = next(name);
     return draw;
