@@ -24,6 +24,10 @@ struct qn_machine_wiring {
     void *data;
 
     bool takes_turns; /* the firmware runs only inside qn_machine_give_turn() */
+
+    /* More physical memory, which lies in the process in pieces; may be NULL. It gives the bytes at
+     * an address and how many follow in that piece, or NULL. Any thread may call it. */
+    uint8_t *(*find_memory)(void *data, uint64_t physical, uint64_t *size_B);
 };
 
 /* The one rule whose report is only a warning: a shader touched an unmapped address, and its job

@@ -157,9 +157,16 @@ struct qn_code upload_assembly(struct client *client, enum qn_stage stage, const
 struct drm_asahi_cmd_compute encode_dispatch(struct client *client, const struct qn_code *code,
                                              uint64_t first, uint64_t second)
 {
+    return encode_threads(client, code, first, second, 1);
+}
+
+struct drm_asahi_cmd_compute encode_threads(struct client *client, const struct qn_code *code,
+                                            uint64_t first, uint64_t second, uint32_t threads)
+{
     const struct qn_launch launch = {code, (uint64_t[]){first, second}, .root_count = 2};
-    const struct qn_dispatch dispatch = {
-        qn_launch_emit(&client->pools, &launch), {1, 1, 1}, .workgroup_size = {1, 1, 1}};
+    const struct qn_dispatch dispatch = {qn_launch_emit(&client->pools, &launch),
+                                         {threads, 1, 1},
+                                         .workgroup_size = {QN_MIN(threads, QN_SIMD_WIDTH), 1, 1}};
     struct qn_compute compute = {0};
     struct drm_asahi_cmd_compute command;
 

@@ -79,6 +79,9 @@ struct qn_code upload_assembly(struct client *client, enum qn_stage stage, const
 /* A compute command of one thread, whose roots are two addresses. */
 struct drm_asahi_cmd_compute encode_dispatch(struct client *client, const struct qn_code *code,
                                              uint64_t first, uint64_t second);
+/* The same with more threads. */
+struct drm_asahi_cmd_compute encode_threads(struct client *client, const struct qn_code *code,
+                                            uint64_t first, uint64_t second, uint32_t threads);
 /* Has the GPU copy a word, after `wait`, which may be NULL. */
 struct qn_fence *start_copy(struct client *client, struct qn_queue *queue, uint64_t from,
                             uint64_t to, struct qn_fence *wait);

@@ -3,10 +3,16 @@ test('kernel/encoders', executable(
   dependencies: [dep_qn_test, dep_qn_core],
 ))
 
+test('kernel/intervals', executable(
+  'test_intervals', 'test_intervals.c',
+  dependencies: [dep_qn_test, dep_qn_base],
+))
+
 # Each test, and the functions that it puts its own in front of.
 foreach name, wrapped : {
   'allocation': ['malloc', 'calloc', 'reallocarray', 'free'],
   'recovery': ['qn_host_now_ns'],
+  'scale': [],
   'work': [],
 }
   wraps = []

@@ -1,30 +1,51 @@
 /* Buffer objects in the machine's memory. */
 #include "kernel/shim/buffer.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
+#include "kernel/shim/mirror.h"
+#include "kernel/shim/sharing.h"
 #include "kernel/shim/submit.h"
 
 #define HUGE_PAGE_B (2u << 20)
 
-/* A buffer's record lies in a page of its own just before its bytes, so that a mapping leads back
- * to it. No page table ever names that page. */
-#define MARGIN_B ((uint64_t)QN_HW_PAGE_SIZE_B)
+/* Memory that has been freed comes back when the jobs that can reach it end, so that is worth
+ * waiting for. It drops the lock. */
+static struct qn_shim_extent *await_memory(struct qn_host *device, uint64_t size_B)
+{
+    struct qn_shim_extent *extent;
+    while (!(extent = qn_shim_memory_alloc(&device->memory, size_B)) &&
+           !qn_list_is_empty(&device->dying) && !qn_list_is_empty(&device->running))
+        pthread_cond_wait(&device->fence_changed, &device->lock);
+    return extent;
+}
 
 static struct qn_shim_buffer *allocate(struct qn_host *device, uint64_t size_B)
 {
-    struct qn_shim_extent *extent = qn_shim_memory_alloc(&device->memory, MARGIN_B + size_B);
+    struct qn_shim_extent *extent = await_memory(device, size_B);
     if (!extent)
         return NULL;
+    struct qn_shim_buffer *buffer = malloc(sizeof(*buffer));
+    uint8_t *bytes = buffer && device->tap ? qn_shim_mirror_create(size_B) : extent->bytes;
+    if (!buffer || !bytes) {
+        free(buffer);
+        qn_shim_memory_free(&device->memory, extent);
+        return NULL;
+    }
 
-    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)extent->bytes;
-    *buffer = (struct qn_shim_buffer){.device = device,
-                                      .extent = extent,
-                                      .bytes = extent->bytes + MARGIN_B,
-                                      .size_B = size_B,
-                                      .references = 1};
+    *buffer = (struct qn_shim_buffer){
+        .place = {.start = (uintptr_t)bytes, .end = (uintptr_t)bytes + size_B},
+        .device = device,
+        .extent = extent,
+        .bytes = bytes,
+        .size_B = size_B,
+        .references = 1};
     if (size_B >= HUGE_PAGE_B)
-        madvise(buffer->bytes, size_B, MADV_HUGEPAGE);
+        madvise(extent->bytes, size_B, MADV_HUGEPAGE);
+    pthread_mutex_lock(&device->buffers_lock);
+    qn_intervals_insert(&device->buffers, &buffer->place);
+    pthread_mutex_unlock(&device->buffers_lock);
     return buffer;
 }
 
@@ -35,24 +56,31 @@ struct qn_shim_buffer *qn_shim_buffer_ref(struct qn_shim_buffer *buffer)
 }
 
 /* A simulated job keeps its translations to its end, and a dead GPU may never stop. */
-static bool is_reachable(const struct qn_shim_buffer *buffer)
+static bool is_reachable(const struct qn_host *device, const struct qn_shim_extent *extent)
 {
-    const struct qn_host *device = buffer->device;
     const struct qn_shim_submission *oldest =
         qn_list_first(&device->running, offsetof(struct qn_shim_submission, link));
 
-    if (!device->machine || !buffer->reachable_by)
+    if (!device->machine || !extent->reachable_by)
         return false;
-    return device->death || (oldest && oldest->number <= buffer->reachable_by);
+    return device->death || (oldest && oldest->number <= extent->reachable_by);
+}
+
+void qn_shim_retire(struct qn_host *device, struct qn_shim_extent *extent)
+{
+    if (is_reachable(device, extent))
+        qn_list_insert_before(&device->dying, &extent->link);
+    else
+        qn_shim_memory_free(&device->memory, extent);
 }
 
 void qn_shim_free_dying(struct qn_host *device)
 {
-    QN_LIST_FOR_EACH(struct qn_shim_buffer, buffer, &device->dying) {
-        if (is_reachable(buffer))
+    QN_LIST_FOR_EACH(struct qn_shim_extent, extent, &device->dying) {
+        if (is_reachable(device, extent))
             return;
-        qn_list_remove(&buffer->link);
-        qn_shim_memory_free(&device->memory, buffer->extent);
+        qn_list_remove(&extent->link);
+        qn_shim_memory_free(&device->memory, extent);
     }
 }
 
@@ -61,16 +89,21 @@ void qn_shim_buffer_unref(void *object)
     struct qn_shim_buffer *buffer = object;
     if (!buffer || --buffer->references)
         return;
+    struct qn_host *device = buffer->device;
+    pthread_mutex_lock(&device->buffers_lock);
+    qn_intervals_remove(&device->buffers, &buffer->place);
+    pthread_mutex_unlock(&device->buffers_lock);
+
+    if (buffer->bytes != buffer->extent->bytes)
+        qn_shim_mirror_destroy(buffer->bytes, buffer->size_B);
     qn_shim_fence_unref(buffer->fence);
-    if (is_reachable(buffer))
-        qn_list_insert_before(&buffer->device->dying, &buffer->link);
-    else
-        qn_shim_memory_free(&buffer->device->memory, buffer->extent);
+    qn_shim_retire(device, buffer->extent);
+    free(buffer);
 }
 
 void qn_shim_buffer_unbound(struct qn_shim_buffer *buffer)
 {
-    buffer->reachable_by = buffer->device->started;
+    buffer->extent->reachable_by = buffer->device->started;
     qn_shim_buffer_unref(buffer);
 }
 
@@ -106,13 +139,14 @@ int qn_shim_gem_create(struct qn_shim_file *file, struct drm_asahi_gem_create *r
     if (is_private && !(space = qn_shim_space_find(file, request->vm_id)))
         return -ENOENT;
 
+    const uint64_t private_to = space ? space->serial : 0;
     struct qn_shim_buffer *buffer =
         allocate(file->device, qn_align(request->size, QN_HW_PAGE_SIZE_B));
     if (!buffer || !(request->handle = qn_handles_add(&file->buffers, buffer))) {
         qn_shim_buffer_unref(buffer);
         return qn_shim_refuse(ENOMEM, "no memory for a buffer of %llu bytes", request->size);
     }
-    buffer->private_to = space ? space->serial : 0;
+    buffer->private_to = private_to;
     return 0;
 }
 
@@ -121,6 +155,7 @@ int qn_shim_gem_close(struct qn_shim_file *file, struct drm_gem_close *request)
     struct qn_shim_buffer *buffer = qn_handles_remove(&file->buffers, request->handle);
     if (!buffer)
         return qn_shim_refuse(EINVAL, "there is no buffer %u", request->handle);
+    qn_shim_forget_shared(file, buffer);
     qn_shim_buffer_unref(buffer);
     return 0;
 }
@@ -149,14 +184,20 @@ void *qn_shim_map(struct qn_shim_file *file, uint64_t offset, uint64_t size_B)
 }
 
 /* A pointer into the middle of a mapping leaves it whole. */
-void qn_shim_unmap_from(struct qn_host *device, void *pointer)
+bool qn_shim_unmap_from(struct qn_host *device, void *pointer)
 {
-    struct qn_shim_buffer *buffer = (struct qn_shim_buffer *)((uint8_t *)pointer - MARGIN_B);
+    pthread_mutex_lock(&device->buffers_lock);
+    struct qn_shim_buffer *buffer =
+        (struct qn_shim_buffer *)qn_intervals_find(&device->buffers, (uintptr_t)pointer);
+    const bool is_start = buffer && buffer->bytes == pointer;
+    pthread_mutex_unlock(&device->buffers_lock);
 
-    pthread_mutex_lock(&device->lock);
-    if (buffer->bytes == pointer)
+    if (is_start) {
+        pthread_mutex_lock(&device->lock);
         qn_shim_buffer_unref(buffer);
-    pthread_mutex_unlock(&device->lock);
+        pthread_mutex_unlock(&device->lock);
+    }
+    return buffer;
 }
 
 void qn_shim_timestamp_buffer_release(void *object)
@@ -193,8 +234,7 @@ static int bind_timestamps(struct qn_shim_file *file, struct drm_asahi_gem_bind_
     if (error)
         return error;
     qn_shim_buffer_ref(buffer);
-    qn_core_timestamps_map(timestamps, 0,
-                           qn_shim_physical(&file->device->memory, buffer->bytes + request->offset),
+    qn_core_timestamps_map(timestamps, 0, buffer->extent->physical + request->offset,
                            request->range);
     if ((request->object_handle = qn_handles_add(&file->timestamp_buffers, timestamps)))
         return 0;

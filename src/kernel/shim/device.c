@@ -26,6 +26,12 @@ static void report(void *data, unsigned context, const struct qn_report *broken)
     pthread_mutex_unlock(&device->lock);
 }
 
+static uint8_t *find_memory(void *data, uint64_t physical, uint64_t *size_B)
+{
+    const struct qn_host *device = data;
+    return qn_shim_memory_find(&device->memory, physical, size_B);
+}
+
 void qn_host_poll_soon(struct qn_host *host, uint64_t delay_ns)
 {
     int64_t at_ns = qn_clock_ns() + (int64_t)delay_ns;
@@ -62,7 +68,7 @@ static void *keep_time(void *data)
 static struct qn_core_region region(const struct qn_host *device, struct qn_machine_region from)
 {
     return (struct qn_core_region){from.physical, from.size_B,
-                                   device->memory.bytes + (from.physical - QN_SHIM_MEMORY_BASE)};
+                                   device->reserved->bytes + (from.physical - QN_SHIM_MEMORY_BASE)};
 }
 
 static struct qn_core *create_core(struct qn_host *device, const struct qn_core_platform *limits)
@@ -88,11 +94,12 @@ static struct qn_core *create_core(struct qn_host *device, const struct qn_core_
 
 static bool boot(struct qn_host *device, const struct qn_core_platform *limits)
 {
-    if (!qn_shim_memory_init(&device->memory, QN_MACHINE_RESERVED_B))
+    if (!qn_shim_memory_init(&device->memory) ||
+        !(device->reserved = qn_shim_memory_alloc(&device->memory, QN_MACHINE_RESERVED_B)))
         return false;
     struct qn_machine_wiring wiring = {
-        device->memory.bytes, QN_SHIM_MEMORY_BASE, device->memory.size_B, receive, report,
-        .data = device};
+        device->reserved->bytes, QN_SHIM_MEMORY_BASE,       QN_MACHINE_RESERVED_B, receive, report,
+        .data = device,          .find_memory = find_memory};
     qn_shim_tap_attach(device, &wiring);
 
     pthread_mutex_lock(&device->lock);
@@ -139,6 +146,8 @@ static void destroy(struct qn_host *device)
         qn_core_destroy(device->core);
     qn_shim_free_dying(device);
     qn_shim_forget_reports(device);
+    if (device->reserved)
+        qn_shim_memory_free(&device->memory, device->reserved);
     qn_shim_memory_finish(&device->memory);
     free(device);
 }
@@ -148,7 +157,9 @@ struct qn_host *qn_shim_device_create(const struct qn_core_platform *limits)
     struct qn_host *device = malloc(sizeof(*device));
     if (!device)
         return NULL;
-    *device = (struct qn_host){.lock = PTHREAD_MUTEX_INITIALIZER, .references = 1};
+    *device = (struct qn_host){.lock = PTHREAD_MUTEX_INITIALIZER,
+                               .references = 1,
+                               .buffers_lock = PTHREAD_MUTEX_INITIALIZER};
 
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#include "base/intervals.h"
 #include "kernel/core/core.h"
 #include "kernel/core/list.h"
 #include "kernel/shim/memory.h"
@@ -18,6 +19,7 @@ struct qn_host {
     unsigned references; /* guarded by the lock of the process's shared device */
 
     struct qn_shim_memory memory;
+    struct qn_shim_extent *reserved; /* the machine's own regions */
     struct qn_machine *machine;
     struct qn_core *core;
     struct qn_shim_tap *tap; /* NULL unless the firmware's seam is watched */
@@ -31,10 +33,16 @@ struct qn_host {
     /* Submissions, each list the oldest first. */
     struct qn_list waiting, running, ended;
     uint64_t started;       /* submissions, ever */
-    struct qn_list dying;   /* buffers that a job may still reach */
+    struct qn_list dying;   /* extents that a job may still reach */
     struct qn_list reports; /* the simulator's, until the jobs that they are about have ended */
     struct qn_list joined;  /* fences that wait for two others */
     struct qn_list descriptors;
+
+    /* Every buffer, by where the process sees it. A change needs both locks, and a search either:
+     * the preloaded munmap() searches, whatever its caller holds. */
+    struct qn_intervals buffers;
+    pthread_mutex_t buffers_lock;
+
     const char *death;        /* why the device died, or NULL */
     struct qn_report warning; /* the first that nobody has asked for yet */
 };

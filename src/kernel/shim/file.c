@@ -184,6 +184,7 @@ static void close_file(struct qn_shim_file *file)
     qn_handles_finish(&file->queues, qn_shim_queue_unref);
     qn_handles_finish(&file->spaces, qn_shim_space_unref);
     qn_handles_finish(&file->timestamp_buffers, qn_shim_timestamp_buffer_release);
+    qn_shim_forget_all_shared(file);
     qn_handles_finish(&file->buffers, qn_shim_buffer_unref);
     pthread_mutex_unlock(&device->lock);
     free(file);

@@ -9,6 +9,7 @@
 struct qn_shim_file {
     struct qn_host *device;
     struct qn_handles buffers, spaces, timestamp_buffers, queues, syncobjs;
+    struct qn_intervals shared_handles; /* of exported and imported buffers: see sharing.c */
     bool quiet;
 };
 

@@ -1,7 +1,7 @@
 /* The core's memory, registers and time, from the process and the simulated machine. */
 #include <stdlib.h>
 
-#include "kernel/shim/file.h"
+#include "kernel/shim/buffer.h"
 #include "kernel/shim/tap.h"
 
 #define BOOT_PAUSE_NS 20000
@@ -35,13 +35,17 @@ int qn_host_alloc_pages(struct qn_host *host, struct qn_host_pages *pages, uint6
 
 void qn_host_free_pages(struct qn_host *host, struct qn_host_pages *pages)
 {
-    qn_shim_memory_free(&host->memory, qn_shim_user_pointer(pages->handle));
+    struct qn_shim_extent *extent = qn_shim_user_pointer(pages->handle);
+    extent->reachable_by = host->started;
+    qn_shim_retire(host, extent);
 }
 
 uint64_t qn_host_physical(struct qn_host *host, const struct qn_host_pages *pages,
                           uint64_t offset_B)
 {
-    return qn_shim_physical(&host->memory, pages->cpu) + offset_B;
+    const struct qn_shim_extent *extent = qn_shim_user_pointer(pages->handle);
+    (void)host;
+    return extent->physical + offset_B;
 }
 
 /* Pages that were never written all read as one page of zeros, which stays in the cache. Writing

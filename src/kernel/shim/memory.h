@@ -1,34 +1,40 @@
-/* The simulated machine's physical memory: one range of the process's, handed out in pieces. */
+/* The simulated machine's physical memory. The process has only the parts that are in use, so the
+ * shim needs about as many of its addresses as the buffers have bytes. */
 #pragma once
 
 #include "base/macros.h"
+#include "kernel/core/list.h"
 
 #define QN_SHIM_MEMORY_BASE (UINT64_C(1) << 40) /* the physical address of the first byte */
-#define QN_SHIM_SIZE_CLASSES 64
+#define QN_SHIM_SMALL_CLASSES 5                 /* of 1, 2, 4, 8 and 16 pages */
 
+/* Pages in a row, both in physical memory and in the process. */
 struct qn_shim_extent {
     uint8_t *bytes;
-    uint64_t size_B; /* as asked for */
-    unsigned size_class;
-    struct qn_shim_extent *next_free;
+    uint64_t physical, size_B;
+    struct qn_shim_chunk *chunk;
+
+    /* For qn_shim_retire(). */
+    struct qn_list link;
+    uint64_t reachable_by; /* submissions up to this number may have translations of it */
 };
 
 struct qn_shim_memory {
-    uint8_t *bytes;
-    uint64_t size_B, used_B, accessible_B;
-    struct qn_shim_extent *free[QN_SHIM_SIZE_CLASSES];
+    struct qn_shim_banks *banks;
+    uint64_t used_B;                             /* nothing above this has ever been handed out */
+    struct qn_list roomy[QN_SHIM_SMALL_CLASSES]; /* the chunks that have a free slot */
 };
 
-/* The first `reserved_B` bytes are the caller's. */
-bool qn_shim_memory_init(struct qn_shim_memory *memory, uint64_t reserved_B);
-/* Every extent must have been freed. */
+bool qn_shim_memory_init(struct qn_shim_memory *memory);
+/* Every extent must have been freed. Accepts a memory that failed to start. */
 void qn_shim_memory_finish(struct qn_shim_memory *memory);
 
-/* Whole zeroed pages, which cost nothing until they are touched; or NULL. */
+/* Whole zeroed pages, which cost only addresses until they are touched; or NULL. The first extent
+ * starts at QN_SHIM_MEMORY_BASE. */
 struct qn_shim_extent *qn_shim_memory_alloc(struct qn_shim_memory *memory, uint64_t size_B);
 void qn_shim_memory_free(struct qn_shim_memory *memory, struct qn_shim_extent *extent);
 
-static inline uint64_t qn_shim_physical(const struct qn_shim_memory *memory, const void *byte)
-{
-    return QN_SHIM_MEMORY_BASE + (uint64_t)((const uint8_t *)byte - memory->bytes);
-}
+/* The bytes at a physical address, and how many follow in one piece; or NULL. It takes constant
+ * time and no lock, so the caller must know that the memory is not being freed. */
+uint8_t *qn_shim_memory_find(const struct qn_shim_memory *memory, uint64_t physical,
+                             uint64_t *size_B);

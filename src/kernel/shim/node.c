@@ -172,10 +172,7 @@ static void *node_map(int fd, uint64_t offset, uint64_t size_B)
 static bool node_unmap(void *pointer)
 {
     struct qn_host *device = node_device;
-    if (!device || (uintptr_t)pointer - (uintptr_t)device->memory.bytes >= device->memory.size_B)
-        return false;
-    qn_shim_unmap_from(device, pointer);
-    return true;
+    return device && qn_shim_unmap_from(device, pointer);
 }
 
 QN_EXPORT const struct qn_shim_node qn_shim_node_1 = {

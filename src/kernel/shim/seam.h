@@ -29,12 +29,15 @@ struct qn_seam_outcome {
 
 /* If the variable names a library, the watcher of this name in it sees each GPU that boots. */
 #define QN_SEAM_WATCHER_VARIABLE "QUINCE_CAPTURE_WATCHER"
-#define QN_SEAM_WATCHER_SYMBOL "qn_seam_watcher_1"
+#define QN_SEAM_WATCHER_SYMBOL "qn_seam_watcher_2"
+
+/* Gives the bytes at a physical address, and how many follow in one piece; NULL if it has none. */
+typedef uint8_t *qn_seam_find_memory(void *owner, uint64_t physical, uint64_t *size_B);
 
 /* These are called with the device's lock held. */
 struct qn_seam_watcher {
     /* Gives the data for the others, or NULL to leave this GPU alone. */
-    void *(*boot)(const uint8_t *memory);
+    void *(*boot)(qn_seam_find_memory *find, void *owner);
     /* With all that the host has done since the last turn. The last of it is the turn. */
     void (*before_turn)(void *data, const struct qn_seam_access *accesses, size_t count);
     void (*after_turn)(void *data, const struct qn_seam_outcome *outcome);

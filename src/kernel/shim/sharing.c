@@ -4,9 +4,49 @@
 #include <fcntl.h>
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
+#include <stdlib.h>
 
 #include "kernel/shim/buffer.h"
 #include "kernel/shim/sync.h"
+
+/* A client has one handle for a buffer, however often it imports it. */
+struct shared_handle {
+    struct qn_interval place; /* the buffer's */
+    uint32_t handle;
+};
+
+static struct shared_handle *find_shared(const struct qn_shim_file *file,
+                                         const struct qn_shim_buffer *buffer)
+{
+    return (struct shared_handle *)qn_intervals_find(&file->shared_handles, buffer->place.start);
+}
+
+static bool remember_shared(struct qn_shim_file *file, const struct qn_shim_buffer *buffer,
+                            uint32_t handle)
+{
+    struct shared_handle *shared = malloc(sizeof(*shared));
+    if (shared) {
+        *shared = (struct shared_handle){buffer->place, handle};
+        qn_intervals_insert(&file->shared_handles, &shared->place);
+    }
+    return shared;
+}
+
+void qn_shim_forget_shared(struct qn_shim_file *file, const struct qn_shim_buffer *buffer)
+{
+    struct shared_handle *shared = find_shared(file, buffer);
+    if (shared)
+        qn_intervals_remove(&file->shared_handles, &shared->place);
+    free(shared);
+}
+
+void qn_shim_forget_all_shared(struct qn_shim_file *file)
+{
+    QN_INTERVALS_FOR_EACH(struct shared_handle, shared, &file->shared_handles) {
+        qn_intervals_remove(&file->shared_handles, &shared->place);
+        free(shared);
+    }
+}
 
 static int store_descriptor(int descriptor, __s32 *fd)
 {
@@ -37,6 +77,8 @@ int qn_shim_prime_export(struct qn_shim_file *file, struct drm_prime_handle *req
         return qn_shim_refuse(ENOENT, "there is no buffer %u", request->handle);
     if (buffer->private_to || request->flags & ~(O_CLOEXEC | O_RDWR))
         return qn_shim_refuse(EINVAL, "a private buffer cannot be exported, nor with such flags");
+    if (!find_shared(file, buffer) && !remember_shared(file, buffer, request->handle))
+        return -ENOMEM;
 
     int descriptor = qn_shim_descriptor_create(file->device, QN_SHIM_FD_BUFFER, buffer,
                                                request->flags & O_CLOEXEC);
@@ -45,7 +87,6 @@ int qn_shim_prime_export(struct qn_shim_file *file, struct drm_prime_handle *req
     return store_descriptor(descriptor, &request->fd);
 }
 
-/* A client has one handle for a buffer, however often it imports it. */
 int qn_shim_prime_import(struct qn_shim_file *file, struct drm_prime_handle *request)
 {
     struct qn_shim_buffer *buffer =
@@ -53,12 +94,16 @@ int qn_shim_prime_import(struct qn_shim_file *file, struct drm_prime_handle *req
     if (!buffer)
         return refuse_descriptor(request->fd);
 
-    for (request->handle = 1; request->handle <= file->buffers.count; request->handle++) {
-        if (qn_handles_find(&file->buffers, request->handle) == buffer)
-            return 0;
+    const struct shared_handle *known = find_shared(file, buffer);
+    if (known) {
+        request->handle = known->handle;
+        return 0;
     }
-    if (!(request->handle = qn_handles_add(&file->buffers, buffer)))
+    if (!(request->handle = qn_handles_add(&file->buffers, buffer)) ||
+        !remember_shared(file, buffer, request->handle)) {
+        qn_handles_remove(&file->buffers, request->handle);
         return -ENOMEM;
+    }
     qn_shim_buffer_ref(buffer);
     return 0;
 }

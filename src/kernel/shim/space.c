@@ -1,77 +1,78 @@
 /* Creates address spaces, and binds buffers into them. */
 #include "kernel/shim/space.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "kernel/shim/user.h"
 
-/* ---- The list of bindings ---- */
+struct binding {
+    struct qn_interval range;
+    struct qn_shim_buffer *buffer;
+    struct binding *next_spare;
+};
 
-/* An operation adds its own binding, and may cut another in two. */
-static bool reserve_bindings(struct qn_shim_space *space, size_t operations)
+/* ---- The set of bindings ---- */
+
+/* A request gets all its bindings first, so that it cannot fail halfway. */
+static bool reserve_bindings(struct binding **spares, uint64_t count)
 {
-    size_t needed = space->count + 2 * operations;
-    if (needed <= space->capacity)
-        return true;
-    struct qn_shim_binding *bindings = reallocarray(space->bindings, 2 * needed, sizeof(*bindings));
-    if (!bindings)
-        return false;
-    space->bindings = bindings;
-    space->capacity = 2 * needed;
-    return true;
+    for (struct binding *spare; count && (spare = malloc(sizeof(*spare))); count--) {
+        spare->next_spare = *spares;
+        *spares = spare;
+    }
+    return !count;
 }
 
-/* Puts `added` undefined bindings in the place of `removed` ones. */
-static void splice(struct qn_shim_space *space, size_t index, size_t removed, size_t added)
+static struct qn_interval *take_spare(struct binding **spares, struct qn_shim_buffer *buffer)
 {
-    memmove(space->bindings + index + added, space->bindings + index + removed,
-            (space->count - index - removed) * sizeof(*space->bindings));
-    space->count += added - removed;
+    struct binding *binding = *spares;
+    assert(binding);
+    *spares = binding->next_spare;
+    binding->buffer = qn_shim_buffer_ref(buffer);
+    return &binding->range;
 }
 
-/* Lets no binding cross an address. Returns the index of the first that starts there or later. */
-static size_t cut_at(struct qn_shim_space *space, uint64_t address)
+static struct qn_interval *copy_binding(void *spares, const struct qn_interval *original)
 {
-    size_t low = 0, high = space->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (space->bindings[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low > 0 && space->bindings[low - 1].end > address) {
-        struct qn_shim_binding *whole = &space->bindings[low - 1];
-        splice(space, low, 0, 1);
-        whole[1] = (struct qn_shim_binding){address, whole->end, qn_shim_buffer_ref(whole->buffer)};
-        whole->end = address;
-    }
-    return low;
+    return take_spare(spares, ((const struct binding *)original)->buffer);
+}
+
+static void release_binding(void *spares, struct qn_interval *removed)
+{
+    (void)spares;
+    qn_shim_buffer_unbound(((struct binding *)removed)->buffer);
+    free(removed);
+}
+
+static void forget_bindings(struct qn_shim_space *space, struct binding **spares, uint64_t start,
+                            uint64_t end)
+{
+    qn_intervals_cut(&space->bindings, start, end,
+                     &(struct qn_interval_owner){copy_binding, release_binding, (void *)spares});
 }
 
 /* ---- Binding ---- */
 
 /* `buffer` is NULL for an unbinding. */
-static void apply(struct qn_shim_space *space, const struct drm_asahi_gem_bind_op *op,
-                  struct qn_shim_buffer *buffer)
+static void apply(struct qn_shim_space *space, struct binding **spares,
+                  const struct drm_asahi_gem_bind_op *op, struct qn_shim_buffer *buffer)
 {
-    size_t first = cut_at(space, op->addr), end = cut_at(space, op->addr + op->range);
-
-    if (end > first) {
+    const struct qn_interval range = {.start = op->addr, .end = op->addr + op->range};
+    const struct qn_interval *next = qn_intervals_from(&space->bindings, range.start);
+    if (next && next->start < range.end) {
         qn_core_vm_unmap(space->vm, op->addr, op->range);
         qn_core_vm_flush(space->vm);
+        forget_bindings(space, spares, range.start, range.end);
     }
-    for (size_t i = first; i < end; i++)
-        qn_shim_buffer_unbound(space->bindings[i].buffer);
-    splice(space, first, end - first, buffer != NULL);
     if (!buffer)
         return;
 
-    space->bindings[first] =
-        (struct qn_shim_binding){op->addr, op->addr + op->range, qn_shim_buffer_ref(buffer)};
-    qn_core_vm_map(space->vm, op->addr,
-                   qn_shim_physical(&buffer->device->memory, buffer->bytes + op->offset), op->range,
+    struct qn_interval *added = take_spare(spares, buffer);
+    *added = range;
+    qn_intervals_insert(&space->bindings, added);
+    qn_core_vm_map(space->vm, op->addr, buffer->extent->physical + op->offset, op->range,
                    op->flags);
     qn_core_vm_flush(space->vm);
 }
@@ -93,8 +94,9 @@ static int prepare(struct qn_shim_file *file, const struct qn_shim_space *space,
     return qn_core_vm_reserve(space->vm, op->addr, op->range);
 }
 
+/* Without `spares`, it only checks and prepares. */
 static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *space,
-                            const struct drm_asahi_vm_bind *request, bool for_real)
+                            const struct drm_asahi_vm_bind *request, struct binding **spares)
 {
     const uint8_t *next = qn_shim_user_pointer(request->userptr);
     for (uint32_t i = 0; i < request->num_binds; i++, next += request->stride) {
@@ -103,8 +105,8 @@ static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *spa
         int error = qn_shim_copy_sized(&op, sizeof(op), next, request->stride);
         if (error || (error = prepare(file, space, &op, &buffer)))
             return error;
-        if (for_real)
-            apply(space, &op, buffer);
+        if (spares)
+            apply(space, spares, &op, buffer);
     }
     return 0;
 }
@@ -117,11 +119,17 @@ int qn_shim_vm_bind(struct qn_shim_file *file, struct drm_asahi_vm_bind *request
     if (request->pad || !request->userptr)
         return qn_shim_refuse(EINVAL, "malformed request to bind");
 
-    /* One bad operation, or a lack of memory, must leave all undone. */
-    int error = visit_operations(file, space, request, false);
-    if (!error && !reserve_bindings(space, request->num_binds))
-        error = -ENOMEM;
-    return error ? error : visit_operations(file, space, request, true);
+    /* One bad operation, or a lack of memory, must leave all undone. An operation adds its own
+     * binding, and may cut another in two. */
+    struct binding *spares = NULL;
+    int error = visit_operations(file, space, request, NULL);
+    if (!error)
+        error = reserve_bindings(&spares, 2 * (uint64_t)request->num_binds)
+                    ? visit_operations(file, space, request, &spares)
+                    : -ENOMEM;
+    for (struct binding *spare; (spare = spares); free(spare))
+        spares = spare->next_spare;
+    return error;
 }
 
 /* ---- Life cycle ---- */
@@ -141,9 +149,7 @@ void qn_shim_space_unref(void *object)
         return;
 
     qn_core_vm_destroy(space->vm);
-    for (size_t i = 0; i < space->count; i++)
-        qn_shim_buffer_unbound(space->bindings[i].buffer);
-    free(space->bindings);
+    forget_bindings(space, NULL, 0, UINT64_MAX);
     free(space);
 }
 

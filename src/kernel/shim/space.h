@@ -3,17 +3,11 @@
 
 #include "kernel/shim/buffer.h"
 
-struct qn_shim_binding {
-    uint64_t start, end;
-    struct qn_shim_buffer *buffer;
-};
-
 struct qn_shim_space {
     struct qn_core_vm *vm;
-    uint64_t serial;                  /* never reused, as handles are */
-    unsigned references;              /* its handle and its queues */
-    struct qn_shim_binding *bindings; /* in rising order */
-    size_t count, capacity;
+    uint64_t serial;     /* never reused, as handles are */
+    unsigned references; /* its handle and its queues */
+    struct qn_intervals bindings;
 };
 
 /* Records the refusal if it gives NULL. */

@@ -8,6 +8,7 @@
 struct timeline_point {
     uint64_t value;
     struct qn_shim_fence *fence;
+    struct qn_shim_fence *chain; /* of this point and all before it; NULL until one is needed */
 };
 
 /* Points in rising order. A binary object has at most one, of value 0. */
@@ -23,8 +24,10 @@ static void drop_first_points(struct syncobj *syncobj, uint32_t count)
 {
     if (!count)
         return;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         qn_shim_fence_unref(syncobj->points[i].fence);
+        qn_shim_fence_unref(syncobj->points[i].chain);
+    }
     syncobj->count -= count;
     memmove(syncobj->points, syncobj->points + count,
             syncobj->count * sizeof(struct timeline_point));
@@ -69,7 +72,7 @@ static void add_point(struct syncobj *syncobj, uint64_t value, struct qn_shim_fe
     drop_first_points(syncobj, value ? QN_MAX(signalled_points(syncobj), 1u) - 1 : syncobj->count);
     if (syncobj->count)
         value = QN_MAX(value, syncobj->points[syncobj->count - 1].value);
-    syncobj->points[syncobj->count++] = (struct timeline_point){value, fence};
+    syncobj->points[syncobj->count++] = (struct timeline_point){value, fence, NULL};
 }
 
 void qn_shim_syncobj_ref(void *object)
@@ -95,6 +98,23 @@ static struct syncobj *find(struct qn_shim_file *file, uint32_t handle)
     return syncobj;
 }
 
+/* Each chain is built on the one before, so a wait for every point makes one fence for each. */
+static bool make_chains(struct qn_host *device, struct timeline_point *points, uint32_t last)
+{
+    uint32_t next = last + 1;
+    while (next && !points[next - 1].chain)
+        next--;
+    for (; next <= last; next++) {
+        struct qn_shim_fence *chain = next ? qn_shim_fence_ref(points[next - 1].chain) : NULL;
+        if (!qn_shim_fence_add(device, &chain, points[next].fence)) {
+            qn_shim_fence_unref(chain);
+            return false;
+        }
+        points[next].chain = chain;
+    }
+    return true;
+}
+
 int qn_shim_sync_get(struct qn_shim_file *file, uint32_t handle, uint64_t value,
                      struct qn_shim_fence **fence)
 {
@@ -105,14 +125,12 @@ int qn_shim_sync_get(struct qn_shim_file *file, uint32_t handle, uint64_t value,
     if (last == syncobj->count)
         return qn_shim_refuse(EINVAL, "nothing will signal sync object %u", handle);
 
-    for (uint32_t i = 0; i <= last; i++) {
-        if (!qn_shim_fence_add(file->device, fence, syncobj->points[i].fence)) {
-            qn_shim_fence_unref(*fence);
-            *fence = NULL;
-            return -ENOMEM;
-        }
-    }
-    return 0;
+    if (make_chains(file->device, syncobj->points, last) &&
+        qn_shim_fence_add(file->device, fence, syncobj->points[last].chain))
+        return 0;
+    qn_shim_fence_unref(*fence);
+    *fence = NULL;
+    return -ENOMEM;
 }
 
 int qn_shim_sync_set(struct qn_shim_file *file, uint32_t handle, uint64_t value,

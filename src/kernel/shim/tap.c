@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/loss.h"
+#include "kernel/shim/mirror.h"
 #include "kernel/shim/scheduler.h"
 
 #define MAX_ACCESSES 1024
@@ -85,7 +86,7 @@ void qn_shim_tap_attach(struct qn_host *device, struct qn_machine_wiring *wiring
 {
     const struct qn_seam_watcher *watcher = load_watcher();
     struct qn_shim_tap *tap = watcher ? calloc(1, sizeof(*tap)) : NULL;
-    if (!tap || !(tap->data = watcher->boot(wiring->memory))) {
+    if (!tap || !(tap->data = watcher->boot(wiring->find_memory, wiring->data))) {
         free(tap);
         return;
     }
@@ -108,10 +109,12 @@ static void give_turn(struct qn_host *device)
     }
     tap->accesses[tap->access_count++] =
         (struct qn_seam_access){QN_SEAM_TURN, .address = device->memory.used_B, .value = now_ns};
+    qn_shim_mirrors_to_machine(device);
     tap->watcher->before_turn(tap->data, tap->accesses, tap->access_count);
     tap->access_count = 0;
     tap->outcome = (struct qn_seam_outcome){0};
     tap->firmware_polls = qn_machine_give_turn(device->machine, now_ns);
+    qn_shim_mirrors_from_machine(device);
     tap->watcher->after_turn(tap->data, &tap->outcome);
     if (tap->firmware_polls || tap->message_count)
         qn_host_poll_soon(device, 0);

@@ -5,12 +5,20 @@
  * because the host may be halfway through unmapping a neighbour. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/firmware/memory.h"
 
 #define TLB_RUNS 512
 #define PAGE_B ((uint64_t)QN_HW_PAGE_SIZE_B)
 #define TABLE_SPAN_B (PAGE_B << QN_HW_UAT_LEVEL_BITS)
+
+/* Mappings may overlap, as when the vertex buffer grows during the job, so each is filed under the
+ * part of it that was new. */
+struct found_mapping {
+    struct qn_interval range;
+    struct qn_mapping mapping;
+};
 
 /* The first page from `page`, stepping by `step_B`, that does not continue the run. */
 static uint64_t run_edge(const struct qn_fw_job_space *job, uint64_t page, int64_t step_B,
@@ -93,7 +101,7 @@ static bool translate(struct qn_fw_job_space *job, uint64_t page, struct qn_mapp
                                qn_physical(job->memory, physical, run.end - run.start),
                                class == QN_HW_LEAF_GPU};
     if ((!out->writable && class != QN_HW_LEAF_GPU_READ) || !out->host ||
-        physical < job->memory->base + QN_MACHINE_RESERVED_B)
+        physical < job->memory->wiring->memory_base + QN_MACHINE_RESERVED_B)
         return qn_report_fail(&job->broken, "bad-page-table",
                               "page %#" PRIx64 " has the entry %#" PRIx64
                               ", which gives a client no ordinary memory",
@@ -102,38 +110,50 @@ static bool translate(struct qn_fw_job_space *job, uint64_t page, struct qn_mapp
     return true;
 }
 
-static bool find_slowly(struct qn_fw_job_space *job, uint64_t address, _Atomic uint16_t *hint,
-                        struct qn_mapping *out)
+static const struct qn_mapping *add_mapping(struct qn_fw_job_space *job, uint64_t page)
+{
+    struct qn_mapping mapping;
+    if (!translate(job, page, &mapping))
+        return NULL;
+    struct found_mapping *found = QN_ARENA_NEW(&job->arena, struct found_mapping, 1);
+    if (!found) {
+        qn_report_fail(&job->broken, "out-of-memory", "the simulator ran out of memory");
+        return NULL;
+    }
+
+    *found = (struct found_mapping){{.start = mapping.start, .end = mapping.end}, mapping};
+    const struct qn_interval *other;
+    while ((other = qn_intervals_from(&job->found, found->range.start)) && other->start < page)
+        found->range.start = other->end;
+    if (other)
+        found->range.end = QN_MIN(found->range.end, other->start);
+    qn_intervals_insert(&job->found, &found->range);
+    return &found->mapping;
+}
+
+static const struct qn_mapping *find_slowly(struct qn_fw_job_space *job, uint64_t address)
 {
     pthread_mutex_lock(&job->lock);
-    uint32_t count = job->count, index = 0;
-    while (index < count && !qn_mapping_holds(&job->mappings[index], address, 1))
-        index++;
-
-    struct qn_mapping fresh;
-    bool found = index < count || translate(job, address - address % PAGE_B, &fresh);
-    if (found) {
-        *out = index < count ? job->mappings[index] : fresh;
-        if (index == count && count < QN_FW_JOB_RUNS) {
-            job->mappings[count] = fresh;
-            job->count = count + 1;
-        }
-        atomic_store_explicit(hint, (uint16_t)index, memory_order_relaxed);
-    }
+    const struct found_mapping *found =
+        (const struct found_mapping *)qn_intervals_find(&job->found, address);
+    const struct qn_mapping *mapping =
+        found ? &found->mapping : add_mapping(job, address - address % PAGE_B);
     pthread_mutex_unlock(&job->lock);
-    return found;
+    return mapping;
 }
 
 static bool find(const struct qn_address_space *view, uint64_t address, struct qn_mapping *out)
 {
     struct qn_fw_job_space *job = (struct qn_fw_job_space *)view;
-    uint64_t page = address / PAGE_B;
-    _Atomic uint16_t *hint = &job->hints[(page + (address >> 32) * 97) % QN_FW_JOB_HINTS];
-    uint32_t index = atomic_load_explicit(hint, memory_order_relaxed);
-    if (index >= atomic_load_explicit(&job->count, memory_order_acquire) ||
-        !qn_mapping_holds(&job->mappings[index], address, 1))
-        return !(address >> QN_HW_ADDRESS_BITS) && find_slowly(job, address, hint, out);
-    *out = job->mappings[index];
+    const size_t slot = (address / PAGE_B + (address >> 32) * 97) % QN_FW_JOB_HINTS;
+    const struct qn_mapping *mapping =
+        atomic_load_explicit(&job->hints[slot], memory_order_acquire);
+    if (!mapping || !qn_mapping_holds(mapping, address, 1)) {
+        if (address >> QN_HW_ADDRESS_BITS || !(mapping = find_slowly(job, address)))
+            return false;
+        atomic_store_explicit(&job->hints[slot], mapping, memory_order_release);
+    }
+    *out = *mapping;
     return true;
 }
 
@@ -149,21 +169,19 @@ static void note_soft_fault(const struct qn_address_space *view, uint64_t addres
     pthread_mutex_unlock(&job->lock);
 }
 
-bool qn_fw_job_space_init(struct qn_fw_memory *memory)
+void qn_fw_job_space_init(struct qn_fw_memory *memory)
 {
     struct qn_fw_job_space *job = &memory->job;
     job->view = (struct qn_address_space){find, note_soft_fault};
     job->memory = memory;
     pthread_mutex_init(&job->lock, NULL);
-    job->mappings = malloc(QN_FW_JOB_RUNS * sizeof(*job->mappings));
-    return job->mappings;
 }
 
 void qn_fw_job_space_finish(struct qn_fw_memory *memory)
 {
     for (unsigned i = 0; i < QN_HW_UAT_CONTEXTS; i++)
         free(memory->tlbs[i].runs);
-    free(memory->job.mappings);
+    qn_arena_finish(&memory->job.arena);
     pthread_mutex_destroy(&memory->job.lock);
 }
 
@@ -171,7 +189,9 @@ const struct qn_address_space *qn_fw_job_space_begin(struct qn_fw_memory *memory
 {
     struct qn_fw_job_space *job = &memory->job;
     job->context = context;
-    job->count = 0;
+    job->found = (struct qn_intervals){0};
+    qn_arena_reset(&job->arena);
+    memset((void *)job->hints, 0, sizeof(job->hints));
     job->broken.rule = job->warning.rule = NULL;
     return &job->view;
 }

@@ -237,9 +237,7 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     qn_alterations_apply();
     machine->wiring = *wiring;
     describe(&machine->description, wiring->memory_base);
-    machine->memory.ram = wiring->memory;
-    machine->memory.base = wiring->memory_base;
-    machine->memory.size_B = wiring->memory_size_B;
+    machine->memory.wiring = &machine->wiring;
     machine->memory.regions = &machine->description;
     machine->firmware.machine = machine;
     machine->firmware.memory = &machine->memory;
@@ -251,7 +249,8 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     pthread_cond_init(&machine->turn_ended, NULL);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&machine->lock, NULL);
-    if (qn_fw_job_space_init(&machine->memory) && start_thread(machine))
+    qn_fw_job_space_init(&machine->memory);
+    if (start_thread(machine))
         return machine;
     free_machine(machine);
     return NULL;

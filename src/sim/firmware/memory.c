@@ -7,12 +7,15 @@
 
 void *qn_physical(struct qn_fw_memory *memory, uint64_t physical, uint64_t size_B)
 {
-    uint64_t offset_B = physical - memory->base, sram_B = physical - QN_HW_SRAM_BASE;
-    if (offset_B < memory->size_B && size_B <= memory->size_B - offset_B)
-        return memory->ram + offset_B;
+    const struct qn_machine_wiring *wiring = memory->wiring;
+    uint64_t offset_B = physical - wiring->memory_base, sram_B = physical - QN_HW_SRAM_BASE, left_B;
+    if (offset_B < wiring->memory_size_B && size_B <= wiring->memory_size_B - offset_B)
+        return wiring->memory + offset_B;
     if (sram_B < QN_HW_SRAM_SIZE_B && size_B <= QN_HW_SRAM_SIZE_B - sram_B)
         return memory->sram + sram_B;
-    return NULL;
+    uint8_t *bytes =
+        wiring->find_memory ? wiring->find_memory(wiring->data, physical, &left_B) : NULL;
+    return bytes && size_B <= left_B ? bytes : NULL;
 }
 
 void qn_fw_memory_invalidate(struct qn_fw_memory *memory, int context)

@@ -4,14 +4,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/intervals.h"
 #include "hw/firmware.h"
 #include "hw/platform.h"
+#include "sim/gpu/arena.h"
 #include "sim/machine.h"
 #include "sim/memory.h"
 
 #define QN_FIRMWARE_TLB_ENTRIES 256
 #define QN_FW_JOB_HINTS 4096
-#define QN_FW_JOB_RUNS 16384
 
 /* Pages whose entries all differ from their addresses by the same amount. */
 struct qn_run_of_pages {
@@ -31,18 +32,18 @@ struct qn_fw_job_space {
     struct qn_fw_memory *memory;
     unsigned context;
 
-    _Atomic uint32_t count;
-    struct qn_mapping *mappings;             /* only ever added to during a job */
-    _Atomic uint16_t hints[QN_FW_JOB_HINTS]; /* by page: the mapping that held it last */
+    /* By page: the mapping that held it last. It stays as it is until the job ends. */
+    const struct qn_mapping *_Atomic hints[QN_FW_JOB_HINTS];
 
-    pthread_mutex_t lock;     /* for adding, for the TLB and for the reports */
-    struct qn_report broken;  /* a fault of the tables, which is the kernel's doing */
-    struct qn_report warning; /* the first soft fault */
+    pthread_mutex_t lock;      /* for all below, and for the TLB */
+    struct qn_intervals found; /* every mapping that the job has used */
+    struct qn_arena arena;     /* which holds them */
+    struct qn_report broken;   /* a fault of the tables, which is the kernel's doing */
+    struct qn_report warning;  /* the first soft fault */
 };
 
 struct qn_fw_memory {
-    uint8_t *ram;
-    uint64_t base, size_B;
+    const struct qn_machine_wiring *wiring;
     const struct qn_machine_description *regions;
     _Alignas(uint64_t) uint8_t sram[QN_HW_SRAM_SIZE_B];
 
@@ -98,6 +99,6 @@ void *qn_gpu_buffer(struct qn_fw_memory *memory, unsigned context, uint64_t addr
 
 /* job_space.c */
 
-bool qn_fw_job_space_init(struct qn_fw_memory *memory);
+void qn_fw_job_space_init(struct qn_fw_memory *memory);
 void qn_fw_job_space_finish(struct qn_fw_memory *memory);
 const struct qn_address_space *qn_fw_job_space_begin(struct qn_fw_memory *memory, unsigned context);

@@ -12,7 +12,10 @@
 
 #define WAVE_CHUNKS 256
 #define MIN_SHARED_VERTICES 1500
-#define MAX_JOB_VERTICES (UINT64_C(1) << 30) /* the watchdog's limit */
+
+/* The watchdog's limit. It passes the largest count that a draw can have, and leaves as much again
+ * for the other draws of its render. */
+#define MAX_JOB_VERTICES (UINT64_C(1) << 33)
 
 /* When partial renders are forced, the buffer starts at this size and grows by a quarter with each,
  * so that small renders have many and large ones still end. */

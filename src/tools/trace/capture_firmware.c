@@ -15,7 +15,7 @@ struct recording {
     uint64_t steps_left;
 };
 
-static void *boot(const uint8_t *memory)
+static void *boot(qn_seam_find_memory *find, void *owner)
 {
     struct qn_record_range range;
     int part;
@@ -25,7 +25,7 @@ static void *boot(const uint8_t *memory)
     struct recording *recording = qn_trace_alloc(1, sizeof(*recording));
     recording->trace = qn_trace_create(QN_TRACE_FIRMWARE, QN_FIRMWARE_DEVICE, NULL);
     recording->writer = qn_trace_writer_create(part, recording->trace);
-    recording->memory = (struct qn_physical_memory){memory, .store = recording->trace->store};
+    recording->memory = (struct qn_physical_memory){find, owner, .store = recording->trace->store};
     recording->steps_left = range.end_submission;
     return recording;
 }
@@ -82,5 +82,5 @@ static void shut_down(void *data)
     free(recording);
 }
 
-QN_EXPORT const struct qn_seam_watcher qn_seam_watcher_1 = {boot, before_turn, after_turn,
+QN_EXPORT const struct qn_seam_watcher qn_seam_watcher_2 = {boot, before_turn, after_turn,
                                                             shut_down};

@@ -49,7 +49,7 @@ static const struct refusal stream_refusals[] = {
     {"outside-window", "indices", {{IN_STREAM, INDEX_LIST + 7, 0x40000000}}},
     {"zero-count", "0 vertices", {{IN_STREAM, INDEX_LIST + 4, 3}}},
     {"zero-count", "0 instances", {{IN_STREAM, INDEX_LIST + 5, 1}}},
-    {"timeout", "draw 1: the render has more", {{IN_STREAM, INDEX_LIST + 5, 0x80000000}}},
+    {"timeout", "draw 1: the render has more", {{IN_STREAM, INDEX_LIST + 5, 0xf0000000}}},
     {"unknown-bits", "vdm_draw_indexed", {{IN_STREAM, INDEX_LIST + 8, 1}}},
 };
 
@@ -233,6 +233,18 @@ static void lines_take_no_bias_and_no_merging(void **state)
     refuse(rig, "object-type", "depth bias");
 }
 
+/* Running it all would take minutes, so the vertex buffer is made to end it at its first chunk. */
+static void a_draw_of_four_billion_vertices_starts(void **state)
+{
+    (void)state;
+    struct rig *rig = rig_start(1, NULL);
+    draw_triangle(rig);
+    emit_state(rig, TRIANGLES);
+    EMIT(rig, 0x40000001, 0xffff, 0x61f20600, 0xa00000, 3, UINT32_MAX / 3, 0, 1, 1);
+    rig->job.vertex_buffer.capacity_B = QN_GPU_GIVE_UP;
+    refuse(rig, "out-of-memory", "the vertex buffer is full");
+}
+
 static void streams_that_hang_or_read_too_far(void **state)
 {
     (void)state;
@@ -351,6 +363,7 @@ int main(void)
         RIG_TEST(broken_commands),
         RIG_TEST(passes_that_do_not_suit_their_shaders),
         RIG_TEST(lines_take_no_bias_and_no_merging),
+        RIG_TEST(a_draw_of_four_billion_vertices_starts),
         RIG_TEST(streams_that_hang_or_read_too_far),
         RIG_TEST(code_and_tile_programs_out_of_place),
         RIG_TEST(a_layer_past_the_end),

@@ -1,7 +1,25 @@
 /* Drives LLVM. The IR is optimised already, so this runs little more than the code generator. */
+#include <sys/mman.h>
+
 #include "base/debug.h"
 #include "sim/shader/host/emit.h"
 #include "sim/shader/host/target.h"
+
+/* Generous guesses at the addresses that LLVM needs: to load, and to compile. */
+#define LOAD_ROOM_B ((size_t)256 << 20)
+#define COMPILE_ROOM_B ((size_t)128 << 20)
+#define NODE_ROOM_B ((size_t)16 << 10)
+
+/* LLVM aborts the process when an allocation fails. So under a limit such as `ulimit -v`, a program
+ * is compiled only if there is plenty of room, and else stays on the interpreter. */
+static bool has_room(const struct qn_host_request *request)
+{
+    const size_t size_B = (qn_host_compiler_is_loaded() ? 0 : LOAD_ROOM_B) + COMPILE_ROOM_B +
+                          request->ir->count * NODE_ROOM_B;
+    void *room = mmap(NULL, size_B, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, size_B) == 0;
+}
 
 static LLVMTargetMachineRef create_machine(enum qn_vector_unit unit)
 {
@@ -62,7 +80,7 @@ static bool compile(const struct qn_host_request *request, struct qn_host_image 
 
 bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image *image)
 {
-    if (!qn_llvm_acquire())
+    if (!has_room(request) || !qn_llvm_acquire())
         return false;
     bool compiled = compile(request, image);
     qn_llvm_release();

@@ -37,7 +37,8 @@ static inline struct qn_seam_access qn_firmware_access(const struct qn_trace_ste
 
 /* Physical memory in this process, which is private and anonymous, and what a trace knows of it. */
 struct qn_physical_memory {
-    const uint8_t *bytes;
+    qn_seam_find_memory *find;
+    void *owner;
     uint64_t size_B;
     struct qn_page_store *store;
     struct qn_trace_state known;

@@ -37,14 +37,22 @@ struct qn_trace_pages qn_physical_changes(struct qn_physical_memory *memory)
     struct qn_trace_pages now = {0};
     bool touched[BATCH_PAGES];
 
-    for (size_t index = 0; index < count; index++) {
-        const uint8_t *bytes = memory->bytes + index * QN_PAGE_B;
-        if (index % BATCH_PAGES == 0)
-            find_touched(page_map, bytes, QN_MIN(count - index, BATCH_PAGES), touched);
-        const qn_page_id contents =
-            touched[index % BATCH_PAGES] ? qn_page_store_add(memory->store, bytes) : QN_ZERO_PAGE;
-        if (contents != QN_ZERO_PAGE)
-            QN_APPEND(&now, (struct qn_trace_page){QN_TRACE_PHYSICAL, index, contents});
+    for (size_t index = 0; index < count;) {
+        uint64_t piece_B;
+        const uint8_t *bytes =
+            memory->find(memory->owner, QN_SEAM_MEMORY_BASE + index * QN_PAGE_B, &piece_B);
+        if (!bytes) {
+            index++;
+            continue;
+        }
+        const size_t batch = QN_MIN(QN_MIN(count - index, piece_B / QN_PAGE_B), BATCH_PAGES);
+        find_touched(page_map, bytes, batch, touched);
+        for (size_t i = 0; i < batch; i++, index++) {
+            const qn_page_id contents =
+                touched[i] ? qn_page_store_add(memory->store, bytes + i * QN_PAGE_B) : QN_ZERO_PAGE;
+            if (contents != QN_ZERO_PAGE)
+                QN_APPEND(&now, (struct qn_trace_page){QN_TRACE_PHYSICAL, index, contents});
+        }
     }
     if (page_map >= 0)
         close(page_map);

@@ -48,6 +48,14 @@ static bool measure_memory(const struct qn_trace *trace, uint64_t *size_B, struc
                          QN_FIRMWARE_MAX_MEMORY_B >> 30);
 }
 
+static uint8_t *find_memory(void *owner, uint64_t physical, uint64_t *size_B)
+{
+    const struct firmware_player *player = owner;
+    const uint64_t offset_B = physical - QN_SEAM_MEMORY_BASE;
+    *size_B = player->size_B - offset_B;
+    return offset_B < player->size_B ? player->bytes + offset_B : NULL;
+}
+
 /* Loads of a whole host vector at the last bytes may reach the page that follows. */
 static bool map_memory(struct firmware_player *player)
 {
@@ -57,7 +65,9 @@ static bool map_memory(struct firmware_player *player)
         return qn_trace_fail(player->why, "cannot reserve its %" PRIu64 " MiB of memory",
                              player->size_B >> 20);
     madvise(bytes, player->size_B, MADV_NOHUGEPAGE);
-    player->memory.bytes = player->bytes = bytes;
+    player->bytes = bytes;
+    player->memory.find = find_memory;
+    player->memory.owner = player;
     return true;
 }
 
