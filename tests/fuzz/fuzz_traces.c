@@ -100,34 +100,39 @@ static void count_difference(void *count, const struct qn_difference *difference
     ++*(size_t *)count;
 }
 
-static struct qn_node *decode(const struct qn_trace *trace, size_t step)
-{
-    struct qn_trace_state state = qn_trace_state_at(trace, step);
-    struct qn_node *tree = qn_decode_step(trace, step, &state, 0);
-    qn_trace_state_release(&state);
-    return tree;
-}
+/* A tree reads its trace's memory for as long as it lives. */
+struct decoded {
+    struct qn_trace *trace;
+    struct qn_trace_state state;
+    struct qn_node *tree;
+};
 
 /* Each tree is compared with that of the input before, which is usually much like it. */
 static void exercise(const struct qn_trace *trace, size_t step)
 {
-    static struct qn_node *previous;
+    static struct decoded *previous;
     static FILE *nowhere;
-    struct qn_node *tree = decode(trace, step);
+    struct decoded *own = qn_trace_alloc(1, sizeof(*own));
     size_t differences = 0;
+    own->trace = qn_trace_clone(trace);
+    own->state = qn_trace_state_at(trace, step);
+    own->tree = qn_decode_step(trace, step, &own->state, QN_DECODE_CONTENTS);
     if (!nowhere)
         nowhere = fopen("/dev/null", "w");
-    qn_tree_print(nowhere, tree);
-    qn_tree_print_dot(nowhere, tree, step);
-    json_decref(qn_tree_json(tree));
+    qn_tree_print(nowhere, own->tree);
+    qn_tree_print_dot(nowhere, own->tree, step);
+    qn_tree_print_json(nowhere, own->tree);
 
-    qn_tree_diff(tree, tree, count_difference, &differences);
+    qn_tree_diff(own->tree, own->tree, count_difference, &differences);
     require(differences == 0);
     if (previous) {
-        qn_tree_diff(previous, tree, count_difference, &differences);
-        qn_node_destroy(previous);
+        qn_tree_diff(previous->tree, own->tree, count_difference, &differences);
+        qn_node_destroy(previous->tree);
+        qn_trace_state_release(&previous->state);
+        qn_trace_destroy(previous->trace);
+        free(previous);
     }
-    previous = tree;
+    previous = own;
 }
 
 static void write_and_read_again(const struct qn_trace *trace)

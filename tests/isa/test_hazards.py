@@ -62,3 +62,10 @@ def test_the_report_names_rule_register_and_instruction(quince):
     assert result.returncode == 1
     assert result.stderr == ("quince: <stdin>: read-before-wait: r0 is read while pending on "
                              "slot 2, at +0x4: mov.4 r1, r0\n")
+
+
+@pytest.mark.parametrize("rest, status", [("00 00", 0), ("0c a0 10 26  0e 00 00 00", 1)])
+def test_code_after_the_program_does_not_pass_unchecked(quince, rest, status):
+    result = quince("disasm", "--check", "--json", "-", input="0e 00 00 00 " + rest)
+    assert result.returncode == status
+    assert json.loads(result.stdout).get("unchecked_from") == (4 if status else None)

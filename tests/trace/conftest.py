@@ -21,6 +21,12 @@ def busy_client(quince_path):
 
 
 @pytest.fixture(scope="session")
+def with_simulator(quince_path):
+    """The environment in which the busy client finds the simulator by itself."""
+    return {"QUINCE_SIM_LIBRARY": str(quince_path.parents[1] / "lib/quince/libquince-sim.so")}
+
+
+@pytest.fixture(scope="session")
 def captured(quince, busy_client, tmp_path_factory):
     """captured(*arguments) gives the path of a trace of the busy client."""
     folder = tmp_path_factory.mktemp("traces")

@@ -58,6 +58,18 @@ def test_the_processes_of_a_program_are_joined(quince, busy_client, tmp_path):
     assert os.listdir(tmp_path) == ["t"]
 
 
+@pytest.mark.parametrize("option", [
+    "--level=uapi", "--level=firmware", pytest.param("--render-node", marks=needs_preloading)])
+def test_another_threads_writes_are_no_output(quince, busy_client, with_simulator, tmp_path,
+                                              option):
+    """The submissions are long enough for the other thread to run on a single core too."""
+    program = ["env", f"QUINCE_DEVICE={NODE}"] * (option == "--render-node") + busy_client
+    result = quince("capture", "-o", tmp_path / "t", option, *program, 3, "threads", 2000,
+                    env=with_simulator)
+    assert result.returncode == 0, result.stderr
+    assert_replays(quince, tmp_path / "t")
+
+
 def test_a_crash_leaves_a_whole_trace(quince, busy_client, tmp_path):
     result = quince("capture", "-o", tmp_path / "t", *busy_client, 4, "crash")
     assert result.returncode == 128 + signal.SIGKILL

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from tests.trace import records
+
 RENDER = Path(__file__).with_name("version1-render.qtrace")
 
 
@@ -31,10 +33,13 @@ def render(quince):
 
 @pytest.fixture
 def patched(objects, tmp_path):
-    """patched(node, offset, bytes) puts other bytes into an object of a copy of the render."""
+    """patched(node, offset, bytes) puts other bytes into an object of a copy of the render, or of
+    another `trace`."""
     path = shutil.copy(RENDER, tmp_path / "patched")
 
-    def patch(node, offset_B, data):
+    def patch(node, offset_B, data, trace=None):
+        if trace:
+            shutil.copy(trace, path)
         subprocess.run([objects / "tests/trace/patch-trace", path, path,
                         str(int(node["address"], 16) + offset_B)], input=data, check=True)
         return path
@@ -138,3 +143,56 @@ def test_an_instruction_and_a_count_of_submissions_differ(quince, captured):
     (_, _, right, wrong), = [row for row in found if row[1] == "instruction"]
     assert right == wrong + " wait=6"
     assert found[-1] == ("trace", "submissions", "2", "1")
+
+
+def test_a_late_dispatch_of_very_many_is_compared(quince, captured):
+    found = differences(quince, captured(1, "none", 80000), captured(1, "wide", 80000))
+    assert found == [("cdm_direct", "local[0]", "32", "64")]
+
+
+def test_a_word_far_into_a_buffer_is_compared(quince, captured, patched):
+    trace = captured(1, "far")
+    constants, = nodes(decoded(quince, trace), "constants")
+    other = patched(constants, 8000, struct.pack("<I", 7), trace)
+    (_, what, _, second), = differences(quince, trace, other)
+    assert (what, second) == ("word[2000]", "0x7")
+
+
+def test_the_rest_of_an_array_is_compared(quince, captured, patched):
+    array = next(nodes(decoded(quince, captured(1)), "array"))
+    (_, what, first, _), = differences(quince, captured(1),
+                                       patched(array, 1000, b"else", captured(1)))
+    assert what == "rest of an array" and first.endswith(array["address"])
+
+
+def test_every_command_is_listed(quince, captured, tmp_path):
+    def repeat_the_request(step):
+        size_B, = struct.unpack_from("<I", step, 40)
+        struct.pack_into("<I", step, 40, 100 * size_B)
+        step += 99 * step[-size_B:]
+
+    (tmp_path / "t").write_bytes(
+        records.edited(captured(1).read_bytes(), records.STEP, repeat_the_request))
+    assert quince("decode", "--list", tmp_path / "t").stdout.count("compute") == 100
+
+
+def test_a_step_that_is_decoded_in_part_is_no_success(quince, busy_client, with_simulator,
+                                                      tmp_path):
+    def add_two_messages(step):
+        struct.pack_into("<I", step, 40, struct.unpack_from("<I", step, 40)[0] + 48)
+        step[-24:-24] = 2 * struct.pack("<IIQQ", 4, 0, 0, 0)
+
+    trace = tmp_path / "t"
+    quince("capture", "--level=firmware", "--first=1", "-o", trace, *busy_client, env=with_simulator)
+    trace.write_bytes(records.edited(trace.read_bytes(), records.STEP, add_two_messages))
+    for result in quince("decode", "--json", trace), quince("diff", "--json", trace, trace):
+        assert (result.returncode, json.loads(result.stdout)["partial"]) == (2, 1)
+
+
+def test_a_picture_that_cannot_be_made_is_no_success(quince, render, patched, tmp_path):
+    """The copy has this device's results, so that its replay has no difference."""
+    trace = tmp_path / "t"
+    quince("replay", patched(next(nodes(render, "pbe")), 0, b"\xff" * 4), "-o", trace)
+    assert quince("replay", trace).returncode == 0
+    result = quince("replay", trace, "--json", "--png", tmp_path)
+    assert (result.returncode, json.loads(result.stdout)["missing_pictures"]) == (1, 1)

@@ -220,6 +220,11 @@ static void a_recording_is_read_up_to_its_last_whole_record(void **state)
                              whole % 2);
         qn_trace_destroy(cut);
     }
+
+    /* Damage in the middle is not where the recording ended. */
+    struct file damaged = file;
+    damaged.bytes[ends_B[2] - 1] ^= 1;
+    assert_null(load(&damaged, damaged.size_B, NULL, &why));
     qn_trace_destroy(trace);
 }
 
@@ -249,7 +254,7 @@ static void needles_are_found_by_halving(void **state)
     for (seed = 0; seed < SEEDS;) {
         const unsigned next = seed + 1;
         struct haystack haystack = {{below(ITEMS), below(ITEMS), below(ITEMS)}, 0};
-        bool *keep = qn_minimise(&(struct qn_minimiser){ITEMS, has_needles, &haystack, 0});
+        bool *keep = qn_minimise(&(struct qn_minimiser){ITEMS, has_needles, .data = &haystack});
         assert_in_range(haystack.attempts, 1, 1 + NEEDLES * 2 * 10);
         assert_int_equal(has_needles(&haystack, keep), QN_TRIAL_PASSED);
         for (size_t i = 0; i < NEEDLES; i++)

@@ -4,6 +4,8 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
 RENDER = Path(__file__).with_name("version1-render.qtrace")
 
 
@@ -36,6 +38,22 @@ def test_the_same_output_keeps_the_picture(quince, tmp_path):
         quince("replay", trace, "--png", tmp_path / name)
     before, after = (next((tmp_path / name).iterdir()).read_bytes() for name in ("before", "after"))
     assert before == after
+
+
+@pytest.mark.parametrize("options", [[], ["--same=output"]])
+def test_the_last_output_is_kept_when_the_last_submission_has_none(quince, captured, tmp_path,
+                                                                   options):
+    report = reduced(quince, captured(3, "idle"), tmp_path / "small", "--skip=words", *options)
+    assert (report["kept"], report["submission"]) == ("output", 1)
+    assert "8 pages changed" in quince("decode", "--list", tmp_path / "small").stdout
+
+
+def test_a_phase_that_gives_up_is_named(quince, captured, tmp_path):
+    """The megabyte of noise that is left in takes most of the tests that words may have."""
+    result = quince("reduce", captured(1, "fault"), "-o", tmp_path / "small", "--json",
+                    "--skip=bindings", "--skip=pages")
+    assert (result.returncode, json.loads(result.stdout)["unfinished"]) == (1, ["words"])
+    assert quince("replay", tmp_path / "small").returncode == 0
 
 
 def test_a_command_gives_the_verdict(quince, quince_path, captured, tmp_path):

@@ -110,7 +110,8 @@ static struct qn_trace *reduce(const struct qn_trace *trace, const struct qn_che
                                        .skipped_phases = may_hang ? 0 : 1 << QN_REDUCE_WORDS};
     struct qn_trace *cut = is_clean(trace) ? cut_at_difference(&search, trace) : NULL;
     struct qn_trace *confirmed = cut ? still_differs(&search, cut) : NULL;
-    struct qn_trace *small = confirmed ? qn_trace_reduce(confirmed, &reducer) : NULL;
+    bool unfinished[QN_REDUCE_PHASE_COUNT]; /* evidence need not be the smallest */
+    struct qn_trace *small = confirmed ? qn_trace_reduce(confirmed, &reducer, unfinished) : NULL;
 
     qn_trace_destroy(cut);
     qn_device_close(search.simulator);

@@ -14,36 +14,32 @@ struct decode {
     struct qn_range range;
     bool as_json, as_dot, as_list;
     const struct qn_trace *trace;
-    size_t problems;
+    const char *path;
+    size_t problems, partial;
 };
 
 /* ---- The list, which reads no page ---- */
 
 static char *describe_commands(const struct qn_trace *trace, const struct qn_trace_step *step)
 {
-    char *text = qn_trace_format("%s", "");
+    char *text = NULL;
+    size_t length;
+    FILE *out = qn_trace_must(open_memstream(&text, &length));
     struct qn_request_command command = {0};
-    for (unsigned count = 0; trace->level == QN_TRACE_UAPI &&
-                             count < QN_HW_MAX_COMMANDS_PER_SUBMISSION &&
-                             qn_request_next(step, &command);) {
-        char *old = text;
-        if (command.header.cmd_type > DRM_ASAHI_CMD_COMPUTE)
-            continue;
-        text = command.header.cmd_type == DRM_ASAHI_CMD_COMPUTE
-                   ? qn_trace_format("%s%scompute", old, count ? ", " : "")
-                   : qn_trace_format("%s%srender %ux%u", old, count ? ", " : "",
-                                     command.render.width_px, command.render.height_px);
-        count++;
-        free(old);
+    while (trace->level == QN_TRACE_UAPI && qn_request_next(step, &command)) {
+        const char *comma = ftell(out) ? ", " : "";
+        if (command.header.cmd_type == DRM_ASAHI_CMD_COMPUTE)
+            fprintf(out, "%scompute", comma);
+        else if (command.header.cmd_type == DRM_ASAHI_CMD_RENDER)
+            fprintf(out, "%srender %ux%u", comma, command.render.width_px,
+                    command.render.height_px);
     }
-    return text;
+    return qn_trace_must(fclose(out) == 0 ? text : NULL);
 }
 
-static void print_json(const struct decode *decode, size_t index, json_t *value)
+static void begin_json_step(const struct decode *decode, size_t index)
 {
     fputs(index == decode->range.first ? "" : ",\n", stdout);
-    json_dumpf(value, stdout, JSON_COMPACT);
-    json_decref(value);
 }
 
 static void list_step(const struct decode *decode, size_t index)
@@ -54,7 +50,9 @@ static void list_step(const struct decode *decode, size_t index)
         json_t *row = json_pack("{sI sI ss}", "number", (json_int_t)index, "frame",
                                 (json_int_t)step->frame, "commands", commands);
         json_object_update_new(row, qn_cli_result_json(step));
-        print_json(decode, index, row);
+        begin_json_step(decode, index);
+        json_dumpf(row, stdout, JSON_COMPACT);
+        json_decref(row);
     } else {
         printf("%s %zu, frame %u: %s%s%s, %zu page%s changed\n", qn_trace_step_noun(decode->trace),
                index, step->frame, commands, *commands ? ": " : "",
@@ -72,12 +70,15 @@ static void decode_step(struct decode *decode, size_t index, const struct qn_tra
 {
     struct qn_node *tree = qn_decode_step(decode->trace, index, state, 0);
     decode->problems += qn_node_count_problems(tree);
-    if (decode->as_json)
-        print_json(decode, index, qn_tree_json(tree));
-    else if (decode->as_dot)
+    if (decode->as_json) {
+        begin_json_step(decode, index);
+        qn_tree_print_json(stdout, tree);
+    } else if (decode->as_dot) {
         qn_tree_print_dot(stdout, tree, index);
-    else
+    } else {
         qn_tree_print(stdout, tree);
+    }
+    decode->partial += !qn_cli_tree_is_whole(tree, decode->path);
     qn_node_destroy(tree);
 }
 
@@ -121,12 +122,13 @@ static int decode_trace(struct decode *decode)
     }
     decode_steps(decode);
     if (decode->as_json)
-        printf(decode->as_list ? "\n]}\n" : "\n],\"problems\":%zu}\n", decode->problems);
+        printf(decode->as_list ? "\n]}\n" : "\n],\"problems\":%zu,\"partial\":%zu}\n",
+               decode->problems, decode->partial);
     else if (decode->as_dot)
         puts("}");
     else if (decode->problems)
         printf("%zu problem%s, marked with !!\n", decode->problems, qn_plural(decode->problems));
-    return qn_cli_store_is_sound(trace) ? QN_EXIT_OK : QN_EXIT_USAGE;
+    return qn_cli_store_is_sound(trace) && !decode->partial ? QN_EXIT_OK : QN_EXIT_USAGE;
 }
 
 static int run(int argc, char **argv)
@@ -155,6 +157,7 @@ static int run(int argc, char **argv)
 
     struct qn_trace *trace = qn_cli_load_trace(argv[optind], NULL);
     decode.trace = trace;
+    decode.path = argv[optind];
     int status = trace ? decode_trace(&decode) : QN_EXIT_USAGE;
     qn_trace_destroy(trace);
     return status;

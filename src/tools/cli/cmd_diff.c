@@ -10,16 +10,17 @@
 extern const struct qn_cli_command qn_cmd_diff;
 
 struct side {
+    const char *path;
     struct qn_trace *trace;
     struct qn_range range;
     struct qn_trace_state state;
-    size_t next; /* the step that `state` comes before */
+    size_t next; /* the step after the one that `state` is the start of */
 };
 
 struct diff {
     struct side sides[2];
     bool as_json;
-    size_t count;
+    size_t count, partial;
     char *last_path;
 };
 
@@ -55,18 +56,16 @@ static void found(void *data, const struct qn_difference *difference)
     diff->count++;
 }
 
-/* Decodes the next step of a side's range. */
+/* Decodes the next step of a side's range. The tree is good until the next call. */
 static struct qn_node *next_tree(struct side *side)
 {
-    struct qn_node *tree = NULL;
-    for (; !tree; side->next++) {
-        const struct qn_trace_step *step = &side->trace->steps.items[side->next];
-        qn_trace_state_enter(&side->state, step);
-        if (side->next >= side->range.first)
-            tree = qn_decode_step(side->trace, side->next, &side->state, QN_DECODE_CONTENTS);
-        qn_trace_state_leave(&side->state, step);
-    }
-    return tree;
+    const struct qn_trace_step *steps = side->trace->steps.items;
+    do {
+        if (side->next)
+            qn_trace_state_leave(&side->state, &steps[side->next - 1]);
+        qn_trace_state_enter(&side->state, &steps[side->next]);
+    } while (side->next++ < side->range.first);
+    return qn_decode_step(side->trace, side->next - 1, &side->state, QN_DECODE_CONTENTS);
 }
 
 static void compare_steps(struct diff *diff)
@@ -77,6 +76,8 @@ static void compare_steps(struct diff *diff)
     for (size_t i = 0; i < pairs && !ferror(stdout); i++) {
         struct qn_node *first = next_tree(&diff->sides[0]), *second = next_tree(&diff->sides[1]);
         qn_tree_diff(first, second, found, diff);
+        diff->partial += !qn_cli_tree_is_whole(first, diff->sides[0].path) ||
+                         !qn_cli_tree_is_whole(second, diff->sides[1].path);
         qn_node_destroy(first);
         qn_node_destroy(second);
         if (qn_progress_is_due())
@@ -96,6 +97,7 @@ static int compare_files(struct diff *diff, char **paths)
 {
     struct side *sides = diff->sides;
     for (unsigned i = 0; i < 2; i++) {
+        sides[i].path = paths[i];
         sides[i].trace = qn_cli_load_trace(paths[i], i ? sides[0].trace->store : NULL);
         if (!sides[i].trace || !qn_cli_fit_range(&sides[i].range, sides[i].trace))
             return QN_EXIT_USAGE;
@@ -107,10 +109,11 @@ static int compare_files(struct diff *diff, char **paths)
         puts("{\"differences\":[");
     compare_steps(diff);
     if (diff->as_json)
-        puts("\n]}");
+        printf("\n],\"partial\":%zu}\n", diff->partial);
     else
-        printf("%zu difference%s\n", diff->count, qn_plural(diff->count));
-    if (!qn_cli_store_is_sound(sides[0].trace))
+        printf("%zu difference%s%s\n", diff->count, qn_plural(diff->count),
+               diff->partial ? " in the part that could be decoded" : "");
+    if (!qn_cli_store_is_sound(sides[0].trace) || diff->partial)
         return QN_EXIT_USAGE;
     return diff->count ? QN_EXIT_FAILED : QN_EXIT_OK;
 }
@@ -153,9 +156,8 @@ const struct qn_cli_command qn_cmd_diff = {
         "Usage: quince diff [--submissions RANGE] [--against RANGE] [--json] FIRST SECOND\n"
         "\n"
         "Compares what 'quince decode' finds in two traces, submission by submission, whatever\n"
-        "the addresses. Images and outputs are compared by their digests. It exits with 1 if "
-        "there\n"
-        "is a difference, and needs no device. One of the files may be '-'.\n"
+        "the addresses. Images, arrays and outputs are compared by their digests. It exits with 1\n"
+        "if there is a difference, and needs no device. One of the files may be '-'.\n"
         "\n"
         "      --submissions RANGE  Only these, counted from 0: 3, 3-7 or 3-.\n"
         "      --against RANGE      Take other ones from SECOND, which may be the same file.\n"

@@ -211,8 +211,9 @@ static int probe_trace(struct probe_request *request, const struct qn_trace *tra
     struct qn_trace_state state = qn_trace_state_at(trace, request->submission);
     struct qn_node *tree = qn_decode_step(trace, request->submission, &state, 0);
     struct qn_probe_targets targets = qn_probe_targets_find(tree, request->what);
-    const int status =
-        qn_cli_store_is_sound(trace) ? choose(request, trace, &targets) : QN_EXIT_USAGE;
+    const int status = qn_cli_store_is_sound(trace) && qn_cli_tree_is_whole(tree, "the trace")
+                           ? choose(request, trace, &targets)
+                           : QN_EXIT_USAGE;
     free(targets.items);
     qn_node_destroy(tree);
     qn_trace_state_release(&state);

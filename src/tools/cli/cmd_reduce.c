@@ -23,6 +23,7 @@ struct reduce {
     struct qn_goal goal;
 
     size_t tests;
+    bool unfinished[QN_REDUCE_PHASE_COUNT];
     bool is_unsaved, has_failed_to_write;
     int64_t save_at_ns;
 };
@@ -58,6 +59,16 @@ static bool progress(void *data, enum qn_reduce_phase phase, const struct qn_tra
     return !qn_is_interrupted() && !reduce->goal.is_broken && !reduce->has_failed_to_write;
 }
 
+static json_t *unfinished_json(const struct reduce *reduce)
+{
+    json_t *names = json_array();
+    for (unsigned phase = 0; phase < QN_REDUCE_PHASE_COUNT; phase++) {
+        if (reduce->unfinished[phase])
+            json_array_append_new(names, json_string(qn_reduce_phase_name(phase)));
+    }
+    return names;
+}
+
 static void report(const struct reduce *reduce, uint64_t first_B, const struct qn_trace *best)
 {
     static const char *const kinds[] = {
@@ -69,12 +80,12 @@ static void report(const struct reduce *reduce, uint64_t first_B, const struct q
 
     if (reduce->as_json) {
         qn_output_json(json_pack(
-            "{ss so so sI sI sI sI sb}", "kept", kinds[goal->kind], "submission",
+            "{ss so so sI sI sI sI sb so}", "kept", kinds[goal->kind], "submission",
             goal->kind == QN_GOAL_TEST ? json_null() : json_integer((json_int_t)goal->step),
             "report", last_report ? qn_json_text(last_report) : json_null(), "bytes_before",
             (json_int_t)first_B, "bytes", (json_int_t)size_B, "submissions",
             (json_int_t)best->steps.count, "tests", (json_int_t)reduce->tests, "interrupted",
-            qn_is_interrupted()));
+            qn_is_interrupted(), "unfinished", unfinished_json(reduce)));
         return;
     }
     fprintf(out, "%s from %s to %s in %zu test%s, keeping ",
@@ -87,6 +98,11 @@ static void report(const struct reduce *reduce, uint64_t first_B, const struct q
         fprintf(out, "the %s of %s %zu\n", kinds[goal->kind], qn_trace_step_noun(best), goal->step);
     if (last_report)
         fprintf(out, "  %s\n", last_report);
+    for (unsigned phase = 0; phase < QN_REDUCE_PHASE_COUNT; phase++) {
+        if (reduce->unfinished[phase])
+            fprintf(out, "not finished: too many %s are needed to try each by itself\n",
+                    qn_reduce_phase_name(phase));
+    }
 }
 
 static int reduce_trace(struct reduce *reduce, const struct qn_trace *trace)
@@ -100,14 +116,16 @@ static int reduce_trace(struct reduce *reduce, const struct qn_trace *trace)
     qn_catch_interrupts();
     reduce->is_unsaved = true;
     reduce->save_at_ns = qn_clock_ns() + SAVE_PERIOD_NS;
-    best = qn_trace_reduce(best, &reducer);
+    best = qn_trace_reduce(best, &reducer, reduce->unfinished);
     qn_progress_clear();
     if (reduce->has_failed_to_write || !qn_cli_save_trace(best, reduce->output) ||
         reduce->goal.is_broken) {
         status = QN_EXIT_USAGE;
     } else {
         report(reduce, qn_trace_saved_size_B(trace), best);
-        status = qn_is_interrupted() ? QN_EXIT_FAILED : QN_EXIT_OK;
+        status = qn_is_interrupted() || !qn_is_zero(reduce->unfinished, sizeof(reduce->unfinished))
+                     ? QN_EXIT_FAILED
+                     : QN_EXIT_OK;
     }
     qn_trace_destroy(best);
     return status;
@@ -213,13 +231,14 @@ const struct qn_cli_command qn_cmd_reduce = {
         "Removes submissions, commands, draws, bindings, pages and then words, and replays after\n"
         "each try. By default it keeps the first report if there is one, and else the last "
         "output.\n"
-        "It exits with 1 if there is nothing to keep, or if it is interrupted; SMALL then holds\n"
-        "the best trace so far. Both files may be '-'.\n"
+        "It exits with 1 if there is nothing to keep; also if it is interrupted, or if a phase\n"
+        "would take too many tests, and SMALL then holds the best trace so far. Both files may\n"
+        "be '-'.\n"
         "\n"
         "  -o, --output SMALL       The trace to write.\n"
         "  -d, --device DEVICE      As for 'quince run'. What is tried may hang a real GPU.\n"
         "      --same report        Keep the first failure, or else warning, word for word.\n"
-        "      --same output        Keep the pages that the last submission changes.\n"
+        "      --same output        Keep the output of the last submission that has any.\n"
         "      --test COMMAND       Keep a trace if this shell command exits with 0. It finds\n"
         "                           the trace, with this device's results, in \"$1\".\n"
         "      --submissions RANGE  Look only at these, counted from 0: 3, 3-7 or 3-.\n"

@@ -22,7 +22,7 @@ struct replay {
     struct qn_trace *trace; /* the steps of the range */
     FILE *text;
     json_t *notable; /* the steps that differ or have a report */
-    size_t step, different, unknown, pictures;
+    size_t step, different, unknown, pictures, missing_pictures;
     bool has_failed_to_write;
 };
 
@@ -52,6 +52,7 @@ static bool save_picture(void *data, const struct qn_picture *picture)
         qn_trace_format("%s/submission%04zu-render%u-target%u-layer%u.png", replay->png_folder,
                         replay->step, picture->render, picture->target, picture->layer);
     qn_progress_clear();
+    replay->missing_pictures += picture->problem != NULL;
     if (picture->problem)
         qn_log("there is no %s: %s", path, picture->problem);
     else if (write_png(path, picture))
@@ -172,10 +173,11 @@ static void report(struct replay *replay, const struct qn_trace *result)
 {
     const size_t count = result->steps.count;
     if (replay->as_json) {
-        qn_output_json(json_pack("{ss ss sI sI sI sO}", "recorded_on", replay->trace->device,
+        qn_output_json(json_pack("{ss ss sI sI sI sI sO}", "recorded_on", replay->trace->device,
                                  "replayed_on", result->device, "submissions", (json_int_t)count,
                                  "different", (json_int_t)replay->different, "pictures",
-                                 (json_int_t)replay->pictures, "notable", replay->notable));
+                                 (json_int_t)replay->pictures, "missing_pictures",
+                                 (json_int_t)replay->missing_pictures, "notable", replay->notable));
         return;
     }
     fprintf(replay->text, "%zu %s%s on %s: ", count, qn_trace_step_noun(result), qn_plural(count),
@@ -189,6 +191,8 @@ static void report(struct replay *replay, const struct qn_trace *result)
     if (replay->png_folder)
         fprintf(replay->text, "; %zu picture%s written", replay->pictures,
                 qn_plural(replay->pictures));
+    if (replay->missing_pictures)
+        fprintf(replay->text, ", %zu missing", replay->missing_pictures);
     fputc('\n', replay->text);
 }
 
@@ -208,7 +212,9 @@ static int replay_on(struct replay *replay, struct qn_device *device)
     if (ok)
         report(replay, result);
     qn_trace_destroy(result);
-    return !ok ? QN_EXIT_USAGE : replay->different ? QN_EXIT_FAILED : QN_EXIT_OK;
+    return !ok                                             ? QN_EXIT_USAGE
+           : replay->different || replay->missing_pictures ? QN_EXIT_FAILED
+                                                           : QN_EXIT_OK;
 }
 
 static int replay_trace(struct replay *replay, const struct qn_trace *whole)
@@ -278,7 +284,9 @@ const struct qn_cli_command qn_cmd_replay = {
         "\n"
         "  -d, --device DEVICE      As for 'quince run'.\n"
         "      --submissions RANGE  Run only these, counted from 0: 3, 3-7 or 3-.\n"
-        "      --png FOLDER         Write the colour targets of each render there.\n"
+        "      --png FOLDER         Write the colour targets of each render there. It exits with "
+        "1\n"
+        "                           if one of them cannot be read.\n"
         "  -o, --output FILE        Write a trace with this device's results.\n"
         "      --json               Print JSON.\n"
         "\n"

@@ -82,6 +82,29 @@ bool qn_code_from_text(struct qn_input *input, typeof(qn_assemble) *translate,
     return code->bytes;
 }
 
+/* The checker follows one program, from the first byte to its end. Zeros after that are padding. */
+static int check_coverage(const struct qn_code_options *options, const struct qn_cli_code *code,
+                          json_t *report)
+{
+    struct qn_isa_program program;
+    struct qn_hazard hazard;
+    if (!qn_isa_program_decode(&program, options->kind, code->bytes, code->size_B, &hazard))
+        return qn_cli_error("%s: %s", code->name, hazard.message);
+    const size_t checked_B = program.size_B;
+    qn_isa_program_finish(&program);
+
+    size_t end_B = code->size_B;
+    while (end_B > checked_B && !code->bytes[end_B - 1])
+        end_B--;
+    if (end_B == checked_B)
+        return QN_EXIT_OK;
+    json_object_set_new(report, "unchecked_from", json_integer((json_int_t)checked_B));
+    if (!options->json)
+        qn_cli_error("%s: the program ends at byte %zu, so the code after that is not checked",
+                     code->name, checked_B);
+    return QN_EXIT_FAILED;
+}
+
 static int check(const struct qn_code_options *options, const struct qn_cli_code *code,
                  json_t *report)
 {
@@ -90,7 +113,7 @@ static int check(const struct qn_code_options *options, const struct qn_cli_code
         return QN_EXIT_OK;
     if (qn_check_code(options->kind, code->bytes, code->size_B, NULL, &hazard)) {
         json_object_set_new(report, "hazard", json_null());
-        return QN_EXIT_OK;
+        return check_coverage(options, code, report);
     }
     if (options->json) {
         json_object_set_new(report, "hazard",

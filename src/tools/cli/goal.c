@@ -159,6 +159,31 @@ static struct qn_trace *replay_to_report(struct qn_goal *goal, const struct qn_t
         goal, trace, (struct qn_range){range_for(trace, goal->range.first).first, goal->range.end});
 }
 
+static bool changes_nothing(const struct qn_trace_step *step)
+{
+    return step->outcome == QN_TRACE_DONE && !step->outputs.count;
+}
+
+/* A program often ends with work that leaves memory as it was, such as the same frame again. */
+static size_t last_with_output(const struct qn_trace *trace, size_t first, size_t end)
+{
+    while (end - 1 > first && changes_nothing(&trace->steps.items[end - 1]))
+        end--;
+    return end - 1;
+}
+
+/* Looks where the recording has its last output first, for the same reason. */
+static struct qn_trace *replay_to_output(struct qn_goal *goal, const struct qn_trace *trace)
+{
+    const size_t hint = last_with_output(trace, goal->range.first, goal->range.end);
+    struct qn_trace *result = replay_part(goal, trace, range_for(trace, hint));
+    if (!result || !changes_nothing(&result->steps.items[result->steps.count - 1]))
+        return result;
+    qn_trace_destroy(result);
+    return replay_part(
+        goal, trace, (struct qn_range){range_for(trace, goal->range.first).first, goal->range.end});
+}
+
 static struct qn_trace *choose_step(struct qn_goal *goal, const struct qn_trace *ran)
 {
     const size_t count = ran->steps.count;
@@ -171,14 +196,18 @@ static struct qn_trace *choose_step(struct qn_goal *goal, const struct qn_trace 
     }
 
     if (step == count)
-        step = ran->level == QN_TRACE_UAPI ? count - 1 : qn_firmware_last_work(ran);
+        step = ran->level == QN_TRACE_UAPI ? last_with_output(ran, 0, count)
+                                           : qn_firmware_last_work(ran);
     goal->wanted = qn_trace_step_clone(&ran->steps.items[step]);
     goal->step += step;
-    if (goal->kind == QN_GOAL_OUTPUT &&
-        (goal->wanted.outcome != QN_TRACE_DONE || !goal->wanted.outputs.count)) {
-        qn_cli_error("%s %zu %s, so there is no output to keep; --submissions chooses another",
-                     qn_trace_step_noun(ran), goal->step,
-                     goal->wanted.outcome == QN_TRACE_DONE ? "changes nothing" : "fails");
+    if (goal->kind == QN_GOAL_OUTPUT && goal->wanted.outcome != QN_TRACE_DONE) {
+        qn_cli_error("%s %zu fails, so there is no output to keep; --submissions chooses another",
+                     qn_trace_step_noun(ran), goal->step);
+        return NULL;
+    }
+    if (goal->kind == QN_GOAL_OUTPUT && changes_nothing(&goal->wanted)) {
+        qn_cli_error("no %s changes memory, so there is no output to keep",
+                     qn_trace_step_noun(ran));
         return NULL;
     }
     const struct qn_range range = range_for(ran, step);
@@ -191,7 +220,7 @@ struct qn_trace *qn_goal_start(struct qn_goal *goal, const struct qn_trace *trac
     if (goal->kind == QN_GOAL_TEST)
         ran = replay_part(goal, trace, goal->range);
     else if (goal->kind == QN_GOAL_OUTPUT)
-        ran = replay_part(goal, trace, range_for(trace, goal->range.end - 1));
+        ran = replay_to_output(goal, trace);
     else
         ran = replay_to_report(goal, trace);
 

@@ -20,16 +20,21 @@ static bool is_meant(const struct qn_probe_target *target, const char *what)
     return length && strncasecmp(text, what, length) == 0 && strchr(" .", text[length]);
 }
 
-static void search(struct qn_probe_targets *found, const struct qn_node *parent, const char *what)
+/* A draw in which something is found stays unfolded. */
+static void search(struct qn_probe_targets *found, struct qn_node *parent, const char *what)
 {
+    const bool was_folded = qn_node_unfold(parent);
+    const size_t count = found->count;
     QN_EACH(child, &parent->children) {
-        const struct qn_node *node = *child;
+        struct qn_node *node = *child;
         const struct qn_probe_target target = {node, parent};
         const bool has_bits = node->kind == QN_NODE_INSTRUCTION || node->record;
-        if (has_bits && node->size_B && !node->same_as && (!what || is_meant(&target, what)))
+        if (has_bits && node->size_B && !node->is_repeat && (!what || is_meant(&target, what)))
             QN_APPEND(found, target);
         search(found, node, what);
     }
+    if (was_folded && found->count == count)
+        qn_node_fold(parent);
 }
 
 static int compare_places(const void *a, const void *b)
@@ -38,20 +43,11 @@ static int compare_places(const void *a, const void *b)
                     ((const struct qn_probe_target *)b)->node->address);
 }
 
-struct qn_probe_targets qn_probe_targets_find(const struct qn_node *root, const char *what)
+struct qn_probe_targets qn_probe_targets_find(struct qn_node *root, const char *what)
 {
     struct qn_probe_targets found = {0};
     search(&found, root, what);
-    if (!found.count)
-        return found;
-
-    struct qn_probe_target *last = found.items;
-    qsort(found.items, found.count, sizeof(*found.items), compare_places);
-    QN_EACH(target, &found) {
-        if (compare_places(target, last) != 0)
-            *++last = *target;
-    }
-    found.count = last - found.items + 1;
+    QN_SORT_UNIQUE(&found, compare_places);
     return found;
 }
 

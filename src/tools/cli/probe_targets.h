@@ -10,7 +10,7 @@ struct qn_probe_targets QN_LIST_OF(struct qn_probe_target);
 
 /* `what` is an address inside one, a mnemonic or a record's name; NULL finds all. Each place is
  * found once. */
-struct qn_probe_targets qn_probe_targets_find(const struct qn_node *root, const char *what);
+struct qn_probe_targets qn_probe_targets_find(struct qn_node *root, const char *what);
 void qn_probe_targets_print(FILE *out, const struct qn_probe_targets *targets);
 
 const char *qn_probe_target_text(const struct qn_probe_target *target);

@@ -10,6 +10,7 @@
 #include "tools/cli/progress.h"
 #include "tools/trace/file.h"
 #include "tools/trace/firmware/firmware.h"
+#include "tools/trace/tree.h"
 
 #define KILO 1000
 
@@ -108,6 +109,16 @@ bool qn_cli_store_is_sound(const struct qn_trace *trace)
         return true;
     qn_progress_clear();
     qn_cli_error("%s", why.text);
+    return false;
+}
+
+bool qn_cli_tree_is_whole(const struct qn_node *tree, const char *name)
+{
+    if (qn_node_is_whole(tree))
+        return true;
+    qn_progress_clear();
+    qn_log("%s of %s is decoded only in part; 'quince decode' marks where it stops, and why",
+           qn_node_title(tree).text, name);
     return false;
 }
 

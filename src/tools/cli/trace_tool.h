@@ -22,6 +22,9 @@ struct qn_trace *qn_cli_load_trace(const char *path, struct qn_page_store *store
 bool qn_cli_check_trace_output(const char *path, const char *input, bool prints_json);
 bool qn_cli_save_trace(const struct qn_trace *trace, const char *path);
 bool qn_cli_store_is_sound(const struct qn_trace *trace);
+/* Whether a decoded step is whole. `name` is that of its trace. */
+struct qn_node;
+bool qn_cli_tree_is_whole(const struct qn_node *tree, const char *name);
 
 /* The simulator's reports then come in the steps only. */
 struct qn_device *qn_cli_open_quiet_device(const char *which);

@@ -22,22 +22,67 @@
 
 /* ---- Buffers ---- */
 
-static int compare_buffers(const void *id, const void *buffer)
+struct qn_client_buffer *qn_client_buffer(const struct qn_client *client, uint32_t id)
 {
-    return QN_ORDER(*(const uint32_t *)id, ((const struct qn_client_buffer *)buffer)->id);
+    return (struct qn_client_buffer *)qn_intervals_find(&client->buffers, id);
 }
 
-uint8_t *qn_client_bytes(const struct qn_client *client, uint32_t buffer)
+static struct qn_client_buffer *find_handle(const struct qn_client *client, uint32_t handle)
 {
-    const struct qn_client_buffer *found = bsearch(
-        &buffer, client->buffers.items, client->buffers.count, sizeof(*found), compare_buffers);
-    return found ? found->bytes : NULL;
+    char *found = (char *)qn_intervals_find(&client->handles, handle);
+    return found ? (struct qn_client_buffer *)(found - offsetof(struct qn_client_buffer, by_handle))
+                 : NULL;
+}
+
+bool qn_client_map(const struct qn_client *client, struct qn_client_memory *memory, uint64_t size_B)
+{
+    struct drm_asahi_gem_mmap_offset where = {.handle = memory->handle};
+    struct qn_kernel *kernel = client->kernel;
+    if (!memory->bytes && !kernel->ioctl(kernel, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &where))
+        memory->bytes = kernel->map(kernel, where.offset, size_B);
+    return memory->bytes;
+}
+
+/* The recorder's mappings would keep a buffer's memory. */
+static void free_if_unused(struct qn_client *client, struct qn_client_buffer *buffer)
+{
+    struct qn_kernel *kernel = client->kernel;
+    if (buffer->own.handle || buffer->bindings)
+        return;
+    if (buffer->own.bytes)
+        kernel->unmap(kernel, buffer->own.bytes, buffer->size_B);
+    if (buffer->stand_in.bytes)
+        kernel->unmap(kernel, buffer->stand_in.bytes, buffer->size_B);
+    if (buffer->stand_in.handle)
+        kernel->ioctl(kernel, DRM_IOCTL_GEM_CLOSE,
+                      &(struct drm_gem_close){.handle = buffer->stand_in.handle});
+    qn_intervals_remove(&client->buffers, &buffer->by_id);
+    free(buffer);
+}
+
+static void forget_handle(struct qn_client *client, uint32_t handle)
+{
+    struct qn_client_buffer *buffer = find_handle(client, handle);
+    if (!buffer)
+        return;
+    qn_intervals_remove(&client->handles, &buffer->by_handle);
+    buffer->own.handle = 0;
+    free_if_unused(client, buffer);
 }
 
 static void add_buffer(struct qn_client *client, uint32_t handle, uint64_t size_B)
 {
-    QN_APPEND(&client->buffers, (struct qn_client_buffer){++client->last_buffer, handle,
-                                                          qn_align(size_B, QN_PAGE_B), NULL});
+    const uint32_t id = ++client->last_buffer;
+    const struct qn_client_buffer made = {
+        .by_id = {.start = id, .end = id + UINT64_C(1)},
+        .by_handle = {.start = handle, .end = handle + UINT64_C(1)},
+        .id = id,
+        .size_B = qn_align(size_B, QN_PAGE_B),
+        .own.handle = handle};
+    struct qn_client_buffer *buffer = qn_trace_copy_of(&made, sizeof(made));
+    forget_handle(client, handle);
+    qn_intervals_insert(&client->buffers, &buffer->by_id);
+    qn_intervals_insert(&client->handles, &buffer->by_handle);
 }
 
 static void gem_create(struct qn_client *client, const struct drm_asahi_gem_create *request)
@@ -45,62 +90,24 @@ static void gem_create(struct qn_client *client, const struct drm_asahi_gem_crea
     add_buffer(client, request->handle, request->size);
 }
 
-static void import(struct qn_client *client, const struct drm_prime_handle *request)
-{
-    if (FIND(&client->buffers, ->handle, request->handle))
-        return;
-    off_t size_B = lseek(request->fd, 0, SEEK_END);
-    if (size_B > 0)
-        add_buffer(client, request->handle, size_B);
-}
-
-static bool is_bound(const struct qn_client *client, uint32_t buffer)
-{
-    QN_EACH(space, &client->spaces) {
-        if (FIND(&(*space)->bindings, ->buffer, buffer))
-            return true;
-    }
-    return false;
-}
-
-static void unmap(struct qn_client *client, const struct qn_client_buffer *buffer)
-{
-    if (buffer->bytes)
-        client->kernel->unmap(client->kernel, buffer->bytes, buffer->size_B);
-}
-
-static void free_space(struct qn_client_space *space)
-{
-    free(space->bindings.items);
-    free(space);
-}
-
-/* Forgets what nothing uses. The recorder's mapping would keep a buffer's memory. */
-static void collect(struct qn_client *client)
-{
-    for (size_t i = client->spaces.count; i-- > 0;) {
-        struct qn_client_space *space = client->spaces.items[i];
-        const struct qn_client_queue *user = FIND(&client->queues, ->space, space);
-        if (!space->id && !user) {
-            free_space(space);
-            client->spaces.items[i] = client->spaces.items[--client->spaces.count];
-        }
-    }
-    for (size_t i = client->buffers.count; i-- > 0;) {
-        struct qn_client_buffer *buffer = &client->buffers.items[i];
-        if (!buffer->handle && !is_bound(client, buffer->id)) {
-            unmap(client, buffer);
-            REMOVE(&client->buffers, buffer);
-        }
-    }
-}
-
 static void gem_close(struct qn_client *client, const struct drm_gem_close *request)
 {
-    struct qn_client_buffer *buffer = FIND(&client->buffers, ->handle, request->handle);
+    forget_handle(client, request->handle);
+}
+
+static void share(struct qn_client *client, const struct drm_prime_handle *request)
+{
+    struct qn_client_buffer *buffer = find_handle(client, request->handle);
     if (buffer)
-        buffer->handle = 0;
-    collect(client);
+        buffer->is_shared = true;
+}
+
+static void import(struct qn_client *client, const struct drm_prime_handle *request)
+{
+    const off_t size_B = find_handle(client, request->handle) ? 0 : lseek(request->fd, 0, SEEK_END);
+    if (size_B > 0)
+        add_buffer(client, request->handle, size_B);
+    share(client, request);
 }
 
 const struct qn_client_timestamps *qn_client_timestamps(const struct qn_client *client,
@@ -114,7 +121,7 @@ static void bind_object(struct qn_client *client, const struct drm_asahi_gem_bin
     struct qn_client_timestamps *old = FIND(&client->timestamps, ->handle, request->object_handle);
     if (old)
         REMOVE(&client->timestamps, old);
-    const struct qn_client_buffer *buffer = FIND(&client->buffers, ->handle, request->handle);
+    const struct qn_client_buffer *buffer = find_handle(client, request->handle);
     if (buffer && request->op == DRM_ASAHI_BIND_OBJECT_OP_BIND)
         QN_APPEND(&client->timestamps,
                   (struct qn_client_timestamps){request->object_handle, buffer->id, request->offset,
@@ -137,53 +144,72 @@ static void vm_create(struct qn_client *client, const struct drm_asahi_vm_create
     QN_APPEND(&client->spaces, qn_trace_copy_of(&space, sizeof(space)));
 }
 
+static struct qn_interval *copy_binding(void *client, const struct qn_interval *original)
+{
+    struct qn_client_binding *copy = qn_trace_copy_of(original, sizeof(*copy));
+    (void)client;
+    copy->buffer->bindings++;
+    return &copy->range;
+}
+
+static void release_binding(void *client, struct qn_interval *removed)
+{
+    struct qn_client_buffer *buffer = ((struct qn_client_binding *)removed)->buffer;
+    buffer->bindings--;
+    free_if_unused(client, buffer);
+    free(removed);
+}
+
+static void unbind(struct qn_client *client, struct qn_client_space *space, uint64_t start,
+                   uint64_t end)
+{
+    qn_intervals_cut(&space->bindings, start, end,
+                     &(struct qn_interval_owner){copy_binding, release_binding, client});
+}
+
+static void free_space(struct qn_client *client, struct qn_client_space *space)
+{
+    unbind(client, space, 0, UINT64_MAX);
+    free(space);
+}
+
+static void free_unused_spaces(struct qn_client *client)
+{
+    for (size_t i = client->spaces.count; i-- > 0;) {
+        struct qn_client_space *space = client->spaces.items[i];
+        const struct qn_client_queue *user = FIND(&client->queues, ->space, space);
+        if (!space->id && !user) {
+            free_space(client, space);
+            client->spaces.items[i] = client->spaces.items[--client->spaces.count];
+        }
+    }
+}
+
 static void vm_destroy(struct qn_client *client, const struct drm_asahi_vm_destroy *request)
 {
     struct qn_client_space *space = find_space(client, request->vm_id);
     if (space)
         space->id = 0;
-    collect(client);
+    free_unused_spaces(client);
 }
 
-static void keep_part(struct qn_trace_bindings *out, const struct qn_trace_binding *binding,
-                      uint64_t start, uint64_t end)
+static void add_binding(struct qn_client *client, struct qn_client_space *space,
+                        const struct drm_asahi_gem_bind_op *op)
 {
-    start = QN_MAX(start, binding->address);
-    end = QN_MIN(end, binding->address + binding->size_B);
-    if (start < end)
-        QN_APPEND(out, qn_trace_binding_part(binding, start, end));
-}
-
-/* An operation replaces whatever was in its range. `buffer` is NULL for an unbinding. */
-static void apply(struct qn_client_space *space, const struct drm_asahi_gem_bind_op *op,
-                  const struct qn_client_buffer *buffer)
-{
-    struct qn_trace_bindings next = {0};
-    QN_EACH(binding, &space->bindings)
-        keep_part(&next, binding, 0, op->addr);
-    if (buffer)
-        QN_APPEND(&next, (struct qn_trace_binding){op->addr, op->range, op->offset, buffer->id,
-                                                   op->flags});
-    QN_EACH(binding, &space->bindings)
-        keep_part(&next, binding, op->addr + op->range, UINT64_MAX);
-    free(space->bindings.items);
-    space->bindings = next;
-}
-
-static struct qn_client_buffer *mapped_buffer(struct qn_client *client, uint32_t handle)
-{
-    struct qn_client_buffer *buffer = FIND(&client->buffers, ->handle, handle);
-    struct drm_asahi_gem_mmap_offset where = {.handle = handle};
-    struct qn_kernel *kernel = client->kernel;
-
-    if (buffer && !buffer->bytes && !kernel->ioctl(kernel, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &where))
-        buffer->bytes = kernel->map(kernel, where.offset, buffer->size_B);
-    if (!buffer || !buffer->bytes)
+    struct qn_client_buffer *buffer = find_handle(client, op->handle);
+    if (!buffer || !qn_client_map(client, &buffer->own, buffer->size_B))
         qn_report_loss(QN_LOSS_NOT_RECORDED,
-                       "cannot read buffer %u, so the trace lacks its contents", handle);
-    return buffer;
+                       "cannot read buffer %u, so the trace lacks its contents", op->handle);
+    if (!buffer)
+        return;
+    const struct qn_client_binding binding = {
+        {.start = op->addr, .end = op->addr + op->range},
+        {op->addr, op->range, op->offset, buffer->id, op->flags},
+        buffer};
+    qn_intervals_insert(&space->bindings, copy_binding(client, &binding.range));
 }
 
+/* An operation replaces whatever was in its range. */
 static void vm_bind(struct qn_client *client, const struct drm_asahi_vm_bind *request)
 {
     struct qn_client_space *space = find_space(client, request->vm_id);
@@ -191,10 +217,19 @@ static void vm_bind(struct qn_client *client, const struct drm_asahi_vm_bind *re
     for (uint32_t i = 0; space && i < request->num_binds; i++, next += request->stride) {
         struct drm_asahi_gem_bind_op op = {0};
         memcpy(&op, next, QN_MIN(sizeof(op), request->stride));
-        apply(space, &op,
-              op.flags & DRM_ASAHI_BIND_UNBIND ? NULL : mapped_buffer(client, op.handle));
+        unbind(client, space, op.addr, op.addr + op.range);
+        if (!(op.flags & DRM_ASAHI_BIND_UNBIND))
+            add_binding(client, space, &op);
     }
-    collect(client);
+}
+
+struct qn_trace_bindings qn_client_bindings(const struct qn_client_space *space)
+{
+    struct qn_trace_bindings list = {0};
+    QN_INTERVALS_FOR_EACH(const struct qn_client_binding, binding, &space->bindings)
+        QN_APPEND(&list,
+                  qn_trace_binding_part(&binding->made, binding->range.start, binding->range.end));
+    return list;
 }
 
 /* ---- Queues ---- */
@@ -217,7 +252,7 @@ static void queue_destroy(struct qn_client *client, const struct drm_asahi_queue
     struct qn_client_queue *queue = FIND(&client->queues, ->id, request->queue_id);
     if (queue)
         REMOVE(&client->queues, queue);
-    collect(client);
+    free_unused_spaces(client);
 }
 
 /* ---- Requests ---- */
@@ -226,6 +261,7 @@ static void queue_destroy(struct qn_client *client, const struct drm_asahi_queue
 #define REQUESTS(X)                                                                                \
     X(DRM_IOCTL_ASAHI_GEM_CREATE, drm_asahi_gem_create, gem_create)                                \
     X(DRM_IOCTL_PRIME_FD_TO_HANDLE, drm_prime_handle, import)                                      \
+    X(DRM_IOCTL_PRIME_HANDLE_TO_FD, drm_prime_handle, share)                                       \
     X(DRM_IOCTL_GEM_CLOSE, drm_gem_close, gem_close)                                               \
     X(DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, drm_asahi_gem_bind_object, bind_object)                     \
     X(DRM_IOCTL_ASAHI_VM_CREATE, drm_asahi_vm_create, vm_create)                                   \
@@ -256,11 +292,10 @@ void qn_client_note(struct qn_client *client, unsigned long request, const void 
 
 void qn_client_release(struct qn_client *client)
 {
-    QN_EACH(buffer, &client->buffers)
-        unmap(client, buffer);
     QN_EACH(space, &client->spaces)
-        free_space(*space);
-    free(client->buffers.items);
+        free_space(client, *space);
+    QN_INTERVALS_FOR_EACH(const struct qn_client_buffer, buffer, &client->buffers)
+        forget_handle(client, buffer->own.handle);
     free((void *)client->spaces.items);
     free(client->queues.items);
     free(client->timestamps.items);

@@ -46,17 +46,29 @@ static void add_tile_program(struct qn_decoder *decoder, struct qn_node *node, c
         qn_decode_launch(decoder, node, name, program.usc & ~(QN_HW_LAUNCH_ALIGN_B - 1));
 }
 
+static void add_loaded_buffers(struct qn_decoder *decoder, struct qn_node *node,
+                               const struct drm_asahi_cmd_render *command)
+{
+    const uint8_t *control = (const uint8_t *)&command->zls_ctrl;
+    if (qn_record_value(&qn_hw_zls_control_record, control, "depth_load"))
+        qn_decoder_array(decoder, node, QN_NODE_ARRAY, "loaded depth", command->depth.base, 0);
+    if (qn_record_value(&qn_hw_zls_control_record, control, "stencil_load"))
+        qn_decoder_array(decoder, node, QN_NODE_ARRAY, "loaded stencil", command->stencil.base, 0);
+}
+
 struct qn_node *qn_decode_render(struct qn_decoder *decoder, struct qn_node *parent,
                                  const struct drm_asahi_cmd_render *command)
 {
     struct qn_node *node = qn_node_add(parent, QN_NODE_GROUP, "render");
     add_render_values(node, command);
     add_tile_program(decoder, node, "bg", command->bg);
-    decoder->render = command;
+    add_loaded_buffers(decoder, node, command);
+    decoder->arrays = (struct qn_render_arrays){command->isp_scissor_base, command->isp_dbias_base};
     qn_decode_stream(decoder, node, false, command->vdm_ctrl_stream_base);
     add_tile_program(decoder, node, "eot", command->eot);
     add_tile_program(decoder, node, "partial_bg", command->partial_bg);
     add_tile_program(decoder, node, "partial_eot", command->partial_eot);
+    qn_decoder_check_fuel(decoder, node);
     return node;
 }
 
@@ -68,6 +80,7 @@ struct qn_node *qn_decode_compute(struct qn_decoder *decoder, struct qn_node *pa
     VALUE_IF_SET(ADDRESS, sampler_heap), VALUE_IF_SET(UINT, sampler_count);
     HELPER(helper);
     qn_decode_stream(decoder, node, true, command->cdm_ctrl_stream_base);
+    qn_decoder_check_fuel(decoder, node);
     return node;
 }
 
@@ -107,16 +120,14 @@ static void add_command(struct qn_decoder *decoder, struct qn_node *parent,
 static void add_commands(struct qn_node *root, const struct qn_trace_step *step,
                          const struct qn_gpu_memory *memory, unsigned flags)
 {
-    struct qn_decoder *decoder = qn_decoder_create(memory, step->usc_base, flags);
+    struct qn_decoder *decoder = qn_decoder_create(root, memory, false, step->usc_base, flags);
     struct qn_request_command command = {0};
     while (decoder->fuel > 0 && qn_request_next(step, &command))
         add_command(decoder, root, step, &command);
-    if (decoder->fuel <= 0)
-        qn_node_problem(root, "it is too large to decode whole, so the rest is left out");
-    else if (command.end_B != step->request_size_B)
+    if (decoder->fuel > 0 && command.end_B != step->request_size_B)
         qn_node_problem(root, "its last %zu bytes are not a whole command",
                         step->request_size_B - command.end_B);
-    qn_decoder_destroy(decoder);
+    qn_decode_unexplained(decoder, root);
 }
 
 /* A sum, so that it does not depend on where the pages lie. */
@@ -148,7 +159,6 @@ struct qn_node *qn_decode_step(const struct qn_trace *trace, size_t step,
     if (trace->level == QN_TRACE_UAPI) {
         const struct qn_gpu_memory memory = qn_gpu_memory_of(state, trace->store);
         add_commands(root, recorded, &memory, flags);
-        qn_decode_unexplained(&memory, root);
     } else {
         qn_firmware_decode(root, trace, step, state, flags);
     }

@@ -9,7 +9,7 @@ enum qn_decode_flags {
     QN_DECODE_CONTENTS = 1 << 0, /* give each image, and the step's outputs, a digest */
 };
 
-/* `state` is the one in which the step starts. */
+/* `state` is the one in which the step starts, and must stay so while the tree is in use. */
 struct qn_node *qn_decode_step(const struct qn_trace *trace, size_t step,
                                const struct qn_trace_state *state, unsigned flags);
 
@@ -17,10 +17,10 @@ struct qn_node *qn_decode_step(const struct qn_trace *trace, size_t step,
 
 struct qn_decoder;
 
-/* `memory` must outlive it. */
-struct qn_decoder *qn_decoder_create(const struct qn_gpu_memory *memory, uint64_t usc_base,
-                                     unsigned flags);
-void qn_decoder_destroy(struct qn_decoder *decoder);
+/* It lives as long as `owner`, below which it must add all its nodes. It copies `memory`, and gives
+ * the `space` in it to free() in the end if `owns_space`. */
+struct qn_decoder *qn_decoder_create(struct qn_node *owner, const struct qn_gpu_memory *memory,
+                                     bool owns_space, uint64_t usc_base, unsigned flags);
 
 /* Each adds one node to `parent`, and gives it. */
 struct qn_node *qn_decode_render(struct qn_decoder *decoder, struct qn_node *parent,
@@ -32,5 +32,5 @@ struct qn_node *qn_decode_launch(struct qn_decoder *decoder, struct qn_node *par
                                  const char *name, uint64_t offset);
 
 /* Adds a node for the bytes, other than zeros, that share a page with the objects of a finished
- * tree but belong to none. */
-void qn_decode_unexplained(const struct qn_gpu_memory *memory, struct qn_node *root);
+ * tree but belong to none. With QN_DECODE_CONTENTS it also gives the root its arrays' digests. */
+void qn_decode_unexplained(struct qn_decoder *decoder, struct qn_node *root);

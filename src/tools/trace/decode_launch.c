@@ -41,7 +41,7 @@ static const char *read_code(struct qn_decoder *decoder, uint64_t address, bool 
         uint8_t bytes[QN_MAX_INSTR_B] = {0};
         struct qn_instr instr;
         size_t read_B =
-            decoder->memory->read(decoder->memory, address + code->count, bytes, sizeof(bytes));
+            decoder->memory.read(&decoder->memory, address + code->count, bytes, sizeof(bytes));
         enum qn_decode_status status = qn_decode(bytes, read_B, is_launch, &instr);
         if (!read_B || status == QN_DECODE_TRUNCATED)
             return code->count ? "it runs into unmapped memory" : "it is not mapped";
@@ -91,28 +91,39 @@ enum role {
     ROLE_SHADER,
 };
 
+static void list_code(struct qn_node *node, const struct code *code, enum role role,
+                      const char *problem)
+{
+    node->size_B = code->count;
+    node->text_has_address = role == ROLE_LAUNCH;
+    if (!qn_disassemble_lines(code->items, code->count, role != ROLE_SHADER, add_line, node))
+        qn_trace_must(NULL);
+    if (problem)
+        qn_node_problem(node, "%s", problem);
+}
+
 /* Adds a program and evaluates it. Gives where it continues, or 0. */
 static uint64_t add_program(struct qn_decoder *decoder, struct qn_node *parent, const char *name,
                             uint64_t address, enum role role, struct qn_evaluation *evaluation)
 {
-    struct qn_seen *seen;
-    struct qn_node *node =
-        qn_decoder_object(decoder, parent, QN_NODE_PROGRAM, name, address, &seen);
-    if (!node->same_as) {
+    struct qn_node *node = qn_decoder_object(decoder, parent, QN_NODE_PROGRAM, name, address);
+    struct qn_decoded_program *program = &((struct qn_seen *)node->object)->program;
+    if (!node->is_repeat || !program->instrs.count) {
         struct code code = {0};
-        const char *problem =
-            read_code(decoder, address, role != ROLE_SHADER, &seen->program, &code);
-        node->size_B = code.count;
-        node->text_has_address = role == ROLE_LAUNCH;
-        qn_disassemble_lines(code.items, code.count, role != ROLE_SHADER, add_line, node);
-        if (problem)
-            qn_node_problem(node, "%s", problem);
+        program->instrs.count = 0;
+        const char *problem = read_code(decoder, address, role != ROLE_SHADER, program, &code);
+        if (!node->is_repeat)
+            list_code(node, &code, role, problem);
         free(code.items);
     }
 
-    const struct qn_decoded_program *program = &seen->program;
     decoder->fuel -= (int64_t)(program->instrs.count / INSTRUCTIONS_PER_FUEL);
-    qn_evaluate(evaluation, decoder->memory, program);
+    qn_evaluate(evaluation, &decoder->memory, program);
+    /* Nearly every draw has launch programs of its own, so they are not worth keeping. */
+    if (role == ROLE_LAUNCH) {
+        free(program->instrs.items);
+        program->instrs = (__typeof__(program->instrs)){0};
+    }
     return program->continuation;
 }
 
@@ -121,8 +132,8 @@ static void add_fixed_bytes(struct qn_decoder *decoder, struct qn_node *parent, 
                             const uint8_t *other)
 {
     uint8_t bytes[QN_HW_HELPER_DIRECTORY_SIZE_B];
-    struct qn_node *node = qn_decoder_object(decoder, parent, QN_NODE_DATA, name, address, NULL);
-    if (!node->same_as && qn_decoder_read(decoder, node, bytes, size_B) &&
+    struct qn_node *node = qn_decoder_object(decoder, parent, QN_NODE_DATA, name, address);
+    if (!node->is_repeat && qn_decoder_read(decoder, node, bytes, size_B) &&
         memcmp(bytes, one, size_B) != 0 && memcmp(bytes, other, size_B) != 0)
         qn_node_problem(node, "its bytes are not the known ones");
 }
@@ -145,23 +156,35 @@ static void add_shader(struct qn_decoder *decoder, struct qn_node *launch,
 /* ---- Tables ---- */
 
 /* A table that is indexed at run time has no known end, so its first empty slot stands for one. */
+static void add_indexed_table(struct qn_decoder *decoder, struct qn_node *launch, const char *name,
+                              const struct qn_hw_record *record, uint64_t address)
+{
+    struct qn_node *table = qn_decoder_object(decoder, launch, QN_NODE_GROUP, name, address);
+    for (uint32_t slot = 0; !table->is_repeat && decoder->fuel > 0; slot++) {
+        uint8_t bytes[QN_HW_TEXTURE_SIZE_B];
+        const uint64_t at = address + slot * sizeof(bytes);
+        if (decoder->memory.read(&decoder->memory, at, bytes, sizeof(bytes)) < sizeof(bytes))
+            return;
+        if (qn_is_zero(bytes, sizeof(bytes))) {
+            qn_decoder_array(decoder, table, QN_NODE_ARRAY, "later slots", at, 0);
+            return;
+        }
+        qn_decode_descriptor(decoder, table, record, address, slot);
+    }
+}
+
 static void add_table(struct qn_decoder *decoder, struct qn_node *launch,
                       const struct qn_evaluation *evaluation, enum root_table root,
-                      const struct qn_hw_record *record, const struct qn_table_use *use)
+                      const char *name, const struct qn_hw_record *record, struct qn_table_use *use)
 {
     uint64_t table;
-    bool goes_on = use->is_indexed;
     if (!qn_evaluate_pair(evaluation, qn_uniform(2 * root), &table))
         return;
-    for (uint32_t slot = 0; slot < QN_TABLE_SLOTS; slot++) {
-        uint8_t bytes[QN_HW_TEXTURE_SIZE_B] = {0};
-        if (goes_on)
-            decoder->memory->read(decoder->memory, table + slot * sizeof(bytes), bytes,
-                                  sizeof(bytes));
-        goes_on = slot < QN_HW_MAX_TEXTURES && !qn_is_zero(bytes, sizeof(bytes));
-        if (goes_on || use->slots[slot])
-            qn_decode_descriptor(decoder, launch, record, table, slot);
-    }
+    qn_indices_sort(&use->slots);
+    QN_EACH(slot, &use->slots)
+        qn_decode_descriptor(decoder, launch, record, table, *slot);
+    if (use->is_indexed)
+        add_indexed_table(decoder, launch, name, record, table);
 }
 
 /* ---- Data ---- */
@@ -169,54 +192,48 @@ static void add_table(struct qn_decoder *decoder, struct qn_node *launch,
 static bool is_mapped(const struct qn_decoder *decoder, uint64_t address)
 {
     uint8_t byte;
-    return decoder->memory->read(decoder->memory, address, &byte, sizeof(byte));
-}
-
-static bool is_region(const struct qn_evaluation *evaluation, uint64_t address)
-{
-    QN_EACH(region, &evaluation->regions) {
-        if (region->base == address)
-            return true;
-    }
-    return false;
+    return decoder->memory.read(&decoder->memory, address, &byte, sizeof(byte));
 }
 
 /* Two words that together are a mapped address are taken for a pointer. */
 static bool add_pointer(struct qn_decoder *decoder, struct qn_node *node,
-                        const struct qn_evaluation *evaluation, const uint32_t *words,
+                        const struct qn_evaluation *evaluation, const uint32_t words[2],
                         uint32_t index)
 {
-    uint64_t pointer = (uint64_t)words[index + 1] << 32 | words[index];
-    if (!words[index + 1] || !is_mapped(decoder, pointer))
+    uint64_t pointer = (uint64_t)words[1] << 32 | words[0];
+    if (!words[1] || !is_mapped(decoder, pointer))
         return false;
     qn_node_value(node, "word", QN_VALUE_ADDRESS, pointer)->number = index;
-    if (!is_region(evaluation, pointer))
-        qn_decoder_data(decoder, node, "array", pointer, 0, ARRAY_WORDS_SHOWN);
+    if (!qn_intervals_find(&evaluation->bases, pointer))
+        qn_decoder_array(decoder, node, QN_NODE_ARRAY, "array", pointer, ARRAY_WORDS_SHOWN);
     return true;
 }
 
 static void add_constants(struct qn_decoder *decoder, struct qn_node *launch,
-                          const struct qn_evaluation *evaluation, const struct qn_region *region)
+                          const struct qn_evaluation *evaluation, struct qn_region *region)
 {
-    uint32_t words[QN_REGION_WORDS], first = 0, end = QN_REGION_WORDS;
-    while (end && !region->is_read[end - 1])
-        end--;
-    while (first < end && !region->is_read[first])
-        first++;
-    if (!end)
+    const struct qn_indices *read = &region->words;
+    if (!read->count)
         return;
+    qn_indices_sort(&region->words);
 
     struct qn_node *node = qn_node_add(launch, QN_NODE_DATA, "constants");
-    node->address = region->base;
-    decoder->fuel -= 1 + (end - first) / ARRAY_WORDS_SHOWN;
-    if (!qn_decoder_read(decoder, node, words, end * sizeof(*words)))
-        return;
-    for (uint32_t i = first; i < end; i++) {
-        if (i % 2 == 0 && region->is_read[i] && region->is_read[i + 1] &&
-            add_pointer(decoder, node, evaluation, words, i))
-            i++;
-        else if (region->is_read[i])
-            qn_decoder_word(node, i, words[i]);
+    node->address = region->key.start;
+    decoder->fuel -= 1 + (int64_t)(read->count / ARRAY_WORDS_SHOWN);
+    QN_EACH(index, read) {
+        const bool is_pair =
+            *index % 2 == 0 && index + 1 < read->items + read->count && index[1] == *index + 1;
+        uint32_t words[2] = {0};
+        if (decoder->memory.read(&decoder->memory, node->address + *index * sizeof(*words), words,
+                                 sizeof(words)) < sizeof(*words)) {
+            qn_node_problem(node, node->size_B ? "its end is not mapped" : "it is not mapped");
+            return;
+        }
+        if (is_pair && add_pointer(decoder, node, evaluation, words, *index))
+            index++;
+        else
+            qn_decoder_word(node, *index, words[0]);
+        node->size_B = (*index + UINT64_C(1)) * sizeof(*words);
     }
 }
 
@@ -224,13 +241,14 @@ static void add_regions(struct qn_decoder *decoder, struct qn_node *launch,
                         const struct qn_evaluation *evaluation, size_t first)
 {
     for (size_t i = first; i < evaluation->regions.count; i++) {
-        const struct qn_region *region = &evaluation->regions.items[i];
-        if (!region->base) /* a buffer that this launch goes without */
+        struct qn_region *region = evaluation->regions.items[i];
+        if (!region->key.start) /* a buffer that this launch goes without */
             continue;
         add_constants(decoder, launch, evaluation, region);
         if (region->is_indexed)
-            qn_decoder_data(decoder, launch, region->is_written ? "written array" : "array",
-                            region->base, 0, region->is_written ? 0 : ARRAY_WORDS_SHOWN);
+            qn_decoder_array(decoder, launch, QN_NODE_ARRAY,
+                             region->is_written ? "written array" : "array", region->key.start,
+                             region->is_written ? 0 : ARRAY_WORDS_SHOWN);
     }
 }
 
@@ -246,7 +264,7 @@ static void add_roots(struct qn_node *launch, const struct qn_evaluation *evalua
     }
     QN_EACH(region, &evaluation->regions) {
         struct qn_node *table = qn_node_add(launch, QN_NODE_DATA, "root table");
-        table->address = region->base;
+        table->address = (*region)->key.start;
         table->size_B = table_B;
     }
 }
@@ -255,9 +273,9 @@ struct qn_node *qn_decode_launch(struct qn_decoder *decoder, struct qn_node *par
                                  const char *name, uint64_t offset)
 {
     const uint64_t address = decoder->usc_base + offset;
-    struct qn_node *launch = qn_decoder_object(decoder, parent, QN_NODE_GROUP, name, address, NULL);
+    struct qn_node *launch = qn_decoder_object(decoder, parent, QN_NODE_GROUP, name, address);
     struct qn_evaluation evaluation = {0};
-    if (launch->same_as)
+    if (launch->is_repeat)
         return launch;
 
     uint64_t preamble =
@@ -269,12 +287,13 @@ struct qn_node *qn_decode_launch(struct qn_decoder *decoder, struct qn_node *par
     if (evaluation.has_entry)
         add_shader(decoder, launch, &evaluation);
 
-    add_table(decoder, launch, &evaluation, TABLE_TEXTURES, &qn_hw_texture_record,
+    add_table(decoder, launch, &evaluation, TABLE_TEXTURES, "texture table", &qn_hw_texture_record,
               &evaluation.textures);
-    add_table(decoder, launch, &evaluation, TABLE_TEXTURES, &qn_hw_pbe_record, &evaluation.targets);
-    add_table(decoder, launch, &evaluation, TABLE_SAMPLERS, &qn_hw_sampler_record,
+    add_table(decoder, launch, &evaluation, TABLE_TEXTURES, "pbe table", &qn_hw_pbe_record,
+              &evaluation.targets);
+    add_table(decoder, launch, &evaluation, TABLE_SAMPLERS, "sampler table", &qn_hw_sampler_record,
               &evaluation.samplers);
     add_regions(decoder, launch, &evaluation, root_tables);
-    free(evaluation.regions.items);
+    qn_evaluation_release(&evaluation);
     return launch;
 }

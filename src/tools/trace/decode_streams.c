@@ -3,6 +3,7 @@
 
 #include "hw/packets.h"
 #include "tools/trace/decoder.h"
+#include "tools/trace/diff.h"
 
 /* A header that is further than this from all known ones is no record that we know. */
 #define HEADER_TOLERANCE_BITS 1
@@ -61,9 +62,9 @@ static void follow_ppp_record(struct qn_decoder *decoder, struct qn_node *node,
             add_coefficients(decoder, node, FIELD("coefficients_offset"), FIELD("bindings"));
         qn_decode_launch(decoder, node, "fragment launch", FIELD("launch_offset"));
     } else if (record == &qn_hw_ppp_indices_record) {
-        add_array_entry(decoder, node, &qn_hw_scissor_record, decoder->render->isp_scissor_base,
+        add_array_entry(decoder, node, &qn_hw_scissor_record, decoder->arrays.scissors,
                         FIELD("scissor"));
-        add_array_entry(decoder, node, &qn_hw_depth_bias_record, decoder->render->isp_dbias_base,
+        add_array_entry(decoder, node, &qn_hw_depth_bias_record, decoder->arrays.depth_biases,
                         FIELD("depth_bias"));
     }
 }
@@ -79,7 +80,7 @@ static void add_ppp_record(struct qn_decoder *decoder, struct qn_node *parent, u
         &qn_hw_ppp_indices_record,      NULL};
     uint8_t bytes[QN_HW_MAX_RECORD_B];
     uint32_t header = 0;
-    decoder->memory->read(decoder->memory, address, &header, sizeof(header));
+    decoder->memory.read(&decoder->memory, address, &header, sizeof(header));
 
     const struct qn_hw_record *record =
         header ? qn_record_nearest(records, header, HEADER_TOLERANCE_BITS) : NULL;
@@ -134,29 +135,83 @@ static void follow_block(struct qn_decoder *decoder, struct qn_node *node, const
         add_indices(decoder, node, bytes);
 }
 
+static void add_block(struct qn_decoder *decoder, struct qn_node *parent,
+                      const struct qn_stream_block *block)
+{
+    struct qn_node *node = qn_node_add(parent, QN_NODE_RECORD, block->record->name);
+    node->address = block->address;
+    node->size_B = block->record->size_B;
+    qn_node_fill(node, block->record, block->bytes);
+    follow_block(decoder, node, block->bytes);
+}
+
+/* ---- Draws and dispatches ---- */
+
+static void begin_work(struct qn_decoder *decoder, struct qn_node *stream,
+                       const struct qn_stream_walk *walk)
+{
+    const struct qn_fold fold = {decoder, *walk, .arrays = decoder->arrays};
+    decoder->work = qn_node_add(stream, QN_NODE_GROUP, walk->is_compute ? "dispatch" : "draw");
+    decoder->work->number = walk->block.work;
+    decoder->work->fold = qn_trace_copy_of(&fold, sizeof(fold));
+}
+
+static void end_work(struct qn_decoder *decoder)
+{
+    struct qn_node *work = decoder->work;
+    if (!work)
+        return;
+    work->fold->problems = qn_node_count_problems(work);
+    qn_node_gather_extents(work, &work->fold->extents);
+    if (decoder->flags & QN_DECODE_CONTENTS)
+        qn_node_measure(work);
+    qn_node_fold(work);
+    decoder->work = NULL;
+}
+
+bool qn_node_unfold(struct qn_node *node)
+{
+    if (!node->is_folded)
+        return false;
+    struct qn_decoder *decoder = node->fold->decoder;
+    struct qn_stream_walk walk = node->fold->walk;
+    qn_decoder_refuel(decoder);
+    decoder->arrays = node->fold->arrays;
+    decoder->work = node;
+    node->is_folded = false;
+    do {
+        if (walk.block.work == node->number)
+            add_block(decoder, node, &walk.block);
+    } while (node->children.count < node->fold->blocks && qn_stream_walk_next(&walk));
+    decoder->work = NULL;
+    if (decoder->flags & QN_DECODE_CONTENTS)
+        qn_node_measure(node);
+    return true;
+}
+
 void qn_decode_stream(struct qn_decoder *decoder, struct qn_node *parent, bool is_compute,
                       uint64_t address)
 {
     struct qn_stream_walk walk = {
-        .memory = decoder->memory, .is_compute = is_compute, .address = address};
+        .memory = &decoder->memory, .is_compute = is_compute, .address = address};
     const struct qn_stream_block *block = &walk.block;
     struct qn_node *stream =
         qn_node_add(parent, QN_NODE_GROUP, is_compute ? "cdm stream" : "vdm stream");
-    struct qn_node *work = NULL;
 
     stream->address = address;
     while (decoder->fuel-- > 0 && qn_stream_walk_next(&walk)) {
-        if (block->work != QN_NO_WORK && (!work || work->number != block->work)) {
-            work = qn_node_add(stream, QN_NODE_GROUP, is_compute ? "dispatch" : "draw");
-            work->number = block->work;
+        if (block->work == QN_NO_WORK) {
+            add_block(decoder, stream, block);
+            continue;
         }
-        struct qn_node *node = qn_node_add(block->work == QN_NO_WORK ? stream : work,
-                                           QN_NODE_RECORD, block->record->name);
-        node->address = block->address;
-        node->size_B = block->record->size_B;
-        qn_node_fill(node, block->record, block->bytes);
-        follow_block(decoder, node, block->bytes);
+        if (!decoder->work || decoder->work->number != block->work) {
+            end_work(decoder);
+            begin_work(decoder, stream, &walk);
+        }
+        add_block(decoder, decoder->work, block);
+        decoder->work->fold->blocks++;
     }
+    end_work(decoder);
     if (walk.problem) {
         struct qn_node *rest = qn_node_add(stream, QN_NODE_GROUP, "rest");
         rest->address = walk.address;

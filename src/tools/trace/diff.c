@@ -1,17 +1,13 @@
 /* Lines two trees up by the shapes of their nodes, and reports where they differ. */
 #include "tools/trace/diff.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* How far ahead to look for the place where two lists agree again. */
 #define MAX_SKIPPED 64
 
 /* ---- Shapes: hashes of all that counts in a comparison ---- */
-
-static struct qn_node *resolve(struct qn_node *node)
-{
-    return node->same_as ? node->same_as : node;
-}
 
 static uint64_t compared_bits(const struct qn_tree_value *value)
 {
@@ -41,8 +37,13 @@ static struct qn_hash shape_of_text(const struct qn_node *node)
     return qn_hash_of(text, strcspn(text, node->text_has_address ? " " : ""));
 }
 
-static void measure(struct qn_node *node)
+void qn_node_measure(struct qn_node *node)
 {
+    if (node->is_repeat)
+        node->shape = node->object->shape;
+    if (node->is_repeat || node->is_folded)
+        return;
+
     struct qn_hash shape = mix_text(shape_of_text(node), node->name);
     QN_EACH(value, &node->values) {
         if (value->type != QN_VALUE_REMARK)
@@ -51,11 +52,13 @@ static void measure(struct qn_node *node)
     QN_EACH(problem, &node->problems)
         shape = mix_text(shape, *problem);
     QN_EACH(child, &node->children) {
-        measure(*child);
+        qn_node_measure(*child);
         if ((*child)->kind != QN_NODE_UNEXPLAINED)
             shape = qn_hash_chain(shape, (*child)->shape);
     }
-    node->shape = node->same_as ? node->same_as->shape : shape;
+    node->shape = shape;
+    if (node->object)
+        node->object->shape = shape;
 }
 
 /* ---- Comparing ---- */
@@ -78,10 +81,12 @@ static void report_one_side(const struct comparer *comparer, const char *what, c
     report(comparer, what, side ? NULL : text, side ? text : NULL);
 }
 
+/* Like nodes have their values in the same order, so the search starts after the last find. */
 static const struct qn_tree_value *find_value(const struct qn_node *node,
-                                              const struct qn_tree_value *like)
+                                              const struct qn_tree_value *like, size_t *next)
 {
-    QN_EACH(value, &node->values) {
+    for (size_t left = node->values.count; left; left--) {
+        const struct qn_tree_value *value = &node->values.items[(*next)++ % node->values.count];
         if (value->number == like->number && strcmp(value->name, like->name) == 0)
             return value;
     }
@@ -100,8 +105,9 @@ static bool has_problem(const struct qn_node *node, const char *text)
 static void compare_contents(const struct comparer *comparer, struct qn_node *const nodes[2],
                              unsigned side)
 {
+    size_t next = 0;
     QN_EACH(value, &nodes[side]->values) {
-        const struct qn_tree_value *other = find_value(nodes[!side], value);
+        const struct qn_tree_value *other = find_value(nodes[!side], value, &next);
         struct qn_short_text title = qn_value_title(value), rooms[2];
         if (value->type == QN_VALUE_REMARK)
             continue;
@@ -197,17 +203,30 @@ static void compare_children(struct comparer *comparer, struct qn_node *const no
     }
 }
 
+/* The node that has a repeat's contents. Its draw stays unfolded, as others may want it too. */
+static struct qn_node *resolve(struct qn_node *node)
+{
+    if (!node->is_repeat)
+        return node;
+    if (!node->object->node)
+        qn_node_unfold(node->object->work);
+    return node->object->node ? node->object->node : node;
+}
+
 static void compare_nodes(struct comparer *comparer, struct qn_node *first, struct qn_node *second)
 {
-    struct qn_node *const nodes[] = {resolve(first), resolve(second)};
-    if (qn_hash_equal(first->shape, second->shape) || nodes[0]->compared_with == nodes[1])
+    if (qn_hash_equal(first->shape, second->shape) ||
+        (first->object && second->object && first->object->compared_with == second->object))
         return;
-    nodes[0]->compared_with = nodes[1];
+    if (first->object)
+        first->object->compared_with = second->object;
     if (!qn_hash_equal(shape_of_text(first), shape_of_text(second))) {
         report(comparer, first->name, first->text, second->text);
         return;
     }
 
+    struct qn_node *const nodes[] = {resolve(first), resolve(second)};
+    const bool was_folded[] = {qn_node_unfold(nodes[0]), qn_node_unfold(nodes[1])};
     struct comparer inner = *comparer;
     inner.path = qn_trace_format("%s%s%s", comparer->path, *comparer->path ? " / " : "",
                                  qn_node_title(first).text);
@@ -215,12 +234,87 @@ static void compare_nodes(struct comparer *comparer, struct qn_node *first, stru
     compare_contents(&inner, nodes, 1);
     compare_children(&inner, nodes);
     free(inner.path);
+    for (unsigned side = 0; side < 2; side++) {
+        if (was_folded[side])
+            qn_node_fold(nodes[side]);
+    }
 }
 
+/* ---- Arrays ---- */
+
+static void gather_arrays(const struct qn_node *node, struct qn_array_digests *arrays)
+{
+    QN_EACH(array, &node->arrays)
+        QN_APPEND(arrays, *array);
+    QN_EACH(child, &node->children)
+        gather_arrays(*child, arrays);
+}
+
+static int compare_digests(const void *a, const void *b)
+{
+    return QN_ORDER(((const struct qn_array_digest *)a)->digest,
+                    ((const struct qn_array_digest *)b)->digest);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return QN_ORDER(((const struct qn_array_digest *)a)->address,
+                    ((const struct qn_array_digest *)b)->address);
+}
+
+/* Those of `arrays` whose contents none of `others` has, by address. */
+static struct qn_array_digests unmatched(const struct qn_array_digests *arrays,
+                                         const struct qn_array_digests *others)
+{
+    struct qn_array_digests rest = {0};
+    QN_EACH(array, arrays) {
+        if (!others->count ||
+            !bsearch(array, others->items, others->count, sizeof(*array), compare_digests))
+            QN_APPEND(&rest, *array);
+    }
+    QN_SORT_UNIQUE(&rest, compare_addresses);
+    return rest;
+}
+
+static void compare_arrays(const struct comparer *comparer, struct qn_node *const roots[2])
+{
+    struct qn_array_digests all[2] = {0};
+    for (unsigned side = 0; side < 2; side++) {
+        gather_arrays(roots[side], &all[side]);
+        QN_SORT_UNIQUE(&all[side], compare_digests);
+    }
+
+    const struct qn_array_digests odd[] = {unmatched(&all[0], &all[1]),
+                                           unmatched(&all[1], &all[0])};
+    for (size_t i = 0; i < QN_MAX(odd[0].count, odd[1].count); i++) {
+        char *texts[2] = {0};
+        for (unsigned side = 0; side < 2; side++) {
+            if (i < odd[side].count)
+                texts[side] =
+                    qn_trace_format("digest %#" PRIx64 " from %#" PRIx64, odd[side].items[i].digest,
+                                    odd[side].items[i].address);
+        }
+        report(comparer, "rest of an array", texts[0], texts[1]);
+        free(texts[0]);
+        free(texts[1]);
+    }
+    for (unsigned side = 0; side < 2; side++) {
+        free(all[side].items);
+        free(odd[side].items);
+    }
+}
+
+/* An array's length is a guess that may take in its neighbours, which would only be noise beside a
+ * true difference. So arrays are compared whole only before the steps are called the same. */
 void qn_tree_diff(struct qn_node *first, struct qn_node *second,
                   void (*found)(void *data, const struct qn_difference *difference), void *data)
 {
-    measure(first);
-    measure(second);
-    compare_nodes(&(struct comparer){found, data, ""}, first, second);
+    struct qn_short_text title = qn_node_title(first);
+    qn_node_measure(first);
+    qn_node_measure(second);
+    if (qn_hash_equal(first->shape, second->shape))
+        compare_arrays(&(struct comparer){found, data, title.text},
+                       (struct qn_node *[]){first, second});
+    else
+        compare_nodes(&(struct comparer){found, data, ""}, first, second);
 }

@@ -1,7 +1,8 @@
 /* Runs through a program once, from top to bottom, with constants for registers. */
 #include "tools/trace/evaluate.h"
 
-#define MAX_REGIONS 64
+#include <stdlib.h>
+
 #define MAX_VECTOR_WORDS 4
 
 static const struct qn_known_word unknown;
@@ -38,36 +39,35 @@ bool qn_evaluate_pair(const struct qn_evaluation *evaluation, struct qn_operand 
 
 static struct qn_region *region_at(struct qn_evaluation *evaluation, uint64_t base)
 {
-    QN_EACH(region, &evaluation->regions) {
-        if (region->base == base)
-            return region;
+    struct qn_region *region = (struct qn_region *)qn_intervals_find(&evaluation->bases, base);
+    if (!region) {
+        region = qn_trace_alloc(1, sizeof(*region));
+        region->key = (struct qn_interval){.start = base, .end = base + 1};
+        qn_intervals_insert(&evaluation->bases, &region->key);
+        QN_APPEND(&evaluation->regions, region);
     }
-    if (evaluation->regions.count == MAX_REGIONS)
-        return NULL;
-    QN_APPEND(&evaluation->regions, (struct qn_region){.base = base});
-    return &evaluation->regions.items[evaluation->regions.count - 1];
+    return region;
 }
 
 static void access_memory(struct qn_evaluation *evaluation, const struct qn_gpu_memory *memory,
                           const struct qn_instr *instr, struct qn_known_word *results)
 {
     const struct qn_known_word index = value_of(evaluation, &instr->src[QN_SRC_INDEX], 0);
-    struct qn_region *region;
     uint64_t base;
-    if (!qn_evaluate_pair(evaluation, instr->src[QN_SRC_BASE], &base) ||
-        !(region = region_at(evaluation, base)))
+    if (!qn_evaluate_pair(evaluation, instr->src[QN_SRC_BASE], &base) || base == UINT64_MAX)
         return;
 
+    struct qn_region *region = region_at(evaluation, base);
     uint64_t offset_B = (uint64_t)index.value * instr->step_B + instr->offset;
     uint64_t first = offset_B / sizeof(uint32_t);
     unsigned words = QN_MIN(QN_DIV_ROUND_UP(qn_operand_halves(&instr->dst), 2), MAX_VECTOR_WORDS);
     region->is_written |= instr->op != QN_OP_LD;
-    if (instr->op != QN_OP_LD || !index.is_known || first + words > QN_REGION_WORDS) {
+    if (instr->op != QN_OP_LD || !index.is_known || first + words > UINT32_MAX) {
         region->is_indexed = true;
         return;
     }
     for (unsigned i = 0; i < words; i++) {
-        region->is_read[first + i] = true;
+        QN_APPEND(&region->words, first + i);
         results[i].is_known = memory->read(memory, base + offset_B + i * sizeof(uint32_t),
                                            &results[i].value, sizeof(uint32_t)) == sizeof(uint32_t);
     }
@@ -77,8 +77,8 @@ static void use_slot(const struct qn_evaluation *evaluation, const struct qn_ope
                      struct qn_table_use *table)
 {
     const struct qn_known_word slot = value_of(evaluation, operand, 0);
-    if (slot.is_known && slot.value < QN_TABLE_SLOTS)
-        table->slots[slot.value] = true;
+    if (slot.is_known)
+        QN_APPEND(&table->slots, slot.value);
     else if (operand->file != QN_FILE_NONE)
         table->is_indexed = true;
 }
@@ -147,4 +147,26 @@ void qn_evaluate(struct qn_evaluation *evaluation, const struct qn_gpu_memory *m
                 *word = is_trusted && half / 2 < MAX_VECTOR_WORDS ? results[half / 2] : unknown;
         }
     }
+}
+
+void qn_evaluation_release(struct qn_evaluation *evaluation)
+{
+    QN_EACH(region, &evaluation->regions) {
+        free((*region)->words.items);
+        free(*region);
+    }
+    free((void *)evaluation->regions.items);
+    free(evaluation->textures.slots.items);
+    free(evaluation->samplers.slots.items);
+    free(evaluation->targets.slots.items);
+}
+
+static int compare_indices(const void *a, const void *b)
+{
+    return QN_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void qn_indices_sort(struct qn_indices *indices)
+{
+    QN_SORT_UNIQUE(indices, compare_indices);
 }

@@ -2,16 +2,17 @@
  * that are the same for every thread. What depends on arithmetic is not followed. */
 #pragma once
 
+#include "base/intervals.h"
 #include "tools/trace/decoder.h"
 
-#define QN_TABLE_SLOTS 256
-#define QN_REGION_WORDS 1024
+/* Once sorted, each is there once. */
+struct qn_indices QN_LIST_OF(uint32_t);
 
 /* Memory that is reached from one base address. */
 struct qn_region {
-    uint64_t base;
+    struct qn_interval key; /* the byte at the base */
     bool is_indexed, is_written;
-    bool is_read[QN_REGION_WORDS]; /* at a constant offset */
+    struct qn_indices words; /* that are read at a constant offset */
 };
 
 struct qn_known_word {
@@ -20,7 +21,7 @@ struct qn_known_word {
 };
 
 struct qn_table_use {
-    bool slots[QN_TABLE_SLOTS];
+    struct qn_indices slots;
     bool is_indexed;
 };
 
@@ -30,12 +31,15 @@ struct qn_evaluation {
     bool has_entry;
     uint32_t entry_offset;
 
-    struct QN_LIST_OF(struct qn_region) regions;
+    struct QN_LIST_OF(struct qn_region *) regions; /* in the order of their first use */
+    struct qn_intervals bases;                     /* the same by address */
     struct qn_table_use textures, samplers, targets;
 };
 
 void qn_evaluate(struct qn_evaluation *evaluation, const struct qn_gpu_memory *memory,
                  const struct qn_decoded_program *program);
+void qn_evaluation_release(struct qn_evaluation *evaluation);
+void qn_indices_sort(struct qn_indices *indices);
 /* False if a 64-bit operand's value is not known. */
 bool qn_evaluate_pair(const struct qn_evaluation *evaluation, struct qn_operand operand,
                       uint64_t *value);

@@ -32,7 +32,7 @@ bool qn_trace_write_step(struct qn_trace_writer *writer, const struct qn_trace_s
                          struct qn_reason *why);
 bool qn_trace_write_result(struct qn_trace_writer *writer, const struct qn_trace_step *step,
                            struct qn_reason *why);
-/* Writes the pages that no step has named yet, and frees the room of all: the store then knows them
- * by their hashes only, and cannot be read. */
-void qn_trace_writer_drain_store(struct qn_trace_writer *writer);
+/* Writes the pages that no step has named yet, and has the store read all from the writer's file
+ * instead of keeping them. That file must be readable, and have been empty at first. */
+bool qn_trace_writer_drain_store(struct qn_trace_writer *writer, struct qn_reason *why);
 void qn_trace_writer_destroy(struct qn_trace_writer *writer);

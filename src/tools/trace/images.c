@@ -56,9 +56,10 @@ void qn_decode_descriptor(struct qn_decoder *decoder, struct qn_node *parent,
     const char *problem = qn_image_of_descriptor(&image, record, bytes);
     if (problem)
         qn_node_problem(node, "the image cannot be followed: %s", problem);
-    else /* What a target held before is seldom read, and never the point. */
-        qn_decoder_data(decoder, node, record == &qn_hw_pbe_record ? "target" : "image",
-                        image.address, record == &qn_hw_pbe_record ? 0 : image.layout.size_B, 0);
+    else if (record == &qn_hw_pbe_record) /* If it is loaded first, a texture names it too. */
+        qn_decoder_array(decoder, node, QN_NODE_TARGET, "target", image.address, 0);
+    else
+        qn_decoder_data(decoder, node, "image", image.address, image.layout.size_B, 0);
 }
 
 /* ---- Pictures ---- */
@@ -164,16 +165,16 @@ static bool visit_target(struct visitor *visitor, const struct qn_node *descript
 /* The targets are those that the end-of-tile program exports to. */
 static bool visit_render(struct visitor *visitor, uint64_t usc_base, uint32_t end_of_tile)
 {
-    struct qn_decoder *decoder = qn_decoder_create(visitor->memory, usc_base, 0);
+    struct qn_node *root = qn_node_add(NULL, QN_NODE_GROUP, "render");
+    struct qn_decoder *decoder = qn_decoder_create(root, visitor->memory, false, usc_base, 0);
     struct qn_node *launch =
-        qn_decode_launch(decoder, NULL, "eot", end_of_tile & ~(QN_HW_LAUNCH_ALIGN_B - 1));
+        qn_decode_launch(decoder, root, "eot", end_of_tile & ~(QN_HW_LAUNCH_ALIGN_B - 1));
     bool goes_on = true;
     QN_EACH(child, &launch->children) {
         if (goes_on && (*child)->record == &qn_hw_pbe_record)
             goes_on = visit_target(visitor, *child);
     }
-    qn_node_destroy(launch);
-    qn_decoder_destroy(decoder);
+    qn_node_destroy(root);
     return goes_on;
 }
 

@@ -38,6 +38,7 @@ trace_sources = files(
   'reduce_work.c',
   'replay.c',
   'request.c',
+  'stand_in.c',
   'streams.c',
   'tree.c',
   'tree_print.c',

@@ -46,6 +46,8 @@ bool *qn_minimise(const struct qn_minimiser *minimiser)
         chunk *= 2;
     for (; chunk; chunk /= 2) {
         bool is_too_long = minimiser->max_round && count / chunk > minimiser->max_round;
+        if (is_too_long && minimiser->has_given_up)
+            *minimiser->has_given_up = true;
         if (is_too_long || !run_round(minimiser, keep, left, &count, chunk))
             break;
     }

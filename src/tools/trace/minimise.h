@@ -16,6 +16,7 @@ struct qn_minimiser {
     void *data;
     /* It gives up when a round would take more attempts than this, unless that is 0. */
     size_t max_round;
+    bool *has_given_up; /* set if so; may be NULL */
 };
 
 /* Tries to do without all items, then without each half of those left, each quarter, and so on down

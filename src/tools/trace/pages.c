@@ -135,7 +135,13 @@ void qn_page_store_truncate(struct qn_page_store *store, uint32_t count)
     }
 }
 
-void qn_page_store_keep_only_hashes(struct qn_page_store *store)
+void qn_page_store_move(struct qn_page_store *store, qn_page_id id, int file, uint64_t offset_B)
+{
+    store->entries.items[id - 1].fd = file;
+    store->entries.items[id - 1].offset_B = offset_B;
+}
+
+void qn_page_store_empty_scratch(struct qn_page_store *store)
 {
     if (store->scratch_B && ftruncate(store->scratch, 0) == 0)
         store->scratch_B = 0;

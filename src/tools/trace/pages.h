@@ -30,8 +30,6 @@ struct qn_hash qn_page_store_hash(const struct qn_page_store *store, qn_page_id 
 /* Ids run from 1 to the count. Truncating forgets those added since the count was taken. */
 uint32_t qn_page_store_count(const struct qn_page_store *store);
 void qn_page_store_truncate(struct qn_page_store *store, uint32_t count);
-/* Frees the room of the pages added so far, for qn_trace_writer_drain_store(). */
-void qn_page_store_keep_only_hashes(struct qn_page_store *store);
 
 /* ---- For the reader and the writer ---- */
 
@@ -49,3 +47,7 @@ qn_page_id qn_page_store_add_packed(struct qn_page_store *store, const uint8_t *
                                     size_t size_B, int file, uint64_t offset_B);
 /* The same for one that lies nowhere, as when it came through a pipe. */
 #define QN_NO_FILE (-1)
+/* Says that a page now lies in a file, which stays the caller's. Once all do, the temporary file
+ * that held them can be emptied. */
+void qn_page_store_move(struct qn_page_store *store, qn_page_id id, int file, uint64_t offset_B);
+void qn_page_store_empty_scratch(struct qn_page_store *store);

@@ -28,7 +28,7 @@ bool qn_capture_open_part(int *fd, struct qn_record_range *range)
         return false;
 
     char *path = qn_trace_format("%s/%020" PRId64 "-%d.qtrace", folder, qn_clock_ns(), getpid());
-    *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    *fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (*fd < 0)
         qn_report_loss(QN_LOSS_NOT_RECORDED, "cannot capture to %s: %m", path);
     free(path);

@@ -293,9 +293,19 @@ static bool read_all(struct reader *reader)
         if (!read_record(reader))
             return false;
     }
-    /* After a loss of power, the last record may be there in length only. */
     reader->trace->is_unfinished = true;
-    return reader->is_recording && !ferror(reader->file);
+    if (!reader->is_recording || ferror(reader->file))
+        return false;
+
+    /* After a loss of power, the last records may be there in length only. */
+    int next;
+    while ((next = fgetc(reader->file)) == 0)
+        continue;
+    return (next == EOF && !ferror(reader->file)) ||
+           qn_trace_fail(reader->why,
+                         "%s is corrupt at byte %" PRIu64 ", and more follows; 'head -c %" PRIu64
+                         "' gives the part that can be read",
+                         reader->name, reader->record_at_B, reader->record_at_B);
 }
 
 struct qn_trace *qn_trace_load_fd(int fd, const char *name, struct qn_page_store *store,

@@ -6,6 +6,7 @@
 #include "tools/trace/trace.h"
 
 /* A kernel that passes each request on to `kernel`, and writes a trace to `fd`; it takes both over.
+ * The file must be empty, and open for reading too.
  * Recorded submissions run one at a time, and have ended when their request returns. If the file
  * cannot be written it says so once, and only passes requests on.
  *

@@ -91,8 +91,9 @@ void qn_reduction_search(struct qn_reduction *reduction, const struct qn_removab
     if (reduction->is_stopped)
         return;
     struct reduction_search search = {reduction, removables, qn_trace_clone(reduction->best)};
-    free(qn_minimise(
-        &(struct qn_minimiser){removables->count, attempt, &search, removables->max_round}));
+    free(qn_minimise(&(struct qn_minimiser){removables->count, attempt, &search,
+                                            removables->max_round,
+                                            &reduction->unfinished[reduction->phase]}));
     qn_trace_destroy(search.start);
 }
 
@@ -135,14 +136,17 @@ const char *qn_reduce_phase_name(enum qn_reduce_phase phase)
 static void run_phase(struct qn_reduction *reduction, enum qn_reduce_phase phase)
 {
     reduction->phase = phase;
+    reduction->unfinished[phase] = false;
     if (!(reduction->reducer->skipped_phases & 1u << phase) &&
         (!phases[phase].needs_uapi || reduction->best->level == QN_TRACE_UAPI))
         phases[phase].run(reduction);
 }
 
-struct qn_trace *qn_trace_reduce(struct qn_trace *trace, const struct qn_reducer *reducer)
+struct qn_trace *qn_trace_reduce(struct qn_trace *trace, const struct qn_reducer *reducer,
+                                 bool unfinished[QN_REDUCE_PHASE_COUNT])
 {
     struct qn_reduction reduction = {.reducer = reducer, .best = trace};
+    reduction.unfinished = unfinished;
     for (unsigned phase = 0; phase < QN_REDUCE_PHASE_COUNT; phase++)
         run_phase(&reduction, phase);
     /* What the lost words pointed to may now be free to go. */

@@ -27,5 +27,7 @@ struct qn_reducer {
     unsigned skipped_phases; /* a mask of 1 << phase */
 };
 
-/* Takes over a trace that passes the test, and gives the smallest that it found. */
-struct qn_trace *qn_trace_reduce(struct qn_trace *trace, const struct qn_reducer *reducer);
+/* Takes over a trace that passes the test, and gives the smallest that it found. It sets
+ * `unfinished` for each phase that left things untried, as they would have taken too many tests. */
+struct qn_trace *qn_trace_reduce(struct qn_trace *trace, const struct qn_reducer *reducer,
+                                 bool unfinished[QN_REDUCE_PHASE_COUNT]);

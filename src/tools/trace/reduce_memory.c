@@ -5,7 +5,7 @@
 
 /* These bound the attempts on a trace that needs nearly all that it has. */
 #define MAX_ROUND 1024
-#define WORD_ROUNDS_IN_ALL 4096
+#define MAX_WORD_TESTS 8192 /* in the last rounds of all pages together */
 
 #define PAGE_WORDS (QN_PAGE_B / sizeof(uint32_t))
 
@@ -27,15 +27,7 @@ static struct qn_trace_bindings all_bindings(const struct qn_trace *trace)
         QN_EACH(binding, &step->bound)
             QN_APPEND(&all, *binding);
     }
-    if (!all.count)
-        return all;
-    qsort(all.items, all.count, sizeof(*all.items), compare_bindings);
-    struct qn_trace_binding *last = all.items;
-    QN_EACH(binding, &all) {
-        if (compare_bindings(binding, last) != 0)
-            *++last = *binding;
-    }
-    all.count = last - all.items + 1;
+    QN_SORT_UNIQUE(&all, compare_bindings);
     return all;
 }
 
@@ -167,17 +159,36 @@ static void remove_words(const void *data, struct qn_trace *copy, const bool *ke
     }
 }
 
+/* Gives the number of words that are not zero. */
+static size_t read_words(const struct qn_trace *trace, const struct input *input,
+                         struct page_words *page)
+{
+    size_t count = 0;
+    page->input = input;
+    qn_page_store_read(trace->store, input->page.contents, page->words);
+    for (size_t i = 0; i < PAGE_WORDS; i++)
+        count += page->words[i] != 0;
+    return count;
+}
+
+/* Each page gets a share of the tests by its words, so a small trace has every word tried. */
 void qn_reduce_words(struct qn_reduction *reduction)
 {
     struct inputs all = all_inputs(reduction->best);
-    for (size_t i = 0; i < all.count && all.count <= WORD_ROUNDS_IN_ALL; i++) {
-        struct page_words page = {.input = &all.items[i]};
-        struct qn_removables words = {
-            .remove = remove_words, .data = &page, .max_round = WORD_ROUNDS_IN_ALL / all.count};
-        qn_page_store_read(reduction->best->store, page.input->page.contents, page.words);
-        for (size_t word = 0; word < PAGE_WORDS; word++)
-            words.count += page.words[word] != 0;
-        qn_reduction_search(reduction, &words);
+    struct page_words page;
+    size_t total = 0;
+    if (all.count > MAX_WORD_TESTS) {
+        reduction->unfinished[reduction->phase] = true;
+        all.count = 0;
+    }
+    QN_EACH(input, &all)
+        total += read_words(reduction->best, input, &page);
+    QN_EACH(input, &all) {
+        const size_t count = read_words(reduction->best, input, &page);
+        qn_reduction_search(
+            reduction, &(struct qn_removables){
+                           count, remove_words, &page,
+                           .max_round = QN_DIV_ROUND_UP(count * MAX_WORD_TESTS, QN_MAX(total, 1))});
     }
     free(all.items);
 }

@@ -71,7 +71,8 @@ static bool is_compute(const struct stream *stream)
     return stream->command.header.cmd_type == DRM_ASAHI_CMD_COMPUTE;
 }
 
-static void read_stream(const struct qn_trace *trace, struct stream *stream)
+/* False for a stream that has more blocks than memory has words, by going over the same pages. */
+static bool read_stream(const struct qn_trace *trace, struct stream *stream)
 {
     struct qn_trace_state state = qn_trace_state_at(trace, stream->step);
     const struct qn_gpu_memory memory = qn_gpu_memory_of(&state, trace->store);
@@ -81,7 +82,8 @@ static void read_stream(const struct qn_trace *trace, struct stream *stream)
                                                  ? stream->command.compute.cdm_ctrl_stream_base
                                                  : stream->command.render.vdm_ctrl_stream_base};
     stream->blocks.count = stream->works = 0;
-    while (qn_stream_walk_next(&walk)) {
+    const uint64_t most_blocks = memory.held_B / sizeof(uint32_t);
+    while (walk.blocks <= most_blocks && qn_stream_walk_next(&walk)) {
         QN_APPEND(&stream->blocks, walk.block);
         if (walk.block.work != QN_NO_WORK)
             stream->works = walk.block.work + 1;
@@ -96,6 +98,7 @@ static void read_stream(const struct qn_trace *trace, struct stream *stream)
     if (stream->blocks.count)
         stream->blocks.items[stream->blocks.count - 1].ends_segment = true;
     qn_trace_state_release(&state);
+    return walk.blocks <= most_blocks;
 }
 
 /* Blocks hold no address of their own, so those that stay move up. Gives the bytes saved. */
@@ -141,7 +144,10 @@ void qn_reduce_draws(struct qn_reduction *reduction)
         while (qn_request_next(&reduction->best->steps.items[stream.step], &stream.command)) {
             if (!is_compute(&stream) && stream.command.header.cmd_type != DRM_ASAHI_CMD_RENDER)
                 continue;
-            read_stream(reduction->best, &stream);
+            if (!read_stream(reduction->best, &stream)) {
+                reduction->unfinished[reduction->phase] = true;
+                continue;
+            }
             /* A render without a draw hangs the GPU. */
             qn_reduction_search(reduction,
                                 &(struct qn_removables){stream.works, remove_works, &stream,

@@ -8,6 +8,7 @@ struct qn_reduction {
     enum qn_reduce_phase phase;
     struct qn_trace *best;
     bool is_stopped;
+    bool *unfinished; /* for each phase */
 };
 
 /* Takes a candidate over, and makes it the best if it passes the test. */

@@ -116,10 +116,10 @@ static bool create_buffer(struct player *player, struct buffer *buffer)
     if (!(buffer->bytes = player->kernel->map(player->kernel, where.offset, buffer->size_B)))
         return qn_trace_fail(player->why, "cannot map a buffer of %" PRIu64 " bytes",
                              buffer->size_B);
-    QN_EACH(page, &player->state.pages) {
-        if (page->buffer == buffer->id)
-            write_page(player, page);
-    }
+    const struct qn_trace_pages *pages = &player->state.pages;
+    for (size_t i = qn_trace_pages_place(pages, buffer->id, 0);
+         i < pages->count && pages->items[i].buffer == buffer->id; i++)
+        write_page(player, &pages->items[i]);
     return true;
 }
 

@@ -10,11 +10,31 @@ static int compare_pages(const void *a, const void *b)
     return QN_ORDER(qn_trace_page_key(a), qn_trace_page_key(b));
 }
 
-qn_page_id qn_trace_pages_find(const struct qn_trace_pages *pages, uint32_t buffer, uint32_t index)
+size_t qn_trace_pages_place(const struct qn_trace_pages *pages, uint32_t buffer, uint32_t index)
 {
     const struct qn_trace_page key = {.buffer = buffer, .index = index};
-    const struct qn_trace_page *found =
-        pages->count ? bsearch(&key, pages->items, pages->count, sizeof(key), compare_pages) : NULL;
+    size_t low = 0;
+    for (size_t high = pages->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_pages(&pages->items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct qn_trace_page *find_page(const struct qn_trace_pages *pages, uint32_t buffer,
+                                       uint32_t index)
+{
+    const size_t place = qn_trace_pages_place(pages, buffer, index);
+    struct qn_trace_page *page = place < pages->count ? &pages->items[place] : NULL;
+    return page && page->buffer == buffer && page->index == index ? page : NULL;
+}
+
+qn_page_id qn_trace_pages_find(const struct qn_trace_pages *pages, uint32_t buffer, uint32_t index)
+{
+    const struct qn_trace_page *found = find_page(pages, buffer, index);
     return found ? found->contents : QN_ZERO_PAGE;
 }
 
@@ -40,12 +60,24 @@ static bool next_pair(struct pairing *pairing)
     return page[0] || page[1];
 }
 
+/* Most steps only change pages that are listed, which need not cost a pass over the whole list. */
+static bool overlay_in_place(struct qn_trace_pages *pages, const struct qn_trace_pages *changes)
+{
+    QN_EACH(change, changes) {
+        struct qn_trace_page *page = find_page(pages, change->buffer, change->index);
+        if (!page || change->contents == QN_ZERO_PAGE)
+            return false;
+        *page = *change;
+    }
+    return true;
+}
+
 /* With `drops_zeros` false, the result is a list of changes too. */
 static void overlay(struct qn_trace_pages *pages, const struct qn_trace_pages *changes,
                     bool drops_zeros)
 {
     struct qn_trace_pages merged = {0};
-    if (!changes->count)
+    if (overlay_in_place(pages, changes))
         return;
     for (struct pairing both = {.lists = {pages, changes}}; next_pair(&both);) {
         const struct qn_trace_page *page = both.page[1] ? both.page[1] : both.page[0];

@@ -29,6 +29,8 @@ void qn_trace_step_lead(struct qn_trace_step *step, const struct qn_trace_state 
 /* The pages of `to` that differ from `from`, those that became zero included. */
 struct qn_trace_pages qn_trace_pages_changed(const struct qn_trace_pages *from,
                                              const struct qn_trace_pages *to);
+/* The place in the list of the first page that is not before this one. */
+size_t qn_trace_pages_place(const struct qn_trace_pages *pages, uint32_t buffer, uint32_t index);
 /* Gives QN_ZERO_PAGE for one that is not listed. */
 qn_page_id qn_trace_pages_find(const struct qn_trace_pages *pages, uint32_t buffer, uint32_t index);
 

@@ -4,7 +4,6 @@
 
 #include "hw/packets.h"
 
-#define MAX_BLOCKS (1u << 22)
 #define ANY_BITS 32
 
 static size_t read_state(const struct qn_gpu_memory *memory, uint64_t address, void *bytes,
@@ -13,10 +12,19 @@ static size_t read_state(const struct qn_gpu_memory *memory, uint64_t address, v
     return qn_trace_state_read(memory->space, memory->store, address, bytes, size_B);
 }
 
+static bool find_page(const struct qn_gpu_memory *memory, uint64_t address, qn_page_id *contents)
+{
+    struct qn_trace_page page = {0};
+    const bool is_mapped = qn_trace_state_page(memory->space, address, &page);
+    *contents = page.contents;
+    return is_mapped;
+}
+
 struct qn_gpu_memory qn_gpu_memory_of(const struct qn_trace_state *state,
                                       struct qn_page_store *store)
 {
-    return (struct qn_gpu_memory){read_state, state, store};
+    return (struct qn_gpu_memory){read_state, state, store, state->pages.count * QN_PAGE_B,
+                                  find_page};
 }
 
 static const struct qn_hw_record *vdm_record(uint32_t word)
@@ -116,8 +124,6 @@ bool qn_stream_walk_next(struct qn_stream_walk *walk)
     if (walk->problem || is_terminator(walk->block.record) ||
         (is_link(walk->block.record) && !follow_link(walk)))
         return false;
-    if (walk->blocks == MAX_BLOCKS)
-        return end_early(walk, "the stream is too long to follow");
 
     struct qn_stream_block next = {.address = walk->address};
     size_t read_B = walk->memory->read(walk->memory, next.address, next.bytes, sizeof(next.bytes));

@@ -11,6 +11,9 @@ struct qn_gpu_memory {
                    size_t size_B);
     const void *space;
     struct qn_page_store *store;
+    uint64_t held_B; /* in pages that are not all zeros */
+    /* A short cut to the page at an address, which is false if it is not mapped. May be NULL. */
+    bool (*page)(const struct qn_gpu_memory *memory, uint64_t address, qn_page_id *contents);
 };
 
 struct qn_gpu_memory qn_gpu_memory_of(const struct qn_trace_state *state,
@@ -35,9 +38,11 @@ struct qn_stream_walk {
     struct qn_stream_block block;
     const char *problem; /* why the walk ended at `address` before a terminator, or NULL */
 
-    uint32_t blocks, works, links;
+    uint64_t blocks;
+    uint32_t works, links;
     uint64_t remembered_target;
 };
 
-/* Moves `block` on. False at the end. */
+/* Moves `block` on. False at the end. A stream that lies in one page, bound over and over, can be
+ * far longer than its trace, so a caller needs a limit of its own. */
 bool qn_stream_walk_next(struct qn_stream_walk *walk);

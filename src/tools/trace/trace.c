@@ -39,6 +39,20 @@ void *qn_trace_grow(void *items, size_t *capacity, size_t count, size_t size_B)
     return qn_trace_must(reallocarray(items, *capacity, size_B));
 }
 
+size_t qn_trace_sort_unique(void *items, size_t count, size_t size_B,
+                            int (*compare)(const void *, const void *))
+{
+    uint8_t *const first = items, *last = first;
+    if (!count)
+        return 0;
+    qsort(items, count, size_B, compare);
+    for (const uint8_t *item = first; item < first + count * size_B; item += size_B) {
+        if (compare(item, last) != 0)
+            memmove(last += size_B, item, size_B);
+    }
+    return (last - first) / size_B + 1;
+}
+
 char *qn_trace_vformat(const char *format, va_list arguments)
 {
     char *text;

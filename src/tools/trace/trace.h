@@ -26,6 +26,11 @@
 /* For qsort() and bsearch(). */
 #define QN_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Sorts a list, and keeps one of each run of equal items. */
+#define QN_SORT_UNIQUE(list, compare)                                                              \
+    ((list)->count =                                                                               \
+         qn_trace_sort_unique((list)->items, (list)->count, sizeof(*(list)->items), compare))
+
 #define QN_COPY_LIST(to, from)                                                                     \
     ((to)->items = qn_trace_copy_of((from)->items, (from)->count * sizeof(*(from)->items)),        \
      (to)->count = (to)->capacity = (from)->count)
@@ -34,6 +39,8 @@ void *qn_trace_must(void *allocated);                     /* gives it back, unle
 void *qn_trace_alloc(size_t count, size_t size_B);        /* zeroed */
 void *qn_trace_copy_of(const void *bytes, size_t size_B); /* followed by a NUL */
 void *qn_trace_grow(void *items, size_t *capacity, size_t count, size_t size_B);
+size_t qn_trace_sort_unique(void *items, size_t count, size_t size_B,
+                            int (*compare)(const void *, const void *));
 /* Both give text for the caller to free. */
 char *qn_trace_format(const char *format, ...) QN_PRINTF(1, 2);
 char *qn_trace_vformat(const char *format, va_list arguments) QN_PRINTF(1, 0);

@@ -1,11 +1,12 @@
 /* Builds the nodes of a decoded step. */
 #include "tools/trace/tree.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "tools/trace/fields.h"
+#include "tools/trace/decoder.h"
 
 struct qn_node *qn_node_add(struct qn_node *parent, enum qn_node_kind kind, const char *name)
 {
@@ -16,17 +17,38 @@ struct qn_node *qn_node_add(struct qn_node *parent, enum qn_node_kind kind, cons
     return node;
 }
 
+static void destroy_children(struct qn_node *node)
+{
+    QN_EACH(child, &node->children)
+        qn_node_destroy(*child);
+    free((void *)node->children.items);
+    node->children = (__typeof__(node->children)){0};
+}
+
+void qn_node_fold(struct qn_node *node)
+{
+    assert(node->fold && !node->is_folded);
+    destroy_children(node);
+    node->is_folded = true;
+}
+
 void qn_node_destroy(struct qn_node *node)
 {
+    destroy_children(node);
+    if (node->object && !node->is_repeat)
+        node->object->node = NULL;
+    if (node->fold)
+        free(node->fold->extents.items);
+    if (node->decoder)
+        qn_decoder_destroy(node->decoder);
     QN_EACH(value, &node->values)
         free(value->text);
     QN_EACH(problem, &node->problems)
         free(*problem);
-    QN_EACH(child, &node->children)
-        qn_node_destroy(*child);
     free(node->values.items);
     free((void *)node->problems.items);
-    free((void *)node->children.items);
+    free(node->arrays.items);
+    free(node->fold);
     free(node->text);
     free(node->label);
     free(node);
@@ -54,6 +76,12 @@ void qn_node_problem(struct qn_node *node, const char *format, ...)
     va_start(arguments, format);
     QN_APPEND(&node->problems, qn_trace_vformat(format, arguments));
     va_end(arguments);
+}
+
+void qn_node_cut(struct qn_node *node, const char *why)
+{
+    qn_node_problem(node, "%s, so the rest is left out", why);
+    node->is_cut = true;
 }
 
 static void add_field(struct qn_node *node, const struct qn_hw_field *field, uint64_t bits)
@@ -94,8 +122,32 @@ void qn_node_fill(struct qn_node *node, const struct qn_hw_record *record, const
 
 size_t qn_node_count_problems(const struct qn_node *node)
 {
-    size_t count = node->problems.count;
+    size_t count = node->is_folded ? node->fold->problems : node->problems.count;
     QN_EACH(child, &node->children)
         count += qn_node_count_problems(*child);
     return count;
+}
+
+void qn_node_gather_extents(const struct qn_node *node, struct qn_extents *extents)
+{
+    const bool is_open = node->kind == QN_NODE_ARRAY || node->kind == QN_NODE_TARGET;
+    if (node->is_folded) {
+        QN_EACH(extent, &node->fold->extents)
+            QN_APPEND(extents, *extent);
+    }
+    if (node->kind != QN_NODE_INSTRUCTION && !node->is_repeat && (node->size_B || is_open))
+        QN_APPEND(extents, (struct qn_extent){node->address, node->address + node->size_B, is_open,
+                                              node->kind == QN_NODE_ARRAY});
+    QN_EACH(child, &node->children)
+        qn_node_gather_extents(*child, extents);
+}
+
+/* Nothing inside a draw is marked as cut: its command is. */
+bool qn_node_is_whole(const struct qn_node *node)
+{
+    QN_EACH(child, &node->children) {
+        if (!qn_node_is_whole(*child))
+            return false;
+    }
+    return !node->is_cut;
 }

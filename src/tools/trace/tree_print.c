@@ -71,20 +71,23 @@ static void print_heading(FILE *out, const struct qn_node *node, int indent)
         fprintf(out, " at %#" PRIx64, node->address);
     if (node->size_B && node->kind != QN_NODE_RECORD)
         fprintf(out, ", %" PRIu64 " bytes", node->size_B);
-    fputs(node->same_as ? ", as above\n" : "\n", out);
+    fputs(node->is_repeat ? ", as above\n" : "\n", out);
 }
 
-static void print_node(FILE *out, const struct qn_node *node, int indent)
+static void print_node(FILE *out, struct qn_node *node, int indent)
 {
+    const bool was_folded = qn_node_unfold(node);
     print_heading(out, node, indent);
     print_values(out, node, indent + 2 * INDENT);
     QN_EACH(problem, &node->problems)
         fprintf(out, "%*s!! %s\n", indent + INDENT, "", *problem);
     QN_EACH(child, &node->children)
         print_node(out, *child, indent + INDENT);
+    if (was_folded)
+        qn_node_fold(node);
 }
 
-void qn_tree_print(FILE *out, const struct qn_node *root)
+void qn_tree_print(FILE *out, struct qn_node *root)
 {
     print_node(out, root, 0);
 }
@@ -113,30 +116,44 @@ static void set_collection(json_t *object, const char *key, json_t *collection)
     json_decref(collection);
 }
 
-json_t *qn_tree_json(const struct qn_node *root)
+static json_t *json_without_children(const struct qn_node *root)
 {
     json_t *node =
         json_pack("{ss ss* ss*}", "name", root->name, "label", root->label, "text", root->text);
-    json_t *values = json_object(), *problems = json_array(), *children = json_array();
+    json_t *values = json_object(), *problems = json_array();
     if (root->number != QN_NO_NUMBER)
         json_object_set_new(node, "number", json_integer(root->number));
     if (root->address)
         json_object_set_new(node, "address", json_sprintf("%#" PRIx64, root->address));
     if (root->size_B)
         json_object_set_new(node, "bytes", json_integer((json_int_t)root->size_B));
-    if (root->same_as)
+    if (root->is_repeat)
         json_object_set_new(node, "as_above", json_true());
 
     QN_EACH(value, &root->values)
         json_object_set_new(values, qn_value_title(value).text, value_json(value));
     QN_EACH(problem, &root->problems)
         json_array_append_new(problems, json_string(*problem));
-    QN_EACH(child, &root->children)
-        json_array_append_new(children, qn_tree_json(*child));
     set_collection(node, "fields", values);
     set_collection(node, "problems", problems);
-    set_collection(node, "children", children);
     return node;
+}
+
+/* As one value, the JSON of a step could take gigabytes. */
+void qn_tree_print_json(FILE *out, struct qn_node *root)
+{
+    const bool was_folded = qn_node_unfold(root);
+    json_t *members = json_without_children(root);
+    fputc('{', out);
+    json_dumpf(qn_trace_must(members), out, JSON_COMPACT | JSON_EMBED);
+    json_decref(members);
+    QN_EACH(child, &root->children) {
+        fputs(child == root->children.items ? ",\"children\":[" : ",", out);
+        qn_tree_print_json(out, *child);
+    }
+    fputs(root->children.count ? "]}" : "}", out);
+    if (was_folded)
+        qn_node_fold(root);
 }
 
 /* ---- Graphviz ---- */
@@ -158,8 +175,9 @@ static void print_dot_name(FILE *out, const struct qn_node *node, size_t tree, s
         fprintf(out, "\"%zu %zu\"", tree, serial);
 }
 
-static void print_dot_node(FILE *out, const struct qn_node *node, size_t tree, size_t *serial)
+static void print_dot_node(FILE *out, struct qn_node *node, size_t tree, size_t *serial)
 {
+    const bool was_folded = qn_node_unfold(node);
     const size_t own = (*serial)++;
     fputs("  ", out);
     print_dot_name(out, node, tree, own);
@@ -169,20 +187,22 @@ static void print_dot_node(FILE *out, const struct qn_node *node, size_t tree, s
     fprintf(out, "\"%s];\n", has_problem(node) ? ", color=red, penwidth=3" : "");
 
     QN_EACH(slot, &node->children) {
-        const struct qn_node *child = *slot;
+        struct qn_node *child = *slot;
         if (child->kind == QN_NODE_INSTRUCTION || child->kind == QN_NODE_UNEXPLAINED)
             continue;
         fputs("  ", out);
         print_dot_name(out, node, tree, own);
         fputs(" -> ", out);
-        print_dot_name(out, child->same_as ? child->same_as : child, tree, *serial);
+        print_dot_name(out, child, tree, *serial);
         fputs(";\n", out);
-        if (!child->same_as)
+        if (!child->is_repeat)
             print_dot_node(out, child, tree, serial);
     }
+    if (was_folded)
+        qn_node_fold(node);
 }
 
-void qn_tree_print_dot(FILE *out, const struct qn_node *root, size_t tree)
+void qn_tree_print_dot(FILE *out, struct qn_node *root, size_t tree)
 {
     print_dot_node(out, root, tree, &(size_t){0});
 }

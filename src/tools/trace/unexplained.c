@@ -1,30 +1,15 @@
-/* Finds the bytes that lie beside decoded objects, but in none of them. */
+/* Finds the bytes that lie beside decoded objects, but in none of them, and the rest of arrays. */
 #include <stdlib.h>
 
-#include "tools/trace/decode.h"
+#include "tools/trace/decoder.h"
 
 /* Fewer zeros than this do not end a run. */
 #define GAP_B 64
 #define RUNS_SHOWN 16
 
-struct extent {
-    uint64_t start, end;
-    bool is_open; /* an array, which is taken to reach to the next object */
-};
-struct extents QN_LIST_OF(struct extent);
-
-static void gather(const struct qn_node *node, struct extents *extents)
-{
-    bool is_open = node->kind == QN_NODE_DATA && !node->size_B && !node->same_as;
-    if (node->kind != QN_NODE_INSTRUCTION && (node->size_B || is_open))
-        QN_APPEND(extents, (struct extent){node->address, node->address + node->size_B, is_open});
-    QN_EACH(child, &node->children)
-        gather(*child, extents);
-}
-
 static int compare_extents(const void *a, const void *b)
 {
-    const struct extent *first = a, *second = b;
+    const struct qn_extent *first = a, *second = b;
     return first->start != second->start ? QN_ORDER(first->start, second->start)
                                          : QN_ORDER(first->is_open, second->is_open);
 }
@@ -65,7 +50,7 @@ static void search(struct finder *finder, uint64_t start, uint64_t end)
 }
 
 /* Only the two pages at the ends of a gap hold an object. */
-static void search_gap(struct finder *finder, const struct extent *before, uint64_t next)
+static void search_gap(struct finder *finder, const struct qn_extent *before, uint64_t next)
 {
     uint64_t page_end = QN_MIN(qn_align(before->end, QN_PAGE_B), next);
     if (before->is_open)
@@ -74,17 +59,38 @@ static void search_gap(struct finder *finder, const struct extent *before, uint6
     search(finder, QN_MAX(page_end, next - next % QN_PAGE_B), next);
 }
 
-void qn_decode_unexplained(const struct qn_gpu_memory *memory, struct qn_node *root)
+/* An array is taken to reach to the next object that starts after it, or to unmapped memory. */
+static void digest_arrays(struct qn_decoder *decoder, const struct qn_extents *extents,
+                          struct qn_array_digests *arrays)
 {
-    struct extents extents = {0};
-    gather(root, &extents);
+    uint64_t start = UINT64_MAX, next = UINT64_MAX;
+    for (size_t i = extents->count; i-- > 0;) {
+        const struct qn_extent *extent = &extents->items[i];
+        if (extent->start != start) {
+            next = start;
+            start = extent->start;
+        }
+        if (extent->is_input)
+            QN_APPEND(arrays, (struct qn_array_digest){
+                                  start, qn_decoder_digest(decoder, start, next - start)});
+    }
+}
+
+void qn_decode_unexplained(struct qn_decoder *decoder, struct qn_node *root)
+{
+    struct qn_extents extents = {0};
+    qn_node_gather_extents(root, &extents);
     if (!extents.count)
         return;
     qsort(extents.items, extents.count, sizeof(*extents.items), compare_extents);
+    if (decoder->flags & QN_DECODE_CONTENTS && decoder->fuel > 0) {
+        digest_arrays(decoder, &extents, &root->arrays);
+        qn_decoder_check_fuel(decoder, root);
+    }
 
-    struct finder finder = {.memory = memory,
+    struct finder finder = {.memory = &decoder->memory,
                             .node = qn_node_add(root, QN_NODE_UNEXPLAINED, "unexplained")};
-    struct extent reached = {0};
+    struct qn_extent reached = {0};
     QN_EACH(extent, &extents) {
         if (extent->start > reached.end)
             search_gap(&finder, &reached, extent->start);
@@ -94,5 +100,7 @@ void qn_decode_unexplained(const struct qn_gpu_memory *memory, struct qn_node *r
     search_gap(&finder, &reached, qn_align(reached.end, QN_PAGE_B));
     qn_node_value(finder.node, "bytes", QN_VALUE_UINT, finder.bytes);
     qn_node_value(finder.node, "runs", QN_VALUE_UINT, finder.runs);
+    if (finder.runs > RUNS_SHOWN)
+        qn_node_text(finder.node, "listed", QN_VALUE_REMARK, "the first %d", RUNS_SHOWN);
     free(extents.items);
 }

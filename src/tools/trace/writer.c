@@ -11,10 +11,15 @@
 
 struct bytes QN_LIST_OF(uint8_t);
 
+struct written_page {
+    uint32_t number; /* 0 until it is written */
+    uint64_t offset_B;
+};
+
 struct qn_trace_writer {
     int fd; /* -1 only counts the bytes */
     struct qn_page_store *store;
-    struct QN_LIST_OF(uint32_t) numbers; /* of each id in the file, or 0 */
+    struct QN_LIST_OF(struct written_page) pages; /* by id */
     uint32_t page_count, step_count, drained;
     uint64_t size_B, steps_B;
     struct bytes pending;
@@ -79,18 +84,20 @@ static void put_packed(struct qn_trace_writer *writer, enum qn_record_type type,
 
 static uint32_t page_number(struct qn_trace_writer *writer, qn_page_id id)
 {
-    while (writer->numbers.count <= id)
-        QN_APPEND(&writer->numbers, 0);
-    if (id == QN_ZERO_PAGE || writer->numbers.items[id])
-        return writer->numbers.items[id];
+    while (writer->pages.count <= id)
+        QN_APPEND(&writer->pages, (struct written_page){0});
+    struct written_page *page = &writer->pages.items[id];
+    if (id == QN_ZERO_PAGE || page->number)
+        return page->number;
 
+    page->offset_B = writer->size_B + writer->pending.count + sizeof(struct qn_record_frame);
     uint8_t packed[QN_PACKED_PAGE_LIMIT_B];
     size_t size_B = qn_page_store_packed_size_B(writer->store, id);
     if (writer->fd < 0)
         writer->size_B += sizeof(struct qn_record_frame) + size_B;
     else if (qn_page_store_read_packed(writer->store, id, packed))
         put_record(writer, QN_RECORD_PAGE, packed, size_B);
-    return writer->numbers.items[id] = ++writer->page_count;
+    return page->number = ++writer->page_count;
 }
 
 static void put_pages(struct qn_trace_writer *writer, struct bytes *out,
@@ -159,7 +166,7 @@ static void start(struct qn_trace_writer *writer, int fd, const struct qn_trace 
 static void release(struct qn_trace_writer *writer)
 {
     qn_page_store_unref(writer->store);
-    free(writer->numbers.items);
+    free(writer->pages.items);
     free(writer->pending.items);
 }
 
@@ -187,11 +194,20 @@ bool qn_trace_write_result(struct qn_trace_writer *writer, const struct qn_trace
     return finish(writer, why);
 }
 
-void qn_trace_writer_drain_store(struct qn_trace_writer *writer)
+bool qn_trace_writer_drain_store(struct qn_trace_writer *writer, struct qn_reason *why)
 {
-    while (writer->drained < qn_page_store_count(writer->store))
-        page_number(writer, ++writer->drained);
-    qn_page_store_keep_only_hashes(writer->store);
+    const uint32_t count = qn_page_store_count(writer->store);
+    for (qn_page_id id = writer->drained + 1; id <= count; id++)
+        page_number(writer, id);
+    if (!finish(writer, why))
+        return false;
+
+    while (writer->drained < count) {
+        const qn_page_id id = ++writer->drained;
+        qn_page_store_move(writer->store, id, writer->fd, writer->pages.items[id].offset_B);
+    }
+    qn_page_store_empty_scratch(writer->store);
+    return true;
 }
 
 void qn_trace_writer_destroy(struct qn_trace_writer *writer)

@@ -202,7 +202,7 @@ void qn_firmware_decode(struct qn_node *root, const struct qn_trace *trace, size
         struct qn_node *node = add_message(root, &access);
         const int channel = qn_doorbell_channel(access.address, access.value);
         if (has_message)
-            qn_node_problem(node, "a step has one message, so this one is not followed");
+            qn_node_cut(node, "a step has only one message");
         else if (is_init_message(&access))
             add_init_data(&view, node, access.value | ~QN_HW_MESSAGE_ADDRESS_MASK);
         else if (channel >= 0)

@@ -58,7 +58,10 @@ void qn_open_context(struct qn_firmware_space *space, const struct qn_firmware_v
     const uint64_t root =
         context < QN_HW_UAT_CONTEXTS ? entry_of(view, view->context_table, 2 * context) : 0;
     *space = (struct qn_firmware_space){
-        .memory = {.read = read_context, .space = space, .store = view->store},
+        .memory = {.read = read_context,
+                   .space = space,
+                   .store = view->store,
+                   .held_B = view->state->pages.count * QN_PAGE_B},
         .view = view,
         .root = root & QN_HW_UAT_ROOT_VALID ? root & QN_HW_UAT_ADDRESS_MASK : 0,
     };

@@ -2,6 +2,9 @@
 #include "sim/abi.h"
 #include "tools/trace/firmware/view.h"
 
+/* Each record of a channel's ring may name a queue, and each queue may have a ring full of items.
+ */
+#define MAX_ITEMS (QN_HW_RING_SLOTS * QN_HW_RING_SLOTS)
 #define LARGEST_ITEM_B QN_HW_FRAGMENT_ITEM_SIZE_B
 #define LARGEST_SEQUENCE_B QN_HW_FRAGMENT_SEQUENCE_SIZE_B
 
@@ -45,8 +48,7 @@ static struct items items_of(const struct qn_firmware_view *view,
         .next = qn_firmware_word(view, state + QN_HW_QUEUE_STATE_READ_AT, sizeof(uint32_t)),
     };
     if (items.capacity)
-        items.left = QN_MIN((record->write + items.capacity - items.next) % items.capacity,
-                            QN_HW_RING_SLOTS);
+        items.left = (record->write + items.capacity - items.next) % items.capacity;
     return items;
 }
 
@@ -83,22 +85,30 @@ static void add_stage(const struct qn_firmware_view *view, struct qn_node *paren
     qn_note_strays(node, type.sequence, stage->sequence);
 }
 
+/* What a command's decoder reads, which must last as long as its tree. */
+struct lasting_space {
+    struct qn_firmware_space space;
+    struct qn_firmware_view view;
+};
+
 /* Exactly one of the commands is given. */
 static void add_gpu_work(const struct qn_firmware_view *view, const struct stage *stage,
                          struct qn_command command)
 {
-    struct qn_firmware_space space;
+    struct lasting_space *lasting = qn_trace_alloc(1, sizeof(*lasting));
     qn_add_object(view, stage->node, QN_OBJECT(notifier, NOTIFIER, true), stage->in.notifier, NULL);
     qn_add_object(view, stage->node, QN_OBJECT(pool, POOL, true), stage->in.pool, NULL);
 
-    qn_open_context(&space, view, stage->in.context);
-    struct qn_decoder *decoder = qn_decoder_create(&space.memory, stage->in.usc_base, view->flags);
+    lasting->view = *view;
+    qn_open_context(&lasting->space, &lasting->view, stage->in.context);
+    struct qn_decoder *decoder = qn_decoder_create(stage->node, &lasting->space.memory, true,
+                                                   stage->in.usc_base, view->flags);
     struct qn_node *node = command.render
                                ? qn_decode_render(decoder, stage->node, command.render)
                                : qn_decode_compute(decoder, stage->node, command.compute);
-    qn_decoder_destroy(decoder);
-    space.hides_items = true; /* they are explained above */
-    qn_decode_unexplained(&space.memory, node);
+    lasting->space.hides_items = true; /* they are explained above */
+    qn_decode_unexplained(decoder, node);
+    lasting->space.hides_items = false;
 }
 
 static void add_compute(const struct qn_firmware_view *view, struct qn_node *parent,
@@ -175,8 +185,9 @@ static bool find_fragment_item(const struct qn_firmware_view *view, const struct
 
         uint64_t address;
         uint32_t type;
-        for (struct items items = items_of(view, &record);
-             next_item(view, &items, &address, &type);) {
+        struct items items = items_of(view, &record);
+        for (unsigned i = 0; i < QN_HW_RING_SLOTS && next_item(view, &items, &address, &type);
+             i++) {
             if (type == QN_HW_ITEM_FRAGMENT &&
                 qn_firmware_word(view, address + QN_HW_FRAGMENT_ITEM_STAMP_AT, sizeof(uint32_t)) ==
                     render->fragment_stamp)
@@ -243,9 +254,8 @@ void qn_add_work(struct qn_firmware_view *view, struct qn_node *parent, uint64_t
 
     uint32_t type;
     for (struct items items = items_of(view, &record); next_item(view, &items, &address, &type);) {
-        if (view->item_count++ >= QN_HW_RING_SLOTS) {
-            qn_node_problem(node,
-                            "the doorbell has too many items to decode, so the rest is left out");
+        if (view->item_count++ >= MAX_ITEMS) {
+            qn_node_cut(node, "the doorbell has more items than its queues can hold");
             break;
         }
         add_item(view, node, address, type, fragment_ring);
