@@ -31,7 +31,7 @@ struct qn_fold {
     uint64_t blocks;
 
     size_t problems;
-    struct qn_extents extents;
+    struct qn_tree_extents extents;
 };
 
 struct qn_decoder {

@@ -128,7 +128,7 @@ size_t qn_node_count_problems(const struct qn_node *node)
     return count;
 }
 
-void qn_node_gather_extents(const struct qn_node *node, struct qn_extents *extents)
+void qn_node_gather_extents(const struct qn_node *node, struct qn_tree_extents *extents)
 {
     const bool is_open = node->kind == QN_NODE_ARRAY || node->kind == QN_NODE_TARGET;
     if (node->is_folded) {
@@ -136,8 +136,8 @@ void qn_node_gather_extents(const struct qn_node *node, struct qn_extents *exten
             QN_APPEND(extents, *extent);
     }
     if (node->kind != QN_NODE_INSTRUCTION && !node->is_repeat && (node->size_B || is_open))
-        QN_APPEND(extents, (struct qn_extent){node->address, node->address + node->size_B, is_open,
-                                              node->kind == QN_NODE_ARRAY});
+        QN_APPEND(extents, (struct qn_tree_extent){node->address, node->address + node->size_B,
+                                                   is_open, node->kind == QN_NODE_ARRAY});
     QN_EACH(child, &node->children)
         qn_node_gather_extents(*child, extents);
 }

@@ -44,12 +44,12 @@ enum qn_node_kind {
 
 /* Memory that a node explains. An open extent is an array whose length only arithmetic would tell.
  */
-struct qn_extent {
+struct qn_tree_extent {
     uint64_t start, end;
     bool is_open;
     bool is_input; /* the contents of an open one may matter */
 };
-struct qn_extents QN_LIST_OF(struct qn_extent);
+struct qn_tree_extents QN_LIST_OF(struct qn_tree_extent);
 
 /* All of an array, taken to reach to the next object. */
 struct qn_array_digest {
@@ -115,7 +115,7 @@ void qn_node_fold(struct qn_node *node);
 
 /* These cover all below the node, whether it is folded or not. */
 size_t qn_node_count_problems(const struct qn_node *node);
-void qn_node_gather_extents(const struct qn_node *node, struct qn_extents *extents);
+void qn_node_gather_extents(const struct qn_node *node, struct qn_tree_extents *extents);
 bool qn_node_is_whole(const struct qn_node *node);
 
 /* ---- Printing ---- */

@@ -9,7 +9,7 @@
 
 static int compare_extents(const void *a, const void *b)
 {
-    const struct qn_extent *first = a, *second = b;
+    const struct qn_tree_extent *first = a, *second = b;
     return first->start != second->start ? QN_ORDER(first->start, second->start)
                                          : QN_ORDER(first->is_open, second->is_open);
 }
@@ -50,7 +50,7 @@ static void search(struct finder *finder, uint64_t start, uint64_t end)
 }
 
 /* Only the two pages at the ends of a gap hold an object. */
-static void search_gap(struct finder *finder, const struct qn_extent *before, uint64_t next)
+static void search_gap(struct finder *finder, const struct qn_tree_extent *before, uint64_t next)
 {
     uint64_t page_end = QN_MIN(qn_align(before->end, QN_PAGE_B), next);
     if (before->is_open)
@@ -60,12 +60,12 @@ static void search_gap(struct finder *finder, const struct qn_extent *before, ui
 }
 
 /* An array is taken to reach to the next object that starts after it, or to unmapped memory. */
-static void digest_arrays(struct qn_decoder *decoder, const struct qn_extents *extents,
+static void digest_arrays(struct qn_decoder *decoder, const struct qn_tree_extents *extents,
                           struct qn_array_digests *arrays)
 {
     uint64_t start = UINT64_MAX, next = UINT64_MAX;
     for (size_t i = extents->count; i-- > 0;) {
-        const struct qn_extent *extent = &extents->items[i];
+        const struct qn_tree_extent *extent = &extents->items[i];
         if (extent->start != start) {
             next = start;
             start = extent->start;
@@ -78,7 +78,7 @@ static void digest_arrays(struct qn_decoder *decoder, const struct qn_extents *e
 
 void qn_decode_unexplained(struct qn_decoder *decoder, struct qn_node *root)
 {
-    struct qn_extents extents = {0};
+    struct qn_tree_extents extents = {0};
     qn_node_gather_extents(root, &extents);
     if (!extents.count)
         return;
@@ -90,7 +90,7 @@ void qn_decode_unexplained(struct qn_decoder *decoder, struct qn_node *root)
 
     struct finder finder = {.memory = &decoder->memory,
                             .node = qn_node_add(root, QN_NODE_UNEXPLAINED, "unexplained")};
-    struct qn_extent reached = {0};
+    struct qn_tree_extent reached = {0};
     QN_EACH(extent, &extents) {
         if (extent->start > reached.end)
             search_gap(&finder, &reached, extent->start);
