@@ -150,6 +150,14 @@ def test_a_late_dispatch_of_very_many_is_compared(quince, captured):
     assert found == [("cdm_direct", "local[0]", "32", "64")]
 
 
+def test_a_change_among_equal_dispatches_is_not_taken_for_a_new_one(quince, captured, patched):
+    """The buffer is all zeros, so only their addresses tell the dispatches apart."""
+    trace = captured(1, "idle")
+    third = list(nodes(decoded(quince, trace), "cdm_direct"))[2]
+    other = patched(third, 0, struct.pack("<I", 9), trace)
+    assert differences(quince, trace, other) == [("cdm_direct", "grid[0]", "256", "9")]
+
+
 def test_a_word_far_into_a_buffer_is_compared(quince, captured, patched):
     trace = captured(1, "far")
     constants, = nodes(decoded(quince, trace), "constants")

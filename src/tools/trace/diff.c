@@ -138,20 +138,29 @@ static struct rest children_of(const struct qn_node *node)
     return rest;
 }
 
-/* Finds the fewest children to pass on each side before two are alike; or else takes one each. */
+/* Finds the children to pass on each side before two are alike; or else takes one each. Fewer are
+ * better, and so is leaving the sides equally long: among draws that repeat, a changed one would
+ * otherwise pass for a few that were added. */
 static void find_skips(const struct rest rests[2], size_t skips[2])
 {
-    const size_t counts[] = {rests[0].end - rests[0].next, rests[1].end - rests[1].next};
-    for (size_t total = 0; total <= MAX_SKIPPED; total++) {
-        for (skips[0] = 0; skips[0] <= total && skips[0] < counts[0]; skips[0]++) {
-            skips[1] = total - skips[0];
-            if (skips[1] < counts[1] &&
-                qn_hash_equal(rests[0].next[skips[0]]->shape, rests[1].next[skips[1]]->shape))
-                return;
-        }
-    }
+    const ptrdiff_t counts[] = {rests[0].end - rests[0].next, rests[1].end - rests[1].next};
+    const ptrdiff_t excess = counts[0] - counts[1];
+    ptrdiff_t least_cost = PTRDIFF_MAX;
     skips[0] = QN_MIN(counts[0], 1);
     skips[1] = QN_MIN(counts[1], 1);
+    for (ptrdiff_t total = 0; total <= MAX_SKIPPED && total < least_cost; total++) {
+        for (ptrdiff_t first = 0; first <= total && first < counts[0]; first++) {
+            const ptrdiff_t second = total - first;
+            const ptrdiff_t cost =
+                2 * QN_MAX(first, second) + labs(excess - first + second) - labs(excess);
+            if (cost < least_cost && second < counts[1] &&
+                qn_hash_equal(rests[0].next[first]->shape, rests[1].next[second]->shape)) {
+                least_cost = cost;
+                skips[0] = first;
+                skips[1] = second;
+            }
+        }
+    }
 }
 
 static void compare_nodes(struct comparer *comparer, struct qn_node *first, struct qn_node *second);
