@@ -22,7 +22,8 @@ def test_a_fault_is_left_with_its_one_dispatch(quince, captured, tmp_path):
     assert report["report"].startswith("read-before-wait: dispatch 0")
     assert report["bytes"] == (tmp_path / "small").stat().st_size < 1500
     assert report["report"] in quince("replay", tmp_path / "small").stdout
-    assert "dispatch 1" not in quince("decode", tmp_path / "small").stdout
+    tree = quince("decode", tmp_path / "small").stdout
+    assert "dispatch 0" in tree and "dispatch 1" not in tree
 
 
 def test_a_warning_is_a_report_too(quince, captured, tmp_path):
