@@ -10,6 +10,7 @@ MARKS = {
     "D+": "Emitted by that driver, outside the paths that its conformance run covers",
     "D*": "Emitted by that driver's Vulkan front end or by a later fork, on the M4",
     "Dv": "Seen only in that driver's Vulkan front end, which runs the Vulkan tests on the M4",
+    "A": "Emitted by Aurora's driver, which has run the Vulkan tests on the M4",
     "K": "Required or done by the kernel driver used with it",
     "KA": "Done only by the kernel driver of firmware value set A",
     "KG": "Done only by the kernel driver of firmware value set G",

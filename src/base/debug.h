@@ -12,6 +12,7 @@
     X(PERF, "perf", "say when a recompile, a flush or a stall was forced")                         \
     X(SYNC, "sync", "wait for each submission to finish")                                          \
     X(PARTIAL, "partial", "keep the tiled vertex buffer tiny, which forces partial renders")       \
+    X(LOW_MEMORY, "lowmem", "refuse the driver more than 96 MiB of GPU memory")                    \
     X(INTERP, "interp", "interpret every shader in the simulator")                                 \
     X(JIT, "jit", "compile every shader to host code on its first use")                            \
     X(NOCACHE, "nocache", "neither read nor write the caches on disk")                             \

@@ -9,7 +9,6 @@
 
 static struct window {
     struct qn_bo bo;
-    struct qn_bo *bos[1];
     uint64_t end;
     uint64_t script[MAX_SCRIPT];
     unsigned scripted, taken;
@@ -31,7 +30,6 @@ int scripted_setup(void **state)
         assert_ptr_not_equal(map, MAP_FAILED);
         windows[i] = (struct window){
             .bo = {.map = map, .address = bases[i], .size_B = SCRIPTED_WINDOW_B},
-            .bos = {&windows[i].bo},
             .end = bases[i] + QN_HW_ARENA_SIZE_B,
         };
     }
@@ -98,14 +96,17 @@ void qn_bo_unref(struct qn_bo *bo)
     (void)bo;
 }
 
+bool qn_device_reclaim(struct qn_device *device, bool urgent)
+{
+    (void)device;
+    (void)urgent;
+    return false;
+}
+
 void qn_pool_init(struct qn_pool *pool, struct qn_device *device, enum qn_window window,
                   uint32_t flags)
 {
-    *pool = (struct qn_pool){.device = device,
-                             .window = window,
-                             .flags = flags,
-                             .bos = windows[window].bos,
-                             .bo_count = 1};
+    *pool = (struct qn_pool){.device = device, .window = window, .flags = flags};
 }
 
 struct qn_span qn_pool_alloc(struct qn_pool *pool, uint64_t size_B, uint32_t alignment_B)

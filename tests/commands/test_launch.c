@@ -102,6 +102,31 @@ static void the_arena_fills_and_freed_code_makes_room(void **state)
     qn_code_heap_destroy(heap);
 }
 
+static void unpinned_code_lends_its_entry(void **state)
+{
+    const struct qn_code_info info = {.body_size_B = 4};
+    struct qn_code_heap *heap = qn_code_heap_create(NULL);
+    struct qn_code first, second, third, other;
+
+    (void)state;
+    SCRIPT(USC + 0x800000, USC + 0x804000);
+    assert_true(qn_code_upload(heap, &first, &info, body));
+    assert_true(qn_code_upload(heap, &second, &info, body));
+    while (qn_code_upload(heap, &other, &info, body))
+        ;
+    qn_code_unpin(heap, &first);
+    assert_true(qn_code_upload(heap, &third, &info, body));
+    assert_int_equal(third.entry_offset, 0x3c0);
+    assert_false(qn_code_pin(heap, &first));
+
+    /* The second's entry now branches to the first's body. */
+    qn_code_unpin(heap, &second);
+    assert_true(qn_code_pin(heap, &first));
+    assert_int_equal(first.entry_offset, 0x480);
+    expect_bytes(memory_at(USC + 0x480), "0f 00 54 80 fb 7f 00 00 00 00  0e 00 00 00");
+    qn_code_heap_destroy(heap);
+}
+
 static void graphics_launches(void **state)
 {
     (void)state;
@@ -280,6 +305,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRIPTED_TEST(entries),
         SCRIPTED_TEST(the_arena_fills_and_freed_code_makes_room),
+        SCRIPTED_TEST(unpinned_code_lends_its_entry),
         SCRIPTED_TEST(graphics_launches),
         SCRIPTED_TEST(compute_launch),
         SCRIPTED_TEST(an_emitted_launch_points_at_its_roots),

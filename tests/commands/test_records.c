@@ -22,7 +22,7 @@ static void a_record_is_printed_in_plain_units(void **state)
     assert_string_equal(text, " primitive: triangles\n"
                               " restart: true\n"
                               " index_size: u16\n"
-                              " index_offset: 0xa00002\n"
+                              " indices: 0x10000a00002\n"
                               " count: 3\n"
                               " instances: 1\n"
                               " base_vertex: -2\n"

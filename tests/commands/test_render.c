@@ -115,11 +115,11 @@ static void index_lists(void **state)
 static void indices_past_the_buffer_are_zeros(void **state)
 {
     (void)state;
-    *(uint32_t *)memory_at(USC + 0xb00000) = UINT32_MAX;
-    SCRIPT(USC + 0xb00000);
+    *(uint32_t *)memory_at(GENERAL + 0xb00000) = UINT32_MAX;
+    SCRIPT(GENERAL + 0xb00000);
     expect_words(index_list((struct qn_draw){.count = 3, .instances = 1, .index_size_B = 2}),
-                 "40000001 0000ffff 61f20600 00b00000 3 1 0 0 1");
-    expect_words(memory_at(USC + 0xb00000), "0");
+                 "40000001 0000ffff 61f20620 00b00000 3 1 0 0 0");
+    expect_words(memory_at(GENERAL + 0xb00000), "0");
 }
 
 static void a_render_needs_a_draw(void **state)

@@ -6,7 +6,7 @@ dep_qn_test_client = declare_dependency(
   dependencies: test_client_dependencies,
 )
 
-foreach name : ['device', 'heap', 'uapi', 'uapi_allocation', 'uapi_memory', 'uapi_recovery',
+foreach name : ['device', 'heap', 'memory', 'sync', 'uapi', 'uapi_allocation', 'uapi_memory', 'uapi_recovery',
                 'uapi_sharing', 'uapi_submit', 'uapi_sync']
   test(
     'device/' + name,

@@ -20,8 +20,10 @@ static int run(const struct client *client, const void *commands, size_t size_B,
     assert_int_equal(ASK(client, SYNCOBJ_WAIT, drm_syncobj_wait, (uintptr_t)&done.handle, INT64_MAX,
                          .count_handles = 1),
                      result ? -EINVAL : 0);
-    if (failure)
-        *failure = client->kernel->failure(client->kernel, done.handle);
+    if (failure) {
+        int status = client->kernel->failure(client->kernel, done.handle, failure);
+        assert_int_equal(status < 0, *failure != NULL);
+    }
     return result;
 }
 

@@ -33,8 +33,8 @@ static struct qn_fence *start_fault(struct pair *pair, bool render)
 {
     const struct drm_asahi_cmd_compute bad_compute = {.cdm_ctrl_stream_base = BUFFER_ADDRESS,
                                                       .cdm_ctrl_stream_end = BUFFER_ADDRESS + 4};
-    const struct qn_command command = {render ? &plausible_render.body : NULL,
-                                       render ? NULL : &bad_compute};
+    const struct qn_command command = {.render = render ? &plausible_render.body : NULL,
+                                       .compute = render ? NULL : &bad_compute};
 
     pair->guilty->words[0] = UINT32_MAX;
     return qn_queue_submit(pair->guilty->jobs, &command, 1, NULL, 0);
@@ -83,10 +83,10 @@ static void aborted_work_says_so(void **state)
         configure(pair->guilty, settings);
 
         assert_true(qn_fence_wait(fault, QN_WAIT_FOREVER));
-        assert_false(qn_fence_was_aborted(fault));
+        assert_int_not_equal(qn_fence_status(fault), -ECANCELED);
         expect_failure(fault, "");
         assert_true(qn_fence_wait(drawing, QN_WAIT_FOREVER));
-        assert_int_equal(qn_fence_was_aborted(drawing), !has_picture(pair));
+        assert_int_equal(qn_fence_status(drawing) == -ECANCELED, !has_picture(pair));
         if (has_picture(pair)) {
             assert_true(succeeds(drawing));
         } else {

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "driver/commands/array.h"
 #include "driver/commands/emit.h"
 
 /* Bodies get a power of two of bytes, so that a freed place fits any later body of its class. */
@@ -15,12 +14,14 @@
 #define ENTRY_HEADER_B QN_HW_GRAPHICS_ENTRY_HEADER_SIZE_B
 
 struct qn_code_heap {
+    struct qn_device *device;
     pthread_mutex_t lock;
     struct qn_bo *arena;
     uint32_t arena_used_B;
-    struct qn_word_array free_entries; /* offsets */
+    struct util_dynarray free_entries; /* uint32_t offsets */
+    struct list_head unpinned;         /* struct qn_code with an entry, the longest unused first */
     struct qn_pool bodies;
-    struct qn_word_array free_bodies[LOG2_MAX_BODY_B + 1]; /* offsets, by class */
+    struct util_dynarray free_bodies[LOG2_MAX_BODY_B + 1]; /* struct qn_span, by class */
 };
 
 struct qn_code_heap *qn_code_heap_create(struct qn_device *device)
@@ -29,7 +30,10 @@ struct qn_code_heap *qn_code_heap_create(struct qn_device *device)
     if (!heap)
         return NULL;
     pthread_mutex_init(&heap->lock, NULL);
-    qn_pool_init(&heap->bodies, device, QN_WINDOW_USC, QN_BO_READ_ONLY);
+    heap->device = device;
+    list_inithead(&heap->unpinned);
+    /* Reclaiming memory frees code, so it must not happen under the lock. */
+    qn_pool_init(&heap->bodies, device, QN_WINDOW_USC, QN_BO_READ_ONLY | QN_BO_NO_RECLAIM);
 
     heap->arena = qn_bo_create(device, QN_HW_ARENA_SIZE_B, QN_WINDOW_ENTRY, QN_BO_READ_ONLY);
     if (!heap->arena) {
@@ -47,8 +51,8 @@ void qn_code_heap_destroy(struct qn_code_heap *heap)
     if (!heap)
         return;
     for (unsigned i = 0; i < ARRAY_SIZE(heap->free_bodies); i++)
-        qn_word_array_release(&heap->free_bodies[i]);
-    qn_word_array_release(&heap->free_entries);
+        util_dynarray_fini(&heap->free_bodies[i]);
+    util_dynarray_fini(&heap->free_entries);
     qn_pool_release(&heap->bodies);
     qn_bo_unref(heap->arena);
     pthread_mutex_destroy(&heap->lock);
@@ -64,36 +68,41 @@ static unsigned body_class(const struct qn_code_info *info)
 }
 
 /* If memory runs out here the place is only lost to later use. */
-static void give_back(struct qn_word_array *list, uint32_t offset)
+static void give_back(struct util_dynarray *list, const void *place, size_t size_B)
 {
-    uint32_t *slot = qn_word_array_grow(list, 1);
+    void *slot = util_dynarray_grow_bytes(list, 1, size_B);
     if (slot)
-        *slot = offset;
+        memcpy(slot, place, size_B);
 }
 
-/* Returns 0 if the arena is full. */
+/* Returns 0 if every entry is pinned. */
 static uint32_t take_entry(struct qn_code_heap *heap)
 {
-    if (heap->free_entries.count)
-        return heap->free_entries.words[--heap->free_entries.count];
-    if (heap->arena_used_B + QN_HW_ENTRY_BLOCK_SIZE_B > QN_HW_ARENA_SIZE_B)
+    if (heap->free_entries.size)
+        return util_dynarray_pop(&heap->free_entries, uint32_t);
+    if (heap->arena_used_B + QN_HW_ENTRY_BLOCK_SIZE_B <= QN_HW_ARENA_SIZE_B) {
+        heap->arena_used_B += QN_HW_ENTRY_BLOCK_SIZE_B;
+        return heap->arena_used_B - QN_HW_ENTRY_BLOCK_SIZE_B + ENTRY_HEADER_B;
+    }
+    if (list_is_empty(&heap->unpinned))
         return 0;
-    uint32_t block_offset = heap->arena_used_B;
-    heap->arena_used_B += QN_HW_ENTRY_BLOCK_SIZE_B;
-    return block_offset + ENTRY_HEADER_B;
+
+    struct qn_code *oldest = list_first_entry(&heap->unpinned, struct qn_code, link);
+    uint32_t offset = oldest->entry_offset;
+    list_del(&oldest->link);
+    oldest->entry_offset = 0;
+    return offset;
 }
 
 static struct qn_span take_body(struct qn_code_heap *heap, unsigned log2_B)
 {
-    struct qn_word_array *list = &heap->free_bodies[log2_B];
-    if (!list->count)
-        return qn_pool_alloc(&heap->bodies, UINT64_C(1) << log2_B, BODY_ALIGN_B);
-
-    uint64_t address = QN_HW_USC_BASE + list->words[--list->count];
-    struct qn_bo *const *bo = heap->bodies.bos;
-    while (address - (*bo)->address >= (*bo)->size_B)
-        bo++;
-    return (struct qn_span){(uint8_t *)(*bo)->map + (address - (*bo)->address), address};
+    struct util_dynarray *list = &heap->free_bodies[log2_B];
+    pthread_mutex_lock(&heap->lock);
+    struct qn_span body = list->size
+                              ? util_dynarray_pop(list, struct qn_span)
+                              : qn_pool_alloc(&heap->bodies, UINT64_C(1) << log2_B, BODY_ALIGN_B);
+    pthread_mutex_unlock(&heap->lock);
+    return body;
 }
 
 static void write_entry(struct qn_code_heap *heap, const struct qn_code *code)
@@ -108,40 +117,73 @@ static void write_entry(struct qn_code_heap *heap, const struct qn_code *code)
     memcpy((uint8_t *)heap->arena->map + code->entry_offset - ENTRY_HEADER_B, block, sizeof(block));
 }
 
+static bool try_pin(struct qn_code_heap *heap, struct qn_code *code)
+{
+    pthread_mutex_lock(&heap->lock);
+    if (code->entry_offset && !code->pins)
+        list_del(&code->link);
+    else if (!code->entry_offset && (code->entry_offset = take_entry(heap)))
+        write_entry(heap, code);
+    bool pinned = code->entry_offset;
+    code->pins += pinned;
+    pthread_mutex_unlock(&heap->lock);
+    return pinned;
+}
+
+bool qn_code_pin(struct qn_code_heap *heap, struct qn_code *code)
+{
+    while (!try_pin(heap, code)) {
+        if (!qn_device_reclaim(heap->device, false))
+            return false;
+    }
+    return true;
+}
+
+void qn_code_unpin(struct qn_code_heap *heap, struct qn_code *code)
+{
+    pthread_mutex_lock(&heap->lock);
+    assert(code->pins > 0);
+    if (--code->pins == 0)
+        list_addtail(&code->link, &heap->unpinned);
+    pthread_mutex_unlock(&heap->lock);
+}
+
 bool qn_code_upload(struct qn_code_heap *heap, struct qn_code *code,
                     const struct qn_code_info *info, const void *bytes)
 {
     unsigned log2_B = body_class(info);
     if (log2_B > LOG2_MAX_BODY_B)
         return false;
-
-    pthread_mutex_lock(&heap->lock);
-    uint32_t entry_offset = take_entry(heap);
-    struct qn_span body = entry_offset ? take_body(heap, log2_B) : (struct qn_span){0};
-    if (entry_offset && !body.cpu)
-        give_back(&heap->free_entries, entry_offset);
-    pthread_mutex_unlock(&heap->lock);
-    if (!body.cpu)
-        return false;
+    struct qn_span body;
+    while (!(body = take_body(heap, log2_B)).cpu) {
+        if (!qn_device_reclaim(heap->device, true))
+            return false;
+    }
 
     *code = (struct qn_code){
         .info = *info,
-        .entry_offset = entry_offset,
         .body_offset = qn_usc_offset(body.gpu),
         .preamble_offset = qn_usc_offset(body.gpu) + info->body_size_B,
+        .body = body.cpu,
     };
     /* Code that lacks its stop must not run on into what an earlier shader left. */
     size_t size_B = (size_t)info->body_size_B + info->preamble_size_B;
     memcpy(body.cpu, bytes, size_B);
     memset((uint8_t *)body.cpu + size_B, 0, ((size_t)1 << log2_B) - size_B);
-    write_entry(heap, code);
-    return true;
+    if (qn_code_pin(heap, code))
+        return true;
+    qn_code_free(heap, code);
+    return false;
 }
 
-void qn_code_free(struct qn_code_heap *heap, const struct qn_code *code)
+void qn_code_free(struct qn_code_heap *heap, struct qn_code *code)
 {
+    const struct qn_span body = {code->body, QN_HW_USC_BASE + code->body_offset};
     pthread_mutex_lock(&heap->lock);
-    give_back(&heap->free_entries, code->entry_offset);
-    give_back(&heap->free_bodies[body_class(&code->info)], code->body_offset);
+    if (code->entry_offset && !code->pins)
+        list_del(&code->link);
+    if (code->entry_offset)
+        give_back(&heap->free_entries, &code->entry_offset, sizeof(code->entry_offset));
+    give_back(&heap->free_bodies[body_class(&code->info)], &body, sizeof(body));
     pthread_mutex_unlock(&heap->lock);
 }

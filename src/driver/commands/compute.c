@@ -40,8 +40,8 @@ bool qn_compute_dispatch(struct qn_compute *compute, const struct qn_dispatch *d
         [QN_HW_CDM_MODE_INDIRECT_LOCAL] = QN_HW_CDM_INDIRECT_LOCAL_WORDS,
     };
     uint32_t size_words = sizes_words[launch_mode(dispatch)];
-    uint32_t *out = qn_word_array_grow(&compute->stream, QN_HW_CDM_LAUNCH_WORDS + size_words +
-                                                             QN_HW_CDM_BARRIER_WORDS);
+    uint32_t *out = util_dynarray_grow(
+        &compute->stream, uint32_t, QN_HW_CDM_LAUNCH_WORDS + size_words + QN_HW_CDM_BARRIER_WORDS);
     if (!out)
         return false;
     qn_hw_cdm_barrier_pack(pack_launch((uint8_t *)out, dispatch));
@@ -51,7 +51,7 @@ bool qn_compute_dispatch(struct qn_compute *compute, const struct qn_dispatch *d
 bool qn_compute_finish(const struct qn_compute *compute, struct qn_command_pools *pools,
                        struct drm_asahi_cmd_compute *command)
 {
-    size_t launches_B = compute->stream.count * sizeof(uint32_t);
+    size_t launches_B = compute->stream.size;
     size_t stream_B = launches_B + QN_HW_CDM_TERMINATE_SIZE_B;
     struct qn_span span =
         qn_pool_alloc(&pools->general, stream_B + QN_HW_STREAM_PAD_B, sizeof(uint32_t));
@@ -59,7 +59,7 @@ bool qn_compute_finish(const struct qn_compute *compute, struct qn_command_pools
         return false;
 
     if (launches_B)
-        memcpy(span.cpu, compute->stream.words, launches_B);
+        memcpy(span.cpu, compute->stream.data, launches_B);
     qn_hw_cdm_terminate_pack((uint8_t *)span.cpu + launches_B);
     *command = (struct drm_asahi_cmd_compute){
         .cdm_ctrl_stream_base = span.gpu,
@@ -70,5 +70,5 @@ bool qn_compute_finish(const struct qn_compute *compute, struct qn_command_pools
 
 void qn_compute_release(struct qn_compute *compute)
 {
-    qn_word_array_release(&compute->stream);
+    util_dynarray_fini(&compute->stream);
 }

@@ -1,7 +1,6 @@
 /* Encodes a compute command: dispatches that run in order, each seeing what the last one wrote. */
 #pragma once
 
-#include "driver/commands/array.h"
 #include "driver/commands/launch.h"
 
 struct qn_dispatch {
@@ -14,7 +13,7 @@ struct qn_dispatch {
 
 /* Starts as zeros. The stream is gathered here, because the kernel wants it in one piece. */
 struct qn_compute {
-    struct qn_word_array stream;
+    struct util_dynarray stream; /* of words */
 };
 
 /* Both return false if memory ran out. */

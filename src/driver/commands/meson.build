@@ -3,7 +3,7 @@ dep_qn_commands = declare_dependency(
   link_with: static_library(
     'qn_commands',
     files(
-      'array.c', 'code.c', 'coefficients.c', 'compute.c', 'descriptors.c', 'launch.c', 'pools.c',
+      'code.c', 'coefficients.c', 'compute.c', 'descriptors.c', 'launch.c', 'pools.c',
       'ppp.c', 'render.c', 'render_command.c', 'vdm.c',
     ),
     dependencies: qn_commands_dependencies,

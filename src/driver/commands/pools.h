@@ -5,8 +5,8 @@
 
 /* The GPU can write to none of the three. Callers may allocate from them too. */
 struct qn_command_pools {
-    struct qn_pool general; /* tables, uniforms, vertices, compute streams */
-    struct qn_pool usc;     /* launch programs, coefficient tables, indices */
+    struct qn_pool general; /* tables, uniforms, vertices, indices, compute streams */
+    struct qn_pool usc;     /* launch programs, coefficient tables */
     struct qn_pool context; /* VDM streams and PPP records */
 };
 

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "driver/commands/array.h"
 #include "driver/commands/coefficients.h"
 #include "driver/commands/emit.h"
 #include "driver/commands/ppp.h"
@@ -23,7 +22,7 @@ struct qn_render {
     struct qn_render_target target;
     struct qn_vdm_stream stream;
     uint32_t draw_count;
-    struct qn_word_array scissors, depth_biases;
+    struct util_dynarray scissors, depth_biases; /* packed; uploaded once the pass ends */
 
     /* As last stored. No record's header is 0, so zeros match none. */
     struct coefficient_table coefficients;
@@ -40,8 +39,8 @@ void qn_render_destroy(struct qn_render *render)
 {
     if (!render)
         return;
-    qn_word_array_release(&render->scissors);
-    qn_word_array_release(&render->depth_biases);
+    util_dynarray_fini(&render->scissors);
+    util_dynarray_fini(&render->depth_biases);
     free(render);
 }
 
@@ -54,13 +53,14 @@ void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
         .scissors = render->scissors,
         .depth_biases = render->depth_biases,
     };
-    render->scissors.count = render->depth_biases.count = 0;
+    util_dynarray_clear(&render->scissors);
+    util_dynarray_clear(&render->depth_biases);
 }
 
 bool qn_render_is_full(const struct qn_render *render)
 {
-    return render->scissors.count >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_SCISSOR_WORDS ||
-           render->depth_biases.count >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_WORDS;
+    return render->scissors.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_SCISSOR_SIZE_B ||
+           render->depth_biases.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_SIZE_B;
 }
 
 uint32_t qn_render_draw_count(const struct qn_render *render)
@@ -74,17 +74,17 @@ bool qn_render_barrier(struct qn_render *render)
 }
 
 /* Makes `entry` the array's last, unless it is already, and gives its index. */
-static ALWAYS_INLINE bool store_entry(struct qn_word_array *array, const uint32_t *entry,
+static ALWAYS_INLINE bool store_entry(struct util_dynarray *array, const uint32_t *entry,
                                       uint32_t words, uint32_t *index)
 {
     size_t size_B = words * sizeof(*entry);
-    if (!array->count || memcmp(array->words + array->count - words, entry, size_B) != 0) {
-        uint32_t *place = qn_word_array_grow(array, words);
+    if (!array->size || memcmp((uint8_t *)util_dynarray_end(array) - size_B, entry, size_B) != 0) {
+        uint32_t *place = util_dynarray_grow(array, uint32_t, words);
         if (!place)
             return false;
         memcpy(place, entry, size_B);
     }
-    *index = array->count / words - 1;
+    *index = array->size / size_B - 1;
     assert(*index < QN_HW_MAX_ARRAY_ENTRIES);
     return true;
 }
@@ -166,7 +166,8 @@ static bool store_records(struct qn_render *render, const struct qn_ppp_source *
 static bool point_at_zero_indices(struct qn_render *render, struct qn_draw *draw)
 {
     const uint32_t zero = 0;
-    struct qn_span span = qn_pool_upload(&render->pools->usc, &zero, sizeof(zero), sizeof(zero));
+    struct qn_span span =
+        qn_pool_upload(&render->pools->general, &zero, sizeof(zero), sizeof(zero));
     draw->index_address = span.gpu;
     draw->index_limit_B = sizeof(zero);
     return span.cpu != NULL;
@@ -203,13 +204,13 @@ bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
     return true;
 }
 
-static bool upload_array(struct qn_render *render, const struct qn_word_array *array,
+static bool upload_array(struct qn_render *render, const struct util_dynarray *array,
                          __u64 *address)
 {
-    if (!array->count)
+    if (!array->size)
         return true;
-    struct qn_span span = qn_pool_upload(&render->pools->general, array->words,
-                                         array->count * sizeof(uint32_t), QN_HW_ARRAY_ALIGN_B);
+    struct qn_span span =
+        qn_pool_upload(&render->pools->general, array->data, array->size, QN_HW_ARRAY_ALIGN_B);
     *address = span.gpu;
     return span.cpu != NULL;
 }

@@ -22,7 +22,7 @@ struct qn_draw {
     uint64_t indirect_address; /* of arguments that replace those three, or 0 */
 
     uint32_t index_size_B;  /* 1, 2 or 4; 0 for no indices */
-    uint64_t index_address; /* in the USC window: the first index or, if indirect, the buffer */
+    uint64_t index_address; /* of the first index or, if indirect, of the buffer */
     uint64_t index_limit_B; /* from there to the buffer's end; later indices read as 0 */
     bool restart;
     uint32_t restart_index;

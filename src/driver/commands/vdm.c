@@ -77,14 +77,13 @@ static uint8_t *pack_indexed(uint8_t *out, const struct qn_draw *draw)
     if (draw->indirect_address) {
         return QN_EMIT(out, vdm_draw_indexed_indirect, VDM_DRAW_INDEXED_INDIRECT,
                        .primitive = draw->primitive, .restart = restart, .index_size = size,
-                       .index_offset = qn_usc_offset(draw->index_address),
-                       .arguments = draw->indirect_address, .last_word = last_index_word(draw));
+                       .indices = draw->index_address, .arguments = draw->indirect_address,
+                       .last_word = last_index_word(draw));
     }
     return QN_EMIT(out, vdm_draw_indexed, VDM_DRAW_INDEXED, .primitive = draw->primitive,
-                   .restart = restart, .index_size = size,
-                   .index_offset = qn_usc_offset(draw->index_address), .count = draw->count,
-                   .instances = draw->instances, .base_vertex = draw->first_vertex,
-                   .last_word = last_index_word(draw));
+                   .restart = restart, .index_size = size, .indices = draw->index_address,
+                   .count = draw->count, .instances = draw->instances,
+                   .base_vertex = draw->first_vertex, .last_word = last_index_word(draw));
 }
 
 static uint8_t *pack_index_list(uint8_t *out, const struct qn_draw *draw)

@@ -1,26 +1,28 @@
-/* Keeps released buffers for a moment, because making one costs system calls and page faults. */
+/* Keeps released BOs for a moment, because making one costs system calls and page faults. */
 #pragma once
 
 #include "driver/device/device.h"
 
 #define QN_CACHE_CLASSES 64
 
-/* Starts zeroed. The caller locks. */
+/* The caller locks. */
 struct qn_bo_cache {
-    struct qn_bo *newest[QN_WINDOW_COUNT][QN_CACHE_CLASSES];
+    struct list_head alike[QN_WINDOW_COUNT][2][QN_CACHE_CLASSES]; /* [window][read-only][size] */
+    struct list_head by_age;                                      /* the oldest first */
     uint64_t size_B;
-    uint64_t last_sweep_ns;
 };
 
-/* The size of the buffer to make for a request: whole pages, and one of the cache's classes. */
+void qn_bo_cache_init(struct qn_bo_cache *cache);
+
+/* The size of the BO to make for a request: whole pages, and one of the cache's classes. */
 uint64_t qn_bo_cache_round(uint64_t size_B);
 
-/* `size_B` is rounded. Returns NULL if the cache has no such buffer. */
+/* `size_B` is rounded. Returns NULL if the cache has no such BO. */
 struct qn_bo *qn_bo_cache_take(struct qn_bo_cache *cache, uint64_t size_B, enum qn_window window,
                                uint32_t flags);
-/* Returns false if the buffer is not wanted. */
+/* Returns false if the BO is not wanted. */
 bool qn_bo_cache_put(struct qn_bo_cache *cache, struct qn_bo *bo, uint64_t now_ns);
 
-/* These remove buffers, and return them linked by `next_cached`. */
-struct qn_bo *qn_bo_cache_remove_stale(struct qn_bo_cache *cache, uint64_t now_ns);
-struct qn_bo *qn_bo_cache_remove_all(struct qn_bo_cache *cache);
+/* Removes and returns the oldest BO if it is stale or the cache is too large, or else NULL. All are
+ * stale at UINT64_MAX. */
+struct qn_bo *qn_bo_cache_evict(struct qn_bo_cache *cache, uint64_t now_ns);

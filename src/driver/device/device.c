@@ -14,6 +14,7 @@
 #include "hw/platform.h"
 
 #define RENDER_NODES "/dev/dri/renderD*"
+#define SHARED_BOS_PER_NODE 64
 
 void *qn_refuse(struct qn_reason *why, const char *format, ...)
 {
@@ -68,7 +69,7 @@ static bool make_heaps(struct qn_device *device, const struct qn_hw_chip_info *c
         [QN_WINDOW_ENTRY] = {QN_HW_USC_BASE, arena_end},
     };
     for (unsigned i = 0; i < QN_WINDOW_COUNT; i++) {
-        if (!qn_heap_init(&device->heaps[i], ranges[i][0], ranges[i][1]))
+        if (!qn_heap_add(&device->windows[i], ranges[i][0], ranges[i][1] - ranges[i][0]))
             return false;
     }
     return true;
@@ -113,6 +114,9 @@ struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *wh
 
     device->kernel = kernel;
     pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->shared_lock, NULL);
+    qn_bo_cache_init(&device->cache);
+    util_sparse_array_init(&device->shared, sizeof(struct qn_bo *), SHARED_BOS_PER_NODE);
     if (set_up(device, why)) {
         qn_note_driver_use();
         return device;
@@ -125,6 +129,7 @@ void qn_device_close(struct qn_device *device)
 {
     if (!device)
         return;
+    qn_bo_unref(device->reserve);
     qn_device_empty_cache(device);
     /* Others may share the open file, so closing it is not enough. */
     if (device->vm_id)
@@ -133,7 +138,10 @@ void qn_device_close(struct qn_device *device)
     device->kernel->close(device->kernel);
 
     for (unsigned i = 0; i < QN_WINDOW_COUNT; i++)
-        qn_heap_finish(&device->heaps[i]);
+        qn_heap_finish(&device->windows[i]);
+    util_dynarray_fini(&device->free_ids);
+    util_sparse_array_finish(&device->shared);
+    pthread_mutex_destroy(&device->shared_lock);
     pthread_mutex_destroy(&device->lock);
     free(device);
 }

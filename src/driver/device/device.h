@@ -5,9 +5,12 @@
 #pragma once
 
 #include "uapi/asahi_drm.h"
+#include "util/list.h"
+#include "util/u_dynarray.h"
 #include "util/u_math.h"
 
 struct qn_device;
+struct qn_point;
 struct qn_queue;
 
 /* Text for the user: why something was refused. */
@@ -40,45 +43,67 @@ uint64_t qn_device_time_ns(struct qn_device *device);
 /* Calls `visit` for each render node, with NULL if Quince can drive it or else the reason. */
 void qn_device_survey(void (*visit)(void *data, const char *path, const char *refusal), void *data);
 
-/* ---- Buffers ---- */
+/* ---- Buffer objects (memory.h has the separate steps of making one) ---- */
 
-/* Which addresses a buffer gets. */
+/* Which addresses a BO gets. The last three are small, and only for what the GPU demands there. */
 enum qn_window {
-    QN_WINDOW_GENERAL, /* images, tables, compute streams */
-    QN_WINDOW_USC,     /* index buffers, launch programs, coefficient tables, shader code */
+    QN_WINDOW_GENERAL, /* buffers, images, tables, compute streams */
+    QN_WINDOW_USC,     /* launch programs, coefficient tables, shader code */
     QN_WINDOW_CONTEXT, /* VDM streams, PPP records */
-    QN_WINDOW_ENTRY,   /* the entry arena: the first such buffer starts at `usc_base` */
+    QN_WINDOW_ENTRY,   /* the entry arena: the first such BO starts at `usc_base` */
     QN_WINDOW_COUNT,
 };
 
 enum qn_bo_flags {
-    QN_BO_READ_ONLY = 1 << 0, /* the GPU cannot write it; all code must be */
-    QN_BO_ZEROED = 1 << 1,    /* otherwise a recycled buffer holds its old contents */
-    QN_BO_SHAREABLE = 1 << 2, /* may be exported */
+    QN_BO_READ_ONLY = 1 << 0,    /* the GPU cannot write it; all code must be */
+    QN_BO_ZEROED = 1 << 1,       /* otherwise a recycled BO holds its old contents */
+    QN_BO_SHAREABLE = 1 << 2,    /* may be exported */
+    QN_BO_SHARES_PAGES = 1 << 3, /* if small, it may be aligned to QN_BO_PART_ALIGN_B only */
+    QN_BO_URGENT = 1 << 4,       /* recorded work is lost without it: it may spend the reserve */
+    QN_BO_NO_RECLAIM = 1 << 5,   /* it fails without qn_device_reclaim */
 };
+
+/* A line of the CPU's cache, so that the CPU and the GPU never write the same one in two BOs. */
+#define QN_BO_PART_ALIGN_B 128
 
 struct qn_bo {
     struct qn_device *device;
-    void *map;        /* always mapped for the CPU */
-    uint64_t address; /* on the GPU, page-aligned */
+    void *map;        /* for the CPU */
+    uint64_t address; /* on the GPU */
     uint64_t size_B;  /* at least what was asked for */
-    uint32_t handle;  /* the kernel's: small and dense, so it can index a table */
+    uint32_t id;      /* unique among the device's BOs, small and dense, so it can index a table */
+    uint32_t handle;  /* the kernel's; 0 for a part */
     uint32_t flags;
     enum qn_window window;
+    bool is_part; /* it shares its pages with others */
 
     /* Private to the device. */
     _Atomic int references;
-    struct qn_bo *next_cached;
-    uint64_t cached_at_ns;
+    struct qn_range *range;         /* its addresses; a part's lie in its slab */
+    struct list_head alike, by_age; /* in the cache */
+    uint64_t stale_at_ns;
 };
 
-/* Returns NULL when memory or addresses run out. */
+/* A BO that is bound at addresses of its own and mapped. NULL when memory or addresses run out. */
 struct qn_bo *qn_bo_create(struct qn_device *device, uint64_t size_B, enum qn_window window,
                            uint32_t flags);
 struct qn_bo *qn_bo_ref(struct qn_bo *bo);
 /* The last reference sends the buffer to the device's cache, from where it is reused at once:
  * hold a reference for as long as the GPU may use it. Accepts NULL. */
 void qn_bo_unref(struct qn_bo *bo);
+
+/* Releases some memory, such as by waiting for work that holds it, and tells whether it did. It
+ * runs on the thread that ran short, with no lock of the device held. */
+typedef bool qn_reclaim_function(void *data);
+/* Has qn_bo_create call the function and try again, until that returns false. */
+void qn_device_on_shortage(struct qn_device *device, qn_reclaim_function *reclaim, void *data);
+/* Calls it once, or failing that spends the reserve if `urgent`. Tells whether either helped. */
+bool qn_device_reclaim(struct qn_device *device, bool urgent);
+
+/* The reserve is memory that is set aside, so that work which has been begun can be finished and
+ * submitted when there is no other. A device starts without. Both tell whether it has one. */
+bool qn_device_restore_reserve(struct qn_device *device);
+bool qn_device_has_reserve(const struct qn_device *device);
 
 /* dma-buf exchange, on render nodes only. Export gives -1 and import NULL on failure. */
 int qn_bo_export(const struct qn_bo *bo);
@@ -100,9 +125,10 @@ struct qn_pool {
     struct qn_device *device;
     enum qn_window window;
     uint32_t flags;
-    struct qn_bo **bos; /* the last is the one being filled */
-    unsigned bo_count, bo_capacity;
-    uint64_t used_B; /* of the last buffer */
+    struct util_dynarray bos; /* struct qn_bo * */
+    struct qn_bo *current;    /* the one being filled */
+    uint64_t used_B;          /* of that one */
+    uint64_t size_B;          /* of all */
 };
 
 void qn_pool_init(struct qn_pool *pool, struct qn_device *device, enum qn_window window,
@@ -119,19 +145,39 @@ void qn_pool_release(struct qn_pool *pool);
 /* A fence signals when one submission has ended. It may outlive its queue. */
 struct qn_fence;
 
-/* Exactly one of the two is set. */
+/* What a command waits for among the earlier commands of its queue, for each kind: those of earlier
+ * submissions and this many of its own submission, or none at all if QN_NO_BARRIER. Commands of one
+ * kind end in order whatever this says. */
+struct qn_barriers {
+    uint16_t renders, computes;
+};
+
+#define QN_NO_BARRIER DRM_ASAHI_BARRIER_NONE
+
 struct qn_command {
+    /* Exactly one of the two is set. */
     const struct drm_asahi_cmd_render *render;
     const struct drm_asahi_cmd_compute *compute;
+    const struct qn_barriers *barriers; /* NULL waits for all earlier commands */
+};
+
+/* What a submission waits for before it starts, and signals as it ends. */
+struct qn_syncs {
+    struct qn_fence *const *awaited_fences;
+    /* Work to signal an awaited point must have been submitted: see QN_WAIT_SUBMITTED. */
+    const struct qn_point *awaited_points, *signalled_points;
+    unsigned awaited_fence_count, awaited_point_count, signalled_point_count;
 };
 
 struct qn_queue *qn_queue_create(struct qn_device *device);
 /* Waits for the queue's work first. */
 void qn_queue_destroy(struct qn_queue *queue);
 
-/* Starts up to 64 commands and returns at once. Each runs after all earlier commands of the queue,
- * and after `waits`, which may be fences of other queues. Returns NULL, with errno set, if the
- * kernel refuses the submission. */
+/* Starts up to 64 commands and returns at once. Returns NULL, with errno set, if the kernel refuses
+ * the submission. */
+struct qn_fence *qn_queue_submit_synced(struct qn_queue *queue, const struct qn_command *commands,
+                                        unsigned command_count, const struct qn_syncs *syncs);
+/* The same for a submission that only waits for fences, which may be those of other queues. */
 struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command *commands,
                                  unsigned command_count, struct qn_fence *const *waits,
                                  unsigned wait_count);
@@ -142,12 +188,18 @@ struct qn_fence *qn_fence_ref(struct qn_fence *fence);
 void qn_fence_unref(struct qn_fence *fence); /* accepts NULL */
 /* Whether the fence signalled within the time; 0 only asks. */
 bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns);
-/* For a signalled fence: NULL if the work succeeded, or else what went wrong, valid as long as the
- * fence. The simulator gives "rule-name: details", and has also reported that as a loss
- * unless `qn_device_quiet` was called. */
+/* For a signalled fence: 0 if the work succeeded, or else
+ *   -ECANCELED  it was lost through no fault of its own, in a recovery from another's
+ *   -EFAULT     it faulted
+ *   -ETIMEDOUT  it ran into the watchdog
+ *   -ENOMEM     the kernel had no memory for it
+ *   -ENODEV     the GPU is lost
+ * or whatever else a kernel reports. */
+int qn_fence_status(struct qn_fence *fence);
+/* The same in words for the user, valid as long as the fence, or NULL for success. The simulator
+ * gives "rule-name: details", and has also reported that as a loss unless `qn_device_quiet` was
+ * called. */
 const char *qn_fence_error(struct qn_fence *fence);
-/* Whether the work failed through no fault of its own, in a recovery from another's. */
-bool qn_fence_was_aborted(struct qn_fence *fence);
 void qn_device_quiet(struct qn_device *device);
 /* The simulator's first report of an access to unmapped memory since the last call, for the caller
  * to free; or NULL. Such a job succeeds, so a client that has asked for quiet must look here. */

@@ -1,99 +1,131 @@
-/* A first-fit allocator of addresses. */
+/* A best-fit allocator of addresses. */
 #include "driver/device/heap.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <assert.h>
 
-#define FIRST_CAPACITY 16
-
-struct qn_heap_hole {
-    uint64_t start, end;
-};
-
-bool qn_heap_init(struct qn_heap *heap, uint64_t start, uint64_t end)
+static struct qn_range *range_of(const struct rb_node *node)
 {
-    *heap = (struct qn_heap){.holes = calloc(FIRST_CAPACITY, sizeof(*heap->holes)),
-                             .hole_count = 1,
-                             .capacity = FIRST_CAPACITY};
-    if (heap->holes)
-        heap->holes[0] = (struct qn_heap_hole){start, end};
-    return heap->holes;
+    return rb_node_data(struct qn_range, node, node);
+}
+
+/* Mesa's tree puts `second` to the left of `first` if this is negative. */
+static int compare_holes(const struct rb_node *first, const struct rb_node *second)
+{
+    const struct qn_range *a = range_of(first), *b = range_of(second);
+    return (a->size_B != b->size_B ? b->size_B < a->size_B : b->address < a->address) ? -1 : 1;
+}
+
+static void add_hole(struct qn_heap *heap, struct qn_range *range)
+{
+    range->is_free = true;
+    rb_tree_insert(&heap->holes, &range->node, compare_holes);
+}
+
+static struct qn_range *add_region(struct qn_heap *heap, uint64_t address, uint64_t size_B,
+                                   void *owner)
+{
+    struct qn_range *region = malloc(sizeof(*region));
+    if (!region)
+        return NULL;
+    *region = (struct qn_range){.address = address, .size_B = size_B, .owner = owner};
+    add_hole(heap, region);
+    return region;
+}
+
+bool qn_heap_add(struct qn_heap *heap, uint64_t address, uint64_t size_B)
+{
+    return add_region(heap, address, size_B, NULL);
 }
 
 void qn_heap_finish(struct qn_heap *heap)
 {
-    free(heap->holes);
-}
-
-static void remove_hole(struct qn_heap *heap, unsigned index)
-{
-    heap->hole_count--;
-    memmove(&heap->holes[index], &heap->holes[index + 1],
-            (heap->hole_count - index) * sizeof(*heap->holes));
-}
-
-/* Growing here means that freeing cannot fail. */
-static bool make_room(struct qn_heap *heap)
-{
-    if (heap->range_count + 2 < heap->capacity)
-        return true;
-    struct qn_heap_hole *holes = reallocarray(heap->holes, heap->capacity, 2 * sizeof(*holes));
-    if (!holes)
-        return false;
-    heap->holes = holes;
-    heap->capacity *= 2;
-    return true;
-}
-
-uint64_t qn_heap_alloc(struct qn_heap *heap, uint64_t size_B)
-{
-    if (!make_room(heap))
-        return 0;
-    for (unsigned i = 0; i < heap->hole_count; i++) {
-        struct qn_heap_hole *hole = &heap->holes[i];
-        uint64_t address = hole->start;
-        if (hole->end - address < size_B)
-            continue;
-        hole->start += size_B;
-        if (hole->start == hole->end)
-            remove_hole(heap, i);
-        heap->range_count++;
-        return address;
-    }
-    return 0;
-}
-
-static unsigned first_hole_after(const struct qn_heap *heap, uint64_t address)
-{
-    unsigned low = 0, high = heap->hole_count;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (heap->holes[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void merge_with_next(struct qn_heap *heap, unsigned index)
-{
-    if (index + 1 < heap->hole_count && heap->holes[index].end == heap->holes[index + 1].start) {
-        heap->holes[index].end = heap->holes[index + 1].end;
-        remove_hole(heap, index + 1);
+    while (heap->holes.root) {
+        struct qn_range *hole = range_of(heap->holes.root);
+        rb_tree_remove(&heap->holes, &hole->node);
+        free(hole);
     }
 }
 
-void qn_heap_free(struct qn_heap *heap, uint64_t address, uint64_t size_B)
+static struct qn_range *smallest_fit(const struct qn_heap *heap, uint64_t size_B)
 {
-    unsigned index = first_hole_after(heap, address);
-    memmove(&heap->holes[index + 1], &heap->holes[index],
-            (heap->hole_count - index) * sizeof(*heap->holes));
-    heap->holes[index] = (struct qn_heap_hole){address, address + size_B};
-    heap->hole_count++;
-    heap->range_count--;
+    struct qn_range *best = NULL;
+    for (struct rb_node *node = heap->holes.root; node;) {
+        bool fits = range_of(node)->size_B >= size_B;
+        if (fits)
+            best = range_of(node);
+        node = fits ? node->left : node->right;
+    }
+    return best;
+}
 
-    merge_with_next(heap, index);
-    if (index > 0)
-        merge_with_next(heap, index - 1);
+static struct qn_range *take_start(struct qn_heap *heap, struct qn_range *range, uint64_t size_B)
+{
+    assert(size_B > 0 && size_B <= range->size_B);
+    struct qn_range *rest = NULL;
+    if (range->size_B > size_B && !(rest = malloc(sizeof(*rest))))
+        return NULL;
+
+    rb_tree_remove(&heap->holes, &range->node);
+    range->is_free = false;
+    if (rest) {
+        *rest = (struct qn_range){.address = range->address + size_B,
+                                  .size_B = range->size_B - size_B,
+                                  .owner = range->owner,
+                                  .before = range,
+                                  .after = range->after};
+        if (rest->after)
+            rest->after->before = rest;
+        range->after = rest;
+        range->size_B = size_B;
+        add_hole(heap, rest);
+    }
+    return range;
+}
+
+struct qn_range *qn_heap_alloc(struct qn_heap *heap, uint64_t size_B)
+{
+    struct qn_range *hole = smallest_fit(heap, size_B);
+    return hole ? take_start(heap, hole, size_B) : NULL;
+}
+
+struct qn_range *qn_heap_add_and_alloc(struct qn_heap *heap, uint64_t address, uint64_t region_B,
+                                       void *owner, uint64_t size_B)
+{
+    struct qn_range *region = add_region(heap, address, region_B, owner);
+    if (!region || take_start(heap, region, size_B))
+        return region;
+    rb_tree_remove(&heap->holes, &region->node);
+    free(region);
+    return NULL;
+}
+
+static void absorb_next(struct qn_range *range)
+{
+    struct qn_range *next = range->after;
+    range->size_B += next->size_B;
+    range->after = next->after;
+    if (range->after)
+        range->after->before = range;
+    free(next);
+}
+
+void *qn_heap_free(struct qn_heap *heap, struct qn_range *range)
+{
+    assert(!range->is_free);
+    if (range->after && range->after->is_free) {
+        rb_tree_remove(&heap->holes, &range->after->node);
+        absorb_next(range);
+    }
+    if (range->before && range->before->is_free) {
+        range = range->before;
+        rb_tree_remove(&heap->holes, &range->node);
+        absorb_next(range);
+    }
+
+    void *emptied = range->before || range->after ? NULL : range->owner;
+    if (emptied)
+        free(range);
+    else
+        add_hole(heap, range);
+    return emptied;
 }

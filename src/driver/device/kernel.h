@@ -9,8 +9,9 @@ struct qn_kernel {
     int (*ioctl)(struct qn_kernel *kernel, unsigned long request, void *argument);
     void *(*map)(struct qn_kernel *kernel, uint64_t offset, uint64_t size_B); /* NULL on failure */
     void (*unmap)(struct qn_kernel *kernel, void *pointer, uint64_t size_B);
-    /* Why the work behind a signalled sync object failed, for the caller to free; or NULL. */
-    char *(*failure)(struct qn_kernel *kernel, uint32_t syncobj);
+    /* How the work behind a signalled sync object ended: 0 or -errno. `text` gets the reason for a
+     * failure, for the caller to free, or NULL. */
+    int (*failure)(struct qn_kernel *kernel, uint32_t syncobj, char **text);
     /* The best words for the error that the calling thread has just got. */
     const char *(*explain)(struct qn_kernel *kernel, int error);
     void (*quiet)(struct qn_kernel *kernel); /* may be NULL */

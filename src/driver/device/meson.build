@@ -1,7 +1,10 @@
 dep_qn_device = declare_dependency(
   link_with: static_library(
     'qn_device',
-    files('bo.c', 'cache.c', 'device.c', 'heap.c', 'node.c', 'pool.c', 'queue.c', 'sharing.c', 'shim.c'),
+    files(
+      'addresses.c', 'allocator.c', 'bo.c', 'cache.c', 'device.c', 'heap.c', 'node.c', 'pool.c',
+      'queue.c', 'sharing.c', 'shim.c', 'timeline.c',
+    ),
     dependencies: dep_qn_util,
   ),
   dependencies: dep_qn_util,

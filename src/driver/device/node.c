@@ -41,7 +41,7 @@ static void node_unmap(struct qn_kernel *kernel, void *pointer, uint64_t size_B)
 }
 
 /* A fence's error can be read only through a sync file. */
-static char *node_failure(struct qn_kernel *kernel, uint32_t syncobj)
+static int node_failure(struct qn_kernel *kernel, uint32_t syncobj, char **text)
 {
     struct drm_syncobj_handle export = {.handle = syncobj,
                                         .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE};
@@ -51,15 +51,10 @@ static char *node_failure(struct qn_kernel *kernel, uint32_t syncobj)
         error = qn_retry_ioctl(export.fd, SYNC_IOC_FILE_INFO, &info);
         close(export.fd);
     }
-    if (!error && info.status >= 0)
-        return NULL;
-    if (!error && info.status == -ECANCELED)
-        return strdup(QN_SHIM_ABORTED);
-
-    char *text;
-    if (asprintf(&text, "kernel: %s", strerror(error ? -error : -info.status)) < 0)
-        return NULL;
-    return text;
+    int status = error ? error : MIN2(info.status, 0);
+    if (!status || asprintf(text, "kernel: %s", strerror(-status)) < 0)
+        *text = NULL;
+    return status;
 }
 
 static const char *node_explain(struct qn_kernel *kernel, int error)

@@ -4,8 +4,10 @@
 #include <pthread.h>
 
 #include "driver/device/cache.h"
-#include "driver/device/heap.h"
 #include "driver/device/kernel.h"
+#include "driver/device/memory.h"
+#include "driver/device/timeline.h"
+#include "util/sparse_array.h"
 
 struct qn_device {
     struct qn_kernel *kernel;
@@ -13,10 +15,20 @@ struct qn_device {
     uint32_t vm_id;
     bool is_quiet; /* the client judges failures itself */
 
+    qn_reclaim_function *reclaim;
+    void *reclaim_data;
+    struct qn_bo *_Atomic reserve; /* never bound or touched */
+    _Atomic uint64_t allocated_B;  /* from the kernel */
+
     pthread_mutex_t lock; /* guards what follows */
-    struct qn_heap heaps[QN_WINDOW_COUNT];
+    struct qn_heap windows[QN_WINDOW_COUNT];
+    struct qn_heap slabs[QN_WINDOW_COUNT][2]; /* [window][read-only]; a region's owner is its BO */
     struct qn_bo_cache cache;
-    struct qn_bo *shared; /* the shareable buffers in use, linked by `next_cached` */
+    uint32_t last_id;
+    struct util_dynarray free_ids; /* uint32_t */
+
+    pthread_mutex_t shared_lock;     /* guards what follows; taken before `lock` */
+    struct util_sparse_array shared; /* struct qn_bo *, by handle */
 };
 
 struct qn_fence {
@@ -24,9 +36,18 @@ struct qn_fence {
     uint32_t syncobj;
     _Atomic int references;
     _Atomic bool signalled;
-    bool error_known; /* this and `error` are guarded by the device's lock */
+    bool status_known; /* this and what follows are guarded by the device's lock */
+    int status;
     char *error;
 };
+
+struct qn_timeline {
+    struct qn_device *device;
+    uint32_t syncobj;
+};
+
+/* The time at which DRM ends a wait. */
+int64_t qn_deadline_after(uint64_t timeout_ns);
 
 /* With a sync object of its own; NULL on failure. */
 struct qn_fence *qn_fence_create(struct qn_device *device, uint32_t syncobj_flags);
@@ -36,5 +57,15 @@ static inline int qn_device_ioctl(struct qn_device *device, unsigned long reques
     return device->kernel->ioctl(device->kernel, request, argument);
 }
 
-/* Gives every cached buffer back to the kernel. */
-void qn_device_empty_cache(struct qn_device *device);
+/* A BO's record, with an ID and one reference but no memory; or NULL. */
+struct qn_bo *qn_bo_new(struct qn_device *device);
+void qn_bo_delete(struct qn_bo *bo);
+/* Binds a whole BO at addresses of its own, and maps it. */
+bool qn_bo_place(struct qn_bo *bo, enum qn_window window);
+/* Gives a whole BO back to the kernel. */
+void qn_bo_destroy(struct qn_bo *bo);
+/* Takes a private BO that has lost its last reference. */
+void qn_bo_recycle(struct qn_bo *bo);
+
+/* Gives every cached BO back to the kernel, and tells whether there was any. */
+bool qn_device_empty_cache(struct qn_device *device);

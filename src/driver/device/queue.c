@@ -8,7 +8,6 @@
 #include "base/loss.h"
 #include "driver/device/private.h"
 #include "hw/platform.h"
-#include "kernel/shim/shim.h"
 
 struct qn_queue {
     struct qn_device *device;
@@ -46,7 +45,7 @@ void qn_fence_unref(struct qn_fence *fence)
     free(fence);
 }
 
-static int64_t deadline_after(uint64_t timeout_ns)
+int64_t qn_deadline_after(uint64_t timeout_ns)
 {
     int64_t now_ns = timeout_ns ? qn_clock_ns() : 0;
     return timeout_ns > (uint64_t)(INT64_MAX - now_ns) ? INT64_MAX : now_ns + (int64_t)timeout_ns;
@@ -58,31 +57,33 @@ bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns)
         return true;
     struct drm_syncobj_wait wait = {.handles = (uintptr_t)&fence->syncobj,
                                     .count_handles = 1,
-                                    .timeout_nsec = deadline_after(timeout_ns)};
+                                    .timeout_nsec = qn_deadline_after(timeout_ns)};
     if (qn_device_ioctl(fence->device, DRM_IOCTL_SYNCOBJ_WAIT, &wait))
         return false;
     fence->signalled = true;
     return true;
 }
 
-const char *qn_fence_error(struct qn_fence *fence)
+int qn_fence_status(struct qn_fence *fence)
 {
     struct qn_device *device = fence->device;
     if (!qn_fence_wait(fence, 0))
-        return NULL;
+        return 0;
 
     pthread_mutex_lock(&device->lock);
-    if (!fence->error_known)
-        fence->error = device->kernel->failure(device->kernel, fence->syncobj);
-    fence->error_known = true;
+    if (!fence->status_known)
+        fence->status = device->kernel->failure(device->kernel, fence->syncobj, &fence->error);
+    fence->status_known = true;
     pthread_mutex_unlock(&device->lock);
-    return fence->error;
+    return fence->status;
 }
 
-bool qn_fence_was_aborted(struct qn_fence *fence)
+const char *qn_fence_error(struct qn_fence *fence)
 {
-    const char *error = qn_fence_error(fence);
-    return error && strncmp(error, QN_SHIM_ABORTED, strlen(QN_SHIM_ABORTED)) == 0;
+    int status = qn_fence_status(fence);
+    if (!status)
+        return NULL;
+    return fence->error ? fence->error : strerror(-status);
 }
 
 /* ---- Queues ---- */
@@ -116,45 +117,70 @@ void qn_queue_destroy(struct qn_queue *queue)
 #define LONGEST_COMMAND_B                                                                          \
     (sizeof(struct drm_asahi_cmd_header) + sizeof(struct drm_asahi_cmd_render))
 
-/* Each command's barriers name all the commands before it. Returns the size. */
+/* Returns the size. */
 static size_t encode_commands(uint8_t *out, const struct qn_command *commands, unsigned count)
 {
-    struct drm_asahi_cmd_header header = {0};
+    struct qn_barriers all_earlier = {0};
     size_t size_B = 0;
 
     for (const struct qn_command *command = commands; command < commands + count; command++) {
         bool is_render = command->render;
-        header.cmd_type = is_render ? DRM_ASAHI_CMD_RENDER : DRM_ASAHI_CMD_COMPUTE;
-        header.size = is_render ? sizeof(*command->render) : sizeof(*command->compute);
+        const struct qn_barriers *barriers = command->barriers ? command->barriers : &all_earlier;
+        const struct drm_asahi_cmd_header header = {
+            .cmd_type = is_render ? DRM_ASAHI_CMD_RENDER : DRM_ASAHI_CMD_COMPUTE,
+            .size = is_render ? sizeof(*command->render) : sizeof(*command->compute),
+            .vdm_barrier = barriers->renders,
+            .cdm_barrier = barriers->computes,
+        };
         memcpy(out + size_B, &header, sizeof(header));
         memcpy(out + size_B + sizeof(header),
                is_render ? (const void *)command->render : command->compute, header.size);
         size_B += sizeof(header) + header.size;
-        header.vdm_barrier += is_render;
-        header.cdm_barrier += !is_render;
+        all_earlier.renders += is_render;
+        all_earlier.computes += !is_render;
     }
     return size_B;
 }
 
+/* Point 0 is always reached, and to DRM it would mean the whole object. Returns the end. */
+static struct drm_asahi_sync *encode_points(struct drm_asahi_sync *out,
+                                            const struct qn_point *points, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (points[i].value) {
+            *out++ = (struct drm_asahi_sync){DRM_ASAHI_SYNC_TIMELINE_SYNCOBJ,
+                                             points[i].timeline->syncobj, points[i].value};
+        }
+    }
+    return out;
+}
+
 static int submit(struct qn_queue *queue, const struct qn_command *commands, unsigned command_count,
-                  struct qn_fence *const *waits, unsigned wait_count, const struct qn_fence *done)
+                  const struct qn_syncs *given, const struct qn_fence *done)
 {
     if (command_count > QN_HW_MAX_COMMANDS_PER_SUBMISSION)
         return -E2BIG;
-    struct drm_asahi_sync *syncs = calloc(wait_count + 1, sizeof(*syncs));
+    struct drm_asahi_sync *syncs =
+        calloc((size_t)given->awaited_fence_count + given->awaited_point_count +
+                   given->signalled_point_count + 1,
+               sizeof(*syncs));
     if (!syncs)
         return -ENOMEM;
-    for (unsigned i = 0; i < wait_count; i++)
-        syncs[i].handle = waits[i]->syncobj;
-    syncs[wait_count].handle = done->syncobj;
+    for (unsigned i = 0; i < given->awaited_fence_count; i++)
+        syncs[i].handle = given->awaited_fences[i]->syncobj;
+    struct drm_asahi_sync *signals = encode_points(
+        syncs + given->awaited_fence_count, given->awaited_points, given->awaited_point_count);
+    signals->handle = done->syncobj;
+    const struct drm_asahi_sync *end =
+        encode_points(signals + 1, given->signalled_points, given->signalled_point_count);
 
     uint8_t buffer[QN_HW_MAX_COMMANDS_PER_SUBMISSION * LONGEST_COMMAND_B];
     struct drm_asahi_submit request = {
         .syncs = (uintptr_t)syncs,
         .cmdbuf = (uintptr_t)buffer,
         .queue_id = queue->id,
-        .in_sync_count = wait_count,
-        .out_sync_count = 1,
+        .in_sync_count = signals - syncs,
+        .out_sync_count = end - signals,
         .cmdbuf_size = encode_commands(buffer, commands, command_count),
     };
     int error = qn_device_ioctl(queue->device, DRM_IOCTL_ASAHI_SUBMIT, &request);
@@ -166,8 +192,15 @@ struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command
                                  unsigned command_count, struct qn_fence *const *waits,
                                  unsigned wait_count)
 {
+    const struct qn_syncs syncs = {.awaited_fences = waits, .awaited_fence_count = wait_count};
+    return qn_queue_submit_synced(queue, commands, command_count, &syncs);
+}
+
+struct qn_fence *qn_queue_submit_synced(struct qn_queue *queue, const struct qn_command *commands,
+                                        unsigned command_count, const struct qn_syncs *syncs)
+{
     struct qn_fence *fence = qn_fence_create(queue->device, 0);
-    int error = fence ? submit(queue, commands, command_count, waits, wait_count, fence) : -ENOMEM;
+    int error = fence ? submit(queue, commands, command_count, syncs, fence) : -ENOMEM;
     if (error) {
         struct qn_kernel *kernel = queue->device->kernel;
         if (!queue->device->is_quiet)

@@ -35,9 +35,9 @@ static void shim_unmap(struct qn_kernel *kernel, void *pointer, uint64_t size_B)
     client_of(kernel)->shim->unmap(client_of(kernel)->file, pointer);
 }
 
-static char *shim_failure(struct qn_kernel *kernel, uint32_t syncobj)
+static int shim_failure(struct qn_kernel *kernel, uint32_t syncobj, char **text)
 {
-    return client_of(kernel)->shim->failure(client_of(kernel)->file, syncobj);
+    return client_of(kernel)->shim->failure(client_of(kernel)->file, syncobj, text);
 }
 
 static const char *shim_explain(struct qn_kernel *kernel, int error)

@@ -81,7 +81,7 @@ static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *
                           info->indirect_offset);
     else
         dispatch_direct(batch, &context->compute, info->grid);
-    if (batch->job->compute.stream.count >= MAX_STREAM_WORDS ||
+    if (batch->job->compute.stream.size >= MAX_STREAM_WORDS * sizeof(uint32_t) ||
         batch->dispatched_threads >= MAX_BATCH_THREADS)
         qn_batches_flush(context, batch->bit, NULL);
 }

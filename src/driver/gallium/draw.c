@@ -162,7 +162,7 @@ static void bind_indices(struct qn_batch *batch, const struct pipe_draw_info *in
     if (info->has_user_indices) {
         draw->index_limit_B = (uint64_t)range->count * info->index_size;
         struct qn_span span =
-            qn_pool_upload(&batch->job->pools.usc, (const uint8_t *)info->index.user + offset_B,
+            qn_pool_upload(&batch->job->pools.general, (const uint8_t *)info->index.user + offset_B,
                            draw->index_limit_B, sizeof(uint32_t));
         batch->job->out_of_memory |= !span.cpu;
         draw->index_address = span.gpu;

@@ -21,8 +21,9 @@ static bool grow_heap(struct qn_context *context, enum qn_heap_kind kind, uint64
     if (*heap && (*heap)->size_B >= size_B)
         return true;
     qn_bo_unref(*heap);
-    *heap = qn_bo_create(context->screen->device,
-                         MAX2(util_next_power_of_two64(size_B), SMALLEST_HEAP_B), QN_WINDOW_USC, 0);
+    *heap =
+        qn_bo_create(context->screen->device,
+                     MAX2(util_next_power_of_two64(size_B), SMALLEST_HEAP_B), QN_WINDOW_GENERAL, 0);
     return *heap;
 }
 

@@ -4,17 +4,17 @@
 uint32_t qn_bo_batches(const struct qn_context *context, const struct qn_bo *bo,
                        enum qn_accessors which)
 {
-    if (bo->handle >= context->access_count)
+    if (bo->id >= context->access_count)
         return 0;
-    const struct qn_bo_access *access = &context->accesses[bo->handle];
+    const struct qn_bo_access *access = &context->accesses[bo->id];
     if (which == QN_PASS_USERS)
         return access->pass_users;
     return which == QN_WRITERS ? access->writers : access->users;
 }
 
-static bool grow_accesses(struct qn_context *context, uint32_t handle)
+static bool grow_accesses(struct qn_context *context, uint32_t id)
 {
-    uint32_t count = util_next_power_of_two(handle + 1);
+    uint32_t count = util_next_power_of_two(id + 1);
     struct qn_bo_access *accesses = realloc(context->accesses, count * sizeof(*accesses));
     if (!accesses)
         return false;
@@ -29,18 +29,18 @@ static struct qn_bo_access *add_user(struct qn_batch *batch, struct qn_bo *bo)
 {
     struct qn_context *context = batch->context;
     if (qn_bo_batches(context, bo, QN_USERS) & batch->bit)
-        return &context->accesses[bo->handle];
+        return &context->accesses[bo->id];
 
     struct qn_job_bo *held = NULL;
-    if (bo->handle < context->access_count || grow_accesses(context, bo->handle))
+    if (bo->id < context->access_count || grow_accesses(context, bo->id))
         held = util_dynarray_grow(&batch->submission->bos, struct qn_job_bo, 1);
     if (!held) {
         batch->job->out_of_memory = true;
         return NULL;
     }
     *held = (struct qn_job_bo){.bo = qn_bo_ref(bo)};
-    context->accesses[bo->handle].users |= batch->bit;
-    return &context->accesses[bo->handle];
+    context->accesses[bo->id].users |= batch->bit;
+    return &context->accesses[bo->id];
 }
 
 void qn_batch_read(struct qn_batch *batch, struct qn_bo *bo)
@@ -72,7 +72,7 @@ void qn_batch_write(struct qn_batch *batch, struct qn_bo *bo)
 void qn_batch_end_accesses(struct qn_batch *batch)
 {
     util_dynarray_foreach (&batch->submission->bos, struct qn_job_bo, held) {
-        struct qn_bo_access *access = &batch->context->accesses[held->bo->handle];
+        struct qn_bo_access *access = &batch->context->accesses[held->bo->id];
         held->written = access->writers & batch->bit;
         access->users &= ~batch->bit;
         access->pass_users &= ~batch->bit;

@@ -1,6 +1,7 @@
 /* Submits jobs, waits for them, and releases what they held. */
 #include "driver/gallium/jobs.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -88,7 +89,7 @@ static bool is_wait(const struct qn_submission *job)
 
 static void note_failure(const struct qn_jobs *jobs, const struct qn_submission *job)
 {
-    if (!qn_fence_was_aborted(job->fence))
+    if (qn_fence_status(job->fence) != -ECANCELED)
         *job->failed = PIPE_GUILTY_CONTEXT_RESET;
     else if (*job->failed == PIPE_NO_RESET)
         *job->failed = PIPE_INNOCENT_CONTEXT_RESET;
@@ -103,7 +104,7 @@ static void retire_finished(struct qn_jobs *jobs)
         struct qn_submission *job = list_first_entry(&jobs->running, struct qn_submission, link);
         if (!qn_fence_wait(job->fence, 0))
             break;
-        if (!is_wait(job) && qn_fence_error(job->fence))
+        if (!is_wait(job) && qn_fence_status(job->fence))
             note_failure(jobs, job);
         else if (qn_job_overflowed_heap(job))
             *job->failed = PIPE_GUILTY_CONTEXT_RESET;

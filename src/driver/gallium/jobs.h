@@ -47,7 +47,7 @@ struct qn_bo_history {
 
 struct qn_jobs {
     struct qn_queue *queue;
-    struct util_sparse_array histories; /* by buffer handle */
+    struct util_sparse_array histories; /* by BO ID */
     _Atomic uint64_t submitted_serial, finished_serial;
     _Atomic uint64_t awaited_serial; /* of the last wait */
     bool logs_failures;
@@ -81,5 +81,5 @@ bool qn_jobs_wait_for_others(struct qn_jobs *jobs, const struct qn_bo *bo, bool 
 
 static inline struct qn_bo_history *qn_jobs_history(struct qn_jobs *jobs, const struct qn_bo *bo)
 {
-    return util_sparse_array_get(&jobs->histories, bo->handle);
+    return util_sparse_array_get(&jobs->histories, bo->id);
 }

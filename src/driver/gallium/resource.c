@@ -45,10 +45,10 @@ struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
 
 static struct qn_bo *allocate(const struct qn_resource *resource, uint32_t flags)
 {
-    /* Any buffer may come to hold indices, which must lie in the USC window. */
-    enum qn_window window =
-        resource->base.target == PIPE_BUFFER ? QN_WINDOW_USC : QN_WINDOW_GENERAL;
-    return qn_bo_create(qn_screen(resource->base.screen)->device, resource->size_B, window, flags);
+    if (resource->base.target == PIPE_BUFFER)
+        flags |= QN_BO_SHARES_PAGES;
+    return qn_bo_create(qn_screen(resource->base.screen)->device, resource->size_B,
+                        QN_WINDOW_GENERAL, flags);
 }
 
 struct pipe_resource *qn_resource_create(struct pipe_screen *screen,

@@ -67,7 +67,7 @@ void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, ui
 
 bool qn_job_end_dispatches(struct qn_job *job, struct drm_asahi_cmd_compute *command)
 {
-    if (!job->compute.stream.count)
+    if (!job->compute.stream.size)
         return false;
     job->out_of_memory |= !qn_compute_finish(&job->compute, &job->pools, command);
     qn_compute_release(&job->compute);

@@ -9,7 +9,7 @@ void qn_job_init(struct qn_job *job, struct qn_runtime *runtime)
 {
     *job = (struct qn_job){.runtime = runtime};
     qn_command_pools_init(&job->pools, runtime->device);
-    qn_pool_init(&job->scratch, runtime->device, QN_WINDOW_USC, 0);
+    qn_pool_init(&job->scratch, runtime->device, QN_WINDOW_GENERAL, 0);
 }
 
 void qn_job_release(struct qn_job *job)

@@ -46,7 +46,7 @@ struct qn_runtime *qn_runtime_create(struct qn_device *device)
     runtime->disk_cache = open_disk_cache(device);
     runtime->code_heap = qn_code_heap_create(device);
     runtime->zeros =
-        qn_bo_create(device, QN_ZEROS_B, QN_WINDOW_USC, QN_BO_READ_ONLY | QN_BO_ZEROED);
+        qn_bo_create(device, QN_ZEROS_B, QN_WINDOW_GENERAL, QN_BO_READ_ONLY | QN_BO_ZEROED);
     runtime->tile_programs = qn_source_create(runtime, NULL);
     runtime->empty_vertex_shader = create_empty_shader(runtime, MESA_SHADER_VERTEX);
     runtime->empty_fragment_shader = create_empty_shader(runtime, MESA_SHADER_FRAGMENT);

@@ -215,7 +215,7 @@ static char *take_warning(struct qn_shim_file *file)
     return text;
 }
 
-QN_EXPORT const struct qn_shim qn_shim_1 = {
+QN_EXPORT const struct qn_shim qn_shim_2 = {
     .open = open_file,
     .close = close_file,
     .ioctl = handle_request,

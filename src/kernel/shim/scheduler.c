@@ -79,7 +79,7 @@ static const char *describe_error(int error)
 {
     switch (error) {
     case -ECANCELED:
-        return QN_SHIM_ABORTED;
+        return "aborted: the job was cancelled, or lost in a recovery from another's fault";
     case -ENOMEM:
         return "out-of-memory: the tiled vertex buffer could not hold the render";
     case -ETIMEDOUT:

@@ -4,13 +4,10 @@
 #include "base/macros.h"
 
 #define QN_SHIM_LIBRARY "libquince-sim.so"
-#define QN_SHIM_SYMBOL "qn_shim_1" /* the number changes with this structure */
+#define QN_SHIM_SYMBOL "qn_shim_2" /* the number changes with this structure */
 
 /* How the shim describes itself when it is asked for its version. */
 #define QN_SHIM_DESCRIPTION "Quince's simulator"
-
-/* The failure of a job whose fence has ECANCELED. */
-#define QN_SHIM_ABORTED "aborted: the job was cancelled, or lost in a recovery from another's fault"
 
 /* What an open render node is to a kernel. Any thread may use it. */
 struct qn_shim_file;
@@ -31,8 +28,9 @@ struct qn_shim {
 
     /* Why the calling thread's last failed request failed. */
     const char *(*refusal)(void);
-    /* Why the work behind a signalled sync object failed, for the caller to free; or NULL. */
-    char *(*failure)(struct qn_shim_file *file, uint32_t syncobj);
+    /* How the work behind a signalled sync object ended: 0 or -errno, as a sync file would give it.
+     * `text` gets the reason for a failure, for the caller to free, or NULL. */
+    int (*failure)(struct qn_shim_file *file, uint32_t syncobj, char **text);
     /* Stops failures from being written to standard error. */
     void (*quiet)(struct qn_shim_file *file);
     /* The device's first warning since the last call, for the caller to free; or NULL. */
@@ -41,7 +39,7 @@ struct qn_shim {
     const struct qn_seam *seam; /* for tools that work below the kernel */
 };
 
-extern const struct qn_shim qn_shim_1;
+extern const struct qn_shim qn_shim_2;
 
 /* The same behind file descriptors, which are good in the process that got them only. */
 

@@ -174,15 +174,16 @@ int qn_shim_sync_prepare_signal(struct qn_shim_file *file, const struct drm_asah
     return error || reserve_points(syncobj, count) ? error : -ENOMEM;
 }
 
-char *qn_shim_failure(struct qn_shim_file *file, uint32_t handle)
+int qn_shim_failure(struct qn_shim_file *file, uint32_t handle, char **text)
 {
     pthread_mutex_lock(&file->device->lock);
     const struct syncobj *syncobj = find(file, handle);
-    const char *failure =
-        syncobj && syncobj->count ? syncobj->points[syncobj->count - 1].fence->failure : NULL;
-    char *copy = failure ? strdup(failure) : NULL;
+    const struct qn_shim_fence *fence =
+        syncobj && syncobj->count ? syncobj->points[syncobj->count - 1].fence : NULL;
+    int error = fence ? fence->error : 0;
+    *text = fence && fence->failure ? strdup(fence->failure) : NULL;
     pthread_mutex_unlock(&file->device->lock);
-    return copy;
+    return error;
 }
 
 /* ---- Requests ---- */

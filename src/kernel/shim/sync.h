@@ -31,4 +31,4 @@ int qn_shim_timeline_query(struct qn_shim_file *file, struct drm_syncobj_timelin
 int qn_shim_timeline_wait(struct qn_shim_file *file, struct drm_syncobj_timeline_wait *request);
 
 /* Takes the lock itself. */
-char *qn_shim_failure(struct qn_shim_file *file, uint32_t handle);
+int qn_shim_failure(struct qn_shim_file *file, uint32_t handle, char **text);

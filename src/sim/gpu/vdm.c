@@ -31,27 +31,27 @@ static const void *read_arguments(struct qn_vdm *vdm, uint64_t address, unsigned
                          "the indirect argument block", vdm->stream.report);
 }
 
-/* The range is in whole words, from the one that holds the byte at `offset`. */
-static bool map_indices(struct qn_vdm *vdm, uint32_t offset, uint32_t last_word,
+/* The range is in whole words, from the one that holds the byte at `address`. */
+static bool map_indices(struct qn_vdm *vdm, uint64_t address, uint32_t last_word,
                         uint32_t first_index, struct qn_index_list *list)
 {
-    const uint64_t start = offset + ((uint64_t)first_index << list->size_log2);
-    const uint64_t end = (offset / sizeof(uint32_t) + last_word + 1) * sizeof(uint32_t);
+    const uint64_t start = address + ((uint64_t)first_index << list->size_log2);
+    const uint64_t end = (address / sizeof(uint32_t) + last_word + 1) * sizeof(uint32_t);
     struct qn_report *report = vdm->stream.report;
-    if (offset % (1u << list->size_log2))
+    if (address % (1u << list->size_log2))
         return qn_report_fail(report, "misaligned", "the indices are not aligned to their size");
-    if (end > QN_HW_WINDOW_SIZE_B)
-        return qn_report_fail(report, "outside-window", "the indices leave the shader window");
+    if (last_word >= QN_HW_WINDOW_SIZE_B / sizeof(uint32_t))
+        return qn_report_fail(report, "outside-window", "the indices span more than 4 GiB");
 
     list->indexed = true;
     list->readable = start < end ? QN_MIN((end - start) >> list->size_log2, list->count) : 0;
     if (list->readable == 0)
         return true;
-    list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, QN_HW_USC_BASE + start,
+    list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, start,
                                       (uint64_t)list->readable << list->size_log2, QN_ACCESS_READ);
     return list->indices ||
            qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
-                          list->readable, QN_HW_USC_BASE + start);
+                          list->readable, start);
 }
 
 static bool read_direct(struct qn_vdm *vdm, struct qn_index_list *list)
@@ -98,7 +98,7 @@ static bool read_indexed(struct qn_vdm *vdm, struct qn_index_list *list)
                                    .restart = block.restart,
                                    .size_log2 = block.index_size};
     return check_counts(list, vdm->stream.report) &&
-           map_indices(vdm, block.index_offset, block.last_word, 0, list);
+           map_indices(vdm, block.indices, block.last_word, 0, list);
 }
 
 static bool read_indexed_indirect(struct qn_vdm *vdm, struct qn_index_list *list)
@@ -117,7 +117,7 @@ static bool read_indexed_indirect(struct qn_vdm *vdm, struct qn_index_list *list
                                    .base_instance = arguments->base_instance,
                                    .restart = block.restart,
                                    .size_log2 = block.index_size};
-    return map_indices(vdm, block.index_offset, block.last_word, arguments->first_index, list);
+    return map_indices(vdm, block.indices, block.last_word, arguments->first_index, list);
 }
 
 static bool unexpected_block(struct qn_stream *stream, uint32_t word, const char *expected)

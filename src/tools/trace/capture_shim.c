@@ -52,9 +52,9 @@ static const char *refusal(void)
     return simulator ? simulator->refusal() : failure_to_load.text;
 }
 
-static char *failure(struct qn_shim_file *file, uint32_t syncobj)
+static int failure(struct qn_shim_file *file, uint32_t syncobj, char **text)
 {
-    return kernel_of(file)->failure(kernel_of(file), syncobj);
+    return kernel_of(file)->failure(kernel_of(file), syncobj, text);
 }
 
 static void quiet(struct qn_shim_file *file)
@@ -63,7 +63,7 @@ static void quiet(struct qn_shim_file *file)
 }
 
 /* The recorder has taken the warnings, so there is no function for them. */
-QN_EXPORT const struct qn_shim qn_shim_1 = {
+QN_EXPORT const struct qn_shim qn_shim_2 = {
     .open = open_file,
     .close = close_file,
     .ioctl = take_request,

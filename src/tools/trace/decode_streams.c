@@ -104,11 +104,11 @@ static void add_arguments(struct qn_decoder *decoder, struct qn_node *node, uint
 static void add_indices(struct qn_decoder *decoder, struct qn_node *node, const uint8_t *bytes)
 {
     const struct qn_hw_record *record = node->record;
-    uint64_t offset = FIELD("index_offset");
-    uint64_t size_B = (FIELD("last_word") + 1) * sizeof(uint32_t) - offset % sizeof(uint32_t);
+    uint64_t address = FIELD("indices");
+    uint64_t size_B = (FIELD("last_word") + 1) * sizeof(uint32_t) - address % sizeof(uint32_t);
     if (record == &qn_hw_vdm_draw_indexed_record)
         size_B = QN_MIN(size_B, FIELD("count") << FIELD("index_size"));
-    qn_decoder_data(decoder, node, "indices", decoder->usc_base + offset, size_B, 0);
+    qn_decoder_data(decoder, node, "indices", address, size_B, 0);
 }
 
 static void follow_block(struct qn_decoder *decoder, struct qn_node *node, const uint8_t *bytes)

@@ -368,9 +368,9 @@ static void front_unmap(struct qn_kernel *front, void *pointer, uint64_t size_B)
     PASS_ON(front, unmap, pointer, size_B);
 }
 
-static char *front_failure(struct qn_kernel *front, uint32_t syncobj)
+static int front_failure(struct qn_kernel *front, uint32_t syncobj, char **text)
 {
-    return PASS_ON(front, failure, syncobj);
+    return PASS_ON(front, failure, syncobj, text);
 }
 
 static const char *front_explain(struct qn_kernel *front, int error)

@@ -67,10 +67,12 @@ static void await_end(struct qn_kernel *kernel, uint32_t syncobj, struct qn_trac
     int error = kernel->ioctl(kernel, DRM_IOCTL_SYNCOBJ_WAIT, &wait);
     char *warning = kernel->warning ? kernel->warning(kernel) : NULL;
 
-    step->report = error ? qn_trace_format("kernel: %s", kernel->explain(kernel, error))
-                         : kernel->failure(kernel, syncobj);
-    step->outcome = step->report ? QN_TRACE_FAILED : QN_TRACE_DONE;
-    if (step->report)
+    if (error)
+        step->report = qn_trace_format("kernel: %s", kernel->explain(kernel, error));
+    else
+        error = kernel->failure(kernel, syncobj, &step->report);
+    step->outcome = error ? QN_TRACE_FAILED : QN_TRACE_DONE;
+    if (error)
         free(warning);
     else
         step->report = warning;

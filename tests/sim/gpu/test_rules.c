@@ -50,7 +50,8 @@ static const struct refusal stream_refusals[] = {
     {"zero-count", "0 vertices", {{IN_STREAM, INDEX_LIST + 4, 3}}},
     {"zero-count", "0 instances", {{IN_STREAM, INDEX_LIST + 5, 1}}},
     {"timeout", "draw 1: the render has more", {{IN_STREAM, INDEX_LIST + 5, 0xf0000000}}},
-    {"unknown-bits", "vdm_draw_indexed", {{IN_STREAM, INDEX_LIST + 8, 1}}},
+    {"unknown-bits", "vdm_draw_indexed", {{IN_STREAM, INDEX_LIST + 8, 0x100}}},
+    {"unmapped", "indices", {{IN_STREAM, INDEX_LIST + 8, 1}}},
 };
 
 static const struct refusal state_refusals[] = {

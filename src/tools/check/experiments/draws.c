@@ -58,6 +58,17 @@ static void indices_past_the_range(struct qn_rig *rig)
     qn_observe_picture(rig, "indices 3 4, and 7 8 out of range", POINTS, 1);
 }
 
+static void indices_in_the_general_window(struct qn_rig *rig)
+{
+    static const uint32_t indices[] = {1, 4, 6};
+    const struct qn_draw_state state = row_of_points(rig);
+    struct qn_draw draw = indexed_points(rig, indices, QN_ARRAY_SIZE(indices));
+    draw.index_address = qn_rig_upload(rig, &rig->pools.general, indices, sizeof(indices));
+    qn_rig_draw(rig, &state, draw);
+    qn_rig_render(rig);
+    qn_observe_picture(rig, "indices 1 4 6", POINTS, 1);
+}
+
 static struct qn_draw_state band(struct qn_rig *rig, struct qn_rig_shaders shaders)
 {
     return qn_rig_rectangle(rig, (struct qn_rectangle){0, 0, POINTS, 1}, 0, 1, shaders);
@@ -179,6 +190,7 @@ const struct qn_experiment qn_draws_experiments[] = {
     {"record-placement", "scattered-records", scattered_records, NULL},
     {"vertex-id", "first-vertex", first_vertex, NULL},
     {"vertex-id", "base-vertex-and-restart", base_vertex_and_restart, NULL},
+    {"index-address", "indices-in-the-general-window", indices_in_the_general_window, NULL},
     {"index-range", "indices-past-the-range", indices_past_the_range, NULL},
     {"primitive-id-count", "primitive-ids", primitive_ids, NULL},
     {"clipped-fan", "clipped-fan", clipped_fan, NULL},
