@@ -13,6 +13,8 @@
     X(SYNC, "sync", "wait for each submission to finish")                                          \
     X(PARTIAL, "partial", "keep the tiled vertex buffer tiny, which forces partial renders")       \
     X(LOW_MEMORY, "lowmem", "refuse the driver more than 96 MiB of GPU memory")                    \
+    X(SHORT_PASSES, "shortpass", "end each render pass after a few draws")                         \
+    X(GPU_COPY, "gpucopy", "have the GPU make every copy, fill and update that it can")            \
     X(INTERP, "interp", "interpret every shader in the simulator")                                 \
     X(JIT, "jit", "compile every shader to host code on its first use")                            \
     X(NOCACHE, "nocache", "neither read nor write the caches on disk")                             \

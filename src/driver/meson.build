@@ -25,6 +25,7 @@ if with_gallium_quince
   )
 
   subdir('compiler')
+  subdir('kernels')
   subdir('geometry')
   subdir('runtime')
   subdir('gallium')

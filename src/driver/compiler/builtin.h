@@ -14,6 +14,9 @@ struct qn_builtin {
     uint32_t shared_size_B;
     /* Writes the body. `variant` is whatever the kernel is specialised for. */
     void (*build)(nir_builder *b, uint64_t variant);
+    /* Or else it has only a name and this (driver/kernels). */
+    const uint32_t *spirv;
+    size_t spirv_words;
 };
 
 /* The kernel, ready for qn_preprocess_shader. */

@@ -48,6 +48,7 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
             qn_submission_destroy(batch->submission);
         return NULL;
     }
+    batch->submission->abandoned_before_B = context->screen->jobs.abandoned_B;
     context->open_batches |= batch->bit;
     take_attachments(batch);
     return batch;
@@ -84,6 +85,8 @@ struct qn_batch *qn_batch_for_compute(struct qn_context *context)
 {
     static const struct qn_target no_pass;
     struct qn_batch *batch = find_or_open(context, &no_pass);
+    if (batch && qn_batch_flush_if_full(batch))
+        batch = open_batch(context, &no_pass);
     if (batch)
         batch->last_used = ++context->clock;
     return batch;
@@ -121,23 +124,31 @@ static void close_batch(struct qn_batch *batch)
     }
 }
 
+static void report_loss(struct qn_batch *batch, const char *what)
+{
+    qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a %s, so it is dropped", what);
+    *batch->submission->failed = PIPE_GUILTY_CONTEXT_RESET;
+}
+
 static void flush_batch(struct qn_batch *batch)
 {
     struct drm_asahi_cmd_compute compute;
     struct drm_asahi_cmd_render render;
     struct qn_command commands[2];
     unsigned count = 0;
+    /* What was recorded before the failure is whole, and can still run. */
+    if (batch->job->out_of_memory)
+        report_loss(batch, batch->pass.target.samples ? "draw" : "dispatch");
+    batch->job->out_of_memory = false;
+
     if (qn_job_end_dispatches(batch->job, &compute))
         commands[count++] = (struct qn_command){.compute = &compute};
     if (pass_has_effect(batch) && qn_pass_finish(&batch->pass, &render)) {
         render.ts_frag.end = batch->end_time;
         commands[count++] = (struct qn_command){.render = &render};
     }
-    if (batch->job->out_of_memory) {
-        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a %s, so it is dropped",
-                       batch->pass.target.samples ? "render pass" : "dispatch");
-        *batch->submission->failed = PIPE_GUILTY_CONTEXT_RESET;
-    }
+    if (batch->job->out_of_memory)
+        report_loss(batch, batch->pass.target.samples ? "render pass" : "dispatch");
 
     qn_batch_end_accesses(batch);
     if (count && !batch->job->out_of_memory)
@@ -154,8 +165,6 @@ void qn_batches_flush(struct qn_context *context, uint32_t batches, const char *
             qn_perf_warning("a render pass ends early: %s", reason);
         flush_batch(&context->batches[i]);
     }
-    if (!context->open_batches)
-        context->moved_B = 0;
 }
 
 void qn_batches_release(struct qn_context *context)

@@ -27,6 +27,7 @@ struct qn_batch {
     struct qn_pass pass;         /* Its target has 0 samples if the batch has only dispatches. */
     uint64_t heap_reserved_B;    /* for the geometry of direct draws */
     uint64_t dispatched_threads; /* of the application's direct dispatches */
+    uint64_t vertices;           /* of its draws, as far as the CPU can tell */
     bool draws_write_memory;     /* through storage buffers or images */
     bool has_barrier;            /* after a draw or a clear: see qn_draw_depends_on_barrier */
 
@@ -50,6 +51,16 @@ struct qn_batch *qn_batch_current(struct qn_context *context);
 struct qn_batch *qn_batch_without_target(struct qn_context *context);
 /* The open batch that has only dispatches. */
 struct qn_batch *qn_batch_for_compute(struct qn_context *context);
+
+/* Submits the batch if it has grown so large that it should take no more, or memory is short.
+ * Returns whether it did. Ask before each draw; qn_batch_for_compute asks by itself. */
+bool qn_batch_flush_if_full(struct qn_batch *batch);
+/* Adds a draw to what the batch has to do. `indirect` is NULL or names a buffer. */
+void qn_batch_count_vertices(struct qn_batch *batch, const struct qn_draw *draw,
+                             const struct pipe_draw_indirect_info *indirect);
+/* If memory ran out while the pass still had `draw_count` draws, submits every batch, waits, and
+ * returns true: the draw may then be recorded again, from the start. */
+bool qn_batch_recover(struct qn_batch *batch, uint32_t draw_count);
 
 /* Submits the batches of a mask. If `reason` is not NULL, the application did not ask for it. */
 void qn_batches_flush(struct qn_context *context, uint32_t batches, const char *reason);

@@ -1,4 +1,4 @@
-/* Blits, resolves and copies, drawn by Mesa's blitter. Mesa makes mipmaps with these too. */
+/* Blits and resolves, drawn by Mesa's blitter. Mesa makes mipmaps with these too. */
 #include "base/loss.h"
 #include "driver/gallium/context.h"
 #include "driver/gallium/resource.h"
@@ -140,62 +140,9 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
     util_blitter_blit(blitter, info, NULL);
 }
 
-/* A format in which the GPU copies an image's texels unchanged, or none. */
-static enum pipe_format copy_format(enum pipe_format format)
-{
-    if (util_format_is_depth_or_stencil(format))
-        return format;
-    switch (util_format_is_compressed(format) ? 0 : util_format_get_blocksize(format)) {
-    case 1:
-        return PIPE_FORMAT_R8_UINT;
-    case 2:
-        return PIPE_FORMAT_R16_UINT;
-    case 4:
-        return PIPE_FORMAT_R32_UINT;
-    case 8:
-        return PIPE_FORMAT_R32G32_UINT;
-    case 16:
-        return PIPE_FORMAT_R32G32B32A32_UINT;
-    default:
-        return PIPE_FORMAT_NONE;
-    }
-}
-
-/* Memory is unified, so the CPU copies whatever it would not have to wait for. */
-static bool copies_on_gpu(struct qn_context *context, struct pipe_resource *destination,
-                          struct pipe_resource *source)
-{
-    enum pipe_format format = copy_format(source->format);
-    if (source->target == PIPE_BUFFER || !format || format != copy_format(destination->format))
-        return false;
-    return source->nr_samples > 1 || qn_bo_is_busy(context, qn_resource(source)->bo, QN_WRITERS) ||
-           qn_bo_is_busy(context, qn_resource(destination)->bo, QN_WRITERS);
-}
-
-static void resource_copy_region(struct pipe_context *pipe, struct pipe_resource *destination,
-                                 unsigned level, unsigned x, unsigned y, unsigned z,
-                                 struct pipe_resource *source, unsigned source_level,
-                                 const struct pipe_box *box)
-{
-    if (!copies_on_gpu(qn_context(pipe), destination, source)) {
-        util_resource_copy_region(pipe, destination, level, x, y, z, source, source_level, box);
-        return;
-    }
-    enum pipe_format format = copy_format(source->format);
-    struct pipe_blit_info info = {
-        .dst = {.resource = destination, .level = level, .format = format},
-        .src = {.resource = source, .level = source_level, .box = *box, .format = format},
-        .mask = util_format_get_mask(format),
-        .filter = PIPE_TEX_FILTER_NEAREST,
-    };
-    u_box_3d((int)x, (int)y, (int)z, box->width, box->height, box->depth, &info.dst.box);
-    blit(pipe, &info);
-}
-
 bool qn_context_init_blits(struct pipe_context *pipe)
 {
     pipe->blit = blit;
-    pipe->resource_copy_region = resource_copy_region;
     pipe->flush_resource = qn_resource_flush;
 
     struct blitter_context *blitter = qn_context(pipe)->blitter = util_blitter_create(pipe);

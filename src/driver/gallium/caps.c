@@ -1,5 +1,6 @@
 /* What the driver tells Mesa that it can do. */
 #include "driver/gallium/screen.h"
+#include "driver/runtime/queries.h"
 #include "hw/images.h"
 #include "hw/packets.h"
 #include "hw/platform.h"
@@ -213,6 +214,9 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     caps->video_memory = memory_B >> 20;
     caps->uma = true;
     caps->query_timestamp = true;
+    caps->query_time_elapsed = true;
+    /* The kernel that stores results does not convert ticks. */
+    caps->query_buffer_object = qn_ticks_to_ns(qn_screen(screen)->device, UINT32_MAX) == UINT32_MAX;
     caps->timer_resolution = 1;
     caps->device_reset_status_query = true;
     caps->robust_buffer_access_behavior = true;

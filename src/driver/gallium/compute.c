@@ -2,10 +2,6 @@
 #include "driver/gallium/context.h"
 #include "driver/gallium/resource.h"
 
-/* A batch is submitted at either, so that its memory and the GPU's time on one job are bounded. */
-#define MAX_STREAM_WORDS 16384
-#define MAX_BATCH_THREADS (UINT64_C(1) << 26)
-
 static void *create_compute_shader(struct pipe_context *pipe,
                                    const struct pipe_compute_state *state)
 {
@@ -81,9 +77,6 @@ static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *
                           info->indirect_offset);
     else
         dispatch_direct(batch, &context->compute, info->grid);
-    if (batch->job->compute.stream.size >= MAX_STREAM_WORDS * sizeof(uint32_t) ||
-        batch->dispatched_threads >= MAX_BATCH_THREADS)
-        qn_batches_flush(context, batch->bit, NULL);
 }
 
 /* Dispatches, different passes and the CPU are ordered whether the application asks or not. That

@@ -2,6 +2,7 @@
 #include "driver/gallium/context.h"
 
 #include "driver/gallium/attachments.h"
+#include "driver/gallium/copy.h"
 #include "driver/gallium/geometry.h"
 #include "driver/gallium/outlines.h"
 #include "indices/u_primconvert.h"
@@ -26,7 +27,7 @@ static void destroy_context(struct pipe_context *pipe)
     qn_batches_release(context);
     qn_context_release_outlines(context);
     qn_context_release_geometry(context);
-    qn_timestamps_release(&context->timestamps);
+    qn_timestamp_pool_release(&context->timestamps);
     if (context->blitter)
         util_blitter_destroy(context->blitter);
     if (context->primitive_converter)
@@ -62,6 +63,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_capture(pipe);
     qn_context_init_clears(pipe);
     qn_context_init_compute(pipe);
+    qn_context_init_copies(pipe);
     qn_context_init_fences(pipe);
     qn_context_init_geometry(pipe);
     qn_context_init_images(pipe);

@@ -114,7 +114,7 @@ struct qn_context {
     unsigned capture_target_count;
     enum mesa_prim capture_primitive;
     struct qn_query *occlusion_query;
-    struct qn_timestamps timestamps;
+    struct qn_timestamp_pool timestamps;
     bool condition_failed; /* conditional rendering drops draws, clears and blits */
     bool queries_paused;
     struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
@@ -135,10 +135,9 @@ struct qn_context {
     struct qn_batch batches[QN_MAX_BATCHES];
     uint32_t open_batches;
     struct qn_batch *batch;        /* the bound framebuffer's, or NULL if not yet looked up */
-    struct qn_bo_access *accesses; /* by buffer handle */
+    struct qn_bo_access *accesses; /* by BO ID */
     uint32_t access_count;
     uint64_t clock;        /* orders batches and names queries */
-    uint64_t moved_B;      /* memory left to the open batches by resources that moved */
     qn_failure job_failed; /* and the application has not been told */
 };
 
@@ -217,7 +216,6 @@ void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage);
 
 /* ---- queries.c ---- */
 
-bool qn_batch_counters_are_full(const struct qn_batch *batch);
 /* Points the draw state at the active query's counter in this batch. */
 void qn_bind_occlusion(struct qn_batch *batch);
 

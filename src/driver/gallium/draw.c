@@ -102,8 +102,7 @@ static void update_stages(struct qn_context *context, struct qn_batch *batch)
 struct qn_batch *qn_batch_for_draw(struct qn_context *context)
 {
     struct qn_batch *batch = qn_batch_current(context);
-    if (batch && (qn_render_is_full(batch->pass.render) || qn_batch_counters_are_full(batch))) {
-        qn_batches_flush(context, batch->bit, "it has too many scissors, biases or queries");
+    if (batch && qn_batch_flush_if_full(batch)) {
         batch = qn_batch_current(context);
     } else if (batch && batch->has_barrier && qn_draw_depends_on_barrier(batch)) {
         qn_batches_flush(context, batch->bit, "a draw depends on a barrier");
@@ -241,6 +240,7 @@ struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_i
         qn_batch_read(batch, arguments);
         draw.indirect_address = arguments->address + indirect->offset;
     }
+    qn_batch_count_vertices(batch, &draw, indirect);
     return draw;
 }
 
@@ -249,11 +249,17 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
                       const struct pipe_draw_start_count_bias *range)
 {
     /* Vertex shaders have no other effect, so a discarded draw need not run. */
-    struct qn_batch *batch =
-        context->rasterizer->base.rasterizer_discard ? NULL : qn_batch_for_draw(context);
-    if (batch) {
+    if (context->rasterizer->base.rasterizer_discard)
+        return;
+    for (bool is_retry = false;; is_retry = true) {
+        struct qn_batch *batch = qn_batch_for_draw(context);
+        if (!batch)
+            return;
+        const uint32_t draw_count = qn_render_draw_count(batch->pass.render);
         struct qn_draw draw = qn_describe_draw(batch, info, indirect, range);
         qn_rasterise(batch, info->mode, &draw);
+        if (is_retry || !qn_batch_recover(batch, draw_count))
+            return;
     }
 }
 

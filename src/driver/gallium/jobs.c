@@ -9,8 +9,9 @@
 #include "driver/device/sharing.h"
 #include "driver/gallium/geometry.h"
 
-/* Bounds the memory of an application that never waits. */
+/* These bound the memory of an application that never waits. */
 #define MAX_RUNNING_JOBS 32
+#define MAX_RUNNING_B (UINT64_C(128) << 20)
 #define HISTORIES_PER_NODE 256
 
 static struct {
@@ -34,6 +35,14 @@ __attribute__((destructor)) static void finish_at_exit(void)
     simple_mtx_unlock(&all.lock);
 }
 
+/* Memory has run short, and the oldest job is the next to give some back. */
+static bool wait_for_oldest(void *data)
+{
+    struct qn_jobs *jobs = data;
+    uint64_t oldest = jobs->finished_serial + 1;
+    return oldest <= jobs->submitted_serial && qn_jobs_wait(jobs, oldest, QN_WAIT_FOREVER);
+}
+
 bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
 {
     list_inithead(&jobs->running);
@@ -41,12 +50,13 @@ bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
     util_sparse_array_init(&jobs->histories, sizeof(struct qn_bo_history), HISTORIES_PER_NODE);
     jobs->logs_failures = !qn_device_info(device)->simulated; /* The simulator logs its own. */
     jobs->queue = qn_queue_create(device);
+    qn_device_on_shortage(device, wait_for_oldest, jobs);
 
     simple_mtx_lock(&all.lock);
     all.last_process = jobs->process = getpid();
     list_addtail(&jobs->link, &all.list);
     simple_mtx_unlock(&all.lock);
-    return jobs->queue;
+    return jobs->queue && qn_device_restore_reserve(device);
 }
 
 void qn_jobs_release(struct qn_jobs *jobs)
@@ -108,9 +118,11 @@ static void retire_finished(struct qn_jobs *jobs)
             note_failure(jobs, job);
         else if (qn_job_overflowed_heap(job))
             *job->failed = PIPE_GUILTY_CONTEXT_RESET;
-        jobs->finished_serial = job->serial;
+        const uint64_t serial = job->serial;
+        jobs->running_B -= qn_job_size_B(&job->job);
         list_del(&job->link);
         qn_submission_destroy(job);
+        jobs->finished_serial = serial;
     }
 }
 
@@ -131,6 +143,7 @@ static uint64_t add_running(struct qn_jobs *jobs, struct qn_submission *job)
         if (held->written)
             history->written_serial = job->serial;
     }
+    jobs->running_B += qn_job_size_B(&job->job);
     list_addtail(&job->link, &jobs->running);
     return job->serial;
 }
@@ -184,11 +197,53 @@ static void make_others_wait(const struct qn_submission *job)
     }
 }
 
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job,
-                    const struct qn_command *commands, unsigned command_count)
+static bool depends_on_running(struct qn_jobs *jobs, const struct qn_submission *job)
+{
+    util_dynarray_foreach (&job->bos, struct qn_job_bo, held) {
+        const struct qn_bo_history *history = qn_jobs_history(jobs, held->bo);
+        if ((held->written ? history->used_serial : history->written_serial) >
+            jobs->finished_serial)
+            return true;
+    }
+    return false;
+}
+
+/* A pass that shares nothing written with any running job need not wait for their passes, so its
+ * vertex work overlaps their fragment work. It still waits for their dispatches: commands of two
+ * kinds could otherwise end out of order. Timed work keeps to itself. */
+static void relax_barrier(struct qn_jobs *jobs, const struct qn_submission *job,
+                          struct qn_command *first)
+{
+    static const struct qn_barriers only_dispatches = {.renders = QN_NO_BARRIER, .computes = 0};
+    if (first->render && first->render->ts_frag.end.handle)
+        jobs->timed_serial = jobs->submitted_serial + 1;
+    if (first->render && jobs->timed_serial <= jobs->finished_serial &&
+        !depends_on_running(jobs, job))
+        first->barriers = &only_dispatches;
+}
+
+/* Gives the serial of the job to wait for, or 0. The newest always runs on beside the CPU. */
+static uint64_t excess_job(struct qn_jobs *jobs)
+{
+    uint64_t serial = 0;
+    simple_mtx_lock(&jobs->lock);
+    if (jobs->submitted_serial - jobs->finished_serial > 1) {
+        const struct qn_submission *oldest =
+            list_first_entry(&jobs->running, struct qn_submission, link);
+        uint64_t held_B = jobs->running_B + jobs->abandoned_B - oldest->abandoned_before_B;
+        if (held_B > MAX_RUNNING_B || jobs->submitted_serial - oldest->serial >= MAX_RUNNING_JOBS)
+            serial = oldest->serial;
+    }
+    simple_mtx_unlock(&jobs->lock);
+    return serial;
+}
+
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job, struct qn_command *commands,
+                    unsigned command_count)
 {
     simple_mtx_lock(&jobs->lock);
     struct qn_fence *wait = foreign_dependencies(jobs, job);
+    relax_barrier(jobs, job, commands);
     job->fence = qn_queue_submit(jobs->queue, commands, command_count, &wait, wait != NULL);
     qn_fence_unref(wait);
     if (!job->fence) {
@@ -198,11 +253,12 @@ void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job,
         return;
     }
     make_others_wait(job);
-    uint64_t serial = add_running(jobs, job);
+    add_running(jobs, job);
     simple_mtx_unlock(&jobs->lock);
 
-    if (serial > MAX_RUNNING_JOBS)
-        qn_jobs_wait(jobs, serial - MAX_RUNNING_JOBS, QN_WAIT_FOREVER);
+    for (uint64_t serial;
+         (serial = excess_job(jobs)) && qn_jobs_wait(jobs, serial, QN_WAIT_FOREVER);)
+        ;
 }
 
 void qn_jobs_await(struct qn_jobs *jobs, struct qn_runtime *runtime, struct qn_fence *foreign)
@@ -214,6 +270,7 @@ void qn_jobs_await(struct qn_jobs *jobs, struct qn_runtime *runtime, struct qn_f
     }
     simple_mtx_lock(&jobs->lock);
     struct qn_submission *last = last_running(jobs);
+    job->abandoned_before_B = jobs->abandoned_B;
     job->fence = qn_fence_ref(foreign);
     wait_also_for(&job->fence, last ? qn_fence_ref(last->fence) : NULL);
     jobs->awaited_serial = add_running(jobs, job);

@@ -38,6 +38,7 @@ struct qn_submission {
     struct qn_job job;
     struct qn_span heap_states; /* in its scratch: a qn_geometry_heap_state of each kind, or none */
     struct util_dynarray bos;   /* struct qn_job_bo, each with a reference */
+    uint64_t abandoned_before_B; /* the screen's `abandoned_B` as recording began */
 };
 
 /* The last jobs that used and wrote a buffer. */
@@ -51,11 +52,16 @@ struct qn_jobs {
     _Atomic uint64_t submitted_serial, finished_serial;
     _Atomic uint64_t awaited_serial; /* of the last wait */
     bool logs_failures;
+    /* All the memory that resources have ever let go of. A job may keep alive what this has grown
+     * by since its recording began, but no more. */
+    _Atomic uint64_t abandoned_B;
     struct list_head link; /* among all of the process's */
     pid_t process;         /* A child does not inherit the jobs. */
 
     simple_mtx_t lock; /* of the queue and the list */
     struct list_head running;
+    uint64_t running_B;    /* the size of those jobs */
+    uint64_t timed_serial; /* of the last job that notes a time */
 };
 
 bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device);
@@ -64,9 +70,10 @@ void qn_jobs_release(struct qn_jobs *jobs);
 struct qn_submission *qn_submission_create(struct qn_runtime *runtime, qn_failure *failed);
 /* For a job that will not be submitted. */
 void qn_submission_destroy(struct qn_submission *job);
-/* Takes the job over, and frees it once it has run. */
-void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job,
-                    const struct qn_command *commands, unsigned command_count);
+/* Takes the job over, and frees it once it has run. Waits for earlier jobs if there are too many,
+ * or they hold too much memory. */
+void qn_jobs_submit(struct qn_jobs *jobs, struct qn_submission *job, struct qn_command *commands,
+                    unsigned command_count);
 
 /* Whether the job with this serial finished within the time; 0 only asks. */
 bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns);

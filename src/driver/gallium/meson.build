@@ -1,6 +1,6 @@
 qn_gallium_files = files(
   'attachments.c',
-  'batch.c',
+  'batch.c', 'batch_size.c', 'copy.c', 'updates.c',
   'bindings.c',
   'blit.c',
   'caps.c',

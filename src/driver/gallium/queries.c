@@ -1,21 +1,16 @@
 /* Queries. The GPU counts samples, in one counter for each batch that a query spans, and kernels
- * count primitives, in a single one. Mesa measures elapsed time with two timestamps. */
+ * count primitives, in a single one. A time is a timestamp, or the difference of two. */
 #include "driver/gallium/context.h"
-
-#define COUNTERS_PER_BATCH 2048
-#define NO_COUNTER UINT32_MAX /* The query only waits for the buffer. */
-
-struct counter {
-    struct qn_bo *bo;
-    uint32_t index;
-};
+#include "driver/runtime/copies.h"
 
 struct qn_query {
     enum pipe_query_type type;
-    uint64_t identity;             /* new each time that it begins */
-    struct util_dynarray counters; /* struct counter, each with a reference */
-    uint64_t follows_serial;       /* the last job submitted before it ended */
-    struct qn_timestamp timestamp;
+    uint64_t identity; /* new each time that it begins */
+    /* Of struct qn_counter, each with a reference: those that it adds up, and those of earlier
+     * queries that it only waits for. */
+    struct util_dynarray counters, earlier;
+    uint64_t follows_serial;        /* the last job submitted before it ended */
+    struct qn_timestamp start, end; /* if their handles are not 0 */
 };
 
 static bool is_occlusion(const struct qn_query *query)
@@ -25,26 +20,56 @@ static bool is_occlusion(const struct qn_query *query)
            query->type == PIPE_QUERY_OCCLUSION_PREDICATE_CONSERVATIVE;
 }
 
-static struct pipe_query *create_query(struct pipe_context *pipe, unsigned type,
+static bool is_timer(const struct qn_query *query)
+{
+    return query->type == PIPE_QUERY_TIMESTAMP || query->type == PIPE_QUERY_TIME_ELAPSED;
+}
+
+static bool is_boolean(const struct qn_query *query)
+{
+    return is_occlusion(query) && query->type != PIPE_QUERY_OCCLUSION_COUNTER;
+}
+
+static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type,
                                        UNUSED unsigned index)
 {
     struct qn_query *query = calloc(1, sizeof(*query));
     if (!query)
         return NULL;
     query->type = type;
-    if (is_occlusion(query) || type == PIPE_QUERY_PRIMITIVES_GENERATED ||
-        type == PIPE_QUERY_PRIMITIVES_EMITTED ||
-        (type == PIPE_QUERY_TIMESTAMP && qn_timestamp_init(qn_context(pipe), &query->timestamp)))
+    if (is_occlusion(query) || is_timer(query) || type == PIPE_QUERY_PRIMITIVES_GENERATED ||
+        type == PIPE_QUERY_PRIMITIVES_EMITTED)
         return (struct pipe_query *)query;
     free(query);
     return NULL;
 }
 
+static bool keep_counter(struct util_dynarray *list, struct qn_bo *bo, uint32_t index)
+{
+    struct qn_counter *counter = util_dynarray_grow(list, struct qn_counter, 1);
+    if (counter)
+        *counter = (struct qn_counter){qn_bo_ref(bo), index};
+    return counter;
+}
+
+static void drop_list(struct util_dynarray *list)
+{
+    util_dynarray_foreach (list, struct qn_counter, counter)
+        qn_bo_unref(counter->bo);
+    util_dynarray_fini(list);
+}
+
 static void drop_counters(struct qn_query *query)
 {
-    util_dynarray_foreach (&query->counters, struct counter, counter)
-        qn_bo_unref(counter->bo);
-    util_dynarray_fini(&query->counters);
+    drop_list(&query->counters);
+    drop_list(&query->earlier);
+}
+
+static bool record_time(struct qn_context *context, struct qn_timestamp *timestamp)
+{
+    return (timestamp->handle ||
+            qn_timestamp_take(&context->timestamps, context->screen->device, timestamp)) &&
+           qn_record_timestamp(context, *timestamp);
 }
 
 static void set_occlusion_query(struct qn_context *context, struct qn_query *query)
@@ -62,23 +87,19 @@ static struct qn_bo **active_count(struct qn_context *context, const struct qn_q
 
 static bool start_counting_primitives(struct qn_context *context, struct qn_query *query)
 {
-    struct qn_bo *bo =
-        qn_bo_create(context->screen->device, sizeof(uint64_t), QN_WINDOW_GENERAL, QN_BO_ZEROED);
-    struct counter *counter = bo ? util_dynarray_grow(&query->counters, struct counter, 1) : NULL;
-    if (!counter) {
-        qn_bo_unref(bo);
-        return false;
-    }
-    *counter = (struct counter){bo, 0};
-    *active_count(context, query) = bo;
-    return true;
+    struct qn_bo *bo = qn_bo_create(context->screen->device, sizeof(uint64_t), QN_WINDOW_GENERAL,
+                                    QN_BO_ZEROED | QN_BO_SHARES_PAGES);
+    bool kept = bo && keep_counter(&query->counters, bo, 0);
+    *active_count(context, query) = kept ? bo : NULL;
+    qn_bo_unref(bo);
+    return kept;
 }
 
 static void stop_counting(struct qn_context *context, struct qn_query *query)
 {
     if (context->occlusion_query == query)
         set_occlusion_query(context, NULL);
-    util_dynarray_foreach (&query->counters, struct counter, counter) {
+    util_dynarray_foreach (&query->counters, struct qn_counter, counter) {
         if (*active_count(context, query) == counter->bo)
             *active_count(context, query) = NULL;
     }
@@ -88,8 +109,11 @@ static void destroy_query(struct pipe_context *pipe, struct pipe_query *handle)
 {
     struct qn_query *query = (struct qn_query *)handle;
     stop_counting(qn_context(pipe), query);
-    if (query->type == PIPE_QUERY_TIMESTAMP)
-        qn_timestamp_release(qn_context(pipe), &query->timestamp);
+    /* A job may still write a timestamp, but it does so before any job of its next owner. */
+    if (query->start.handle)
+        qn_timestamp_give_back(&qn_context(pipe)->timestamps, query->start);
+    if (query->end.handle)
+        qn_timestamp_give_back(&qn_context(pipe)->timestamps, query->end);
     drop_counters(query);
     free(query);
 }
@@ -100,6 +124,8 @@ static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
     struct qn_query *query = (struct qn_query *)handle;
     drop_counters(query);
     query->identity = ++context->clock;
+    if (is_timer(query))
+        return record_time(context, &query->start);
     if (!is_occlusion(query))
         return start_counting_primitives(context, query);
     set_occlusion_query(context, query);
@@ -112,12 +138,9 @@ static bool follow_earlier_queries(struct qn_context *context, struct qn_query *
     query->follows_serial = context->screen->jobs.submitted_serial;
     u_foreach_bit (i, is_occlusion(query) ? context->open_batches : 0) {
         const struct qn_batch *batch = &context->batches[i];
-        if (!batch->counters || batch->counted_query == query->identity)
-            continue;
-        struct counter *counter = util_dynarray_grow(&query->counters, struct counter, 1);
-        if (!counter)
+        if (batch->counters && batch->counted_query != query->identity &&
+            !keep_counter(&query->earlier, batch->counters, 0))
             return false;
-        *counter = (struct counter){qn_bo_ref(batch->counters), NO_COUNTER};
     }
     return true;
 }
@@ -126,10 +149,43 @@ static bool end_query(struct pipe_context *pipe, struct pipe_query *handle)
 {
     struct qn_context *context = qn_context(pipe);
     struct qn_query *query = (struct qn_query *)handle;
-    if (query->type == PIPE_QUERY_TIMESTAMP)
-        return qn_timestamp_record(context, &query->timestamp);
+    if (is_timer(query)) {
+        drop_counters(query);
+        if (!record_time(context, &query->end) ||
+            !keep_counter(&query->counters, query->end.ticks.bo, query->end.ticks.index))
+            return false;
+    }
     stop_counting(context, query);
     return follow_earlier_queries(context, query);
+}
+
+/* The open batches that the result has to wait for. */
+static uint32_t awaited_batches(const struct qn_context *context, const struct qn_query *query)
+{
+    uint32_t batches = 0;
+    util_dynarray_foreach (&query->counters, struct qn_counter, counter)
+        batches |= qn_bo_batches(context, counter->bo, QN_WRITERS);
+    util_dynarray_foreach (&query->earlier, struct qn_counter, counter)
+        batches |= qn_bo_batches(context, counter->bo, QN_WRITERS);
+    return batches;
+}
+
+static bool are_written(struct qn_context *context, const struct util_dynarray *counters, bool wait)
+{
+    util_dynarray_foreach (counters, struct qn_counter, counter) {
+        if (wait)
+            qn_bo_wait(context, counter->bo, QN_WRITERS, "a query's result is wanted");
+        else if (qn_bo_is_busy(context, counter->bo, QN_WRITERS))
+            return false;
+    }
+    return true;
+}
+
+static bool result_is_ready(struct qn_context *context, const struct qn_query *query, bool wait)
+{
+    return are_written(context, &query->counters, wait) &&
+           are_written(context, &query->earlier, wait) &&
+           qn_jobs_wait(&context->screen->jobs, query->follows_serial, wait ? QN_WAIT_FOREVER : 0);
 }
 
 static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handle, bool wait,
@@ -137,36 +193,62 @@ static bool get_query_result(struct pipe_context *pipe, struct pipe_query *handl
 {
     struct qn_context *context = qn_context(pipe);
     struct qn_query *query = (struct qn_query *)handle;
-    if (query->type == PIPE_QUERY_TIMESTAMP)
-        return qn_timestamp_read(context, &query->timestamp, wait, &result->u64);
-
-    uint64_t total = 0;
-    util_dynarray_foreach (&query->counters, struct counter, counter) {
-        qn_batches_flush(context, qn_bo_batches(context, counter->bo, QN_WRITERS),
-                         "a query's result is wanted");
-        if (!wait && qn_bo_is_busy(context, counter->bo, QN_WRITERS))
-            return false;
-        qn_bo_wait(context, counter->bo, QN_WRITERS, "a query's result is wanted");
-        if (counter->index != NO_COUNTER)
-            total += ((const uint64_t *)counter->bo->map)[counter->index];
-    }
-    if (!qn_jobs_wait(&context->screen->jobs, query->follows_serial, wait ? QN_WAIT_FOREVER : 0))
+    qn_batches_flush(context, awaited_batches(context, query), "a query's result is wanted");
+    if (!result_is_ready(context, query, wait))
         return false;
 
-    if (!is_occlusion(query) || query->type == PIPE_QUERY_OCCLUSION_COUNTER)
-        result->u64 = total;
-    else
+    uint64_t total = query->start.handle ? -qn_counter_value(query->start.ticks) : 0;
+    util_dynarray_foreach (&query->counters, struct qn_counter, counter)
+        total += qn_counter_value(*counter);
+    if (is_boolean(query))
         result->b = total != 0;
+    else
+        result->u64 = is_timer(query) ? qn_ticks_to_ns(context->screen->device, total) : total;
     return true;
 }
 
-static bool result_is_ready(struct qn_context *context, const struct qn_query *query)
+static struct qn_query_result describe_result(const struct qn_query *query,
+                                              enum pipe_query_value_type type)
 {
-    util_dynarray_foreach (&query->counters, struct counter, counter) {
-        if (qn_bo_is_busy(context, counter->bo, QN_WRITERS))
-            return false;
-    }
-    return qn_jobs_wait(&context->screen->jobs, query->follows_serial, 0);
+    static const uint64_t most[] = {
+        [PIPE_QUERY_TYPE_I32] = INT32_MAX,
+        [PIPE_QUERY_TYPE_U32] = UINT32_MAX,
+        [PIPE_QUERY_TYPE_I64] = INT64_MAX,
+        [PIPE_QUERY_TYPE_U64] = UINT64_MAX,
+    };
+    return (struct qn_query_result){
+        .counters = query->counters.data,
+        .counter_count = util_dynarray_num_elements(&query->counters, struct qn_counter),
+        .start = query->start.handle ? &query->start.ticks : NULL,
+        .most = is_boolean(query) ? 1 : most[type],
+        .size_B = most[type] > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t),
+    };
+}
+
+/* The kernel runs after whatever counts, so by then the result is always available. */
+static void get_query_result_resource(struct pipe_context *pipe, struct pipe_query *handle,
+                                      UNUSED enum pipe_query_flags flags,
+                                      enum pipe_query_value_type type, int index,
+                                      struct pipe_resource *base, unsigned offset_B)
+{
+    struct qn_context *context = qn_context(pipe);
+    struct qn_query *query = (struct qn_query *)handle;
+    struct qn_resource *buffer = qn_resource(base);
+    qn_batches_flush(context, awaited_batches(context, query), "a query's result is wanted");
+    struct qn_batch *batch = qn_batch_for_compute(context);
+    if (!batch)
+        return;
+
+    const struct qn_query_result result = describe_result(query, type);
+    const uint64_t to = qn_resource_address(buffer) + offset_B, available = 1;
+    util_range_add(base, &buffer->defined_range, offset_B, offset_B + result.size_B);
+    qn_batch_write_resource(batch, buffer);
+    util_dynarray_foreach (&query->counters, struct qn_counter, counter)
+        qn_batch_read(batch, counter->bo);
+    if (index < 0)
+        qn_job_fill(batch->job, to, result.size_B, &available, result.size_B);
+    else
+        qn_job_store_result(batch->job, to, &result);
 }
 
 /* The GPU cannot skip a draw, so the CPU decides. A mode that need not wait ends no pass. */
@@ -177,7 +259,7 @@ static void set_render_condition(struct pipe_context *pipe, struct pipe_query *h
     bool waits = mode == PIPE_RENDER_COND_WAIT || mode == PIPE_RENDER_COND_BY_REGION_WAIT;
     union pipe_query_result result = {.u64 = 0};
     context->condition_failed =
-        handle && (waits || result_is_ready(context, (struct qn_query *)handle)) &&
+        handle && (waits || result_is_ready(context, (struct qn_query *)handle, false)) &&
         get_query_result(pipe, handle, true, &result) && (result.u64 != 0) == inverted;
 }
 
@@ -187,33 +269,20 @@ static void set_active_query_state(struct pipe_context *pipe, bool active)
     qn_context(pipe)->dirty |= QN_DIRTY_QUERY;
 }
 
-bool qn_batch_counters_are_full(const struct qn_batch *batch)
-{
-    return batch->counter_count == COUNTERS_PER_BATCH;
-}
-
-static bool create_counters(struct qn_batch *batch)
-{
-    struct qn_bo *bo =
-        qn_bo_create(batch->context->screen->device, COUNTERS_PER_BATCH * sizeof(uint64_t),
-                     QN_WINDOW_GENERAL, QN_BO_ZEROED);
-    if (!bo)
-        return false;
-    qn_batch_write(batch, bo);
-    batch->counters = batch->job->out_of_memory ? NULL : bo;
-    batch->pass.occlusion_address = bo->address;
-    qn_bo_unref(bo);
-    return batch->counters;
-}
-
 static bool add_counter(struct qn_batch *batch, struct qn_query *query)
 {
-    if (!batch->counters && !create_counters(batch))
+    if (!batch->counters) {
+        struct qn_bo *bo = qn_pass_create_counters(&batch->pass);
+        if (bo)
+            qn_batch_write(batch, bo);
+        batch->counters = batch->job->out_of_memory ? NULL : bo;
+        if (!batch->counters)
+            batch->pass.occlusion_address = 0;
+        qn_bo_unref(bo);
+    }
+    if (!batch->counters || !keep_counter(&query->counters, batch->counters, batch->counter_count))
         return false;
-    struct counter *counter = util_dynarray_grow(&query->counters, struct counter, 1);
-    if (!counter)
-        return false;
-    *counter = (struct counter){qn_bo_ref(batch->counters), batch->counter_count++};
+    batch->counter_count++;
     batch->counted_query = query->identity;
     return true;
 }
@@ -243,6 +312,7 @@ void qn_context_init_queries(struct pipe_context *pipe)
     pipe->begin_query = begin_query;
     pipe->end_query = end_query;
     pipe->get_query_result = get_query_result;
+    pipe->get_query_result_resource = get_query_result_resource;
     pipe->render_condition = set_render_condition;
     pipe->set_active_query_state = set_active_query_state;
 }

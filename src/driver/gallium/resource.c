@@ -45,10 +45,26 @@ struct qn_resource *qn_resource_lay_out(struct pipe_screen *screen,
 
 static struct qn_bo *allocate(const struct qn_resource *resource, uint32_t flags)
 {
-    if (resource->base.target == PIPE_BUFFER)
+    const struct pipe_resource *base = &resource->base;
+    struct qn_device *device = qn_screen(base->screen)->device;
+    /* Depth and stencil buffers and arrays are known to work only when they start on a page. */
+    if (base->target == PIPE_BUFFER ||
+        (!util_format_is_depth_or_stencil(base->format) && util_num_layers(base, 0) == 1))
         flags |= QN_BO_SHARES_PAGES;
-    return qn_bo_create(qn_screen(resource->base.screen)->device, resource->size_B,
-                        QN_WINDOW_GENERAL, flags);
+
+    /* Mesa's uploader needs its buffers in the middle of a draw. The application's own must leave
+     * the reserve alone, or the work that it has recorded could not be finished. */
+    if (base->flags & PIPE_RESOURCE_FLAG_SINGLE_THREAD_USE && base->usage == PIPE_USAGE_STREAM)
+        flags |= QN_BO_URGENT;
+    else if (!qn_device_restore_reserve(device))
+        return NULL;
+    return qn_bo_create(device, resource->size_B, QN_WINDOW_GENERAL, flags);
+}
+
+static void abandon_memory(struct qn_screen *screen, struct qn_bo *bo)
+{
+    screen->jobs.abandoned_B += bo ? bo->size_B : 0;
+    qn_bo_unref(bo);
 }
 
 struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
@@ -98,35 +114,32 @@ void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe)
     if (resource->scanout)
         renderonly_scanout_destroy(resource->scanout, connection->display);
     util_range_destroy(&resource->defined_range);
-    qn_bo_unref(resource->bo);
+    abandon_memory(connection->screen, resource->bo);
     FREE_CL(resource);
 }
 
-static void copy_contents(const struct qn_resource *resource, struct qn_bo *destination)
+struct qn_extent qn_resource_contents(const struct qn_resource *resource)
 {
-    uint64_t start_B = 0, end_B = resource->size_B;
-    if (resource->base.target == PIPE_BUFFER) {
-        start_B = resource->defined_range.start;
-        end_B = resource->defined_range.end;
-    }
-    if (start_B < end_B) {
-        memcpy((uint8_t *)destination->map + start_B, (uint8_t *)resource->bo->map + start_B,
-               end_B - start_B);
-    }
+    const struct util_range *defined = &resource->defined_range;
+    if (resource->base.target != PIPE_BUFFER)
+        return (struct qn_extent){0, resource->size_B};
+    if (defined->start >= defined->end)
+        return (struct qn_extent){0};
+    return (struct qn_extent){defined->start, defined->end - defined->start};
 }
 
-bool qn_resource_move(struct qn_resource *resource, bool keep_contents)
+struct qn_bo *qn_resource_allocate_again(const struct qn_resource *resource)
 {
+    return resource->pins ? NULL : allocate(resource, 0);
+}
+
+void qn_resource_replace_memory(struct qn_resource *resource, struct qn_bo *bo)
+{
+    struct qn_screen *screen = qn_screen(resource->base.screen);
     struct qn_bo *old = resource->bo;
-    struct qn_bo *bo = resource->pins ? NULL : allocate(resource, 0);
-    if (!bo)
-        return false;
-    if (keep_contents)
-        copy_contents(resource, bo);
     resource->bo = bo;
-    qn_screen(resource->base.screen)->storage_epoch++;
-    qn_bo_unref(old);
-    return true;
+    screen->storage_epoch++;
+    abandon_memory(screen, old);
 }
 
 void qn_screen_init_resources(struct pipe_screen *screen)

@@ -44,8 +44,16 @@ struct pipe_resource *qn_resource_create(struct pipe_screen *screen,
                                          const struct pipe_resource *template, bool linear);
 void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe);
 
-/* Gives the resource new memory, and leaves the old to the jobs that use it. */
-bool qn_resource_move(struct qn_resource *resource, bool keep_contents);
+struct qn_extent {
+    uint64_t start_B, size_B;
+};
+
+/* The part of its memory that a move must keep. */
+struct qn_extent qn_resource_contents(const struct qn_resource *resource);
+/* Memory for the resource to move to. NULL if it is pinned, or there is none. */
+struct qn_bo *qn_resource_allocate_again(const struct qn_resource *resource);
+/* Takes the reference over, and leaves the old memory to the jobs that use it. */
+void qn_resource_replace_memory(struct qn_resource *resource, struct qn_bo *bo);
 
 /* Makes it safe for the CPU to access the resource as the PIPE_MAP_* flags say. Returns false only
  * under PIPE_MAP_DONTBLOCK. */

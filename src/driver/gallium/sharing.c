@@ -185,10 +185,8 @@ static void move_to_shareable_memory(struct qn_context *context, struct qn_resou
         return;
     qn_bo_wait(context, old, QN_WRITERS, "an image moves to memory that can be shared");
     memcpy(bo->map, old->map, image->size_B);
-    image->bo = bo;
+    qn_resource_replace_memory(image, bo);
     image->pins = 1;
-    context->screen->storage_epoch++;
-    qn_bo_unref(old);
 }
 
 /* Mesa calls this as it makes an EGL image. An export comes with no context, so it is too late. */

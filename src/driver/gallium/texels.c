@@ -1,6 +1,7 @@
 /* Copies texels in and out of images, joining and splitting depth and stencil on the way. */
 #include "driver/gallium/texels.h"
 
+#include "driver/runtime/copies.h"
 #include "driver/runtime/formats.h"
 
 #define DEPTH24_MAX BITFIELD_MASK(24)
@@ -26,6 +27,17 @@ static struct qn_image_region layer_region(const struct qn_texels *texels, int i
 static void *plane_memory(const struct qn_resource *image, const struct qn_plane *plane)
 {
     return (uint8_t *)image->bo->map + plane->offset_B;
+}
+
+static void write_plane(const struct qn_resource *image, const struct qn_plane *plane,
+                        const struct qn_image_region *region, const void *rows, size_t stride_B,
+                        struct qn_job *job)
+{
+    const struct qn_image_part part = {plane, qn_resource_address(image), *region};
+    if (job)
+        qn_job_upload_to_image(job, &part, rows, stride_B);
+    else
+        qn_image_write(&plane->layout, plane_memory(image, plane), region, rows, stride_B);
 }
 
 static bool allocate_split_rows(struct split_rows *split, const struct qn_image_region *region)
@@ -80,7 +92,7 @@ static bool read_converted(const struct qn_resource *image, const struct qn_imag
 }
 
 static bool write_converted(const struct qn_resource *image, const struct qn_image_region *region,
-                            const uint8_t *rows, size_t stride_B)
+                            const uint8_t *rows, size_t stride_B, struct qn_job *job)
 {
     enum pipe_format format = image->base.format;
     size_t width = region->width_px, texel_B = util_format_get_blocksize(format);
@@ -92,11 +104,9 @@ static bool write_converted(const struct qn_resource *image, const struct qn_ima
             split_texel(format, rows + y * stride_B + x * texel_B, split.depth + i,
                         split.stencil + i);
     }
-    qn_image_write(&image->planes.main.layout, plane_memory(image, &image->planes.main), region,
-                   split.depth, width * sizeof(float));
+    write_plane(image, &image->planes.main, region, split.depth, width * sizeof(float), job);
     if (qn_format_has_stencil(format)) {
-        qn_image_write(&image->planes.stencil.layout, plane_memory(image, &image->planes.stencil),
-                       region, split.stencil, width);
+        write_plane(image, &image->planes.stencil, region, split.stencil, width, job);
     }
     free(split.depth);
     return true;
@@ -118,15 +128,14 @@ bool qn_texels_read(const struct qn_resource *image, const struct qn_texels *tex
 }
 
 bool qn_texels_write(const struct qn_resource *image, const struct qn_texels *texels,
-                     const void *rows)
+                     const void *rows, struct qn_job *job)
 {
     for (int i = 0; i < texels->box.depth; i++) {
         const struct qn_image_region region = layer_region(texels, i);
         const uint8_t *layer = (const uint8_t *)rows + i * texels->layer_stride_B;
         if (!is_converted(image->base.format)) {
-            qn_image_write(&image->planes.main.layout, plane_memory(image, &image->planes.main),
-                           &region, layer, texels->stride_B);
-        } else if (!write_converted(image, &region, layer, texels->stride_B)) {
+            write_plane(image, &image->planes.main, &region, layer, texels->stride_B, job);
+        } else if (!write_converted(image, &region, layer, texels->stride_B, job)) {
             return false;
         }
     }

@@ -1,56 +1,31 @@
-/* Lets the CPU read and write resources, without waiting for the GPU where that can be avoided. */
-#include "driver/gallium/context.h"
-#include "driver/gallium/resource.h"
-#include "driver/gallium/texels.h"
+/* Maps resources for the CPU, and writes to them. updates.c decides how, if they are busy. */
+#include "base/loss.h"
+#include "driver/gallium/copy.h"
+#include "driver/gallium/updates.h"
 #include "util/u_inlines.h"
 #include "util/u_transfer.h"
 #include "util/u_transfer_helper.h"
 
-/* Past these, waiting for the GPU is cheaper than leaving it the old memory. */
-#define MAX_COPIED_B (UINT64_C(16) << 20)
-#define MAX_MOVED_B (UINT64_C(128) << 20)
-
+#define MAP_ALIGN_B 64
 #define DISCARDS (PIPE_MAP_DISCARD_RANGE | PIPE_MAP_DISCARD_WHOLE_RESOURCE)
 
 struct qn_transfer {
     struct pipe_transfer base;
-    void *staging; /* the texels in rows, if the image does not hold them so */
+    enum qn_cpu_access access; /* to an image */
+    bool was_flushed;
+    void *staging; /* what the application sees, if that is not the resource's own memory */
 };
 
-static bool move_from_under_gpu(struct qn_context *context, struct qn_resource *resource,
-                                bool keep_contents)
+static bool keeps_contents(unsigned usage)
 {
-    if (keep_contents &&
-        (resource->size_B > MAX_COPIED_B || qn_bo_is_busy(context, resource->bo, QN_WRITERS)))
-        return false;
-    if (context->moved_B > MAX_MOVED_B)
-        return false;
-
-    qn_batches_flush(context, qn_bo_batches(context, resource->bo, QN_WRITERS), NULL);
-    context->moved_B += resource->bo->size_B;
-    return qn_resource_move(resource, keep_contents);
+    return (usage & PIPE_MAP_READ) || !(usage & DISCARDS);
 }
 
-bool qn_resource_prepare_for_cpu(struct qn_context *context, struct qn_resource *resource,
-                                 unsigned usage)
+/* OpenGL promises that a mapping's address, less its offset, is aligned. */
+static uint8_t *staged_bytes(const struct qn_transfer *transfer)
 {
-    if (usage & PIPE_MAP_UNSYNCHRONIZED)
-        return true;
-
-    bool writes = usage & PIPE_MAP_WRITE;
-    bool discards = usage & PIPE_MAP_DISCARD_WHOLE_RESOURCE;
-    enum qn_accessors conflicts = writes ? QN_USERS : QN_WRITERS;
-    if (qn_bo_is_busy(context, resource->bo, conflicts) &&
-        !(writes && move_from_under_gpu(context, resource, !discards))) {
-        if (usage & PIPE_MAP_DONTBLOCK)
-            return false;
-        qn_bo_wait(context, resource->bo, conflicts,
-                   writes ? "the CPU writes what it uses" : "the CPU reads what it writes");
-        context->moved_B = 0;
-    }
-    if (discards && !resource->pins)
-        util_range_set_empty(&resource->defined_range);
-    return true;
+    return (uint8_t *)transfer->staging +
+           ((uintptr_t)transfer->base.box.x - (uintptr_t)transfer->staging) % MAP_ALIGN_B;
 }
 
 static struct qn_transfer *create_transfer(struct pipe_resource *resource, unsigned level,
@@ -73,59 +48,121 @@ static void destroy_transfer(UNUSED struct pipe_context *pipe, struct pipe_trans
     free(transfer);
 }
 
-static void *prepare_buffer(struct qn_context *context, struct qn_resource *buffer, unsigned usage,
-                            unsigned start_B, unsigned size_B)
+/* ---- Buffers ---- */
+
+static enum qn_cpu_access prepare_buffer(struct qn_context *context, struct qn_resource *buffer,
+                                         unsigned usage, unsigned start_B, unsigned size_B)
 {
     /* No job can depend on bytes that were never written. */
     if (!util_ranges_intersect(&buffer->defined_range, start_B, start_B + size_B))
         usage |= PIPE_MAP_UNSYNCHRONIZED;
     if ((usage & PIPE_MAP_DISCARD_RANGE) && size_B == buffer->base.width0)
         usage |= PIPE_MAP_DISCARD_WHOLE_RESOURCE;
-    if (!qn_resource_prepare_for_cpu(context, buffer, usage))
-        return NULL;
-    if (usage & PIPE_MAP_WRITE)
+    enum qn_cpu_access access = qn_resource_access(context, buffer, usage, size_B);
+    if (access != QN_CPU_BLOCKED && (usage & PIPE_MAP_WRITE))
         util_range_add(&buffer->base, &buffer->defined_range, start_B, start_B + size_B);
-    return (uint8_t *)buffer->bo->map + start_B;
+    return access;
 }
 
-static void *map_buffer(struct pipe_context *pipe, struct pipe_resource *buffer, unsigned level,
+static void store_bytes(struct qn_context *context, struct qn_resource *buffer,
+                        enum qn_cpu_access access, unsigned start_B, unsigned size_B,
+                        const void *data)
+{
+    if (access == QN_CPU_STAGED) {
+        qn_resource_spare_passes(context, buffer, size_B);
+        if (qn_gpu_write_buffer(context, buffer, start_B, size_B, data))
+            return;
+        qn_bo_wait(context, buffer->bo, QN_USERS, "memory is short");
+    }
+    memcpy((uint8_t *)buffer->bo->map + start_B, data, size_B);
+}
+
+static void *map_buffer(struct pipe_context *pipe, struct pipe_resource *base, unsigned level,
                         unsigned usage, const struct pipe_box *box, struct pipe_transfer **result)
 {
-    void *bytes = prepare_buffer(qn_context(pipe), qn_resource(buffer), usage, box->x, box->width);
-    *result = bytes ? (struct pipe_transfer *)create_transfer(buffer, level, usage, box) : NULL;
-    if (*result && (usage & PIPE_MAP_PERSISTENT))
-        qn_resource(buffer)->pins++;
-    return *result ? bytes : NULL;
+    struct qn_resource *buffer = qn_resource(base);
+    enum qn_cpu_access access = prepare_buffer(qn_context(pipe), buffer, usage, box->x, box->width);
+    struct qn_transfer *transfer =
+        access == QN_CPU_BLOCKED ? NULL : create_transfer(base, level, usage, box);
+    *result = (struct pipe_transfer *)transfer;
+    if (!transfer)
+        return NULL;
+    if (usage & PIPE_MAP_PERSISTENT)
+        buffer->pins++;
+
+    uint8_t *bytes = (uint8_t *)buffer->bo->map + box->x;
+    if (access == QN_CPU_DIRECT)
+        return bytes;
+    transfer->staging = malloc(MAX2(box->width, 1) + MAP_ALIGN_B);
+    if (!transfer->staging) {
+        qn_bo_wait(qn_context(pipe), buffer->bo, QN_USERS, "memory is short");
+        return bytes;
+    }
+    if (keeps_contents(usage))
+        memcpy(staged_bytes(transfer), bytes, box->width);
+    return staged_bytes(transfer);
+}
+
+/* `box` counts from the start of the mapping. */
+static void flush_mapped(struct pipe_context *pipe, struct pipe_transfer *base,
+                         const struct pipe_box *box)
+{
+    const struct qn_transfer *transfer = (struct qn_transfer *)base;
+    if (base->resource->target != PIPE_BUFFER) {
+        u_transfer_helper_transfer_flush_region(pipe, base, box);
+    } else if (transfer->staging && box->width) {
+        store_bytes(qn_context(pipe), qn_resource(base->resource), QN_CPU_STAGED,
+                    base->box.x + box->x, box->width, staged_bytes(transfer) + box->x);
+    }
 }
 
 static void unmap_buffer(struct pipe_context *pipe, struct pipe_transfer *transfer)
 {
+    if (!(transfer->usage & PIPE_MAP_FLUSH_EXPLICIT))
+        flush_mapped(pipe, transfer, &(struct pipe_box){.width = transfer->box.width});
     if (transfer->usage & PIPE_MAP_PERSISTENT)
         qn_resource(transfer->resource)->pins--;
     destroy_transfer(pipe, transfer);
 }
 
-static void write_buffer(struct pipe_context *pipe, struct pipe_resource *buffer, unsigned usage,
+static void write_buffer(struct pipe_context *pipe, struct pipe_resource *base, unsigned usage,
                          unsigned start_B, unsigned size_B, const void *data)
 {
+    struct qn_context *context = qn_context(pipe);
     usage |= PIPE_MAP_WRITE | PIPE_MAP_DISCARD_RANGE;
-    void *bytes = prepare_buffer(qn_context(pipe), qn_resource(buffer), usage, start_B, size_B);
-    if (bytes)
-        memcpy(bytes, data, size_B);
+    enum qn_cpu_access access = prepare_buffer(context, qn_resource(base), usage, start_B, size_B);
+    if (access != QN_CPU_BLOCKED)
+        store_bytes(context, qn_resource(base), access, start_B, size_B, data);
 }
 
-static bool prepare_image(struct qn_context *context, struct qn_resource *image, unsigned level,
-                          unsigned usage, const struct pipe_box *box)
+/* ---- Images ---- */
+
+static enum qn_cpu_access prepare_image(struct qn_context *context, struct qn_resource *image,
+                                        unsigned level, unsigned usage, const struct pipe_box *box)
 {
     if ((usage & PIPE_MAP_DISCARD_RANGE) && image->base.last_level == 0 &&
         util_texrange_covers_whole_level(&image->base, 0, box->x, box->y, box->z, box->width,
                                          box->height, box->depth))
         usage |= PIPE_MAP_DISCARD_WHOLE_RESOURCE;
-    if (!qn_resource_prepare_for_cpu(context, image, usage))
-        return false;
-    if (usage & PIPE_MAP_WRITE)
+    enum qn_cpu_access access =
+        qn_resource_access(context, image, usage, qn_box_size_B(image, box));
+    if (access != QN_CPU_BLOCKED && (usage & PIPE_MAP_WRITE))
         image->defined_levels |= BITFIELD_BIT(level);
-    return true;
+    return access;
+}
+
+static void store_texels(struct qn_context *context, struct qn_resource *image,
+                         enum qn_cpu_access access, const struct qn_texels *texels,
+                         const void *rows)
+{
+    if (access == QN_CPU_STAGED) {
+        qn_resource_spare_passes(context, image, qn_box_size_B(image, &texels->box));
+        if (qn_gpu_write_texels(context, image, texels, rows))
+            return;
+        qn_bo_wait(context, image->bo, QN_USERS, "memory is short");
+    }
+    if (!qn_texels_write(image, texels, rows, NULL))
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot convert depth texels, so they are dropped");
 }
 
 static void *map_linear(const struct qn_resource *image, struct pipe_transfer *transfer)
@@ -152,8 +189,8 @@ static void *map_staged(const struct qn_resource *image, struct qn_transfer *tra
     transfer->staging = malloc(MAX2(base->layer_stride * base->box.depth, 1));
 
     const struct qn_texels texels = staged_texels(transfer);
-    bool keeps = (base->usage & PIPE_MAP_READ) || !(base->usage & DISCARDS);
-    if (transfer->staging && keeps && !qn_texels_read(image, &texels, transfer->staging))
+    if (transfer->staging && keeps_contents(base->usage) &&
+        !qn_texels_read(image, &texels, transfer->staging))
         return NULL;
     return transfer->staging;
 }
@@ -164,14 +201,17 @@ static void *map_image(struct pipe_context *pipe, struct pipe_resource *base, un
     struct qn_resource *image = qn_resource(base);
     bool linear = image->planes.main.layout.shape.linear;
     *result = NULL;
-    if ((!linear && (usage & PIPE_MAP_DIRECTLY)) ||
-        !prepare_image(qn_context(pipe), image, level, usage, box))
+    if (!linear && (usage & PIPE_MAP_DIRECTLY))
         return NULL;
-    struct qn_transfer *transfer = create_transfer(base, level, usage, box);
+    enum qn_cpu_access access = prepare_image(qn_context(pipe), image, level, usage, box);
+    struct qn_transfer *transfer =
+        access == QN_CPU_BLOCKED ? NULL : create_transfer(base, level, usage, box);
     if (!transfer)
         return NULL;
 
-    void *texels = linear ? map_linear(image, &transfer->base) : map_staged(image, transfer);
+    transfer->access = access;
+    void *texels = linear && access == QN_CPU_DIRECT ? map_linear(image, &transfer->base)
+                                                     : map_staged(image, transfer);
     if (texels)
         *result = &transfer->base;
     else
@@ -179,13 +219,23 @@ static void *map_image(struct pipe_context *pipe, struct pipe_resource *base, un
     return texels;
 }
 
-static void unmap_image(struct pipe_context *pipe, struct pipe_transfer *base)
+/* Mesa's helper flushes the copy of a multisampled image, and reads it before unmapping it. */
+static void flush_image(struct pipe_context *pipe, struct pipe_transfer *base,
+                        UNUSED const struct pipe_box *box)
 {
     struct qn_transfer *transfer = (struct qn_transfer *)base;
     if (transfer->staging && (base->usage & PIPE_MAP_WRITE)) {
         const struct qn_texels texels = staged_texels(transfer);
-        qn_texels_write(qn_resource(base->resource), &texels, transfer->staging);
+        store_texels(qn_context(pipe), qn_resource(base->resource), transfer->access, &texels,
+                     transfer->staging);
     }
+    transfer->was_flushed = true;
+}
+
+static void unmap_image(struct pipe_context *pipe, struct pipe_transfer *base)
+{
+    if (!((struct qn_transfer *)base)->was_flushed)
+        flush_image(pipe, base, NULL);
     destroy_transfer(pipe, base);
 }
 
@@ -195,10 +245,14 @@ static void write_image(struct pipe_context *pipe, struct pipe_resource *base, u
 {
     const struct qn_texels texels = {level, *box, stride_B, layer_stride_B};
     usage |= PIPE_MAP_WRITE | PIPE_MAP_DISCARD_RANGE;
-    if (base->nr_samples > 1)
+    if (base->nr_samples > 1) {
         u_default_texture_subdata(pipe, base, level, usage, box, data, stride_B, layer_stride_B);
-    else if (prepare_image(qn_context(pipe), qn_resource(base), level, usage, box))
-        qn_texels_write(qn_resource(base), &texels, data);
+        return;
+    }
+    enum qn_cpu_access access =
+        prepare_image(qn_context(pipe), qn_resource(base), level, usage, box);
+    if (access != QN_CPU_BLOCKED)
+        store_texels(qn_context(pipe), qn_resource(base), access, &texels, data);
 }
 
 /* Mesa's helper maps a multisampled image by way of a resolved copy. */
@@ -207,7 +261,7 @@ bool qn_screen_init_transfers(struct pipe_screen *screen)
     static const struct u_transfer_vtbl functions = {
         .transfer_map = map_image,
         .transfer_unmap = unmap_image,
-        .transfer_flush_region = u_default_transfer_flush_region,
+        .transfer_flush_region = flush_image,
     };
     screen->transfer_helper = u_transfer_helper_create(&functions, U_TRANSFER_HELPER_MSAA_MAP);
     return screen->transfer_helper;
@@ -218,9 +272,8 @@ void qn_context_init_transfers(struct pipe_context *pipe)
     pipe->buffer_map = map_buffer;
     pipe->buffer_unmap = unmap_buffer;
     pipe->buffer_subdata = write_buffer;
-    pipe->clear_buffer = u_default_clear_buffer;
     pipe->texture_map = u_transfer_helper_transfer_map;
     pipe->texture_unmap = u_transfer_helper_transfer_unmap;
-    pipe->transfer_flush_region = u_transfer_helper_transfer_flush_region;
+    pipe->transfer_flush_region = flush_mapped;
     pipe->texture_subdata = write_image;
 }

@@ -1,7 +1,7 @@
 /* Records dispatches in a job, and finds the programs of built-in kernels. */
 #include "driver/runtime/dispatch.h"
 
-#include "driver/compiler/builtin.h"
+#include "driver/kernels/kernels.h"
 
 void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint32_t launch_offset,
                      struct qn_grid grid)
@@ -26,7 +26,8 @@ static struct qn_source *find_or_build(struct qn_runtime *runtime, const struct 
         if (built->builtin == builtin && built->variant == variant)
             return built->source;
     }
-    struct qn_source *source = qn_source_create(runtime, qn_builtin_build(builtin, variant));
+    struct qn_source *source = qn_source_create(
+        runtime, builtin->spirv ? qn_kernel_to_nir(builtin) : qn_builtin_build(builtin, variant));
     struct qn_built_kernel *built =
         source ? util_dynarray_grow(&runtime->kernels, struct qn_built_kernel, 1) : NULL;
     if (!built) {

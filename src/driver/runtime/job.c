@@ -2,6 +2,7 @@
 #include "driver/runtime/job.h"
 
 #include "hw/images.h"
+#include "util/hash_table.h"
 
 #define SCRATCH_ALIGN_B 16
 
@@ -14,12 +15,20 @@ void qn_job_init(struct qn_job *job, struct qn_runtime *runtime)
 
 void qn_job_release(struct qn_job *job)
 {
-    util_dynarray_foreach (&job->programs, struct qn_program *, program)
+    util_dynarray_foreach (&job->programs, struct qn_program *, program) {
+        qn_code_unpin(job->runtime->code_heap, &(*program)->code);
         qn_program_unref(*program);
+    }
     util_dynarray_fini(&job->programs);
     qn_compute_release(&job->compute);
     qn_command_pools_release(&job->pools);
     qn_pool_release(&job->scratch);
+}
+
+uint64_t qn_job_size_B(const struct qn_job *job)
+{
+    return job->pools.general.size_B + job->pools.usc.size_B + job->pools.context.size_B +
+           job->scratch.size_B;
 }
 
 static struct qn_span allocate(struct qn_job *job, struct qn_pool *pool, uint64_t size_B,
@@ -50,18 +59,27 @@ struct qn_span qn_job_scratch(struct qn_job *job, uint64_t size_B)
 
 void qn_job_hold(struct qn_job *job, struct qn_program *program)
 {
-    struct qn_program **slot = util_dynarray_grow(&job->programs, struct qn_program *, 1);
-    if (!slot) {
+    const struct qn_program **recent =
+        &job->recent[_mesa_hash_pointer(program) % QN_RECENT_PROGRAMS];
+    if (*recent == program)
+        return;
+    if (!util_dynarray_ensure_cap(&job->programs,
+                                  job->programs.size + sizeof(struct qn_program *)) ||
+        !qn_code_pin(job->runtime->code_heap, &program->code)) {
         job->out_of_memory = true;
         return;
     }
+    util_dynarray_append(&job->programs, struct qn_program *, program);
     program->references++;
-    *slot = program;
+    *recent = program;
 }
 
 uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
                        const uint64_t roots[QN_ROOT_COUNT], struct qn_tile_size tile)
 {
+    qn_job_hold(job, (struct qn_program *)program);
+    if (job->out_of_memory)
+        return 0;
     const struct qn_launch launch = {
         .code = &program->code,
         .roots = roots,

@@ -1,4 +1,5 @@
 qn_runtime_files = files(
+  'copies.c',
   'descriptors.c',
   'dispatch.c',
   'draw.c',
@@ -7,11 +8,12 @@ qn_runtime_files = files(
   'pass.c',
   'planes.c',
   'programs.c',
+  'queries.c',
   'runtime.c',
 )
 
 dep_qn_runtime = declare_dependency(
-  link_with: static_library('qn_runtime', qn_runtime_files, dependencies: dep_qn_geometry,
+  link_with: static_library('qn_runtime', qn_runtime_files, dependencies: [dep_qn_geometry, dep_qn_kernels],
                             pic: true),
-  dependencies: dep_qn_geometry,
+  dependencies: [dep_qn_geometry, dep_qn_kernels],
 )

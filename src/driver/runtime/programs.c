@@ -177,10 +177,12 @@ static void upload(struct qn_program *program, struct qn_code_heap *heap,
         .shared_size_B = stage == QN_STAGE_COMPUTE ? shader->info.compute.shared_size_B : 0,
     };
     program->info = shader->info;
-    if (qn_code_upload(heap, &program->code, &info, shader->code))
+    if (qn_code_upload(heap, &program->code, &info, shader->code)) {
         program->heap = heap;
-    else
-        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate shader code, so draws are dropped");
+        qn_code_unpin(heap, &program->code); /* Each job that launches it pins it. */
+        return;
+    }
+    qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate shader code, so draws are dropped");
 }
 
 static struct qn_program *add_program(struct qn_runtime *runtime, struct qn_source *source,

@@ -1,0 +1,33 @@
+// What all kernels share: their extensions, their arguments, and pointers to words.
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_scalar_block_layout : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int32 : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+
+#include "arguments.h"
+
+layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Word { uint value; };
+
+// An instruction adds an unsigned index to an address for free. An array's index would be signed.
+#define WORD(address, index) Word((address) + (uint64_t(uint(index)) << 2)).value
+
+// Stores the bits of a word that are in the mask. The others may belong to another thread, or to
+// the CPU, so they are never written back.
+void store_bits(uint64_t address, uint index, uint value, uint mask)
+{
+    if (mask == 0xffffffffu) {
+        WORD(address, index) = value;
+    } else {
+        atomicAnd(WORD(address, index), ~mask);
+        atomicOr(WORD(address, index), value & mask);
+    }
+}
+
+// Stores the bytes of one word that lie in the range. At least one does.
+void store_in_range(qn_byte_range range, uint index, uint value)
+{
+    uint skipped_B = index == 0 ? range.start_B : 0;
+    uint spare_B = 4 - min(range.end_B - 4 * index, 4);
+    store_bits(range.address, index, value,
+               (0xffffffffu << 8 * skipped_B) & (0xffffffffu >> 8 * spare_B));
+}

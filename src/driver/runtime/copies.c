@@ -1,0 +1,119 @@
+/* Describes copies and fills to the kernels that do them. */
+#include "driver/runtime/copies.h"
+
+#include "driver/kernels/kernels.h"
+#include "driver/runtime/dispatch.h"
+
+#define WORD_B 4u
+#define BLOCK_B 16u
+/* Keeps a kernel's offsets within 31 bits. It is a multiple of every pattern's size. */
+#define LARGEST_PIECE_B (UINT64_C(3) << 28)
+
+static struct qn_byte_range byte_range(uint64_t address, uint64_t size_B)
+{
+    uint32_t start_B = address % WORD_B;
+    return (struct qn_byte_range){address - start_B, start_B,
+                                  start_B + (uint32_t)MIN2(size_B, LARGEST_PIECE_B)};
+}
+
+void qn_job_copy(struct qn_job *job, uint64_t to, uint64_t from, uint64_t size_B)
+{
+    while (size_B) {
+        bool has_blocks = (to | from) % WORD_B == 0 && size_B >= BLOCK_B;
+        uint64_t piece_B = MIN2(has_blocks ? size_B - size_B % BLOCK_B : size_B, LARGEST_PIECE_B);
+        const struct qn_copy_arguments copy = {byte_range(to, piece_B), byte_range(from, piece_B)};
+        qn_job_run_builtin(job, has_blocks ? &qn_kernel_copy_blocks : &qn_kernel_copy_bytes, 0,
+                           &copy, sizeof(copy),
+                           qn_grid_1d(DIV_ROUND_UP(copy.to.end_B, has_blocks ? BLOCK_B : WORD_B)));
+        to += piece_B;
+        from += piece_B;
+        size_B -= piece_B;
+    }
+}
+
+void qn_job_fill(struct qn_job *job, uint64_t to, uint64_t size_B, const void *pattern,
+                 unsigned pattern_B)
+{
+    assert(pattern_B && pattern_B <= QN_MAX_FILL_PATTERN_B);
+    assert(pattern_B % WORD_B == 0 || WORD_B % pattern_B == 0);
+    struct qn_fill_arguments fill = {.pattern_words = DIV_ROUND_UP(pattern_B, WORD_B)};
+    const unsigned period_B = fill.pattern_words * WORD_B;
+    for (unsigned i = 0; i < period_B; i++)
+        ((uint8_t *)fill.pattern)[(to % WORD_B + i) % period_B] =
+            ((const uint8_t *)pattern)[i % pattern_B];
+
+    for (uint64_t done_B = 0; done_B < size_B; done_B += LARGEST_PIECE_B) {
+        fill.to = byte_range(to + done_B, size_B - done_B);
+        qn_job_run_builtin(job, &qn_kernel_fill, 0, &fill, sizeof(fill),
+                           qn_grid_1d(DIV_ROUND_UP(fill.to.end_B, WORD_B)));
+    }
+}
+
+static struct qn_grid_corner rows_corner(struct qn_rows rows, uint32_t element_B)
+{
+    assert(rows.address % MIN2(element_B, WORD_B) == 0 && rows.stride_B % element_B == 0);
+    return (struct qn_grid_corner){.address = rows.address - rows.address % WORD_B,
+                                   .tiles_per_row = (uint32_t)(rows.stride_B / element_B),
+                                   .skip_B = rows.address % WORD_B};
+}
+
+static struct qn_grid_corner image_corner(const struct qn_image_part *part)
+{
+    const struct qn_layout *layout = &part->plane->layout;
+    const struct qn_image_region *region = &part->region;
+    const struct qn_level_layout *level = &layout->levels[region->level];
+    const struct qn_rows rows = {part->address + part->plane->offset_B +
+                                     qn_layout_offset_B(layout, region->level, region->layer),
+                                 layout->shape.stride_B};
+    struct qn_grid_corner corner = rows_corner(rows, layout->element_B);
+    corner.x_el = region->x_px / layout->block_width_px;
+    corner.y_el = region->y_px / layout->block_height_px;
+    if (!layout->shape.linear) {
+        corner.tiles_per_row = level->tiles_per_row;
+        corner.log2_tile_width_el = level->log2_tile_width_el;
+        corner.log2_tile_height_el = level->log2_tile_height_el;
+    }
+    return corner;
+}
+
+/* One thread for each element. */
+static struct qn_grid element_grid(const struct qn_image_part *part)
+{
+    const struct qn_layout *layout = &part->plane->layout;
+    return (struct qn_grid){
+        .threads = {DIV_ROUND_UP(part->region.width_px, layout->block_width_px),
+                    DIV_ROUND_UP(part->region.height_px, layout->block_height_px), 1}};
+}
+
+static void copy_elements(struct qn_job *job, const struct qn_image_part *image,
+                          struct qn_rows rows, bool to_image)
+{
+    const uint32_t element_B = image->plane->layout.element_B;
+    const struct qn_grid_corner tiled = image_corner(image), plain = rows_corner(rows, element_B);
+    const struct qn_image_copy_arguments copy = {to_image ? tiled : plain, to_image ? plain : tiled,
+                                                 .element_B = element_B};
+    qn_job_run_builtin(job, &qn_kernel_copy_image, 0, &copy, sizeof(copy), element_grid(image));
+}
+
+void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from)
+{
+    copy_elements(job, to, from, true);
+}
+
+void qn_job_copy_from_image(struct qn_job *job, struct qn_rows to, const struct qn_image_part *from)
+{
+    copy_elements(job, from, to, false);
+}
+
+void qn_job_upload_to_image(struct qn_job *job, const struct qn_image_part *to, const void *rows,
+                            size_t stride_B)
+{
+    const struct qn_grid elements = element_grid(to);
+    const size_t row_B = (size_t)elements.threads[0] * to->plane->layout.element_B;
+    struct qn_span staged = qn_job_allocate(job, row_B * elements.threads[1]);
+    if (!staged.cpu)
+        return;
+    for (size_t y = 0; y < elements.threads[1]; y++)
+        memcpy((uint8_t *)staged.cpu + y * row_B, (const uint8_t *)rows + y * stride_B, row_B);
+    qn_job_copy_to_image(job, to, (struct qn_rows){staged.gpu, row_B});
+}
