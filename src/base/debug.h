@@ -12,7 +12,7 @@
     X(PERF, "perf", "say when a recompile, a flush or a stall was forced")                         \
     X(SYNC, "sync", "wait for each submission to finish")                                          \
     X(PARTIAL, "partial", "keep the tiled vertex buffer tiny, which forces partial renders")       \
-    X(LOW_MEMORY, "lowmem", "refuse the driver more than 96 MiB of GPU memory")                    \
+    X(LOW_MEMORY, "lowmem", "refuse the driver more than 96 MiB and 64 shader entries")            \
     X(SHORT_PASSES, "shortpass", "end each render pass after a few draws")                         \
     X(GPU_COPY, "gpucopy", "have the GPU make every copy, fill and update that it can")            \
     X(INTERP, "interp", "interpret every shader in the simulator")                                 \

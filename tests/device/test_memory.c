@@ -105,6 +105,7 @@ static void a_failed_allocation_reclaims_and_tries_again(void **state)
 {
     struct qn_reason why;
     struct qn_device *device = qn_device_open("sim", &why);
+    assert_non_null(device);
     const uint64_t arena_B = 8 << 20;
     struct qn_bo *blocker = qn_bo_create(device, arena_B, QN_WINDOW_ENTRY, 0);
     qn_device_on_shortage(device, release_the_bo, (void *)&blocker);

@@ -35,6 +35,8 @@ executable(
                  dependency('glesv2'), dep_m, dep_threads],
 )
 
+shared_module('slow-shim', 'slow_shim.c', dependencies: [dep_qn_base, dep_qn_uapi])
+
 subdir('sharing')
 
 executable('show-window', 'show_window.c',

@@ -158,8 +158,8 @@ CORE_GL_TEST(a_mapping_of_a_busy_buffer_keeps_the_bytes_that_it_leaves_alone)
     uint8_t *map = glMapBufferRange(GL_COPY_WRITE_BUFFER, 99, 50, GL_MAP_WRITE_BIT);
     model[101] = map[2] = ~model[101];
     glUnmapBuffer(GL_COPY_WRITE_BUFFER);
-    expect_rectangle(0, 0, 1, 1, before);
     expect_bytes(buffer, model, LARGE_B);
+    expect_rectangle(0, 0, 1, 1, before);
     free(model);
 }
 

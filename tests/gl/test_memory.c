@@ -1,6 +1,7 @@
 /* Many buffers, large buffers, passes that are never flushed, and memory that runs out.
  *
  * Most of these measure or exhaust the process's memory, so test_memory.py runs each by itself. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -158,7 +159,50 @@ LONE_TEST(a_pass_does_not_gather_uniforms_without_end)
     assert_in_range(peak_B() - before_B, 0, 400 * MIB);
 }
 
-/* test_memory.py counts the submissions of this one. */
+/* The fourth pass reads what the third wrote, and the fifth writes what the fourth read. */
+LONE_TEST(five_passes_of_which_two_depend_on_others)
+{
+    GLuint textures[4], framebuffers[4];
+    for (unsigned i = 0; i < 4; i++) {
+        textures[i] = make_texture(GL_RGBA8, 1, SIZE, SIZE, NULL);
+        framebuffers[i] = make_texture_framebuffer(textures[i], 0);
+    }
+    glFinish();
+    for (unsigned i = 0; i < 5; i++) {
+        glBindFramebuffer(GL_FRAMEBUFFER, framebuffers[i == 4 ? 2 : i]);
+        if (i == 3) {
+            glBindTexture(GL_TEXTURE_2D, textures[2]);
+            use_texture_program();
+            fill_viewport();
+        } else {
+            clear_to(i == 4 ? RED : GREEN);
+        }
+        glFlush();
+    }
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffers[3]);
+    expect_all(GREEN);
+}
+
+LONE_TEST(more_programs_than_the_arena_has_entries)
+{
+    enum {
+        PROGRAMS = 80
+    };
+    GLuint programs[PROGRAMS];
+    start_counting(from_attribute);
+    make_buffer(GL_ARRAY_BUFFER, triangle, sizeof(triangle));
+    for (unsigned i = 0; i < PROGRAMS; i++) {
+        char source[100];
+        snprintf(source, sizeof(source),
+                 "#version 330\nout vec4 colour; void main() { colour = vec4(%u); }", i + 1);
+        programs[i] = use_program(from_attribute, source);
+    }
+    for (unsigned i = 0; i < 2 * PROGRAMS; i++) {
+        glUseProgram(programs[i % PROGRAMS]);
+        draw_from_bound_buffer();
+    }
+    assert_int_equal(count(), PROGRAMS * (PROGRAMS + 1));
+}
 
 LONE_TEST(passes_of_many_vertices)
 {

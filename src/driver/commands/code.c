@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/debug.h"
 #include "driver/commands/emit.h"
 
 /* Bodies get a power of two of bytes, so that a freed place fits any later body of its class. */
@@ -13,11 +14,16 @@
 
 #define ENTRY_HEADER_B QN_HW_GRAPHICS_ENTRY_HEADER_SIZE_B
 
+#define ENTRIES ((QN_HW_ARENA_SIZE_B - sizeof(qn_hw_helper_directory)) / QN_HW_ENTRY_BLOCK_SIZE_B)
+#define LOW_MEMORY_ENTRIES 64u /* under QUINCE_DEBUG=lowmem */
+#define SPARE_FRACTION 4       /* of the entries, kept for finishing work */
+
 struct qn_code_heap {
     struct qn_device *device;
     pthread_mutex_t lock;
     struct qn_bo *arena;
-    uint32_t arena_used_B;
+    uint32_t entry_count, entries_made;
+    _Atomic uint32_t pinned_count;
     struct util_dynarray free_entries; /* uint32_t offsets */
     struct list_head unpinned;         /* struct qn_code with an entry, the longest unused first */
     struct qn_pool bodies;
@@ -42,7 +48,7 @@ struct qn_code_heap *qn_code_heap_create(struct qn_device *device)
     }
     assert(heap->arena->address == QN_HW_USC_BASE);
     memcpy(heap->arena->map, qn_hw_helper_directory, sizeof(qn_hw_helper_directory));
-    heap->arena_used_B = sizeof(qn_hw_helper_directory);
+    heap->entry_count = qn_debug(QN_DEBUG_LOW_MEMORY) ? LOW_MEMORY_ENTRIES : ENTRIES;
     return heap;
 }
 
@@ -80,9 +86,9 @@ static uint32_t take_entry(struct qn_code_heap *heap)
 {
     if (heap->free_entries.size)
         return util_dynarray_pop(&heap->free_entries, uint32_t);
-    if (heap->arena_used_B + QN_HW_ENTRY_BLOCK_SIZE_B <= QN_HW_ARENA_SIZE_B) {
-        heap->arena_used_B += QN_HW_ENTRY_BLOCK_SIZE_B;
-        return heap->arena_used_B - QN_HW_ENTRY_BLOCK_SIZE_B + ENTRY_HEADER_B;
+    if (heap->entries_made < heap->entry_count) {
+        return sizeof(qn_hw_helper_directory) + heap->entries_made++ * QN_HW_ENTRY_BLOCK_SIZE_B +
+               ENTRY_HEADER_B;
     }
     if (list_is_empty(&heap->unpinned))
         return 0;
@@ -125,7 +131,8 @@ static bool try_pin(struct qn_code_heap *heap, struct qn_code *code)
     else if (!code->entry_offset && (code->entry_offset = take_entry(heap)))
         write_entry(heap, code);
     bool pinned = code->entry_offset;
-    code->pins += pinned;
+    if (pinned && code->pins++ == 0)
+        heap->pinned_count++;
     pthread_mutex_unlock(&heap->lock);
     return pinned;
 }
@@ -143,9 +150,16 @@ void qn_code_unpin(struct qn_code_heap *heap, struct qn_code *code)
 {
     pthread_mutex_lock(&heap->lock);
     assert(code->pins > 0);
-    if (--code->pins == 0)
+    if (--code->pins == 0) {
         list_addtail(&code->link, &heap->unpinned);
+        heap->pinned_count--;
+    }
     pthread_mutex_unlock(&heap->lock);
+}
+
+bool qn_code_heap_is_short(const struct qn_code_heap *heap)
+{
+    return heap->pinned_count >= heap->entry_count - heap->entry_count / SPARE_FRACTION;
 }
 
 bool qn_code_upload(struct qn_code_heap *heap, struct qn_code *code,
@@ -182,6 +196,7 @@ void qn_code_free(struct qn_code_heap *heap, struct qn_code *code)
     pthread_mutex_lock(&heap->lock);
     if (code->entry_offset && !code->pins)
         list_del(&code->link);
+    heap->pinned_count -= code->pins > 0;
     if (code->entry_offset)
         give_back(&heap->free_entries, &code->entry_offset, sizeof(code->entry_offset));
     give_back(&heap->free_bodies[body_class(&code->info)], &body, sizeof(body));

@@ -52,3 +52,6 @@ void qn_code_free(struct qn_code_heap *heap, struct qn_code *code);
  * must not move in memory. Pinning fails as uploading does. */
 bool qn_code_pin(struct qn_code_heap *heap, struct qn_code *code);
 void qn_code_unpin(struct qn_code_heap *heap, struct qn_code *code);
+/* Whether nearly every entry is pinned. There are then enough to finish the work that has been
+ * begun, but it should be submitted before any more is recorded. */
+bool qn_code_heap_is_short(const struct qn_code_heap *heap);

@@ -72,7 +72,8 @@ static const char *why_full(const struct qn_batch *batch)
 bool qn_batch_flush_if_full(struct qn_batch *batch)
 {
     struct qn_context *context = batch->context;
-    if (unlikely(batch->job->out_of_memory || !qn_device_has_reserve(context->screen->device))) {
+    if (unlikely(batch->job->out_of_memory || !qn_device_has_reserve(context->screen->device) ||
+                 qn_code_heap_is_short(context->screen->runtime->code_heap))) {
         make_room(context);
         return true;
     }

@@ -47,9 +47,8 @@ static struct qn_bo *allocate(const struct qn_resource *resource, uint32_t flags
 {
     const struct pipe_resource *base = &resource->base;
     struct qn_device *device = qn_screen(base->screen)->device;
-    /* Depth and stencil buffers and arrays are known to work only when they start on a page. */
     if (base->target == PIPE_BUFFER ||
-        (!util_format_is_depth_or_stencil(base->format) && util_num_layers(base, 0) == 1))
+        qn_planes_alignment_B(&resource->planes, base->format) <= QN_BO_PART_ALIGN_B)
         flags |= QN_BO_SHARES_PAGES;
 
     /* Mesa's uploader needs its buffers in the middle of a draw. The application's own must leave

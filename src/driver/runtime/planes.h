@@ -18,6 +18,16 @@ struct qn_planes {
 uint64_t qn_planes_lay_out(struct qn_planes *planes, enum pipe_format format,
                            struct qn_image_shape shape);
 
+/* What the image's address must be a multiple of. Depth and stencil buffers and arrays are known to
+ * work only when they start on a page. */
+static inline uint32_t qn_planes_alignment_B(const struct qn_planes *planes,
+                                             enum pipe_format format)
+{
+    return util_format_is_depth_or_stencil(format) || planes->main.layout.page_aligned_layers
+               ? QN_HW_PAGE_TILE_B
+               : QN_HW_LEVEL_ALIGN_B;
+}
+
 /* The plane that a view in this format reads. */
 static inline const struct qn_plane *qn_viewed_plane(const struct qn_planes *planes,
                                                      enum pipe_format format)
