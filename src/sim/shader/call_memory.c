@@ -7,12 +7,6 @@
 
 #define MAX_WORDS 4
 
-/* Where the operands lie among the arguments. */
-enum {
-    PRIVATE_INDEX,
-    PRIVATE_DATA
-};
-
 static void read_lane(uint32_t *words, const union qn_lanes *from, unsigned lane, unsigned size_B)
 {
     for (unsigned i = 0; i * sizeof(uint32_t) < size_B; i++)
@@ -331,19 +325,14 @@ bool qn_call_shared(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 bool qn_call_private(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    union qn_lanes *frame = exec->bases[QN_BASE_FRAME];
-    uint32_t words = exec->launch->frame_B / sizeof(uint32_t);
-    clear_results(exec, instr);
+    if (QN_PICK_VECTORISED(qn_access_private, exec->vector_unit)(exec, instr, lanes))
+        return true;
+
+    /* The fast path takes every access that lies in the frame. */
+    uint64_t word = 0;
     QN_FOR_EACH_LANE(lane, lanes)
-    {
-        uint64_t word = (uint64_t)exec->args[PRIVATE_INDEX].u[lane] + instr->offset;
-        if (word >= words)
-            return qn_exec_fail(exec, index, "frame-range",
-                                "frame word %" PRIu64 " is beyond the %u allocated", word, words);
-        if (instr->op == QN_OP_PLD)
-            exec->results[0].u[lane] = frame[word].u[lane];
-        else
-            frame[word].u[lane] = exec->args[PRIVATE_DATA].u[lane];
-    }
-    return true;
+    word = QN_MAX(word, (uint64_t)exec->args[QN_PRIVATE_INDEX].u[lane] + instr->offset);
+    return qn_exec_fail(exec, index, "frame-range",
+                        "frame word %" PRIu64 " is beyond the %u allocated", word,
+                        (unsigned)(exec->launch->frame_B / sizeof(uint32_t)));
 }

@@ -267,3 +267,42 @@ bool QN_VECTORISED(qn_scatter_shared)(struct qn_exec *exec, const struct qn_inst
     store(&reach, &exec->args[QN_SHARED_DATA], lanes, size_B);
     return true;
 }
+
+/* A word of the frame holds all 32 lanes, so lanes that agree on the index share one vector. */
+bool QN_VECTORISED(qn_access_private)(struct qn_exec *exec, const struct qn_instr *instr,
+                                      uint32_t lanes)
+{
+    union qn_lanes *frame = exec->bases[QN_BASE_FRAME], indices;
+    uint32_t words = exec->launch->frame_B / WORD_B;
+    uint32_t first = exec->args[QN_PRIVATE_INDEX].u[__builtin_ctz(lanes)];
+    qn_vu unfit = {0}, differing = {0};
+    if ((uint32_t)instr->offset >= words)
+        return false;
+
+    frame += instr->offset;
+    QN_FOR_EACH_PART(part) {
+        PART(indices) = qn_select_uint(qn_mask_of_part(lanes, part),
+                                       PART(exec->args[QN_PRIVATE_INDEX]), qn_splat_uint(first));
+        unfit |= (qn_vu)(PART(indices) >= words - instr->offset);
+        differing |= PART(indices) ^ first;
+    }
+    if (has_any(unfit))
+        return false;
+
+    const union qn_lanes *data = &exec->args[QN_PRIVATE_DATA];
+    if (instr->op == QN_OP_PLD) {
+        QN_FOR_EACH_PART(part) {
+            qn_vi places = (qn_vi)(PART(indices) * QN_LANES + qn_numbers_of_part(part));
+            PART(exec->results[0]) =
+                has_any(differing) ? (qn_vu)qn_gather_words(frame, places) : PART(frame[first]);
+        }
+    } else if (has_any(differing)) {
+        QN_FOR_EACH_LANE(lane, lanes)
+        frame[indices.u[lane]].u[lane] = data->u[lane];
+    } else {
+        QN_FOR_EACH_PART(part)
+            PART(frame[first]) =
+                qn_select_uint(qn_mask_of_part(lanes, part), PART(*data), PART(frame[first]));
+    }
+    return true;
+}

@@ -1,5 +1,5 @@
-/* The fast path of loads and stores: all lanes at once, within one mapping or within
- * threadgroup memory. */
+/* The fast path of loads and stores: all lanes at once, within one mapping, threadgroup memory or
+ * the frame. */
 #pragma once
 
 #include "base/cpu.h"
@@ -17,6 +17,10 @@ enum {
     QN_SHARED_INDEX,
     QN_SHARED_DATA
 };
+enum {
+    QN_PRIVATE_INDEX,
+    QN_PRIVATE_DATA
+};
 
 /* Bytes after threadgroup memory that a load may read and not use. */
 #define QN_SHARED_SLACK_B 64
@@ -31,6 +35,7 @@ typedef bool qn_gather_shared_fn(struct qn_exec *exec, const struct qn_instr *in
                                  uint32_t lanes);
 QN_DECLARE_VECTORISED(qn_gather_shared_fn, qn_gather_shared);
 QN_DECLARE_VECTORISED(qn_gather_shared_fn, qn_scatter_shared);
+QN_DECLARE_VECTORISED(qn_gather_shared_fn, qn_access_private);
 
 static inline unsigned qn_element_size_B(enum qn_mem_format format)
 {

@@ -74,7 +74,14 @@ static void follow_plan(const struct plan *plan, unsigned words, uint32_t memory
     }
 }
 
-static void check_round(struct machine *machine, bool shared, unsigned words, unsigned *seed)
+/* A way to store r4 at word r1, and to load r8 from word r2. */
+struct route {
+    const char *store, *load;
+    bool shared;
+};
+
+static void check_round(struct machine *machine, const struct route *route, unsigned words,
+                        unsigned *seed)
 {
     static const char *const formats[] = {NULL, "i32", "i32x2", "i32x3", "i32x4"};
     uint32_t memory[MEMORY_WORDS], results[QN_LANES][MAX_WORDS] = {0};
@@ -82,9 +89,8 @@ static void check_round(struct machine *machine, bool shared, unsigned words, un
     make_plan(&plan, words, seed);
     follow_plan(&plan, words, memory, results);
 
-    char text[sizeof(program) + 128];
-    snprintf(text, sizeof(text), program, shared ? "tgst u40l, r1l, r4.rel" : "st u4:u5, r1, r4",
-             formats[words], shared ? "tgld r8, u40l, r2l" : "ld r8, u4:u5, r2", formats[words],
+    char text[sizeof(program) + 256];
+    snprintf(text, sizeof(text), program, route->store, formats[words], route->load, formats[words],
              formats[words]);
     machine_reset(machine);
     machine->shared_B = sizeof(memory);
@@ -93,33 +99,61 @@ static void check_round(struct machine *machine, bool shared, unsigned words, un
     machine_compute(machine, text, QN_LANES);
     machine_expect_rule(machine, NULL);
     assert_memory_equal(machine->buffers[RESULT_BUFFER], results, sizeof(results));
-    if (!shared)
+    if (!route->shared)
         assert_memory_equal(machine->buffers[MEMORY_BUFFER], memory, sizeof(memory));
 }
 
-static void check_space(struct machine *machine, bool shared)
+static void check_space(struct machine *machine, struct route route)
 {
     unsigned seed = 1;
     for (unsigned words = 1; words <= MAX_WORDS; words++) {
         for (unsigned round = 0; round < ROUNDS; round++)
-            check_round(machine, shared, words, &seed);
+            check_round(machine, &route, words, &seed);
     }
 }
 
 static void test_device_memory(void **state)
 {
-    check_space(*state, false);
+    check_space(*state, (struct route){"st u4:u5, r1, r4", "ld r8, u4:u5, r2", false});
 }
 
 static void test_threadgroup_memory(void **state)
 {
-    check_space(*state, true);
+    check_space(*state, (struct route){"tgst u40l, r1l, r4.rel", "tgld r8, u40l, r2l", true});
+}
+
+static void test_a_pointer_in_each_lane(void **state)
+{
+    check_space(
+        *state,
+        (struct route){"imad r12, r1, #4, u4\n mov r13, u5\n mov r14, #0\n st r12:r13, r14, r4",
+                       "imad r12, r2, #4, u4\n ld r8, r12:r13, r14", false});
+}
+
+/* Only the last lane's pointer lies outside the buffer: first above it, and then below. */
+static void test_one_stray_pointer_is_reported(void **state)
+{
+    static const int32_t cases[][2] = {{4 * (MACHINE_BUFFER_WORDS - 31), 4}, {4 * 30, -4}};
+    struct machine *machine = *state;
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(cases); i++) {
+        machine_reset(machine);
+        uint64_t first = machine_buffer_address(MEMORY_BUFFER) + cases[i][0];
+        memcpy(&machine->uniforms[32], &first, sizeof(first));
+        machine->uniforms[34] = cases[i][1];
+        machine_compute(machine,
+                        "getsr r0 sr=global_x\n wait wait=1\n imad r2, r0, u34, u32\n mov r3, u33\n"
+                        "mov r4, #0\n st r2:r3, r4, r0 fmt=i32 step=4\n stop",
+                        QN_LANES);
+        machine_expect_rule(machine, "unmapped-address");
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_device_memory),
+        cmocka_unit_test(test_a_pointer_in_each_lane),
+        cmocka_unit_test(test_one_stray_pointer_is_reported),
         cmocka_unit_test(test_threadgroup_memory),
     };
     return machine_run_tests(tests, QN_ARRAY_SIZE(tests));
