@@ -227,28 +227,35 @@ static void nest_ifs(struct kernel *k, nir_builder *b, unsigned depth)
         nir_pop_if(b, NULL);
 }
 
-KERNEL_TEST(ifs_nest_128_deep)
-{
-    nest_ifs(k, b, 128);
-    kernel_run(k);
-    expect_row(k, 0, 4 * lane);
-}
-
-KERNEL_TEST(deeper_ifs_are_taken_apart)
+KERNEL_TEST(ifs_nest_to_any_depth)
 {
     nest_ifs(k, b, 300);
     kernel_run(k);
     expect_row(k, 0, 4 * lane);
 }
 
-KERNEL_TEST(deeper_loops_are_refused)
+/* Each loop runs once, and the innermost stores. */
+static void nest_loops(struct kernel *k, nir_builder *b, unsigned depth)
 {
-    for (unsigned level = 0; level < 65; level++)
+    for (unsigned level = 0; level < depth; level++)
         nir_push_loop(b);
-    for (unsigned level = 0; level < 65; level++) {
-        nir_break_if(b, nir_ieq_imm(b, kernel_load(k, 0), 0));
+    kernel_store(k, 0, k->lane);
+    for (unsigned level = 0; level < depth; level++) {
+        nir_jump(b, nir_jump_break);
         nir_pop_loop(b, NULL);
     }
+}
+
+KERNEL_TEST(loops_nest_64_deep)
+{
+    nest_loops(k, b, 64);
+    kernel_run(k);
+    expect_row(k, 0, lane);
+}
+
+KERNEL_TEST(deeper_loops_are_refused)
+{
+    nest_loops(k, b, 65);
     expect_refusal(k, "loops are nested too deeply: the limit is 64");
 }
 
@@ -337,8 +344,8 @@ int main(void)
         cmocka_unit_test(subgroup_operations_see_every_lane),
         cmocka_unit_test(an_undefined_value_has_one),
         cmocka_unit_test(phis_rotate_in_registers_and_in_the_frame),
-        cmocka_unit_test(ifs_nest_128_deep),
-        cmocka_unit_test(deeper_ifs_are_taken_apart),
+        cmocka_unit_test(ifs_nest_to_any_depth),
+        cmocka_unit_test(loops_nest_64_deep),
         cmocka_unit_test(deeper_loops_are_refused),
         cmocka_unit_test(thousands_of_values_are_spilled),
         cmocka_unit_test(an_oversized_frame_is_refused),

@@ -1,4 +1,4 @@
-/* Takes apart nests of ifs that are deeper than the execution mask can count.
+/* Takes apart nests of ifs long before they are deeper than the execution mask can count.
  *
  * Such nests are seldom the author's: an else-if chain is one, and NIR makes more of switches and
  * early returns. Along the deepest path, each arm moves out to an if of its own, and a variable
@@ -14,7 +14,7 @@
  *                                     if (level >= 1) { E }
  *
  * The lanes that run each piece together are the same as before, so derivatives and subgroup
- * operations do not notice. Shaders that fit are left alone, because a nest lets the SIMD group
+ * operations do not notice. Shallow shaders are left alone, because a nest lets the SIMD group
  * skip all the rest once its last lane has found its arm.
  */
 #include "driver/compiler/backend/passes.h"
@@ -22,6 +22,13 @@
 #include "nir_builder.h"
 #include "nir_control_flow.h"
 #include "util/u_dynarray.h"
+
+/* In mask levels: the depth from which a shader is flattened, and the depth that it is brought to.
+ * Both leave room to spare, since checking code for hazards takes memory in proportion to its
+ * depth.
+ */
+#define DEEPEST_LEFT_ALONE (QN_MAX_MASK_DEPTH / 2)
+#define FLAT_DEPTH 16
 
 /* One if of the path. */
 struct link {
@@ -97,8 +104,7 @@ static unsigned find_path(struct flattener *f, nir_if *root, unsigned depth)
     nir_cf_node *node = &root->cf_node;
 
     util_dynarray_clear(&f->path);
-    while (node->type == nir_cf_node_if &&
-           depth + QN_IF_LEVELS + height_of(f, node) > QN_MAX_MASK_DEPTH) {
+    while (node->type == nir_cf_node_if && depth + QN_IF_LEVELS + height_of(f, node) > FLAT_DEPTH) {
         nir_if *branch = nir_cf_node_as_if(node);
         nir_cf_node *in_then = tallest_in(f, &branch->then_list);
         nir_cf_node *in_else = tallest_in(f, &branch->else_list);
@@ -312,7 +318,7 @@ static void flatten_path(struct flattener *f, unsigned length)
 static void flatten_list(struct flattener *f, struct exec_list *list, unsigned depth)
 {
     foreach_list_typed(nir_cf_node, node, node, list) {
-        if (!height_of(f, node) || depth + height_of(f, node) <= QN_MAX_MASK_DEPTH)
+        if (!height_of(f, node) || depth + height_of(f, node) <= FLAT_DEPTH)
             continue;
         if (node->type == nir_cf_node_loop) {
             flatten_list(f, &nir_cf_node_as_loop(node)->body, depth + QN_LOOP_LEVELS);
@@ -341,7 +347,7 @@ static bool flatten_once(nir_function_impl *impl)
 
     util_dynarray_init(&f.path, f.heights);
     util_dynarray_init(&f.slots, f.heights);
-    if (measure(&f, &impl->body) > QN_MAX_MASK_DEPTH) {
+    if (measure(&f, &impl->body) > DEEPEST_LEFT_ALONE) {
         nir_index_blocks(impl);
         f.next_piece = impl->num_blocks + 1;
         flatten_list(&f, &impl->body, 0);

@@ -85,8 +85,9 @@ static nir_def *replacement(nir_builder *b, nir_intrinsic_instr *intr)
     }
 }
 
-static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *reduces)
 {
+    *(bool *)reduces |= nir_intrinsic_has_reduction_op(intr);
     b->cursor = nir_before_instr(&intr->instr);
 
     nir_def *value = replacement(b, intr);
@@ -99,17 +100,20 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, UNUSED vo
 bool qn_nir_lower_subgroups(nir_shader *nir)
 {
     nir_lower_subgroups_options ladders = common;
-    bool progress = false;
+    bool progress = false, reduces = false;
+
+    NIR_PASS(progress, nir, nir_lower_subgroups, &common);
+    progress |=
+        nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &reduces);
+    if (!reduces)
+        return progress;
 
     ladders.filter = needs_ladder;
     ladders.lower_reduce = true;
-    NIR_PASS(progress, nir, nir_lower_subgroups, &common);
     NIR_PASS(progress, nir, nir_lower_bit_size, reduction_bit_size, NULL);
-    NIR_PASS(_, nir, nir_opt_dce);
-    if (nir_lower_subgroups(nir, &ladders)) {
-        NIR_PASS(_, nir, nir_lower_subgroups, &common);
-        progress = true;
-    }
-    return nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, NULL) ||
-           progress;
+    NIR_PASS(progress, nir, nir_opt_dce);
+    /* The ladders are not valid NIR until their own ballots have been lowered. */
+    progress |= nir_lower_subgroups(nir, &ladders);
+    NIR_PASS(progress, nir, nir_lower_subgroups, &common);
+    return progress;
 }

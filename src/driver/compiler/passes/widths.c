@@ -50,8 +50,9 @@ static nir_def *replacement(nir_builder *b, nir_alu_instr *alu)
 #undef SOURCE
 }
 
-static bool lower_alu(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
+static bool lower_alu(nir_builder *b, nir_alu_instr *alu, void *bit_sizes)
 {
+    *(unsigned *)bit_sizes |= alu->def.bit_size | nir_src_bit_size(alu->src[0].src);
     b->cursor = nir_before_instr(&alu->instr);
     b->exact = alu->exact;
 
@@ -64,8 +65,11 @@ static bool lower_alu(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
 
 bool qn_nir_widen(nir_shader *nir)
 {
-    bool progress = nir_shader_alu_pass(nir, lower_alu, nir_metadata_control_flow, NULL);
+    unsigned bit_sizes = 0;
+    bool progress = nir_shader_alu_pass(nir, lower_alu, nir_metadata_control_flow, &bit_sizes);
 
+    if (!(bit_sizes & (8 | 16)))
+        return progress;
     NIR_PASS(progress, nir, nir_lower_pack);
     NIR_PASS(progress, nir, nir_lower_bit_size, wanted_bit_size, NULL);
     return progress;

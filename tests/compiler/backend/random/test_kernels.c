@@ -9,6 +9,7 @@
 #define REGION_B 64 /* Each lane has one in each memory. */
 #define MAX_NESTING 4
 #define DEEP_NESTING 140
+#define KEY_STEP (DEEP_NESTING / LANES + 1) /* Between the levels at which two lanes leave. */
 #define PASSES 3
 
 enum memory {
@@ -20,6 +21,7 @@ enum memory {
 
 static struct kernel *k;
 static nir_builder *b;
+static unsigned side_nests; /* How many more deep nests may branch off another. */
 static nir_variable *variables[WIDTHS][VARIABLES];
 
 static unsigned random_width(void)
@@ -228,42 +230,46 @@ static void perhaps_assign(void)
         assign(0);
 }
 
+static void deep_nest(nir_def *key, unsigned levels, bool in_loop);
+
+static void nest_deeply(nir_def *key, bool with_loop)
+{
+    if (with_loop)
+        key = nir_iadd(b, key, push_loop());
+    deep_nest(key, DEEP_NESTING, with_loop);
+    if (with_loop)
+        nir_pop_loop(b, NULL);
+}
+
 /* A lane leaves at the level that `key` names. There is code before, beside and after each level.
  */
-static void deep_nest(nir_def *key, unsigned level, bool in_loop)
+static void deep_nest(nir_def *key, unsigned levels, bool in_loop)
 {
-    if (level == DEEP_NESTING)
+    if (!levels)
         return;
 
     bool deep_first = random_below(4) == 0;
-    nir_def *leaves = nir_ieq_imm(b, key, level);
+    nir_def *leaves = nir_ieq_imm(b, key, levels);
 
     perhaps_assign();
     nir_push_if(b, deep_first ? nir_inot(b, leaves) : leaves);
     for (unsigned arm = 0; arm < 2; arm++) {
         if (arm == deep_first) {
-            store(DEVICE, nir_imm_int(b, 0), 1, nir_imm_intN_t(b, level, 8), 1);
+            store(DEVICE, nir_imm_int(b, 0), 1, nir_imm_intN_t(b, levels, 8), 1);
             perhaps_assign();
+            if (side_nests && levels % KEY_STEP == 0 && random_below(8) == 0) {
+                side_nests--;
+                nest_deeply(nir_iadd_imm(b, key, random_below(20)), random_below(2));
+            }
             perhaps_jump(in_loop && random_below(4) == 0);
         } else {
-            deep_nest(key, level + 1, in_loop);
+            deep_nest(key, levels - 1, in_loop);
             perhaps_assign();
         }
         if (!arm)
             nir_push_else(b, NULL);
     }
     nir_pop_if(b, NULL);
-}
-
-static void nest_deeply(bool in_loop)
-{
-    nir_def *key = nir_imul_imm(b, k->lane, DEEP_NESTING / LANES + 1);
-
-    if (in_loop)
-        key = nir_iadd(b, key, push_loop());
-    deep_nest(key, 0, in_loop);
-    if (in_loop)
-        nir_pop_loop(b, NULL);
 }
 
 static void build_kernel(uint32_t seed)
@@ -287,8 +293,9 @@ static void build_kernel(uint32_t seed)
     }
 
     statements(4 + random_below(8), 0, false);
+    side_nests = seed % 32 > 16 ? 2 : 0;
     if (seed % 8 == 7)
-        nest_deeply(seed % 16 == 7);
+        nest_deeply(nir_imul_imm(b, k->lane, KEY_STEP), seed % 16 == 7);
 
     /* The table has room for more regions after the lanes' own. */
     copy_region(DEVICE, 1 * LANES * REGION_B, SHARED);
