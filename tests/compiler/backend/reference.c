@@ -9,6 +9,7 @@
 typedef nir_const_value vector[NIR_MAX_VEC_COMPONENTS];
 
 struct lane {
+    const struct kernel *kernel;
     uint32_t number;
     vector *values, *variables;
     uint8_t shared[MEMORY_B], frame[MEMORY_B];
@@ -86,7 +87,8 @@ static void run_intrinsic(struct lane *lane, nir_intrinsic_instr *intr)
         lane->values[intr->def.index][0].u32 = lane->number;
         break;
     case nir_intrinsic_load_preamble:
-        assert_int_equal(intr->def.bit_size, 64);
+        if (intr->def.bit_size == 32)
+            lane->values[intr->def.index][0].u32 = kernel_input(lane->kernel, intr, lane->number);
         break;
     case nir_intrinsic_load_deref:
         memcpy(lane->values[intr->def.index],
@@ -166,6 +168,7 @@ const uint32_t *reference_table(const struct kernel *k)
 
     static_assert(sizeof(table) == MEMORY_B, "one bound serves all memories");
     memcpy(table, k->table, sizeof(table));
+    lane->kernel = k;
     lane->values = rzalloc_array(lane, vector, impl->ssa_alloc);
     lane->variables = rzalloc_array(lane, vector, nir_function_impl_index_vars(impl));
     for (; lane->number < LANES; lane->number++)

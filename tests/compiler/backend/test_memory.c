@@ -69,7 +69,7 @@ KERNEL_TEST(an_offset_wraps_at_32_bits_and_a_signed_one_goes_back)
     expect_row(k, 2, 131 - lane);
 }
 
-/* Lane n builds a list of n % 5 nodes in its own four rows' worth of cells, and then sums it. */
+/* Lane n builds a list of n % 5 nodes, and then sums it. */
 KERNEL_TEST(a_list_is_followed_to_its_null_pointer)
 {
     nir_variable *node = nir_local_variable_create(b->impl, glsl_uint64_t_type(), NULL);

@@ -127,6 +127,8 @@ static nir_def *expression(unsigned bit_size, int depth)
 {
     unsigned choice = random_below(depth > 0 ? 16 : 4);
 
+    if (choice < 1)
+        return nir_i2iN(b, kernel_uniform(k, random_below(UNIFORMS)), bit_size);
     if (choice < 3)
         return nir_load_var(b, random_variable(bit_size));
     if (choice < 4)
@@ -282,6 +284,8 @@ static void build_kernel(uint32_t seed)
     b->shader->scratch_size = REGION_B;
     for (size_t i = 0; i < LANES * REGION_B / sizeof(uint64_t); i++)
         memcpy((uint64_t *)k->table + i, &(uint64_t){random_bits()}, sizeof(uint64_t));
+    for (unsigned i = 0; i < UNIFORMS; i++)
+        k->uniforms[i] = (uint32_t)random_bits();
     copy_region(SHARED, 0, DEVICE);
     copy_region(PRIVATE, 0, DEVICE);
     for (int i = 0; i < WIDTHS * VARIABLES; i++) {
