@@ -102,7 +102,8 @@ static QN_ALWAYS_INLINE uint32_t spread_edges(struct edge_scan *scan, const stru
 
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++) {
-        const qn_vi a = qn_splat(edges->a[i]), b = qn_splat(edges->b[i]);
+        /* With a signed splat, GCC does the products as scalars and broadcasts each of them. */
+        const qn_vi a = (qn_vi)qn_splat_uint(edges->a[i]), b = (qn_vi)qn_splat_uint(edges->b[i]);
         evaluate(scan->lanes[i], a, b, 0, &qn_lane_x, &qn_lane_y);
         evaluate((qn_vi *)&scan->blocks[i], a, b, edges->c[0][i], &qn_block_x, &qn_block_y);
     }

@@ -81,14 +81,17 @@ QN_VECTOR_INLINE qn_vi qn_load_vector(const void *memory)
 
 /* ---- Masks and sets of lanes ---- */
 
+/* Each integer type has its own expansion: through casts, the depth test needs more registers. */
+#define QN_SELECT(mask, if_set, if_clear) (((if_set) & (mask)) | ((if_clear) & ~(mask)))
+
 QN_VECTOR_INLINE qn_vi qn_select(qn_vi mask, qn_vi if_set, qn_vi if_clear)
 {
-    return (mask & if_set) | (~mask & if_clear);
+    return QN_SELECT(mask, if_set, if_clear);
 }
 
 QN_VECTOR_INLINE qn_vu qn_select_uint(qn_vi mask, qn_vu if_set, qn_vu if_clear)
 {
-    return (qn_vu)qn_select(mask, (qn_vi)if_set, (qn_vi)if_clear);
+    return QN_SELECT((qn_vu)mask, if_set, if_clear);
 }
 
 QN_VECTOR_INLINE qn_vf qn_select_float(qn_vi mask, qn_vf if_set, qn_vf if_clear)
