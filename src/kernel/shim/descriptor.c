@@ -32,20 +32,27 @@ int qn_shim_descriptor_create(struct qn_host *device, enum qn_shim_fd_kind kind,
     }
     if (!close_on_exec)
         fcntl(ends[0], F_SETFD, 0);
+    const uint64_t cookie = qn_shim_cookie(ends[0]);
+    if (!cookie) { /* a sandbox may forbid asking for it */
+        syscall(SYS_close, ends[0]);
+        syscall(SYS_close, ends[1]);
+        free(descriptor);
+        return -EOPNOTSUPP;
+    }
     *descriptor = (struct qn_shim_descriptor){
-        .kind = kind, .object = object, .cookie = qn_shim_cookie(ends[0]), .other_end = ends[1]};
-    qn_list_insert_before(&device->descriptors, &descriptor->link);
-    qn_shim_wake_sync_files(device);
+        {.start = cookie, .end = cookie + 1}, .kind = kind, .object = object, .other_end = ends[1]};
+    qn_intervals_insert(&device->descriptors, &descriptor->cookie);
+    qn_list_init(&descriptor->link);
+    if (kind == QN_SHIM_FD_SYNC_FILE) {
+        qn_list_insert_before(&device->sync_files, &descriptor->link);
+        qn_shim_wake_sync_files(device);
+    }
     return ends[0];
 }
 
 struct qn_shim_descriptor *qn_shim_descriptor_find(struct qn_host *device, uint64_t cookie)
 {
-    QN_LIST_FOR_EACH(struct qn_shim_descriptor, descriptor, &device->descriptors) {
-        if (descriptor->cookie == cookie)
-            return descriptor;
-    }
-    return NULL;
+    return (struct qn_shim_descriptor *)qn_intervals_find(&device->descriptors, cookie);
 }
 
 void *qn_shim_descriptor_object(struct qn_host *device, int fd, enum qn_shim_fd_kind kind)
@@ -56,9 +63,10 @@ void *qn_shim_descriptor_object(struct qn_host *device, int fd, enum qn_shim_fd_
 
 struct qn_shim_descriptor *qn_shim_descriptor_take_closed(struct qn_host *device)
 {
-    QN_LIST_FOR_EACH(struct qn_shim_descriptor, descriptor, &device->descriptors) {
+    QN_INTERVALS_FOR_EACH(struct qn_shim_descriptor, descriptor, &device->descriptors) {
         if (descriptor->users || poll(&(struct pollfd){.fd = descriptor->other_end}, 1, 0) != 1)
             continue;
+        qn_intervals_remove(&device->descriptors, &descriptor->cookie);
         qn_list_remove(&descriptor->link);
         /* The preloaded close() would come back here for the lock. */
         syscall(SYS_close, descriptor->other_end);
@@ -69,12 +77,11 @@ struct qn_shim_descriptor *qn_shim_descriptor_take_closed(struct qn_host *device
 
 void qn_shim_wake_sync_files(struct qn_host *device)
 {
-    QN_LIST_FOR_EACH(struct qn_shim_descriptor, descriptor, &device->descriptors) {
+    QN_LIST_FOR_EACH(struct qn_shim_descriptor, descriptor, &device->sync_files) {
         const struct qn_shim_fence *fence = descriptor->object;
-        if (descriptor->kind != QN_SHIM_FD_SYNC_FILE || descriptor->is_readable ||
-            !fence->signalled)
+        if (!fence->signalled)
             continue;
         send(descriptor->other_end, "", 1, MSG_NOSIGNAL);
-        descriptor->is_readable = true;
+        qn_list_remove(&descriptor->link);
     }
 }

@@ -8,13 +8,12 @@
 #include "kernel/shim/shim.h"
 
 struct qn_shim_descriptor {
-    struct qn_list link;
+    struct qn_interval cookie; /* one value */
+    struct qn_list link;       /* among the device's sync files, until it is readable */
     enum qn_shim_fd_kind kind;
     void *object; /* referenced: a file, buffer, fence or sync object */
-    uint64_t cookie;
     int other_end;
     unsigned users; /* requests under way */
-    bool is_readable;
 };
 
 /* 0 for what is not a socket. Needs no lock. */
@@ -27,7 +26,7 @@ struct qn_shim_descriptor *qn_shim_descriptor_find(struct qn_host *device, uint6
 /* The object, or NULL unless the descriptor is of that kind. */
 void *qn_shim_descriptor_object(struct qn_host *device, int fd, enum qn_shim_fd_kind kind);
 
-/* Takes one that the process has closed off the list, for the caller to free; or gives NULL. */
+/* Takes one that the process has closed out of the table, for the caller to free; or gives NULL. */
 struct qn_shim_descriptor *qn_shim_descriptor_take_closed(struct qn_host *device);
 
 /* Makes the sync files of signalled fences readable. */

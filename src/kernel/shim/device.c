@@ -171,7 +171,7 @@ struct qn_host *qn_shim_device_create(const struct qn_core_platform *limits)
     qn_list_init(&device->ended);
     qn_list_init(&device->dying);
     qn_list_init(&device->joined);
-    qn_list_init(&device->descriptors);
+    qn_list_init(&device->sync_files);
     qn_list_init(&device->reports);
 
     if (boot_without_signals(device, limits))

@@ -32,11 +32,12 @@ struct qn_host {
 
     /* Submissions, each list the oldest first. */
     struct qn_list waiting, running, ended;
-    uint64_t started;       /* submissions, ever */
-    struct qn_list dying;   /* extents that a job may still reach */
-    struct qn_list reports; /* the simulator's, until the jobs that they are about have ended */
-    struct qn_list joined;  /* fences that wait for two others */
-    struct qn_list descriptors;
+    uint64_t started;          /* submissions, ever */
+    struct qn_list dying;      /* extents that a job may still reach */
+    struct qn_list reports;    /* the simulator's, until the jobs that they are about have ended */
+    struct qn_list joined;     /* fences that wait for two others */
+    struct qn_list sync_files; /* descriptors whose fences have not signalled */
+    struct qn_intervals descriptors; /* all of them, by cookie */
 
     /* Every buffer, by where the process sees it. A change needs both locks, and a search either:
      * the preloaded munmap() searches, whatever its caller holds. */
