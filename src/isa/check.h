@@ -6,20 +6,20 @@
 #include "isa/program.h"
 
 /* How much of something a program uses, and the instruction (by index) that uses most. */
-struct qn_extent {
+struct qn_isa_extent {
     uint32_t size;
     uint32_t instr;
 };
 
 /* What a program needs of the state that it is launched with. */
 struct qn_isa_program_needs {
-    struct qn_extent pub_words;
-    struct qn_extent frame_B; /* for PLD and PST, as if their index were 0 */
-    struct qn_extent coefficients;
-    struct qn_extent outputs;
-    struct qn_extent tile_words;
-    struct qn_extent gprs;
-    struct qn_extent uniforms; /* read, or written by a launch program */
+    struct qn_isa_extent pub_words;
+    struct qn_isa_extent frame_B; /* for PLD and PST, as if their index were 0 */
+    struct qn_isa_extent coefficients;
+    struct qn_isa_extent outputs;
+    struct qn_isa_extent tile_words;
+    struct qn_isa_extent gprs;
+    struct qn_isa_extent uniforms; /* read, or written by a launch program */
     uint64_t outputs_written[(QN_MAX_VERTEX_OUTPUTS + 63) / 64];
     uint32_t tile_words_written; /* by some TST */
     uint64_t textures, samplers; /* entries below 64 that an immediate names */

@@ -5,10 +5,10 @@
 
 #define WORD_B 4
 
-static void extend(struct qn_extent *extent, uint32_t size, uint32_t index)
+static void extend(struct qn_isa_extent *extent, uint32_t size, uint32_t index)
 {
     if (size > extent->size)
-        *extent = (struct qn_extent){size, index};
+        *extent = (struct qn_isa_extent){size, index};
 }
 
 static void note_operand(struct qn_isa_program_needs *needs, const struct qn_operand *operand,
@@ -124,8 +124,8 @@ void qn_find_needs(const struct qn_isa_program *program, struct qn_isa_program_n
     }
 }
 
-static bool fits(struct qn_site site, struct qn_extent extent, uint32_t limit, enum qn_rule rule,
-                 const char *unit)
+static bool fits(struct qn_site site, struct qn_isa_extent extent, uint32_t limit,
+                 enum qn_rule rule, const char *unit)
 {
     site.index = extent.instr;
     return extent.size <= limit ||

@@ -128,14 +128,14 @@ static bool project(const struct clipper *clipper, const struct clip_weights *po
         const struct qn_projected *vertex = clipper->projected[i];
         out->weights[i] = point->of[i] * reciprocal;
         if (point->of[i] == 1 && vertex->code == 0 && clipper->shape.common.viewport == 0) {
-            out->at = (struct qn_point){vertex->x, vertex->y};
+            out->at = (struct qn_sim_point){vertex->x, vertex->y};
             out->depth = vertex->depth;
             placed = true;
         }
     }
     if (!placed) {
-        out->at = (struct qn_point){snap(mix(point, clipper->x) * reciprocal),
-                                    snap(mix(point, clipper->y) * reciprocal)};
+        out->at = (struct qn_sim_point){snap(mix(point, clipper->x) * reciprocal),
+                                        snap(mix(point, clipper->y) * reciprocal)};
         out->depth = mix(point, clipper->z) * reciprocal;
     }
     return true;
@@ -191,7 +191,7 @@ static double find_basis(const struct clipper *clipper, struct qn_basis *basis)
     return determinant;
 }
 
-static void set_depth(struct clipper *clipper, const struct qn_basis *basis, struct qn_point at,
+static void set_depth(struct clipper *clipper, const struct qn_basis *basis, struct qn_sim_point at,
                       double max_depth)
 {
     struct qn_shape *shape = &clipper->shape;
@@ -208,7 +208,7 @@ static void set_depth(struct clipper *clipper, const struct qn_basis *basis, str
 }
 
 /* Returns the number of points, and gives their greatest depth. */
-static unsigned clip_polygon(const struct clipper *clipper, struct qn_point *points,
+static unsigned clip_polygon(const struct clipper *clipper, struct qn_sim_point *points,
                              double *max_depth)
 {
     struct polygon polygons[2];
@@ -240,7 +240,7 @@ static bool clip_triangle(struct clipper *clipper)
     if (face->culled)
         return true;
 
-    struct qn_point points[MAX_POLYGON];
+    struct qn_sim_point points[MAX_POLYGON];
     double max_depth;
     const unsigned count = clip_polygon(clipper, points, &max_depth);
     if (count == 0)

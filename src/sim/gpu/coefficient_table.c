@@ -9,7 +9,8 @@ struct table {
     const struct qn_draw_records *records;
     struct qn_report *report;
     unsigned registers;
-    struct qn_binding bound[UINT8_MAX + 1]; /* one for each register; a count of 0 if unbound */
+    struct qn_sim_coefficient
+        bound[UINT8_MAX + 1]; /* one for each register; a count of 0 if unbound */
 };
 
 static bool refuse(const struct table *table, const char *why)
@@ -35,7 +36,7 @@ static bool holds_varyings(const struct qn_hw_ppp_varyings *varyings, enum qn_hw
 }
 
 static bool read_varying(const struct table *table, const struct qn_hw_coefficient_binding *word,
-                         struct qn_binding *out)
+                         struct qn_sim_coefficient *out)
 {
     static const uint8_t interpolations[] = {
         [QN_HW_SHADE_MODEL_FLAT_VERTEX_0] = QN_INTERPOLATE_FLAT,
@@ -72,7 +73,7 @@ static bool has_form(const struct qn_hw_coefficient_binding *word, enum qn_hw_sh
 }
 
 static bool read_source(const struct table *table, const struct qn_hw_coefficient_binding *word,
-                        struct qn_binding *out)
+                        struct qn_sim_coefficient *out)
 {
     const struct qn_draw_records *records = table->records;
     const bool linear = word->model == QN_HW_SHADE_MODEL_LINEAR;
@@ -106,7 +107,7 @@ static bool read_binding(struct table *table, unsigned index, const uint32_t *bi
     if (!qn_known_bits(qn_hw_coefficient_binding_unpack(&word, bits), table->report))
         return false;
 
-    struct qn_binding binding = {.count = 1};
+    struct qn_sim_coefficient binding = {.count = 1};
     if (index > 0 && !read_source(table, &word, &binding))
         return false;
     if (index == 0 &&
@@ -126,17 +127,17 @@ static bool read_binding(struct table *table, unsigned index, const uint32_t *bi
 /* Joins neighbours, and leaves out what the shader cannot read. A source's second register, like a
  * next varying, has the next word. */
 static void list_bindings(const struct table *table, struct qn_sim_draw *draw,
-                          struct qn_binding *out)
+                          struct qn_sim_coefficient *out)
 {
     unsigned count = 0, words = 1;
     draw->register_count = draw->fragment->info->coefficient_count;
     for (unsigned i = 1; i < draw->register_count; i++) {
-        const struct qn_binding next = table->bound[i];
+        const struct qn_sim_coefficient next = table->bound[i];
         if (count && out[count - 1].interpolation == next.interpolation &&
             out[count - 1].first_word + out[count - 1].count == next.first_word)
             out[count - 1].count++;
         else
-            out[count++] = (struct qn_binding){next.interpolation, 1, next.first_word};
+            out[count++] = (struct qn_sim_coefficient){next.interpolation, 1, next.first_word};
         words = QN_MAX(words, next.first_word + 1u);
         draw->needs_primitive_id |= next.interpolation == QN_INTERPOLATE_PRIMITIVE_ID;
     }
@@ -190,8 +191,8 @@ bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records 
     if (!check_shader(&table, draw->fragment->info))
         return false;
 
-    struct qn_binding *bindings =
-        QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_binding, table.registers);
+    struct qn_sim_coefficient *bindings =
+        QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_sim_coefficient, table.registers);
     if (!bindings)
         return qn_out_of_memory(table.report);
     list_bindings(&table, draw, bindings);

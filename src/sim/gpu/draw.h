@@ -44,7 +44,7 @@ enum qn_interpolation {
 };
 
 /* Consecutive coefficient registers that are made in one way. */
-struct qn_binding {
+struct qn_sim_coefficient {
     uint8_t interpolation, count;
     uint8_t first_word; /* for varyings: from the vertex's w */
 };
@@ -71,8 +71,8 @@ struct qn_index_list {
 struct qn_sim_draw {
     const struct qn_sim_launch *vertex, *fragment;
     const struct qn_viewport *viewports;
-    const struct qn_binding *bindings; /* in order, from register 1; register 0 is 1/w */
-    uint64_t *occlusion_counter;       /* NULL without a query */
+    const struct qn_sim_coefficient *bindings; /* in order, from register 1; register 0 is 1/w */
+    uint64_t *occlusion_counter;               /* NULL without a query */
 
     enum qn_shading shading;
     bool tests_depth, tests_stencil;

@@ -67,7 +67,7 @@ static QN_ALWAYS_INLINE qn_vf repeat(plane row)
  * same at all vertices is kept as it is, and not divided by w. */
 static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
                                                   const struct weights *weights,
-                                                  struct qn_binding binding, plane *out)
+                                                  struct qn_sim_coefficient binding, plane *out)
 {
     const qn_vf whole = repeat(weights->whole), second = repeat(weights->second),
                 third = repeat(weights->third);
@@ -102,7 +102,7 @@ static void give_weights(const struct weights *weights, plane out[2])
 static QN_ALWAYS_INLINE void interpolate_other(const struct interpolator *in,
                                                const struct qn_tile *tile,
                                                const struct qn_sim_primitive *primitive,
-                                               struct qn_binding binding, plane *out)
+                                               struct qn_sim_coefficient binding, plane *out)
 {
     const struct qn_piece *piece = qn_as_piece(primitive);
     const float *provoking = qn_kept_vertex(primitive, primitive->draw->provoking_vertex);
@@ -161,7 +161,7 @@ void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile,
     plane *registers = (plane *)out;
     *registers++ = in.perspective.whole;
     for (unsigned i = 0, count = draw->binding_count; i < count; i++) {
-        const struct qn_binding binding = draw->bindings[i];
+        const struct qn_sim_coefficient binding = draw->bindings[i];
         if (QN_LIKELY(binding.interpolation == QN_INTERPOLATE_PERSPECTIVE))
             interpolate_varyings(&in, &in.perspective, binding, registers);
         else

@@ -25,7 +25,7 @@ bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis)
     return true;
 }
 
-void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth, double a,
+void qn_shape_set_depth(struct qn_shape *shape, struct qn_sim_point at, double depth, double a,
                         double b)
 {
     struct qn_sim_primitive *primitive = &shape->common.primitive;
@@ -37,8 +37,8 @@ void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth
 }
 
 /* The pixels with a sample from `low` up to, but without, `high`. */
-static struct qn_rect pixels_between(const struct qn_sim_render *render, struct qn_point low,
-                                     struct qn_point high)
+static struct qn_rect pixels_between(const struct qn_sim_render *render, struct qn_sim_point low,
+                                     struct qn_sim_point high)
 {
     return (struct qn_rect){
         (low.x - render->last_sample[0] + QN_SUBPIXELS - 1) >> QN_SUBPIXEL_BITS,
@@ -70,7 +70,7 @@ static bool add_piece(struct qn_shape *shape, const struct qn_edges *edges, stru
     return qn_bin_primitive(shape->binner, &piece->primitive, shape->layer);
 }
 
-static void give_level_edges_to_the_top(struct qn_edges *edges, struct qn_point *high)
+static void give_level_edges_to_the_top(struct qn_edges *edges, struct qn_sim_point *high)
 {
     for (unsigned i = 0; i < 3; i++) {
         if (edges->a[i] == 0)
@@ -79,7 +79,7 @@ static void give_level_edges_to_the_top(struct qn_edges *edges, struct qn_point 
     high->y++;
 }
 
-bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, unsigned count,
+bool qn_shape_polygon(struct qn_shape *shape, const struct qn_sim_point *points, unsigned count,
                       bool counter_clockwise)
 {
     for (unsigned last = 2; last < count; last++) {
@@ -91,9 +91,10 @@ bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, uns
             continue;
 
         struct qn_edges edges = qn_triangle_edges(x, y, counter_clockwise);
-        const struct qn_point low = {QN_MIN(QN_MIN(x[0], x[1]), x[2]),
-                                     QN_MIN(QN_MIN(y[0], y[1]), y[2])};
-        struct qn_point high = {QN_MAX(QN_MAX(x[0], x[1]), x[2]), QN_MAX(QN_MAX(y[0], y[1]), y[2])};
+        const struct qn_sim_point low = {QN_MIN(QN_MIN(x[0], x[1]), x[2]),
+                                         QN_MIN(QN_MIN(y[0], y[1]), y[2])};
+        struct qn_sim_point high = {QN_MAX(QN_MAX(x[0], x[1]), x[2]),
+                                    QN_MAX(QN_MAX(y[0], y[1]), y[2])};
         if (qn_altered(QN_ALTER_FILL_RULE))
             give_level_edges_to_the_top(&edges, &high);
         if (!add_piece(shape, &edges, pixels_between(shape->binner->render, low, high)))
@@ -106,14 +107,14 @@ bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, uns
 
 /* A line with its axes swapped, if need be, so that x is the major one. */
 struct line {
-    struct qn_point from, to;
+    struct qn_sim_point from, to;
     int32_t half_width;
     bool swapped;
 };
 
-static struct qn_point swap_if(bool swapped, struct qn_point point)
+static struct qn_sim_point swap_if(bool swapped, struct qn_sim_point point)
 {
-    return swapped ? (struct qn_point){point.y, point.x} : point;
+    return swapped ? (struct qn_sim_point){point.y, point.x} : point;
 }
 
 /* Values vary along (dx, dy), from one end to the other. */
@@ -136,7 +137,7 @@ static bool set_line_planes(struct qn_shape *shape, const struct qn_shape_vertex
 
 /* The first column at or after an end, in the line's direction. An end inside a pixel's diamond
  * belongs to that pixel; any other is judged against the column's centre. */
-static int32_t end_column(const struct line *line, struct qn_point end)
+static int32_t end_column(const struct line *line, struct qn_sim_point end)
 {
     const int32_t x = (end.x & (QN_SUBPIXELS - 1)) - HALF_PIXEL;
     const int32_t y = ((end.y - line->half_width + HALF_PIXEL) & (QN_SUBPIXELS - 1)) - HALF_PIXEL;
@@ -153,7 +154,7 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
     const int32_t dx = sign * (line->to.x - line->from.x), dy = sign * (line->to.y - line->from.y);
     const int64_t c = (int64_t)dy * line->from.x - (int64_t)dx * line->from.y;
     const int64_t reach = (int64_t)line->half_width * dx;
-    const struct qn_point normal = swap_if(line->swapped, (struct qn_point){-dy, dx});
+    const struct qn_sim_point normal = swap_if(line->swapped, (struct qn_sim_point){-dy, dx});
 
     const struct qn_edges edges = {
         .a = {normal.x, -normal.x}, .b = {normal.y, -normal.y}, .c = {reach + c, reach - c - 1}};
@@ -161,27 +162,27 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
 
     const int32_t first = end_column(line, line->from), last = end_column(line, line->to) - sign;
     const int32_t margin = line->half_width + QN_SUBPIXELS;
-    const struct qn_point low =
-        swap_if(line->swapped,
-                (struct qn_point){sign > 0 ? first : last,
-                                  (QN_MIN(line->from.y, line->to.y) - margin) >> QN_SUBPIXEL_BITS});
-    const struct qn_point high =
-        swap_if(line->swapped,
-                (struct qn_point){sign > 0 ? last : first,
-                                  (QN_MAX(line->from.y, line->to.y) + margin) >> QN_SUBPIXEL_BITS});
+    const struct qn_sim_point low =
+        swap_if(line->swapped, (struct qn_sim_point){sign > 0 ? first : last,
+                                                     (QN_MIN(line->from.y, line->to.y) - margin) >>
+                                                         QN_SUBPIXEL_BITS});
+    const struct qn_sim_point high =
+        swap_if(line->swapped, (struct qn_sim_point){sign > 0 ? last : first,
+                                                     (QN_MAX(line->from.y, line->to.y) + margin) >>
+                                                         QN_SUBPIXEL_BITS});
     return add_piece(shape, &edges, (struct qn_rect){low.x, low.y, high.x, high.y});
 }
 
-static bool add_rectangle_line(struct qn_shape *shape, struct qn_point from, struct qn_point to,
-                               int32_t half_width)
+static bool add_rectangle_line(struct qn_shape *shape, struct qn_sim_point from,
+                               struct qn_sim_point to, int32_t half_width)
 {
     const double dx = to.x - from.x, dy = to.y - from.y;
     const double scale = half_width / sqrt(dx * dx + dy * dy);
     const int32_t x = (int32_t)lrint(-dy * scale), y = (int32_t)lrint(dx * scale);
-    const struct qn_point points[] = {{from.x - x, from.y - y},
-                                      {to.x - x, to.y - y},
-                                      {to.x + x, to.y + y},
-                                      {from.x + x, from.y + y}};
+    const struct qn_sim_point points[] = {{from.x - x, from.y - y},
+                                          {to.x - x, to.y - y},
+                                          {to.x + x, to.y + y},
+                                          {from.x + x, from.y + y}};
     return qn_shape_polygon(shape, points, QN_ARRAY_SIZE(points), false);
 }
 
@@ -229,12 +230,12 @@ bool qn_shape_point(struct qn_shape *shape, const struct qn_shape_vertex *centre
 
     const struct qn_sim_render *render = shape->binner->render;
     const int32_t half = (int32_t)lrintf(size_px * (QN_SUBPIXELS / 2.0f));
-    const struct qn_point low = {centre->at.x - half, centre->at.y - half};
-    const struct qn_point high = {centre->at.x + half, centre->at.y + half};
+    const struct qn_sim_point low = {centre->at.x - half, centre->at.y - half};
+    const struct qn_sim_point high = {centre->at.x + half, centre->at.y + half};
     shape->common.boxed = render->samples == 1;
     if (shape->common.boxed)
         return add_piece(shape, &(struct qn_edges){0}, pixels_between(render, low, high));
 
-    const struct qn_point points[] = {low, {high.x, low.y}, high, {low.x, high.y}};
+    const struct qn_sim_point points[] = {low, {high.x, low.y}, high, {low.x, high.y}};
     return qn_shape_polygon(shape, points, QN_ARRAY_SIZE(points), false);
 }

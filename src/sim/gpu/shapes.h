@@ -6,13 +6,13 @@
 #include <math.h>
 
 /* In subpixels. */
-struct qn_point {
+struct qn_sim_point {
     int32_t x, y;
 };
 
 /* A point of a primitive, after clipping. */
 struct qn_shape_vertex {
-    struct qn_point at;
+    struct qn_sim_point at;
     double depth;
     double weights[3]; /* of the primitive's vertices, divided by this point's w */
 };
@@ -29,7 +29,7 @@ struct qn_shape {
 };
 
 /* Gives the depth at a point, before the bias, and its steps for a pixel. */
-void qn_shape_set_depth(struct qn_shape *shape, struct qn_point at, double depth, double a,
+void qn_shape_set_depth(struct qn_shape *shape, struct qn_sim_point at, double depth, double a,
                         double b);
 
 /* These return false only after a report. */
@@ -39,7 +39,7 @@ bool qn_shape_set_basis(struct qn_shape *shape, const struct qn_basis *basis);
 
 /* A convex polygon, whose basis and depth are set. Slivers that snapping has turned are left out.
  */
-bool qn_shape_polygon(struct qn_shape *shape, const struct qn_point *points, unsigned count,
+bool qn_shape_polygon(struct qn_shape *shape, const struct qn_sim_point *points, unsigned count,
                       bool counter_clockwise);
 
 bool qn_shape_line(struct qn_shape *shape, const struct qn_shape_vertex *from,

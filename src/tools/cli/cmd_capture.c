@@ -27,7 +27,7 @@ extern const struct qn_cli_command qn_cmd_capture;
 struct capture {
     const char *output, *device;
     bool shows_node, any_driver, is_firmware, as_json;
-    struct qn_range submissions, frames;
+    struct qn_cli_range submissions, frames;
     char **program;
     struct qn_gate gate;
 

@@ -11,7 +11,7 @@
 extern const struct qn_cli_command qn_cmd_decode;
 
 struct decode {
-    struct qn_range range;
+    struct qn_cli_range range;
     bool as_json, as_dot, as_list;
     const struct qn_trace *trace;
     const char *path;

@@ -12,7 +12,7 @@ extern const struct qn_cli_command qn_cmd_diff;
 struct side {
     const char *path;
     struct qn_trace *trace;
-    struct qn_range range;
+    struct qn_cli_range range;
     struct qn_trace_state state;
     size_t next; /* the step after the one that `state` is the start of */
 };

@@ -18,7 +18,7 @@ extern const struct qn_cli_command qn_cmd_probe;
 struct probe_request {
     const char *device, *what;
     uint64_t submission; /* UINT64_MAX for the last */
-    struct qn_range bits;
+    struct qn_cli_range bits;
     bool as_json;
 };
 
@@ -118,7 +118,7 @@ static struct qn_bit_meaning meaning_of(const struct qn_probe_target *target, co
 }
 
 static bool flip_all(struct qn_probe *probe, const struct qn_probe_target *target,
-                     struct qn_range bits, struct rows *rows, struct qn_reason *why)
+                     struct qn_cli_range bits, struct rows *rows, struct qn_reason *why)
 {
     const uint64_t address = target->node->address;
     uint8_t bytes[LONGEST_TARGET_B] = {0};
@@ -140,7 +140,7 @@ static int probe_target(const struct probe_request *request, const struct qn_tra
                         const struct qn_probe_target *target)
 {
     const uint64_t count = QN_MIN(target->node->size_B, LONGEST_TARGET_B) * 8;
-    const struct qn_range bits = {request->bits.first, QN_MIN(request->bits.end, count)};
+    const struct qn_cli_range bits = {request->bits.first, QN_MIN(request->bits.end, count)};
     if (bits.first >= count)
         return qn_cli_error("%s has only bits 0 to %" PRIu64, qn_probe_target_text(target),
                             count - 1);
@@ -205,7 +205,8 @@ static int probe_trace(struct probe_request *request, const struct qn_trace *tra
         return qn_cli_error("a probe needs a trace of the UAPI level, not of the firmware's");
     if (request->submission == UINT64_MAX)
         request->submission = QN_MAX(trace->steps.count, 1) - 1;
-    if (!qn_cli_fit_range(&(struct qn_range){request->submission, request->submission + 1}, trace))
+    if (!qn_cli_fit_range(&(struct qn_cli_range){request->submission, request->submission + 1},
+                          trace))
         return QN_EXIT_USAGE;
 
     struct qn_trace_state state = qn_trace_state_at(trace, request->submission);

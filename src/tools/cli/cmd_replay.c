@@ -16,7 +16,7 @@ extern const struct qn_cli_command qn_cmd_replay;
 
 struct replay {
     const char *device, *output, *png_folder;
-    struct qn_range range;
+    struct qn_cli_range range;
     bool as_json;
 
     struct qn_trace *trace; /* the steps of the range */

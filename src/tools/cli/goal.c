@@ -125,7 +125,7 @@ static size_t find_report(const struct qn_trace *trace, size_t first, size_t end
 }
 
 static struct qn_trace *replay_part(struct qn_goal *goal, const struct qn_trace *trace,
-                                    struct qn_range range)
+                                    struct qn_cli_range range)
 {
     struct qn_reason why;
     struct qn_trace *part = qn_trace_extract(trace, range.first, range.end - range.first);
@@ -140,9 +140,9 @@ static struct qn_trace *replay_part(struct qn_goal *goal, const struct qn_trace 
 }
 
 /* A submission finds all that it needs in memory. A doorbell needs those before it. */
-static struct qn_range range_for(const struct qn_trace *trace, size_t step)
+static struct qn_cli_range range_for(const struct qn_trace *trace, size_t step)
 {
-    return (struct qn_range){trace->level == QN_TRACE_UAPI ? step : 0, step + 1};
+    return (struct qn_cli_range){trace->level == QN_TRACE_UAPI ? step : 0, step + 1};
 }
 
 /* Looks where the recording has a report first, since the search runs everything. */
@@ -156,7 +156,8 @@ static struct qn_trace *replay_to_report(struct qn_goal *goal, const struct qn_t
         qn_trace_destroy(result);
     }
     return replay_part(
-        goal, trace, (struct qn_range){range_for(trace, goal->range.first).first, goal->range.end});
+        goal, trace,
+        (struct qn_cli_range){range_for(trace, goal->range.first).first, goal->range.end});
 }
 
 static bool changes_nothing(const struct qn_trace_step *step)
@@ -181,7 +182,8 @@ static struct qn_trace *replay_to_output(struct qn_goal *goal, const struct qn_t
         return result;
     qn_trace_destroy(result);
     return replay_part(
-        goal, trace, (struct qn_range){range_for(trace, goal->range.first).first, goal->range.end});
+        goal, trace,
+        (struct qn_cli_range){range_for(trace, goal->range.first).first, goal->range.end});
 }
 
 static struct qn_trace *choose_step(struct qn_goal *goal, const struct qn_trace *ran)
@@ -210,7 +212,7 @@ static struct qn_trace *choose_step(struct qn_goal *goal, const struct qn_trace 
                      qn_trace_step_noun(ran));
         return NULL;
     }
-    const struct qn_range range = range_for(ran, step);
+    const struct qn_cli_range range = range_for(ran, step);
     return qn_trace_extract(ran, range.first, range.end - range.first);
 }
 

@@ -13,8 +13,8 @@ enum qn_goal_kind {
 struct qn_goal {
     enum qn_goal_kind kind;
     struct qn_device *device;
-    const char *command;   /* of a test */
-    struct qn_range range; /* where to look for the report; the output is that of the last */
+    const char *command;       /* of a test */
+    struct qn_cli_range range; /* where to look for the report; the output is that of the last */
 
     /* Set when it starts. */
     size_t step;

@@ -30,7 +30,7 @@ static const char *read_number(const char *text, uint64_t *number)
     return isdigit((unsigned char)*text) && *number <= UINT32_MAX ? skip_spaces(end) : NULL;
 }
 
-bool qn_cli_parse_range(const char *option, const char *text, struct qn_range *range)
+bool qn_cli_parse_range(const char *option, const char *text, struct qn_cli_range *range)
 {
     const char *rest = read_number(text, &range->first);
     uint64_t last = range->first;
@@ -55,7 +55,7 @@ bool qn_cli_parse_count(const char *option, const char *text, uint64_t *count)
     return false;
 }
 
-bool qn_cli_fit_range(struct qn_range *range, const struct qn_trace *trace)
+bool qn_cli_fit_range(struct qn_cli_range *range, const struct qn_trace *trace)
 {
     const char *noun = qn_trace_step_noun(trace);
     bool fits = range->first < trace->steps.count || (!range->first && range->end == UINT64_MAX);

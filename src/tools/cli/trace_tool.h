@@ -5,16 +5,16 @@
 #include "tools/trace/replay.h"
 
 /* `end` is excluded. */
-struct qn_range {
+struct qn_cli_range {
     uint64_t first, end;
 };
-#define QN_WHOLE_RANGE ((struct qn_range){0, UINT64_MAX})
+#define QN_WHOLE_RANGE ((struct qn_cli_range){0, UINT64_MAX})
 
 /* Takes "N", "A-B" and "A-". `option` is for the message. */
-bool qn_cli_parse_range(const char *option, const char *text, struct qn_range *range);
+bool qn_cli_parse_range(const char *option, const char *text, struct qn_cli_range *range);
 bool qn_cli_parse_count(const char *option, const char *text, uint64_t *count);
 /* Ends a range at the end of a trace. False if it starts after that. */
-bool qn_cli_fit_range(struct qn_range *range, const struct qn_trace *trace);
+bool qn_cli_fit_range(struct qn_cli_range *range, const struct qn_trace *trace);
 
 /* Warns of a trace whose recorder was cut off. `store` may be NULL. */
 struct qn_trace *qn_cli_load_trace(const char *path, struct qn_page_store *store);
