@@ -256,6 +256,30 @@ REGISTERED_TEST(a_draw_that_finds_no_memory_is_recorded_again, TEST_FAULTING, AP
     free(indices);
 }
 
+LONE_TEST(a_query_keeps_little_of_its_pass)
+{
+    enum {
+        QUERIES = 8000
+    };
+    static GLuint queries[QUERIES];
+    glGenQueries(QUERIES, queries);
+    start_counting(from_attribute);
+    make_buffer(GL_ARRAY_BUFFER, triangle, sizeof(triangle));
+    for (unsigned i = 0; i < QUERIES; i++) {
+        glBeginQuery(GL_SAMPLES_PASSED, queries[i]);
+        for (unsigned draw = 0; draw < i % 3; draw++)
+            draw_from_bound_buffer();
+        glEndQuery(GL_SAMPLES_PASSED);
+        glFlush();
+    }
+    assert_int_not_equal(make_full_buffer(32 * MIB), 0);
+    for (unsigned i = 0; i < QUERIES; i++) {
+        GLuint samples;
+        glGetQueryObjectuiv(queries[i], GL_QUERY_RESULT, &samples);
+        assert_int_equal(samples, i % 3);
+    }
+}
+
 LONE_TEST(any_number_of_timer_queries_can_be_live)
 {
     enum {

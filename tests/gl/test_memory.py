@@ -26,7 +26,7 @@ def test_with_ample_memory(quince, with_gl, scene):
 @pytest.mark.parametrize("scene", [
     "a_draw_is_kept_when_memory_has_run_out", "an_allocation_waits_for_what_a_pass_holds",
     "a_draw_that_finds_no_memory_is_recorded_again", "a_pass_lets_go_of_deleted_buffers",
-    "more_programs_than_the_arena_has_entries"])
+    "more_programs_than_the_arena_has_entries", "a_query_keeps_little_of_its_pass"])
 def test_with_little_memory(quince, with_gl, scene):
     draw(quince, scene, "lowmem")
 

@@ -157,6 +157,18 @@ struct qn_bo *qn_bo_create(struct qn_device *device, uint64_t size_B, enum qn_wi
     }
 }
 
+void qn_bo_shrink(struct qn_bo *bo, uint64_t size_B)
+{
+    if (!bo->is_part)
+        return;
+    struct qn_device *device = bo->device;
+    pthread_mutex_lock(&device->lock);
+    qn_heap_shrink(slabs_for(device, bo->window, bo->flags), bo->range,
+                   align64(MAX2(size_B, 1), QN_BO_PART_ALIGN_B));
+    bo->size_B = bo->range->size_B;
+    pthread_mutex_unlock(&device->lock);
+}
+
 static void free_part(struct qn_bo *bo)
 {
     struct qn_device *device = bo->device;

@@ -87,6 +87,8 @@ struct qn_bo {
 /* A BO that is bound at addresses of its own and mapped. NULL when memory or addresses run out. */
 struct qn_bo *qn_bo_create(struct qn_device *device, uint64_t size_B, enum qn_window window,
                            uint32_t flags);
+/* If the BO shares its pages, gives back what lies past `size_B`. */
+void qn_bo_shrink(struct qn_bo *bo, uint64_t size_B);
 struct qn_bo *qn_bo_ref(struct qn_bo *bo);
 /* The last reference sends the buffer to the device's cache, from where it is reused at once:
  * hold a reference for as long as the GPU may use it. Accepts NULL. */

@@ -58,28 +58,41 @@ static struct qn_range *smallest_fit(const struct qn_heap *heap, uint64_t size_B
     return best;
 }
 
-static struct qn_range *take_start(struct qn_heap *heap, struct qn_range *range, uint64_t size_B)
+/* Cuts a range down, and returns what is left over as a range in use. NULL if memory ran out. */
+static struct qn_range *split(struct qn_range *range, uint64_t size_B)
 {
-    assert(size_B > 0 && size_B <= range->size_B);
-    struct qn_range *rest = NULL;
-    if (range->size_B > size_B && !(rest = malloc(sizeof(*rest))))
+    assert(size_B > 0 && size_B < range->size_B);
+    struct qn_range *rest = malloc(sizeof(*rest));
+    if (!rest)
         return NULL;
+    *rest = (struct qn_range){.address = range->address + size_B,
+                              .size_B = range->size_B - size_B,
+                              .owner = range->owner,
+                              .before = range,
+                              .after = range->after};
+    if (rest->after)
+        rest->after->before = rest;
+    range->after = rest;
+    range->size_B = size_B;
+    return rest;
+}
 
-    rb_tree_remove(&heap->holes, &range->node);
-    range->is_free = false;
-    if (rest) {
-        *rest = (struct qn_range){.address = range->address + size_B,
-                                  .size_B = range->size_B - size_B,
-                                  .owner = range->owner,
-                                  .before = range,
-                                  .after = range->after};
-        if (rest->after)
-            rest->after->before = rest;
-        range->after = rest;
-        range->size_B = size_B;
-        add_hole(heap, rest);
-    }
-    return range;
+void qn_heap_shrink(struct qn_heap *heap, struct qn_range *range, uint64_t size_B)
+{
+    struct qn_range *rest = size_B < range->size_B ? split(range, size_B) : NULL;
+    if (rest)
+        qn_heap_free(heap, rest);
+}
+
+static struct qn_range *take_start(struct qn_heap *heap, struct qn_range *hole, uint64_t size_B)
+{
+    rb_tree_remove(&heap->holes, &hole->node);
+    hole->is_free = false;
+    qn_heap_shrink(heap, hole, size_B);
+    if (hole->size_B == size_B)
+        return hole;
+    add_hole(heap, hole);
+    return NULL;
 }
 
 struct qn_range *qn_heap_alloc(struct qn_heap *heap, uint64_t size_B)

@@ -32,5 +32,7 @@ struct qn_range *qn_heap_alloc(struct qn_heap *heap, uint64_t size_B);
 /* Adds a region that stays only while any of it is in use, and takes a range from its start. */
 struct qn_range *qn_heap_add_and_alloc(struct qn_heap *heap, uint64_t address, uint64_t region_B,
                                        void *owner, uint64_t size_B);
+/* Frees all but the first `size_B` of a range, unless memory runs out. */
+void qn_heap_shrink(struct qn_heap *heap, struct qn_range *range, uint64_t size_B);
 /* Cannot fail. Returns the owner of a region that has thereby left the heap, or NULL. */
 void *qn_heap_free(struct qn_heap *heap, struct qn_range *range);

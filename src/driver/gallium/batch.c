@@ -150,6 +150,9 @@ static void flush_batch(struct qn_batch *batch)
     if (batch->job->out_of_memory)
         report_loss(batch, batch->pass.target.samples ? "render pass" : "dispatch");
 
+    /* Queries keep the counters, perhaps for long. */
+    if (batch->counters)
+        qn_bo_shrink(batch->counters, batch->counter_count * sizeof(uint64_t));
     qn_batch_end_accesses(batch);
     if (count && !batch->job->out_of_memory)
         qn_jobs_submit(&batch->context->screen->jobs, batch->submission, commands, count);

@@ -12,7 +12,7 @@ struct qn_bo *qn_pass_create_counters(struct qn_pass *pass)
 {
     struct qn_bo *bo =
         qn_bo_create(pass->job->runtime->device, QN_COUNTERS_PER_PASS * sizeof(uint64_t),
-                     QN_WINDOW_GENERAL, QN_BO_ZEROED | QN_BO_URGENT);
+                     QN_WINDOW_GENERAL, QN_BO_ZEROED | QN_BO_URGENT | QN_BO_SHARES_PAGES);
     pass->occlusion_address = bo ? bo->address : 0;
     return bo;
 }

@@ -25,8 +25,8 @@ static inline uint64_t qn_counter_value(struct qn_counter counter)
  * in it. So a query has a counter in each pass that it spans. */
 #define QN_COUNTERS_PER_PASS 2048
 
-/* Gives the pass its array, which the caller keeps until the pass has run. NULL if memory ran out.
- */
+/* Gives the pass its array, which the caller keeps until the pass has run, and may shrink to what
+ * the draws have used. NULL if memory ran out. */
 struct qn_bo *qn_pass_create_counters(struct qn_pass *pass);
 
 /* ---- Timestamps ---- */
