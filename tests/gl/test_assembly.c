@@ -6,7 +6,7 @@
 #include "geometry.h"
 
 #define MAX_INDICES 1500
-#define MAX_INSTANCES 2
+#define MAX_INSTANCES 5
 #define MAX_WORDS (4 * MAX_INDICES * MAX_INSTANCES)
 #define RESTART 200
 #define BASE_VERTEX 7

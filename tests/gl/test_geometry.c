@@ -370,7 +370,7 @@ static GLuint count_generated(int points, int amount, int draws)
     return query;
 }
 
-CORE_GL_TEST(only_what_is_emitted_counts_against_the_heap)
+CORE_GL_TEST(a_draw_may_emit_far_less_than_it_could)
 {
     use_geometry_program(numbers, many_points, NULL, NULL);
     glEnable(GL_RASTERIZER_DISCARD);
@@ -378,18 +378,9 @@ CORE_GL_TEST(only_what_is_emitted_counts_against_the_heap)
     assert_int_equal(count_generated(60000, 1, 2), 2 * 60000);
 }
 
-REGISTERED_TEST(a_draw_that_overflows_the_heap_is_dropped, TEST_FAULTING, API_CORE)
+REGISTERED_TEST(a_draw_may_emit_more_than_the_heap_holds, TEST_HEAVY, API_CORE)
 {
     use_geometry_program(numbers, many_points, NULL, NULL);
-    assert_int_equal(count_generated(60000, 256, 1), 0);
-    assert_int_equal(count_generated(INT32_MAX, 1, 1), 0);
-
-    make_buffer(GL_DRAW_INDIRECT_BUFFER, (uint32_t[]){UINT32_MAX, UINT32_MAX, 0, 0, 4, 1, 4, 0},
-                sizeof(uint32_t[8]));
-    use_geometry_program(numbers, coloured_columns, colours, NULL);
-    set_colour(GREEN);
-    glDrawArraysIndirect(GL_POINTS, NULL);
-    glDrawArraysIndirect(GL_POINTS, (const void *)sizeof(uint32_t[4]));
-    expect_rectangle(0, 0, SIZE / 2, SIZE, BLANK);
-    expect_rectangle(SIZE / 2, 0, SIZE / 2, SIZE, GREEN);
+    glEnable(GL_RASTERIZER_DISCARD);
+    assert_int_equal(count_generated(60000, 256, 1), 60000 * 256);
 }

@@ -9,7 +9,8 @@ import pytest
 
 PROGRAMS = Path(os.environ.get("QUINCE_OBJECTS", "build/objects")).resolve() / "tests/gl"
 SCENES = [name for source in sorted(Path(__file__).parent.glob("test_*.c"))
-          for name in re.findall(r"GL_TEST\((\w+)\)", source.read_text())]
+          for name in re.findall(r"(?:GL_TEST\(|REGISTERED_TEST\((?=\w+, TEST_HEAVY))(\w+)",
+                                 source.read_text())]
 
 
 def draw_scenes(quince, *arguments, provokes=(), **environment):
@@ -39,17 +40,17 @@ def test_no_scene_breaks_a_rule_of_the_simulator(reference):
 @pytest.mark.parametrize("setting", [
     "QUINCE_THREADS=1", "QUINCE_DEBUG=interp", "QUINCE_DEBUG=jit", "QUINCE_DEBUG=spill",
     "QUINCE_DEBUG=partial", "QUINCE_DEBUG=sync", "QUINCE_DEBUG=tilespill",
-    "QUINCE_DEBUG=shortpass", "QUINCE_DEBUG=gpucopy"])
+    "QUINCE_DEBUG=shortpass", "QUINCE_DEBUG=gpucopy", "QUINCE_DEBUG=split"])
 def test_every_mode_gives_the_same_bits(quince, reference, setting):
     result = draw_scenes(quince, "--light", **dict([setting.split("=")]))
     assert result.returncode == 0 and "quince:" not in result.stderr, result.stderr
     assert digests(result) and digests(result).items() <= digests(reference).items()
 
 
-def submitted_commands(quince, tmp_path, scene):
+def submitted_commands(quince, tmp_path, scene, **environment):
     """The kinds of command in each submission that a scene makes."""
     trace = tmp_path / "scene.qtrace"
-    result = quince("capture", "-o", trace, "--", PROGRAMS / "gl-tests", scene)
+    result = quince("capture", "-o", trace, "--", PROGRAMS / "gl-tests", scene, env=environment)
     assert result.returncode == 0 and scene in digests(result), result.stderr
     listing = json.loads(quince("decode", "--list", "--json", trace).stdout)
     return ["+".join(re.findall("compute|render", submission["commands"]))
@@ -60,7 +61,6 @@ def submitted_commands(quince, tmp_path, scene):
 @pytest.mark.parametrize("scene, commands", [
     ("a_buffer_rewritten_between_draws", ["render"]),
     ("a_texture_rewritten_between_draws", ["render"]),
-    ("a_hundred_thousand_draws_in_one_pass", ["render"]),
     ("indirect_arguments_rewritten_between_draws", ["render"]),
     ("indirect_arguments_from_a_compute_shader", ["compute", "render"]),
     ("a_condition_that_need_not_wait", ["render"]),
@@ -73,13 +73,19 @@ def test_a_scene_makes_no_more_submissions_than_it_needs(quince, with_gl, tmp_pa
     assert submitted_commands(quince, tmp_path, scene) == commands
 
 
-def test_a_draw_with_too_much_geometry_is_explained_and_survived(quince, with_gl):
-    result = draw_scenes(quince, "a_draw_that_overflows_the_heap_is_dropped",
-                         provokes=["work-dropped"])
-    assert result.returncode == 0, result.stderr
-    assert re.findall(r"quince: ([^:\n]*) needs? more than 256 MiB", result.stderr) == [
-        "a draw", "a draw", "the indirect draws of a pass"]
-    assert result.losses == {"work-dropped": 3}
+def test_only_its_size_ends_a_pass_of_many_draws(quince, with_gl, tmp_path):
+    assert len(submitted_commands(quince, tmp_path, "a_hundred_thousand_draws_in_one_pass")) <= 3
+
+
+def test_the_flag_that_forces_splitting_does(quince, with_gl, tmp_path):
+    scene = "line_stipple_begins_again_with_each_strip_and_instance"
+    assert len(submitted_commands(quince, tmp_path, scene, QUINCE_DEBUG="split")) > 3
+
+
+def test_a_large_draw_is_split_further_when_memory_is_short(quince, with_gl, reference):
+    scene = "a_split_strip_keeps_its_winding_order_and_ids"
+    result = draw_scenes(quince, scene, QUINCE_DEBUG="lowmem")
+    assert digests(result) == {scene: digests(reference)[scene]}, result.stderr
 
 
 def test_a_failed_job_is_explained_and_survived(quince, with_gl):

@@ -25,7 +25,8 @@ struct qn_batch {
     struct qn_submission *submission;
     struct qn_job *job;          /* the submission's */
     struct qn_pass pass;         /* Its target has 0 samples if the batch has only dispatches. */
-    uint64_t heap_reserved_B;    /* for the geometry of direct draws */
+    struct qn_heap_claim heap;   /* for geometry */
+    uint64_t private_heaps_B;    /* that its draws read */
     uint64_t dispatched_threads; /* of the application's direct dispatches */
     uint64_t vertices;           /* of its draws, as far as the CPU can tell */
     bool draws_write_memory;     /* through storage buffers or images */

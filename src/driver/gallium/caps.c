@@ -1,5 +1,6 @@
 /* What the driver tells Mesa that it can do. */
 #include "driver/gallium/screen.h"
+#include "driver/runtime/api_limits.h"
 #include "driver/runtime/queries.h"
 #include "hw/images.h"
 #include "hw/packets.h"
@@ -8,17 +9,7 @@
 #include "util/os_misc.h"
 #include "util/u_screen.h"
 
-/* A vertex shader's outputs and texture operands share 128 publication words. */
-#define MAX_VARYINGS 26
-/* OpenGL 3.2 asks for 128 components. The position is four of them, which leaves the GPU's 124. */
-#define MAX_FRAGMENT_INPUTS 32
-#define MAX_GEOMETRY_VERTICES 256
-#define MAX_GEOMETRY_COMPONENTS 1024
 #define MAX_SHADER_SIZE 16384
-#define MAX_WORKGROUPS 65535
-#define MAX_POINT_SIZE_PX 511.0f
-#define MAX_LINE_WIDTH_PX 16.0f
-#define SIZE_STEP_PX (1.0f / 16)
 
 static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_type stage,
                             enum pipe_shader_cap cap)
@@ -36,12 +27,12 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
         return MAX_SHADER_SIZE;
     case PIPE_SHADER_CAP_MAX_INPUTS:
         if (stage == PIPE_SHADER_GEOMETRY)
-            return MAX_VARYINGS;
-        return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : MAX_FRAGMENT_INPUTS;
+            return QN_MAX_VERTEX_OUTPUT_VECTORS;
+        return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : QN_MAX_FRAGMENT_INPUT_VECTORS;
     case PIPE_SHADER_CAP_MAX_OUTPUTS:
         if (stage == PIPE_SHADER_GEOMETRY)
-            return MAX_FRAGMENT_INPUTS;
-        return stage == PIPE_SHADER_VERTEX ? MAX_VARYINGS : QN_MAX_ATTACHMENTS;
+            return QN_MAX_FRAGMENT_INPUT_VECTORS;
+        return stage == PIPE_SHADER_VERTEX ? QN_MAX_VERTEX_OUTPUT_VECTORS : QN_MAX_ATTACHMENTS;
     case PIPE_SHADER_CAP_MAX_TEMPS:
         return 256;
     case PIPE_SHADER_CAP_MAX_CONST_BUFFER0_SIZE:
@@ -81,7 +72,7 @@ static int get_compute_param(UNUSED struct pipe_screen *screen, UNUSED enum pipe
 {
     switch (cap) {
     case PIPE_COMPUTE_CAP_MAX_GRID_SIZE:
-        return give_limits(result, MAX_WORKGROUPS, 3);
+        return give_limits(result, QN_MAX_WORKGROUPS, 3);
     case PIPE_COMPUTE_CAP_MAX_BLOCK_SIZE:
         return give_limits(result, QN_HW_MAX_WORKGROUP_THREADS, 3);
     case PIPE_COMPUTE_CAP_MAX_THREADS_PER_BLOCK:
@@ -99,7 +90,7 @@ static void set_shader_caps(struct pipe_caps *caps)
 {
     caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 330;
     caps->essl_feature_level = 310;
-    caps->max_varyings = MAX_VARYINGS;
+    caps->max_varyings = QN_MAX_VERTEX_OUTPUT_VECTORS;
     caps->packed_uniforms = true;
     caps->constant_buffer_offset_alignment = 16;
     caps->shader_buffer_offset_alignment = 4;
@@ -146,7 +137,7 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->nir_images_as_deref = false;
     caps->image_store_formatted = true;
     caps->anisotropic_filter = true;
-    caps->max_texture_anisotropy = 16;
+    caps->max_texture_anisotropy = QN_MAX_ANISOTROPY;
     caps->texture_transfer_modes = PIPE_TEXTURE_TRANSFER_DEFAULT; /* Memory is unified. */
 }
 
@@ -159,20 +150,20 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->vertex_element_instance_divisor = true;
     caps->max_vertex_buffers = QN_MAX_ATTRIBUTES;
     caps->max_stream_output_buffers = QN_MAX_CAPTURE_BUFFERS;
-    caps->max_stream_output_separate_components = 4 * MAX_VARYINGS;
-    caps->max_stream_output_interleaved_components = 4 * MAX_VARYINGS;
+    caps->max_stream_output_separate_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
+    caps->max_stream_output_interleaved_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
     caps->stream_output_pause_resume = true;
     caps->stream_output_interleave_buffers = true;
-    caps->max_geometry_output_vertices = MAX_GEOMETRY_VERTICES;
-    caps->max_geometry_total_output_components = MAX_GEOMETRY_COMPONENTS;
+    caps->max_geometry_output_vertices = QN_MAX_EMITTED_VERTICES;
+    caps->max_geometry_total_output_components = QN_MAX_EMITTED_COMPONENTS;
     caps->max_gs_invocations = 1; /* too few for OES_geometry_shader */
     caps->hardware_gl_select = false;
     caps->min_point_size = caps->min_point_size_aa = 1;
-    caps->max_point_size = caps->max_point_size_aa = MAX_POINT_SIZE_PX;
+    caps->max_point_size = caps->max_point_size_aa = QN_MAX_POINT_SIZE_PX;
     caps->min_line_width = caps->min_line_width_aa = 1;
-    caps->max_line_width = caps->max_line_width_aa = MAX_LINE_WIDTH_PX;
-    caps->point_size_granularity = caps->line_width_granularity = SIZE_STEP_PX;
-    caps->rasterizer_subpixel_bits = 8;
+    caps->max_line_width = caps->max_line_width_aa = QN_MAX_LINE_WIDTH_PX;
+    caps->point_size_granularity = caps->line_width_granularity = QN_SIZE_STEP_PX;
+    caps->rasterizer_subpixel_bits = QN_SUBPIXEL_BITS;
     caps->depth_clip_disable = true;
     caps->clip_halfz = true;
     caps->polygon_offset_clamp = true;

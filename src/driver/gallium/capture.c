@@ -122,6 +122,14 @@ uint32_t qn_captured_vertex_limit(const struct pipe_stream_output_target *base)
     return target->start_B == QN_CAPTURE_RESUMES ? base->buffer_size / target->stride_B : 0;
 }
 
+uint32_t qn_read_captured_vertices(struct qn_context *context,
+                                   const struct pipe_stream_output_target *base)
+{
+    const struct qn_capture_target *target = (const struct qn_capture_target *)base;
+    qn_bo_wait(context, target->counter, QN_WRITERS, "a draw may be too large for the heap");
+    return *(const uint32_t *)target->counter->map / target->stride_B;
+}
+
 struct qn_capture_buffer qn_bind_captured(struct qn_batch *batch,
                                           const struct pipe_stream_output_target *base)
 {

@@ -26,7 +26,6 @@ static void destroy_context(struct pipe_context *pipe)
     struct qn_context *context = qn_context(pipe);
     qn_batches_release(context);
     qn_context_release_outlines(context);
-    qn_context_release_geometry(context);
     qn_timestamp_pool_release(&context->timestamps);
     if (context->blitter)
         util_blitter_destroy(context->blitter);

@@ -47,8 +47,8 @@ struct qn_stage_state {
 struct qn_rasterizer {
     struct pipe_rasterizer_state base;
     struct qn_raster_state raster;
-    /* Only one polygon mode for both faces has run on silicon. If they differ, triangles are drawn
-     * with each of these states in turn: back faces, then front faces. Otherwise NULL. */
+    /* If the faces have different polygon modes, a state that keeps only the back, and one that
+     * keeps only the front. Otherwise NULL. */
     struct qn_rasterizer *faces;
     bool draws_outlines; /* a copy, bound while the outline shader stands in for polygon mode */
 };
@@ -121,7 +121,8 @@ struct qn_context {
 
     struct qn_geometry_shader *geometry_shader;
     struct hash_table *outline_shaders; /* or NULL */
-    struct qn_bo *heaps[QN_HEAP_KINDS];
+    struct draw_context *draw_module;   /* gets the primitives in place of the GPU, or NULL */
+    bool skips_geometry_shader;
     enum qn_primitive_ids primitive_ids; /* of the draw being recorded */
 
     /* The last draw's state, valid for `bound_batch` but for what is dirty. */

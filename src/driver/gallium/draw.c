@@ -9,16 +9,6 @@
 #include "util/u_prim.h"
 #include "util/u_prim_restart.h"
 
-static const enum qn_hw_primitive primitives[] = {
-    [MESA_PRIM_POINTS] = QN_HW_PRIMITIVE_POINTS,
-    [MESA_PRIM_LINES] = QN_HW_PRIMITIVE_LINES,
-    [MESA_PRIM_LINE_LOOP] = QN_HW_PRIMITIVE_LINE_LOOP,
-    [MESA_PRIM_LINE_STRIP] = QN_HW_PRIMITIVE_LINE_STRIP,
-    [MESA_PRIM_TRIANGLES] = QN_HW_PRIMITIVE_TRIANGLES,
-    [MESA_PRIM_TRIANGLE_STRIP] = QN_HW_PRIMITIVE_TRIANGLE_STRIP,
-    [MESA_PRIM_TRIANGLE_FAN] = QN_HW_PRIMITIVE_TRIANGLE_FAN,
-};
-
 static struct qn_hw_viewport convert_viewport(const struct pipe_viewport_state *viewport,
                                               bool depth_is_zero_to_one)
 {
@@ -210,18 +200,8 @@ static void record_samples(struct qn_batch *batch, enum mesa_prim mode, const st
 
 void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw)
 {
-    struct pipe_context *pipe = &batch->context->base;
-    struct qn_rasterizer *both_faces = batch->context->rasterizer;
-    draw->primitive = primitives[mode];
-    if (likely(!both_faces->faces) || u_reduced_prim(mode) != MESA_PRIM_TRIANGLES) {
-        record_samples(batch, mode, draw);
-        return;
-    }
-    for (unsigned i = 0; i < QN_FACES; i++) {
-        pipe->bind_rasterizer_state(pipe, &both_faces->faces[i]);
-        record_samples(batch, mode, draw);
-    }
-    pipe->bind_rasterizer_state(pipe, both_faces);
+    draw->primitive = qn_primitive_from_mesa(mode);
+    record_samples(batch, mode, draw);
 }
 
 struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
@@ -269,17 +249,21 @@ static bool is_native(const struct qn_context *context, enum mesa_prim mode)
         .primitive = mode, .first_vertex_provokes = context->rasterizer->base.flatshade_first});
 }
 
+#define MAX_CONVERTED_VERTICES (1u << 20) /* which bounds the memory for their indices */
+
 /* Legacy programs make many small draws of quads, which the CPU splits more cheaply. */
-static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mode)
+static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mode, uint32_t count)
 {
     const struct qn_source *fragment = context->fragment.source;
-    return mode <= MESA_PRIM_POLYGON && !(fragment && fragment->summary.reads_primitive_id);
+    return mode <= MESA_PRIM_POLYGON && count <= MAX_CONVERTED_VERTICES &&
+           !(fragment && fragment->summary.reads_primitive_id);
 }
 
 static bool needs_no_kernels(const struct qn_context *context, enum mesa_prim mode)
 {
-    return !qn_geometry_is_active(context) && !(context->rasterizer->base.line_stipple_enable &&
-                                                u_reduced_prim(mode) == MESA_PRIM_LINES);
+    return !qn_geometry_is_active(context) && !qn_draw_is_outlined(context, mode) &&
+           !(context->rasterizer->base.line_stipple_enable &&
+             u_reduced_prim(mode) == MESA_PRIM_LINES);
 }
 
 static void draw_range(struct qn_context *context, const struct pipe_draw_info *info,
@@ -290,11 +274,9 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
         return;
 
     bool is_plain = needs_no_kernels(context, info->mode);
-    if (unlikely(qn_draw_is_outlined(context, info->mode))) {
-        qn_draw_outlines(context, info, NULL, &range);
-    } else if (likely(is_plain && is_native(context, info->mode))) {
+    if (likely(is_plain && is_native(context, info->mode))) {
         rasterise(context, info, NULL, &range);
-    } else if (is_plain && converts_on_cpu(context, info->mode)) {
+    } else if (is_plain && converts_on_cpu(context, info->mode, range.count)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
                                                &context->rasterizer->base);
         util_primconvert_draw_vbo(context->primitive_converter, info, 0, NULL, &range, 1);
@@ -307,10 +289,7 @@ static void draw_indirect(struct qn_context *context, const struct pipe_draw_inf
                           const struct pipe_draw_indirect_info *indirect)
 {
     const struct pipe_draw_start_count_bias whole = {0};
-    if (qn_draw_is_outlined(context, info->mode))
-        qn_draw_outlines(context, info, indirect, &whole);
-    else if (indirect->buffer && needs_no_kernels(context, info->mode) &&
-             is_native(context, info->mode))
+    if (indirect->buffer && needs_no_kernels(context, info->mode) && is_native(context, info->mode))
         rasterise(context, info, indirect, &whole);
     else
         qn_draw_with_geometry(context, info, indirect, &whole);

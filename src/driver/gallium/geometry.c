@@ -1,7 +1,7 @@
 /* Binds geometry shaders, and lends a batch and the bound state to src/driver/geometry. */
 #include "driver/gallium/geometry.h"
 
-#include "util/u_prim.h"
+#include <stdatomic.h>
 
 struct qn_geometry_shader {
     struct qn_source *source, *reader;
@@ -42,16 +42,24 @@ static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_s
     return NULL;
 }
 
+const struct qn_geometry_shader_info *
+qn_geometry_shader_info(const struct qn_geometry_shader *shader)
+{
+    return &shader->info;
+}
+
 /* ---- The encoder ---- */
 
 struct recording {
     struct qn_batch *batch;
+    struct qn_heap_lease lease;
     bool is_dropped; /* A shader did not compile, so the rest would read what nothing wrote. */
 };
 
 static struct qn_span allocate(void *driver, uint64_t size_B)
 {
-    return qn_job_scratch(((struct recording *)driver)->batch->job, size_B);
+    struct recording *recording = driver;
+    return qn_lease_allocate(recording->batch->job, &recording->lease, size_B);
 }
 
 static struct qn_grid grid_at(uint64_t address)
@@ -117,80 +125,125 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
                         grid_at(grid_address));
 }
 
-/* ---- Draws ---- */
+/* ---- Pieces ---- */
 
-static struct qn_stipple describe_stipple(const struct qn_context *context, enum mesa_prim mode)
-{
-    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
-    const struct pipe_viewport_state *viewport = &context->viewport;
-    if (context->geometry_shader)
-        mode = context->geometry_shader->info.output_primitive;
-    if (!state->line_stipple_enable || state->rasterizer_discard ||
-        u_reduced_prim(mode) != MESA_PRIM_LINES)
-        return (struct qn_stipple){0};
-    return (struct qn_stipple){
-        .scale = {viewport->scale[0], viewport->scale[1]},
-        .translate = {viewport->translate[0], viewport->translate[1]},
-        .period_px = QN_LINE_STIPPLE_BITS * (state->line_stipple_factor + 1),
-        .lines_join = mode != MESA_PRIM_LINES && mode != MESA_PRIM_LINES_ADJACENCY,
-    };
-}
-
-static void bind_stipple(struct qn_context *context, const struct qn_line_table *table)
-{
-    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
-    context->fragment_values.line_stipple = (struct qn_line_stipple){
-        *table, state->line_stipple_pattern, state->line_stipple_factor + 1};
-    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
-}
-
-static struct qn_geometry_request describe_request(const struct qn_context *context,
-                                                   const struct pipe_draw_info *info)
-{
-    return (struct qn_geometry_request){
-        .draw.primitive = info->mode,
-        .draw.index_size_B = info->index_size,
-        .draw.restart = info->primitive_restart,
-        .draw.restart_index = info->restart_index,
-        .shader = context->geometry_shader ? &context->geometry_shader->info : NULL,
-        .stipple = describe_stipple(context, info->mode),
-        .first_vertex_provokes = context->rasterizer->base.flatshade_first,
-        .captures_or_counts =
-            context->capture_target_count || (context->generated_count && !context->queries_paused),
-        .rasterises = !context->rasterizer->base.rasterizer_discard,
-    };
-}
+/* What is left to rasterise. Two polygon modes leave two. */
+struct part {
+    struct qn_geometry_draw draw;
+    struct qn_geometry_shader *shader; /* that emitted it, or NULL */
+    struct qn_rasterizer *state;
+};
 
 static struct qn_batch *find_batch(struct qn_context *context, bool rasterises, uint64_t need_B)
 {
     struct qn_batch *(*find)(struct qn_context *) =
         rasterises ? qn_batch_for_draw : qn_batch_for_compute;
-    qn_prepare_capture(context);
     struct qn_batch *batch = find(context);
-    if (!batch || qn_batch_has_heap_room(batch, need_B))
+    if (!batch || !need_B)
+        return batch;
+
+    const uint64_t wanted_B = batch->heap.reserved_B + need_B;
+    if (wanted_B <= QN_SHARED_HEAP_B &&
+        wanted_B <=
+            qn_shared_heap_grow(&context->screen->geometry_heap, context->screen->device, wanted_B))
         return batch;
     qn_batches_flush(context, batch->bit, "its geometry may fill the heap");
     return find(context);
 }
 
-static uint64_t arguments_address(struct qn_batch *batch, const struct qn_draw *draw)
+static uint64_t arguments_address(struct qn_batch *batch, const struct qn_geometry_call *call,
+                                  const struct qn_draw *draw)
 {
     if (draw->indirect_address)
         return draw->indirect_address;
-    uint32_t words[5] = {draw->count, draw->instances};
-    words[draw->index_size_B ? 3 : 2] = (uint32_t)draw->first_vertex;
+    const unsigned first_vertex = draw->index_size_B ? 3 : 2;
+    uint32_t words[5] = {draw->count, call->request.piece.instances};
+    words[first_vertex] = (uint32_t)draw->first_vertex;
+    words[first_vertex + 1] = call->info.start_instance;
     return qn_job_upload(batch->job, words, sizeof(words));
 }
 
-static enum qn_primitive_ids primitive_ids(const struct qn_geometry_request *request)
+/* Gives the request its addresses. Returns the draw as the application made it. */
+static struct qn_draw bind_call(const struct qn_geometry_encoder *encoder,
+                                struct qn_geometry_call *call)
 {
-    if (request->shader)
-        return QN_PRIMITIVE_IDS_VARYING;
-    if (request->draw.primitive == MESA_PRIM_QUADS ||
-        request->draw.primitive == MESA_PRIM_QUAD_STRIP)
+    struct qn_batch *batch = ((const struct recording *)encoder->driver)->batch;
+    const struct qn_context *context = batch->context;
+    struct qn_geometry_request *request = &call->request;
+    const struct pipe_stream_output_target *captured =
+        call->indirect ? call->indirect->count_from_stream_output : NULL;
+
+    struct qn_draw draw =
+        qn_describe_draw(batch, &call->info, captured ? NULL : call->indirect, &call->range);
+    if (captured) {
+        const struct qn_capture_buffer buffer = qn_bind_captured(batch, captured);
+        draw.indirect_address =
+            qn_geometry_draw_captured(encoder, &buffer, call->info.instance_count);
+    }
+    request->draw.arguments_address = arguments_address(batch, call, &draw);
+    request->draw.index_address = draw.index_address;
+    request->draw.index_limit_B = draw.index_limit_B;
+    if (request->captures_or_counts) {
+        request->capture = qn_bind_capture(
+            batch, context->geometry_shader ? context->geometry.source : context->vertex.source);
+    }
+    if (call->carries) {
+        qn_batch_write_ahead(batch, call->carries);
+        request->carries_address = call->carries->address;
+    }
+    return draw;
+}
+
+/* An outline takes the geometry shader's place, whose reader then takes the vertex shader's. */
+static bool encode_outlines(const struct qn_geometry_encoder *encoder,
+                            struct qn_geometry_call *call, struct part parts[QN_MAX_OUTLINES])
+{
+    struct qn_context *context = ((const struct recording *)encoder->driver)->batch->context;
+    const struct qn_stage_state vertex = context->vertex;
+    const struct part input = parts[0];
+    bool recorded = true;
+
+    if (input.shader)
+        context->vertex = reader_stage(context, &encoder->heap);
+    for (unsigned i = 0; recorded && i < call->request.outline_count; i++) {
+        parts[i] = (struct part){input.draw, call->outline_shaders[i], &call->outline_states[i]};
+        bind_shader(&context->base, parts[i].shader);
+        recorded = qn_geometry_encode_outline(encoder, &call->request, i, &parts[i].draw) &&
+                   qn_geometry_encode_stipple(encoder, &call->request, &parts[i].draw);
+    }
+    bind_shader(&context->base, input.shader);
+    context->vertex = vertex;
+    return recorded;
+}
+
+static bool encode(const struct qn_geometry_encoder *encoder, struct qn_geometry_call *call,
+                   struct part parts[QN_MAX_OUTLINES])
+{
+    const struct recording *recording = encoder->driver;
+    const struct qn_context *context = recording->batch->context;
+    const struct qn_geometry_request *request = &call->request;
+
+    parts[0] = (struct part){.shader = context->geometry_shader, .state = context->rasterizer};
+    return qn_geometry_encode(encoder, request, &parts[0].draw) &&
+           (request->outline_count
+                ? encode_outlines(encoder, call, parts)
+                : qn_geometry_encode_stipple(encoder, request, &parts[0].draw)) &&
+           !recording->is_dropped && !recording->batch->job->out_of_memory;
+}
+
+static void bind_stipple(struct qn_context *context, struct qn_line_table table)
+{
+    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    context->fragment_values.line_stipple = (struct qn_line_stipple){
+        table, state->line_stipple_pattern, state->line_stipple_factor + 1};
+    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+}
+
+static enum qn_primitive_ids assembled_primitive_ids(enum mesa_prim mode)
+{
+    if (mode == MESA_PRIM_QUADS || mode == MESA_PRIM_QUAD_STRIP)
         return QN_PRIMITIVE_IDS_HALVED;
-    return request->draw.primitive == MESA_PRIM_POLYGON ? QN_PRIMITIVE_IDS_ZERO
-                                                        : QN_PRIMITIVE_IDS_COUNTED;
+    return mode == MESA_PRIM_POLYGON ? QN_PRIMITIVE_IDS_ZERO : QN_PRIMITIVE_IDS_COUNTED;
 }
 
 static void set_primitive_ids(struct qn_context *context, enum qn_primitive_ids ids)
@@ -214,67 +267,141 @@ static void rasterise_emitted(struct qn_batch *batch, const struct qn_geometry_h
     context->dirty |= QN_DIRTY_VERTEX_KEY;
 }
 
-static void encode_and_draw(const struct qn_geometry_encoder *encoder,
-                            const struct qn_geometry_request *request, struct qn_draw draw)
+static void bind_last_stages(struct qn_context *context, struct qn_geometry_shader *shader,
+                             struct qn_rasterizer *state)
 {
-    const struct recording *recording = encoder->driver;
-    struct qn_batch *batch = recording->batch;
-    struct qn_geometry_draw result;
-    if (batch->job->out_of_memory || !qn_geometry_encode(encoder, request, &result) ||
-        recording->is_dropped || !request->rasterises)
-        return;
-
-    if (result.arguments_address != request->draw.arguments_address) {
-        draw = (struct qn_draw){
-            .indirect_address = result.arguments_address,
-            .index_size_B = result.index_size_B,
-            .index_address = result.index_address,
-            .index_limit_B = result.index_limit_B,
-        };
-    }
-    if (request->stipple.period_px)
-        bind_stipple(batch->context, &result.line_table);
-    set_primitive_ids(batch->context, primitive_ids(request));
-    if (request->shader)
-        rasterise_emitted(batch, &encoder->heap, result.primitive, &draw);
-    else
-        qn_rasterise(batch, result.primitive, &draw);
-    set_primitive_ids(batch->context, QN_PRIMITIVE_IDS_COUNTED);
+    bind_shader(&context->base, shader);
+    if (context->rasterizer != state)
+        context->base.bind_rasterizer_state(&context->base, state);
 }
 
-void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_info *info,
-                           const struct pipe_draw_indirect_info *indirect,
-                           const struct pipe_draw_start_count_bias *range)
+static void rasterise_part(struct qn_batch *batch, const struct qn_geometry_call *call,
+                           const struct qn_geometry_heap *heap, const struct part *part,
+                           struct qn_draw draw)
 {
-    struct qn_geometry_request request = describe_request(context, info);
-    const struct pipe_stream_output_target *captured =
-        indirect ? indirect->count_from_stream_output : NULL;
-    const bool size_is_known = !indirect || captured;
-    const uint32_t count = captured ? qn_captured_vertex_limit(captured) : range->count;
-    if ((size_is_known && !count) || !(request.rasterises || request.captures_or_counts))
-        return;
+    struct qn_context *context = batch->context;
+    const struct part bound = {.shader = context->geometry_shader, .state = context->rasterizer};
 
-    uint64_t need_B = qn_geometry_heap_needed_B(&request, count, info->instance_count);
-    if (need_B && !size_is_known)
-        need_B = QN_UNKNOWN_NEED;
-    struct qn_batch *batch = find_batch(context, request.rasterises, need_B);
+    bind_last_stages(context, part->shader, part->state);
+    if (part->draw.line_table.first_address)
+        bind_stipple(context, part->draw.line_table);
+    if (part->shader) {
+        set_primitive_ids(context, QN_PRIMITIVE_IDS_VARYING);
+        rasterise_emitted(batch, heap, part->draw.primitive, &draw);
+    } else {
+        set_primitive_ids(context, assembled_primitive_ids(call->info.mode));
+        qn_rasterise(batch, part->draw.primitive, &draw);
+    }
+    set_primitive_ids(context, QN_PRIMITIVE_IDS_COUNTED);
+    bind_last_stages(context, bound.shader, bound.state);
+}
+
+static struct qn_draw indirect_draw(const struct qn_geometry_draw *result)
+{
+    return (struct qn_draw){
+        .indirect_address = result->arguments_address,
+        .index_size_B = result->index_size_B,
+        .index_address = result->index_address,
+        .index_limit_B = result->index_limit_B,
+    };
+}
+
+/* A pass keeps the private heaps of its draws, so it ends when they add up to a shared one. */
+static void rasterise_run(struct qn_context *context, const struct qn_geometry_call *call,
+                          const struct qn_heap_lease *lease, struct part part,
+                          const struct qn_emitted *list, const struct qn_emitted_run *run)
+{
+    struct qn_batch *batch = qn_batch_for_draw(context);
+    if (batch && batch->private_heaps_B > QN_SHARED_HEAP_B) {
+        qn_batches_flush(context, batch->bit, "it holds too much geometry");
+        batch = qn_batch_for_draw(context);
+    }
     if (!batch)
         return;
+    if (!(qn_bo_batches(context, lease->bo, QN_USERS) & batch->bit))
+        batch->private_heaps_B += lease->bo->size_B;
 
-    struct recording recording = {.batch = batch};
-    const struct qn_geometry_encoder encoder = {&recording, allocate, run_kernel, run_shader,
-                                                qn_batch_reserve_heap(batch, need_B)};
-    struct qn_draw draw = qn_describe_draw(batch, info, captured ? NULL : indirect, range);
-    if (captured) {
-        const struct qn_capture_buffer buffer = qn_bind_captured(batch, captured);
-        draw.indirect_address = qn_geometry_draw_captured(&encoder, &buffer, info->instance_count);
+    const uint64_t first_index = list->first_index + (uint64_t)run->first * list->corners;
+    const struct qn_draw draw = {
+        .count = run->count * list->corners,
+        .instances = 1,
+        .index_size_B = sizeof(uint32_t),
+        .index_address = lease->heap.address + first_index * sizeof(uint32_t),
+        .index_limit_B = (uint64_t)run->count * list->corners * sizeof(uint32_t),
+    };
+    qn_batch_read(batch, lease->bo);
+    qn_batch_count_vertices(batch, &draw, NULL);
+    part.draw.line_table = qn_run_line_table(part.draw.line_table, run);
+    rasterise_part(batch, call, &lease->heap, &part, draw);
+}
+
+/* Returns false if a job failed meanwhile, after which the heap may hold anything. */
+static bool wait_for_emitted(struct qn_context *context, struct qn_bo *heap)
+{
+    const enum pipe_reset_status earlier = atomic_exchange(&context->job_failed, PIPE_NO_RESET);
+    qn_bo_wait(context, heap, QN_WRITERS, "the CPU reads a draw's primitives");
+    const bool succeeded = context->job_failed == PIPE_NO_RESET;
+    if (earlier == PIPE_GUILTY_CONTEXT_RESET || (earlier && succeeded))
+        context->job_failed = earlier;
+    return succeeded;
+}
+
+/* The hardware has one polygon mode in a draw, so only the CPU can keep two in order. */
+static void draw_runs(struct qn_context *context, const struct qn_geometry_call *call,
+                      const struct qn_heap_lease *lease, const struct part parts[QN_MAX_OUTLINES])
+{
+    const unsigned count = MAX2(call->request.outline_count, 1);
+    struct qn_emitted lists[QN_MAX_OUTLINES];
+    struct qn_emitted_run run = {0};
+
+    if (!wait_for_emitted(context, lease->bo))
+        return;
+    for (unsigned i = 0; i < count; i++)
+        lists[i] = qn_view_emitted(lease->bo, &lease->heap, &parts[i].shader->info, &parts[i].draw);
+    while (qn_next_run(lists, count, &run)) {
+        if (context->draw_module)
+            qn_feed_back(context, &lists[run.list], &run);
+        else
+            rasterise_run(context, call, lease, parts[run.list], &lists[run.list], &run);
     }
-    request.draw.arguments_address = arguments_address(batch, &draw);
-    request.draw.index_address = draw.index_address;
-    request.draw.index_limit_B = draw.index_limit_B;
-    request.capture = qn_bind_capture(batch, context->geometry_shader ? context->geometry.source
-                                                                      : context->vertex.source);
-    encode_and_draw(&encoder, &request, draw);
+}
+
+bool qn_draw_piece(struct qn_context *context, struct qn_geometry_call *call)
+{
+    const struct qn_geometry_request *request = &call->request;
+    const uint64_t need_B = qn_geometry_heap_needed_B(request);
+    const bool reads_back = qn_call_reads_back(context, call);
+    if (request->captures_or_counts)
+        qn_prepare_capture(context);
+    struct qn_batch *batch = reads_back ? qn_batch_for_compute(context)
+                                        : find_batch(context, request->rasterises, need_B);
+    if (!batch)
+        return false;
+
+    struct recording recording = {
+        .batch = batch,
+        .lease = reads_back ? qn_lease_private_heap(batch->job, need_B)
+                            : qn_lease_shared_heap(batch->job, &context->screen->geometry_heap,
+                                                   &batch->heap, need_B),
+    };
+    const struct qn_heap_lease *lease = &recording.lease;
+    const struct qn_geometry_encoder encoder = {&recording, allocate, run_kernel, run_shader,
+                                                lease->heap};
+    if (lease->bo)
+        qn_batch_write_ahead(batch, lease->bo);
+
+    struct part parts[QN_MAX_OUTLINES];
+    const struct qn_draw original = bind_call(&encoder, call);
+    const bool recorded = !batch->job->out_of_memory && encode(&encoder, call, parts);
+    if (recorded && reads_back) {
+        draw_runs(context, call, lease, parts);
+    } else if (recorded && request->rasterises) {
+        const bool is_original = parts[0].draw.arguments_address == request->draw.arguments_address;
+        rasterise_part(batch, call, &lease->heap, &parts[0],
+                       is_original ? original : indirect_draw(&parts[0].draw));
+    }
+    qn_bo_unref(lease->bo);
+    return recorded;
 }
 
 void qn_context_init_geometry(struct pipe_context *pipe)
@@ -282,10 +409,4 @@ void qn_context_init_geometry(struct pipe_context *pipe)
     pipe->create_gs_state = create_shader;
     pipe->bind_gs_state = bind_shader;
     pipe->delete_gs_state = delete_shader;
-}
-
-void qn_context_release_geometry(struct qn_context *context)
-{
-    for (unsigned i = 0; i < QN_HEAP_KINDS; i++)
-        qn_bo_unref(context->heaps[i]);
 }

@@ -3,37 +3,60 @@
 #pragma once
 
 #include "driver/gallium/context.h"
-#include "driver/geometry/geometry.h"
+#include "driver/geometry/emitted.h"
+
+/* A draw on its way through the steps. */
+struct qn_geometry_call {
+    struct pipe_draw_info info;
+    const struct pipe_draw_indirect_info *indirect; /* NULL, or names a buffer or an xfb target */
+    struct pipe_draw_start_count_bias range;
+    struct qn_geometry_request request;
+    struct qn_bo *carries; /* for partial pieces */
+
+    /* For each outline of the request: its shader, and the state that draws what it emits. */
+    struct qn_geometry_shader *outline_shaders[QN_MAX_OUTLINES];
+    struct qn_rasterizer outline_states[QN_MAX_OUTLINES];
+};
+
+/* Whether the CPU reads the primitives that the steps leave. */
+static inline bool qn_call_reads_back(const struct qn_context *context,
+                                      const struct qn_geometry_call *call)
+{
+    return context->draw_module || call->request.outline_count > 1;
+}
 
 /* ---- geometry.c ---- */
 
 void qn_context_init_geometry(struct pipe_context *pipe);
-void qn_context_release_geometry(struct qn_context *context);
+const struct qn_geometry_shader_info *
+qn_geometry_shader_info(const struct qn_geometry_shader *shader);
+
+/* Records the request's piece. Returns false if it was dropped. */
+bool qn_draw_piece(struct qn_context *context, struct qn_geometry_call *call);
+
+/* ---- geometry_draws.c ---- */
 
 /* Whether all draws need it in the present state. */
 static inline bool qn_geometry_is_active(const struct qn_context *context)
 {
-    return context->geometry_shader || context->capture_target_count ||
+    return context->geometry_shader || context->capture_target_count || context->draw_module ||
            (context->generated_count && !context->queries_paused);
 }
 
-/* `indirect` may be NULL, or name a buffer or a capture target. */
 void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_info *info,
                            const struct pipe_draw_indirect_info *indirect,
                            const struct pipe_draw_start_count_bias *range);
 
-/* ---- geometry_heap.c ---- */
+/* ---- feedback.c ---- */
 
-#define QN_GEOMETRY_HEAP_MIB 256
-/* What a draw needs of the heap if only the GPU knows its size. */
-#define QN_UNKNOWN_NEED UINT64_MAX
+/* The outputs that Mesa's draw module reads. */
+#define QN_FEEDBACK_SLOTS                                                                          \
+    (VARYING_BIT_POS | VARYING_BITS_COLOR | VARYING_BITS_TEX_ANY | VARYING_BIT_CLIP_VERTEX |       \
+     VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1)
 
-/* Whether the batch's earlier draws leave all that this one may need. */
-bool qn_batch_has_heap_room(const struct qn_batch *batch, uint64_t need_B);
-/* Gives zeros if nothing is needed; and also, failing the batch, if memory ran out. */
-struct qn_geometry_heap qn_batch_reserve_heap(struct qn_batch *batch, uint64_t need_B);
-/* For a finished job: whether it dropped a draw for lack of room, which is then logged. */
-bool qn_job_overflowed_heap(const struct qn_submission *job);
+/* Gives a run to the context's draw module. */
+void qn_feed_back(struct qn_context *context, const struct qn_emitted *list,
+                  const struct qn_emitted_run *run);
 
 /* ---- capture.c ---- */
 
@@ -44,6 +67,9 @@ struct qn_capture qn_bind_capture(struct qn_batch *batch, const struct qn_source
 
 /* The most vertices that a target can hold from its last capture; 0 if there was none. */
 uint32_t qn_captured_vertex_limit(const struct pipe_stream_output_target *base);
+/* How many it does hold, which waits for the GPU. */
+uint32_t qn_read_captured_vertices(struct qn_context *context,
+                                   const struct pipe_stream_output_target *base);
 /* Its counter and stride. */
 struct qn_capture_buffer qn_bind_captured(struct qn_batch *batch,
                                           const struct pipe_stream_output_target *base);

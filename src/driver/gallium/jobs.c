@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/loss.h"
 #include "driver/device/sharing.h"
-#include "driver/gallium/geometry.h"
 
 /* These bound the memory of an application that never waits. */
 #define MAX_RUNNING_JOBS 32
@@ -116,8 +115,6 @@ static void retire_finished(struct qn_jobs *jobs)
             break;
         if (!is_wait(job) && qn_fence_status(job->fence))
             note_failure(jobs, job);
-        else if (qn_job_overflowed_heap(job))
-            *job->failed = PIPE_GUILTY_CONTEXT_RESET;
         const uint64_t serial = job->serial;
         jobs->running_B -= qn_job_size_B(&job->job);
         list_del(&job->link);

@@ -24,20 +24,13 @@ struct qn_job_bo {
     bool written;
 };
 
-enum qn_heap_kind {
-    QN_HEAP_DIRECT,
-    QN_HEAP_INDIRECT,
-    QN_HEAP_KINDS,
-};
-
 struct qn_submission {
     struct list_head link;
     uint64_t serial;
     struct qn_fence *fence;
     qn_failure *failed; /* the submitting context's, which outlives the job; NULL for a wait */
     struct qn_job job;
-    struct qn_span heap_states; /* in its scratch: a qn_geometry_heap_state of each kind, or none */
-    struct util_dynarray bos;   /* struct qn_job_bo, each with a reference */
+    struct util_dynarray bos;    /* struct qn_job_bo, each with a reference */
     uint64_t abandoned_before_B; /* the screen's `abandoned_B` as recording began */
 };
 

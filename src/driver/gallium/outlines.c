@@ -1,17 +1,9 @@
-/* Polygons in line or point mode that have hidden edges or a stipple: see geometry/outline.h. */
+/* Finds the outline shaders that a draw needs: see geometry/outline.h. */
 #include "driver/gallium/outlines.h"
 
-#include "base/loss.h"
-#include "driver/gallium/geometry.h"
-#include "driver/geometry/outline.h"
 #include "nir.h"
 #include "util/hash_table.h"
-#include "util/u_prim_restart.h"
-
-/* The depth units of commands/ppp.c. That of float depth is for the greatest depths, and twice as
- * large again because clip z rounds once more. */
-#define UNORM16_BIAS_UNIT 0x1p-15f
-#define FLOAT_BIAS_UNIT 0x1p-22f
+#include "util/u_prim.h"
 
 struct outline_shader {
     struct qn_outline_key key;
@@ -64,131 +56,69 @@ void qn_context_release_outlines(struct qn_context *context)
     _mesa_hash_table_destroy(context->outline_shaders, NULL);
 }
 
-static struct qn_outline_key make_key(const struct qn_context *context, enum mesa_prim mode)
+static const nir_shader *last_shader(const struct qn_context *context)
 {
-    const struct qn_source *fragment = context->fragment.source;
-    struct qn_outline_key key = {
-        .topology = {mode, context->rasterizer->base.flatshade_first, false},
-        .as_points = context->rasterizer->raster.polygon_mode == QN_HW_POLYGON_MODE_POINT,
-    };
-    qn_outline_link(&key, context->vertex.source->nir, fragment ? fragment->nir : NULL);
-    return key;
+    return (context->geometry_shader ? context->geometry.source : context->vertex.source)->nir;
 }
 
 bool qn_needs_outline_shader(const struct qn_context *context, enum mesa_prim mode)
 {
-    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
-    if (mode < MESA_PRIM_TRIANGLES || mode > MESA_PRIM_POLYGON || context->geometry_shader ||
-        state->rasterizer_discard)
+    const struct qn_rasterizer *state = context->rasterizer;
+    const enum mesa_prim primitive = qn_last_primitive(context, mode);
+    if (u_reduced_prim(primitive) != MESA_PRIM_TRIANGLES || state->base.rasterizer_discard)
         return false;
-    const struct qn_outline_key key = {.slots = context->vertex.source->nir->info.outputs_written,
-                                       .topology.primitive = mode};
-    return state->line_stipple_enable || qn_outline_hides_edges(&key);
+    return state->faces || qn_polygon_mode_needs_shader(state->raster.polygon_mode, primitive,
+                                                        last_shader(context)->info.outputs_written,
+                                                        state->base.line_stipple_enable);
 }
 
-static void set_bias(const struct qn_context *context, struct qn_outline_values *values)
+/* The shader does what `shaded` says, and the hardware what `drawn` says. */
+static bool add_outline(struct qn_context *context, struct qn_geometry_call *call,
+                        const struct qn_raster_state *shaded, const struct qn_rasterizer *drawn)
 {
-    const struct qn_raster_state *raster = &context->rasterizer->raster;
+    const struct qn_source *fragment = context->draw_module ? NULL : context->fragment.source;
     const struct pipe_surface *depth = context->framebuffer.zsbuf;
-    const float *scale = context->viewport.scale;
-    if (!raster->depth_bias || scale[2] == 0)
-        return;
-
-    float unit =
-        depth && depth->format == PIPE_FORMAT_Z16_UNORM ? UNORM16_BIAS_UNIT : FLOAT_BIAS_UNIT;
-    float limit = raster->bias_clamp / scale[2];
-    values->bias = raster->bias_units * unit / scale[2];
-    for (unsigned i = 0; i < 2; i++)
-        values->bias_per_slope[i] = raster->bias_slope / copysignf(scale[i], scale[2]);
-    values->least_bias = limit < 0 ? limit : -INFINITY;
-    values->greatest_bias = limit > 0 ? limit : INFINITY;
-}
-
-static struct qn_outline_values make_values(const struct qn_context *context)
-{
-    const struct qn_raster_state *raster = &context->rasterizer->raster;
-    const float *scale = context->viewport.scale;
-    bool mirrors = (scale[0] < 0) != (scale[1] < 0);
-    struct qn_outline_values values = {
-        .front_sign = raster->front_is_ccw == mirrors ? 1 : -1,
-        .keeps_front = !raster->cull_front,
-        .keeps_back = !raster->cull_back,
+    struct qn_outline_key key = {
+        .primitive = qn_last_primitive(context, call->info.mode),
+        .mode = shaded->polygon_mode,
+        .first_vertex_provokes = call->request.first_vertex_provokes,
+        .follows_shader = context->geometry_shader,
     };
-    set_bias(context, &values);
-    return values;
+    qn_outline_link(&key, last_shader(context), fragment ? fragment->nir : NULL,
+                    context->draw_module ? QN_FEEDBACK_SLOTS : 0);
+    struct qn_geometry_shader *shader = find_shader(context, &key);
+    if (!shader)
+        return false;
+
+    const unsigned i = call->request.outline_count++;
+    call->outline_shaders[i] = shader;
+    call->outline_states[i] = *drawn;
+    call->request.outlines[i].shader = qn_geometry_shader_info(shader);
+    call->request.outlines[i].values = qn_outline_values(
+        shaded, context->viewport.scale, depth && depth->format == PIPE_FORMAT_Z16_UNORM);
+    return true;
 }
 
-/* The arguments of draw_vbo. */
-struct call {
-    const struct pipe_draw_info *info;
-    const struct pipe_draw_indirect_info *indirect;
-    const struct pipe_draw_start_count_bias *range;
-};
-
-static void draw_with(struct qn_context *context, struct qn_rasterizer rasterizer,
-                      const struct call *call)
+/* The shader alone decides the facing, or a thin triangle could be culled as each face in turn. */
+static bool add_face(struct qn_context *context, struct qn_geometry_call *call,
+                     const struct qn_rasterizer *face)
 {
-    struct pipe_context *pipe = &context->base;
-    struct qn_rasterizer *bound = context->rasterizer;
-    pipe->bind_rasterizer_state(pipe, &rasterizer);
-    pipe->draw_vbo(pipe, call->info, 0, call->indirect, call->range, 1);
-    pipe->bind_rasterizer_state(pipe, bound);
+    struct qn_rasterizer drawn = *face;
+    drawn.raster.cull_front = drawn.raster.cull_back = false;
+    drawn.draws_outlines = true;
+    return add_outline(context, call, &face->raster, &drawn);
 }
 
-/* Transform feedback and its queries see the polygons, not their outlines. */
-static void capture_and_then_draw(struct qn_context *context, const struct call *call)
+bool qn_add_outlines(struct qn_context *context, struct qn_geometry_call *call)
 {
-    struct qn_rasterizer discarding = *context->rasterizer;
-    discarding.base.rasterizer_discard = true;
-    draw_with(context, discarding, call);
-
-    unsigned targets = context->capture_target_count;
-    struct qn_bo *generated = context->generated_count;
-    context->capture_target_count = 0;
-    context->generated_count = NULL;
-    draw_with(context, *context->rasterizer, call);
-    context->capture_target_count = targets;
-    context->generated_count = generated;
-}
-
-static void draw_with_shader(struct qn_context *context, const struct call *call)
-{
-    struct pipe_context *pipe = &context->base;
-    const struct qn_outline_key key = make_key(context, call->info->mode);
-    const struct qn_outline_values values = make_values(context);
-    const struct pipe_constant_buffer bound = context->geometry.buffers[0];
-    struct qn_rasterizer rasterizer = *context->rasterizer;
-    void *shader = find_shader(context, &key);
-    if (!shader) {
-        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a shader, so a draw is dropped");
-        return;
-    }
-
-    rasterizer.draws_outlines = true;
-    context->geometry.buffers[0] =
-        (struct pipe_constant_buffer){.user_buffer = &values, .buffer_size = sizeof(values)};
-    pipe->bind_gs_state(pipe, shader);
-    draw_with(context, rasterizer, call);
-    pipe->bind_gs_state(pipe, NULL);
-    context->geometry.buffers[0] = bound;
-}
-
-/* Each case but the last takes a difficulty away, and draws again. */
-void qn_draw_outlines(struct qn_context *context, const struct pipe_draw_info *info,
-                      const struct pipe_draw_indirect_info *indirect,
-                      const struct pipe_draw_start_count_bias *range)
-{
-    const struct call call = {info, indirect, range};
     const struct qn_rasterizer *faces = context->rasterizer->faces;
-    if (qn_geometry_is_active(context)) {
-        capture_and_then_draw(context, &call);
-    } else if (faces) {
-        for (unsigned i = 0; i < QN_FACES; i++)
-            draw_with(context, faces[i], &call);
-    } else if (info->mode == MESA_PRIM_POLYGON && info->index_size && info->primitive_restart) {
-        qn_perf_warning("reading indices on the CPU to outline polygons that restart");
-        util_draw_vbo_without_prim_restart(&context->base, info, 0, indirect, range);
-    } else {
-        draw_with_shader(context, &call);
-    }
+    if (!faces)
+        return add_face(context, call, context->rasterizer);
+    return add_face(context, call, &faces[0]) && add_face(context, call, &faces[1]);
+}
+
+bool qn_add_whole_outline(struct qn_context *context, struct qn_geometry_call *call)
+{
+    const struct qn_raster_state keeps_all = {.polygon_mode = QN_HW_POLYGON_MODE_FILL};
+    return add_outline(context, call, &keeps_all, context->rasterizer);
 }

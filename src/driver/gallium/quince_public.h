@@ -1,6 +1,11 @@
-/* The two ways in which Mesa creates a Quince screen. */
+/* What Mesa calls by name: the two ways to create a screen, and one that Gallium has no hook for.
+ */
 #pragma once
 
+#include <stdbool.h>
+
+struct draw_context;
+struct pipe_context;
 struct pipe_screen;
 struct pipe_screen_config;
 struct renderonly;
@@ -14,3 +19,9 @@ struct pipe_screen *qn_screen_create_sw(struct sw_winsys *winsys,
 /* On a render node, which stays the caller's. `display` is NULL unless kmsro gives one. */
 struct pipe_screen *qn_screen_create_drm(int fd, struct renderonly *display,
                                          const struct pipe_screen_config *config);
+
+/* For selection, feedback and the raster position. Until it is called again with NULL, draws run
+ * their shaders and then give their primitives to Mesa's draw module, in place of the rasteriser.
+ */
+void qn_context_redirect_draws(struct pipe_context *pipe, struct draw_context *module,
+                               bool runs_geometry_shader);

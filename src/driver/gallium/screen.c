@@ -15,6 +15,7 @@ static struct {
 static void destroy_screen(struct qn_screen *screen)
 {
     qn_jobs_release(&screen->jobs);
+    qn_shared_heap_release(&screen->geometry_heap);
     qn_runtime_destroy(screen->runtime);
     qn_device_close(screen->device);
     free(screen);

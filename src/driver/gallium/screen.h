@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/gallium/jobs.h"
+#include "driver/runtime/geometry_heap.h"
 #include "driver/runtime/runtime.h"
 #include "pipe/p_screen.h"
 
@@ -12,6 +13,7 @@ struct qn_screen {
     struct qn_device *device;
     struct qn_runtime *runtime;
     struct qn_jobs jobs;
+    struct qn_shared_heap geometry_heap;
 
     /* Counts the times that a resource moved to other memory, which any context may have bound. */
     _Atomic uint32_t storage_epoch;

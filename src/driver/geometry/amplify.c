@@ -9,13 +9,12 @@ static void plan_amplification(nir_builder *b, uint64_t variant)
     nir_def *primitives =
         qn_nir_count_primitives(b, qn_kernel_variant(variant).topology, draw.count);
     nir_def *vertices = nir_bcsel(b, nir_ieq_imm(b, primitives, 0), primitives,
-                                  qn_multiply_saturating(b, draw.count, draw.instances));
+                                  nir_imul(b, draw.count, draw.instances));
 
     qn_push_if_first_lane(b);
-    nir_def *has_room =
-        qn_plan_items(b, qn_multiply_saturating(b, primitives, draw.instances),
-                      qn_multiply_saturating(b, vertices, QN_VALUE(b, input_words)));
-    QN_PLAN(b, vertices.threads, nir_bcsel(b, has_room, vertices, nir_imm_int(b, 0)));
+    qn_plan_items(b, nir_imul(b, primitives, draw.instances),
+                  nir_imul(b, vertices, QN_VALUE(b, input_words)));
+    QN_PLAN(b, vertices.threads, vertices);
     QN_PLAN(b, primitives, primitives);
     QN_PLAN(b, result.instances, nir_imm_int(b, 1));
     nir_pop_if(b, NULL);
@@ -53,5 +52,5 @@ void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shad
         QN_PLAN_ADDRESS(step, items));
     qn_step_run_plain_kernel(step, &qn_sum_kernel, 0);
     run(step, (struct qn_geometry_variant){.role = QN_ROLE_EMIT, .topology = topology},
-        QN_PLAN_ADDRESS(step, writers));
+        QN_PLAN_ADDRESS(step, items));
 }

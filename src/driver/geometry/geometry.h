@@ -8,6 +8,7 @@
 #pragma once
 
 #include "driver/device/device.h"
+#include "driver/geometry/outline.h"
 #include "driver/geometry/shaders.h"
 
 struct qn_builtin;
@@ -25,7 +26,7 @@ struct qn_geometry_draw {
     bool restart;
     uint32_t restart_index;
 
-    struct qn_line_table line_table; /* in a result, if a stipple was requested */
+    struct qn_line_table line_table; /* after qn_geometry_encode_stipple */
 };
 
 #define QN_CAPTURE_RESUMES UINT32_MAX
@@ -53,26 +54,49 @@ struct qn_stipple {
     uint32_t lines_join;          /* 0 if each line starts the pattern afresh */
 };
 
+/* The part of a draw that is done at once: whole instances, or else the primitives of one instance
+ * that end in a range of positions. Where only the GPU knows the draw's size, these are bounds. */
+struct qn_geometry_piece {
+    uint32_t first_instance, instances;
+    uint32_t first_position, positions;
+    uint32_t number; /* among the pieces of its instance */
+    bool is_partial; /* It is less than an instance. */
+};
+
+/* What a partial piece leaves for the next one of its instance. The first starts from zeros. */
+struct qn_geometry_carry {
+    uint32_t strip_start;                 /* the position where the open strip began */
+    uint32_t strips, primitives;          /* so far */
+    uint32_t stippled_strip, stippled_px; /* the last line's tag, and how far its pattern got */
+};
+
+#define QN_MAX_OUTLINES 2
+
 struct qn_geometry_request {
-    struct qn_geometry_draw draw;
+    struct qn_geometry_draw draw; /* Its arguments give the piece's count of instances. */
+    struct qn_geometry_piece piece;
+    uint64_t carries_address; /* for partial pieces: of two carries, which they use in turn */
+
     const struct qn_geometry_shader_info *shader; /* NULL without a geometry shader */
     struct qn_capture capture;                    /* if `captures_or_counts` */
+
+    /* Each of these shaders gets all the primitives, after transform feedback. */
+    struct {
+        const struct qn_geometry_shader_info *shader;
+        struct qn_outline_values values;
+    } outlines[QN_MAX_OUTLINES];
+    unsigned outline_count;
+
     struct qn_stipple stipple;
     bool first_vertex_provokes;
     bool captures_or_counts, rasterises;
 };
 
-/* Starts as zeros for each render pass. */
-struct qn_geometry_heap_state {
-    uint32_t used_words;
-    uint32_t overflowed; /* Some draw did not fit, and so drew, captured and counted nothing. */
-};
-
 /* Holds what draws generate until their render pass ends. */
 struct qn_geometry_heap {
-    uint64_t address; /* in the USC window, since indices go there */
-    uint64_t state_address;
-    uint32_t size_B; /* a multiple of 16 */
+    uint64_t address;      /* in the USC window, since indices go there */
+    uint64_t used_address; /* of a count of words, which starts at 0 for each render pass */
+    uint32_t size_B;       /* a multiple of 16 */
     uint32_t padding;
 };
 
@@ -82,10 +106,14 @@ struct qn_geometry_values {
     struct qn_geometry_heap heap;
     struct qn_capture capture;
     uint64_t plan_address, arguments_address, index_address;
+    uint64_t old_carry_address, new_carry_address;
     uint32_t index_count, restart_index;
-    uint32_t input_words, output_words; /* of a record */
+    uint32_t first_instance, first_position, positions; /* of the piece */
+    uint32_t input_words, output_words;                 /* of a record */
     uint32_t output_corners;
+    uint32_t mark_words; /* for each primitive that a step makes, after all the indices */
     struct qn_stipple stipple;
+    struct qn_outline_values outline;
 };
 
 /* What the driver lends. Dispatches must run in order, each seeing what the last one wrote. A grid
@@ -102,15 +130,26 @@ struct qn_geometry_encoder {
     struct qn_geometry_heap heap; /* may be zeros if qn_geometry_heap_needed_B says so */
 };
 
-/* The most of the heap that a draw of this size can take, up to UINT32_MAX. If it is 0, it
- * is so for any size. No address of the request need be known yet. */
-uint32_t qn_geometry_heap_needed_B(const struct qn_geometry_request *request, uint32_t count,
-                                   uint32_t instances);
+/* The most of the heap that the request's piece can take: a multiple of 16. If it is 0, it is so
+ * for any piece that is not partial. No address of the request need be known yet. The kernels check
+ * nothing, so the heap must have this much room. */
+uint64_t qn_geometry_heap_needed_B(const struct qn_geometry_request *request);
 
-/* Records the work, and gives the draw to rasterise: with the geometry shader's reader if there is
- * one, else with the vertex shader. Returns false if memory ran out. */
+/* These record the steps, and return false if memory ran out. Each gives a draw, to rasterise with
+ * the reader of the last geometry shader if there is one, else with the vertex shader. */
+
+/* Assembly, the application's geometry shader and transform feedback. */
 bool qn_geometry_encode(const struct qn_geometry_encoder *encoder,
                         const struct qn_geometry_request *request, struct qn_geometry_draw *result);
+/* Takes that result. The encoder must now have the shader that would rasterise it as its vertex
+ * shader, and the outline's as its geometry shader. */
+bool qn_geometry_encode_outline(const struct qn_geometry_encoder *encoder,
+                                const struct qn_geometry_request *request, unsigned outline,
+                                struct qn_geometry_draw *draw);
+/* Takes the result of either. Does nothing unless it is of lines that are to be stippled. */
+bool qn_geometry_encode_stipple(const struct qn_geometry_encoder *encoder,
+                                const struct qn_geometry_request *request,
+                                struct qn_geometry_draw *draw);
 
 /* The address of arguments that draw the vertices which were captured in a buffer, or 0 if memory
  * ran out. Only the buffer's counter and stride matter. */

@@ -106,7 +106,11 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dat
         nir_def_rewrite_uses(&intr->def, load_input(b, state, intr));
         break;
     case nir_intrinsic_load_primitive_id:
-        nir_def_rewrite_uses(&intr->def, state->primitive.id);
+        nir_def_rewrite_uses(&intr->def,
+                             nir_iadd(b, state->primitive.id, QN_CARRIED(b, primitives)));
+        break;
+    case nir_intrinsic_load_instance_id: /* Only the outline shader has it. */
+        nir_def_rewrite_uses(&intr->def, state->primitive.instance);
         break;
     case nir_intrinsic_store_output:
         store_output(b, state, intr);

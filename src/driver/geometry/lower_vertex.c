@@ -26,6 +26,7 @@ static struct vertex find_vertex(nir_builder *b, const struct qn_geometry_varian
         position = nir_select_from_ssa_def_array(b, primitive.positions, corners,
                                                  nir_umod_imm(b, thread, corners));
     }
+    vertex.instance = nir_iadd(b, vertex.instance, QN_VALUE(b, first_instance));
     vertex.id =
         nir_iadd(b, qn_load_index(b, variant->index_size_B, position), vertex.draw.base_vertex);
     return vertex;

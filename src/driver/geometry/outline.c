@@ -5,15 +5,40 @@
 #include "driver/geometry/lowering.h"
 #include "nir_builtin_builder.h"
 
-#define CORNERS 3
+#define MAX_SIDES 4
+#define PER_PRIMITIVE_SLOTS (VARYING_BIT_LAYER | VARYING_BIT_VIEWPORT | VARYING_BIT_PRIMITIVE_ID)
 #define FIXED_FUNCTION_SLOTS                                                                       \
     (VARYING_BIT_POS | VARYING_BIT_PSIZ | VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1 |        \
-     VARYING_BIT_EDGE)
+     VARYING_BIT_EDGE | PER_PRIMITIVE_SLOTS)
 
-#define UNIFORM(b, member)                                                                         \
-    nir_load_ubo(b, sizeof(((struct qn_outline_values *)0)->member) / 4, 32, nir_imm_int(b, 0),    \
-                 nir_imm_int(b, offsetof(struct qn_outline_values, member)), .align_mul = 4,       \
-                 .range = sizeof(struct qn_outline_values))
+/* The depth units of commands/ppp.c. That of float depth is for the greatest depths, and twice as
+ * large again because clip z rounds once more. */
+#define UNORM16_BIAS_UNIT 0x1p-15f
+#define FLOAT_BIAS_UNIT 0x1p-22f
+
+#define UNIFORM(b, member) QN_VALUE(b, outline.member)
+
+struct qn_outline_values qn_outline_values(const struct qn_raster_state *raster,
+                                           const float scale[3], bool depth_is_unorm16)
+{
+    const bool mirrors = (scale[0] < 0) != (scale[1] < 0);
+    struct qn_outline_values values = {
+        .front_sign = raster->front_is_ccw == mirrors ? 1 : -1,
+        .keeps_front = !raster->cull_front,
+        .keeps_back = !raster->cull_back,
+    };
+    if (!raster->depth_bias || scale[2] == 0)
+        return values;
+
+    const float unit = depth_is_unorm16 ? UNORM16_BIAS_UNIT : FLOAT_BIAS_UNIT;
+    const float limit = raster->bias_clamp / scale[2];
+    values.bias = raster->bias_units * unit / scale[2];
+    for (unsigned i = 0; i < 2; i++)
+        values.bias_per_slope[i] = raster->bias_slope / copysignf(scale[i], scale[2]);
+    values.least_bias = limit < 0 ? limit : -INFINITY;
+    values.greatest_bias = limit > 0 ? limit : INFINITY;
+    return values;
+}
 
 /* The slots that one kind of instruction names. Marks their components if `by_component` is given.
  */
@@ -36,43 +61,70 @@ static uint64_t find_slots(const nir_shader *nir, nir_intrinsic_op op, uint64_t 
     return slots;
 }
 
-void qn_outline_link(struct qn_outline_key *key, const nir_shader *vertex,
-                     const nir_shader *fragment)
+void qn_outline_link(struct qn_outline_key *key, const nir_shader *before,
+                     const nir_shader *fragment, uint64_t extra_slots)
 {
-    uint64_t used = FIXED_FUNCTION_SLOTS;
+    uint64_t used = FIXED_FUNCTION_SLOTS | extra_slots;
     if (fragment) {
         used |= find_slots(fragment, nir_intrinsic_load_input, key->flat_slots) |
                 find_slots(fragment, nir_intrinsic_load_interpolated_input, NULL);
     }
-    key->slots = (used & find_slots(vertex, nir_intrinsic_store_output, NULL)) | VARYING_BIT_POS;
+    key->flat_slots[0] |= PER_PRIMITIVE_SLOTS;
+    key->slots = (used & find_slots(before, nir_intrinsic_store_output, NULL)) | VARYING_BIT_POS;
 }
 
 /* Strips and fans ignore edge flags. */
-static bool obeys_edge_flags(const struct qn_outline_key *key)
+static bool obeys_edge_flags(enum mesa_prim primitive, uint64_t slots)
 {
-    const enum mesa_prim primitive = key->topology.primitive;
-    return (key->slots & VARYING_BIT_EDGE) &&
+    return (slots & VARYING_BIT_EDGE) &&
            (primitive == MESA_PRIM_TRIANGLES || primitive == MESA_PRIM_QUADS ||
             primitive == MESA_PRIM_POLYGON);
 }
 
-static bool splits_quads(const struct qn_outline_key *key)
+static bool is_of_quads(enum mesa_prim primitive)
 {
-    return key->topology.primitive == MESA_PRIM_QUADS ||
-           key->topology.primitive == MESA_PRIM_QUAD_STRIP;
+    return primitive == MESA_PRIM_QUADS || primitive == MESA_PRIM_QUAD_STRIP;
 }
 
-bool qn_outline_hides_edges(const struct qn_outline_key *key)
+bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim primitive,
+                                  uint64_t slots, bool is_stippled)
 {
-    return obeys_edge_flags(key) || splits_quads(key) ||
-           key->topology.primitive == MESA_PRIM_POLYGON;
+    if (mode != QN_HW_POLYGON_MODE_LINE)
+        return mode == QN_HW_POLYGON_MODE_POINT;
+    return is_stippled || obeys_edge_flags(primitive, slots) || is_of_quads(primitive) ||
+           primitive == MESA_PRIM_POLYGON;
 }
 
-struct triangle {
+enum mesa_prim qn_outline_input(enum mesa_prim primitive)
+{
+    const struct qn_topology topology = {.primitive = primitive, .drops_adjacency = true};
+    return is_of_quads(primitive) ? MESA_PRIM_TRIANGLES_ADJACENCY : qn_topology_list(topology);
+}
+
+/* An input primitive. Of a polygon, that is one triangle of the fan that it became. */
+struct shape {
     const struct qn_outline_key *key;
-    nir_def *positions[CORNERS];
-    nir_def *polygon, *is_front, *is_kept;
+    unsigned corners;   /* that it came as */
+    unsigned sides;     /* 1 for a point, and 2 for a line */
+    const uint8_t *rim; /* its corners in the application's order, a polygon's hub first */
+    nir_def *positions[QN_MAX_CORNERS];
+    nir_def *mark; /* from assembly, or NULL after a geometry shader */
+    nir_def *id, *tags, *is_kept;
 };
+
+/* This undoes the orders of topology.c. */
+static const uint8_t *find_rim(const struct qn_outline_key *key)
+{
+    static const uint8_t in_order[] = {0, 1, 2, 5}, hub_last[] = {2, 0, 1};
+    static const uint8_t of_quad[] = {0, 1, 4, 2}, of_quad_strip[] = {1, 4, 2, 0};
+    if (key->first_vertex_provokes)
+        return in_order;
+    if (key->primitive == MESA_PRIM_POLYGON)
+        return hub_last;
+    if (key->primitive == MESA_PRIM_QUADS)
+        return of_quad;
+    return key->primitive == MESA_PRIM_QUAD_STRIP ? of_quad_strip : in_order;
+}
 
 static nir_def *load_slot(nir_builder *b, unsigned corner, unsigned slot)
 {
@@ -87,38 +139,32 @@ static void store_slot(nir_builder *b, unsigned slot, nir_def *value)
                      .io_semantics.location = slot, .io_semantics.num_slots = 1);
 }
 
-/* Of the matrix whose rows are three coordinates of the three corners. */
-static nir_def *determinant(nir_builder *b, nir_def *const positions[CORNERS], unsigned first,
+enum {
+    X,
+    Y,
+    Z,
+    W
+};
+
+/* Of the matrix whose rows are three coordinates of three corners; summed over a quad's halves. */
+static nir_def *determinant(nir_builder *b, const struct shape *shape, unsigned first,
                             unsigned second, unsigned third)
 {
     const unsigned columns[] = {first, second, third};
-    nir_def *rows[CORNERS];
-    for (unsigned i = 0; i < CORNERS; i++)
-        rows[i] = nir_swizzle(b, positions[i], columns, CORNERS);
-    return nir_fdot(b, rows[0], nir_cross3(b, rows[1], rows[2]));
+    nir_def *rows[MAX_SIDES], *sum = NULL;
+    for (unsigned i = 0; i < shape->sides; i++) {
+        rows[i] = nir_swizzle(b, shape->positions[shape->rim[i]], columns, ARRAY_SIZE(columns));
+        if (i < 2)
+            continue;
+        nir_def *term = nir_fdot(b, rows[0], nir_cross3(b, rows[i - 1], rows[i]));
+        sum = sum ? nir_fadd(b, sum, term) : term;
+    }
+    return sum;
 }
 
-/* Homogeneous coordinates give the facing and the slopes even of a triangle that crosses the eye's
- * plane. */
-static void set_up(nir_builder *b, struct triangle *triangle)
+static void bias_depths(nir_builder *b, struct shape *shape, nir_def *area)
 {
-    enum {
-        X,
-        Y,
-        Z,
-        W
-    };
-    nir_def **positions = triangle->positions;
-    for (unsigned i = 0; i < CORNERS; i++)
-        positions[i] = load_slot(b, i, VARYING_SLOT_POS);
-
-    nir_def *area = determinant(b, positions, X, Y, W);
-    triangle->is_front = nir_fge_imm(b, nir_fmul(b, area, UNIFORM(b, front_sign)), 0);
-    triangle->is_kept = nir_i2b(
-        b, nir_bcsel(b, triangle->is_front, UNIFORM(b, keeps_front), UNIFORM(b, keeps_back)));
-
-    nir_def *rises =
-        nir_vec2(b, determinant(b, positions, Z, Y, W), determinant(b, positions, X, Z, W));
+    nir_def *rises = nir_vec2(b, determinant(b, shape, Z, Y, W), determinant(b, shape, X, Z, W));
     nir_def *terms = nir_fmul(b, nir_fabs(b, nir_fdiv(b, rises, area)), UNIFORM(b, bias_per_slope));
     nir_def *x = nir_channel(b, terms, X), *y = nir_channel(b, terms, Y);
     nir_def *steepest = nir_bcsel(b, nir_flt(b, nir_fabs(b, x), nir_fabs(b, y)), y, x);
@@ -126,73 +172,136 @@ static void set_up(nir_builder *b, struct triangle *triangle)
     nir_def *bias = nir_fclamp(b, nir_fadd(b, steepest, UNIFORM(b, bias)), UNIFORM(b, least_bias),
                                UNIFORM(b, greatest_bias));
 
-    for (unsigned i = 0; i < CORNERS; i++) {
-        nir_def *z =
-            nir_ffma(b, bias, nir_channel(b, positions[i], W), nir_channel(b, positions[i], Z));
-        positions[i] = nir_vector_insert_imm(b, positions[i], z, Z);
+    for (unsigned i = 0; i < shape->corners; i++) {
+        nir_def *position = shape->positions[i];
+        nir_def *z = nir_ffma(b, bias, nir_channel(b, position, W), nir_channel(b, position, Z));
+        shape->positions[i] = nir_vector_insert_imm(b, position, z, Z);
     }
 }
 
-/* Edge i runs from corner i to the next. Where the last vertex provokes, topology.c puts a quad's
- * diagonal at edge 1 of its even triangle and edge 2 of its odd one, and a polygon's rim at edge 0.
- * Where the first does, all are one further on. */
-static nir_def *is_on_the_rim(nir_builder *b, const struct qn_outline_key *key, unsigned edge)
+/* Homogeneous coordinates give the facing and the slopes even of a triangle that crosses the eye's
+ * plane. Gives whether it faces the front. */
+static nir_def *set_up(nir_builder *b, struct shape *shape)
 {
-    nir_def *number = nir_load_primitive_id(b);
-    edge = (edge + CORNERS - key->topology.first_vertex_provokes) % CORNERS;
-    if (edge != 0 && splits_quads(key))
-        return nir_ieq_imm(b, nir_iand_imm(b, number, 1), edge == 1);
-    if (edge == 0 || key->topology.primitive != MESA_PRIM_POLYGON)
-        return nir_imm_true(b);
-    return edge == 1 ? nir_ieq(b, nir_iadd_imm(b, number, 1), QN_PLANNED(b, primitives))
-                     : nir_ieq_imm(b, number, 0);
+    for (unsigned i = 0; i < shape->corners; i++)
+        shape->positions[i] = load_slot(b, i, VARYING_SLOT_POS);
+    if (shape->sides < 3)
+        return shape->is_kept = nir_imm_true(b);
+
+    nir_def *area = determinant(b, shape, X, Y, W);
+    nir_def *is_front = nir_fge_imm(b, nir_fmul(b, area, UNIFORM(b, front_sign)), 0);
+    shape->is_kept =
+        nir_i2b(b, nir_bcsel(b, is_front, UNIFORM(b, keeps_front), UNIFORM(b, keeps_back)));
+    if (shape->key->mode != QN_HW_POLYGON_MODE_FILL)
+        bias_depths(b, shape, area);
+    return is_front;
 }
 
-static nir_def *shows_edge(nir_builder *b, const struct triangle *triangle, unsigned edge)
+static bool stipple_spans_strip(enum mesa_prim primitive)
 {
-    nir_def *shows = nir_iand(b, triangle->is_kept, is_on_the_rim(b, triangle->key, edge));
-    if (!obeys_edge_flags(triangle->key))
+    return primitive == MESA_PRIM_POLYGON || primitive == MESA_PRIM_LINE_STRIP ||
+           primitive == MESA_PRIM_LINE_LOOP || primitive == MESA_PRIM_LINE_STRIP_ADJACENCY;
+}
+
+/* The carry counts triangles, so two for each quad. Assembly's marks follow its indices. */
+static void identify(nir_builder *b, struct shape *shape, nir_def *is_front)
+{
+    const struct qn_outline_key *key = shape->key;
+    nir_def *carried = QN_CARRIED(b, primitives), *instance = nir_load_instance_id(b);
+    nir_def *in_piece = nir_isub(b, nir_load_primitive_id(b), carried);
+    nir_def *source = nir_iadd(b, nir_imul(b, instance, QN_PLANNED(b, primitives)), in_piece);
+    nir_def *strip = nir_iadd(b, in_piece, nir_ushr_imm(b, carried, is_of_quads(key->primitive)));
+
+    shape->id = strip;
+    if (!key->follows_shader && stipple_spans_strip(key->primitive)) {
+        const struct qn_draw_arguments list = qn_load_draw_arguments(b, sizeof(uint32_t));
+        nir_def *marks = nir_iadd(b, list.first_index, list.count);
+        shape->mark = qn_load_heap(b, nir_iadd(b, marks, in_piece), 1);
+        strip = nir_ushr_imm(b, shape->mark, QN_MARK_STRIP_SHIFT);
+    }
+    if (key->primitive == MESA_PRIM_POLYGON)
+        shape->id = strip;
+    shape->tags = nir_vec4(b, nir_b2i32(b, is_front), source, instance, strip);
+}
+
+/* Side i runs from corner i of the rim to the next. A polygon's triangle has the hub's sides on the
+ * rim only if it is the first or the last. */
+static nir_def *shows_side(nir_builder *b, const struct shape *shape, unsigned side)
+{
+    const struct qn_outline_key *key = shape->key;
+    nir_def *shows = shape->is_kept;
+    if (key->primitive == MESA_PRIM_POLYGON && side != 1) {
+        shows = nir_iand(b, shows,
+                         nir_test_mask(b, shape->mark, side == 0 ? QN_MARK_FIRST : QN_MARK_LAST));
+    }
+    if (!obeys_edge_flags(key->primitive, key->slots))
         return shows;
-    nir_def *flag = nir_channel(b, load_slot(b, edge, VARYING_SLOT_EDGE), 0);
+    nir_def *flag = nir_channel(b, load_slot(b, shape->rim[side], VARYING_SLOT_EDGE), 0);
     return nir_iand(b, shows, nir_fneu_imm(b, flag, 0));
 }
 
-static void emit_corner_if(nir_builder *b, const struct triangle *triangle, unsigned corner,
+/* A whole primitive keeps its order, so the hardware finds its flat values. */
+static void emit_corner_if(nir_builder *b, const struct shape *shape, unsigned corner,
                            nir_def *condition)
 {
-    const struct qn_outline_key *key = triangle->key;
-    const unsigned provoking = key->topology.first_vertex_provokes ? 0 : CORNERS - 1;
+    const struct qn_outline_key *key = shape->key;
+    const unsigned provoking = key->first_vertex_provokes ? 0 : 2;
+    const bool is_whole = key->mode == QN_HW_POLYGON_MODE_FILL;
 
     nir_push_if(b, condition);
     u_foreach_bit64(slot, key->slots & ~(VARYING_BIT_POS | VARYING_BIT_EDGE)) {
         nir_def *words[QN_SLOT_WORDS];
         for (unsigned i = 0; i < QN_SLOT_WORDS; i++) {
-            bool is_flat = key->flat_slots[i] & BITFIELD64_BIT(slot);
+            bool is_flat = !is_whole && (key->flat_slots[i] & BITFIELD64_BIT(slot));
             words[i] = nir_channel(b, load_slot(b, is_flat ? provoking : corner, slot), i);
         }
         store_slot(b, slot, nir_vec(b, words, QN_SLOT_WORDS));
     }
-    store_slot(b, VARYING_SLOT_POS, triangle->positions[corner]);
-    store_slot(b, VARYING_SLOT_FACE, nir_b2i32(b, triangle->is_front));
-    store_slot(b, VARYING_SLOT_PRIMITIVE_ID, triangle->polygon);
+    store_slot(b, VARYING_SLOT_POS, shape->positions[corner]);
+    store_slot(b, VARYING_SLOT_FACE, shape->tags);
+    if (!(key->slots & VARYING_BIT_PRIMITIVE_ID))
+        store_slot(b, VARYING_SLOT_PRIMITIVE_ID, shape->id);
     nir_emit_vertex(b);
     nir_pop_if(b, NULL);
 }
 
-/* Edges that meet are one strip, so that a stipple runs on. */
-static void emit_edges(nir_builder *b, const struct triangle *triangle)
+/* These set what the shader emits. Sides that meet share a vertex. */
+static void emit_sides(nir_builder *b, const struct shape *shape)
 {
     nir_def *in_strip = nir_imm_false(b);
-    for (unsigned edge = 0; edge < CORNERS; edge++) {
-        nir_def *shows = shows_edge(b, triangle, edge);
+    for (unsigned side = 0; side < shape->sides; side++) {
+        nir_def *shows = shows_side(b, shape, side);
         nir_def *starts = nir_iand(b, shows, nir_inot(b, in_strip));
         nir_push_if(b, starts);
         nir_end_primitive(b);
         nir_pop_if(b, NULL);
-        emit_corner_if(b, triangle, edge, starts);
-        emit_corner_if(b, triangle, (edge + 1) % CORNERS, shows);
+        emit_corner_if(b, shape, shape->rim[side], starts);
+        emit_corner_if(b, shape, shape->rim[(side + 1) % shape->sides], shows);
         in_strip = shows;
     }
+    b->shader->info.gs.output_primitive = MESA_PRIM_LINE_STRIP;
+    b->shader->info.gs.vertices_out = shape->sides + 1;
+}
+
+static void emit_corners(nir_builder *b, const struct shape *shape)
+{
+    for (unsigned side = 0; side < shape->sides; side++)
+        emit_corner_if(b, shape, shape->rim[side], shows_side(b, shape, side));
+    b->shader->info.gs.output_primitive = MESA_PRIM_POINTS;
+    b->shader->info.gs.vertices_out = shape->sides;
+}
+
+static void emit_whole(nir_builder *b, const struct shape *shape)
+{
+    static const enum mesa_prim by_corners[] = {
+        [1] = MESA_PRIM_POINTS, [2] = MESA_PRIM_LINE_STRIP, [3] = MESA_PRIM_TRIANGLE_STRIP};
+    for (unsigned corner = 0; corner < shape->corners; corner++) {
+        if (corner == 3)
+            nir_end_primitive(b);
+        emit_corner_if(b, shape, corner, shape->is_kept);
+    }
+    b->shader->info.gs.output_primitive = by_corners[MIN2(shape->corners, 3)];
+    b->shader->info.gs.vertices_out = shape->corners;
 }
 
 nir_shader *qn_build_outline_shader(const struct qn_outline_key *key)
@@ -200,28 +309,24 @@ nir_shader *qn_build_outline_shader(const struct qn_outline_key *key)
     nir_builder builder =
         nir_builder_init_simple_shader(MESA_SHADER_GEOMETRY, qn_nir_options(), "outline");
     nir_builder *b = &builder;
-    struct triangle triangle = {
-        .key = key,
-        .polygon = key->topology.primitive == MESA_PRIM_POLYGON
-                       ? nir_imm_int(b, 0)
-                       : nir_ushr_imm(b, nir_load_primitive_id(b), splits_quads(key)),
-    };
+    const enum mesa_prim input = qn_outline_input(key->primitive);
+    const unsigned corners = mesa_vertices_per_prim(input);
+    struct shape shape = {
+        .key = key, .corners = corners, .sides = MIN2(corners, MAX_SIDES), .rim = find_rim(key)};
 
-    set_up(b, &triangle);
-    if (key->as_points) {
-        for (unsigned corner = 0; corner < CORNERS; corner++)
-            emit_corner_if(b, &triangle, corner, shows_edge(b, &triangle, corner));
-    } else {
-        emit_edges(b, &triangle);
-    }
+    assert(shape.sides >= 3 || key->mode == QN_HW_POLYGON_MODE_FILL);
+    identify(b, &shape, set_up(b, &shape));
+    if (key->mode == QN_HW_POLYGON_MODE_LINE)
+        emit_sides(b, &shape);
+    else if (key->mode == QN_HW_POLYGON_MODE_POINT)
+        emit_corners(b, &shape);
+    else
+        emit_whole(b, &shape);
 
     shader_info *info = &b->shader->info;
     info->io_lowered = true;
-    info->num_ubos = 1;
-    info->gs.input_primitive = MESA_PRIM_TRIANGLES;
-    info->gs.output_primitive = key->as_points ? MESA_PRIM_POINTS : MESA_PRIM_LINE_STRIP;
-    info->gs.vertices_in = CORNERS;
-    info->gs.vertices_out = CORNERS + 1;
+    info->gs.input_primitive = input;
+    info->gs.vertices_in = corners;
     info->gs.invocations = 1;
     return b->shader;
 }

@@ -1,27 +1,43 @@
 /*
- * Draws polygons as their edges or their corners, with a geometry shader.
+ * The driver's own geometry shader, which draws polygons as their edges or their corners, or passes
+ * primitives on whole.
  *
- * The hardware can do that only for whole triangles. This shader leaves out the edges that split a
- * quad or a polygon, and those whose first vertex has a false VARYING_SLOT_EDGE. Its lines and
- * points are no longer triangles to the hardware, so it also culls, biases depth, hands on the
- * provoking vertex's flat values, and writes VARYING_SLOT_FACE and VARYING_SLOT_PRIMITIVE_ID.
+ * The hardware outlines only whole triangles, with one mode for both faces and points of one pixel.
+ * This shader leaves out the edges that split a quad or a polygon, and those whose first vertex has
+ * a false VARYING_SLOT_EDGE. Its lines and points are no longer triangles to the hardware, so it
+ * also culls, biases depth and hands on the provoking vertex's flat values.
+ *
+ * Even primitives that stay whole gain something: they get VARYING_SLOT_PRIMITIVE_ID and their
+ * instance from kernels, which can count from anywhere, and the tags below.
  */
 #pragma once
 
+#include "driver/commands/state.h"
 #include "driver/geometry/topology.h"
 
 struct nir_shader;
 
+/* What it writes to VARYING_SLOT_FACE. */
+enum qn_outline_word {
+    QN_OUTLINE_IS_FRONT,
+    QN_OUTLINE_SOURCE, /* the number of the input primitive, over all instances of the piece */
+    /* A stipple runs on from line to line while these two stay the same. */
+    QN_OUTLINE_INSTANCE,
+    QN_OUTLINE_STRIP,
+};
+
 /* Compared as bytes. */
 struct qn_outline_key {
-    uint64_t slots;              /* the vertex shader's outputs that are of use */
-    uint64_t flat_slots[4];      /* by component */
-    struct qn_topology topology; /* of triangles, quads or a polygon; a polygon may not restart */
-    bool as_points;
+    uint64_t slots;         /* the outputs of the shader before it that are of use */
+    uint64_t flat_slots[4]; /* by component */
+    uint8_t primitive;      /* enum mesa_prim: the draw's, or what a geometry shader emits */
+    uint8_t mode;           /* enum qn_hw_polygon_mode; filled for lines and points */
+    bool first_vertex_provokes;
+    bool follows_shader; /* an application's geometry shader */
     uint8_t padding[4];
 };
 
-/* The shader's uniform buffer 0. Depths are clip z / w. */
+/* Depths are clip z / w. */
 struct qn_outline_values {
     float front_sign; /* of the area, in clip space, of a triangle that faces the front */
     uint32_t keeps_front, keeps_back;
@@ -29,11 +45,21 @@ struct qn_outline_values {
     float least_bias, greatest_bias;
 };
 
-/* Sets the masks of a key. The shaders are preprocessed; `fragment` may be NULL. */
-void qn_outline_link(struct qn_outline_key *key, const struct nir_shader *vertex,
-                     const struct nir_shader *fragment);
+/* `scale` is the viewport's, from clip z / w to depth. */
+struct qn_outline_values qn_outline_values(const struct qn_raster_state *raster,
+                                           const float scale[3], bool depth_is_unorm16);
 
-/* Whether some edge may have to be left out. */
-bool qn_outline_hides_edges(const struct qn_outline_key *key);
+/* Sets the masks of a key, for what `fragment` reads and the `extra_slots`. The shaders are
+ * preprocessed; `fragment` may be NULL. */
+void qn_outline_link(struct qn_outline_key *key, const struct nir_shader *before,
+                     const struct nir_shader *fragment, uint64_t extra_slots);
+
+/* Whether the hardware cannot draw polygons in a mode, where `slots` are the shader's outputs. */
+bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim primitive,
+                                  uint64_t slots, bool is_stippled);
+
+/* The list as which the shader reads a topology, after assembly. The two triangles of a quad come
+ * together, as six corners. */
+enum mesa_prim qn_outline_input(enum mesa_prim primitive);
 
 struct nir_shader *qn_build_outline_shader(const struct qn_outline_key *key);

@@ -21,6 +21,17 @@ void qn_store_plan(nir_builder *b, unsigned offset_B, nir_def *value)
     qn_store_words(b, QN_ADDRESS(b, plan_address), word, value);
 }
 
+nir_def *qn_load_carry(nir_builder *b, unsigned offset_B)
+{
+    return load_constants(b, QN_ADDRESS(b, old_carry_address), offset_B >> WORD_SHIFT, 1);
+}
+
+void qn_store_carry(nir_builder *b, unsigned offset_B, nir_def *value)
+{
+    nir_def *word = nir_imm_int(b, (int)(offset_B >> WORD_SHIFT));
+    qn_store_words(b, QN_ADDRESS(b, new_carry_address), word, value);
+}
+
 nir_def *qn_load_heap(nir_builder *b, nir_def *place, unsigned words)
 {
     return qn_load_words(b, QN_ADDRESS(b, heap.address), place, words);

@@ -1,10 +1,10 @@
 /*
  * What the kernels of one step share.
  *
- * A step is primitive assembly, a geometry shader or transform feedback. Its first kernel reads the
- * draw's arguments and writes a plan: how many threads the others have, and where their memory is.
- * Places in the heap count words. A step's scratch lies at the heap's top and is free again after
- * it; results pile up from the bottom.
+ * A step is primitive assembly, a geometry shader, transform feedback or line stipple. Its first
+ * kernel reads the draw's arguments and writes a plan: how many threads the others have, and where
+ * their memory is. Places in the heap count words. A step's scratch lies at the heap's top and is
+ * free again after it; results pile up from the bottom.
  */
 #pragma once
 
@@ -35,15 +35,21 @@ struct qn_plan {
         uint32_t count, instances, first_index, base_vertex, base_instance;
     } result;
     struct qn_plan_grid vertices, items;
-    struct qn_plan_grid writers; /* the items again, unless their results do not fit */
-    uint32_t primitives;         /* of one instance */
-    uint32_t groups;             /* place of qn_item_group[]; the scratch starts here */
-    uint32_t offsets;            /* place of a word for each item: what precedes it in its group */
-    uint32_t inputs;             /* place of the records that feed a geometry shader */
-    uint32_t first_record;       /* of those that it emits, counted from the heap's start */
+    uint32_t primitives;   /* of one instance */
+    uint32_t groups;       /* place of qn_item_group[]; the scratch starts here */
+    uint32_t offsets;      /* place of a word for each item: what precedes it in its group */
+    uint32_t inputs;       /* place of the records that feed a geometry shader */
+    uint32_t first_record; /* of those that it emits, counted from the heap's start */
     uint32_t capture_starts_B[QN_MAX_CAPTURE_BUFFERS];
     uint32_t ignored[2]; /* stands in for counters that nobody wants */
+    struct qn_geometry_carry no_carry, unwanted_carry;
 };
+
+/* Assembly gives each primitive a word that tells where in its strip it lies. A strip here is a run
+ * of indices between restarts that makes any primitive. */
+#define QN_MARK_FIRST 0x1
+#define QN_MARK_LAST 0x2      /* It ends at the strip's last index. */
+#define QN_MARK_STRIP_SHIFT 2 /* of the strip's number */
 
 /* ---- Recording a step: encode.c ---- */
 
@@ -64,7 +70,7 @@ void qn_step_run_plain_kernel(const struct qn_step *step, const struct qn_builti
 /* What qn_step_run_kernel gives a kernel's builder, as the step had it. */
 struct qn_geometry_variant qn_kernel_variant(uint64_t packed);
 
-void qn_record_assembly(struct qn_step *step);
+void qn_record_assembly(struct qn_step *step, bool is_partial);
 /* Plans an item for each primitive, and writes the records of all their vertices. */
 void qn_record_feeding(struct qn_step *step, uint64_t slots, bool of_last_shader);
 void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader);
@@ -81,6 +87,12 @@ nir_def *qn_load_plan(nir_builder *b, unsigned offset_B);
 void qn_store_plan(nir_builder *b, unsigned offset_B, nir_def *value);
 #define QN_PLANNED(b, member) qn_load_plan(b, offsetof(struct qn_plan, member))
 #define QN_PLAN(b, member, value) qn_store_plan(b, offsetof(struct qn_plan, member), value)
+
+nir_def *qn_load_carry(nir_builder *b, unsigned offset_B);
+void qn_store_carry(nir_builder *b, unsigned offset_B, nir_def *value);
+#define QN_CARRIED(b, member) qn_load_carry(b, offsetof(struct qn_geometry_carry, member))
+#define QN_CARRY(b, member, value)                                                                 \
+    qn_store_carry(b, offsetof(struct qn_geometry_carry, member), value)
 
 nir_def *qn_load_heap(nir_builder *b, nir_def *place, unsigned words);
 void qn_store_heap(nir_builder *b, nir_def *place, nir_def *value);
@@ -111,9 +123,8 @@ static inline unsigned qn_slot_offset_words(uint64_t slots, unsigned slot)
 
 /* ---- Giving each item its place among the results, in order: scan.c ---- */
 
-/* For a plan: sets the items and finds room for them and for `input_words`. Gives whether there
- * is room; if not, there are no items. */
-nir_def *qn_plan_items(nir_builder *b, nir_def *items, nir_def *input_words);
+/* For a plan: sets the items, and finds room for them and for `input_words`. */
+void qn_plan_items(nir_builder *b, nir_def *items, nir_def *input_words);
 /* What that takes at most, and qn_sum_kernel loses to alignment. */
 uint64_t qn_item_overhead_words(uint64_t items, unsigned output_words);
 
@@ -130,11 +141,12 @@ void qn_pop_group_loop(nir_builder *b);
 /* Says how much this thread's item makes. Call it outside control flow. */
 void qn_publish_counts(nir_builder *b, nir_def *vertices, nir_def *primitives);
 
-/* Adds the counts up, finds room for the results, and plans the writers and the resulting draw. */
+/* Adds the counts up, finds room for the results, and plans the resulting draw. */
 extern const struct qn_builtin qn_sum_kernel;
 
 struct qn_item_results {
     nir_def *first_record, *index_place;
+    nir_def *vertices_before, *primitives_before; /* made by the step's earlier items */
 };
 
 /* Where this thread's item is to write. */

@@ -10,40 +10,19 @@ static_assert(QN_GROUP_THREADS * QN_MAX_GEOMETRY_VERTICES < 1 << HALF_BITS, "a s
 #define ROUND_ITEMS (QN_GROUP_THREADS * QN_GROUP_THREADS)
 #define ROUND_WORDS (QN_GROUP_THREADS * QN_GROUP_WORDS)
 
-#define STATE_WORD(b, member)                                                                      \
-    nir_imm_int(b, offsetof(struct qn_geometry_heap_state, member) / sizeof(uint32_t))
-
-static nir_def *used_words(nir_builder *b)
-{
-    return qn_load_words(b, QN_ADDRESS(b, heap.state_address), STATE_WORD(b, used_words), 1);
-}
-
-/* Opens an `if` on there being room. Its other branch notes that there was none. */
-static void push_if_room(nir_builder *b, nir_def *has_room)
-{
-    nir_push_if(b, nir_inot(b, has_room));
-    qn_store_words(b, QN_ADDRESS(b, heap.state_address), STATE_WORD(b, overflowed),
-                   nir_imm_int(b, 1));
-    nir_push_else(b, NULL);
-}
-
-nir_def *qn_plan_items(nir_builder *b, nir_def *items, nir_def *input_words)
+void qn_plan_items(nir_builder *b, nir_def *items, nir_def *input_words)
 {
     nir_def *rounds = nir_iadd_imm(b, nir_udiv_imm(b, items, ROUND_ITEMS), 1);
     nir_def *group_words = nir_imul_imm(b, rounds, ROUND_WORDS);
-    nir_def *words = nir_uadd_sat(b, nir_uadd_sat(b, group_words, input_words), items);
+    nir_def *words = nir_iadd(b, nir_iadd(b, group_words, input_words), items);
     nir_def *heap_words = nir_udiv_imm(b, QN_VALUE(b, heap.size_B), sizeof(uint32_t));
-    nir_def *start = nir_iand_imm(b, nir_usub_sat(b, heap_words, words), -QN_SLOT_WORDS);
-    nir_def *has_room = nir_ult(b, used_words(b), start);
-
-    push_if_room(b, has_room);
+    nir_def *start = nir_iand_imm(b, nir_isub(b, heap_words, words), -QN_SLOT_WORDS);
     nir_def *inputs = nir_iadd(b, start, group_words);
+
     QN_PLAN(b, items.threads, items);
     QN_PLAN(b, groups, start);
     QN_PLAN(b, inputs, inputs);
     QN_PLAN(b, offsets, nir_iadd(b, inputs, input_words));
-    nir_pop_if(b, NULL);
-    return has_room;
 }
 
 uint64_t qn_item_overhead_words(uint64_t items, unsigned output_words)
@@ -118,7 +97,7 @@ static nir_def *sum_groups(nir_builder *b, unsigned offset_B)
     nir_def *count = nir_bcsel(b, present, qn_load_heap(b, place, 1), nir_imm_int(b, 0));
     nir_def *before = nir_load_var(b, total);
     qn_store_heap(b, place, nir_iadd(b, before, sum_of_lower_lanes(b, count)));
-    nir_store_var(b, total, nir_uadd_sat(b, before, sum_of_lanes(b, count)), 1);
+    nir_store_var(b, total, nir_iadd(b, before, sum_of_lanes(b, count)), 1);
     qn_pop_group_loop(b);
     return nir_load_var(b, total);
 }
@@ -127,20 +106,18 @@ static nir_def *sum_groups(nir_builder *b, unsigned offset_B)
 static void allocate_results(nir_builder *b, nir_def *vertices, nir_def *primitives)
 {
     nir_def *record_words = QN_VALUE(b, output_words);
-    nir_def *rounded = nir_iadd(b, used_words(b), nir_iadd_imm(b, record_words, -1));
+    nir_def *used_words = qn_load_words(b, QN_ADDRESS(b, heap.used_address), NULL, 1);
+    nir_def *rounded = nir_iadd(b, used_words, nir_iadd_imm(b, record_words, -1));
     nir_def *first_record = nir_udiv(b, rounded, record_words);
-    nir_def *first_index =
-        qn_multiply_saturating(b, nir_uadd_sat(b, first_record, vertices), record_words);
-    nir_def *indices = qn_multiply_saturating(b, primitives, QN_VALUE(b, output_corners));
-    nir_def *end = nir_uadd_sat(b, first_index, indices);
+    nir_def *first_index = nir_imul(b, nir_iadd(b, first_record, vertices), record_words);
+    nir_def *indices = nir_imul(b, primitives, QN_VALUE(b, output_corners));
+    nir_def *marks = nir_imul(b, primitives, QN_VALUE(b, mark_words));
 
-    push_if_room(b, nir_uge(b, QN_PLANNED(b, groups), end));
-    qn_store_words(b, QN_ADDRESS(b, heap.state_address), STATE_WORD(b, used_words), end);
-    QN_PLAN(b, writers.threads, QN_PLANNED(b, items.threads));
+    qn_store_words(b, QN_ADDRESS(b, heap.used_address), NULL,
+                   nir_iadd(b, nir_iadd(b, first_index, indices), marks));
     QN_PLAN(b, first_record, first_record);
     QN_PLAN(b, result.first_index, first_index);
     QN_PLAN(b, result.count, indices);
-    nir_pop_if(b, NULL);
 }
 
 static void sum_counts(nir_builder *b, UNUSED uint64_t variant)
@@ -165,5 +142,7 @@ struct qn_item_results qn_find_results(nir_builder *b)
     return (struct qn_item_results){
         .first_record = nir_iadd(b, QN_PLANNED(b, first_record), nir_channel(b, before, 0)),
         .index_place = nir_iadd(b, QN_PLANNED(b, result.first_index), indices),
+        .vertices_before = nir_channel(b, before, 0),
+        .primitives_before = nir_channel(b, before, 1),
     };
 }

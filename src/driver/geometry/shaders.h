@@ -23,7 +23,7 @@ struct qn_geometry_variant {
     uint8_t index_size_B; /* 0 without indices */
     bool restart;         /* for the kernels of primitive assembly only */
     bool of_last_shader;  /* for QN_ROLE_FEED: a geometry shader's reader feeds, if there is one */
-    uint8_t padding;
+    bool is_outlined;     /* for the kernels of assembly and line stipple only */
 };
 
 struct qn_geometry_key {

@@ -20,13 +20,27 @@ static void count_entries(nir_builder *b, UNUSED uint64_t variant)
     qn_publish_counts(b, nir_imm_int(b, 1), nir_imm_int(b, 0));
 }
 
-static nir_def *load_position(nir_builder *b, const struct qn_primitive *primitive, unsigned end)
+static uint64_t fed_slots(const struct qn_geometry_variant *variant)
 {
-    nir_def *first = nir_imul(b, primitive->instance, qn_load_draw_arguments(b, 0).count);
-    nir_def *record = nir_iadd(b, first, primitive->positions[end]);
-    return qn_load_heap(b,
-                        nir_iadd(b, QN_PLANNED(b, inputs), nir_imul_imm(b, record, QN_SLOT_WORDS)),
+    return VARYING_BIT_POS | (variant->is_outlined ? VARYING_BIT_FACE : 0);
+}
+
+static nir_def *load_slot(nir_builder *b, const struct qn_geometry_variant *variant,
+                          const struct qn_primitive *line, unsigned end, unsigned slot)
+{
+    const uint64_t slots = fed_slots(variant);
+    nir_def *first = nir_imul(b, line->instance, qn_load_draw_arguments(b, 0).count);
+    nir_def *record =
+        nir_imul_imm(b, nir_iadd(b, first, line->positions[end]), qn_record_words(slots));
+    nir_def *place = nir_iadd(b, QN_PLANNED(b, inputs), record);
+    return qn_load_heap(b, nir_iadd_imm_nuw(b, place, qn_slot_offset_words(slots, slot)),
                         QN_SLOT_WORDS);
+}
+
+static nir_def *load_tag(nir_builder *b, const struct qn_geometry_variant *variant,
+                         const struct qn_primitive *line, enum qn_outline_word word)
+{
+    return nir_channel(b, load_slot(b, variant, line, 0, VARYING_SLOT_FACE), word);
 }
 
 /* The first pixel whose centre is not before an end. */
@@ -60,12 +74,23 @@ static struct line measure(nir_builder *b, nir_def *from, nir_def *to)
     return line;
 }
 
-/* A strip may have become a list by now, in which its lines share indices. */
+/* A strip may have become a list by now. Its lines share indices, or else the outline shader has
+ * tagged them, in which case the strip may have begun in an earlier piece. */
 static nir_def *starts_strip(nir_builder *b, const struct qn_geometry_variant *variant,
                              const struct qn_primitive *line, nir_def *item)
 {
     const struct qn_primitive earlier =
         qn_find_primitive(b, variant->topology, nir_usub_sat(b, item, nir_imm_int(b, 1)));
+    if (variant->is_outlined) {
+        nir_def *strip = load_tag(b, variant, line, QN_OUTLINE_STRIP);
+        nir_def *differs =
+            nir_ior(b, nir_ine(b, strip, load_tag(b, variant, &earlier, QN_OUTLINE_STRIP)),
+                    nir_ine(b, load_tag(b, variant, line, QN_OUTLINE_INSTANCE),
+                            load_tag(b, variant, &earlier, QN_OUTLINE_INSTANCE)));
+        return nir_bcsel(b, nir_ieq_imm(b, item, 0),
+                         nir_ine(b, strip, QN_CARRIED(b, stippled_strip)), differs);
+    }
+
     nir_def *is_apart = nir_ine(b, qn_load_index(b, variant->index_size_B, earlier.positions[1]),
                                 qn_load_index(b, variant->index_size_B, line->positions[0]));
     return nir_ior(b, nir_ior(b, is_apart, nir_ieq_imm(b, line->id, 0)),
@@ -97,15 +122,18 @@ static nir_def *pack_entry(nir_builder *b, const struct line *line, nir_def *dis
     return nir_ior(b, nir_ishl_imm(b, offset, QN_LINE_OFFSET_SHIFT), flags);
 }
 
-/* One workgroup visits all the lines, in order. Lanes past the end repeat the last. */
+/* One workgroup visits all the lines, in order. Lanes past the end repeat the last, with no
+ * length. */
 static void write_entries(nir_builder *b, uint64_t packed)
 {
     const struct qn_geometry_variant variant = qn_kernel_variant(packed);
     nir_variable *next = nir_local_variable_create(b->impl, glsl_uint_type(), "next");
     nir_variable *carried = nir_local_variable_create(b->impl, glsl_uint_type(), "carried");
-    nir_def *items = QN_PLANNED(b, writers.threads);
+    nir_variable *strip = nir_local_variable_create(b->impl, glsl_uint_type(), "strip");
+    nir_def *items = QN_PLANNED(b, items.threads);
     nir_store_var(b, next, nir_imm_int(b, 0), 1);
-    nir_store_var(b, carried, nir_imm_int(b, 0), 1);
+    nir_store_var(b, carried, QN_CARRIED(b, stippled_px), 1);
+    nir_store_var(b, strip, QN_CARRIED(b, stippled_strip), 1);
 
     nir_push_loop(b);
     nir_def *first = nir_load_var(b, next);
@@ -115,18 +143,30 @@ static void write_entries(nir_builder *b, uint64_t packed)
     nir_def *own = nir_iadd(b, first, nir_load_subgroup_invocation(b));
     nir_def *item = nir_umin(b, own, nir_iadd_imm(b, items, -1));
     const struct qn_primitive primitive = qn_find_primitive(b, variant.topology, item);
-    const struct line line =
-        measure(b, load_position(b, &primitive, 0), load_position(b, &primitive, 1));
-    nir_def *distance = distance_along_strip(
-        b, line.length, starts_strip(b, &variant, &primitive, item), nir_load_var(b, carried));
-    nir_def *end = nir_umod(b, nir_iadd(b, distance, line.length), QN_VALUE(b, stipple.period_px));
-    nir_store_var(b, carried, nir_shuffle(b, end, nir_imm_int(b, LAST_LANE)), 1);
+    const struct line line = measure(b, load_slot(b, &variant, &primitive, 0, VARYING_SLOT_POS),
+                                     load_slot(b, &variant, &primitive, 1, VARYING_SLOT_POS));
+    nir_def *present = nir_ult(b, own, items);
+    nir_def *length = nir_bcsel(b, present, line.length, nir_imm_int(b, 0));
+    nir_def *starts = nir_iand(b, present, starts_strip(b, &variant, &primitive, item));
+    nir_def *distance = distance_along_strip(b, length, starts, nir_load_var(b, carried));
+    nir_def *end = nir_umod(b, nir_iadd(b, distance, length), QN_VALUE(b, stipple.period_px));
+    nir_def *last_lane = nir_imm_int(b, LAST_LANE);
+    nir_store_var(b, carried, nir_shuffle(b, end, last_lane), 1);
+    if (variant.is_outlined) {
+        nir_def *tag = load_tag(b, &variant, &primitive, QN_OUTLINE_STRIP);
+        nir_store_var(b, strip, nir_shuffle(b, tag, last_lane), 1);
+    }
 
-    nir_push_if(b, nir_ult(b, own, items));
+    nir_push_if(b, present);
     qn_store_heap(b, nir_iadd(b, QN_PLANNED(b, first_record), item),
                   pack_entry(b, &line, distance));
     nir_pop_if(b, NULL);
     nir_pop_loop(b, NULL);
+
+    qn_push_if_first_lane(b);
+    QN_CARRY(b, stippled_px, nir_load_var(b, carried));
+    QN_CARRY(b, stippled_strip, nir_load_var(b, strip));
+    nir_pop_if(b, NULL);
 }
 
 struct qn_line_table qn_record_stipple(struct qn_step *step, const struct qn_stipple *stipple)
@@ -136,7 +176,7 @@ struct qn_line_table qn_record_stipple(struct qn_step *step, const struct qn_sti
 
     step->values.stipple = *stipple;
     step->values.output_words = 1;
-    qn_record_feeding(step, VARYING_BIT_POS, true);
+    qn_record_feeding(step, fed_slots(&step->variant), true);
     qn_step_run_plain_kernel(step, &count, QN_PLAN_ADDRESS(step, items));
     qn_step_run_plain_kernel(step, &qn_sum_kernel, 0);
     qn_step_run_kernel(step, &write, 0);

@@ -32,6 +32,21 @@ struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program, uin
     };
 }
 
+enum qn_hw_primitive qn_primitive_from_mesa(enum mesa_prim primitive)
+{
+    static const enum qn_hw_primitive primitives[] = {
+        [MESA_PRIM_POINTS] = QN_HW_PRIMITIVE_POINTS,
+        [MESA_PRIM_LINES] = QN_HW_PRIMITIVE_LINES,
+        [MESA_PRIM_LINE_LOOP] = QN_HW_PRIMITIVE_LINE_LOOP,
+        [MESA_PRIM_LINE_STRIP] = QN_HW_PRIMITIVE_LINE_STRIP,
+        [MESA_PRIM_TRIANGLES] = QN_HW_PRIMITIVE_TRIANGLES,
+        [MESA_PRIM_TRIANGLE_STRIP] = QN_HW_PRIMITIVE_TRIANGLE_STRIP,
+        [MESA_PRIM_TRIANGLE_FAN] = QN_HW_PRIMITIVE_TRIANGLE_FAN,
+    };
+    assert(primitive < ARRAY_SIZE(primitives));
+    return primitives[primitive];
+}
+
 void qn_sample_position(unsigned samples, unsigned sample, float xy[2])
 {
     const struct qn_hw_samples_info *info = qn_hw_samples_info(samples);

@@ -4,6 +4,7 @@ qn_runtime_files = files(
   'dispatch.c',
   'draw.c',
   'formats.c',
+  'geometry_heap.c',
   'job.c',
   'pass.c',
   'planes.c',

@@ -1,0 +1,19 @@
+/* The limits that every API reports, where they follow from the silicon or from the runtime. */
+#pragma once
+
+/* A vertex shader's outputs and texture operands share 128 publication words. */
+#define QN_MAX_VERTEX_OUTPUT_VECTORS 26
+/* The position is one of these, which leaves the GPU's 124 words. */
+#define QN_MAX_FRAGMENT_INPUT_VECTORS 32
+
+/* With these, the geometry of any one primitive fits in the heap. */
+#define QN_MAX_EMITTED_VERTICES 256
+#define QN_MAX_EMITTED_COMPONENTS 1024
+
+#define QN_MAX_WORKGROUPS 65535 /* along an axis */
+
+#define QN_MAX_POINT_SIZE_PX 511.0f
+#define QN_MAX_LINE_WIDTH_PX 16.0f
+#define QN_SIZE_STEP_PX (1.0f / 16) /* of points and lines */
+#define QN_SUBPIXEL_BITS 8
+#define QN_MAX_ANISOTROPY 16
