@@ -1,4 +1,4 @@
-"""Runs the scenes that exhaust memory or whose submissions are counted, each in a process of its own."""
+"""Runs the scenes that exhaust memory or count submissions, each in a process of its own."""
 
 import os
 import re
