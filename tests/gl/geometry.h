@@ -3,15 +3,15 @@
 
 #include "harness.h"
 
-/* Links and uses a program. All but the vertex shader may be NULL; `captured` names an output for
+/* Links and uses a program. All but the vertex shader may be NULL; `xfb_output` names an output for
  * transform feedback. */
 GLuint use_geometry_program(const char *vertex_source, const char *geometry_source,
-                            const char *fragment_source, const char *captured);
+                            const char *fragment_source, const char *xfb_output);
 
 /* Starts transform feedback into a new buffer of zeros, and both queries of primitives. */
-struct capture {
-    GLuint buffer, generated, written; /* the queries, and after end_capture their results */
+struct xfb {
+    GLuint buffer, generated, written; /* the queries, and after end_xfb their results */
 };
 
-struct capture begin_capture(GLenum mode, size_t words);
-void end_capture(struct capture *capture);
+struct xfb begin_xfb(GLenum mode, size_t words);
+void end_xfb(struct xfb *xfb);

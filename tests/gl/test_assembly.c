@@ -1,4 +1,4 @@
-/* Random draws of every topology are captured, and compared with the specification's rules. */
+/* Random draws of every topology go through xfb, and compared with the specification's rules. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -157,12 +157,12 @@ static void check(const struct draw *draw, unsigned *seed)
     const size_t written = (room < words ? room : words) / corners;
     memset(expected + written * corners, 0, (room - written * corners) * sizeof(uint32_t));
 
-    struct capture capture = begin_capture(modes[corners], room);
+    struct xfb xfb = begin_xfb(modes[corners], room);
     issue(draw);
-    end_capture(&capture);
-    read_words(capture.buffer, actual, room);
-    assert_int_equal(capture.generated, words / corners);
-    assert_int_equal(capture.written, written);
+    end_xfb(&xfb);
+    read_words(xfb.buffer, actual, room);
+    assert_int_equal(xfb.generated, words / corners);
+    assert_int_equal(xfb.written, written);
     assert_memory_equal(actual, expected, room * sizeof(uint32_t));
 }
 
@@ -175,7 +175,7 @@ static void check_all_topologies(bool has_shader)
     glPrimitiveRestartIndex(RESTART);
     for (size_t i = 0; i < sizeof(topologies) / sizeof(topologies[0]); i++) {
         if (!has_shader && topologies[i].corners > 3)
-            continue; /* Mesa refuses to capture these. */
+            continue; /* Mesa refuses xfb of these. */
         draw = (struct draw){.topology = &topologies[i], .has_shader = has_shader};
         use_copying_program(&draw);
         /* The order of a primitive with adjacency does not depend on this. */
@@ -189,7 +189,7 @@ static void check_all_topologies(bool has_shader)
     }
 }
 
-CORE_GL_TEST(every_topology_is_captured)
+CORE_GL_TEST(every_topology_reaches_xfb)
 {
     check_all_topologies(false);
 }

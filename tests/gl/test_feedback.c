@@ -3,7 +3,7 @@
 
 static const char no_colour[] = GLSL(void main() {});
 
-static void use_capturing_program(const char *vertex_source, GLenum mode, int count)
+static void use_xfb_program(const char *vertex_source, GLenum mode, int count)
 {
     static const char *const names[] = {"first", "second"};
     GLuint program = attach_shaders(vertex_source, no_colour);
@@ -11,7 +11,7 @@ static void use_capturing_program(const char *vertex_source, GLenum mode, int co
     link_and_use(program);
 }
 
-static GLuint make_capture_buffer(GLuint index, size_t count)
+static GLuint make_xfb_buffer(GLuint index, size_t count)
 {
     static const int32_t zeros[64];
     GLuint buffer = make_buffer(GL_TRANSFORM_FEEDBACK_BUFFER, zeros, count * sizeof(int32_t));
@@ -34,8 +34,8 @@ static const char identities[] = GLSL(
 GL_TEST(feedback_interleaves_instances_and_resumes)
 {
     static const int32_t expected[] = {5, 100, 6, 100, 5, 101, 6, 101, 1, 100, 2, 100, 0, 0};
-    use_capturing_program(identities, GL_INTERLEAVED_ATTRIBS, 2);
-    GLuint buffer = make_capture_buffer(0, 14), query, written = 0;
+    use_xfb_program(identities, GL_INTERLEAVED_ATTRIBS, 2);
+    GLuint buffer = make_xfb_buffer(0, 14), query, written = 0;
     glGenQueries(1, &query);
     glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, query);
     glBeginTransformFeedback(GL_LINES);
@@ -53,8 +53,8 @@ GL_TEST(feedback_interleaves_instances_and_resumes)
 
 GL_TEST(feedback_to_separate_buffers)
 {
-    use_capturing_program(identities, GL_SEPARATE_ATTRIBS, 2);
-    GLuint firsts = make_capture_buffer(0, 3), seconds = make_capture_buffer(1, 3);
+    use_xfb_program(identities, GL_SEPARATE_ATTRIBS, 2);
+    GLuint firsts = make_xfb_buffer(0, 3), seconds = make_xfb_buffer(1, 3);
     glBeginTransformFeedback(GL_TRIANGLES);
     glDrawArrays(GL_TRIANGLES, 1, 3);
     glEndTransformFeedback();
@@ -64,12 +64,12 @@ GL_TEST(feedback_to_separate_buffers)
 
 GL_TEST(feedback_is_read_by_the_next_draw)
 {
-    use_capturing_program(GLSL(
+    use_xfb_program(GLSL(
         layout(location = 0) in int last;
         flat out int first;
         void main() { first = 2 * last + gl_VertexID; gl_Position = vec4(0); }),
         GL_INTERLEAVED_ATTRIBS, 1);
-    const GLuint buffers[] = {make_capture_buffer(0, 3), make_capture_buffer(0, 3)};
+    const GLuint buffers[] = {make_xfb_buffer(0, 3), make_xfb_buffer(0, 3)};
     glEnable(GL_RASTERIZER_DISCARD);
     glEnableVertexAttribArray(0);
     for (int step = 0; step < 4; step++) {
@@ -90,7 +90,7 @@ CORE_GL_TEST(feedback_interleaves_in_two_buffers_and_skips)
     GLuint program = attach_shaders(identities, no_colour);
     glTransformFeedbackVaryings(program, 5, names, GL_INTERLEAVED_ATTRIBS);
     link_and_use(program);
-    GLuint firsts = make_capture_buffer(0, 6), seconds = make_capture_buffer(1, 5);
+    GLuint firsts = make_xfb_buffer(0, 6), seconds = make_xfb_buffer(1, 5);
     glBeginTransformFeedback(GL_POINTS);
     glDrawArrays(GL_POINTS, 1, 3);
     glEndTransformFeedback();
@@ -106,7 +106,7 @@ GL_TEST(feedback_does_not_overtake_a_draw_that_reads_its_buffer)
     fill_viewport();
     glDisableVertexAttribArray(1);
 
-    use_capturing_program(identities, GL_INTERLEAVED_ATTRIBS, 2);
+    use_xfb_program(identities, GL_INTERLEAVED_ATTRIBS, 2);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer);
     glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
     glBeginTransformFeedback(GL_POINTS);

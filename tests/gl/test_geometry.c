@@ -12,28 +12,28 @@ static void attach(GLuint program, GLenum stage, const char *source)
 }
 
 GLuint use_geometry_program(const char *vertex_source, const char *geometry_source,
-                            const char *fragment_source, const char *captured)
+                            const char *fragment_source, const char *xfb_output)
 {
     GLuint program = glCreateProgram();
     attach(program, GL_VERTEX_SHADER, vertex_source);
     attach(program, GL_GEOMETRY_SHADER, geometry_source);
     attach(program, GL_FRAGMENT_SHADER, fragment_source);
-    if (captured)
-        glTransformFeedbackVaryings(program, 1, &captured, GL_INTERLEAVED_ATTRIBS);
+    if (xfb_output)
+        glTransformFeedbackVaryings(program, 1, &xfb_output, GL_INTERLEAVED_ATTRIBS);
     link_and_use(program);
     return program;
 }
 
-struct capture begin_capture(GLenum mode, size_t words)
+struct xfb begin_xfb(GLenum mode, size_t words)
 {
-    struct capture capture = {
+    struct xfb xfb = {
         .buffer = make_indexed_buffer(GL_TRANSFORM_FEEDBACK_BUFFER, 0, NULL, words * sizeof(int))};
-    glGenQueries(1, &capture.generated);
-    glGenQueries(1, &capture.written);
-    glBeginQuery(GL_PRIMITIVES_GENERATED, capture.generated);
-    glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, capture.written);
+    glGenQueries(1, &xfb.generated);
+    glGenQueries(1, &xfb.written);
+    glBeginQuery(GL_PRIMITIVES_GENERATED, xfb.generated);
+    glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, xfb.written);
     glBeginTransformFeedback(mode);
-    return capture;
+    return xfb;
 }
 
 static void finish_query(GLenum target, GLuint *query)
@@ -44,11 +44,11 @@ static void finish_query(GLenum target, GLuint *query)
     glDeleteQueries(1, &name);
 }
 
-void end_capture(struct capture *capture)
+void end_xfb(struct xfb *xfb)
 {
     glEndTransformFeedback();
-    finish_query(GL_PRIMITIVES_GENERATED, &capture->generated);
-    finish_query(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, &capture->written);
+    finish_query(GL_PRIMITIVES_GENERATED, &xfb->generated);
+    finish_query(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, &xfb->written);
 }
 
 static const char numbers[] =
@@ -300,17 +300,17 @@ CORE_GL_TEST(varying_amounts_of_output_stay_in_order)
     }
     use_geometry_program(numbers, varying_amounts, NULL, "value");
     glEnable(GL_RASTERIZER_DISCARD);
-    struct capture capture = begin_capture(GL_LINES, WORDS);
+    struct xfb xfb = begin_xfb(GL_LINES, WORDS);
     glDrawArraysInstanced(GL_POINTS, 0, POINTS, INSTANCES);
-    end_capture(&capture);
-    read_words(capture.buffer, actual, WORDS);
+    end_xfb(&xfb);
+    read_words(xfb.buffer, actual, WORDS);
     assert_memory_equal(actual, expected, sizeof(expected));
-    assert_int_equal(capture.generated, count / 2);
-    assert_int_equal(capture.written, count / 2);
+    assert_int_equal(xfb.generated, count / 2);
+    assert_int_equal(xfb.written, count / 2);
 }
 
 /* Only the GPU knows how many vertices the first pass makes. */
-CORE_GL_TEST(captured_vertices_are_drawn_without_a_read_back)
+CORE_GL_TEST(xfb_vertices_are_drawn_without_a_read_back)
 {
     GLuint feedback;
     glGenTransformFeedbacks(1, &feedback);

@@ -65,7 +65,7 @@ def submitted_commands(quince, tmp_path, scene, **environment):
     ("indirect_arguments_from_a_compute_shader", ["compute", "render"]),
     ("a_condition_that_need_not_wait", ["render"]),
     ("line_stipple_begins_again_with_each_strip_and_instance", ["compute+render"]),
-    ("captured_vertices_are_drawn_without_a_read_back", ["compute", "compute+render"]),
+    ("xfb_vertices_are_drawn_without_a_read_back", ["compute", "compute+render"]),
     ("a_barrier_does_not_split_a_pass_that_writes_no_memory", ["render", "compute"]),
     ("a_barrier_lets_a_draw_load_what_its_pass_has_drawn", ["render", "render", "render"])])
 def test_a_scene_makes_no_more_submissions_than_it_needs(quince, with_gl, tmp_path, scene,

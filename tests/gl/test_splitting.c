@@ -35,11 +35,11 @@ static void check_long_strips(void (*draw)(void))
     glEnable(GL_PRIMITIVE_RESTART_FIXED_INDEX);
     glEnable(GL_RASTERIZER_DISCARD);
 
-    struct capture capture = begin_capture(GL_POINTS, (size_t)4 * TRIANGLES * INSTANCES);
+    struct xfb xfb = begin_xfb(GL_POINTS, (size_t)4 * TRIANGLES * INSTANCES);
     draw();
-    end_capture(&capture);
-    assert_int_equal(capture.written, TRIANGLES * INSTANCES);
-    read_words(capture.buffer, words[0], (size_t)4 * TRIANGLES * INSTANCES);
+    end_xfb(&xfb);
+    assert_int_equal(xfb.written, TRIANGLES * INSTANCES);
+    read_words(xfb.buffer, words[0], (size_t)4 * TRIANGLES * INSTANCES);
     for (uint32_t i = 0; i < TRIANGLES * INSTANCES; i++) {
         const uint32_t id = i % TRIANGLES, is_second = id >= RESTART_AT - 2;
         const uint32_t first = id + 3 * is_second + 100000 * (i / TRIANGLES);

@@ -216,7 +216,7 @@ struct qn_shader_summary {
     uint8_t attachment_mask; /* Colour outputs written. */
     bool reads_primitive_id;
     bool writes_point_size, writes_memory;
-    uint16_t capture_strides_B[QN_MAX_CAPTURE_BUFFERS]; /* 0 where nothing is captured. */
+    uint16_t xfb_strides_B[QN_MAX_XFB_BUFFERS]; /* 0 where xfb writes nothing. */
 };
 
 struct qn_compile_error {

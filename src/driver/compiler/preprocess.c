@@ -104,8 +104,8 @@ void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
 
     *summary = (struct qn_shader_summary){.writes_memory = nir->info.writes_memory};
     nir_shader_instructions_pass(nir, summarise, nir_metadata_all, summary);
-    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_CAPTURE_BUFFERS; i++) {
+    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_XFB_BUFFERS; i++) {
         if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))
-            summary->capture_strides_B[i] = nir->xfb_info->buffers[i].stride;
+            summary->xfb_strides_B[i] = nir->xfb_info->buffers[i].stride;
     }
 }

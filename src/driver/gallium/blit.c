@@ -15,8 +15,8 @@ void qn_blitter_save(struct qn_context *context)
     util_blitter_save_vertex_elements(blitter, context->vertex_layout);
     util_blitter_save_vertex_shader(blitter, context->vertex.source);
     util_blitter_save_geometry_shader(blitter, context->geometry_shader);
-    util_blitter_save_so_targets(blitter, context->capture_target_count, context->capture_targets,
-                                 context->capture_primitive);
+    util_blitter_save_so_targets(blitter, context->xfb_target_count, context->xfb_targets,
+                                 context->xfb_primitive);
     util_blitter_save_rasterizer(blitter, context->rasterizer);
     util_blitter_save_viewport(blitter, &context->viewport);
     util_blitter_save_scissor(blitter, &context->scissor);

@@ -149,7 +149,7 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->primitive_restart_fixed_index = true;
     caps->vertex_element_instance_divisor = true;
     caps->max_vertex_buffers = QN_MAX_ATTRIBUTES;
-    caps->max_stream_output_buffers = QN_MAX_CAPTURE_BUFFERS;
+    caps->max_stream_output_buffers = QN_MAX_XFB_BUFFERS;
     caps->max_stream_output_separate_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
     caps->max_stream_output_interleaved_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
     caps->stream_output_pause_resume = true;

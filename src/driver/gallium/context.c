@@ -59,7 +59,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     pipe->destroy = destroy_context;
     qn_context_init_attachments(pipe);
     qn_context_init_bindings(pipe);
-    qn_context_init_capture(pipe);
+    qn_context_init_xfb(pipe);
     qn_context_init_clears(pipe);
     qn_context_init_compute(pipe);
     qn_context_init_copies(pipe);

@@ -110,9 +110,9 @@ struct qn_context {
     unsigned least_shaded_samples; /* of a pixel; above 1, all are shaded */
 
     /* Transform feedback and queries. */
-    struct pipe_stream_output_target *capture_targets[QN_MAX_CAPTURE_BUFFERS];
-    unsigned capture_target_count;
-    enum mesa_prim capture_primitive;
+    struct pipe_stream_output_target *xfb_targets[QN_MAX_XFB_BUFFERS];
+    unsigned xfb_target_count;
+    enum mesa_prim xfb_primitive;
     struct qn_query *occlusion_query;
     struct qn_timestamp_pool timestamps;
     bool condition_failed; /* conditional rendering drops draws, clears and blits */
@@ -167,7 +167,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
 
 void qn_context_init_bindings(struct pipe_context *pipe);
 bool qn_context_init_blits(struct pipe_context *pipe);
-void qn_context_init_capture(struct pipe_context *pipe);
+void qn_context_init_xfb(struct pipe_context *pipe);
 void qn_context_init_clears(struct pipe_context *pipe);
 void qn_context_init_compute(struct pipe_context *pipe);
 bool qn_context_init_draws(struct pipe_context *pipe);
@@ -195,7 +195,7 @@ void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state
 /* What is bound to the stage, as far as it matters to the shader. */
 struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
                                              const struct qn_source *source);
-/* The part of the vertex key that drawing and capturing share. */
+/* The part of the vertex key that drawing and xfb share. */
 void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key);
 /* Brings both stages' programs up to date. Returns false if one cannot be compiled. */
 bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch);

@@ -93,7 +93,7 @@ static void find_stage(struct qn_batch *batch, struct qn_geometry_values *values
     const struct qn_context *context = batch->context;
     if (key->variant.role == QN_ROLE_COUNT || key->variant.role == QN_ROLE_EMIT) {
         *stage = context->geometry;
-    } else if ((key->variant.role == QN_ROLE_CAPTURE || key->variant.of_last_shader) &&
+    } else if ((key->variant.role == QN_ROLE_XFB || key->variant.of_last_shader) &&
                context->geometry_shader) {
         *stage = reader_stage(context, &values->heap);
     } else {
@@ -170,22 +170,22 @@ static struct qn_draw bind_call(const struct qn_geometry_encoder *encoder,
     struct qn_batch *batch = ((const struct recording *)encoder->driver)->batch;
     const struct qn_context *context = batch->context;
     struct qn_geometry_request *request = &call->request;
-    const struct pipe_stream_output_target *captured =
+    const struct pipe_stream_output_target *xfb_source =
         call->indirect ? call->indirect->count_from_stream_output : NULL;
 
     struct qn_draw draw =
-        qn_describe_draw(batch, &call->info, captured ? NULL : call->indirect, &call->range);
-    if (captured) {
-        const struct qn_capture_buffer buffer = qn_bind_captured(batch, captured);
+        qn_describe_draw(batch, &call->info, xfb_source ? NULL : call->indirect, &call->range);
+    if (xfb_source) {
+        const struct qn_xfb_buffer buffer = qn_bind_xfb_source(batch, xfb_source);
         draw.indirect_address =
-            qn_geometry_draw_captured(encoder, &buffer, call->info.instance_count);
+            qn_geometry_draw_from_xfb(encoder, &buffer, call->info.instance_count);
     }
     request->draw.arguments_address = arguments_address(batch, call, &draw);
     request->draw.index_address = draw.index_address;
     request->draw.index_limit_B = draw.index_limit_B;
-    if (request->captures_or_counts) {
-        request->capture = qn_bind_capture(
-            batch, context->geometry_shader ? context->geometry.source : context->vertex.source);
+    if (request->has_xfb_or_counts) {
+        request->xfb = qn_bind_xfb(batch, context->geometry_shader ? context->geometry.source
+                                                                   : context->vertex.source);
     }
     if (call->carries) {
         qn_batch_write_ahead(batch, call->carries);
@@ -371,8 +371,8 @@ bool qn_draw_piece(struct qn_context *context, struct qn_geometry_call *call)
     const struct qn_geometry_request *request = &call->request;
     const uint64_t need_B = qn_geometry_heap_needed_B(request);
     const bool reads_back = qn_call_reads_back(context, call);
-    if (request->captures_or_counts)
-        qn_prepare_capture(context);
+    if (request->has_xfb_or_counts)
+        qn_prepare_xfb(context);
     struct qn_batch *batch = reads_back ? qn_batch_for_compute(context)
                                         : find_batch(context, request->rasterises, need_B);
     if (!batch)

@@ -39,7 +39,7 @@ bool qn_draw_piece(struct qn_context *context, struct qn_geometry_call *call);
 /* Whether all draws need it in the present state. */
 static inline bool qn_geometry_is_active(const struct qn_context *context)
 {
-    return context->geometry_shader || context->capture_target_count || context->draw_module ||
+    return context->geometry_shader || context->xfb_target_count || context->draw_module ||
            (context->generated_count && !context->queries_paused);
 }
 
@@ -58,18 +58,18 @@ void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_in
 void qn_feed_back(struct qn_context *context, const struct qn_emitted *list,
                   const struct qn_emitted_run *run);
 
-/* ---- capture.c ---- */
+/* ---- xfb.c ---- */
 
-/* Submits the batches whose draws use a buffer that a capture is about to overwrite. */
-void qn_prepare_capture(struct qn_context *context);
+/* Submits the batches whose draws use a buffer that xfb is about to overwrite. */
+void qn_prepare_xfb(struct qn_context *context);
 /* The buffers that a draw with this last shader writes, and the counts that it adds to. */
-struct qn_capture qn_bind_capture(struct qn_batch *batch, const struct qn_source *source);
+struct qn_xfb qn_bind_xfb(struct qn_batch *batch, const struct qn_source *source);
 
-/* The most vertices that a target can hold from its last capture; 0 if there was none. */
-uint32_t qn_captured_vertex_limit(const struct pipe_stream_output_target *base);
+/* The most vertices that a target can hold from its last xfb; 0 if there was none. */
+uint32_t qn_xfb_vertex_limit(const struct pipe_stream_output_target *base);
 /* How many it does hold, which waits for the GPU. */
-uint32_t qn_read_captured_vertices(struct qn_context *context,
-                                   const struct pipe_stream_output_target *base);
+uint32_t qn_read_xfb_vertices(struct qn_context *context,
+                              const struct pipe_stream_output_target *base);
 /* Its counter and stride. */
-struct qn_capture_buffer qn_bind_captured(struct qn_batch *batch,
-                                          const struct pipe_stream_output_target *base);
+struct qn_xfb_buffer qn_bind_xfb_source(struct qn_batch *batch,
+                                        const struct pipe_stream_output_target *base);

@@ -42,7 +42,7 @@ static struct qn_geometry_request describe_request(const struct qn_context *cont
         .shader =
             context->geometry_shader ? qn_geometry_shader_info(context->geometry_shader) : NULL,
         .first_vertex_provokes = context->rasterizer->base.flatshade_first,
-        .captures_or_counts = (context->capture_target_count || counts) && !context->draw_module,
+        .has_xfb_or_counts = (context->xfb_target_count || counts) && !context->draw_module,
         .rasterises = !context->rasterizer->base.rasterizer_discard,
     };
 }
@@ -99,11 +99,11 @@ static bool read_arguments(struct qn_context *context, struct qn_geometry_call *
  * write only if no bound will do. Returns false if memory ran out. */
 static bool find_size(struct qn_context *context, struct qn_geometry_call *call)
 {
-    const struct pipe_stream_output_target *captured = call->indirect->count_from_stream_output;
-    if (captured) {
-        call->range.count = qn_captured_vertex_limit(captured);
+    const struct pipe_stream_output_target *xfb_source = call->indirect->count_from_stream_output;
+    if (xfb_source) {
+        call->range.count = qn_xfb_vertex_limit(xfb_source);
         if (call->range.count && !fits(context, call)) {
-            call->range.count = qn_read_captured_vertices(context, captured);
+            call->range.count = qn_read_xfb_vertices(context, xfb_source);
             call->indirect = NULL;
         }
         return true;
@@ -205,7 +205,7 @@ void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_in
                                     .indirect = indirect,
                                     .range = *range,
                                     .request = describe_request(context, info)};
-    if ((call.request.rasterises || call.request.captures_or_counts) && !draw(context, &call))
+    if ((call.request.rasterises || call.request.has_xfb_or_counts) && !draw(context, &call))
         qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a draw's geometry, so it is dropped");
     context->base.bind_gs_state(&context->base, bound);
 }

@@ -4,7 +4,6 @@ qn_gallium_files = files(
   'bindings.c',
   'blit.c',
   'caps.c',
-  'capture.c',
   'clear.c',
   'compute.c',
   'connection.c',
@@ -33,6 +32,7 @@ qn_gallium_files = files(
   'textures.c',
   'timestamps.c',
   'transfer.c',
+  'xfb.c',
 )
 
 driver_quince = declare_dependency(

@@ -44,7 +44,7 @@ static bool needs_assembly(const struct qn_geometry_request *request)
     const struct qn_geometry_draw *draw = &request->draw;
     if (request->piece.is_partial || (request->outline_count && !request->shader))
         return true;
-    if (draw->index_size_B && draw->restart && (request->shader || request->captures_or_counts))
+    if (draw->index_size_B && draw->restart && (request->shader || request->has_xfb_or_counts))
         return true;
     return !request->shader && request->rasterises &&
            !qn_topology_is_native(topology_of(request, draw->primitive));
@@ -189,10 +189,10 @@ bool qn_geometry_encode(const struct qn_geometry_encoder *encoder,
         qn_record_amplification(&step, request->shader);
         *result = resulting_draw(&step, topology_of(request, request->shader->output_primitive));
     }
-    if (request->captures_or_counts) {
+    if (request->has_xfb_or_counts) {
         if (!begin_step(&step, encoder, request, result, request->shader))
             return false;
-        qn_record_capture(&step, &request->capture);
+        qn_record_xfb(&step, &request->xfb);
     }
     return true;
 }

@@ -29,21 +29,21 @@ struct qn_geometry_draw {
     struct qn_line_table line_table; /* after qn_geometry_encode_stipple */
 };
 
-#define QN_CAPTURE_RESUMES UINT32_MAX
+#define QN_XFB_RESUMES UINT32_MAX
 
-struct qn_capture_buffer {
+struct qn_xfb_buffer {
     uint64_t address;
     uint64_t
         counter_address; /* of a word that is left with the bytes filled; may be 0 if no room */
     uint32_t size_B;
     uint32_t stride_B; /* 0 if the shader writes nothing to it */
-    uint32_t start_B;  /* at most size_B, or QN_CAPTURE_RESUMES to start from the counter */
+    uint32_t start_B;  /* at most size_B, or QN_XFB_RESUMES to start from the counter */
     uint32_t padding;
 };
 
 /* Transform feedback and its queries. All zeros for neither. */
-struct qn_capture {
-    struct qn_capture_buffer buffers[QN_MAX_CAPTURE_BUFFERS];
+struct qn_xfb {
+    struct qn_xfb_buffer buffers[QN_MAX_XFB_BUFFERS];
     uint64_t generated_address, written_address; /* of 64-bit counts to add to, or 0 */
 };
 
@@ -78,7 +78,7 @@ struct qn_geometry_request {
     uint64_t carries_address; /* for partial pieces: of two carries, which they use in turn */
 
     const struct qn_geometry_shader_info *shader; /* NULL without a geometry shader */
-    struct qn_capture capture;                    /* if `captures_or_counts` */
+    struct qn_xfb xfb;                            /* if `has_xfb_or_counts` */
 
     /* Each of these shaders gets all the primitives, after transform feedback. */
     struct {
@@ -89,7 +89,7 @@ struct qn_geometry_request {
 
     struct qn_stipple stipple;
     bool first_vertex_provokes;
-    bool captures_or_counts, rasterises;
+    bool has_xfb_or_counts, rasterises;
 };
 
 /* Holds what draws generate until their render pass ends. */
@@ -104,7 +104,7 @@ struct qn_geometry_heap {
 struct qn_geometry_values {
     struct qn_vertex_values vertex; /* The driver fills in the attributes, for a vertex shader. */
     struct qn_geometry_heap heap;
-    struct qn_capture capture;
+    struct qn_xfb xfb;
     uint64_t plan_address, arguments_address, index_address;
     uint64_t old_carry_address, new_carry_address;
     uint32_t index_count, restart_index;
@@ -151,7 +151,7 @@ bool qn_geometry_encode_stipple(const struct qn_geometry_encoder *encoder,
                                 const struct qn_geometry_request *request,
                                 struct qn_geometry_draw *draw);
 
-/* The address of arguments that draw the vertices which were captured in a buffer, or 0 if memory
+/* The address of arguments that draw the vertices that xfb left in a buffer, or 0 if memory
  * ran out. Only the buffer's counter and stride matter. */
-uint64_t qn_geometry_draw_captured(const struct qn_geometry_encoder *encoder,
-                                   const struct qn_capture_buffer *buffer, uint32_t instances);
+uint64_t qn_geometry_draw_from_xfb(const struct qn_geometry_encoder *encoder,
+                                   const struct qn_xfb_buffer *buffer, uint32_t instances);

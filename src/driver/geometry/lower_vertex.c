@@ -8,7 +8,7 @@ struct vertex {
     nir_def *id, *instance;
 };
 
-/* A thread that feeds stands for a position of an instance. One that captures stands for a corner
+/* A thread that feeds stands for a position of an instance. One that does xfb stands for a corner
  * of a primitive. */
 static struct vertex find_vertex(nir_builder *b, const struct qn_geometry_variant *variant)
 {
@@ -76,14 +76,14 @@ static void store_record(nir_builder *b, const struct qn_outputs *outputs, uint6
     }
 }
 
-static void store_captured(nir_builder *b, const struct qn_outputs *outputs,
-                           const nir_xfb_output_info *output)
+static void store_xfb_output(nir_builder *b, const struct qn_outputs *outputs,
+                             const nir_xfb_output_info *output)
 {
     unsigned stride_B = b->shader->xfb_info->buffers[output->buffer].stride;
-    nir_def *record_B = nir_iadd(b, QN_PLANNED(b, capture_starts_B[output->buffer]),
+    nir_def *record_B = nir_iadd(b, QN_PLANNED(b, xfb_starts_B[output->buffer]),
                                  nir_imul_imm(b, qn_thread(b), stride_B));
     const struct qn_memory_access access = {
-        .base = QN_ADDRESS(b, capture.buffers[output->buffer].address),
+        .base = QN_ADDRESS(b, xfb.buffers[output->buffer].address),
         .index = nir_iadd_imm_nuw(b, record_B, output->offset),
         .element_size_B = sizeof(uint32_t),
     };
@@ -114,7 +114,7 @@ void qn_lower_vertex_to_kernel(nir_shader *nir, const struct qn_geometry_key *ke
         store_record(b, &outputs, key->variant.fed_slots);
     } else {
         for (unsigned i = 0; nir->xfb_info && i < nir->xfb_info->output_count; i++)
-            store_captured(b, &outputs, &nir->xfb_info->outputs[i]);
+            store_xfb_output(b, &outputs, &nir->xfb_info->outputs[i]);
     }
     qn_nir_sweep(nir);
     fetch_attributes(nir, key);

@@ -1,7 +1,7 @@
 qn_geometry_files = files(
-  'amplify.c', 'assemble.c', 'capture.c', 'emitted.c', 'encode.c', 'lower_geometry.c',
+  'amplify.c', 'assemble.c', 'emitted.c', 'encode.c', 'lower_geometry.c',
   'lower_vertex.c', 'outline.c', 'plan.c', 'scan.c', 'shaders.c', 'split.c', 'stipple.c',
-  'topology.c',
+  'topology.c', 'xfb.c',
 )
 
 dep_qn_geometry = declare_dependency(

@@ -40,7 +40,7 @@ struct qn_plan {
     uint32_t offsets;      /* place of a word for each item: what precedes it in its group */
     uint32_t inputs;       /* place of the records that feed a geometry shader */
     uint32_t first_record; /* of those that it emits, counted from the heap's start */
-    uint32_t capture_starts_B[QN_MAX_CAPTURE_BUFFERS];
+    uint32_t xfb_starts_B[QN_MAX_XFB_BUFFERS];
     uint32_t ignored[2]; /* stands in for counters that nobody wants */
     struct qn_geometry_carry no_carry, unwanted_carry;
 };
@@ -74,7 +74,7 @@ void qn_record_assembly(struct qn_step *step, bool is_partial);
 /* Plans an item for each primitive, and writes the records of all their vertices. */
 void qn_record_feeding(struct qn_step *step, uint64_t slots, bool of_last_shader);
 void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader);
-void qn_record_capture(struct qn_step *step, const struct qn_capture *capture);
+void qn_record_xfb(struct qn_step *step, const struct qn_xfb *xfb);
 struct qn_line_table qn_record_stipple(struct qn_step *step, const struct qn_stipple *stipple);
 
 /* ---- Inside kernels: plan.c ---- */

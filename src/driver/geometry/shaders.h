@@ -10,10 +10,10 @@
 #include "driver/geometry/topology.h"
 
 enum qn_geometry_role {
-    QN_ROLE_FEED,    /* a vertex shader writes the records that the geometry shader reads */
-    QN_ROLE_COUNT,   /* the geometry shader counts what it would emit */
-    QN_ROLE_EMIT,    /* it writes records, and indices that make a list of them */
-    QN_ROLE_CAPTURE, /* a vertex shader, or a geometry shader's reader, does transform feedback */
+    QN_ROLE_FEED,  /* a vertex shader writes the records that the geometry shader reads */
+    QN_ROLE_COUNT, /* the geometry shader counts what it would emit */
+    QN_ROLE_EMIT,  /* it writes records, and indices that make a list of them */
+    QN_ROLE_XFB,   /* a vertex shader, or a geometry shader's reader, does transform feedback */
 };
 
 struct qn_geometry_variant {

@@ -2,8 +2,8 @@
  * and advances the counters; then a vertex shader runs for each corner of those, and stores. */
 #include "driver/geometry/plan.h"
 
-#define BUFFER_VALUE(b, buffer, member) QN_VALUE(b, capture.buffers[buffer].member)
-#define COUNTER_ADDRESS(b, buffer) QN_ADDRESS(b, capture.buffers[buffer].counter_address)
+#define BUFFER_VALUE(b, buffer, member) QN_VALUE(b, xfb.buffers[buffer].member)
+#define COUNTER_ADDRESS(b, buffer) QN_ADDRESS(b, xfb.buffers[buffer].counter_address)
 
 static void add_to_count(nir_builder *b, nir_def *address, nir_def *low, nir_def *high)
 {
@@ -16,14 +16,14 @@ static void add_to_count(nir_builder *b, nir_def *address, nir_def *low, nir_def
 static nir_def *buffer_start_B(nir_builder *b, unsigned buffer)
 {
     nir_def *start_B = BUFFER_VALUE(b, buffer, start_B);
-    return nir_bcsel(b, nir_ieq_imm(b, start_B, QN_CAPTURE_RESUMES),
+    return nir_bcsel(b, nir_ieq_imm(b, start_B, QN_XFB_RESUMES),
                      qn_load_words(b, COUNTER_ADDRESS(b, buffer), NULL, 1), start_B);
 }
 
 static nir_def *primitives_that_fit(nir_builder *b, nir_def *const *starts_B, unsigned corners)
 {
     nir_def *records = nir_imm_int(b, -1), *writes = nir_imm_false(b);
-    for (unsigned i = 0; i < QN_MAX_CAPTURE_BUFFERS; i++) {
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++) {
         nir_def *stride_B = BUFFER_VALUE(b, i, stride_B);
         nir_def *room_B = nir_usub_sat(b, BUFFER_VALUE(b, i, size_B), starts_B[i]);
         nir_def *is_written = nir_ine_imm(b, stride_B, 0);
@@ -34,40 +34,39 @@ static nir_def *primitives_that_fit(nir_builder *b, nir_def *const *starts_B, un
     return nir_bcsel(b, writes, nir_udiv_imm(b, records, corners), nir_imm_int(b, 0));
 }
 
-static void plan_capture(nir_builder *b, uint64_t variant)
+static void plan_xfb(nir_builder *b, uint64_t variant)
 {
     const struct qn_topology topology = qn_kernel_variant(variant).topology;
     const struct qn_draw_arguments draw = qn_load_draw_arguments(b, 0);
     const unsigned corners = qn_topology_corners(topology);
     nir_def *primitives = qn_nir_count_primitives(b, topology, draw.count);
-    nir_def *starts_B[QN_MAX_CAPTURE_BUFFERS];
+    nir_def *starts_B[QN_MAX_XFB_BUFFERS];
 
     qn_push_if_first_lane(b);
-    for (unsigned i = 0; i < QN_MAX_CAPTURE_BUFFERS; i++)
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++)
         starts_B[i] = buffer_start_B(b, i);
     nir_def *written = nir_umin(b, qn_multiply_saturating(b, primitives, draw.instances),
                                 primitives_that_fit(b, starts_B, corners));
     nir_def *records = nir_imul_imm(b, written, corners);
 
-    for (unsigned i = 0; i < QN_MAX_CAPTURE_BUFFERS; i++) {
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++) {
         nir_def *size_B = nir_imul(b, records, BUFFER_VALUE(b, i, stride_B));
         qn_store_words(b, COUNTER_ADDRESS(b, i), NULL, nir_iadd(b, starts_B[i], size_B));
-        QN_PLAN(b, capture_starts_B[i], starts_B[i]);
+        QN_PLAN(b, xfb_starts_B[i], starts_B[i]);
     }
     QN_PLAN(b, vertices.threads, records);
     QN_PLAN(b, primitives, primitives);
-    add_to_count(b, QN_ADDRESS(b, capture.written_address), written, nir_imm_int(b, 0));
-    add_to_count(b, QN_ADDRESS(b, capture.generated_address),
-                 nir_imul(b, primitives, draw.instances),
+    add_to_count(b, QN_ADDRESS(b, xfb.written_address), written, nir_imm_int(b, 0));
+    add_to_count(b, QN_ADDRESS(b, xfb.generated_address), nir_imul(b, primitives, draw.instances),
                  nir_umul_high(b, primitives, draw.instances));
     nir_pop_if(b, NULL);
 }
 
-static bool has_buffers(const struct qn_capture *capture)
+static bool has_buffers(const struct qn_xfb *xfb)
 {
     bool writes = false;
-    for (unsigned i = 0; i < QN_MAX_CAPTURE_BUFFERS; i++)
-        writes |= capture->buffers[i].stride_B != 0;
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++)
+        writes |= xfb->buffers[i].stride_B != 0;
     return writes;
 }
 
@@ -77,26 +76,26 @@ static void default_to(uint64_t *address, uint64_t fallback)
         *address = fallback;
 }
 
-void qn_record_capture(struct qn_step *step, const struct qn_capture *capture)
+void qn_record_xfb(struct qn_step *step, const struct qn_xfb *xfb)
 {
-    static const struct qn_builtin plan = QN_GEOMETRY_KERNEL(plan_capture);
+    static const struct qn_builtin plan = QN_GEOMETRY_KERNEL(plan_xfb);
     const uint64_t ignored = QN_PLAN_ADDRESS(step, ignored);
 
-    step->values.capture = *capture;
-    for (unsigned i = 0; i < QN_MAX_CAPTURE_BUFFERS; i++)
-        default_to(&step->values.capture.buffers[i].counter_address, ignored);
-    default_to(&step->values.capture.generated_address, ignored);
-    default_to(&step->values.capture.written_address, ignored);
+    step->values.xfb = *xfb;
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++)
+        default_to(&step->values.xfb.buffers[i].counter_address, ignored);
+    default_to(&step->values.xfb.generated_address, ignored);
+    default_to(&step->values.xfb.written_address, ignored);
 
     qn_step_run_kernel(step, &plan, 0);
-    if (has_buffers(capture)) {
-        step->variant.role = QN_ROLE_CAPTURE;
+    if (has_buffers(xfb)) {
+        step->variant.role = QN_ROLE_XFB;
         step->encoder->run_shader(step->encoder->driver, &step->variant, &step->values,
                                   QN_PLAN_ADDRESS(step, vertices));
     }
 }
 
-static void count_captured(nir_builder *b, UNUSED uint64_t variant)
+static void count_xfb_vertices(nir_builder *b, UNUSED uint64_t variant)
 {
     qn_push_if_first_lane(b);
     nir_def *filled_B = qn_load_words(b, COUNTER_ADDRESS(b, 0), NULL, 1);
@@ -105,10 +104,10 @@ static void count_captured(nir_builder *b, UNUSED uint64_t variant)
     nir_pop_if(b, NULL);
 }
 
-uint64_t qn_geometry_draw_captured(const struct qn_geometry_encoder *encoder,
-                                   const struct qn_capture_buffer *buffer, uint32_t instances)
+uint64_t qn_geometry_draw_from_xfb(const struct qn_geometry_encoder *encoder,
+                                   const struct qn_xfb_buffer *buffer, uint32_t instances)
 {
-    static const struct qn_builtin count = QN_GEOMETRY_KERNEL(count_captured);
+    static const struct qn_builtin count = QN_GEOMETRY_KERNEL(count_xfb_vertices);
     const uint32_t words[] = {0, instances, 0, 0};
     const struct qn_span arguments = encoder->allocate(encoder->driver, sizeof(words));
     if (!arguments.cpu)
@@ -116,7 +115,7 @@ uint64_t qn_geometry_draw_captured(const struct qn_geometry_encoder *encoder,
 
     memcpy(arguments.cpu, words, sizeof(words));
     const struct qn_geometry_values values = {
-        .capture.buffers = {*buffer},
+        .xfb.buffers = {*buffer},
         .arguments_address = arguments.gpu,
     };
     encoder->run_kernel(encoder->driver, &count, 0, &values, 0);
