@@ -146,7 +146,7 @@ def test_an_instruction_and_a_count_of_submissions_differ(quince, captured):
 
 
 def test_a_late_dispatch_of_very_many_is_compared(quince, captured):
-    found = differences(quince, captured(1, "none", 80000), captured(1, "wide", 80000))
+    found = differences(quince, captured(1, "none", 150000), captured(1, "wide", 150000))
     assert found == [("cdm_direct", "local[0]", "32", "64")]
 
 
@@ -191,7 +191,8 @@ def test_a_step_that_is_decoded_in_part_is_no_success(quince, busy_client, with_
         step[-24:-24] = 2 * struct.pack("<IIQQ", 4, 0, 0, 0)
 
     trace = tmp_path / "t"
-    quince("capture", "--level=firmware", "--first=1", "-o", trace, *busy_client, env=with_simulator)
+    quince("capture", "--level=firmware", "--first=1", "-o", trace, *busy_client,
+           env=with_simulator)
     trace.write_bytes(records.edited(trace.read_bytes(), records.STEP, add_two_messages))
     for result in quince("decode", "--json", trace), quince("diff", "--json", trace, trace):
         assert (result.returncode, json.loads(result.stdout)["partial"]) == (2, 1)
