@@ -46,6 +46,7 @@ subdir('tools/trace')
 subdir('tools/check')
 subdir('tools/cli')
 if get_option('gl')
-  dep_qn_compiler = mesa.get_variable('dep_qn_compiler')
+  dep_qn_gl_bindings = mesa.get_variable('dep_qn_gl_bindings')
+  dep_qn_runtime = mesa.get_variable('dep_qn_runtime')
   subdir('tools/compile')
 endif

@@ -32,7 +32,7 @@ ALLOWED: dict[str, set[str]] = {
     "driver/geometry": COMPILER | {"driver/kernels"},
     "driver/runtime": COMPILER | {"driver/kernels", "driver/geometry"},
     "driver/gallium": COMPILER | {"gallium", "driver/geometry", "driver/runtime"},
-    "tools/compile": COMPILER | {"gallium", "driver/runtime", "tools/cli"},
+    "tools/compile": COMPILER | {"gallium", "driver/gallium/binding_layout.h", "tools/cli"},
     "tools/trace": COMMANDS | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
                                "kernel/preload/preload.h"},
     "tools/check": COMMANDS | {"tools/trace", "sim/alter.h"},

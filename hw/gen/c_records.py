@@ -33,17 +33,23 @@ def guarded(record: Record, field: Field, lines: list[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
+def is_copied_whole(field: Field) -> bool:
+    return field.type in ("float", "int") and field.width == WORD_BITS
+
+
 def pack_element(field: Field, name: str, spans: list[Span]) -> list[str]:
     first_word = spans[0].start // WORD_BITS
     if isinstance(field.type, Record):
         return [f"{symbol(field.type.name, 'pack')}(&w[{first_word}], &v->{name});"]
-    if field.type in ("float", "int"):
+    if is_copied_whole(field):
         return [f"memcpy(&w[{first_word}], &v->{name}, sizeof(w[0]));"]
     lines = [f"assert(v->{name} % {1 << field.shift} == 0);"] if field.shift else []
     stored = f"(uint64_t)v->{name}"
     stored = f"({stored} >> {field.shift})" if field.shift else stored
     stored = f"({stored} - {field.minus})" if field.minus else stored
-    if field.type != "bool" and (field.width % WORD_BITS or field.shift or field.minus):
+    if field.type == "int":
+        lines.append(f"assert(({stored} + {1 << field.width - 1}) >> {field.width} == 0);")
+    elif field.type != "bool" and (field.width % WORD_BITS or field.shift or field.minus):
         lines.append(f"assert({stored} >> {field.width} == 0);")
     return lines + [f"w[{word}] |= (uint32_t)({stored} >> {low} & {mask:#x}u) << {bit};"
                     for word, bit, low, mask in pieces(spans)]
@@ -54,10 +60,13 @@ def unpack_element(record: Record, field: Field, name: str, spans: list[Span]) -
     if isinstance(field.type, Record):
         return [f"found = {symbol(field.type.name, 'unpack')}(&v->{name}, &w[{first_word}]);",
                 "error = error ? error : found;"]
-    if field.type in ("float", "int"):
+    if is_copied_whole(field):
         return [f"memcpy(&v->{name}, &w[{first_word}], sizeof(w[0]));"]
     value = " | ".join(f"(uint64_t)(w[{word}] >> {bit} & {mask:#x}u) << {low}"
                        for word, bit, low, mask in pieces(spans))
+    if field.type == "int":
+        sign = 1 << field.width - 1
+        value = f"(int64_t)(({value}) ^ {sign}) - {sign}"
     value = f"({value}) + {field.minus}" if field.minus else value
     value = f"({value}) << {field.shift}" if field.shift else value
     value = f"({value}) != 0" if field.type == "bool" else f"({field_type(field)})({value})"

@@ -102,6 +102,12 @@ static uint32_t lod_field(float lod)
     return (uint32_t)(fminf(fmaxf(lod, 0), QN_HW_MAX_LOD) * QN_HW_LOD_STEPS);
 }
 
+int32_t qn_lod_bias_64ths(float bias)
+{
+    const float limit = QN_HW_LOD_BIAS_LIMIT * QN_HW_LOD_STEPS;
+    return isnan(bias) ? 0 : (int32_t)rintf(CLAMP(bias * QN_HW_LOD_STEPS, -limit, limit - 1));
+}
+
 struct qn_descriptor qn_sampler_descriptor(const struct qn_sampler_state *state)
 {
     struct qn_hw_sampler sampler = {
@@ -115,6 +121,7 @@ struct qn_descriptor qn_sampler_descriptor(const struct qn_sampler_state *state)
         .wrap = {state->wrap[0], state->wrap[1], state->wrap[2]},
         .compare = state->compares ? state->compare : QN_HW_SHADOW_COMPARE_NEVER,
         .allow_compare = true,
+        .lod_bias_64ths = qn_lod_bias_64ths(state->lod_bias),
         .border = state->border,
         .non_seamless_cube = state->non_seamless_cube,
     };

@@ -39,7 +39,11 @@ struct qn_sampler_state {
     bool non_seamless_cube;
     enum qn_hw_border border;
     uint32_t custom_border[4]; /* for each memory channel, in the encoding of the texture */
+    float lod_bias;            /* any value */
 };
+
+/* The bias as a descriptor holds it. */
+int32_t qn_lod_bias_64ths(float bias);
 
 struct qn_descriptor qn_sampler_descriptor(const struct qn_sampler_state *state);
 

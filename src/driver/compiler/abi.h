@@ -11,13 +11,7 @@
 
 #define QN_MAX_ATTRIBUTES 16
 #define QN_MAX_ATTACHMENTS 8
-#define QN_MAX_TEXTURES 32
-#define QN_MAX_SAMPLERS 16
-#define QN_MAX_SAMPLER_SLOTS 17 /* With those that the compiler adds. */
-#define QN_MAX_IMAGES 8
 #define QN_MAX_BUFFER_TEXELS (1u << 27)
-#define QN_MAX_UNIFORM_BUFFERS 16
-#define QN_MAX_STORAGE_BUFFERS 16
 #define QN_MAX_XFB_BUFFERS 4
 #define QN_MAX_VARYING_WORDS 124
 #define QN_MAX_SAMPLE_WORDS 32
@@ -26,27 +20,20 @@
 
 /* The 64-bit arguments that a launch program passes to every stage. */
 enum qn_root {
-    QN_ROOT_TEXTURES,      /* Texture descriptors; export descriptors for an end-of-tile program. */
-    QN_ROOT_SAMPLERS,      /* Sampler descriptors. */
-    QN_ROOT_BUFFERS,       /* struct qn_buffer_range[]: uniform buffers, then storage buffers. */
+    QN_ROOT_TEXTURES,      /* The texture table; export descriptors for an end-of-tile program. */
+    QN_ROOT_SAMPLERS,      /* The sampler table. */
+    QN_ROOT_API_0,         /* The front end's own. */
     QN_ROOT_STAGE_VALUES,  /* struct qn_{vertex,fragment,compute,background}_values. */
     QN_ROOT_SHARED_MEMORY, /* The shared-memory root, for compute. */
-    QN_ROOT_TEXTURE_VALUES, /* struct qn_texture_values[], then struct qn_image_values[]. */
+    QN_ROOT_API_1,
     QN_ROOT_COUNT,
 };
 
-/*
- * A uniform or storage buffer. A load at a constant offset of uniform buffer 0 is not checked.
- * Any other load that would pass size_B reads the end of the buffer instead, and such a store
- * is dropped. So QN_BUFFER_SLACK_B bytes at the address must be mapped, whatever the size:
- * point an unbound slot at zeros.
- */
-struct qn_buffer_range {
-    uint64_t address; /* A multiple of 4. */
-    uint32_t size_B;
-    uint32_t padding;
-};
+/* Both tables count in slots. One holds a descriptor of the hardware's, or values from below. */
+#define QN_SLOT_SIZE_B 32
+#define QN_SLOTS(type) (sizeof(type) / QN_SLOT_SIZE_B)
 
+/* What must be mapped at the address of a bounded buffer, however small that is. */
 #define QN_BUFFER_SLACK_B 16
 
 /* Where one vertex attribute is read: address + min(element, last_element) * stride_B. */
@@ -66,10 +53,26 @@ struct qn_vertex_values {
     uint32_t divisors[QN_MAX_ATTRIBUTES]; /* For QN_STEP_DIVIDED. */
 };
 
+enum qn_texel_number {
+    QN_TEXELS_INTEGER,
+    QN_TEXELS_NORMALISED,
+    QN_TEXELS_FLOAT,
+};
+
+/* How texels are stored, for a shader that does not know their format. R, G, B and A each have a
+ * byte of the two words, lowest first. */
+struct qn_texel_format {
+    uint32_t first_bits; /* In the texel. Component i starts no later than in word i. */
+    uint32_t widths;     /* In bits. A width of 0 reads as 0, or for alpha as 1. */
+    uint16_t number;     /* enum qn_texel_number */
+    uint16_t is_signed;
+    float steps[4]; /* The value of a normalised component's lowest bit. */
+};
+
 /*
- * One level of a storage image, or all zero for none. Its tiles are square, with their elements in
- * Morton order; a linear image has tiles of one element. An access outside the image, or in a
- * format of another size, reads zeros and writes nothing.
+ * One level of a storage image, or a buffer's texels, or all zero for none. Its tiles are square,
+ * with their elements in Morton order; a linear image has tiles of one element. An access outside
+ * the image, or in a format of another size, reads zeros and writes nothing.
  */
 struct qn_image_values {
     uint64_t address;
@@ -78,7 +81,7 @@ struct qn_image_values {
     uint32_t tile_shift;    /* The logarithm of a tile's edge. */
     uint32_t row_stride_el; /* From one row of tiles to the next. */
     uint32_t layer_stride_el;
-    uint32_t padding;
+    struct qn_texel_format format;
 };
 
 /*
@@ -131,17 +134,25 @@ enum qn_mip_mode {
     QN_MIP_MODE_LINEAR,
 };
 
-/* What no instruction reports about a texture view, and about the sampler in the same slot. */
+/* What no instruction reports about a texture view. A buffer's has qn_image_values instead. */
 struct qn_texture_values {
     uint32_t width_px, height_px; /* Of the view's first level. */
     uint32_t depth;               /* Slices of that level, or layers, or cubes. At least 1. */
     uint32_t levels;              /* In the view; for a multisampled texture, its samples. */
-    float lod_bias;               /* For qn_sampling_key.biased. */
+    /* A compared value is clamped to these, because 24-bit depth is stored as floats. */
+    float min_reference, max_reference;
+    uint32_t api[2]; /* The front end's own. */
+};
+
+/* The same about a sampler. */
+struct qn_sampler_values {
+    float lod_bias; /* As the descriptor has it. */
     float min_lod, max_lod;
     uint32_t mip_mode; /* enum qn_mip_mode */
 
-    uint64_t buffer_address; /* Of width_px texels. QN_BUFFER_SLACK_B bytes must be mapped. */
-    /* For qn_shader_resources.unswizzled_textures: masks of R, G, B and A. The rest are 0. */
-    uint32_t compared_channels, one_channels;
-    float border[4]; /* For qn_sampling_key.added_border; swizzled. */
+    /* If the hardware cannot be told the border, the descriptor's is black, and a shader compiled
+     * with `adds_borders` adds this one. It needs the slot of a twin whose border is white. */
+    float added_border[4];
+    uint32_t white_twin; /* 0 if nothing is to be added. */
+    uint32_t padding[7];
 };

@@ -1,10 +1,10 @@
-/* The order of the passes for each stage. */
+/* The passes that end every compilation, compute shaders, and compiled shaders as bytes. */
 #include "base/debug.h"
 #include "driver/compiler/backend/backend.h"
 #include "driver/compiler/passes/passes.h"
 #include "util/blob.h"
 
-static size_t shader_size_B(const struct qn_shader_info *info)
+size_t qn_shader_size_B(const struct qn_shader_info *info)
 {
     return sizeof(struct qn_shader) + info->body_size_B + info->preamble_size_B;
 }
@@ -19,31 +19,11 @@ static bool note_root(UNUSED nir_builder *b, nir_intrinsic_instr *intr, void *da
     return false;
 }
 
-static void find_roots(nir_shader *nir, struct qn_shader_resources *resources)
+void qn_note_code_uses(struct qn_shader_info *info)
 {
-    nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, resources);
-    if (resources->texture_count)
-        resources->root_mask |= BITFIELD_BIT(QN_ROOT_TEXTURES);
-    if (resources->sampler_count || resources->uses_fetch_sampler)
-        resources->root_mask |= BITFIELD_BIT(QN_ROOT_SAMPLERS);
-    if (nir->info.shared_size)
-        resources->root_mask |= BITFIELD_BIT(QN_ROOT_SHARED_MEMORY);
-}
+    const struct qn_code_uses *uses = &info->uses;
 
-static void record_result(struct qn_shader_info *info, const struct qn_backend_result *result)
-{
-    const struct qn_code_uses *uses = &result->uses;
-
-    info->body_size_B = result->body.size_B;
-    info->preamble_size_B = result->preamble.size_B;
-    info->publication_count = result->publication_words;
-    info->frame_size_B = result->frame_size_B;
     info->resources.writes_memory = uses->memory_writes;
-    info->statistics.instructions = result->body.stats.instructions;
-    info->statistics.preamble_instructions = result->preamble.stats.instructions;
-    info->statistics.registers = result->body.stats.registers;
-    info->statistics.spills = result->body.stats.spills;
-    info->statistics.fills = result->body.stats.fills;
     if (info->stage == MESA_SHADER_FRAGMENT) {
         info->fragment.triggers_tests = uses->shader_tests;
         info->fragment.needs_earlier_fragments |= uses->tile_loads;
@@ -51,27 +31,41 @@ static void record_result(struct qn_shader_info *info, const struct qn_backend_r
     }
 }
 
+static void record_result(struct qn_shader_info *info, const struct qn_backend_result *result)
+{
+    info->body_size_B = result->body.size_B;
+    info->preamble_size_B = result->preamble.size_B;
+    info->publication_count = result->publication_words;
+    info->frame_size_B = result->frame_size_B;
+    info->uses = result->uses;
+    info->statistics.instructions = result->body.stats.instructions;
+    info->statistics.preamble_instructions = result->preamble.stats.instructions;
+    info->statistics.registers = result->body.stats.registers;
+    info->statistics.spills = result->body.stats.spills;
+    info->statistics.fills = result->body.stats.fills;
+    if (info->stage == MESA_SHADER_VERTEX)
+        memcpy(info->vertex.interface.published, result->published, sizeof(result->published));
+    qn_note_code_uses(info);
+}
+
 /* Returns NULL with no error if the preamble would spill. */
 static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *state)
 {
-    const struct qn_backend_options options = {
-        .shared_root = state->direct ? state->direct->shared_memory_root : QN_ROOT_SHARED_MEMORY,
-    };
     struct qn_backend_result result;
 
     if (qn_debug(QN_DEBUG_SHADERS))
         nir_print_shader(nir, stderr);
-    if (!qn_backend_compile(nir, nir, &options, &result)) {
+    if (!qn_backend_compile(nir, nir, &state->backend, &result)) {
         qn_lowering_fail(state, "%s", result.error);
         return NULL;
     }
     if (result.preamble_spills) {
-        state->info.statistics.uniform_registers = 2 * QN_ROOT_COUNT;
+        state->info.statistics.uniform_registers = state->first_uniform_word;
         return NULL;
     }
     record_result(&state->info, &result);
 
-    struct qn_shader *shader = malloc(shader_size_B(&state->info));
+    struct qn_shader *shader = malloc(qn_shader_size_B(&state->info));
 
     if (!shader) {
         qn_lowering_fail(state, "out of memory");
@@ -98,7 +92,17 @@ static struct qn_shader *generate_code_with_preamble(const nir_shader *source,
     return shader;
 }
 
-struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state)
+struct qn_lowering qn_lowering_begin(enum qn_part_place place)
+{
+    return (struct qn_lowering){
+        .backend = {.place = place, .shared_root = QN_ROOT_SHARED_MEMORY},
+        .stage_values_root = QN_ROOT_STAGE_VALUES,
+        .first_uniform_word = 2 * QN_ROOT_COUNT,
+    };
+}
+
+struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
+                                   struct qn_compile_error *error)
 {
     struct qn_shader *shader = NULL;
 
@@ -106,89 +110,40 @@ struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state)
     if (!state->error.message[0]) {
         NIR_PASS(_, nir, qn_nir_lower_system_values, state);
         qn_nir_optimize_lowered(nir);
-        if (!state->direct) {
-            find_roots(nir, &state->info.resources);
+        nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);
+        if (state->first_uniform_word != QN_NO_PREAMBLE)
             shader = generate_code_with_preamble(nir, state);
-        }
         if (!shader && !state->error.message[0])
             shader = generate_code(nir, state);
     }
     ralloc_free(nir);
+    if (!shader && error)
+        *error = state->error;
     return shader;
 }
 
-static struct qn_shader *finish_variant(nir_shader *nir, struct qn_lowering *state,
-                                        const struct qn_sampling_key *sampling,
-                                        struct qn_compile_error *error)
+void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state, bool adds_borders)
 {
-    NIR_PASS(_, nir, qn_nir_lower_textures, state, sampling);
-    NIR_PASS(_, nir, qn_nir_supply_image_formats, sampling);
-    NIR_PASS(_, nir, qn_nir_lower_images, state);
-    NIR_PASS(_, nir, qn_nir_lower_buffers, state);
-
-    struct qn_shader *shader = qn_finish_shader(nir, state);
-
-    *error = state->error;
-    return shader;
-}
-
-struct qn_shader *qn_compile_vertex(const nir_shader *source, const struct qn_vertex_key *key,
-                                    struct qn_compile_error *error)
-{
-    nir_shader *nir = nir_shader_clone(NULL, source);
-    struct qn_lowering state = {0};
-
-    NIR_PASS(_, nir, qn_nir_lower_vertex_outputs, &state, key);
-    qn_nir_sweep(nir);
-    NIR_PASS(_, nir, qn_nir_lower_vertex_fetch, &state, key);
-    return finish_variant(nir, &state, &key->sampling, error);
-}
-
-static void lower_fragment_outputs(nir_shader *nir, struct qn_lowering *state,
-                                   const struct qn_fragment_key *key)
-{
-    struct qn_outputs outputs;
-
-    qn_nir_take_outputs(nir, &outputs);
-    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
-        for (unsigned component = 0; component < 4; component++) {
-            nir_def *for_all = outputs.values[FRAG_RESULT_COLOR][component];
-
-            if (for_all)
-                outputs.values[FRAG_RESULT_DATA0 + i][component] = for_all;
-        }
-    }
-
-    nir_def *live_samples = qn_nir_lower_coverage(nir, state, key, &outputs);
-
-    qn_nir_write_colours(nir, state, key, &outputs, live_samples);
-    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
-}
-
-struct qn_shader *qn_compile_fragment(const nir_shader *source, const struct qn_fragment_key *key,
-                                      struct qn_compile_error *error)
-{
-    nir_shader *nir = nir_shader_clone(NULL, source);
-    struct qn_lowering state = {0};
-
-    NIR_PASS(_, nir, qn_nir_lower_pattern, &state, key);
-    NIR_PASS(_, nir, qn_nir_lower_sample_values, &state, key);
-    lower_fragment_outputs(nir, &state, key);
-    qn_nir_sweep(nir);
-    NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, &state, key);
-    return finish_variant(nir, &state, &key->sampling, error);
+    NIR_PASS(_, nir, qn_nir_lower_textures, state, adds_borders);
+    NIR_PASS(_, nir, qn_nir_lower_images);
 }
 
 struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_compute_key *key,
                                      struct qn_compile_error *error)
 {
-    struct qn_lowering state = {.direct = key->direct ? key : NULL};
+    nir_shader *nir = nir_shader_clone(NULL, source);
+    struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
 
+    if (key->roots.count) {
+        state.backend.shared_root = key->roots.shared_memory;
+        state.stage_values_root = key->roots.stage_values;
+        state.first_uniform_word = 2 * key->roots.count;
+    }
     for (unsigned i = 0; i < 3; i++)
         state.info.compute.workgroup_size[i] = source->info.workgroup_size[i];
     state.info.compute.shared_size_B = source->info.shared_size;
-    return finish_variant(nir_shader_clone(NULL, source), &state, &key->sampling, error);
+    qn_nir_lower_handles(nir, &state, key->adds_borders);
+    return qn_finish_shader(nir, &state, error);
 }
 
 void qn_shader_destroy(struct qn_shader *shader)
@@ -198,7 +153,7 @@ void qn_shader_destroy(struct qn_shader *shader)
 
 void qn_shader_serialize(struct blob *blob, const struct qn_shader *shader)
 {
-    blob_write_bytes(blob, shader, shader_size_B(&shader->info));
+    blob_write_bytes(blob, shader, qn_shader_size_B(&shader->info));
 }
 
 struct qn_shader *qn_shader_deserialize(struct blob_reader *reader)
@@ -207,9 +162,9 @@ struct qn_shader *qn_shader_deserialize(struct blob_reader *reader)
 
     blob_copy_bytes(reader, &info, sizeof(info));
 
-    size_t code_size_B = shader_size_B(&info) - sizeof(struct qn_shader);
+    size_t code_size_B = qn_shader_size_B(&info) - sizeof(struct qn_shader);
     const void *code = blob_read_bytes(reader, code_size_B);
-    struct qn_shader *shader = reader->overrun ? NULL : malloc(shader_size_B(&info));
+    struct qn_shader *shader = reader->overrun ? NULL : malloc(qn_shader_size_B(&info));
 
     if (shader) {
         memcpy(&shader->info, &info, sizeof(info));

@@ -1,10 +1,12 @@
 /*
  * The shader compiler as a driver sees it: NIR and a key in, machine code and its needs out.
  *
- * Run qn_preprocess_shader once for each shader, then qn_compile_* once for each key. Compile the
- * fragment shader first: it decides the varying layout, which is part of the vertex key. Keys have
- * no hidden padding, so a key that starts zeroed can be hashed and compared as bytes. Nothing here
- * keeps state; any thread may call it.
+ * Run qn_preprocess_shader once for each shader, and then lower its bindings (bindings.h). A key is
+ * the state that becomes code. qn_compile_* makes a whole shader for one; a driver instead keeps
+ * the parts of vertex and fragment shaders, and links them for each key (parts.h).
+ *
+ * Keys have no hidden padding, so a key that starts zeroed can be hashed and compared as bytes.
+ * They hold nothing of what a descriptor holds. Nothing here keeps state; any thread may call it.
  */
 #pragma once
 
@@ -12,6 +14,7 @@
 
 #include "compiler/shader_enums.h"
 #include "driver/compiler/abi.h"
+#include "driver/compiler/backend/backend.h"
 #include "driver/compiler/tile.h"
 
 struct blob;
@@ -20,17 +23,6 @@ struct nir_shader;
 struct nir_shader_compiler_options;
 
 /* Keys */
-
-/* Masks by texture slot. Keep only the bits of qn_shader_summary, to avoid needless variants. */
-struct qn_sampling_key {
-    uint32_t biased;            /* The sampler has a LOD bias other than 0. */
-    uint32_t clamped_reference; /* Normalised depth stored as float: clamp the compared value. */
-    uint32_t added_border; /* The sampler's border is zero, and the shader adds the real one. */
-    /* The enum pipe_format of each buffer texture. PIPE_FORMAT_NONE reads four words as they are.
-     */
-    uint16_t buffer_formats[QN_MAX_SAMPLERS];
-    uint16_t image_formats[QN_MAX_IMAGES]; /* For the stores that name no format. */
-};
 
 /*
  * The words passed from the vertex to the fragment stage: all smooth ones, then flat, then linear.
@@ -41,6 +33,11 @@ struct qn_varying_layout {
     uint8_t padding;
     uint8_t words[QN_MAX_VARYING_WORDS]; /* 4 * gl_varying_slot + component */
 };
+
+static inline unsigned qn_varying_count(const struct qn_varying_layout *layout)
+{
+    return (unsigned)layout->smooth_count + layout->flat_count + layout->linear_count;
+}
 
 enum qn_attribute_step {
     QN_STEP_VERTEX,
@@ -62,11 +59,12 @@ enum qn_point_size {
 
 struct qn_vertex_key {
     struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES]; /* By the input's driver location. */
-    struct qn_varying_layout varyings;                     /* The fragment variant's. */
-    struct qn_sampling_key sampling;
-    uint8_t point_size;         /* enum qn_point_size */
+    struct qn_varying_layout varyings;                     /* The fragment shader's. */
+    uint8_t point_size;                                    /* enum qn_point_size */
     bool depth_is_zero_to_one;  /* False: the shader's clip volume is -w <= z <= w. */
     uint8_t clip_distance_mask; /* The enabled ones; they are written without gaps. */
+    bool adds_borders;          /* The code heeds qn_sampler_values.white_twin. */
+    bool keeps_only_wanted;     /* Set only by qn_keep_vertex_main_key. */
     uint8_t padding;
 };
 
@@ -107,7 +105,6 @@ enum qn_shading_rate {
 };
 
 struct qn_fragment_key {
-    struct qn_sampling_key sampling;
     struct qn_blend_key blend[QN_MAX_ATTACHMENTS];
     struct qn_tile_format tile;
     bool logic_op_enabled;
@@ -119,50 +116,53 @@ struct qn_fragment_key {
     uint8_t primitive_ids;     /* enum qn_primitive_ids */
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
     uint8_t rate;              /* enum qn_shading_rate */
+    bool adds_borders;         /* As in the vertex key. */
+    uint8_t padding;
 };
 
-#define QN_NO_ROOT UINT8_MAX
+/* For a launch whose roots are not those of enum qn_root. Such a shader has no textures or images,
+ * since the hardware finds their tables in the first two roots. */
+struct qn_root_layout {
+    uint8_t count; /* 0 for enum qn_root. */
+    uint8_t stage_values, shared_memory;
+};
 
-/*
- * Zero for the roots of abi.h. With `direct`, the shader has no preamble, tables or bounds checks:
- * each thing it uses is a root of its own, named here. Such a shader cannot sample textures.
- */
 struct qn_compute_key {
-    struct qn_sampling_key sampling;
-    bool direct;
-    uint8_t uniform_buffer_roots[QN_MAX_UNIFORM_BUFFERS];
-    uint8_t storage_buffer_roots[QN_MAX_STORAGE_BUFFERS];
-    uint8_t storage_sizes_root; /* Points at a 32-bit byte size for each storage buffer. */
-    uint8_t values_root, shared_memory_root;
+    struct qn_root_layout roots;
+    bool adds_borders; /* As in the vertex key. */
 };
 
 /* Results */
 
-/* What a shader reads through its roots. Table entries past the counts need not exist. */
+/* What a shader reads through its roots. */
 struct qn_shader_resources {
-    uint8_t root_mask; /* Bit i: enum qn_root i is used. */
-    uint8_t texture_count;
-    uint8_t sampler_count;   /* The fetch sampler not included. */
-    bool uses_fetch_sampler; /* It goes in slot sampler_count. */
-    /* Masks by texture slot. */
-    uint32_t described_textures;  /* Read through their descriptors. */
-    uint32_t unswizzled_textures; /* The shader applies the view's swizzle, not the descriptor. */
-    /* For each, a copy of its sampler with a white border follows the fetch sampler. Borders that
-     * find no room among the QN_MAX_SAMPLER_SLOTS stay zero. */
-    uint32_t white_borders;
-    uint8_t texture_dimensions[QN_MAX_TEXTURES]; /* The enum qn_hw_dimension of described ones. */
-    uint8_t image_count;                         /* Their values follow texture_count others. */
-    uint8_t written_images;                      /* A mask. */
-    uint8_t uniform_buffer_count;
-    uint8_t storage_buffer_count; /* Storage buffer i is range uniform_buffer_count + i. */
+    /* Bit i: the code loads through enum qn_root i. For the two tables, that means their values:
+     * the hardware reads the descriptors. */
+    uint8_t root_mask;
     uint16_t stage_values_size_B; /* Only this much of the stage's values is read. */
-    bool writes_memory;
+    bool writes_memory;           /* The shader's own stores and atomics, or spilled colours. */
+};
+
+/* What a main part takes from its prolog and leaves for its epilog. */
+struct qn_vertex_interface {
+    uint8_t attribute_components[QN_MAX_ATTRIBUTES]; /* Masks. They are passed in this order. */
+    /* By 4 * gl_varying_slot + component: 1 + the publication word that holds the output, or 0. */
+    uint8_t published[QN_OUTPUT_NAMES];
+};
+
+#define QN_FRAGMENT_OUTPUTS (FRAG_RESULT_DATA0 + QN_MAX_ATTACHMENTS + 1)
+
+/* Passed in this order: the coverage, a mask that a discard clears, and the outputs. */
+struct qn_fragment_interface {
+    bool discards, writes_memory, has_early_tests;
+    uint8_t output_components[QN_FRAGMENT_OUTPUTS]; /* Masks, by gl_frag_result. */
 };
 
 struct qn_vertex_info {
     uint8_t output_words; /* Position, varyings and the three below. */
     bool writes_point_size, writes_layer_viewport;
     uint8_t clip_distance_count;
+    struct qn_vertex_interface interface;
 };
 
 /*
@@ -176,6 +176,8 @@ struct qn_fragment_info {
     bool writes_depth, writes_stencil;
     bool needs_earlier_fragments; /* It reads the tile or leaves part of a pixel: never opaque. */
     bool needs_whole_quads;       /* Derivatives or side effects: do not merge triangles. */
+    bool needs_early_tests;       /* Of an epilog: its prolog must run them. */
+    struct qn_fragment_interface interface;
 };
 
 struct qn_compute_info {
@@ -195,6 +197,7 @@ struct qn_shader_info {
     uint32_t preamble_size_B; /* 0 if there is none. */
     uint32_t publication_count;
     uint32_t frame_size_B;
+    struct qn_code_uses uses;
     struct qn_shader_resources resources;
     struct qn_shader_statistics statistics;
     union {
@@ -211,11 +214,14 @@ struct qn_shader {
 
 /* What a driver needs to know of a shader before it has a key, and to keep its keys small. */
 struct qn_shader_summary {
-    struct qn_sampling_key sampling; /* The bits that matter to this shader. */
     uint16_t attribute_mask;
-    uint8_t attachment_mask; /* Colour outputs written. */
-    bool reads_primitive_id;
+    uint8_t attachment_mask;          /* Colour outputs written. */
+    uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
+    bool reads_primitive_id, reads_facing, reads_centroid;
+    bool samples_colours; /* Through a sampler that could have a border. */
     bool writes_point_size, writes_memory;
+    bool affects_tests;       /* It discards, or writes depth, stencil or the sample mask. */
+    bool has_surplus_outputs; /* More than can wait for an epilog to choose among them. */
     uint16_t xfb_strides_B[QN_MAX_XFB_BUFFERS]; /* 0 where xfb writes nothing. */
 };
 
@@ -231,22 +237,27 @@ const struct nir_shader_compiler_options *qn_nir_options(void);
 bool qn_supports_attribute_format(enum pipe_format format);
 /* Whether shaders can use it in buffer textures and storage images. */
 bool qn_supports_texel_format(enum pipe_format format);
+/* The same, and if so how it is described to them. */
+bool qn_describe_texel_format(enum pipe_format format, struct qn_texel_format *out);
 
 /*
  * Does, in place, all the work that no key affects. Inputs and outputs may be variables with
- * driver locations, or intrinsics. Uniforms must be in uniform buffers and textures named by index.
+ * driver locations, or intrinsics. Uniforms must be in buffers.
  * Transform feedback is described by nir->xfb_info.
  */
 void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summary);
 
-/* Whether the hardware can pass all the varyings that a fragment shader reads. If not, says so. */
-bool qn_varyings_fit(const struct nir_shader *source, struct qn_compile_error *error);
+/* False only if the shader, as the front end made it, is so far from every limit of the hardware
+ * that it will compile. It takes far less time than compiling. */
+bool qn_shader_may_exceed_limits(const struct nir_shader *nir);
 
 /* These leave `source` unchanged. On failure they return NULL and say why in `error`. */
 struct qn_shader *qn_compile_vertex(const struct nir_shader *source,
+                                    const struct qn_shader_summary *summary,
                                     const struct qn_vertex_key *key,
                                     struct qn_compile_error *error);
 struct qn_shader *qn_compile_fragment(const struct nir_shader *source,
+                                      const struct qn_shader_summary *summary,
                                       const struct qn_fragment_key *key,
                                       struct qn_compile_error *error);
 struct qn_shader *qn_compile_compute(const struct nir_shader *source,

@@ -1,7 +1,8 @@
 subdir('backend')
 
 qn_compiler_files = files(
-  'builtin.c', 'compiler.c', 'options.c', 'preprocess.c', 'tile_format.c', 'tile_programs.c',
+  'builtin.c', 'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
+  'preprocess.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
@@ -11,7 +12,7 @@ qn_compiler_files = files(
   'passes/side_effects.c', 'passes/sink_outputs.c',
   'passes/spilled_colours.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
-  'passes/images.c', 'passes/texels.c', 'passes/texture_results.c',
+  'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )
 

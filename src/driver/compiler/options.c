@@ -49,7 +49,6 @@ static const nir_shader_compiler_options options = {
     .lower_to_scalar = true,
     .lower_uniforms_to_ubo = true,
     .compact_arrays = true,
-    .force_indirect_unrolling_sampler = true,
     .max_unroll_iterations = 32,
     .io_options = nir_io_has_intrinsics | nir_io_mediump_is_32bit |
                   nir_io_has_flexible_input_interpolation_except_flat,

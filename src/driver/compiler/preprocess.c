@@ -1,7 +1,5 @@
 /* The part of compilation that no key affects. */
 #include "driver/compiler/passes/passes.h"
-#include "driver/compiler/passes/textures.h"
-#include "nir_xfb_info.h"
 
 static void lower_variables(nir_shader *nir)
 {
@@ -44,47 +42,6 @@ static bool lower_what_did_not_fold(nir_shader *nir)
     return progress;
 }
 
-static bool reads_primitive_id(nir_intrinsic_instr *intr)
-{
-    return intr->intrinsic == nir_intrinsic_load_primitive_id ||
-           (intr->intrinsic == nir_intrinsic_load_input &&
-            nir_intrinsic_io_semantics(intr).location == VARYING_SLOT_PRIMITIVE_ID);
-}
-
-static void summarise_intrinsic(gl_shader_stage stage, nir_intrinsic_instr *intr,
-                                struct qn_shader_summary *summary)
-{
-    if (stage == MESA_SHADER_VERTEX && intr->intrinsic == nir_intrinsic_load_input)
-        summary->attribute_mask |=
-            BITFIELD_BIT(nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]));
-    summary->reads_primitive_id |= reads_primitive_id(intr);
-    if (intr->intrinsic != nir_intrinsic_store_output)
-        return;
-
-    unsigned location = nir_intrinsic_io_semantics(intr).location;
-
-    if (stage != MESA_SHADER_FRAGMENT)
-        summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
-    else if (location == FRAG_RESULT_COLOR)
-        summary->attachment_mask = BITFIELD_MASK(QN_MAX_ATTACHMENTS);
-    else if (location >= FRAG_RESULT_DATA0)
-        summary->attachment_mask |= BITFIELD_BIT(location - FRAG_RESULT_DATA0);
-}
-
-static bool summarise(nir_builder *b, nir_instr *instr, void *data)
-{
-    struct qn_shader_summary *summary = data;
-
-    if (instr->type == nir_instr_type_intrinsic) {
-        summarise_intrinsic(b->shader->info.stage, nir_instr_as_intrinsic(instr), summary);
-        u_foreach_bit(slot, qn_unformatted_images(b->shader, nir_instr_as_intrinsic(instr)))
-            summary->sampling.image_formats[slot] = UINT16_MAX;
-    } else if (instr->type == nir_instr_type_tex) {
-        qn_summarise_texture(nir_instr_as_tex(instr), &summary->sampling);
-    }
-    return false;
-}
-
 void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
 {
     /* Constants and uniforms take no register, and finding their place costs most. */
@@ -101,11 +58,5 @@ void qn_preprocess_shader(nir_shader *nir, struct qn_shader_summary *summary)
     NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
     NIR_PASS(_, nir, nir_opt_sink, near_their_uses);
     NIR_PASS(_, nir, nir_opt_move, near_their_uses | nir_move_load_ubo);
-
-    *summary = (struct qn_shader_summary){.writes_memory = nir->info.writes_memory};
-    nir_shader_instructions_pass(nir, summarise, nir_metadata_all, summary);
-    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_XFB_BUFFERS; i++) {
-        if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))
-            summary->xfb_strides_B[i] = nir->xfb_info->buffers[i].stride;
-    }
+    *summary = qn_summarise_shader(nir);
 }

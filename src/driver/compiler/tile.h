@@ -41,7 +41,7 @@ void qn_tile_pack_clear(struct qn_background_values *values, const struct qn_til
 /*
  * A background program. An attachment in neither mask is left undefined.
  *
- * Attachment i is loaded from texture slot i, through the fetch sampler in sampler slot 0. The
+ * Attachment i is loaded from texture slot i, through a fetch sampler in sampler slot 0. The
  * view holds one level, has the linear twin of an sRGB format, and is 2D, multisampled if the tile
  * is, and an array if `layered`; or it is 3D. Clear values come from qn_background_values.
  */

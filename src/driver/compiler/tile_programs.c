@@ -26,7 +26,7 @@ static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
     bool multisampled = key->tile.samples > 1;
     bool is_volume = key->volume_mask & BITFIELD_BIT(attachment);
     enum glsl_sampler_dim dimension = is_volume ? GLSL_SAMPLER_DIM_3D : GLSL_SAMPLER_DIM_2D;
-    nir_tex_instr *tex = nir_tex_instr_create(b->shader, 2);
+    nir_tex_instr *tex = nir_tex_instr_create(b->shader, 4);
     nir_def *coord = nir_load_pixel_quince(b);
 
     if (key->layered)
@@ -36,12 +36,14 @@ static nir_def *fetch_texel(nir_builder *b, const struct qn_background_key *key,
     tex->sampler_dim = multisampled ? GLSL_SAMPLER_DIM_MS : dimension;
     tex->is_array = key->layered && !is_volume;
     tex->coord_components = coord->num_components;
-    tex->texture_index = attachment;
     tex->dest_type = util_format_is_pure_integer(key->tile.formats[attachment]) ? nir_type_uint32
                                                                                 : nir_type_float32;
     tex->src[0] = nir_tex_src_for_ssa(nir_tex_src_coord, coord);
     tex->src[1] = nir_tex_src_for_ssa(multisampled ? nir_tex_src_ms_index : nir_tex_src_lod,
                                       nir_imm_int(b, (int)sample));
+    tex->src[2] =
+        nir_tex_src_for_ssa(nir_tex_src_texture_handle, nir_imm_ivec2(b, (int)attachment, 0));
+    tex->src[3] = nir_tex_src_for_ssa(nir_tex_src_sampler_handle, nir_imm_ivec2(b, 0, 0));
     nir_def_init(&tex->instr, &tex->def, 4, 32);
     nir_builder_instr_insert(b, &tex->instr);
     return &tex->def;
@@ -70,9 +72,8 @@ static void clear_attachment(nir_builder *b, struct qn_lowering *state,
 
 struct qn_shader *qn_compile_background(const struct qn_background_key *key)
 {
-    const struct qn_sampling_key sampling = {0};
     nir_builder b = start_program("background");
-    struct qn_lowering state = {0};
+    struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
     struct qn_tile_layout layout;
 
     qn_tile_layout_init(&layout, &key->tile);
@@ -87,8 +88,8 @@ struct qn_shader *qn_compile_background(const struct qn_background_key *key)
     if (key->tile.spilled)
         nir_store_tile_quince(&b, nir_imm_int(&b, 0), all_samples(&b, &key->tile),
                               .base = layout.marker_B / 4);
-    NIR_PASS(_, b.shader, qn_nir_lower_textures, &state, &sampling);
-    return qn_finish_shader(b.shader, &state);
+    NIR_PASS(_, b.shader, qn_nir_lower_textures, &state, false);
+    return qn_finish_shader(b.shader, &state, NULL);
 }
 
 static enum qn_blkst_mode export_mode(const struct qn_end_of_tile_key *key)
@@ -118,15 +119,13 @@ static void export_attachment(nir_builder *b, const struct qn_end_of_tile_key *k
 struct qn_shader *qn_compile_end_of_tile(const struct qn_end_of_tile_key *key)
 {
     nir_builder b = start_program("end of tile");
-    struct qn_lowering state = {0};
+    struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
     struct qn_tile_layout layout;
 
     qn_tile_layout_init(&layout, &key->tile);
     u_foreach_bit(i, key->store_mask) {
-        if (is_in_tile(&key->tile, i)) {
+        if (is_in_tile(&key->tile, i))
             export_attachment(&b, key, &layout, i);
-            state.info.resources.texture_count = i + 1;
-        }
     }
-    return qn_finish_shader(b.shader, &state);
+    return qn_finish_shader(b.shader, &state, NULL);
 }

@@ -85,24 +85,17 @@ uint64_t qn_attribute_offset_B(const struct qn_context *context,
     return (uint64_t)context->vertex_buffers[element->buffer].buffer_offset + element->offset_B;
 }
 
-/* The shader clamps each fetch to the last element, so no index can leave the buffer. */
 static struct qn_attribute_values bind_attribute(struct qn_batch *batch,
                                                  const struct qn_vertex_element *element)
 {
     const struct qn_context *context = batch->context;
     struct pipe_resource *buffer = context->vertex_buffers[element->buffer].buffer.resource;
-    uint64_t offset_B = qn_attribute_offset_B(context, element);
-    if (!buffer || offset_B + element->size_B > buffer->width0)
-        return (struct qn_attribute_values){.address = context->screen->runtime->zeros->address};
-
-    struct qn_bo *bo = qn_resource(buffer)->bo;
-    qn_batch_read(batch, bo);
-    uint32_t last_start_B = buffer->width0 - (uint32_t)offset_B - element->size_B;
-    return (struct qn_attribute_values){
-        .address = bo->address + offset_B,
-        .stride_B = element->stride_B,
-        .last_element = element->stride_B ? last_start_B / element->stride_B : 0,
-    };
+    if (buffer)
+        qn_batch_read_resource(batch, qn_resource(buffer));
+    return qn_attribute_values(batch->job->runtime,
+                               buffer ? qn_resource_address(qn_resource(buffer)) : 0,
+                               buffer ? buffer->width0 : 0, qn_attribute_offset_B(context, element),
+                               element->size_B, element->stride_B);
 }
 
 void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *values)
@@ -127,12 +120,13 @@ static struct qn_buffer_range bind_range(struct qn_batch *batch, struct pipe_res
     struct qn_resource *buffer = qn_resource(base);
     size_B = MIN2(size_B, base->width0 - offset_B);
     if (written) {
-        qn_batch_write(batch, buffer->bo);
+        qn_batch_write_resource(batch, buffer);
         util_range_add(base, &buffer->defined_range, offset_B, offset_B + size_B);
     } else {
-        qn_batch_read(batch, buffer->bo);
+        qn_batch_read_resource(batch, buffer);
     }
-    return (struct qn_buffer_range){.address = buffer->bo->address + offset_B, .size_B = size_B};
+    return (struct qn_buffer_range){.address = qn_resource_address(buffer) + offset_B,
+                                    .size_B = size_B};
 }
 
 static struct qn_buffer_range bind_uniform_buffer(struct qn_batch *batch,
@@ -149,13 +143,14 @@ static struct qn_buffer_range bind_uniform_buffer(struct qn_batch *batch,
 
 static uint64_t bind_buffers(struct qn_batch *batch, const struct qn_stage_state *stage)
 {
-    const struct qn_shader_resources *resources = &stage->program->info.resources;
-    uint32_t written = resources->writes_memory ? stage->writable_storage_buffers : 0;
+    const struct qn_binding_layout *layout = qn_stage_layout(stage);
+    uint32_t written =
+        stage->program->info.resources.writes_memory ? stage->writable_storage_buffers : 0;
     struct qn_buffer_range ranges[QN_MAX_UNIFORM_BUFFERS + QN_MAX_STORAGE_BUFFERS];
     unsigned count = 0;
-    for (unsigned i = 0; i < resources->uniform_buffer_count; i++)
+    for (unsigned i = 0; i < layout->uniform_buffer_count; i++)
         ranges[count++] = bind_uniform_buffer(batch, &stage->buffers[i]);
-    for (unsigned i = 0; i < resources->storage_buffer_count; i++) {
+    for (unsigned i = 0; i < layout->storage_buffer_count; i++) {
         const struct pipe_shader_buffer *binding = &stage->storage_buffers[i];
         ranges[count++] = bind_range(batch, binding->buffer, binding->buffer_offset,
                                      binding->buffer_size, written & BITFIELD_BIT(i));

@@ -6,12 +6,12 @@ static void *create_compute_shader(struct pipe_context *pipe,
                                    const struct pipe_compute_state *state)
 {
     assert(state->ir_type == PIPE_SHADER_IR_NIR);
-    return qn_source_create(qn_screen(pipe->screen)->runtime, (struct nir_shader *)state->prog);
+    return qn_start_shader(pipe, (struct nir_shader *)state->prog, state->error_message);
 }
 
 static void bind_compute_shader(struct pipe_context *pipe, void *source)
 {
-    qn_context(pipe)->compute.source = source;
+    qn_context(pipe)->compute.source = qn_source_wait(source);
     qn_context(pipe)->compute.program = NULL;
 }
 
@@ -30,9 +30,9 @@ static bool update_program(struct qn_context *context)
 
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
-    key.compute.sampling = qn_stage_sampling_key(stage, stage->source);
+    key.compute.adds_borders = stage->added_borders && stage->source->summary.samples_colours;
     if (!stage->program || !qn_program_keys_equal(&stage->program->key, &key))
-        stage->program = qn_source_program(context->screen->runtime, stage->source, &key);
+        stage->program = qn_find_program(context, stage->source, &key);
     return stage->program;
 }
 

@@ -1,8 +1,8 @@
 /* A context: the bound state, and the batches being recorded from it. */
 #pragma once
 
-#include "driver/commands/descriptors.h"
 #include "driver/gallium/batch.h"
+#include "driver/gallium/binding_layout.h"
 #include "driver/gallium/timestamps.h"
 #include "pipe/p_context.h"
 
@@ -34,13 +34,20 @@ struct qn_stage_state {
     struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
     struct qn_sampler *samplers[QN_MAX_SAMPLERS];
     struct pipe_image_view images[QN_MAX_IMAGES];
-    struct qn_sampling_key sampling; /* of all that is bound */
+    uint32_t added_borders; /* the units whose border the shader must add */
     uint32_t dirty;
 
     /* As of the last draw. */
     struct qn_program *program;
     uint64_t roots[QN_ROOT_COUNT];
 };
+
+/* That of the stage's program, which may be one of the runtime's and bind nothing. */
+static inline const struct qn_binding_layout *qn_stage_layout(const struct qn_stage_state *stage)
+{
+    static const struct qn_binding_layout nothing;
+    return stage->program->bindings ? stage->program->bindings : &nothing;
+}
 
 #define QN_FACES 2
 
@@ -190,11 +197,15 @@ enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch);
 
 /* ---- shaders.c ---- */
 
-/* Gives a struct qn_source, or NULL. */
+/* Starts compiling a shader, or gives NULL. If `message` is not NULL and the shader is past a limit
+ * of the hardware, that gets the reason, and Mesa fails the link. */
+struct qn_source *qn_start_shader(struct pipe_context *pipe, struct nir_shader *nir,
+                                  char **message);
+/* The same, as Gallium asks for it. */
 void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state);
-/* What is bound to the stage, as far as it matters to the shader. */
-struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
-                                             const struct qn_source *source);
+/* Finds a stage's program, or else marks the context as having lost work. */
+struct qn_program *qn_find_program(struct qn_context *context, struct qn_source *source,
+                                   const struct qn_program_key *key);
 /* The part of the vertex key that drawing and xfb share. */
 void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key);
 /* Brings both stages' programs up to date. Returns false if one cannot be compiled. */

@@ -9,36 +9,6 @@
 #include "util/u_prim.h"
 #include "util/u_prim_restart.h"
 
-static struct qn_hw_viewport convert_viewport(const struct pipe_viewport_state *viewport,
-                                              bool depth_is_zero_to_one)
-{
-    struct qn_hw_viewport result = {
-        .translate_x = viewport->translate[0],
-        .scale_x = viewport->scale[0],
-        .translate_y = viewport->translate[1],
-        .scale_y = viewport->scale[1],
-        .translate_z = viewport->translate[2],
-        .scale_z = viewport->scale[2],
-    };
-    if (!depth_is_zero_to_one) { /* The vertex shader has halved the range. */
-        result.translate_z -= result.scale_z;
-        result.scale_z *= 2;
-    }
-    return result;
-}
-
-/* The GPU clamps interpolated depth, but not what a shader writes. */
-static void update_depth_limits(struct qn_context *context)
-{
-    const struct qn_hw_viewport *viewport = &context->draw_state.viewport;
-    bool to_range = context->draw_state.raster.depth_clamp;
-    float near = to_range ? viewport->translate_z : 0;
-    float far = to_range ? near + viewport->scale_z : 1;
-    context->fragment_values.min_depth = MIN2(near, far);
-    context->fragment_values.max_depth = MAX2(near, far);
-    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
-}
-
 static void update_fixed_function(struct qn_context *context, const struct qn_batch *batch)
 {
     struct qn_draw_state *state = &context->draw_state;
@@ -46,9 +16,12 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->raster = rasterizer->raster;
     state->raster.lines_cover_pixel =
         batch->pass.target.samples > 1 && !rasterizer->base.multisample;
-    state->viewport = convert_viewport(&context->viewport, rasterizer->base.clip_halfz);
-    if (context->fragment.program->info.fragment.writes_depth)
-        update_depth_limits(context);
+    state->viewport = qn_viewport(context->viewport.translate, context->viewport.scale,
+                                  rasterizer->base.clip_halfz);
+    if (context->fragment.program->info.fragment.writes_depth) {
+        qn_limit_written_depth(state, &context->fragment_values);
+        context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+    }
 
     const struct pipe_scissor_state *scissor = &context->scissor;
     state->scissor_test = rasterizer->base.scissor;
@@ -178,24 +151,33 @@ static void record_draw(struct qn_batch *batch, enum mesa_prim mode, const struc
         qn_batch_store(batch, context->attachments_written);
 }
 
-/* Samples do not affect each other, so each may have all its primitives in turn. */
+struct sample_draw {
+    struct qn_batch *batch;
+    enum mesa_prim mode;
+    const struct qn_draw *draw;
+};
+
+static void note_new_sample_mask(struct qn_context *context)
+{
+    context->base.set_sample_mask(&context->base, context->fragment_values.sample_mask);
+}
+
+static void record_sample(void *data)
+{
+    const struct sample_draw *sample = data;
+    note_new_sample_mask(sample->batch->context);
+    record_draw(sample->batch, sample->mode, sample->draw);
+}
+
 static void record_samples(struct qn_batch *batch, enum mesa_prim mode, const struct qn_draw *draw)
 {
     if (likely(qn_shading_rate(batch) != QN_SHADES_ONE_SAMPLE)) {
         record_draw(batch, mode, draw);
         return;
     }
-
-    struct pipe_context *pipe = &batch->context->base;
-    struct qn_fragment_values *values = &batch->context->fragment_values;
-    const uint32_t allowed = values->sample_mask;
-    u_foreach_bit (sample, allowed & BITFIELD_MASK(batch->pass.target.samples)) {
-        pipe->get_sample_position(pipe, batch->pass.target.samples, sample,
-                                  values->sample_position);
-        pipe->set_sample_mask(pipe, BITFIELD_BIT(sample));
-        record_draw(batch, mode, draw);
-    }
-    pipe->set_sample_mask(pipe, allowed);
+    qn_draw_each_sample(batch->pass.target.samples, &batch->context->fragment_values, record_sample,
+                        &(struct sample_draw){batch, mode, draw});
+    note_new_sample_mask(batch->context);
 }
 
 void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw)

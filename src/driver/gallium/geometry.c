@@ -30,11 +30,11 @@ static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_s
     struct qn_geometry_shader *shader = calloc(1, sizeof(*shader));
     if (!shader)
         return NULL;
-    shader->source = qn_create_shader(pipe, state);
+    shader->source = qn_source_wait(qn_create_shader(pipe, state));
     if (shader->source) {
         shader->info = qn_describe_geometry_shader(shader->source->nir);
-        shader->reader = qn_source_create(qn_screen(pipe->screen)->runtime,
-                                          qn_build_geometry_reader(shader->source->nir));
+        shader->reader = qn_source_wait(
+            qn_start_shader(pipe, qn_build_geometry_reader(shader->source->nir), NULL));
     }
     if (shader->reader)
         return shader;
@@ -115,9 +115,9 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
     qn_program_key_init(&key, QN_PROGRAM_GEOMETRY);
     key.geometry.variant = *variant;
     find_stage(batch, values, &key.geometry, &stage);
-    key.geometry.sampling = qn_stage_sampling_key(&stage, stage.source);
+    key.geometry.adds_borders = stage.added_borders && stage.source->summary.samples_colours;
 
-    stage.program = qn_source_program(batch->context->screen->runtime, stage.source, &key);
+    stage.program = qn_find_program(batch->context, stage.source, &key);
     stage.dirty = QN_STAGE_DIRTY_ALL;
     recording->is_dropped |= !stage.program;
     if (!recording->is_dropped)

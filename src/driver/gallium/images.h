@@ -7,6 +7,6 @@
 struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct qn_stage_state *stage,
                                      unsigned slot);
 
-/* The same for a view of a buffer. */
-struct qn_texture_values qn_bind_buffer_texture(struct qn_batch *batch,
-                                                const struct pipe_sampler_view *view);
+/* The same for a view of a buffer, which may be NULL. */
+struct qn_image_values qn_bind_buffer_texture(struct qn_batch *batch,
+                                              const struct pipe_sampler_view *view);

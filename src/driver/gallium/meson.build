@@ -22,7 +22,6 @@ qn_gallium_files = files(
   'queries.c',
   'rasterizer.c',
   'resource.c',
-  'samplers.c',
   'screen.c',
   'shaders.c',
   'sharing.c',
@@ -35,9 +34,17 @@ qn_gallium_files = files(
   'xfb.c',
 )
 
+# `quince compile` links this too, so that it shows the code that the driver runs.
+dep_qn_gl_bindings = declare_dependency(
+  link_with: static_library('qn_gl_bindings', 'binding_layout.c', dependencies: dep_qn_compiler,
+                            pic: true),
+  dependencies: dep_qn_compiler,
+)
+
+qn_gallium_dependencies = declare_dependency(dependencies: [dep_qn_gl_bindings, dep_qn_runtime])
 driver_quince = declare_dependency(
   compile_args: '-DGALLIUM_QUINCE',
-  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: dep_qn_runtime,
+  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: qn_gallium_dependencies,
                             pic: true),
-  dependencies: dep_qn_runtime.partial_dependency(links: true),
+  dependencies: qn_gallium_dependencies.partial_dependency(links: true),
 )

@@ -1,6 +1,7 @@
 /* A screen: one device, and what all its contexts share. */
 #pragma once
 
+#include "driver/gallium/binding_layout.h"
 #include "driver/gallium/jobs.h"
 #include "driver/runtime/geometry_heap.h"
 #include "driver/runtime/runtime.h"

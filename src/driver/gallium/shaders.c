@@ -2,30 +2,37 @@
 #include "driver/gallium/context.h"
 #include "nir/tgsi_to_nir.h"
 
+struct qn_source *qn_start_shader(struct pipe_context *pipe, struct nir_shader *nir, char **message)
+{
+    struct qn_compile_error error;
+    struct qn_source *source = qn_source_start(qn_screen(pipe->screen)->runtime, nir,
+                                               qn_lower_gl_bindings, message ? &error : NULL);
+    if (!source && message)
+        *message = strdup(error.message);
+    return source;
+}
+
 void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
 {
     struct nir_shader *nir = state->type == PIPE_SHADER_IR_NIR
                                  ? state->ir.nir
                                  : tgsi_to_nir(state->tokens, pipe->screen, false);
-    return qn_source_create(qn_screen(pipe->screen)->runtime, nir);
+    return qn_start_shader(pipe, nir,
+                           state->report_compile_error ? (char **)&state->error_message : NULL);
 }
 
-/* Mesa's linker counts the position among neither stage's 128 components. */
-static void *create_fragment_shader(struct pipe_context *pipe,
-                                    const struct pipe_shader_state *state)
+struct qn_program *qn_find_program(struct qn_context *context, struct qn_source *source,
+                                   const struct qn_program_key *key)
 {
-    struct qn_source *source = qn_create_shader(pipe, state);
-    struct qn_compile_error error;
-    if (!source || !state->report_compile_error || qn_varyings_fit(source->nir, &error))
-        return source;
-    ((struct pipe_shader_state *)state)->error_message = strdup(error.message);
-    qn_source_destroy(source);
-    return NULL;
+    struct qn_program *program = qn_source_program(source, key);
+    if (!program)
+        context->job_failed = PIPE_GUILTY_CONTEXT_RESET;
+    return program;
 }
 
 static void bind_source(struct qn_stage_state *stage, struct qn_source *source)
 {
-    stage->source = source;
+    stage->source = qn_source_wait(source);
     stage->program = NULL;
 }
 
@@ -50,34 +57,17 @@ static void delete_shader(struct pipe_context *pipe, void *source)
     qn_source_destroy(source);
 }
 
-struct qn_sampling_key qn_stage_sampling_key(const struct qn_stage_state *stage,
-                                             const struct qn_source *source)
-{
-    const struct qn_sampling_key *relevant = &source->summary.sampling;
-    struct qn_sampling_key key = {
-        .biased = stage->sampling.biased & relevant->biased,
-        .clamped_reference = stage->sampling.clamped_reference & relevant->clamped_reference,
-        .added_border = stage->sampling.added_border & relevant->added_border,
-    };
-    for (unsigned i = 0; i < QN_MAX_SAMPLERS; i++)
-        key.buffer_formats[i] = stage->sampling.buffer_formats[i] & relevant->buffer_formats[i];
-    for (unsigned i = 0; i < QN_MAX_IMAGES; i++)
-        key.image_formats[i] = stage->images[i].format & relevant->image_formats[i];
-    return key;
-}
-
 void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key)
 {
     const struct qn_source *source = context->vertex.source;
     const struct qn_vertex_layout *layout = context->vertex_layout;
     qn_program_key_init(key, QN_PROGRAM_VERTEX);
-    key->vertex.sampling = qn_stage_sampling_key(&context->vertex, source);
+    key->vertex.adds_borders = context->vertex.added_borders;
     u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         const struct qn_vertex_element *element = &layout->elements[i];
-        uint32_t low_bits =
-            (uint32_t)qn_attribute_offset_B(context, element) | element->stride_B | 4;
         key->vertex.attributes[i] = element->key;
-        key->vertex.attributes[i].alignment_B = low_bits & -low_bits;
+        key->vertex.attributes[i].alignment_B =
+            qn_attribute_alignment_B(qn_attribute_offset_B(context, element), element->stride_B);
     }
 }
 
@@ -100,7 +90,7 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     const struct qn_blend *blend = context->blend;
     struct qn_fragment_key *key = &program_key->fragment;
     qn_program_key_init(program_key, QN_PROGRAM_FRAGMENT);
-    key->sampling = qn_stage_sampling_key(&context->fragment, source);
+    key->adds_borders = context->fragment.added_borders;
     key->tile = batch->pass.tile_format;
     u_foreach_bit (i, batch->pass.target.mask & QN_COLOUR_ATTACHMENTS &
                           source->summary.attachment_mask)
@@ -128,7 +118,7 @@ static bool select_program(struct qn_context *context, struct qn_stage_state *st
 {
     if (stage->program && qn_program_keys_equal(&stage->program->key, key))
         return false;
-    stage->program = qn_source_program(context->screen->runtime, source, key);
+    stage->program = qn_find_program(context, source, key);
     stage->dirty = QN_STAGE_DIRTY_ALL;
     return true;
 }
@@ -141,6 +131,8 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
                                        ? context->fragment.source
                                        : context->screen->runtime->empty_fragment_shader;
         make_fragment_key(context, batch, source, &key);
+        if (!qn_fragment_has_effect(&source->summary, &key.fragment))
+            source = context->screen->runtime->empty_fragment_shader;
         if (select_program(context, &context->fragment, source, &key))
             context->dirty |= QN_DIRTY_VERTEX_KEY | QN_DIRTY_FIXED_FUNCTION;
     }
@@ -156,8 +148,7 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 
 void qn_context_init_shaders(struct pipe_context *pipe)
 {
-    pipe->create_vs_state = qn_create_shader;
-    pipe->create_fs_state = create_fragment_shader;
+    pipe->create_vs_state = pipe->create_fs_state = qn_create_shader;
     pipe->delete_vs_state = pipe->delete_fs_state = delete_shader;
     pipe->bind_vs_state = bind_vertex_shader;
     pipe->bind_fs_state = bind_fragment_shader;

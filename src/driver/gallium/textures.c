@@ -2,53 +2,42 @@
 #include "driver/gallium/textures.h"
 
 #include "driver/gallium/context.h"
-#include "driver/gallium/samplers.h"
-#include "driver/runtime/formats.h"
 #include "util/u_inlines.h"
 #include "util/u_resource.h"
 
-static enum qn_hw_dimension dimension(enum pipe_texture_target target, bool multisampled)
+static enum qn_hw_dimension dimension(enum pipe_texture_target target)
 {
-    switch (target) {
-    case PIPE_TEXTURE_3D:
+    if (target == PIPE_TEXTURE_3D)
         return QN_HW_DIMENSION_3D;
-    case PIPE_TEXTURE_CUBE:
+    if (target == PIPE_TEXTURE_CUBE)
         return QN_HW_DIMENSION_CUBE;
-    case PIPE_TEXTURE_1D_ARRAY:
-    case PIPE_TEXTURE_2D_ARRAY:
-        return multisampled ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_ARRAY;
-    default:
-        return multisampled ? QN_HW_DIMENSION_2D_MS : QN_HW_DIMENSION_2D;
-    }
+    return util_texture_is_array(target) ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
 }
 
-static struct qn_image_view describe_view(const struct pipe_sampler_view *base,
-                                          const struct qn_plane *plane)
+static void describe_view(struct qn_texture_view *view)
 {
-    const enum qn_hw_swizzle swizzle[4] = {
-        qn_swizzle_from_pipe(base->swizzle_r),
-        qn_swizzle_from_pipe(base->swizzle_g),
-        qn_swizzle_from_pipe(base->swizzle_b),
-        qn_swizzle_from_pipe(base->swizzle_a),
-    };
-    struct qn_format format = {0};
-    qn_format_from_pipe(base->format, &format);
-    struct qn_image_view view = {
-        .layout = &plane->layout,
-        .format = qn_format_swizzled(&format, swizzle),
-        .dimension = dimension(base->target, base->texture->nr_samples > 1),
+    const struct pipe_sampler_view *base = &view->base;
+    const bool has_layers =
+        base->target == PIPE_TEXTURE_CUBE || util_texture_is_array(base->target);
+    const struct qn_view_range range = {
+        .format = base->format,
+        .swizzle = {base->swizzle_r, base->swizzle_g, base->swizzle_b, base->swizzle_a},
+        .dimension = dimension(base->target),
         .first_level = base->u.tex.first_level,
         .last_level = base->u.tex.last_level,
         .first_layer = base->u.tex.first_layer,
-        .layer_count = base->u.tex.last_layer - base->u.tex.first_layer + 1,
+        .layer_count = has_layers ? base->u.tex.last_layer - base->u.tex.first_layer + 1 : 1,
     };
-    if (base->target == PIPE_TEXTURE_3D) {
-        view.first_layer = 0;
-        view.layer_count = base->texture->depth0;
-    } else if (base->target != PIPE_TEXTURE_CUBE && !util_texture_is_array(base->target)) {
-        view.layer_count = 1;
+    qn_texture_init(&view->texture, &qn_resource(base->texture)->planes, &range);
+
+    /* A comparison reads as its result in R, G and B, and then 1. */
+    for (unsigned i = 0; i < 4; i++) {
+        if (range.swizzle[i] != PIPE_SWIZZLE_0) {
+            view->texture.values
+                .api[range.swizzle[i] <= PIPE_SWIZZLE_Z ? QN_COMPARED_CHANNELS : QN_ONE_CHANNELS] |=
+                BITFIELD_BIT(i);
+        }
     }
-    return view;
 }
 
 static struct pipe_sampler_view *create_view(struct pipe_context *pipe, struct pipe_resource *image,
@@ -62,11 +51,8 @@ static struct pipe_sampler_view *create_view(struct pipe_context *pipe, struct p
     view->base.texture = NULL;
     pipe_reference_init(&view->base.reference, 1);
     pipe_resource_reference(&view->base.texture, image);
-    if (qn_is_buffer_view(template))
-        return &view->base;
-
-    view->plane = qn_viewed_plane(&qn_resource(image)->planes, template->format);
-    view->view = describe_view(&view->base, view->plane);
+    if (!qn_is_buffer_view(template))
+        describe_view(view);
     return &view->base;
 }
 
@@ -76,28 +62,19 @@ static void destroy_view(UNUSED struct pipe_context *pipe, struct pipe_sampler_v
     FREE_CL(view);
 }
 
-static void set_bit(uint32_t *mask, unsigned slot, bool value)
-{
-    *mask = (*mask & ~BITFIELD_BIT(slot)) | (uint32_t)value << slot;
-}
-
 /* Notes a change in the views or samplers of some slots. */
 static void update_slots(struct qn_context *context, struct qn_stage_state *stage, unsigned first,
                          unsigned count)
 {
-    struct qn_sampling_key key = stage->sampling;
+    const bool added_borders = stage->added_borders;
     for (unsigned i = first; i < MIN2(first + count, QN_MAX_SAMPLERS); i++) {
-        const struct pipe_sampler_view *view = stage->views[i];
-        const struct qn_sampler *sampler = stage->samplers[i];
-        enum pipe_format format = view ? view->format : PIPE_FORMAT_NONE;
-        set_bit(&key.biased, i, sampler && sampler->base.lod_bias != 0);
-        set_bit(&key.clamped_reference, i, qn_format_is_depth24(format));
-        set_bit(&key.added_border, i, sampler && qn_sampler_needs_added_border(sampler, format));
-        key.buffer_formats[i] = qn_is_buffer_view(view) ? format : PIPE_FORMAT_NONE;
+        stage->added_borders &= ~BITFIELD_BIT(i);
+        if (stage->views[i] && stage->samplers[i] &&
+            qn_sampler_needs_added_border(stage->samplers[i], stage->views[i]->format))
+            stage->added_borders |= BITFIELD_BIT(i);
     }
-    if (memcmp(&key, &stage->sampling, sizeof(key)) != 0)
+    if (added_borders != (stage->added_borders != 0))
         context->dirty |= QN_DIRTY_VERTEX_KEY | QN_DIRTY_FRAGMENT_KEY;
-    stage->sampling = key;
     stage->dirty |= QN_STAGE_DIRTY_TEXTURES;
 }
 
@@ -114,10 +91,65 @@ static void set_sampler_views(struct pipe_context *pipe, enum pipe_shader_type t
     update_slots(qn_context(pipe), stage, first, count + unbind_count);
 }
 
+static enum qn_hw_wrap wrap_mode(enum pipe_tex_wrap wrap)
+{
+    switch (wrap) {
+    case PIPE_TEX_WRAP_REPEAT:
+        return QN_HW_WRAP_REPEAT;
+    case PIPE_TEX_WRAP_CLAMP:
+        return QN_HW_WRAP_GL_CLAMP;
+    case PIPE_TEX_WRAP_CLAMP_TO_EDGE:
+        return QN_HW_WRAP_EDGE;
+    case PIPE_TEX_WRAP_CLAMP_TO_BORDER:
+        return QN_HW_WRAP_BORDER;
+    case PIPE_TEX_WRAP_MIRROR_REPEAT:
+        return QN_HW_WRAP_MIRRORED_REPEAT;
+    default:
+        return QN_HW_WRAP_MIRRORED_EDGE;
+    }
+}
+
+static enum qn_hw_filter filter(enum pipe_tex_filter pipe)
+{
+    return pipe == PIPE_TEX_FILTER_LINEAR ? QN_HW_FILTER_LINEAR : QN_HW_FILTER_NEAREST;
+}
+
 static void *create_sampler(UNUSED struct pipe_context *pipe,
                             const struct pipe_sampler_state *state)
 {
-    return qn_sampler_create(state);
+    static const enum qn_hw_mip_filter mip_filters[] = {
+        [PIPE_TEX_MIPFILTER_NONE] = QN_HW_MIP_FILTER_NONE,
+        [PIPE_TEX_MIPFILTER_NEAREST] = QN_HW_MIP_FILTER_NEAREST,
+        [PIPE_TEX_MIPFILTER_LINEAR] = QN_HW_MIP_FILTER_LINEAR,
+    };
+    static const enum qn_hw_shadow_compare comparisons[] = {
+        [PIPE_FUNC_NEVER] = QN_HW_SHADOW_COMPARE_NEVER,
+        [PIPE_FUNC_LESS] = QN_HW_SHADOW_COMPARE_LESS,
+        [PIPE_FUNC_EQUAL] = QN_HW_SHADOW_COMPARE_EQUAL,
+        [PIPE_FUNC_LEQUAL] = QN_HW_SHADOW_COMPARE_LESS_EQUAL,
+        [PIPE_FUNC_GREATER] = QN_HW_SHADOW_COMPARE_GREATER,
+        [PIPE_FUNC_NOTEQUAL] = QN_HW_SHADOW_COMPARE_NOT_EQUAL,
+        [PIPE_FUNC_GEQUAL] = QN_HW_SHADOW_COMPARE_GREATER_EQUAL,
+        [PIPE_FUNC_ALWAYS] = QN_HW_SHADOW_COMPARE_ALWAYS,
+    };
+    struct qn_sampler *sampler = malloc(sizeof(*sampler));
+    if (!sampler)
+        return NULL;
+    const struct qn_sampler_state translated = {
+        .magnify = filter(state->mag_img_filter),
+        .minify = filter(state->min_img_filter),
+        .mip_filter = mip_filters[state->min_mip_filter],
+        .wrap = {wrap_mode(state->wrap_s), wrap_mode(state->wrap_t), wrap_mode(state->wrap_r)},
+        .min_lod = state->min_lod,
+        .max_lod = state->max_lod,
+        .lod_bias = state->lod_bias,
+        .max_anisotropy = state->max_anisotropy,
+        .compares = state->compare_mode != PIPE_TEX_COMPARE_NONE,
+        .compare = comparisons[state->compare_func],
+        .non_seamless_cube = !state->seamless_cube_map,
+    };
+    qn_sampler_init(sampler, &translated, state->border_color.ui);
+    return sampler;
 }
 
 static void bind_samplers(struct pipe_context *pipe, enum pipe_shader_type type, unsigned first,

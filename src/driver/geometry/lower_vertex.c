@@ -96,10 +96,8 @@ static void store_xfb_output(nir_builder *b, const struct qn_outputs *outputs,
  * finds to be read of those covers them. */
 static void fetch_attributes(nir_shader *nir, const struct qn_geometry_key *key)
 {
-    struct qn_lowering state = {0};
-    struct qn_vertex_key vertex_key = {0};
-    memcpy(vertex_key.attributes, key->attributes, sizeof(key->attributes));
-    qn_nir_lower_vertex_fetch(nir, &state, &vertex_key);
+    struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
+    qn_nir_lower_vertex_fetch(nir, &state, key->attributes);
 }
 
 void qn_lower_vertex_to_kernel(nir_shader *nir, const struct qn_geometry_key *key)

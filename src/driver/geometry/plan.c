@@ -7,7 +7,7 @@
 
 static nir_def *load_constants(nir_builder *b, nir_def *address, unsigned first, unsigned count)
 {
-    return qn_load_constant_words(b, address, nir_imm_int(b, (int)first), WORD_SHIFT, count);
+    return qn_load_table_words(b, address, nir_imm_int(b, (int)first), WORD_SHIFT, count);
 }
 
 nir_def *qn_load_plan(nir_builder *b, unsigned offset_B)

@@ -29,7 +29,8 @@ struct qn_geometry_variant {
 struct qn_geometry_key {
     struct qn_geometry_variant variant;
     struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES]; /* of a vertex shader */
-    struct qn_sampling_key sampling;
+    bool adds_borders;
+    uint8_t padding[7];
 };
 
 struct qn_geometry_shader_info {

@@ -1,7 +1,68 @@
 /* Packs what shaders read of textures, samplers and images. */
 #include "driver/runtime/descriptors.h"
 
+#include <math.h>
+
+#include "driver/compiler/compiler.h"
 #include "driver/layout/morton.h"
+
+#define CUBE_FACES 6
+
+static struct qn_image_view describe_view(const struct qn_layout *layout,
+                                          const struct qn_view_range *range)
+{
+    enum qn_hw_swizzle swizzle[4];
+    for (unsigned i = 0; i < 4; i++)
+        swizzle[i] = qn_swizzle_from_pipe(range->swizzle[i]);
+    struct qn_format format = {0};
+    qn_format_from_pipe(range->format, &format);
+
+    struct qn_image_view view = {
+        .layout = layout,
+        .format = qn_format_swizzled(&format, swizzle),
+        .dimension = range->dimension,
+        .first_level = range->first_level,
+        .last_level = range->last_level,
+        .first_layer = range->first_layer,
+        .layer_count = range->layer_count,
+    };
+    if (view.dimension == QN_HW_DIMENSION_3D) {
+        view.first_layer = 0;
+        view.layer_count = layout->shape.layers;
+    } else if (layout->shape.samples > 1) {
+        view.dimension = view.dimension == QN_HW_DIMENSION_2D ? QN_HW_DIMENSION_2D_MS
+                                                              : QN_HW_DIMENSION_2D_MS_ARRAY;
+    }
+    return view;
+}
+
+static uint32_t view_depth(const struct qn_image_view *view)
+{
+    if (view->dimension == QN_HW_DIMENSION_3D)
+        return qn_minify(view->layer_count, view->first_level);
+    bool has_faces =
+        view->dimension == QN_HW_DIMENSION_CUBE || view->dimension == QN_HW_DIMENSION_CUBE_ARRAY;
+    return has_faces ? view->layer_count / CUBE_FACES : view->layer_count;
+}
+
+void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
+                     const struct qn_view_range *range)
+{
+    const struct qn_plane *plane = qn_viewed_plane(planes, range->format);
+    const struct qn_image_shape *shape = &plane->layout.shape;
+    const bool is_depth24 = qn_format_is_depth24(range->format);
+
+    texture->view = describe_view(&plane->layout, range);
+    texture->plane_offset_B = plane->offset_B;
+    texture->values = (struct qn_texture_values){
+        .width_px = qn_minify(shape->width_px, range->first_level),
+        .height_px = qn_minify(shape->height_px, range->first_level),
+        .depth = view_depth(&texture->view),
+        .levels = shape->samples > 1 ? shape->samples : range->last_level - range->first_level + 1,
+        .min_reference = is_depth24 ? 0 : -INFINITY,
+        .max_reference = is_depth24 ? 1 : INFINITY,
+    };
+}
 
 struct qn_image_values qn_level_values(const struct qn_plane *plane, uint64_t address,
                                        unsigned level, unsigned first_layer)
@@ -21,4 +82,26 @@ struct qn_image_values qn_level_values(const struct qn_plane *plane, uint64_t ad
             layout->shape.linear ? layout->shape.stride_B / layout->element_B : tile_row_el,
         .layer_stride_el = (uint32_t)(layout->layer_stride_B / layout->element_B),
     };
+}
+
+struct qn_image_values qn_storage_image_values(const struct qn_plane *plane, uint64_t address,
+                                               enum pipe_format format, unsigned level,
+                                               unsigned first_layer, unsigned layer_count)
+{
+    struct qn_image_values values = qn_level_values(plane, address, level, first_layer);
+    values.layers = layer_count;
+    bool suits = qn_describe_texel_format(format, &values.format) &&
+                 util_format_get_blocksize(format) == values.element_B;
+    return suits ? values : (struct qn_image_values){0};
+}
+
+struct qn_image_values qn_buffer_view_values(uint64_t address, uint64_t size_B,
+                                             enum pipe_format format)
+{
+    struct qn_image_values values = {.address = address, .height_px = 1, .layers = 1};
+    if (!qn_describe_texel_format(format, &values.format))
+        return (struct qn_image_values){0};
+    values.element_B = util_format_get_blocksize(format);
+    values.width_px = MIN2(size_B / values.element_B, QN_MAX_BUFFER_TEXELS);
+    return values;
 }

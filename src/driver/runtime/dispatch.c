@@ -47,7 +47,7 @@ static struct qn_program *builtin_program(struct qn_runtime *runtime,
 
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
-    return source ? qn_source_program(runtime, source, &key) : NULL;
+    return source ? qn_source_program(source, &key) : NULL;
 }
 
 void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, uint64_t variant,

@@ -57,3 +57,37 @@ void qn_sample_position(unsigned samples, unsigned sample, float xy[2])
     xy[0] = (float)positions.x[sample] / SAMPLE_GRID;
     xy[1] = (float)positions.y[sample] / SAMPLE_GRID;
 }
+
+struct qn_hw_viewport qn_viewport(const float translate[3], const float scale[3],
+                                  bool depth_is_zero_to_one)
+{
+    return (struct qn_hw_viewport){
+        .translate_x = translate[0],
+        .scale_x = scale[0],
+        .translate_y = translate[1],
+        .scale_y = scale[1],
+        .translate_z = depth_is_zero_to_one ? translate[2] : translate[2] - scale[2],
+        .scale_z = depth_is_zero_to_one ? scale[2] : 2 * scale[2],
+    };
+}
+
+void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragment_values *values)
+{
+    bool to_range = state->raster.depth_clamp;
+    float near = to_range ? state->viewport.translate_z : 0;
+    float far = to_range ? near + state->viewport.scale_z : 1;
+    values->min_depth = MIN2(near, far);
+    values->max_depth = MAX2(near, far);
+}
+
+void qn_draw_each_sample(unsigned samples, struct qn_fragment_values *values,
+                         void (*draw)(void *data), void *data)
+{
+    const uint32_t allowed = values->sample_mask;
+    u_foreach_bit (sample, allowed & BITFIELD_MASK(samples)) {
+        qn_sample_position(samples, sample, values->sample_position);
+        values->sample_mask = BITFIELD_BIT(sample);
+        draw(data);
+    }
+    values->sample_mask = allowed;
+}

@@ -11,6 +11,9 @@ qn_runtime_files = files(
   'programs.c',
   'queries.c',
   'runtime.c',
+  'samplers.c',
+  'shader_cache.c',
+  'sources.c',
 )
 
 dep_qn_runtime = declare_dependency(

@@ -96,7 +96,7 @@ void qn_pass_draw(struct qn_pass *pass, const struct qn_draw_state *state,
 static const struct qn_program *find_program(struct qn_pass *pass, struct qn_source *source,
                                              const struct qn_program_key *key)
 {
-    const struct qn_program *program = qn_source_program(pass->job->runtime, source, key);
+    const struct qn_program *program = qn_source_program(source, key);
     pass->job->out_of_memory |= !program;
     return program;
 }
@@ -187,7 +187,7 @@ static uint64_t upload_colour_table(struct qn_pass *pass,
 static uint32_t launch_tile_program(struct qn_pass *pass, const struct qn_program_key *key,
                                     const uint64_t roots[QN_ROOT_COUNT])
 {
-    const struct qn_program *program = find_program(pass, pass->job->runtime->tile_programs, key);
+    const struct qn_program *program = find_program(pass, pass->job->runtime->keyed_programs, key);
     return program ? qn_pass_launch(pass, program, roots) : 0;
 }
 

@@ -4,6 +4,10 @@
 #include "nir_builder.h"
 #include "util/disk_cache.h"
 #include "util/hex.h"
+#include "util/u_cpu_detect.h"
+
+#define FIRST_QUEUED_SHADERS 64
+#define MAX_COMPILE_THREADS 8
 
 /* Entries belong to one build of the library, and to the flags that change the compiler's output.
  */
@@ -38,8 +42,15 @@ static struct qn_source *create_empty_shader(struct qn_runtime *runtime, gl_shad
 struct qn_runtime *qn_runtime_create(struct qn_device *device)
 {
     struct qn_runtime *runtime = calloc(1, sizeof(*runtime));
-    if (!runtime)
+    /* The queue starts with one thread, and adds more as shaders wait. */
+    unsigned threads = CLAMP(util_get_cpu_caps()->nr_cpus - 1, 1, MAX_COMPILE_THREADS);
+    if (!runtime ||
+        !util_queue_init(&runtime->compile_queue, "qncomp", FIRST_QUEUED_SHADERS, threads,
+                         UTIL_QUEUE_INIT_RESIZE_IF_FULL | UTIL_QUEUE_INIT_SET_FULL_THREAD_AFFINITY,
+                         NULL)) {
+        free(runtime);
         return NULL;
+    }
     glsl_type_singleton_init_or_ref();
     simple_mtx_init(&runtime->kernels_lock, mtx_plain);
     runtime->device = device;
@@ -47,10 +58,10 @@ struct qn_runtime *qn_runtime_create(struct qn_device *device)
     runtime->code_heap = qn_code_heap_create(device);
     runtime->zeros =
         qn_bo_create(device, QN_ZEROS_B, QN_WINDOW_GENERAL, QN_BO_READ_ONLY | QN_BO_ZEROED);
-    runtime->tile_programs = qn_source_create(runtime, NULL);
+    runtime->keyed_programs = qn_source_create(runtime, NULL);
     runtime->empty_vertex_shader = create_empty_shader(runtime, MESA_SHADER_VERTEX);
     runtime->empty_fragment_shader = create_empty_shader(runtime, MESA_SHADER_FRAGMENT);
-    if (runtime->code_heap && runtime->zeros && runtime->tile_programs &&
+    if (runtime->code_heap && runtime->zeros && runtime->keyed_programs &&
         runtime->empty_vertex_shader && runtime->empty_fragment_shader)
         return runtime;
     qn_runtime_destroy(runtime);
@@ -61,13 +72,14 @@ void qn_runtime_destroy(struct qn_runtime *runtime)
 {
     if (!runtime)
         return;
-    qn_source_destroy(runtime->tile_programs);
+    qn_source_destroy(runtime->keyed_programs);
     qn_source_destroy(runtime->empty_vertex_shader);
     qn_source_destroy(runtime->empty_fragment_shader);
     util_dynarray_foreach (&runtime->kernels, struct qn_built_kernel, built)
         qn_source_destroy(built->source);
     util_dynarray_fini(&runtime->kernels);
     simple_mtx_destroy(&runtime->kernels_lock);
+    util_queue_destroy(&runtime->compile_queue);
     qn_code_heap_destroy(runtime->code_heap);
     qn_bo_unref(runtime->zeros);
     disk_cache_destroy(runtime->disk_cache);

@@ -19,11 +19,13 @@
 struct qn_runtime {
     struct qn_device *device;
     struct disk_cache *disk_cache; /* or NULL */
+    struct util_queue compile_queue;
     struct qn_code_heap *code_heap;
     struct qn_bo *zeros; /* QN_ZEROS_B of them, which stand in for whatever is unbound */
 
-    /* The runtime's own shaders. */
-    struct qn_source *tile_programs, *empty_vertex_shader, *empty_fragment_shader;
+    /* The runtime's own shaders live as long as it does, so no job need hold their programs. */
+    struct qn_source *keyed_programs; /* tile programs, prologs and epilogs */
+    struct qn_source *empty_vertex_shader, *empty_fragment_shader;
     simple_mtx_t kernels_lock;
     struct util_dynarray kernels; /* struct qn_built_kernel */
 };

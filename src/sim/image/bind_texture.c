@@ -31,7 +31,7 @@ static bool is_fetch_sampler(const struct qn_hw_sampler *sampler)
 {
     return sampler->magnify == QN_HW_FILTER_NEAREST && sampler->minify == QN_HW_FILTER_NEAREST &&
            sampler->mip_filter == QN_HW_MIP_FILTER_NEAREST && sampler->min_lod_64ths == 0 &&
-           sampler->max_lod_64ths == QN_HW_MAX_LOD * QN_LOD_STEPS &&
+           !sampler->lod_bias_64ths && sampler->max_lod_64ths == QN_HW_MAX_LOD * QN_LOD_STEPS &&
            sampler->wrap[0] == QN_HW_WRAP_BORDER && sampler->wrap[1] == QN_HW_WRAP_BORDER &&
            sampler->wrap[2] == QN_HW_WRAP_BORDER;
 }
@@ -59,9 +59,10 @@ static bool check_sampler(const struct qn_sampling *sampling, struct qn_report *
     if (sampling->mode.compare && !sampler->allow_compare)
         return qn_report_fail(report, "sampler-compare", "the sampler allows no comparison");
     if (sampling->mode.lod == QN_TEX_LOD_FETCH && !is_fetch_sampler(sampler))
-        return qn_report_fail(report, "sampler-fetch",
-                              "a fetch needs nearest filters, nearest levels, LODs 0 to 14 and a "
-                              "border on every axis");
+        return qn_report_fail(
+            report, "sampler-fetch",
+            "a fetch needs nearest filters, nearest levels, LODs 0 to 14, no bias and a "
+            "border on every axis");
     return true;
 }
 

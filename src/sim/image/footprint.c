@@ -130,16 +130,16 @@ struct qn_footprint qn_find_footprint(const struct qn_sampling *sampling,
                                       const union qn_lanes *parameters, unsigned lane)
 {
     const struct qn_tex_mode_info *mode = &sampling->mode;
+    struct qn_footprint footprint = mode->lod == QN_TEX_LOD_EXPLICIT
+                                        ? (struct qn_footprint){.taps = 1}
+                                        : measure(sampling, parameters, lane);
+    footprint.lod += sampling->sampler.lod_bias_64ths;
     if (mode->lod == QN_TEX_LOD_IMPLICIT)
-        return measure(sampling, parameters, lane);
+        return footprint;
 
     const uint32_t word = parameters[QN_WORD_LOD].u[lane];
     const int32_t given = lod_field(word, QN_LOD_FIELD_FIRST_BIT);
-    if (mode->lod == QN_TEX_LOD_EXPLICIT)
-        return (struct qn_footprint){.lod = given, .taps = 1};
-
-    struct qn_footprint footprint = measure(sampling, parameters, lane);
-    if (mode->lod == QN_TEX_LOD_BIAS)
+    if (mode->lod == QN_TEX_LOD_EXPLICIT || mode->lod == QN_TEX_LOD_BIAS)
         footprint.lod += given;
     if (mode->min_lod) {
         const int32_t least = mode->lod == QN_TEX_LOD_BIAS ? lod_field(word, 0) : given;

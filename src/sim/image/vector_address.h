@@ -175,6 +175,7 @@ QN_VECTOR_INLINE struct footprint find_footprint(struct batch *batch)
 
     if (source != QN_TEX_LOD_EXPLICIT)
         measure(batch, &footprint);
+    footprint.lod += sampling->sampler.lod_bias_64ths;
     if (source == QN_TEX_LOD_EXPLICIT || source == QN_TEX_LOD_BIAS)
         footprint.lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
     if (!batch->rgba8 && sampling->mode.min_lod)

@@ -1,6 +1,7 @@
 /* The calls that go on to the GPU model: textures, image writes, the tile and sample tests. */
 #include <string.h>
 
+#include "hw/images.h"
 #include "sim/shader/program.h"
 
 #define TILE_EDGE_PX 32
@@ -54,30 +55,25 @@ bool qn_call_texture_indirect(struct qn_exec *exec, uint32_t index, uint32_t lan
     const struct qn_shader_program *program = exec->program;
     const union qn_lanes *textures = &exec->args[QN_MAX_CALL_ARGS - 2], *samplers = textures + 1;
     struct qn_texture_site site = program->info.texture_sites[program->texture_site_of[index]];
-    memset(exec->results, 0, sizeof(exec->results));
-    while (lanes) {
-        uint32_t texture = textures->u[__builtin_ctz(lanes)];
-        uint32_t sampler = samplers->u[__builtin_ctz(lanes)];
-        if (texture > UINT8_MAX || sampler > UINT8_MAX)
-            return qn_exec_fail(exec, index, "table-range",
-                                "texture %u or sampler %u is beyond any table", texture, sampler);
-        site.texture = texture;
-        site.sampler = sampler;
-        struct qn_texture_binding binding = {0};
-        if (!HOOK(bind_texture, exec->launch, &site, &binding) || !binding.kernel)
-            return false;
+    if (!lanes)
+        return true;
 
-        uint32_t same =
-            lanes & lanes_equal_to(textures, texture) & lanes_equal_to(samplers, sampler);
-        union qn_lanes results[4] = {0};
-        binding.kernel(binding.state, exec->args, results, same);
-        QN_FOR_EACH_LANE(lane, same)
-        {
-            for (unsigned channel = 0; channel < 4; channel++)
-                exec->results[channel].u[lane] = results[channel].u[lane];
-        }
-        lanes &= ~same;
-    }
+    const uint32_t texture = textures->u[__builtin_ctz(lanes)];
+    const uint32_t sampler = samplers->u[__builtin_ctz(lanes)];
+    if (lanes & ~(lanes_equal_to(textures, texture) & lanes_equal_to(samplers, sampler)))
+        return qn_exec_fail(exec, index, "divergent-slot",
+                            "the active lanes name different textures or samplers, which is not "
+                            "known to work");
+    if (texture >= QN_HW_TEXTURE_SLOTS || sampler >= QN_HW_SAMPLER_SLOTS)
+        return qn_exec_fail(exec, index, "table-range",
+                            "texture %u or sampler %u is beyond any table", texture, sampler);
+    site.texture = texture;
+    site.sampler = (uint16_t)sampler;
+
+    struct qn_texture_binding binding = {0};
+    if (!HOOK(bind_texture, exec->launch, &site, &binding) || !binding.kernel)
+        return false;
+    binding.kernel(binding.state, exec->args, exec->results, lanes);
     return true;
 }
 

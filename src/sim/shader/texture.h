@@ -10,9 +10,10 @@
 
 /* What one texture instruction asks for. It has no padding, so it can be hashed and compared. */
 struct qn_texture_site {
-    uint16_t mode;            /* the instruction's field: target, LOD source and parameter layout */
-    uint8_t texture, sampler; /* table indices */
-    uint8_t channels;         /* bit 0 for R to bit 3 for A; a gather has only its source's bit */
+    uint32_t texture; /* table indices */
+    uint16_t sampler;
+    uint16_t mode;    /* the instruction's field: target, LOD source and parameter layout */
+    uint8_t channels; /* bit 0 for R to bit 3 for A; a gather has only its source's bit */
     bool plain, gather, query;
     int8_t offset_el[3];
     bool indirect; /* the indices are in registers, so the site is bound as the shader runs */

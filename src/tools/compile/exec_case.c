@@ -1,6 +1,6 @@
 /* Makes a compute shader a case for `quince exec`, in which every buffer has a slot of its own. */
+#include "driver/compiler/bindings.h"
 #include "hw/platform.h"
-#include "nir_builder.h"
 #include "tools/compile/tool.h"
 
 #define LARGEST_DEFAULT_BUFFER_B (16 << 20)
@@ -17,18 +17,21 @@ struct exec_case {
 };
 
 struct needs {
-    bool textures, sizes, counts;
+    bool tables, sizes, counts;
 };
 
 static bool note_need(UNUSED nir_builder *b, nir_instr *instr, void *data)
 {
     struct needs *needs = data;
 
-    needs->textures |= instr->type == nir_instr_type_tex;
+    needs->tables |= instr->type == nir_instr_type_tex;
     if (instr->type == nir_instr_type_intrinsic) {
-        needs->sizes |= nir_instr_as_intrinsic(instr)->intrinsic == nir_intrinsic_get_ssbo_size;
-        needs->counts |=
-            nir_instr_as_intrinsic(instr)->intrinsic == nir_intrinsic_load_num_workgroups;
+        nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+        const nir_src *block = qn_accessed_buffer(intr);
+
+        needs->tables |= block && !nir_src_is_const(*block);
+        needs->sizes |= intr->intrinsic == nir_intrinsic_get_ssbo_size;
+        needs->counts |= intr->intrinsic == nir_intrinsic_load_num_workgroups;
     }
     return false;
 }
@@ -43,10 +46,25 @@ static uint8_t take_slot(uint64_t *taken, bool is_needed)
     return slot;
 }
 
-void qn_case_assign_slots(struct qn_compute_key *key, const struct qn_glsl_shader *glsl)
+static struct qn_buffer_location locate_buffer(nir_builder *b, const nir_intrinsic_instr *access,
+                                               nir_src index, void *data)
+{
+    const struct qn_case_roots *roots = data;
+    const uint8_t *slots = access->intrinsic == nir_intrinsic_load_ubo ? roots->uniform_buffers
+                                                                       : roots->storage_buffers;
+
+    if (access->intrinsic == nir_intrinsic_get_ssbo_size) {
+        return (struct qn_buffer_location){
+            .size_B =
+                qn_load_table_words(b, qn_load_root(b, roots->storage_sizes), index.ssa, 2, 1)};
+    }
+    return (struct qn_buffer_location){.address = qn_load_root(b, slots[nir_src_as_uint(index)])};
+}
+
+bool qn_case_lower_bindings(struct qn_case_roots *roots, const struct qn_glsl_shader *glsl)
 {
     const struct qn_glsl_block *storage = glsl->storage_blocks;
-    struct needs needs = {.textures = glsl->nir->info.num_images};
+    struct needs needs = {.tables = glsl->nir->info.num_images};
     uint64_t taken = 0;
 
     /* A storage block's slot is its binding; all else takes the lowest slots left. */
@@ -56,16 +74,20 @@ void qn_case_assign_slots(struct qn_compute_key *key, const struct qn_glsl_shade
             taken |= BITFIELD64_BIT(storage[i].binding);
     }
     for (unsigned i = 0; i < QN_MAX_STORAGE_BUFFERS; i++) {
-        key->storage_buffer_roots[i] = storage[i].size_B && !storage[i].holds_counters
-                                           ? storage[i].binding
-                                           : take_slot(&taken, storage[i].size_B);
+        roots->storage_buffers[i] = storage[i].size_B && !storage[i].holds_counters
+                                        ? storage[i].binding
+                                        : take_slot(&taken, storage[i].size_B);
     }
     for (unsigned i = 0; i < QN_MAX_UNIFORM_BUFFERS; i++)
-        key->uniform_buffer_roots[i] = take_slot(&taken, glsl->uniform_blocks[i].size_B);
-    key->storage_sizes_root = take_slot(&taken, needs.sizes);
-    key->values_root = take_slot(&taken, needs.counts);
-    key->shared_memory_root = take_slot(&taken, glsl->nir->info.shared_size);
-    key->direct = !needs.textures && util_last_bit64(taken) <= QN_HW_MAX_ROOTS;
+        roots->uniform_buffers[i] = take_slot(&taken, glsl->uniform_blocks[i].size_B);
+    roots->storage_sizes = take_slot(&taken, needs.sizes);
+    roots->layout.stage_values = take_slot(&taken, needs.counts);
+    roots->layout.shared_memory = take_slot(&taken, glsl->nir->info.shared_size);
+    if (needs.tables || util_last_bit64(taken) > QN_HW_MAX_ROOTS)
+        return false;
+    roots->layout.count = MAX2(util_last_bit64(taken), 1);
+    qn_nir_lower_buffers(glsl->nir, locate_buffer, roots);
+    return true;
 }
 
 static struct slot *use_slot(struct exec_case *exec, uint8_t root, const char *name,
@@ -93,7 +115,7 @@ static void pad_with_zeros(struct slot *slot, uint64_t size_B)
 static struct slot *slot_named(struct exec_case *exec, const char *name)
 {
     const struct qn_glsl_shader *glsl = exec->file->glsl;
-    const struct qn_compute_key *key = &exec->file->compute_key;
+    const struct qn_case_roots *roots = &exec->file->roots;
     char *end;
     unsigned long binding = strtoul(name, &end, 10);
 
@@ -103,11 +125,11 @@ static struct slot *slot_named(struct exec_case *exec, const char *name)
             end > name && !*end && !block->holds_counters && block->binding == binding;
 
         if (block->size_B && (by_binding || !strcmp(block->name, name)))
-            return &exec->slots[key->storage_buffer_roots[i]];
+            return &exec->slots[roots->storage_buffers[i]];
     }
     for (unsigned i = 1; i < QN_MAX_UNIFORM_BUFFERS; i++) {
         if (glsl->uniform_blocks[i].size_B && !strcmp(glsl->uniform_blocks[i].name, name))
-            return &exec->slots[key->uniform_buffer_roots[i]];
+            return &exec->slots[roots->uniform_buffers[i]];
     }
     return NULL;
 }
@@ -115,7 +137,7 @@ static struct slot *slot_named(struct exec_case *exec, const char *name)
 static bool set_uniform(struct exec_case *exec, const struct qn_glsl_uniform *uniform,
                         const char *values)
 {
-    struct slot *slot = &exec->slots[exec->file->compute_key.uniform_buffer_roots[0]];
+    struct slot *slot = &exec->slots[exec->file->roots.uniform_buffers[0]];
     enum glsl_base_type type = uniform->type == GLSL_TYPE_STRUCT ? GLSL_TYPE_VOID : uniform->type;
     struct util_dynarray words;
 
@@ -174,15 +196,14 @@ static bool fill_block(struct slot *slot, uint64_t invocations)
 
 static void fill_derived_slots(struct exec_case *exec, const unsigned groups[3])
 {
-    const struct qn_compute_key *key = &exec->file->compute_key;
-    struct slot *counts = use_slot(exec, key->values_root, "gl_NumWorkGroups", NULL);
-    struct slot *sizes = use_slot(exec, key->storage_sizes_root, "buffer sizes", NULL);
+    const struct qn_case_roots *roots = &exec->file->roots;
+    struct slot *counts = use_slot(exec, roots->layout.stage_values, "gl_NumWorkGroups", NULL);
+    struct slot *sizes = use_slot(exec, roots->storage_sizes, "buffer sizes", NULL);
 
     for (unsigned i = 0; counts && i < 3; i++)
         util_dynarray_append(&counts->words, uint32_t, groups[i]);
-    for (unsigned i = 0; sizes && i < exec->file->shader->info.resources.storage_buffer_count;
-         i++) {
-        uint8_t root = key->storage_buffer_roots[i];
+    for (unsigned i = 0; sizes && i < exec->file->glsl->nir->info.num_ssbos; i++) {
+        uint8_t root = roots->storage_buffers[i];
 
         util_dynarray_append(&sizes->words, uint32_t,
                              root == QN_NO_ROOT ? 0 : exec->slots[root].words.size);
@@ -192,7 +213,7 @@ static void fill_derived_slots(struct exec_case *exec, const unsigned groups[3])
 static bool fill_slots(struct exec_case *exec, const struct qn_compile_options *options)
 {
     const struct qn_glsl_shader *glsl = exec->file->glsl;
-    const struct qn_compute_key *key = &exec->file->compute_key;
+    const struct qn_case_roots *roots = &exec->file->roots;
     uint64_t invocations = 1;
 
     for (unsigned i = 0; i < 3; i++)
@@ -201,13 +222,13 @@ static bool fill_slots(struct exec_case *exec, const struct qn_compile_options *
     for (unsigned i = 0; i < QN_HW_MAX_ROOTS; i++)
         util_dynarray_init(&exec->slots[i].words, exec);
     for (unsigned i = 0; i < QN_MAX_STORAGE_BUFFERS; i++)
-        use_slot(exec, key->storage_buffer_roots[i], glsl->storage_blocks[i].name,
+        use_slot(exec, roots->storage_buffers[i], glsl->storage_blocks[i].name,
                  &glsl->storage_blocks[i]);
     for (unsigned i = 0; i < QN_MAX_UNIFORM_BUFFERS; i++)
-        use_slot(exec, key->uniform_buffer_roots[i], glsl->uniform_blocks[i].name,
+        use_slot(exec, roots->uniform_buffers[i], glsl->uniform_blocks[i].name,
                  &glsl->uniform_blocks[i]);
     for (unsigned i = 0; i < glsl->uniform_blocks[0].size_B / 4; i++)
-        util_dynarray_append(&exec->slots[key->uniform_buffer_roots[0]].words, uint32_t,
+        util_dynarray_append(&exec->slots[roots->uniform_buffers[0]].words, uint32_t,
                              glsl->uniform_words[i]);
     for (unsigned i = 0; i < options->assignment_count; i++) {
         if (!assign(exec, options->assignments[i]))
@@ -257,8 +278,7 @@ bool qn_case_add_fields(json_t *report, const struct qn_compiled_file *file,
     json_object_set_new(report, "buffers", buffers_json(exec));
     if (info->shared_size_B) {
         json_object_set_new(report, "shared_bytes", json_integer(info->shared_size_B));
-        json_object_set_new(report, "shared_slot",
-                            json_integer(file->compute_key.shared_memory_root));
+        json_object_set_new(report, "shared_slot", json_integer(file->roots.layout.shared_memory));
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/compiler/compiler.h"
+#include "driver/gallium/binding_layout.h"
 #include "nir.h"
 
 /* A uniform block, a storage block, or a buffer of atomic counters. */

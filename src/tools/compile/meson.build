@@ -1,5 +1,5 @@
 # Mesa's standalone scaffolding stands in for the parts of its GL front end that the linker calls.
-qn_glsl_dependencies = [dep_qn_compiler, dep_qn_cli]
+qn_glsl_dependencies = [dep_qn_gl_bindings, dep_qn_cli]
 dep_qn_glsl = declare_dependency(
   link_with: [
     static_library('qn_glsl', files('exec_case.c', 'glsl.c', 'variant.c', 'words.c'),

@@ -41,12 +41,23 @@ bool qn_compile_check_limits(const char *name, const char *source);
 
 const char *qn_compile_stage_name(gl_shader_stage stage);
 
+#define QN_NO_ROOT UINT8_MAX
+
+/* A compute shader as `quince exec` runs it: it has no tables and no bounds checks, and each thing
+ * that it uses is a root of its own. */
+struct qn_case_roots {
+    struct qn_root_layout layout; /* Its count is 0 if the shader cannot be run so. */
+    uint8_t uniform_buffers[QN_MAX_UNIFORM_BUFFERS];
+    uint8_t storage_buffers[QN_MAX_STORAGE_BUFFERS];
+    uint8_t storage_sizes; /* Points at a 32-bit byte size for each storage buffer. */
+};
+
 /* One compiled file. */
 struct qn_compiled_file {
     const char *name;
     struct qn_glsl_shader *glsl;
     struct qn_shader *shader;
-    struct qn_compute_key compute_key;
+    struct qn_case_roots roots;
     double glsl_ms, quince_ms; /* CPU time from source to NIR, and from there to bytes. */
 };
 
@@ -54,9 +65,10 @@ struct qn_compiled_file {
 bool qn_compile_source(struct qn_compiled_file *file, const struct qn_compile_options *options,
                        gl_shader_stage stage, const char *source);
 
-/* Gives each buffer of a compute shader a slot, as `quince exec` numbers them. Leaves the key
- * without `direct` if they do not fit or the shader has textures. */
-void qn_case_assign_slots(struct qn_compute_key *key, const struct qn_glsl_shader *glsl);
+/* Gives each buffer of a preprocessed compute shader a slot, as `quince exec` numbers them, and
+ * lowers its bindings to those. Returns false, having changed nothing, if they do not fit, or if it
+ * has textures or computes the index of a block. */
+bool qn_case_lower_bindings(struct qn_case_roots *roots, const struct qn_glsl_shader *glsl);
 
 /* Adds the fields that make a report a case for `quince exec`. Prints the error if it fails. */
 bool qn_case_add_fields(json_t *report, const struct qn_compiled_file *file,

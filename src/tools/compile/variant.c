@@ -85,16 +85,18 @@ static struct qn_shader *compile_variant(struct qn_compiled_file *file,
         nir_lower_io_passes(nir, true);
     nir_shader_intrinsics_pass(nir, note_output, nir_metadata_all, &interface);
     qn_preprocess_shader(nir, &summary);
+    if (nir->info.stage != MESA_SHADER_COMPUTE || !qn_case_lower_bindings(&file->roots, file->glsl))
+        qn_lower_gl_bindings(nir);
     switch (nir->info.stage) {
     case MESA_SHADER_VERTEX:
         make_vertex_key(&vertex_key, &interface, &summary);
-        return qn_compile_vertex(nir, &vertex_key, error);
+        return qn_compile_vertex(nir, &summary, &vertex_key, error);
     case MESA_SHADER_FRAGMENT:
         make_fragment_key(&fragment_key, &interface, options);
-        return qn_compile_fragment(nir, &fragment_key, error);
+        return qn_compile_fragment(nir, &summary, &fragment_key, error);
     default:
-        qn_case_assign_slots(&file->compute_key, file->glsl);
-        return qn_compile_compute(nir, &file->compute_key, error);
+        return qn_compile_compute(nir, &(struct qn_compute_key){.roots = file->roots.layout},
+                                  error);
     }
 }
 

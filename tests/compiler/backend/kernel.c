@@ -140,15 +140,20 @@ void kernel_run(struct kernel *k)
     struct qn_code_info info = {
         .stage = QN_STAGE_COMPUTE,
         .body_size_B = k->result.body.size_B,
+        .preamble_size_B = k->result.preamble.size_B,
         .frame_size_B = k->result.frame_size_B,
         .shared_size_B = k->builder.shader->info.shared_size,
     };
     uint64_t roots[ROOT_COUNT] = {table->address, QN_HW_SHARED_MEMORY_ROOT};
+    uint8_t *bytes = ralloc_size(k->builder.shader, info.body_size_B + info.preamble_size_B);
     struct qn_code code;
 
     memcpy(&roots[ROOT_UNIFORMS], k->uniforms, sizeof(k->uniforms));
     memcpy(table->map, k->table, sizeof(k->table));
-    assert_true(qn_code_upload(heap, &code, &info, k->result.body.bytes));
+    memcpy(bytes, k->result.body.bytes, info.body_size_B);
+    if (info.preamble_size_B)
+        memcpy(bytes + info.body_size_B, k->result.preamble.bytes, info.preamble_size_B);
+    assert_true(qn_code_upload(heap, &code, &info, bytes));
     dispatch(&(struct qn_launch){.code = &code, .roots = roots, .root_count = ROOT_COUNT});
     memcpy(k->table, table->map, sizeof(k->table));
     qn_code_free(heap, &code);
@@ -161,5 +166,8 @@ void kernel_lower_and_run(struct kernel *k)
 
     qn_preprocess_shader(k->builder.shader, &summary);
     qn_nir_optimize_lowered(k->builder.shader);
+    qn_nir_build_preamble(k->builder.shader,
+                          &(struct qn_lowering){.first_uniform_word = 2 * ROOT_COUNT});
+    qn_nir_sweep(k->builder.shader);
     kernel_run(k);
 }

@@ -195,6 +195,16 @@ static bool uses_pending_result(const struct qn_isa_program *program, uint32_t w
     return false;
 }
 
+/* A part of a shader ends so, since it knows nothing of the next. */
+static bool leaves_nothing_pending(const struct qn_isa_program *program, uint32_t index)
+{
+    unsigned pending = 0;
+
+    for (const struct qn_instr *i = program->instrs; i <= &program->instrs[index]; i++)
+        pending = (pending & ~i->wait) | (i->slot ? QN_WAIT(i->slot) : 0);
+    return program->instrs[index].op == QN_OP_WAIT && !pending;
+}
+
 /* The waits for which the program's text alone need show no reason. */
 static bool is_precaution(const struct qn_isa_program *program, uint32_t index, unsigned slot)
 {
@@ -203,6 +213,8 @@ static bool is_precaution(const struct qn_isa_program *program, uint32_t index, 
 
     if (uses_pending_result(program, index, guarded, slot))
         return false;
+    if (program->kind != QN_ISA_PROGRAM_COMPUTE && leaves_nothing_pending(program, index))
+        return true;
     switch (guarded->op) {
     case QN_OP_ST: /* These may overtake a load of the same address. */
     case QN_OP_ATOM:

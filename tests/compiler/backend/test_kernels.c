@@ -309,7 +309,7 @@ static void outputs_take_the_words_of_finished_samples(void **state)
     nir_def_init(&tex->instr, &tex->def, 4, 32);
     nir_builder_instr_insert(b, &tex->instr);
     b->cursor = nir_before_instr(&tex->instr);
-    qn_nir_set_texture_words(b, tex, lod_mode, NULL, (nir_def *[]){zero, zero, zero, zero}, 4);
+    qn_nir_set_texture_words(b, tex, lod_mode, NULL, (nir_def *[]){zero, zero, zero, zero}, 4, nir_imm_ivec2(b, 0, 0));
     b->cursor = nir_after_instr(&tex->instr);
     for (unsigned word = 0; word < 128; word++)
         nir_store_output_word_quince(b, nir_iadd_imm(b, nir_channel(b, &tex->def, 0), word),

@@ -92,16 +92,16 @@ static void broken_instructions_are_refused(void **state)
         const char *rule;
         struct qn_texture_site site;
     } cases[] = {
-        {"texture-mode", {0x003c, .channels = 1}},
-        {"texture-mode", {0x0020, .channels = 1}},
-        {"texture-mode", {0x0100, .channels = 1}},
-        {"texture-mode", {0x0120, .channels = 1, .plain = true}},
-        {"texture-mode", {0x0100, .channels = 1, .plain = true, .offset_el = {0, 1}}},
-        {"texture-mode", {0x0104, .channels = 1, .gather = true}},
-        {"texture-mode", {0x0000, .channels = 3, .gather = true}},
-        {"texture-mode", {0x0100, .channels = 3, .query = true}},
-        {"sampler-compare", {0x0120, .channels = 1}},
-        {"sampler-fetch", {0x2480, .channels = 1}},
+        {"texture-mode", {.mode = 0x003c, .channels = 1}},
+        {"texture-mode", {.mode = 0x0020, .channels = 1}},
+        {"texture-mode", {.mode = 0x0100, .channels = 1}},
+        {"texture-mode", {.mode = 0x0120, .channels = 1, .plain = true}},
+        {"texture-mode", {.mode = 0x0100, .channels = 1, .plain = true, .offset_el = {0, 1}}},
+        {"texture-mode", {.mode = 0x0104, .channels = 1, .gather = true}},
+        {"texture-mode", {.mode = 0x0000, .channels = 3, .gather = true}},
+        {"texture-mode", {.mode = 0x0100, .channels = 3, .query = true}},
+        {"sampler-compare", {.mode = 0x0120, .channels = 1}},
+        {"sampler-fetch", {.mode = 0x2480, .channels = 1}},
     };
     struct qn_texture_binding binding;
     (void)state;

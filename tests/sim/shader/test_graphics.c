@@ -58,7 +58,7 @@ static void add_parameters(const void *state, const union qn_lanes *parameters,
     }
 }
 
-static const uint32_t texture_states[] = {1000, 2000};
+static const uint32_t texture_states[] = {1000, 2000, [300] = 301000};
 
 static bool bind_texture(void *context, const struct qn_sim_launch *launch,
                          const struct qn_texture_site *site, struct qn_texture_binding *binding)
@@ -228,15 +228,13 @@ static void test_textures(void **state)
     assert_memory_equal(machine->launch.info->texture_sites, &site, sizeof(site));
     assert_int_equal(*pixel(0, 9, 5), 1000 + 2 + 73 + 5);
 
-    shade(machine,
-          PARAMETERS
-          "tex r13, p4, r40, #5 mode=2d_implicit sel=ga\n mov r0, r14 wait=1\n" STORE_R0 END,
-          NULL);
-    assert_int_equal(*pixel(0, 8, 5), 1000 + 3 + 72 + 5);
-    assert_int_equal(*pixel(0, 9, 5), 2000 + 3 + 73 + 5);
+#define COMPUTED "tex r13, p4, r40, #5 mode=2d_implicit sel=ga\n mov r0, r14 wait=1\n" STORE_R0 END
+    shade(machine, PARAMETERS "mov r40, #300\n" COMPUTED, NULL);
+    assert_int_equal(*pixel(0, 8, 5), 301000 + 3 + 72 + 5);
+    assert_int_equal(*pixel(0, 9, 5), 301000 + 3 + 73 + 5);
 
-    shade(machine, PARAMETERS "mov r40, #256\n tex r13, p4, r40, #5 mode=2d_implicit sel=r\n" END,
-          "table-range");
+    shade(machine, PARAMETERS COMPUTED, "divergent-slot");
+    shade(machine, PARAMETERS "mov r40, #0x100000\n" COMPUTED, "table-range");
 }
 
 #define CONTROL(word) "mov r2, #" word "\n bitop p0, r2, r2 tt=or\n"

@@ -28,6 +28,7 @@ struct allocator {
     struct qn_assignment now, *entries, *exits;
     qn_regs usable, occupied;
     qn_regs unwelcome; /* Free, but kept for a tuple, or likely to cost a wait. */
+    qn_regs awaited;   /* Where the next part takes its words from. */
 
     /* For the instruction at hand */
     struct qn_cursor before;
@@ -75,6 +76,21 @@ static void find_preferences(struct allocator *a)
 
             web_of(a, src->value)->web = root;
         }
+    }
+}
+
+/* A received word's register is out of bounds until it has been received. */
+static void note_passed_words(struct allocator *a)
+{
+    const struct qn_ir_instr *last = qn_last_instr(a->ir->blocks[a->ir->block_count - 1]);
+
+    qn_foreach_instr(instr, a->ir->blocks[0]) {
+        if (instr->op == QN_IR_RECEIVE)
+            a->usable &= ~qn_reg_bit(instr->hw.output);
+    }
+    for (unsigned i = last && last->op == QN_IR_SEND ? last->src_count : 0; i-- > 0;) {
+        web_of(a, last->src[i].value)->web_reg = (uint8_t)i;
+        a->awaited |= qn_reg_bit(i);
     }
 }
 
@@ -264,8 +280,8 @@ static unsigned choose_start(struct allocator *a, const struct qn_ir_instr *inst
             return a->values[src->value].home;
     }
 
-    qn_regs welcome =
-        starts & run_starts(~a->unwelcome, instr->dest_count) & qn_reg_range(0, ROOMY_GPRS);
+    qn_regs welcome = starts & run_starts(~(a->unwelcome | a->awaited), instr->dest_count) &
+                      qn_reg_range(0, ROOMY_GPRS);
 
     return qn_first_reg(welcome ? welcome : starts);
 }
@@ -332,6 +348,23 @@ static void allocate_instr(struct allocator *a, struct qn_ir_instr *instr)
     }
 }
 
+static void receive(struct allocator *a, struct qn_ir_instr *instr)
+{
+    a->usable |= qn_reg_bit(instr->hw.output);
+    define(a, instr->dest, instr->hw.output);
+}
+
+static void send(struct allocator *a, struct qn_ir_instr *instr)
+{
+    struct qn_assignment passed = {0};
+
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        passed.held[i] = instr->src[i].value;
+        instr->src[i].reg = (uint8_t)i;
+    }
+    qn_copy_at_once(qn_before(a->ir, instr), &a->now, &passed);
+}
+
 /* Blocks -------------------------------------------------------------------------------------- */
 
 /* A free register in which a predecessor that has been visited leaves the phi's source. */
@@ -377,10 +410,15 @@ void qn_allocate_registers(struct qn_ir *ir)
     };
 
     find_preferences(&a);
+    note_passed_words(&a);
     qn_foreach_block(block, ir) {
         enter_block(&a, block);
         qn_foreach_instr(instr, block) {
-            if (instr->op != QN_IR_PHI)
+            if (instr->op == QN_IR_RECEIVE)
+                receive(&a, instr);
+            else if (instr->op == QN_IR_SEND)
+                send(&a, instr);
+            else if (instr->op != QN_IR_PHI)
                 allocate_instr(&a, instr);
         }
         a.exits[block->index] = a.now;

@@ -32,6 +32,10 @@ static inline void qn_build_copy(struct qn_cursor at, uint32_t value, unsigned t
     qn_build_to(at, QN_OP_MOV, qn_value_in(value, to), 1, &src);
 }
 
+/* Adds the moves that take values from the registers of `from` to those of `to`. */
+void qn_copy_at_once(struct qn_cursor at, const struct qn_assignment *from,
+                     const struct qn_assignment *to);
+
 /* Adds copies at the end of `block`, which leaves its values as `from` says, so that its only
  * successor finds them as `to` says. */
 void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_assignment *from,

@@ -29,12 +29,11 @@ static const struct pass {
     {"waits", qn_insert_waits, NULL},
 };
 
-static bool should_validate(const struct qn_backend_options *options)
+bool qn_validates_always(void)
 {
 #ifdef NDEBUG
-    return options->validate || qn_debug(QN_DEBUG_VALIDATE);
+    return qn_debug(QN_DEBUG_VALIDATE);
 #else
-    (void)options;
     return true;
 #endif
 }
@@ -76,8 +75,8 @@ static void compile_function(void *mem_ctx, nir_function *function,
     struct qn_ir *ir = qn_select(NULL, function, options);
 
     if (qn_debug(QN_DEBUG_SPILL))
-        ir->register_limit = QN_MIN_REGISTERS;
-    run_passes(ir, mem_ctx, should_validate(options), code);
+        ir->register_limit = MAX2(QN_MIN_REGISTERS, ir->passed_words + QN_MIN_REGISTERS / 2);
+    run_passes(ir, mem_ctx, options->validate || qn_validates_always(), code);
 
     unsigned frame_size_B = (unsigned)align64((uint64_t)ir->frame_words * 4, FRAME_ALIGN_B);
 
@@ -87,6 +86,7 @@ static void compile_function(void *mem_ctx, nir_function *function,
         result->frame_size_B = frame_size_B;
         result->publication_words = ir->publication_words;
         result->uses = ir->uses;
+        memcpy(result->published, ir->published, sizeof(result->published));
     }
     if (ir->error)
         result->error = ralloc_strdup(mem_ctx, ir->error);

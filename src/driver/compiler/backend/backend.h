@@ -33,7 +33,7 @@
  * load_local_invocation_id, load_local_invocation_index, load_subgroup_invocation, load_subgroup_id
  *
  * The back end emits the whole stage contract: the entry read of the coverage, every acquire and
- * release, and the stop.
+ * release, and the stop. A part ends in a stop too, which linking drops.
  */
 #pragma once
 
@@ -43,7 +43,35 @@
 struct nir_alu_instr;
 struct nir_shader;
 
+/* What the body does that launch and pipeline state must agree with. */
+struct qn_code_uses {
+    bool textures;
+    bool quad_operations; /* Derivatives, implicit LOD or cross-lane operations. */
+    bool memory_writes;
+    bool tile_loads;
+    bool tile_stores;
+    bool shader_tests; /* Kills or tests samples itself. */
+    bool depth_output;
+};
+
+void qn_add_code_uses(struct qn_code_uses *sum, const struct qn_code_uses *more);
+
+/* A vertex or fragment shader may be compiled in parts, whose code is then laid end to end. */
+enum qn_part_place {
+    QN_WHOLE_SHADER,
+    QN_PROLOG,    /* Makes the acquires of a fragment shader, for the later parts too. */
+    QN_MAIN_PART, /* Leaves a vertex's outputs in publication words, and does not commit them. */
+    QN_EPILOG,    /* Makes the releases. In the vertex stage, publication words are passed to it. */
+};
+
+#define QN_OUTPUT_NAMES 256
+#define QN_EPILOG_PUBLICATION_WORDS 3 /* A zero, a point size and the instance. */
+
 struct qn_backend_options {
+    enum qn_part_place place;
+    struct qn_code_uses other_parts;  /* For a prolog. */
+    unsigned taken_publication_words; /* For a vertex epilog: those of the main part. */
+
     /* The argument (uniform pair) that holds the threadgroup memory root, if that is used. */
     unsigned shared_root;
 
@@ -66,17 +94,6 @@ struct qn_machine_code {
     struct qn_code_stats stats;
 };
 
-/* What the body does that launch and pipeline state must agree with. */
-struct qn_code_uses {
-    bool textures;
-    bool quad_operations; /* Derivatives, implicit LOD or cross-lane operations. */
-    bool memory_writes;
-    bool tile_loads;
-    bool tile_stores;
-    bool shader_tests; /* Kills or tests samples itself. */
-    bool depth_output;
-};
-
 struct qn_backend_result {
     struct qn_machine_code body;
     struct qn_machine_code preamble; /* Empty when the shader has none. */
@@ -84,6 +101,8 @@ struct qn_backend_result {
     unsigned publication_words;
     unsigned frame_size_B; /* A multiple of 16. */
     struct qn_code_uses uses;
+    /* Of a vertex shader's main part: for each output, 1 + its publication word, or 0. */
+    uint8_t published[QN_OUTPUT_NAMES];
     const char *error; /* Why compilation failed, or NULL. */
 };
 
@@ -95,3 +114,6 @@ bool qn_must_widen(const struct nir_alu_instr *alu);
  */
 bool qn_backend_compile(void *mem_ctx, struct nir_shader *nir,
                         const struct qn_backend_options *options, struct qn_backend_result *result);
+
+/* Whether this build, or QUINCE_DEBUG, has all code checked. */
+bool qn_validates_always(void);

@@ -84,21 +84,37 @@ static struct qn_cursor after_entry(struct qn_ir *ir)
     return qn_after_phis(ir, entry);
 }
 
+void qn_add_code_uses(struct qn_code_uses *sum, const struct qn_code_uses *more)
+{
+    sum->textures |= more->textures;
+    sum->quad_operations |= more->quad_operations;
+    sum->memory_writes |= more->memory_writes;
+    sum->tile_loads |= more->tile_loads;
+    sum->tile_stores |= more->tile_stores;
+    sum->shader_tests |= more->shader_tests;
+    sum->depth_output |= more->depth_output;
+}
+
 static void add_fragment_contract(struct qn_ir *ir)
 {
-    const struct qn_code_uses *uses = &ir->uses;
-    bool uses_colour = uses->tile_loads || uses->tile_stores;
+    enum qn_part_place place = ir->options.place;
+    struct qn_code_uses uses = ir->options.other_parts;
 
+    qn_add_code_uses(&uses, &ir->uses);
     bracket_tests(ir);
 
-    struct qn_cursor top = after_entry(ir);
+    bool uses_colour = uses.tile_loads || uses.tile_stores;
 
-    if (uses_colour || uses->textures || uses->shader_tests)
-        acquire(top, QN_ACQ_BEGIN);
-    if (uses_colour) {
-        acquire(top, uses->tile_stores ? QN_ACQ_COLOR : QN_ACQ_COLOR_READ);
-        release(qn_at_end(ir, ir->blocks[ir->block_count - 1]), QN_REL_COLOR);
+    if (place == QN_WHOLE_SHADER || place == QN_PROLOG) {
+        struct qn_cursor top = after_entry(ir);
+
+        if (uses_colour || uses.textures || uses.shader_tests)
+            acquire(top, QN_ACQ_BEGIN);
+        if (uses_colour)
+            acquire(top, uses.tile_stores ? QN_ACQ_COLOR : QN_ACQ_COLOR_READ);
     }
+    if (uses_colour && (place == QN_WHOLE_SHADER || place == QN_EPILOG))
+        release(qn_at_end(ir, ir->blocks[ir->block_count - 1]), QN_REL_COLOR);
 }
 
 void qn_add_stage_contract(struct qn_ir *ir)

@@ -88,6 +88,10 @@ void qn_expand(struct qn_ir *ir)
         case QN_IR_PACK_BYTES:
             expand_pack(ir, instr);
             break;
+        case QN_IR_RECEIVE:
+        case QN_IR_SEND:
+            list_del(&instr->link);
+            break;
         case QN_OP_GETSR:
         case QN_OP_LD:
         case QN_OP_TGLD:

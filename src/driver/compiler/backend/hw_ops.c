@@ -45,7 +45,8 @@ static nir_def *gather_words(nir_builder *b, nir_def *const *words, unsigned cou
 }
 
 void qn_nir_set_texture_words(nir_builder *b, nir_tex_instr *tex, unsigned mode,
-                              const int offset[3], nir_def *const *words, unsigned word_count)
+                              const int offset[3], nir_def *const *words, unsigned word_count,
+                              nir_def *slots)
 {
     union qn_texture_flags flags = {
         .mode = mode,
@@ -59,6 +60,7 @@ void qn_nir_set_texture_words(nir_builder *b, nir_tex_instr *tex, unsigned mode,
     while (tex->num_srcs)
         nir_tex_instr_remove_src(tex, tex->num_srcs - 1);
     nir_tex_instr_add_src(tex, nir_tex_src_backend1, vector);
+    nir_tex_instr_add_src(tex, nir_tex_src_backend2, slots);
     tex->backend_flags = flags.packed;
 }
 

@@ -32,12 +32,14 @@ void qn_nir_store(nir_builder *b, const struct qn_memory_access *access, nir_def
 /* Textures ---------------------------------------------------------------------------------- */
 
 /* Replaces all sources of `tex` with its parameter words, of which a NULL one is left unwritten,
- * and records the hardware mode and the texel offset (NULL for none). The back end reads op,
- * is_shadow, component, texture_index and sampler_index, and fetches only the channels in use.
- * A LOD query yields the raw R and G. The builder's cursor must be before `tex`.
+ * and with the slots of its two descriptors, which must be the same in all active lanes. Records
+ * the hardware mode and the texel offset (NULL for none). The back end reads op, is_shadow and
+ * component, and fetches only the channels in use. A LOD query yields the raw R and G. The
+ * builder's cursor must be before `tex`.
  */
 void qn_nir_set_texture_words(nir_builder *b, nir_tex_instr *tex, unsigned mode,
-                              const int offset[3], nir_def *const *words, unsigned word_count);
+                              const int offset[3], nir_def *const *words, unsigned word_count,
+                              nir_def *slots);
 
 /* Face selection for a direction: (sc / 2, tc / 2, largest magnitude, integer face). */
 nir_def *qn_nir_cube(nir_builder *b, nir_def *direction);
@@ -54,9 +56,19 @@ union qn_texture_flags {
     uint32_t packed;
 };
 
+/* Between the parts of a shader ----------------------------------------------------------------
+ *
+ * store_passed        Passes word `base` to the next part. A part stores its words in order, from
+ *                     0 up and outside control flow.
+ * load_passed         That word, anywhere in the next part.
+ */
+
+#define QN_MAX_PASSED_WORDS 64
+
 /* Vertex outputs ------------------------------------------------------------------------------
  *
- * store_output_word   Writes output word `base`. Each is written once, outside control flow.
+ * store_output_word   Writes output word `base`. Each is written once, outside control flow. In a
+ *                     main part `base` is only a name, by which the result finds the word.
  */
 
 /* Fragment inputs -----------------------------------------------------------------------------

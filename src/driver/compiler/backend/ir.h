@@ -65,6 +65,8 @@ enum {
     QN_IR_PACK_HALVES,      /* Two floats to FP16. */
     QN_IR_PACK_BYTES,       /* Four floats to hw.norm_format. */
     QN_IR_DRAIN,            /* Waits for all that is pending, and is no instruction itself. */
+    QN_IR_RECEIVE, /* At entry: the value that the part before left in register hw.output. */
+    QN_IR_SEND,    /* At the end: leaves source i in register i, for the next part. */
     QN_IR_LABEL,
     QN_IR_LOOP_LABEL,
     QN_IR_OP_COUNT,
@@ -118,13 +120,16 @@ struct qn_block {
 struct qn_ir {
     linear_ctx *arena;
     enum qn_isa_program_kind kind;
+    struct qn_backend_options options;
     struct qn_block **blocks; /* In the order of the program's text. */
     unsigned block_count;
     unsigned value_count;
 
     unsigned register_limit;
     unsigned scratch_words, spill_slots, frame_words;
+    unsigned passed_words; /* The most that are received or sent. */
     unsigned publication_words;
+    uint8_t published[QN_OUTPUT_NAMES];
     struct qn_code_uses uses;
     const char *error;
 };

@@ -4,6 +4,6 @@ qn_backend_files = files(
   'fold.c', 'frame.c', 'hw_ops.c', 'ir.c', 'legalize.c', 'liveness.c', 'lower_continues.c',
   'machine.c', 'print.c', 'publish.c', 'release.c', 'resolve_edge.c', 'schedule.c', 'select.c',
   'select_alu.c', 'select_bits.c', 'select_io.c', 'select_memory.c', 'select_narrow.c',
-  'select_subgroup.c',
+  'select_passed.c', 'select_subgroup.c',
   'spill.c', 'validate.c', 'validate_allocation.c', 'waits.c',
 )

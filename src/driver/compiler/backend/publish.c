@@ -2,8 +2,9 @@
  *
  * Textures, exports and tests take theirs from the first 32 words, and give them back once done.
  * A vertex output keeps its word to the end, so outputs come above all the others. Their commits
- * move to the end of the program, where one wait serves them all. If there is no room above, the
- * outputs are not published until then, and take the same words as the samples did.
+ * move to the end of the program, where one wait serves them all, or are left to the epilog. If
+ * there is no room above, the outputs are not published until the end, and take the same words as
+ * the samples did.
  */
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
@@ -110,10 +111,10 @@ static void publish_outputs(struct publisher *p, unsigned count)
     struct qn_ir_instr **outputs = QN_IR_ARRAY(ir, struct qn_ir_instr *, count);
     struct qn_ref *values = QN_IR_ARRAY(ir, struct qn_ref, count);
     unsigned done = 0, word = ir->publication_words;
-    bool crowded = word + count > QN_NUM_PUB_WORDS;
+    bool crowded = word + count + QN_EPILOG_PUBLICATION_WORDS > QN_NUM_PUB_WORDS;
 
     if (crowded)
-        word = 0;
+        word = ir->options.taken_publication_words;
     qn_foreach_instr_in(instr, ir) {
         if (instr->op == QN_OP_VARY)
             outputs[done++] = instr;
@@ -130,11 +131,17 @@ static void publish_outputs(struct publisher *p, unsigned count)
             same++;
         if (same < i)
             output->src[0] = outputs[same]->src[0];
-        else
+        else if (output->src[0].file != QN_FILE_PUB)
             publish(p, crowded ? end : qn_before(ir, output), output, output->src, word++);
     }
-    for (unsigned i = 0; i < count; i++)
-        qn_move_instr(end, outputs[i]);
+    for (unsigned i = 0; i < count; i++) {
+        if (ir->options.place == QN_MAIN_PART) {
+            ir->published[outputs[i]->hw.output] = (uint8_t)(1 + outputs[i]->src[0].value);
+            list_del(&outputs[i]->link);
+        } else {
+            qn_move_instr(end, outputs[i]);
+        }
+    }
 }
 
 void qn_publish(struct qn_ir *ir)
@@ -142,9 +149,12 @@ void qn_publish(struct qn_ir *ir)
     struct publisher p = {.ir = ir, .values = qn_index_values(ir)};
     unsigned outputs = 0;
 
+    ir->publication_words = ir->options.taken_publication_words;
     qn_foreach_instr_in(instr, ir)
         outputs += instr->op == QN_OP_VARY;
-    p.parameter_limit = MIN2(PARAMETER_WORDS, QN_NUM_PUB_WORDS - MIN2(outputs, QN_NUM_PUB_WORDS));
+    p.parameter_limit =
+        MIN2(PARAMETER_WORDS,
+             QN_NUM_PUB_WORDS - MIN2(outputs + QN_EPILOG_PUBLICATION_WORDS, QN_NUM_PUB_WORDS));
 
     qn_foreach_instr_in(instr, ir) {
         free_finished_samples(&p, instr);

@@ -3,7 +3,7 @@
 
 struct copies {
     struct qn_cursor at;
-    uint32_t value[QN_NUM_GPRS]; /* By destination. */
+    const uint32_t *value; /* By destination. */
     uint8_t from[QN_NUM_GPRS];
     uint8_t readers[QN_NUM_GPRS];
     qn_regs pending;
@@ -41,20 +41,13 @@ static void break_cycle(struct copies *c, unsigned spare)
     copy_chain(c, reg);
 }
 
-void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_assignment *from,
+void qn_copy_at_once(struct qn_cursor at, const struct qn_assignment *from,
                      const struct qn_assignment *to)
 {
-    struct qn_block *successor = block->successors[0];
-    unsigned edge = qn_predecessor_index(successor, block);
-    struct copies c = {.at = qn_at_end(ir, block)};
+    const struct qn_ir *ir = at.ir;
+    struct copies c = {.at = at, .value = to->held};
     qn_regs spare = 0;
 
-    for (unsigned reg = 0; reg < ir->register_limit; reg++)
-        c.value[reg] = to->held[reg];
-    qn_foreach_phi(phi, successor) {
-        phi->src[edge].reg = phi->dest[0].reg;
-        c.value[phi->dest[0].reg] = phi->src[edge].value;
-    }
     for (unsigned reg = 0; reg < ir->register_limit; reg++) {
         if (!c.value[reg]) {
             spare |= qn_reg_bit(reg);
@@ -68,4 +61,18 @@ void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_a
         copy_chain(&c, qn_first_reg(rest));
     while (c.pending)
         break_cycle(&c, qn_first_reg(spare));
+}
+
+void qn_resolve_edge(struct qn_ir *ir, struct qn_block *block, const struct qn_assignment *from,
+                     const struct qn_assignment *to)
+{
+    struct qn_block *successor = block->successors[0];
+    unsigned edge = qn_predecessor_index(successor, block);
+    struct qn_assignment wanted = *to;
+
+    qn_foreach_phi(phi, successor) {
+        phi->src[edge].reg = phi->dest[0].reg;
+        wanted.held[phi->dest[0].reg] = phi->src[edge].value;
+    }
+    qn_copy_at_once(qn_at_end(ir, block), from, &wanted);
 }

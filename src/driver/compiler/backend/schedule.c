@@ -33,10 +33,10 @@ struct scheduler {
     int pressure, peak;
 };
 
-/* Phis stay first, and the comparison that a branch reads stays last. */
+/* Phis and received words stay first, and the comparison that a branch reads stays last. */
 static bool is_movable(const struct qn_ir_instr *instr)
 {
-    return instr->op != QN_IR_PHI && instr->op != QN_OP_PCMP;
+    return instr->op != QN_IR_PHI && instr->op != QN_IR_RECEIVE && instr->op != QN_OP_PCMP;
 }
 
 static unsigned producer(const struct scheduler *s, const struct qn_ref *src)

@@ -220,9 +220,11 @@ struct qn_ir *qn_select(void *mem_ctx, nir_function *function,
         .blocks = ir->blocks,
     };
 
+    ir->options = *options;
     nir_foreach_block(block, impl)
         qn_add_block(ir);
     select_list(&s, &impl->body, 0);
+    qn_send_passed_words(&s);
     if (!ir->error) {
         nir_foreach_block(block, impl)
             fill_phis(&s, block);

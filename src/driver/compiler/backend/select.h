@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "driver/compiler/backend/hw_ops.h"
 #include "driver/compiler/backend/ir.h"
 #include "nir.h"
 
@@ -18,6 +19,8 @@ struct qn_selector {
     struct qn_ref **words;    /* By the index of a NIR value. */
     struct qn_block **blocks; /* By the index of a NIR block. */
     struct qn_ref coverage;   /* Once it has been read. */
+    struct qn_ref received[QN_MAX_PASSED_WORDS], sent[QN_MAX_PASSED_WORDS];
+    unsigned sent_count;
     unsigned mask_depth, loop_depth;
 };
 
@@ -82,3 +85,7 @@ bool qn_select_memory(struct qn_selector *s, nir_intrinsic_instr *intr);
 
 /* Returns false if the intrinsic is no barrier, derivative or subgroup operation that it has. */
 bool qn_select_between_lanes(struct qn_selector *s, nir_intrinsic_instr *intr);
+/* Returns false if the intrinsic does not pass a word between parts. */
+bool qn_select_passed_word(struct qn_selector *s, nir_intrinsic_instr *intr);
+/* Ends the program by handing over the words that it passes on. */
+void qn_send_passed_words(struct qn_selector *s);

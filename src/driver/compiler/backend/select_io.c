@@ -2,6 +2,7 @@
  * An instruction that reads publication words takes them as plain sources until publish.c. */
 #include "driver/compiler/backend/hw_ops.h"
 #include "driver/compiler/backend/select.h"
+#include "hw/images.h"
 
 static struct qn_ref source(struct qn_selector *s, nir_intrinsic_instr *intr, unsigned i)
 {
@@ -190,6 +191,23 @@ static void bind_texels(struct qn_selector *s, nir_tex_instr *tex, const struct 
     }
 }
 
+static struct qn_ref in_register(struct qn_selector *s, struct qn_ref ref)
+{
+    return ref.file == QN_FILE_GPR ? ref : QN_VALUE(s, QN_OP_MOV, ref);
+}
+
+/* The instruction has room for small constant slots. A sampler in a register needs the texture in
+ * one too. */
+static void select_slots(struct qn_selector *s, const struct qn_ref given[2],
+                         struct qn_ref slots[2])
+{
+    bool sampler_fits = given[1].file == QN_FILE_IMM && given[1].value < QN_HW_MAX_SAMPLERS;
+    bool texture_fits = given[0].file == QN_FILE_IMM && given[0].value < QN_HW_MAX_TEXTURES;
+
+    slots[0] = texture_fits && sampler_fits ? given[0] : in_register(s, given[0]);
+    slots[1] = sampler_fits ? given[1] : in_register(s, given[1]);
+}
+
 void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex)
 {
     union qn_texture_flags flags = {.packed = tex->backend_flags};
@@ -197,7 +215,7 @@ void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex)
     unsigned channels = texture_channels(tex);
     bool gather = tex->op == nir_texop_tg4;
 
-    if (tex->num_srcs != 1 || tex->src[0].src_type != nir_tex_src_backend1 || !mode ||
+    if (tex->num_srcs != 2 || tex->src[0].src_type != nir_tex_src_backend1 || !mode ||
         !mode->words || util_last_bit(mode->read_mask) > flags.word_count) {
         qn_ir_fail(s->ir, "a texture operation lacks the parameter words of a known mode");
         return;
@@ -205,12 +223,16 @@ void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex)
     if (!channels)
         return;
 
+    struct qn_ref slots[2];
+
+    select_slots(s, qn_words(s, tex->src[1].src.ssa), slots);
+
     struct qn_ir_instr *instr =
         build_consumer(s, QN_OP_TEX, gather ? QN_MAX_DESTS : util_bitcount(channels),
                        qn_words(s, tex->src[0].src.ssa), mode->words, mode->read_mask);
 
-    qn_set_src(&instr->src[mode->words], qn_const(tex->texture_index));
-    qn_set_src(&instr->src[mode->words + 1], qn_const(tex->sampler_index));
+    qn_set_src(&instr->src[mode->words], slots[0]);
+    qn_set_src(&instr->src[mode->words + 1], slots[1]);
     instr->hw.tex_mode = mode->mode;
     instr->hw.channels = (uint8_t)channels;
     instr->hw.gather = gather;
@@ -300,7 +322,8 @@ void qn_select_intrinsic(struct qn_selector *s, nir_intrinsic_instr *intr)
     if (intr->intrinsic == nir_intrinsic_load_preamble ||
         intr->intrinsic == nir_intrinsic_store_preamble) {
         select_uniform(s, intr);
-    } else if (!qn_select_memory(s, intr) && !select_input(s, intr) && !select_output(s, intr) &&
+    } else if (!qn_select_memory(s, intr) && !select_input(s, intr) &&
+               !qn_select_passed_word(s, intr) && !select_output(s, intr) &&
                !qn_select_between_lanes(s, intr) && !select_system_value(s, intr)) {
         qn_ir_fail(s->ir, "the intrinsic %s is not supported",
                    nir_intrinsic_infos[intr->intrinsic].name);

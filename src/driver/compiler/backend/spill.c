@@ -8,6 +8,7 @@
  */
 #include <limits.h>
 
+#include "driver/compiler/backend/hw_ops.h"
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
 
@@ -169,7 +170,7 @@ static void visit(struct spiller *s, struct qn_ir_instr *instr)
     }
     make_room(s, qn_extra_registers(instr), instr->index);
 
-    uint32_t ids[2 * QN_MAX_SRCS];
+    uint32_t ids[QN_MAX_PASSED_WORDS];
     unsigned count = 0;
 
     qn_foreach_value_src(src, instr) {

@@ -92,6 +92,11 @@ void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code)
     struct qn_hazard hazard;
     char text[QN_HAZARD_TEXT_SIZE];
 
+    check_evidence(ir, code);
+
+    /* A part makes sense only with the others, so the linker checks it. */
+    if (ir->options.place != QN_WHOLE_SHADER && ir->kind != QN_ISA_PROGRAM_LAUNCH)
+        return;
     if (!qn_check_code(ir->kind, code->bytes, code->size_B, &needs, &hazard)) {
         qn_hazard_format(&hazard, text);
         qn_ir_fail(ir, "%s", text);
@@ -100,5 +105,4 @@ void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code)
     } else if (needs.frame_B.size > 4 * ir->frame_words) {
         qn_ir_fail(ir, "the code uses more of the frame than it declares");
     }
-    check_evidence(ir, code);
 }

@@ -2,7 +2,8 @@
  * tests.
  *
  * The hardware forgets kills, and wants each sample killed or tested exactly once. So a discard
- * only clears a mask of live samples, and one test at the end settles them all.
+ * only clears a mask, and one test in the epilog settles them all. The coverage register must be
+ * read at entry, so the prolog reads it and the main part hands it on.
  */
 #include "driver/compiler/passes/passes.h"
 #include "util/format/u_format.h"
@@ -13,11 +14,7 @@
 #define TARGET_SHIFT 8
 #define STENCIL_SHIFT 16
 
-struct coverage {
-    nir_def *covered;
-    nir_variable *live;
-    bool discards;
-};
+#define PASSED_COVERAGE 0
 
 static nir_def *covered_samples(nir_builder *b)
 {
@@ -38,35 +35,83 @@ static nir_def *control_word(nir_builder *b, nir_def *target, nir_def *live)
                    nir_ishl_imm(b, target, TARGET_SHIFT));
 }
 
-static void discard_if(nir_builder *b, struct coverage *coverage, nir_def *condition)
+static nir_def *allowed_samples(nir_builder *b, struct qn_lowering *state)
 {
-    nir_def *live = nir_load_var(b, coverage->live);
-
-    nir_store_var(b, coverage->live, nir_bcsel(b, condition, nir_imm_int(b, 0), live), 1);
-    coverage->discards = true;
+    return QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask);
 }
 
-static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *data)
-{
-    struct coverage *coverage = data;
+/* ---- The prolog ---- */
 
+/* Left to the fixed function, a fragment that is hidden later might never run. After this test a
+ * discard only masks the stores, and the hardware drops the memory writes of a lane that failed. */
+void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
+                           const struct qn_fragment_prolog_key *key)
+{
+    nir_def *all = nir_imm_int(b, -1);
+
+    if (key->runs_tests) {
+        nir_def *live = key->masks_samples ? allowed_samples(b, state) : all;
+
+        qn_nir_test_samples(b, control_word(b, all, live), NULL, false);
+    }
+    nir_store_passed_quince(b, nir_load_coverage_quince(b), .base = PASSED_COVERAGE);
+}
+
+static bool receive_coverage(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+{
+    if (intr->intrinsic != nir_intrinsic_load_coverage_quince)
+        return false;
+    b->cursor = nir_before_instr(&intr->instr);
+    nir_def_replace(&intr->def, nir_load_passed_quince(b, .base = PASSED_COVERAGE));
+    return true;
+}
+
+bool qn_nir_receive_coverage(nir_shader *nir)
+{
+    return nir_shader_intrinsics_pass(nir, receive_coverage, nir_metadata_control_flow, NULL);
+}
+
+/* ---- The main part ---- */
+
+struct discards {
+    struct qn_lowering *state;
+    bool of_one_sample;
+    nir_variable *kept; /* All ones, until a discard makes it 0. */
+};
+
+static void discard_if(nir_builder *b, struct discards *discards, nir_def *condition)
+{
+    nir_def *kept = nir_load_var(b, discards->kept);
+
+    nir_store_var(b, discards->kept, nir_bcsel(b, condition, nir_imm_int(b, 0), kept), 1);
+    discards->state->info.fragment.interface.discards = true;
+}
+
+static nir_def *is_helper(nir_builder *b, const struct discards *discards)
+{
+    nir_def *live = nir_iand(b, nir_load_var(b, discards->kept), covered_samples(b));
+
+    if (discards->of_one_sample)
+        live = nir_iand(b, live, allowed_samples(b, discards->state));
+    return nir_ieq_imm(b, live, 0);
+}
+
+static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *discards)
+{
     b->cursor = nir_before_instr(&intr->instr);
     switch (intr->intrinsic) {
     case nir_intrinsic_demote:
     case nir_intrinsic_terminate:
-        discard_if(b, coverage, nir_imm_true(b));
+        discard_if(b, discards, nir_imm_true(b));
         break;
     case nir_intrinsic_demote_if:
     case nir_intrinsic_terminate_if:
-        discard_if(b, coverage, intr->src[0].ssa);
+        discard_if(b, discards, intr->src[0].ssa);
         break;
     case nir_intrinsic_load_helper_invocation:
-    case nir_intrinsic_is_helper_invocation: {
-        nir_def *live = nir_iand(b, nir_load_var(b, coverage->live), covered_samples(b));
-
-        nir_def_rewrite_uses(&intr->def, nir_ieq_imm(b, live, 0));
+    case nir_intrinsic_is_helper_invocation:
+        nir_def_rewrite_uses(&intr->def, is_helper(b, discards));
         break;
-    }
     case nir_intrinsic_load_sample_mask_in:
         nir_def_rewrite_uses(&intr->def, covered_samples(b));
         break;
@@ -76,6 +121,40 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dat
     nir_instr_remove(&intr->instr);
     return true;
 }
+
+void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
+                          const struct qn_fragment_key *key)
+{
+    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+    nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
+    struct qn_fragment_interface *interface = &state->info.fragment.interface;
+    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE,
+                                nir_local_variable_create(impl, glsl_uint_type(), NULL)};
+    struct qn_outputs outputs;
+    unsigned word = PASSED_COVERAGE;
+
+    interface->writes_memory = nir->info.writes_memory;
+    interface->has_early_tests = nir->info.fs.early_fragment_tests;
+    nir_store_var(b, discards.kept, nir_imm_int(b, -1), 1);
+    nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &discards);
+    qn_nir_take_outputs(nir, &outputs);
+
+    b->cursor = nir_after_impl(impl);
+    nir_store_passed_quince(b, nir_load_coverage_quince(b), .base = word++);
+    if (interface->discards)
+        nir_store_passed_quince(b, nir_load_var(b, discards.kept), .base = word++);
+    for (unsigned slot = 0; slot < QN_FRAGMENT_OUTPUTS; slot++) {
+        for (unsigned c = 0; c < 4; c++) {
+            if (!outputs.values[slot][c])
+                continue;
+            interface->output_components[slot] |= BITFIELD_BIT(c);
+            nir_store_passed_quince(b, outputs.values[slot][c], .base = word++);
+        }
+    }
+    nir_metadata_preserve(impl, nir_metadata_control_flow);
+}
+
+/* ---- The epilog ---- */
 
 static nir_def *alpha_coverage(nir_builder *b, const struct qn_fragment_key *key,
                                const struct qn_outputs *outputs)
@@ -88,11 +167,6 @@ static nir_def *alpha_coverage(nir_builder *b, const struct qn_fragment_key *key
     nir_def *count = nir_f2u32(b, nir_ffma_imm12(b, nir_fsat(b, alpha), key->tile.samples, 0.5));
 
     return nir_iadd_imm(b, nir_ishl(b, nir_imm_int(b, 1), count), -1);
-}
-
-static nir_def *allowed_samples(nir_builder *b, struct qn_lowering *state)
-{
-    return QN_STAGE_VALUE(b, state, struct qn_fragment_values, sample_mask);
 }
 
 /* Applies the masks to `live`; returns false if there are none. */
@@ -137,49 +211,44 @@ static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def
     qn_nir_test_samples(b, control, depth, stencil);
 }
 
-/* Left to the fixed function, a fragment that is hidden later might never run. After this test a
- * discard only masks the stores, and the hardware drops the memory writes of a lane that failed. */
-static void test_first(nir_function_impl *impl, struct qn_lowering *state,
-                       const struct qn_fragment_key *key)
+/* Returns the mask that a discard clears. */
+static nir_def *receive_outputs(nir_builder *b, const struct qn_fragment_interface *interface,
+                                struct qn_outputs *outputs)
 {
-    nir_builder b = nir_builder_at(nir_before_impl(impl));
-    nir_def *all = nir_imm_int(&b, -1);
+    unsigned word = PASSED_COVERAGE + 1;
+    nir_def *kept =
+        interface->discards ? nir_load_passed_quince(b, .base = word++) : nir_imm_int(b, -1);
 
-    qn_nir_test_samples(
-        &b, control_word(&b, all, key->masks_samples ? allowed_samples(&b, state) : all), NULL,
-        false);
+    *outputs = (struct qn_outputs){0};
+    for (unsigned slot = 0; slot < QN_FRAGMENT_OUTPUTS; slot++) {
+        u_foreach_bit(c, interface->output_components[slot])
+            outputs->values[slot][c] = nir_load_passed_quince(b, .base = word++);
+    }
+    u_foreach_bit(c, interface->output_components[FRAG_RESULT_COLOR]) {
+        for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
+            outputs->values[FRAG_RESULT_DATA0 + i][c] = outputs->values[FRAG_RESULT_COLOR][c];
+    }
+    return kept;
 }
 
-nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_fragment_key *key, const struct qn_outputs *outputs)
+nir_def *qn_nir_receive_fragment(nir_builder *b, struct qn_lowering *state,
+                                 const struct qn_fragment_epilog_key *key,
+                                 struct qn_outputs *outputs)
 {
-    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-    nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
     struct qn_fragment_info *info = &state->info.fragment;
-    struct coverage coverage = {
-        .covered = key->tile.samples > 1 ? covered_samples(b) : nir_imm_int(b, 1),
-        .live = nir_local_variable_create(impl, glsl_uint_type(), NULL),
-    };
-
-    if (key->rate == QN_SHADES_ONE_SAMPLE)
-        coverage.covered = nir_iand(b, coverage.covered, allowed_samples(b, state));
-    nir_store_var(b, coverage.live, coverage.covered, 1);
-    nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &coverage);
-    b->cursor = nir_after_impl(impl);
-
-    nir_def *live = nir_load_var(b, coverage.live);
+    nir_def *live = nir_iand(b, receive_outputs(b, &key->main, outputs),
+                             key->state.tile.samples > 1 ? covered_samples(b) : nir_imm_int(b, 1));
     nir_def *depth = outputs->values[FRAG_RESULT_DEPTH][0];
     nir_def *stencil = outputs->values[FRAG_RESULT_STENCIL][0];
-    bool kills = apply_masks(b, state, key, outputs, &live) || coverage.discards;
+    bool kills = apply_masks(b, state, &key->state, outputs, &live) || key->main.discards;
 
-    if (nir->info.fs.early_fragment_tests) {
-        if (kills || nir->info.writes_memory)
-            test_first(impl, state, key);
+    if (key->main.has_early_tests) {
+        info->needs_early_tests = kills || key->main.writes_memory;
     } else if (depth || stencil) {
         test_with_outputs(b, live, kills, depth ? clamp_depth(b, state, depth) : NULL, stencil);
         info->writes_depth = depth;
         info->writes_stencil = stencil;
-    } else if (kills || nir->info.writes_memory) {
+    } else if (kills || key->main.writes_memory) {
         qn_nir_test_samples(b, control_word(b, nir_imm_int(b, -1), live), NULL, false);
     }
     return live;

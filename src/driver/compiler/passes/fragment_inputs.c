@@ -246,23 +246,6 @@ static bool lower_input(nir_builder *b, nir_intrinsic_instr *load, void *inputs)
     return true;
 }
 
-bool qn_varyings_fit(const nir_shader *source, struct qn_compile_error *error)
-{
-    static const struct qn_fragment_key plain = {0};
-    struct qn_lowering state = {0};
-    struct inputs inputs = {.state = &state, .key = &plain};
-
-    nir_foreach_block(block, nir_shader_get_entrypoint(source)) {
-        nir_foreach_instr(instr, block) {
-            if (instr->type == nir_instr_type_intrinsic)
-                note_input(NULL, nir_instr_as_intrinsic(instr), &inputs);
-        }
-    }
-    assign_coefficients(&inputs);
-    *error = state.error;
-    return !error->message[0];
-}
-
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key)
 {

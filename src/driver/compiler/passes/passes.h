@@ -2,36 +2,36 @@
 #pragma once
 
 #include "driver/compiler/backend/hw_ops.h"
-#include "driver/compiler/compiler.h"
+#include "driver/compiler/bindings.h"
+#include "driver/compiler/parts.h"
 #include "util/u_math.h"
+
+#define QN_NO_PREAMBLE 0
 
 /* What the passes of one compilation share. */
 struct qn_lowering {
-    struct qn_shader_info info;          /* Each pass adds what it makes the shader depend on. */
-    const struct qn_compute_key *direct; /* Names the roots, where they are not those of abi.h. */
-    struct qn_compile_error error;       /* Empty until a pass fails. */
+    struct qn_shader_info info; /* Each pass adds what it makes the shader depend on. */
+    struct qn_backend_options backend;
+    unsigned stage_values_root;
+    unsigned first_uniform_word;   /* That the preamble may fill, or QN_NO_PREAMBLE. */
+    struct qn_compile_error error; /* Empty until a pass fails. */
 };
 
+struct qn_lowering qn_lowering_begin(enum qn_part_place place);
+
 /* Keeps the first failure. The pass leaves valid NIR behind, and may go on. */
-void qn_lowering_fail(struct qn_lowering *state, const char *format, ...) PRINTFLIKE(2, 3);
+#define qn_lowering_fail(state, ...)                                                               \
+    ((state)->error.message[0] ? (void)0 : qn_compile_fail(&(state)->error, __VA_ARGS__))
+void qn_compile_fail(struct qn_compile_error *error, const char *format, ...) PRINTFLIKE(2, 3);
 
 /* Reading through roots */
 
-nir_def *qn_load_root(nir_builder *b, unsigned root);
-
-/* Words that nothing writes during the launch, at base + (index << shift). */
-nir_def *qn_load_constant_words(nir_builder *b, nir_def *base, nir_def *index, unsigned shift,
-                                unsigned count);
-
 nir_def *qn_load_stage_words(nir_builder *b, struct qn_lowering *state, unsigned offset_B,
                              unsigned count);
-nir_def *qn_load_texture_words(nir_builder *b, unsigned slot, unsigned offset_B, unsigned count);
 
-/* A member of the stage's values, or of a slot's qn_texture_values, as a vector of words. */
+/* A member of the stage's values, as a vector of words. */
 #define QN_STAGE_VALUE(b, state, type, member)                                                     \
     qn_load_stage_words(b, state, offsetof(type, member), sizeof(((type *)0)->member) / 4)
-#define QN_TEXTURE_VALUE(b, slot, member)                                                          \
-    qn_load_texture_words(b, slot, offsetof(struct qn_texture_values, member), 1)
 
 /* Bits of a word, extended to 32. */
 nir_def *qn_extract_bits(nir_builder *b, nir_def *word, unsigned first, unsigned count,
@@ -59,25 +59,34 @@ bool qn_nir_leave_loops_on_discard(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
 void qn_nir_simplify_textures(nir_shader *nir);
+struct qn_shader_summary qn_summarise_shader(nir_shader *nir); /* After all of those. */
 
 /* All stages */
 
-bool qn_nir_lower_buffers(nir_shader *nir, struct qn_lowering *state);
-bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
-                           const struct qn_sampling_key *key);
-/* The image slots that an instruction may store to without naming a format, as a mask. */
-unsigned qn_unformatted_images(const nir_shader *nir, nir_intrinsic_instr *intr);
-bool qn_nir_supply_image_formats(nir_shader *nir, const struct qn_sampling_key *key);
-bool qn_nir_lower_images(nir_shader *nir, struct qn_lowering *state); /* After the textures. */
+bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool adds_borders);
+bool qn_nir_lower_images(nir_shader *nir);
+void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state,
+                          bool adds_borders); /* Both. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 
 /* The vertex stage */
 
+/* For a vertex shader that runs in one piece: it fetches its own attributes. */
 bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_vertex_key *key);
-bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
-                                 const struct qn_vertex_key *key);
+                               const struct qn_attribute_key *keys);
+/* The prolog, and the main part's side of it, which says what it reads. */
+void qn_nir_send_attributes(nir_builder *b, struct qn_lowering *state,
+                            const struct qn_vertex_prolog_key *key);
+bool qn_nir_receive_attributes(nir_shader *nir, uint8_t components[QN_MAX_ATTRIBUTES]);
+
+/* Whether a main part must be told which of its outputs are wanted. */
+bool qn_has_surplus_outputs(unsigned output_words, bool uses_textures);
+/* The main part's side, and the epilog. */
+bool qn_nir_publish_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
+                                   const struct qn_vertex_key *key);
+void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
+                                  const struct qn_vertex_epilog_key *key);
 
 /* The fragment stage */
 
@@ -97,9 +106,19 @@ bool qn_nir_lower_sample_values(nir_shader *nir, struct qn_lowering *state,
 nir_def *qn_nir_shaded_sample(nir_builder *b, struct qn_lowering *state);
 nir_def *qn_nir_shaded_position(nir_builder *b, struct qn_lowering *state);
 
-/* Kills and tests samples. Returns the mask of those that survive, valid at the shader's end. */
-nir_def *qn_nir_lower_coverage(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_fragment_key *key, const struct qn_outputs *outputs);
+/* The prolog. */
+void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
+                           const struct qn_fragment_prolog_key *key);
+/* In the later parts, takes the coverage from the prolog. */
+bool qn_nir_receive_coverage(nir_shader *nir);
+/* In the main part, lowers discards, and passes the outputs on. */
+void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
+                          const struct qn_fragment_key *key);
+/* In the epilog, takes them, and kills and tests samples. Returns the mask of those that survive.
+ */
+nir_def *qn_nir_receive_fragment(nir_builder *b, struct qn_lowering *state,
+                                 const struct qn_fragment_epilog_key *key,
+                                 struct qn_outputs *outputs);
 void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key, const struct qn_outputs *outputs,
                           nir_def *live_samples);
@@ -132,5 +151,10 @@ void qn_nir_optimize_lowered(nir_shader *nir);
 void qn_nir_sweep(nir_shader *nir);
 
 /* Runs the passes that end every compilation, then the back end. Frees `nir`. On failure it
- * returns NULL, with the reason in `state`. */
-struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state);
+ * returns NULL, and gives the reason if `error` is not NULL. */
+struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
+                                   struct qn_compile_error *error);
+
+/* Derives from info->uses what a driver must know. */
+void qn_note_code_uses(struct qn_shader_info *info);
+size_t qn_shader_size_B(const struct qn_shader_info *info);

@@ -9,7 +9,7 @@ static void stipple_polygon(nir_builder *b, struct qn_lowering *state)
     struct qn_shader_resources *resources = &state->info.resources;
     nir_def *pixel = nir_iand_imm(b, nir_f2u32(b, nir_load_frag_coord(b)), last);
     nir_def *index = nir_iadd_imm(b, nir_channel(b, pixel, 1), pattern_B / sizeof(uint32_t));
-    nir_def *row = qn_load_constant_words(b, qn_load_root(b, QN_ROOT_STAGE_VALUES), index, 2, 1);
+    nir_def *row = qn_load_table_words(b, qn_load_root(b, QN_ROOT_STAGE_VALUES), index, 2, 1);
 
     resources->stage_values_size_B =
         MAX2(resources->stage_values_size_B, pattern_B + QN_POLYGON_STIPPLE_PX * sizeof(uint32_t));
@@ -21,7 +21,7 @@ static void stipple_polygon(nir_builder *b, struct qn_lowering *state)
 
 static nir_def *load_word(nir_builder *b, nir_def *address, nir_def *index)
 {
-    return qn_load_constant_words(b, nir_pack_64_2x32(b, address), index, 2, 1);
+    return qn_load_table_words(b, nir_pack_64_2x32(b, address), index, 2, 1);
 }
 
 static nir_def *load_flat_input(nir_builder *b, unsigned slot)

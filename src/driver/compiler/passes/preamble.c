@@ -1,12 +1,11 @@
 /* Moves what is the same in every invocation to the preamble, which leaves it in uniform words.
  *
- * Every reorderable load is bounded, so any may run whatever branch it came from. Unlike
+ * The preamble has no branches, and runs even if no invocation does. So a load moves only if it
+ * says that it may be speculated, and one through an application's pointer never does. Unlike
  * nir_opt_preamble, this keeps only the components in use, and moves no texture instruction.
  */
 #include "driver/compiler/passes/passes.h"
 #include "isa/isa.h"
-
-#define FIRST_FREE_WORD (2 * QN_ROOT_COUNT)
 
 /* Kept for addresses: once they are in uniforms, a value that did not fit costs a single load. */
 #define ADDRESS_WORDS 32
@@ -43,7 +42,8 @@ static bool is_uniform(nir_instr *instr)
 {
     bool is_pure = instr->type == nir_instr_type_alu || instr->type == nir_instr_type_load_const ||
                    is_intrinsic(instr, nir_intrinsic_load_preamble) ||
-                   is_intrinsic(instr, nir_intrinsic_load_constant_quince);
+                   (is_intrinsic(instr, nir_intrinsic_load_constant_quince) &&
+                    (nir_intrinsic_access(nir_instr_as_intrinsic(instr)) & ACCESS_CAN_SPECULATE));
 
     return is_pure && nir_foreach_src(instr, source_is_uniform, NULL);
 }
@@ -183,7 +183,7 @@ bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state)
     nir_function_impl *body = nir_shader_get_entrypoint(nir);
     struct preamble preamble = {
         .values = rzalloc_array(nir, struct value, body->ssa_alloc),
-        .next_word = FIRST_FREE_WORD,
+        .next_word = state->first_uniform_word,
     };
 
     nir_foreach_block(block, body) {
@@ -197,7 +197,7 @@ bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state)
         }
     }
     state->info.statistics.uniform_registers = preamble.next_word;
-    if (preamble.next_word == FIRST_FREE_WORD)
+    if (preamble.next_word == state->first_uniform_word)
         return false;
     move_values(&preamble, body);
     return true;

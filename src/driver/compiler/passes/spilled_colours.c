@@ -33,13 +33,9 @@ static nir_def *passed_samples(nir_builder *b, const struct qn_tile_format *tile
 static struct qn_image load_attachment_values(nir_builder *b, struct qn_lowering *state,
                                               unsigned attachment)
 {
-    struct qn_shader_resources *resources = &state->info.resources;
-    unsigned offset_B =
-        offsetof(struct qn_fragment_values, spilled) + attachment * sizeof(struct qn_image_values);
-
-    resources->stage_values_size_B =
-        MAX2(resources->stage_values_size_B, offset_B + sizeof(struct qn_image_values));
-    return qn_load_image(b, qn_load_root(b, QN_ROOT_STAGE_VALUES), nir_imm_int(b, (int)offset_B));
+    return qn_load_stage_image(b, state,
+                               offsetof(struct qn_fragment_values, spilled) +
+                                   attachment * sizeof(struct qn_image_values));
 }
 
 void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,

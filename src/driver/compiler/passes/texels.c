@@ -5,37 +5,46 @@
 
 #define HALF_BITS 16
 
-bool qn_supports_texel_format(enum pipe_format format)
+#define IMAGE_WORDS (sizeof(struct qn_image_values) / sizeof(uint32_t))
+#define MEMBER(member, count)                                                                      \
+    nir_vec(b, &words[offsetof(struct qn_image_values, member) / sizeof(uint32_t)], count)
+
+static struct qn_image image_from_words(nir_builder *b, nir_def **words)
 {
-    if (!qn_supports_attribute_format(format))
-        return format == PIPE_FORMAT_R11G11B10_FLOAT;
-
-    const struct util_format_description *desc = util_format_description(format);
-
-    /* One load fetches a byte, a half word or whole words. */
-    return (desc->block.bits <= 16 || desc->block.bits % 32 == 0) &&
-           desc->channel[0].type != UTIL_FORMAT_TYPE_FIXED;
-}
-
-static nir_def *image_words(nir_builder *b, nir_def *base, nir_def *offset_B, unsigned member_B,
-                            unsigned count)
-{
-    return qn_load_constant_words(b, base, nir_iadd_imm_nuw(b, offset_B, member_B), 0, count);
-}
-
-struct qn_image qn_load_image(nir_builder *b, nir_def *base, nir_def *offset_B)
-{
-#define WORDS(member, count)                                                                       \
-    image_words(b, base, offset_B, offsetof(struct qn_image_values, member), count)
     return (struct qn_image){
-        .address = nir_pack_64_2x32(b, WORDS(address, 2)),
-        .size = WORDS(width_px, 3),
-        .element_B = WORDS(element_B, 1),
-        .tile_shift = WORDS(tile_shift, 1),
-        .row_stride_el = WORDS(row_stride_el, 1),
-        .layer_stride_el = WORDS(layer_stride_el, 1),
+        .address = nir_pack_64_2x32(b, MEMBER(address, 2)),
+        .size = MEMBER(width_px, 3),
+        .element_B = MEMBER(element_B, 1),
+        .tile_shift = MEMBER(tile_shift, 1),
+        .row_stride_el = MEMBER(row_stride_el, 1),
+        .layer_stride_el = MEMBER(layer_stride_el, 1),
+        .format = MEMBER(format, 3),
+        .steps = MEMBER(format.steps, 4),
     };
-#undef WORDS
+}
+
+static void spread(nir_builder *b, nir_def **words, nir_def *four)
+{
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = nir_channel(b, four, i);
+}
+
+struct qn_image qn_load_stage_image(nir_builder *b, struct qn_lowering *state, unsigned offset_B)
+{
+    nir_def *words[IMAGE_WORDS];
+
+    for (unsigned i = 0; i < IMAGE_WORDS; i += 4)
+        spread(b, &words[i], qn_load_stage_words(b, state, offset_B + 4 * i, 4));
+    return image_from_words(b, words);
+}
+
+struct qn_image qn_load_image_at_slot(nir_builder *b, nir_def *slot)
+{
+    nir_def *words[IMAGE_WORDS];
+
+    for (unsigned i = 0; i < IMAGE_WORDS; i += 4)
+        spread(b, &words[i], qn_load_slot_words(b, QN_ROOT_TEXTURES, slot, 4 * i, 4));
+    return image_from_words(b, words);
 }
 
 /* Bit i of x goes to bit 2i, and of y to bit 2i + 1. Both have 8 bits at most, so they spread
@@ -44,11 +53,9 @@ static nir_def *interleave(nir_builder *b, nir_def *x, nir_def *y)
 {
     nir_def *both = nir_ior(b, x, nir_ishl_imm(b, y, HALF_BITS));
 
-    for (unsigned run = 4; run; run /= 2) {
-        uint32_t alternate_runs = UINT32_MAX / (BITFIELD_BIT(run) + 1);
-
-        both = nir_iand_imm(b, nir_ior(b, both, nir_ishl_imm(b, both, run)), alternate_runs);
-    }
+    both = nir_iand_imm(b, nir_ior(b, both, nir_ishl_imm(b, both, 4)), 0x0f0f0f0f);
+    both = nir_iand_imm(b, nir_ior(b, both, nir_ishl_imm(b, both, 2)), 0x33333333);
+    both = nir_iand_imm(b, nir_ior(b, both, nir_ishl_imm(b, both, 1)), 0x55555555);
     return nir_iand_imm(b, nir_ior(b, both, nir_ushr_imm(b, both, HALF_BITS - 1)), UINT16_MAX);
 }
 
@@ -71,11 +78,10 @@ static unsigned texel_words(enum pipe_format format)
     return DIV_ROUND_UP(util_format_get_blocksize(format), 4);
 }
 
-static struct qn_memory_access texel_access(nir_builder *b, enum pipe_format format,
-                                            nir_def *address, nir_def *index,
-                                            enum gl_access_qualifier access)
+struct qn_memory_access qn_texel_access(nir_builder *b, unsigned size_B, nir_def *address,
+                                        nir_def *index, enum gl_access_qualifier access)
 {
-    unsigned size_B = util_format_get_blocksize(format), step_B = size_B & -size_B;
+    unsigned step_B = size_B & -size_B;
 
     return (struct qn_memory_access){
         .base = address,
@@ -89,7 +95,8 @@ static struct qn_memory_access texel_access(nir_builder *b, enum pipe_format for
 nir_def *qn_nir_load_texel(nir_builder *b, enum pipe_format format, nir_def *address,
                            nir_def *index, enum gl_access_qualifier access)
 {
-    const struct qn_memory_access texel = texel_access(b, format, address, index, access);
+    const struct qn_memory_access texel =
+        qn_texel_access(b, util_format_get_blocksize(format), address, index, access);
 
     return nir_format_unpack_rgba(b, qn_nir_load(b, &texel, texel_words(format)), format);
 }
@@ -97,7 +104,8 @@ nir_def *qn_nir_load_texel(nir_builder *b, enum pipe_format format, nir_def *add
 void qn_nir_store_texel(nir_builder *b, enum pipe_format format, nir_def *address, nir_def *index,
                         enum gl_access_qualifier access, nir_def *rgba)
 {
-    const struct qn_memory_access texel = texel_access(b, format, address, index, access);
+    const struct qn_memory_access texel =
+        qn_texel_access(b, util_format_get_blocksize(format), address, index, access);
 
     qn_nir_store(b, &texel, nir_format_pack_rgba(b, format, rgba));
 }

@@ -1,5 +1,4 @@
-/* Rewrites sampling that no hardware mode covers as sampling that one does, and adds the
- * sampler's LOD bias, for which descriptors have no field. */
+/* Rewrites sampling that no hardware mode covers as sampling that one does. */
 #include <float.h>
 
 #include "driver/compiler/passes/passes.h"
@@ -51,22 +50,12 @@ static void replace_source(nir_tex_instr *tex, nir_tex_src_type type, nir_def *v
     nir_tex_instr_add_src(tex, type, value);
 }
 
-static void add_bias(nir_builder *b, nir_tex_instr *tex, nir_def *bias)
+static void bias_gradients(nir_builder *b, nir_tex_instr *tex, nir_def *bias)
 {
-    if (tex->op == nir_texop_txd) {
-        nir_def *scale = nir_fexp2(b, bias);
+    nir_def *scale = nir_fexp2(b, bias);
 
-        for (nir_tex_src_type type = nir_tex_src_ddx; type <= nir_tex_src_ddy; type++)
-            replace_source(tex, type, nir_fmul(b, qn_texture_source(tex, type), scale));
-        return;
-    }
-
-    nir_tex_src_type type = tex->op == nir_texop_txl ? nir_tex_src_lod : nir_tex_src_bias;
-    nir_def *old = qn_texture_source(tex, type);
-
-    replace_source(tex, type, old ? nir_fadd(b, old, bias) : bias);
-    if (tex->op == nir_texop_tex)
-        tex->op = nir_texop_txb;
+    for (nir_tex_src_type type = nir_tex_src_ddx; type <= nir_tex_src_ddy; type++)
+        replace_source(tex, type, nir_fmul(b, qn_texture_source(tex, type), scale));
 }
 
 static void take_derivatives(nir_builder *b, nir_tex_instr *tex)
@@ -79,12 +68,12 @@ static void take_derivatives(nir_builder *b, nir_tex_instr *tex)
     nir_tex_instr_add_src(tex, nir_tex_src_ddx, nir_ddx(b, coord));
     nir_tex_instr_add_src(tex, nir_tex_src_ddy, nir_ddy(b, coord));
     if (bias)
-        add_bias(b, tex, bias);
+        bias_gradients(b, tex, bias);
 }
 
 static nir_def *level_size(nir_builder *b, const nir_tex_instr *tex, nir_def *level)
 {
-    return nir_u2f32(b, qn_texture_size(b, tex->texture_index, 2, level));
+    return nir_u2f32(b, qn_texture_size(b, tex, 2, level));
 }
 
 static void compute_lod(nir_builder *b, nir_tex_instr *tex)
@@ -109,20 +98,21 @@ static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset
                               nir_pad_vector_imm_int(b, shift, 0, tex->coord_components));
     nir_tex_instr *copy = nir_instr_as_tex(nir_instr_clone(b->shader, &tex->instr));
 
+    /* The sampler will add its bias again. */
+    lod = nir_fsub(b, lod, QN_SAMPLER_VALUE(b, tex, lod_bias));
     nir_builder_instr_insert(b, &copy->instr);
     replace_source(copy, nir_tex_src_coord, coord);
     replace_source(copy, nir_tex_src_lod, lod);
     return &copy->def;
 }
 
-/* The LOD as the texture unit would use it: in its steps, and within sampler and view. */
+/* The LOD as the texture unit would use it: biased, in its steps, and within sampler and view. */
 static nir_def *effective_lod(nir_builder *b, nir_tex_instr *tex)
 {
-    unsigned slot = tex->texture_index;
     nir_def *lod =
-        nir_fclamp(b, qn_texture_source(tex, nir_tex_src_lod), QN_TEXTURE_VALUE(b, slot, min_lod),
-                   QN_TEXTURE_VALUE(b, slot, max_lod));
+        nir_fadd(b, qn_texture_source(tex, nir_tex_src_lod), QN_SAMPLER_VALUE(b, tex, lod_bias));
 
+    lod = nir_fclamp(b, lod, QN_SAMPLER_VALUE(b, tex, min_lod), QN_SAMPLER_VALUE(b, tex, max_lod));
     lod = nir_ffloor(b, nir_fmul_imm(b, lod, QN_LOD_STEPS));
     return nir_fmul_imm(b, lod, 1.0 / QN_LOD_STEPS);
 }
@@ -131,8 +121,8 @@ static nir_def *effective_lod(nir_builder *b, nir_tex_instr *tex)
 static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *offset = nir_steal_tex_src(tex, nir_tex_src_offset);
-    nir_def *mode = QN_TEXTURE_VALUE(b, tex->texture_index, mip_mode);
-    nir_def *levels = QN_TEXTURE_VALUE(b, tex->texture_index, levels);
+    nir_def *mode = QN_SAMPLER_VALUE(b, tex, mip_mode);
+    nir_def *levels = QN_TEXTURE_VALUE(b, tex, levels);
     nir_def *zero = nir_imm_float(b, 0.0f), *lod = effective_lod(b, tex);
     nir_def *last = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), zero,
                               nir_fadd_imm(b, nir_u2f32(b, levels), -1.0));
@@ -151,10 +141,8 @@ static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
                     nir_ffma(b, nir_fsub(b, second, first), nir_fsub(b, level, lower), first));
 }
 
-static bool lower_sample(nir_builder *b, nir_instr *instr, void *data)
+static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
 {
-    const struct qn_sampling_key *key = data;
-
     if (instr->type != nir_instr_type_tex || !qn_texture_has_lod(nir_instr_as_tex(instr)))
         return false;
 
@@ -162,14 +150,13 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, void *data)
     bool offsets_array = tex->is_array && qn_texture_source(tex, nir_tex_src_offset);
 
     b->cursor = nir_before_instr(instr);
-    if (key->biased & BITFIELD_BIT(tex->texture_index))
-        add_bias(b, tex, QN_TEXTURE_VALUE(b, tex->texture_index, lod_bias));
+    /* Lanes that take turns have no neighbours to find their LOD from. */
     if (nir_tex_instr_has_implicit_derivative(tex) &&
-        (offsets_array || (tex->is_array && tex->is_shadow)))
+        (offsets_array || qn_texture_diverges(tex) || (tex->is_array && tex->is_shadow)))
         take_derivatives(b, tex);
     /* An explicit LOD is rounded down. One made from gradients should be the nearest. */
     if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE)
-        add_bias(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
+        bias_gradients(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
     if (offsets_array && tex->op == nir_texop_txd)
         compute_lod(b, tex);
     if (offsets_array && tex->is_shadow)
@@ -177,11 +164,11 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, void *data)
     return true;
 }
 
-bool qn_nir_lower_texture_lod(nir_shader *nir, const struct qn_sampling_key *key)
+bool qn_nir_lower_texture_lod(nir_shader *nir)
 {
     const nir_lower_tex_options cube_gradients = {.lower_txd_cube_map = true};
 
-    if (!nir_shader_instructions_pass(nir, lower_sample, nir_metadata_control_flow, (void *)key))
+    if (!nir_shader_instructions_pass(nir, lower_sample, nir_metadata_control_flow, NULL))
         return false;
     nir_lower_tex(nir, &cube_gradients);
     return true;

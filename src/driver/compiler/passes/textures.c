@@ -1,8 +1,7 @@
 /* Gives each texture instruction its hardware mode and parameter words, and answers queries from
  * memory. */
 #include "driver/compiler/passes/textures.h"
-#include "driver/compiler/passes/passes.h"
-#include "hw/images.h"
+#include "driver/compiler/passes/images.h"
 #include "isa/isa.h"
 
 /* The LOD word: signed fixed point above a layer, a face, or a face and a cube. */
@@ -16,11 +15,6 @@
 #define FIRST_GRADIENT_WORD 4
 #define MAX_WORDS 10
 
-struct textures {
-    struct qn_lowering *state;
-    const struct qn_sampling_key *key;
-};
-
 struct parameters {
     enum qn_tex_target target;
     enum qn_tex_lod lod;
@@ -28,12 +22,35 @@ struct parameters {
     unsigned count;
 };
 
-nir_def *qn_texture_size(nir_builder *b, unsigned slot, unsigned axes, nir_def *level)
+nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes, nir_def *level)
 {
-    nir_def *size =
-        qn_load_texture_words(b, slot, offsetof(struct qn_texture_values, width_px), axes);
+    nir_def *size = qn_load_handle_words(b, tex, QN_ROOT_TEXTURES,
+                                         offsetof(struct qn_texture_values, width_px), axes);
 
     return nir_umax_imm(b, nir_ushr(b, size, level), 1);
+}
+
+static nir_def *handle_word(nir_builder *b, const nir_tex_instr *tex, nir_tex_src_type type,
+                            enum qn_handle_word word)
+{
+    return nir_channel(b, qn_texture_source(tex, type), word);
+}
+
+static struct qn_image viewed_buffer(nir_builder *b, const nir_tex_instr *tex)
+{
+    return qn_load_image_at_slot(b,
+                                 handle_word(b, tex, nir_tex_src_texture_handle, QN_HANDLE_VALUES));
+}
+
+static nir_def *fetch_from_buffer(nir_builder *b, const nir_tex_instr *tex)
+{
+    const struct qn_image buffer = viewed_buffer(b, tex);
+    nir_def *index = nir_channel(b, qn_texture_source(tex, nir_tex_src_coord), 0);
+    nir_def *inside = nir_ult(b, index, nir_channel(b, buffer.size, 0));
+
+    return nir_trim_vector(
+        b, qn_nir_load_any_texel(b, &buffer, inside, index, ACCESS_CAN_REORDER, tex->dest_type),
+        tex->def.num_components);
 }
 
 static nir_def *query_size(nir_builder *b, nir_tex_instr *tex)
@@ -42,14 +59,14 @@ static nir_def *query_size(nir_builder *b, nir_tex_instr *tex)
     unsigned axes = tex->def.num_components - tex->is_array;
 
     if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
-        return QN_TEXTURE_VALUE(b, tex->texture_index, width_px);
+        return nir_channel(b, viewed_buffer(b, tex).size, 0);
 
-    nir_def *size = qn_texture_size(b, tex->texture_index, axes, level ? level : nir_imm_int(b, 0));
+    nir_def *size = qn_texture_size(b, tex, axes, level ? level : nir_imm_int(b, 0));
 
     if (!tex->is_array)
         return size;
     return nir_vector_insert_imm(b, nir_pad_vector_imm_int(b, size, 0, axes + 1),
-                                 QN_TEXTURE_VALUE(b, tex->texture_index, depth), axes);
+                                 QN_TEXTURE_VALUE(b, tex, depth), axes);
 }
 
 static bool find_target(const nir_tex_instr *tex, enum qn_tex_target *target)
@@ -113,7 +130,7 @@ static nir_def *lod_word(nir_builder *b, nir_def *lod)
 static nir_def *array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord)
 {
     nir_def *rounded = nir_fadd_imm(b, nir_channel(b, coord, tex->coord_components - 1), 0.5);
-    nir_def *last = nir_iadd_imm(b, QN_TEXTURE_VALUE(b, tex->texture_index, depth), -1);
+    nir_def *last = nir_iadd_imm(b, QN_TEXTURE_VALUE(b, tex, depth), -1);
 
     return nir_umin(b, nir_f2u32(b, nir_fmax(b, rounded, nir_imm_float(b, 0.0f))), last);
 }
@@ -155,7 +172,7 @@ static void place_gradients(nir_builder *b, const nir_tex_instr *tex, struct par
 }
 
 static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
-                              const struct qn_sampling_key *key, struct parameters *parameters)
+                              struct parameters *parameters)
 {
     nir_def **words = parameters->words;
     nir_def *layer = place_coordinates(b, tex, words);
@@ -163,9 +180,9 @@ static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
     nir_def *lod = qn_texture_source(tex, is_explicit ? nir_tex_src_lod : nir_tex_src_bias);
 
     if (tex->is_shadow) {
-        words[2] = qn_texture_source(tex, nir_tex_src_comparator);
-        if (key->clamped_reference & BITFIELD_BIT(tex->texture_index))
-            words[2] = nir_fsat(b, words[2]);
+        words[2] = nir_fclamp(b, qn_texture_source(tex, nir_tex_src_comparator),
+                              QN_TEXTURE_VALUE(b, tex, min_reference),
+                              QN_TEXTURE_VALUE(b, tex, max_reference));
     }
     if (tex->op == nir_texop_txd) {
         words[3] = tex->is_array || tex->is_shadow ? layer : NULL;
@@ -206,125 +223,92 @@ static bool reads_buffer(const nir_tex_instr *tex)
     return is_fetch(tex) && tex->sampler_dim == GLSL_SAMPLER_DIM_BUF;
 }
 
-static enum qn_hw_dimension dimension_of(enum qn_tex_target target)
+/*
+ * Nobody has seen the hardware take different slots in different lanes. So the lanes go in turns:
+ *
+ *     loop { if (slots == those of the highest active lane) { sample; break; } }
+ *
+ * The sample's block is the only way out, so its result needs no phi.
+ */
+static void take_turns(nir_builder *b, nir_tex_instr *tex, nir_def *slots)
 {
-    switch (target) {
-    case QN_TEX_TARGET_2D_ARRAY:
-        return QN_HW_DIMENSION_2D_ARRAY;
-    case QN_TEX_TARGET_3D:
-        return QN_HW_DIMENSION_3D;
-    case QN_TEX_TARGET_CUBE:
-        return QN_HW_DIMENSION_CUBE;
-    case QN_TEX_TARGET_CUBE_ARRAY:
-        return QN_HW_DIMENSION_CUBE_ARRAY;
-    case QN_TEX_TARGET_2D_MS:
-        return QN_HW_DIMENSION_2D_MS;
-    case QN_TEX_TARGET_2D_MS_ARRAY:
-        return QN_HW_DIMENSION_2D_MS_ARRAY;
-    default:
-        return QN_HW_DIMENSION_2D;
+    b->cursor = nir_instr_remove(&tex->instr);
+    nir_push_loop(b);
+
+    nir_def *lane = nir_ufind_msb(b, nir_ballot(b, 1, 32, nir_imm_true(b)));
+    nir_def *is_next = nir_imm_true(b);
+
+    for (unsigned i = 0; i < 2; i++) {
+        nir_def *slot = nir_channel(b, slots, i);
+
+        if (i ? tex->sampler_non_uniform : tex->texture_non_uniform)
+            is_next = nir_iand(b, is_next, nir_ieq(b, slot, nir_read_invocation(b, slot, lane)));
     }
+    nir_push_if(b, is_next);
+    nir_builder_instr_insert(b, &tex->instr);
+    nir_jump(b, nir_jump_break);
+    nir_pop_if(b, NULL);
+    nir_pop_loop(b, NULL);
 }
 
-static bool lower_access(nir_builder *b, const struct textures *textures, nir_tex_instr *tex)
+static bool lower_access(nir_builder *b, struct qn_lowering *state, nir_tex_instr *tex)
 {
-    struct qn_shader_resources *resources = &textures->state->info.resources;
     struct parameters parameters = {0};
     int offset[3] = {0};
-    bool has_offset = read_offset(textures->state, tex, offset);
+    bool has_offset = read_offset(state, tex, offset);
 
     if (!find_target(tex, &parameters.target) || !(is_fetch(tex) || qn_texture_is_sampled(tex)))
         return false;
-    resources->described_textures |= BITFIELD_BIT(tex->texture_index);
-    resources->texture_dimensions[tex->texture_index] = dimension_of(parameters.target);
-    if (is_fetch(tex)) {
+    if (is_fetch(tex))
         fetch_parameters(b, tex, &parameters);
-        tex->sampler_index = resources->sampler_count;
-    } else {
-        sample_parameters(b, tex, textures->key, &parameters);
-    }
+    else
+        sample_parameters(b, tex, &parameters);
 
     const struct qn_tex_mode_info *mode =
         qn_tex_mode_find(parameters.target, parameters.lod, tex->is_shadow, has_offset, false);
 
     if (!mode || !mode->words)
         return false;
+
+    nir_def *slots =
+        nir_vec2(b, handle_word(b, tex, nir_tex_src_texture_handle, QN_HANDLE_DESCRIPTOR),
+                 handle_word(b, tex, nir_tex_src_sampler_handle, QN_HANDLE_DESCRIPTOR));
+
     qn_nir_set_texture_words(b, tex, mode->mode, has_offset ? offset : NULL, parameters.words,
-                             parameters.count);
+                             parameters.count, slots);
+    if (qn_texture_diverges(tex))
+        take_turns(b, tex, slots);
     return true;
 }
 
-static bool lower_texture(nir_builder *b, nir_instr *instr, void *data)
+static bool lower_texture(nir_builder *b, nir_instr *instr, void *state)
 {
-    const struct textures *textures = data;
-
     if (instr->type != nir_instr_type_tex)
         return false;
 
     nir_tex_instr *tex = nir_instr_as_tex(instr);
 
+    /* The walk meets a sample again if it has moved into a loop. */
+    if (qn_texture_source(tex, nir_tex_src_backend1))
+        return false;
+    assert(qn_texture_source(tex, nir_tex_src_texture_handle));
     b->cursor = nir_before_instr(instr);
-    if (qn_texture_source(tex, nir_tex_src_texture_offset))
-        qn_lowering_fail(textures->state, "an array of samplers has an index that is not constant");
-    else if (tex->op == nir_texop_txs)
+    if (tex->op == nir_texop_txs)
         nir_def_replace(&tex->def, query_size(b, tex));
     else if (tex->op == nir_texop_query_levels || tex->op == nir_texop_texture_samples)
-        nir_def_replace(&tex->def, QN_TEXTURE_VALUE(b, tex->texture_index, levels));
+        nir_def_replace(&tex->def, QN_TEXTURE_VALUE(b, tex, levels));
     else if (reads_buffer(tex))
-        nir_def_replace(&tex->def, qn_fetch_from_buffer(b, tex, textures->key));
-    else if (!lower_access(b, textures, tex))
-        qn_lowering_fail(textures->state,
+        nir_def_replace(&tex->def, fetch_from_buffer(b, tex));
+    else if (!lower_access(b, state, tex))
+        qn_lowering_fail((struct qn_lowering *)state,
                          "the shader uses a texture function that is not supported");
     return true;
 }
 
-static bool count_slots(UNUSED nir_builder *b, nir_instr *instr, void *data)
+bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool adds_borders)
 {
-    struct qn_shader_resources *resources = data;
-
-    if (instr->type == nir_instr_type_tex) {
-        const nir_tex_instr *tex = nir_instr_as_tex(instr);
-
-        resources->texture_count = MAX2(resources->texture_count, tex->texture_index + 1);
-        resources->uses_fetch_sampler |= is_fetch(tex) && !reads_buffer(tex);
-        if (qn_texture_is_sampled(tex))
-            resources->sampler_count = MAX2(resources->sampler_count, tex->sampler_index + 1);
-        if (qn_texture_compares_once(tex) && tex->def.num_components > 1)
-            resources->unswizzled_textures |= BITFIELD_BIT(tex->texture_index);
-    }
-    return false;
-}
-
-void qn_summarise_texture(const nir_tex_instr *tex, struct qn_sampling_key *relevant)
-{
-    uint32_t slot = BITFIELD_BIT(tex->texture_index);
-
-    relevant->biased |= qn_texture_has_lod(tex) ? slot : 0;
-    relevant->clamped_reference |= tex->is_shadow ? slot : 0;
-    relevant->added_border |= qn_texture_is_sampled(tex) && !tex->is_shadow ? slot : 0;
-    if (reads_buffer(tex))
-        relevant->buffer_formats[tex->texture_index % QN_MAX_SAMPLERS] = UINT16_MAX;
-}
-
-bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state,
-                           const struct qn_sampling_key *key)
-{
-    struct qn_shader_resources *resources = &state->info.resources;
-    struct textures textures = {.state = state, .key = key};
-
-    nir_shader_instructions_pass(nir, count_slots, nir_metadata_all, resources);
-    if (!resources->texture_count)
-        return false;
-    if (state->direct) {
-        qn_lowering_fail(state, "a compute shader that takes its buffers directly has no textures");
-        return false;
-    }
-    if (resources->texture_count > QN_MAX_TEXTURES || resources->sampler_count > QN_MAX_SAMPLERS) {
-        qn_lowering_fail(state, "the shader uses more than %d textures or %d samplers",
-                         QN_MAX_TEXTURES, QN_MAX_SAMPLERS);
-        return false;
-    }
-    qn_nir_lower_texture_lod(nir, key);
-    qn_nir_finish_texture_results(nir, resources, key);
-    return nir_shader_instructions_pass(nir, lower_texture, nir_metadata_control_flow, &textures);
+    qn_nir_lower_texture_lod(nir);
+    if (adds_borders)
+        qn_nir_add_borders(nir);
+    return nir_shader_instructions_pass(nir, lower_texture, nir_metadata_none, state);
 }

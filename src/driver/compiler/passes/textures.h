@@ -20,28 +20,20 @@ static inline bool qn_texture_has_lod(const nir_tex_instr *tex)
            tex->op == nir_texop_txd;
 }
 
-/* Whether it goes through the sampler in its slot. */
+/* Whether it goes through an application's sampler. */
 static inline bool qn_texture_is_sampled(const nir_tex_instr *tex)
 {
     return qn_texture_has_lod(tex) || tex->op == nir_texop_tg4;
 }
 
-static inline bool qn_texture_compares_once(const nir_tex_instr *tex)
+/* Whether its lanes may name different textures or samplers. */
+static inline bool qn_texture_diverges(const nir_tex_instr *tex)
 {
-    return tex->is_shadow && qn_texture_has_lod(tex);
+    return tex->texture_non_uniform || tex->sampler_non_uniform;
 }
 
-/* The integer size of a level of a slot's view, along its first `axes` axes. */
-nir_def *qn_texture_size(nir_builder *b, unsigned slot, unsigned axes, nir_def *level);
+/* The integer size of a level of the instruction's view, along its first `axes` axes. */
+nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes, nir_def *level);
 
-struct qn_sampling_key;
-struct qn_shader_resources;
-
-/* Sets the bits of a key that matter to the instruction. */
-void qn_summarise_texture(const nir_tex_instr *tex, struct qn_sampling_key *relevant);
-
-bool qn_nir_lower_texture_lod(nir_shader *nir, const struct qn_sampling_key *key);
-bool qn_nir_finish_texture_results(nir_shader *nir, struct qn_shader_resources *resources,
-                                   const struct qn_sampling_key *key);
-nir_def *qn_fetch_from_buffer(nir_builder *b, const nir_tex_instr *tex,
-                              const struct qn_sampling_key *key);
+bool qn_nir_lower_texture_lod(nir_shader *nir);
+bool qn_nir_add_borders(nir_shader *nir);

@@ -193,7 +193,7 @@ static bool replace_input(nir_builder *b, nir_intrinsic_instr *load, void *data)
 }
 
 bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_vertex_key *key)
+                               const struct qn_attribute_key *keys)
 {
     nir_builder b = nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir)));
     uint8_t masks[QN_MAX_ATTRIBUTES] = {0};
@@ -202,7 +202,42 @@ bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
     nir_shader_intrinsics_pass(nir, find_components, nir_metadata_all, masks);
     for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
         if (masks[i])
-            attributes[i] = fetch_attribute(&b, state, i, &key->attributes[i], masks[i]);
+            attributes[i] = fetch_attribute(&b, state, i, &keys[i], masks[i]);
+    }
+    return nir_shader_intrinsics_pass(nir, replace_input, nir_metadata_control_flow, attributes);
+}
+
+void qn_nir_send_attributes(nir_builder *b, struct qn_lowering *state,
+                            const struct qn_vertex_prolog_key *key)
+{
+    unsigned word = 0;
+
+    for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
+        unsigned mask = key->components[i];
+        nir_def *attribute = mask ? fetch_attribute(b, state, i, &key->attributes[i], mask) : NULL;
+
+        u_foreach_bit(component, mask)
+            nir_store_passed_quince(b, nir_channel(b, attribute, component), .base = word++);
+    }
+}
+
+bool qn_nir_receive_attributes(nir_shader *nir, uint8_t components[QN_MAX_ATTRIBUTES])
+{
+    nir_builder b = nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir)));
+    nir_def *attributes[QN_MAX_ATTRIBUTES] = {0};
+    unsigned word = 0;
+
+    nir_shader_intrinsics_pass(nir, find_components, nir_metadata_all, components);
+    for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
+        nir_def *words[4];
+
+        if (!components[i])
+            continue;
+        for (unsigned c = 0; c < 4; c++) {
+            words[c] = components[i] & BITFIELD_BIT(c) ? nir_load_passed_quince(&b, .base = word++)
+                                                       : nir_imm_int(&b, 0);
+        }
+        attributes[i] = nir_vec(&b, words, 4);
     }
     return nir_shader_intrinsics_pass(nir, replace_input, nir_metadata_control_flow, attributes);
 }

@@ -1,106 +1,120 @@
-/* Writes a vertex shader's outputs in the hardware's order. */
+/* A vertex shader's outputs. The hardware takes each in two steps: a publication word is written,
+ * and a commit gives it its place among the outputs. The main part does the first, and needs to
+ * know nothing of the fragment shader. The epilog does the second. */
 #include "driver/compiler/passes/passes.h"
+#include "isa/isa.h"
 
 #define SMALLEST_POINT_PX 1.0f
 #define LARGEST_POINT_PX 511.9375f /* A larger point is not drawn at all. */
 
-struct writer {
-    nir_builder b;
-    struct qn_outputs outputs;
-    unsigned next_word;
-};
+#define LARGEST_SAMPLE_WORDS 10 /* The publication words of a 3D sample with gradients. */
 
-static nir_def *output_or_zero(struct writer *writer, unsigned slot, unsigned component)
+bool qn_has_surplus_outputs(unsigned output_words, bool uses_textures)
 {
-    nir_def *value = writer->outputs.values[slot][component];
-
-    return value ? value : nir_imm_int(&writer->b, 0);
+    return output_words + QN_EPILOG_PUBLICATION_WORDS + (uses_textures ? LARGEST_SAMPLE_WORDS : 0) >
+           QN_NUM_PUB_WORDS;
 }
 
-/* Writes as soon as the value exists, if that is outside control flow, to free its register. */
-static void write_word(struct writer *writer, nir_def *value)
+static nir_def *clamp_point_size(nir_builder *b, nir_def *size)
 {
-    nir_scalar source = nir_scalar_resolved(value, 0);
-    nir_instr *producer = source.def->parent_instr;
-    nir_builder b = writer->b;
-
-    if (producer->block->cf_node.parent == &b.impl->cf_node && !nir_scalar_is_const(source))
-        b.cursor = nir_after_instr_and_phis(producer);
-    nir_store_output_word_quince(&b, nir_channel(&b, source.def, source.comp),
-                                 .base = writer->next_word++);
-    writer->b.cursor = nir_after_impl(b.impl);
+    return nir_fclamp(b, size, nir_imm_float(b, SMALLEST_POINT_PX),
+                      nir_imm_float(b, LARGEST_POINT_PX));
 }
 
-static void write_position(struct writer *writer, const struct qn_vertex_key *key)
+static nir_def *or_zero(nir_builder *b, nir_def *value)
 {
-    nir_builder *b = &writer->b;
-    nir_def *position[4];
+    return value ? value : nir_imm_int(b, 0);
+}
 
-    for (unsigned i = 0; i < 4; i++)
-        position[i] = output_or_zero(writer, VARYING_SLOT_POS, i);
+/* Brings the position, the point size and the layer to the hardware's forms. */
+static void convert_outputs(nir_builder *b, struct qn_lowering *state,
+                            const struct qn_vertex_key *key, struct qn_outputs *outputs)
+{
+    nir_def **position = outputs->values[VARYING_SLOT_POS];
+    nir_def **size = outputs->values[VARYING_SLOT_PSIZ];
+    nir_def **layer = outputs->values[VARYING_SLOT_LAYER];
+    nir_def *viewport = outputs->values[VARYING_SLOT_VIEWPORT][0];
 
     /* The hardware clips to 0 <= z <= w. Exactness keeps an invariant position invariant. */
     if (!key->depth_is_zero_to_one) {
         b->exact = true;
-        position[2] = nir_fmul_imm(b, nir_fadd(b, position[2], position[3]), 0.5);
+        position[2] =
+            nir_fmul_imm(b, nir_fadd(b, or_zero(b, position[2]), or_zero(b, position[3])), 0.5);
         b->exact = false;
     }
-    for (unsigned i = 0; i < 4; i++)
-        write_word(writer, position[i]);
-}
+    if (*size)
+        *size = clamp_point_size(b, *size);
+    if (*layer || viewport) {
+        nir_def *last = QN_STAGE_VALUE(b, state, struct qn_vertex_values, last_layer);
 
-static void write_point_size(struct writer *writer, struct qn_lowering *state,
-                             enum qn_point_size source)
-{
-    nir_builder *b = &writer->b;
-    nir_def *size = writer->outputs.values[VARYING_SLOT_PSIZ][0];
-
-    if (!size || source == QN_POINT_SIZE_FIXED)
-        size = QN_STAGE_VALUE(b, state, struct qn_vertex_values, point_size);
-    write_word(writer, nir_fclamp(b, size, nir_imm_float(b, SMALLEST_POINT_PX),
-                                  nir_imm_float(b, LARGEST_POINT_PX)));
-}
-
-static void write_layer_and_viewport(struct writer *writer, struct qn_lowering *state)
-{
-    nir_builder *b = &writer->b;
-    nir_def *layer = nir_umin(b, output_or_zero(writer, VARYING_SLOT_LAYER, 0),
-                              QN_STAGE_VALUE(b, state, struct qn_vertex_values, last_layer));
-    nir_def *viewport = output_or_zero(writer, VARYING_SLOT_VIEWPORT, 0);
-
-    write_word(writer, nir_ior(b, layer, nir_ishl_imm(b, viewport, 16)));
-}
-
-bool qn_nir_lower_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
-                                 const struct qn_vertex_key *key)
-{
-    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-    struct qn_vertex_info *info = &state->info.vertex;
-    const struct qn_varying_layout *varyings = &key->varyings;
-    unsigned count = varyings->smooth_count + varyings->flat_count + varyings->linear_count;
-    struct writer writer = {.b = nir_builder_at(nir_after_impl(impl))};
-
-    qn_nir_take_outputs(nir, &writer.outputs);
-    writer.outputs.values[QN_SLOT_INSTANCE][0] = nir_load_instance_id(&writer.b);
-    info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
-    info->writes_layer_viewport = writer.outputs.values[VARYING_SLOT_LAYER][0] ||
-                                  writer.outputs.values[VARYING_SLOT_VIEWPORT][0];
-    info->clip_distance_count = util_bitcount(key->clip_distance_mask);
-
-    write_position(&writer, key);
-    for (unsigned i = 0; i < count; i++) {
-        unsigned word = varyings->words[i];
-
-        write_word(&writer, output_or_zero(&writer, word / 4, word % 4));
+        *layer = nir_ior(b, nir_umin(b, or_zero(b, *layer), last),
+                         nir_ishl_imm(b, or_zero(b, viewport), 16));
     }
-    if (info->writes_point_size)
-        write_point_size(&writer, state, key->point_size);
-    if (info->writes_layer_viewport)
-        write_layer_and_viewport(&writer, state);
-    u_foreach_bit(i, key->clip_distance_mask)
-        write_word(&writer, output_or_zero(&writer, VARYING_SLOT_CLIP_DIST0 + i / 4, i % 4));
+}
 
-    info->output_words = writer.next_word;
-    nir_metadata_preserve(impl, nir_metadata_control_flow);
+static bool is_wanted(const struct qn_vertex_key *key, unsigned name)
+{
+    unsigned slot = name / 4, clip_distance = name - 4 * VARYING_SLOT_CLIP_DIST0;
+
+    return slot == VARYING_SLOT_POS || slot == VARYING_SLOT_PSIZ || slot == VARYING_SLOT_LAYER ||
+           (clip_distance < 8 && (key->clip_distance_mask & BITFIELD_BIT(clip_distance))) ||
+           memchr(key->varyings.words, (int)name, qn_varying_count(&key->varyings));
+}
+
+/* Publishes as soon as the value exists, if that is outside control flow, to free its register. */
+static void publish(nir_builder b, unsigned name, nir_def *value)
+{
+    nir_scalar source = nir_scalar_resolved(value, 0);
+    nir_instr *producer = source.def->parent_instr;
+
+    b.cursor = producer->block->cf_node.parent == &b.impl->cf_node && !nir_scalar_is_const(source)
+                   ? nir_after_instr_and_phis(producer)
+                   : nir_after_impl(b.impl);
+    nir_store_output_word_quince(&b, nir_channel(&b, source.def, source.comp), .base = name);
+}
+
+bool qn_nir_publish_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
+                                   const struct qn_vertex_key *key)
+{
+    nir_builder b = nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
+    struct qn_outputs outputs;
+
+    qn_nir_take_outputs(nir, &outputs);
+    convert_outputs(&b, state, key, &outputs);
+    for (unsigned name = 0; name < QN_OUTPUT_NAMES; name++) {
+        unsigned slot = name / 4;
+        nir_def *value = outputs.values[slot][name % 4];
+
+        if (value && slot != VARYING_SLOT_EDGE && slot != VARYING_SLOT_CLIP_VERTEX &&
+            (!key->keeps_only_wanted || is_wanted(key, name)))
+            publish(b, name, value);
+    }
+    nir_metadata_preserve(b.impl, nir_metadata_control_flow);
     return true;
+}
+
+static nir_def *output_word(nir_builder *b, struct qn_lowering *state, unsigned source)
+{
+    switch (source) {
+    case QN_SOURCE_ZERO:
+        return nir_imm_int(b, 0);
+    case QN_SOURCE_INSTANCE:
+        return nir_load_instance_id(b);
+    case QN_SOURCE_FIXED_POINT_SIZE:
+        return clamp_point_size(b, QN_STAGE_VALUE(b, state, struct qn_vertex_values, point_size));
+    default:
+        return nir_load_passed_quince(b, .base = source - 1);
+    }
+}
+
+void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
+                                  const struct qn_vertex_epilog_key *key)
+{
+    if (key->count > QN_NUM_PUB_WORDS) {
+        qn_lowering_fail(state, "a vertex has %u output components, and the hardware takes %u",
+                         key->count, QN_NUM_PUB_WORDS);
+        return;
+    }
+    for (unsigned i = 0; i < key->count; i++)
+        nir_store_output_word_quince(b, output_word(b, state, key->sources[i]), .base = i);
 }

@@ -110,6 +110,21 @@ static void lod_steps(struct qn_rig *rig)
                    QN_ARRAY_SIZE(steps), 1);
 }
 
+static void sampler_bias(struct qn_rig *rig)
+{
+    const struct qn_rig_image image = ladder(rig);
+    const union qn_rig_value explicit[] = {at(0.5f, 0.5f, 0, LEVEL(1)), at(0.5f, 0.5f, 0, LEVEL(2))};
+    const union qn_rig_value gradients[] = {at(0.5f, 0.5f, 2.0f / LADDER_PX, 0)};
+    struct qn_sampler_state sampler = linear;
+    sampler.lod_bias = -0.25f;
+
+    bind_floats(rig, &image, &sampler);
+    observe_scaled(rig, "64ths for LOD 1 and 2 with a bias of -16", RUN(rig, SAMPLE, explicit), 2,
+                   QN_HW_LOD_STEPS);
+    observe_scaled(rig, "and for gradients of LOD 1", RUN(rig, SAMPLE_WITH_GRADIENTS, gradients), 1,
+                   QN_HW_LOD_STEPS);
+}
+
 /* u = (2x + 6xy) texels, so the quad's lower row changes four times as fast as its upper. */
 static void lod_of_a_quad(struct qn_rig *rig)
 {
@@ -258,6 +273,7 @@ const struct qn_experiment qn_sampling_experiments[] = {
     {"lod-rounding", "lod-of-a-quad", lod_of_a_quad, NULL},
     {"lod-rounding", "anisotropic-taps", anisotropic_taps, NULL},
     {"lod-rounding", "cube-corner", cube_corner, NULL},
+    {"sampler-bias", "sampler-bias", sampler_bias, NULL},
     {"filter-weights", "weight-steps", weight_steps, NULL},
     {"filter-weights", "block-decoding", block_decoding, NULL},
     {"shadow-compare", "comparisons", comparisons, NULL},

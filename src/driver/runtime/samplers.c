@@ -1,8 +1,9 @@
-/* Translates sampler states, and encodes their border colours. */
-#include "driver/gallium/samplers.h"
+/* Packs samplers, and encodes their border colours. */
+#include "driver/runtime/samplers.h"
 
 #include "driver/runtime/formats.h"
 #include "util/format/format_utils.h"
+#include "util/format_rgb9e5.h"
 #include "util/half_float.h"
 
 /* Widths in which the texture unit takes a border that is not simply a texel. */
@@ -12,32 +13,9 @@
 #define BORDER_ASTC_BITS 12
 #define BORDER_BLOCK_BITS 8
 
-static enum qn_hw_wrap wrap_mode(enum pipe_tex_wrap wrap)
-{
-    switch (wrap) {
-    case PIPE_TEX_WRAP_REPEAT:
-        return QN_HW_WRAP_REPEAT;
-    case PIPE_TEX_WRAP_CLAMP:
-        return QN_HW_WRAP_GL_CLAMP;
-    case PIPE_TEX_WRAP_CLAMP_TO_EDGE:
-        return QN_HW_WRAP_EDGE;
-    case PIPE_TEX_WRAP_CLAMP_TO_BORDER:
-        return QN_HW_WRAP_BORDER;
-    case PIPE_TEX_WRAP_MIRROR_REPEAT:
-        return QN_HW_WRAP_MIRRORED_REPEAT;
-    default:
-        return QN_HW_WRAP_MIRRORED_EDGE;
-    }
-}
-
-static enum qn_hw_filter filter(enum pipe_tex_filter pipe)
-{
-    return pipe == PIPE_TEX_FILTER_LINEAR ? QN_HW_FILTER_LINEAR : QN_HW_FILTER_NEAREST;
-}
-
 static bool has_custom_border(const struct qn_sampler *sampler)
 {
-    const uint32_t *colour = sampler->base.border_color.ui;
+    const uint32_t *colour = sampler->border;
     bool reaches_border = false;
     for (unsigned i = 0; i < 3; i++) {
         enum qn_hw_wrap wrap = sampler->state.wrap[i];
@@ -46,43 +24,15 @@ static bool has_custom_border(const struct qn_sampler *sampler)
     return reaches_border && (colour[0] | colour[1] | colour[2] | colour[3]);
 }
 
-struct qn_sampler *qn_sampler_create(const struct pipe_sampler_state *state)
+void qn_sampler_init(struct qn_sampler *sampler, const struct qn_sampler_state *state,
+                     const uint32_t border[4])
 {
-    static const enum qn_hw_mip_filter mip_filters[] = {
-        [PIPE_TEX_MIPFILTER_NONE] = QN_HW_MIP_FILTER_NONE,
-        [PIPE_TEX_MIPFILTER_NEAREST] = QN_HW_MIP_FILTER_NEAREST,
-        [PIPE_TEX_MIPFILTER_LINEAR] = QN_HW_MIP_FILTER_LINEAR,
-    };
-    static const enum qn_hw_shadow_compare comparisons[] = {
-        [PIPE_FUNC_NEVER] = QN_HW_SHADOW_COMPARE_NEVER,
-        [PIPE_FUNC_LESS] = QN_HW_SHADOW_COMPARE_LESS,
-        [PIPE_FUNC_EQUAL] = QN_HW_SHADOW_COMPARE_EQUAL,
-        [PIPE_FUNC_LEQUAL] = QN_HW_SHADOW_COMPARE_LESS_EQUAL,
-        [PIPE_FUNC_GREATER] = QN_HW_SHADOW_COMPARE_GREATER,
-        [PIPE_FUNC_NOTEQUAL] = QN_HW_SHADOW_COMPARE_NOT_EQUAL,
-        [PIPE_FUNC_GEQUAL] = QN_HW_SHADOW_COMPARE_GREATER_EQUAL,
-        [PIPE_FUNC_ALWAYS] = QN_HW_SHADOW_COMPARE_ALWAYS,
-    };
-    struct qn_sampler *sampler = malloc(sizeof(*sampler));
-    if (!sampler)
-        return NULL;
-    sampler->base = *state;
-    sampler->state = (struct qn_sampler_state){
-        .magnify = filter(state->mag_img_filter),
-        .minify = filter(state->min_img_filter),
-        .mip_filter = mip_filters[state->min_mip_filter],
-        .wrap = {wrap_mode(state->wrap_s), wrap_mode(state->wrap_t), wrap_mode(state->wrap_r)},
-        .min_lod = state->min_lod,
-        .max_lod = state->max_lod,
-        .max_anisotropy = state->max_anisotropy,
-        .compares = state->compare_mode != PIPE_TEX_COMPARE_NONE,
-        .compare = comparisons[state->compare_func],
-        .non_seamless_cube = !state->seamless_cube_map,
-    };
+    sampler->state = *state;
+    sampler->state.border = QN_HW_BORDER_TRANSPARENT_BLACK;
+    memcpy(sampler->border, border, sizeof(sampler->border));
     sampler->descriptor = qn_sampler_descriptor(&sampler->state);
     if (has_custom_border(sampler))
         sampler->state.border = QN_HW_BORDER_CUSTOM;
-    return sampler;
 }
 
 static unsigned border_bits(enum pipe_format pipe, const struct qn_format *format, unsigned channel)
@@ -130,15 +80,43 @@ struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
         qn_sampler_needs_added_border(sampler, pipe) || !qn_format_from_pipe(pipe, &format))
         return sampler->descriptor;
 
-    union pipe_color_union colour = sampler->base.border_color;
+    uint32_t colour[4];
+    memcpy(colour, sampler->border, sizeof(colour));
     if (qn_format_is_depth24(pipe))
-        colour.f[0] = SATURATE(colour.f[0]);
+        colour[0] = fui(SATURATE(uif(colour[0])));
     uint32_t components[4];
     qn_format_stored_components(&format, components);
     struct qn_sampler_state state = sampler->state;
     for (unsigned i = 0; i < qn_hw_channels_info(format.channels)->count; i++) {
         state.custom_border[i] =
-            encode_border(format.number, border_bits(pipe, &format, i), colour.ui[components[i]]);
+            encode_border(format.number, border_bits(pipe, &format, i), colour[components[i]]);
     }
     return qn_sampler_descriptor(&state);
+}
+
+struct qn_sampler_values qn_sampler_values(const struct qn_sampler *sampler)
+{
+    static const enum qn_mip_mode mip_modes[] = {
+        [QN_HW_MIP_FILTER_NONE] = QN_MIP_MODE_NONE,
+        [QN_HW_MIP_FILTER_NEAREST] = QN_MIP_MODE_NEAREST,
+        [QN_HW_MIP_FILTER_LINEAR] = QN_MIP_MODE_LINEAR,
+    };
+    return (struct qn_sampler_values){
+        .lod_bias = (float)qn_lod_bias_64ths(sampler->state.lod_bias) / QN_HW_LOD_STEPS,
+        .min_lod = sampler->state.min_lod,
+        .max_lod = sampler->state.max_lod,
+        .mip_mode = mip_modes[sampler->state.mip_filter],
+    };
+}
+
+/* The format has no alpha, so that is the constant 1 with either border. */
+void qn_sampler_add_border(const struct qn_sampler *sampler, const enum qn_hw_swizzle swizzle[4],
+                           uint32_t white_twin, struct qn_sampler_values *values)
+{
+    assert(white_twin);
+    values->white_twin = white_twin;
+    for (unsigned i = 0; i < 4; i++) {
+        if (swizzle[i] <= QN_HW_SWIZZLE_Z)
+            values->added_border[i] = CLAMP(uif(sampler->border[swizzle[i]]), 0, MAX_RGB9E5);
+    }
 }

@@ -1,0 +1,104 @@
+/* Finds what a driver needs to know of a shader before it has a key. */
+#include "driver/compiler/passes/passes.h"
+#include "driver/compiler/passes/textures.h"
+#include "nir_xfb_info.h"
+
+struct survey {
+    struct qn_shader_summary summary;
+    unsigned output_words;
+    bool uses_textures;
+};
+
+static void note_varying(struct qn_shader_summary *summary, nir_intrinsic_instr *load)
+{
+    unsigned slot =
+        nir_intrinsic_io_semantics(load).location + nir_src_as_uint(*nir_get_io_offset_src(load));
+
+    summary->reads_primitive_id |= slot == VARYING_SLOT_PRIMITIVE_ID;
+    summary->reads_facing |= slot == VARYING_SLOT_FACE;
+    if (slot >= VARYING_SLOT_TEX0 && slot <= VARYING_SLOT_TEX7)
+        summary->texture_coordinate_slots |= BITFIELD_BIT(slot - VARYING_SLOT_TEX0);
+}
+
+static void note_output(struct survey *survey, gl_shader_stage stage, unsigned location)
+{
+    struct qn_shader_summary *summary = &survey->summary;
+
+    survey->output_words++;
+    if (stage != MESA_SHADER_FRAGMENT)
+        summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
+    else if (location == FRAG_RESULT_COLOR)
+        summary->attachment_mask = BITFIELD_MASK(QN_MAX_ATTACHMENTS);
+    else if (location >= FRAG_RESULT_DATA0)
+        summary->attachment_mask |= BITFIELD_BIT(location - FRAG_RESULT_DATA0);
+    else
+        summary->affects_tests = true;
+}
+
+static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_intrinsic_instr *intr)
+{
+    struct qn_shader_summary *summary = &survey->summary;
+
+    switch (intr->intrinsic) {
+    case nir_intrinsic_load_input:
+    case nir_intrinsic_load_interpolated_input:
+        if (stage == MESA_SHADER_VERTEX)
+            summary->attribute_mask |=
+                BITFIELD_BIT(nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]));
+        else
+            note_varying(summary, intr);
+        break;
+    case nir_intrinsic_load_primitive_id:
+        summary->reads_primitive_id = true;
+        break;
+    case nir_intrinsic_load_front_face:
+        summary->reads_facing = true;
+        break;
+    case nir_intrinsic_load_barycentric_centroid:
+        summary->reads_centroid = true;
+        break;
+    case nir_intrinsic_demote:
+    case nir_intrinsic_demote_if:
+    case nir_intrinsic_terminate:
+    case nir_intrinsic_terminate_if:
+        summary->affects_tests = true;
+        break;
+    case nir_intrinsic_store_output:
+        note_output(survey, stage, nir_intrinsic_io_semantics(intr).location);
+        break;
+    default:
+        break;
+    }
+}
+
+static bool note_instruction(nir_builder *b, nir_instr *instr, void *data)
+{
+    struct survey *survey = data;
+
+    if (instr->type == nir_instr_type_intrinsic) {
+        note_intrinsic(survey, b->shader->info.stage, nir_instr_as_intrinsic(instr));
+    } else if (instr->type == nir_instr_type_tex) {
+        const nir_tex_instr *tex = nir_instr_as_tex(instr);
+
+        survey->uses_textures = true;
+        survey->summary.samples_colours |= qn_texture_is_sampled(tex) && !tex->is_shadow;
+    }
+    return false;
+}
+
+struct qn_shader_summary qn_summarise_shader(nir_shader *nir)
+{
+    struct survey survey = {.summary.writes_memory = nir->info.writes_memory};
+    struct qn_shader_summary *summary = &survey.summary;
+
+    nir_shader_instructions_pass(nir, note_instruction, nir_metadata_all, &survey);
+
+    /* A viewport index is published twice: as it is, and with the layer. */
+    summary->has_surplus_outputs =
+        qn_has_surplus_outputs(survey.output_words + 1, survey.uses_textures);
+    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_XFB_BUFFERS; i++) {
+        if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))
+            summary->xfb_strides_B[i] = nir->xfb_info->buffers[i].stride;
+    }
+    return *summary;
+}

@@ -1,0 +1,262 @@
+/* Lowers OpenGL's numbered buffers, textures and images to addresses and handles. */
+#include "driver/gallium/binding_layout.h"
+
+#include "driver/compiler/bindings.h"
+#include "driver/compiler/passes/textures.h"
+#include "hw/images.h"
+
+/* ---- What the shader uses ---- */
+
+/* The units that an instruction may name: one, or the rest of an array of samplers. */
+static unsigned texture_units(nir_shader *nir, const nir_tex_instr *tex)
+{
+    unsigned first = tex->texture_index, end = first + 1;
+
+    if (qn_texture_source(tex, nir_tex_src_texture_offset)) {
+        nir_foreach_uniform_variable (variable, nir) {
+            unsigned start = variable->data.binding;
+            if (start <= first && glsl_type_is_sampler(glsl_without_array(variable->type)))
+                end = MAX2(end, start + glsl_get_aoa_size(variable->type));
+        }
+    }
+    assert(end <= QN_MAX_SAMPLERS);
+    return BITFIELD_RANGE(first, end - first);
+}
+
+static enum qn_hw_dimension dimension_of(const nir_tex_instr *tex)
+{
+    switch (tex->sampler_dim) {
+    case GLSL_SAMPLER_DIM_3D:
+        return QN_HW_DIMENSION_3D;
+    case GLSL_SAMPLER_DIM_CUBE:
+        return tex->is_array ? QN_HW_DIMENSION_CUBE_ARRAY : QN_HW_DIMENSION_CUBE;
+    case GLSL_SAMPLER_DIM_MS:
+        return tex->is_array ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_MS;
+    default:
+        return tex->is_array ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
+    }
+}
+
+static bool is_fetch(const nir_tex_instr *tex)
+{
+    return (tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms) &&
+           tex->sampler_dim != GLSL_SAMPLER_DIM_BUF;
+}
+
+static bool compares_once(const nir_tex_instr *tex)
+{
+    return tex->is_shadow && qn_texture_has_lod(tex);
+}
+
+static void note_texture(struct qn_binding_layout *layout, const nir_tex_instr *tex, unsigned units)
+{
+    layout->texture_count = MAX2(layout->texture_count, util_last_bit(units));
+    layout->uses_fetch_sampler |= is_fetch(tex);
+    if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
+        layout->buffer_textures |= units;
+    if (qn_texture_is_sampled(tex))
+        layout->sampler_count = MAX2(layout->sampler_count, util_last_bit(units));
+    if (compares_once(tex) && tex->def.num_components > 1)
+        layout->unswizzled_textures |= units;
+    if (is_fetch(tex) || qn_texture_is_sampled(tex)) {
+        layout->described_textures |= units;
+        u_foreach_bit (unit, units)
+            layout->dimensions[unit] = dimension_of(tex);
+    }
+}
+
+/* Makes `count` cover a constant index, or else all that the shader declares. Returns the mask of
+ * the indices that may be meant. */
+static unsigned reach(uint8_t *count, nir_src index, unsigned declared, unsigned limit)
+{
+    bool is_known = nir_src_is_const(index);
+    unsigned needed = CLAMP(is_known ? nir_src_as_uint(index) + 1 : declared, 1, limit);
+    *count = MAX2(*count, needed);
+    return is_known ? BITFIELD_BIT(needed - 1) : BITFIELD_MASK(needed);
+}
+
+static void note_intrinsic(struct qn_binding_layout *layout, const shader_info *info,
+                           const nir_intrinsic_instr *intr)
+{
+    switch (intr->intrinsic) {
+    case nir_intrinsic_load_ubo:
+        reach(&layout->uniform_buffer_count, intr->src[0], info->num_ubos, QN_MAX_UNIFORM_BUFFERS);
+        break;
+    case nir_intrinsic_image_load:
+    case nir_intrinsic_image_size:
+        reach(&layout->image_count, intr->src[0], info->num_images, QN_MAX_IMAGES);
+        break;
+    case nir_intrinsic_image_store:
+    case nir_intrinsic_image_atomic:
+    case nir_intrinsic_image_atomic_swap:
+        layout->written_images |=
+            reach(&layout->image_count, intr->src[0], info->num_images, QN_MAX_IMAGES);
+        break;
+    default:
+        if (qn_accessed_buffer(intr))
+            reach(&layout->storage_buffer_count, *qn_accessed_buffer(intr), info->num_ssbos,
+                  QN_MAX_STORAGE_BUFFERS);
+    }
+}
+
+static bool note_use(nir_builder *b, nir_instr *instr, void *layout)
+{
+    if (instr->type == nir_instr_type_tex) {
+        const nir_tex_instr *tex = nir_instr_as_tex(instr);
+        note_texture(layout, tex, texture_units(b->shader, tex));
+    } else if (instr->type == nir_instr_type_intrinsic) {
+        note_intrinsic(layout, &b->shader->info, nir_instr_as_intrinsic(instr));
+    }
+    return false;
+}
+
+/* ---- Rewriting. An index past its array is clamped, so that it names something. ---- */
+
+static nir_def *clamp_index(nir_builder *b, nir_src index, unsigned count)
+{
+    if (nir_src_is_const(index))
+        return nir_imm_int(b, (int)MIN2(nir_src_as_uint(index), count - 1));
+    return nir_umin_imm(b, index.ssa, count - 1);
+}
+
+static struct qn_buffer_location locate_buffer(nir_builder *b, const nir_intrinsic_instr *access,
+                                               nir_src index, void *data)
+{
+    const struct qn_binding_layout *layout = data;
+    bool is_uniform = access->intrinsic == nir_intrinsic_load_ubo;
+    nir_def *entry = is_uniform
+                         ? clamp_index(b, index, layout->uniform_buffer_count)
+                         : nir_iadd_imm(b, clamp_index(b, index, layout->storage_buffer_count),
+                                        layout->uniform_buffer_count);
+    nir_def *range = qn_load_table_words(b, qn_load_root(b, QN_ROOT_BUFFERS), entry,
+                                         util_logbase2(sizeof(struct qn_buffer_range)), 3);
+    bool is_plain_uniform = is_uniform && nir_src_is_const(index) && !nir_src_as_uint(index) &&
+                            nir_src_is_const(access->src[1]);
+
+    return (struct qn_buffer_location){
+        .address = nir_pack_64_2x32_split(b, nir_channel(b, range, 0), nir_channel(b, range, 1)),
+        .size_B = nir_channel(b, range, 2),
+        .is_checked = !is_plain_uniform,
+        .is_always_mapped = true,
+    };
+}
+
+/* The handle of unit `first + offset`, where the values of unit `first` are at `values_slot`. */
+static nir_def *make_handle(nir_builder *b, unsigned first, nir_def *offset, unsigned values_slot,
+                            unsigned values_stride)
+{
+    if (!offset)
+        return nir_imm_ivec2(b, (int)first, (int)values_slot);
+    return nir_vec2(b, nir_iadd_imm(b, offset, first),
+                    nir_iadd_imm(b, nir_imul_imm(b, offset, values_stride), values_slot));
+}
+
+/* The hardware returns a comparison in one channel; desktop GL's oldest functions want four. */
+static void swizzle_comparison(nir_builder *b, nir_tex_instr *tex)
+{
+    unsigned count = tex->def.num_components;
+    tex->is_new_style_shadow = true;
+    tex->def.num_components = 1;
+    b->cursor = nir_after_instr(&tex->instr);
+
+    nir_def *masks = QN_TEXTURE_VALUE(b, tex, api), *channels[4];
+    for (unsigned i = 0; i < count; i++) {
+        nir_def *is_set = nir_test_mask(b, masks, BITFIELD_BIT(i));
+        channels[i] = nir_bcsel(b, nir_channel(b, is_set, QN_COMPARED_CHANNELS), &tex->def,
+                                nir_b2f32(b, nir_channel(b, is_set, QN_ONE_CHANNELS)));
+    }
+    nir_def *all = nir_vec(b, channels, count);
+    nir_def_rewrite_uses_after(&tex->def, all, all->parent_instr);
+}
+
+/* GLSL wants an index to be the same in all lanes, but nothing holds a shader to that. */
+static void lower_texture(nir_builder *b, const struct qn_binding_layout *layout,
+                          nir_tex_instr *tex)
+{
+    const unsigned unit = tex->texture_index, units = texture_units(b->shader, tex);
+    nir_def *offset = nir_steal_tex_src(tex, nir_tex_src_texture_offset);
+    nir_steal_tex_src(tex, nir_tex_src_sampler_offset);
+    if (offset)
+        offset = nir_umin_imm(b, offset, util_bitcount(units) - 1);
+
+    tex->texture_non_uniform = offset;
+    nir_tex_instr_add_src(tex, nir_tex_src_texture_handle,
+                          make_handle(b, unit, offset, qn_texture_values_slot(layout, unit),
+                                      QN_SLOTS(struct qn_image_values)));
+    if (is_fetch(tex)) {
+        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
+                              nir_imm_ivec2(b, layout->sampler_count, 0));
+    } else if (qn_texture_is_sampled(tex)) {
+        /* A unit's texture and sampler have the same number, so equal textures are enough. */
+        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
+                              make_handle(b, unit, offset, qn_sampler_values_slot(layout, unit),
+                                          QN_SLOTS(struct qn_sampler_values)));
+    }
+    if (compares_once(tex) && (layout->unswizzled_textures & units))
+        swizzle_comparison(b, tex);
+}
+
+static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
+{
+    switch (op) {
+    case nir_intrinsic_image_load:
+        return nir_intrinsic_bindless_image_load;
+    case nir_intrinsic_image_store:
+        return nir_intrinsic_bindless_image_store;
+    case nir_intrinsic_image_atomic:
+        return nir_intrinsic_bindless_image_atomic;
+    case nir_intrinsic_image_atomic_swap:
+        return nir_intrinsic_bindless_image_atomic_swap;
+    case nir_intrinsic_image_size:
+        return nir_intrinsic_bindless_image_size;
+    default:
+        return op;
+    }
+}
+
+static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
+                        nir_intrinsic_instr *intr)
+{
+    const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
+    if (twin == intr->intrinsic)
+        return false;
+
+    nir_def *unit = clamp_index(b, intr->src[0], layout->image_count);
+    nir_src_rewrite(&intr->src[0],
+                    nir_iadd_imm(b, nir_imul_imm(b, unit, QN_SLOTS(struct qn_image_values)),
+                                 qn_image_slot(layout, 0)));
+
+    /* The twin has the same indices but for the range, so they lie elsewhere. */
+    const nir_intrinsic_instr old = *intr;
+    intr->intrinsic = twin;
+    for (nir_intrinsic_index_flag i = 0; i < NIR_INTRINSIC_NUM_INDEX_FLAGS; i++) {
+        unsigned to = nir_intrinsic_infos[twin].index_map[i];
+        if (to)
+            intr->const_index[to - 1] =
+                old.const_index[nir_intrinsic_infos[old.intrinsic].index_map[i] - 1];
+    }
+    return true;
+}
+
+static bool lower_use(nir_builder *b, nir_instr *instr, void *layout)
+{
+    b->cursor = nir_before_instr(instr);
+    if (instr->type == nir_instr_type_intrinsic)
+        return lower_image(b, layout, nir_instr_as_intrinsic(instr));
+    if (instr->type == nir_instr_type_tex)
+        lower_texture(b, layout, nir_instr_as_tex(instr));
+    return instr->type == nir_instr_type_tex;
+}
+
+const void *qn_lower_gl_bindings(nir_shader *nir)
+{
+    struct qn_binding_layout *layout = rzalloc(nir, struct qn_binding_layout);
+    nir_shader_instructions_pass(nir, note_use, nir_metadata_all, layout);
+    NIR_PASS(_, nir, nir_shader_instructions_pass, lower_use, nir_metadata_control_flow, layout);
+    NIR_PASS(_, nir, qn_nir_lower_buffers, locate_buffer, layout);
+
+    /* The compiler treats a handle as constant only if it sees a number. */
+    if (layout->image_count)
+        NIR_PASS(_, nir, nir_opt_constant_folding);
+    return layout;
+}

@@ -1,0 +1,145 @@
+/* Makes sources of shaders, and compiles them ahead of their first use. */
+#include "driver/runtime/runtime.h"
+#include "nir.h"
+#include "nir_serialize.h"
+#include "util/blob.h"
+#include "util/hash_table.h"
+
+static uint32_t hash_key(const void *key)
+{
+    return _mesa_hash_data(key, sizeof(struct qn_program_key));
+}
+
+static struct qn_source *allocate(struct qn_runtime *runtime, nir_shader *nir)
+{
+    struct qn_source *source = rzalloc(NULL, struct qn_source);
+    if (!source) {
+        ralloc_free(nir);
+        return NULL;
+    }
+    source->runtime = runtime;
+    source->nir = nir;
+    simple_mtx_init(&source->lock, mtx_plain);
+    util_queue_fence_init(&source->compiled);
+    source->programs = _mesa_hash_table_create(source, hash_key, qn_program_keys_equal);
+    source->shaders = _mesa_hash_table_create(source, hash_key, qn_program_keys_equal);
+    if (source->programs && source->shaders)
+        return source;
+    qn_source_destroy(source);
+    return NULL;
+}
+
+static bool hash_nir(const nir_shader *nir, uint8_t sha1[SHA1_DIGEST_LENGTH])
+{
+    struct blob blob;
+    blob_init(&blob);
+    nir_serialize(&blob, nir, true);
+    _mesa_sha1_compute(blob.data, blob.size, sha1);
+    bool complete = !blob.out_of_memory;
+    blob_finish(&blob);
+    return complete;
+}
+
+static void prepare(struct qn_source *source)
+{
+    source->has_sha1 =
+        source->runtime->disk_cache && (!source->nir || hash_nir(source->nir, source->sha1));
+    if (source->nir)
+        qn_preprocess_shader(source->nir, &source->summary);
+    if (source->lower_bindings)
+        source->bindings = source->lower_bindings(source->nir);
+}
+
+/* Whoever comes first does the work, so a shader that is needed now does not wait in the queue. */
+struct qn_source *qn_source_wait(struct qn_source *source)
+{
+    if (!source || likely(source->is_ready))
+        return source;
+    simple_mtx_lock(&source->lock);
+    if (!source->is_ready)
+        prepare(source);
+    source->is_ready = true;
+    simple_mtx_unlock(&source->lock);
+    return source;
+}
+
+struct qn_source *qn_source_create(struct qn_runtime *runtime, nir_shader *nir)
+{
+    return qn_source_wait(allocate(runtime, nir));
+}
+
+static void make_usual_key(const struct qn_source *source, struct qn_program_key *key)
+{
+    switch (source->nir->info.stage) {
+    case MESA_SHADER_VERTEX:
+        qn_program_key_init(key, QN_PROGRAM_VERTEX_MAIN);
+        qn_keep_vertex_main_key(&key->vertex, &source->summary);
+        break;
+    case MESA_SHADER_FRAGMENT:
+        qn_program_key_init(key, QN_PROGRAM_FRAGMENT_MAIN);
+        break;
+    case MESA_SHADER_GEOMETRY:
+        qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
+        key->geometry.variant.role = QN_ROLE_EMIT;
+        key->geometry.variant.topology.primitive = source->nir->info.gs.input_primitive;
+        break;
+    default:
+        qn_program_key_init(key, QN_PROGRAM_COMPUTE);
+    }
+}
+
+static bool compile_for_usual_state(struct qn_source *source, struct qn_compile_error *error)
+{
+    struct qn_program_key key;
+    make_usual_key(qn_source_wait(source), &key);
+    simple_mtx_lock(&source->lock);
+    bool compiled = qn_source_shader(source, &key, error);
+    simple_mtx_unlock(&source->lock);
+    return compiled;
+}
+
+/* A failure is reported by the draw that meets it. */
+static void compile_in_background(void *source, UNUSED void *queue_data, UNUSED int thread)
+{
+    struct qn_compile_error error;
+    compile_for_usual_state(source, &error);
+}
+
+struct qn_source *qn_source_start(struct qn_runtime *runtime, nir_shader *nir,
+                                  qn_binding_lowering *lower_bindings,
+                                  struct qn_compile_error *error)
+{
+    struct qn_source *source = allocate(runtime, nir);
+    if (error)
+        *error = (struct qn_compile_error){"out of memory"};
+    if (!source)
+        return NULL;
+    source->lower_bindings = lower_bindings;
+
+    if (error && qn_shader_may_exceed_limits(nir)) {
+        if (compile_for_usual_state(source, error))
+            return source;
+        qn_source_destroy(source);
+        return NULL;
+    }
+    /* Listings from two threads would be mixed up. */
+    if (!qn_debug(QN_DEBUG_SHADERS))
+        util_queue_add_job(&runtime->compile_queue, source, &source->compiled,
+                           compile_in_background, NULL, 0);
+    return source;
+}
+
+void qn_source_destroy(struct qn_source *source)
+{
+    if (!source)
+        return;
+    util_queue_drop_job(&source->runtime->compile_queue, &source->compiled);
+    util_queue_fence_destroy(&source->compiled);
+    if (source->programs) {
+        hash_table_foreach (source->programs, entry)
+            qn_program_unref(entry->data);
+    }
+    simple_mtx_destroy(&source->lock);
+    ralloc_free(source->nir);
+    ralloc_free(source);
+}
