@@ -79,6 +79,35 @@ COMPATIBILITY_GL_TEST(the_raster_position_comes_from_a_shader_without_resources)
     expect_state(GL_CURRENT_RASTER_TEXTURE_COORDS, 2, 1, 3, 4);
 }
 
+COMPATIBILITY_GL_TEST(the_raster_position_passes_no_geometry_shader)
+{
+    bind_resources();
+    use_geometry_program(sampling, COMPATIBLE(
+        layout(triangles) in;
+        layout(points, max_vertices = 1) out;
+        void main() {}), NULL, NULL);
+    glRasterPos2f(0, 0.5f);
+    expect_state(GL_CURRENT_RASTER_POSITION, 40, 48, 0.75f, 1);
+    expect_state(GL_CURRENT_RASTER_COLOR, 0, 1, 0, 1);
+}
+
+/* The linker must not pack other outputs into the slot that it keeps for the raster position. */
+COMPATIBILITY_GL_TEST(a_geometry_shader_gets_the_position_beside_other_outputs)
+{
+    use_geometry_program(COMPATIBLE(
+        out vec4 reversed;
+        void main() { gl_Position = gl_Vertex; reversed = -gl_Vertex.wzyx; }), COMPATIBLE(
+        layout(points) in;
+        layout(points, max_vertices = 1) out;
+        in vec4 reversed[];
+        void main() { gl_Position = gl_in[0].gl_Position * -reversed[0].x; EmitVertex(); }),
+        COMPATIBLE(void main() { gl_FragColor = vec4(1); }), NULL);
+    glBegin(GL_POINTS);
+    glVertex2f(17.0f / SIZE, 1.0f / SIZE);
+    glEnd();
+    expect_rectangle(40, 32, 1, 1, WHITE);
+}
+
 COMPATIBILITY_GL_TEST(selection_hits_what_a_shader_that_samples_leaves_in_view)
 {
     GLuint hits[16];

@@ -94,8 +94,8 @@ static uint32_t column_and_row(int x, int y)
 COMPATIBILITY_GL_TEST(quads_keep_their_ids_and_instances_without_a_geometry_shader)
 {
     float values[2 * COLUMNS + 2];
-    for (int i = 0; i < 2 * COLUMNS + 2; i++)
-        values[i] = (float)(3 * (i / 2 - 1));
+    for (size_t edge = 0; edge <= COLUMNS; edge++)
+        values[2 * edge] = values[2 * edge + 1] = 3 * ((float)edge - 1);
     make_buffer(GL_ARRAY_BUFFER, values, sizeof(values));
     glVertexAttribPointer(0, 1, GL_FLOAT, GL_FALSE, 0, NULL);
     glEnableVertexAttribArray(0);

@@ -51,6 +51,7 @@ static const nir_shader_compiler_options options = {
     .compact_arrays = true,
     .max_unroll_iterations = 32,
     .io_options = nir_io_has_intrinsics | nir_io_mediump_is_32bit |
+                  nir_io_dont_use_pos_for_non_fs_varyings | /* The raster position reads it. */
                   nir_io_has_flexible_input_interpolation_except_flat,
 };
 
