@@ -116,3 +116,40 @@ COMPATIBILITY_GL_TEST(quads_keep_their_ids_and_instances_without_a_geometry_shad
         expect_picture(COLUMNS, rows, column_and_row, 0);
     }
 }
+
+static void record_square(GLuint program, uint32_t colour, int points)
+{
+    make_framebuffer(SIZE, SIZE, 0, GL_RGBA8, GL_NONE);
+    clear_to(BLANK);
+    glUseProgram(program);
+    set_colour(colour);
+    glDrawArrays(GL_POINTS, 0, points);
+}
+
+/* The second draw needs a larger heap than the first. */
+COMPATIBILITY_GL_TEST(two_contexts_take_turns_with_one_heap)
+{
+    const GLuint program = use_geometry_program(numbers, GLSL330(
+        layout(points) in;
+        layout(triangle_strip, max_vertices = 4) out;
+        uniform vec4 colour;
+        flat out vec4 shade;
+        void main() {
+            for (int i = 0; i < 4 && gl_PrimitiveIDIn == 0; i++) {
+                gl_Position = vec4(2 * (i & 1) - 1, (i & 2) - 1, 0, 1);
+                shade = colour;
+                EmitVertex();
+            }
+        }), GLSL330(
+        flat in vec4 shade;
+        out vec4 result;
+        void main() { result = shade; }), NULL);
+    EGLContext first = eglGetCurrentContext(), second = create_shared_context();
+    record_square(program, GREEN, 1);
+    assert_true(make_current(second));
+    record_square(program, BLUE, 20000);
+    expect_all(BLUE);
+    assert_true(make_current(first));
+    expect_all(GREEN);
+    destroy_context(second);
+}
