@@ -57,11 +57,6 @@ QN_VECTOR_INLINE qn_vi is_nan(qn_vi bits)
     return (bits & INT32_MAX) > (int32_t)qn_float_bits(INFINITY);
 }
 
-QN_VECTOR_INLINE qn_vi canonical(qn_vf value)
-{
-    return qn_select(is_nan((qn_vi)value), qn_splat(QN_F32_NAN), (qn_vi)value);
-}
-
 QN_VECTOR_INLINE qn_vi combine(enum qn_reduction reduction, qn_vi a, qn_vi b)
 {
     switch (reduction) {
@@ -83,10 +78,6 @@ QN_VECTOR_INLINE qn_vi combine(enum qn_reduction reduction, qn_vi a, qn_vi b)
         return qn_select(((qn_vf)a < (qn_vf)b) | (is_nan(b) & ~is_nan(a)), a, b);
     case QN_REDUCE_FMAX:
         return qn_select(((qn_vf)a > (qn_vf)b) | (is_nan(b) & ~is_nan(a)), a, b);
-    case QN_REDUCE_FADD:
-        return canonical((qn_vf)a + (qn_vf)b);
-    case QN_REDUCE_FMUL:
-        return canonical((qn_vf)a * (qn_vf)b);
     default:
         return (qn_vi)((qn_vu)a + (qn_vu)b);
     }
@@ -110,21 +101,31 @@ static void narrow(union qn_lanes *values, enum qn_reduction reduction)
         values->u[lane] = qn_float_bits_to_half(values->u[lane]);
 }
 
-/* Each lane takes in those below it, twice as many at each step. The order in which silicon adds
- * floats is unknown. */
-static void scan_inclusively(union qn_lanes *totals, const struct qn_instr *instr, int size)
+/* Float sums and products round, so their order shows. It is assumed to be that of the lanes. */
+static void scan_in_order(union qn_lanes *totals, const struct qn_instr *instr, int size)
+{
+    for (int lane = 1; lane < QN_LANES; lane++) {
+        if (!(lane & (size - 1)))
+            continue;
+
+        float a = qn_bits_float(totals->u[lane - 1]), b = qn_bits_float(totals->u[lane]);
+        float both = instr->reduction == QN_REDUCE_FADD ? a + b : a * b;
+
+        totals->u[lane] = isnan(both) ? QN_F32_NAN : qn_float_bits(both);
+        if (instr->src[0].bits == 16)
+            totals->u[lane] = qn_half_to_float_bits(qn_float_bits_to_half(totals->u[lane]));
+    }
+}
+
+/* For the rest any order will do: each lane takes in those below it, twice as many at each step. */
+static void scan_by_doubling(union qn_lanes *totals, enum qn_reduction reduction, int size)
 {
     for (int distance = 1; distance < size; distance *= 2) {
         const union qn_lanes before = *totals;
         QN_FOR_EACH_PART(part) {
             qn_vi own = (qn_vi)qn_numbers_of_part(part);
-            qn_vi both =
-                combine(instr->reduction, read_lanes(&before, own - distance), PART(before));
+            qn_vi both = combine(reduction, read_lanes(&before, own - distance), PART(before));
             PART(*totals) = qn_select((own & (size - 1)) >= distance, both, PART(before));
-        }
-        if (instr->src[0].bits == 16 && is_float(instr->reduction)) {
-            narrow(totals, instr->reduction);
-            widen(totals, instr->reduction);
         }
     }
 }
@@ -141,7 +142,10 @@ static void reduce(struct qn_exec *exec, const struct qn_instr *instr, uint32_t 
         widen(&totals, reduction);
     QN_FOR_EACH_PART(part)
         PART(totals) = qn_select(qn_mask_of_part(lanes, part), PART(totals), absent);
-    scan_inclusively(&totals, instr, size);
+    if (reduction == QN_REDUCE_FADD || reduction == QN_REDUCE_FMUL)
+        scan_in_order(&totals, instr, size);
+    else
+        scan_by_doubling(&totals, reduction, size);
     QN_FOR_EACH_PART(part) {
         qn_vi own = (qn_vi)qn_numbers_of_part(part);
         qn_vu below = (1u << (qn_vu)own) - (1u << (qn_vu)(own & -size));
