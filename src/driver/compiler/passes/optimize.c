@@ -1,5 +1,4 @@
-/* The optimisation loops. A variant is compiled while a draw waits, so its loop is the short one.
- */
+/* The optimisation loops. A draw may wait for what is compiled for a key, so that loop is short. */
 #include "driver/compiler/passes/passes.h"
 
 /* The most instructions of an `if` that are run in all lanes to spare the branch. */
