@@ -18,18 +18,10 @@ void qn_keep_vertex_main_key(struct qn_vertex_key *key, const struct qn_shader_s
     key->point_size = QN_POINT_SIZE_NONE;
 }
 
-static bool has_integer_colour(const struct qn_tile_format *tile)
-{
-    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
-        if (util_format_is_pure_integer(tile->formats[i]))
-            return true;
-    }
-    return false;
-}
-
 void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shader_summary *summary)
 {
-    bool rounds_integers = key->pattern == QN_PATTERN_ROUND_POINT && has_integer_colour(&key->tile);
+    bool rounds_integers =
+        key->pattern == QN_PATTERN_ROUND_POINT && qn_tile_has_integers(&key->tile);
     bool has_centroid = summary->reads_centroid && key->tile.samples > 1;
 
     /* Of the tile, only these two facts count. Each is kept as the simplest tile that has it. */

@@ -24,6 +24,7 @@ struct qn_tile_layout {
 
 /* Whether shaders can write this format to a tile in a form that the hardware exports. */
 bool qn_tile_supports_format(enum pipe_format format);
+bool qn_tile_has_integers(const struct qn_tile_format *tile);
 
 /* Returns false if the attachments do not fit in tile memory. */
 bool qn_tile_layout_init(struct qn_tile_layout *layout, const struct qn_tile_format *tile);

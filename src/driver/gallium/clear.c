@@ -2,7 +2,6 @@
 #include "driver/gallium/attachments.h"
 #include "driver/gallium/resource.h"
 #include "driver/runtime/formats.h"
-#include "util/format_srgb.h"
 #include "util/u_blitter.h"
 #include "util/u_framebuffer.h"
 #include "util/u_inlines.h"
@@ -51,16 +50,11 @@ static void draw_clear(struct qn_context *context, const struct qn_target *targe
     context->clear_scissor = NULL;
 }
 
-/* A shader only approximates the sRGB curve. Given the value of a code, it stores the same code as
- * a clear that is not drawn. */
 static void draw_srgb_clear(struct qn_context *context, const struct qn_target *target,
                             uint32_t attachments, struct clear clear)
 {
     union pipe_color_union rounded = *clear.colour;
-    for (unsigned i = 0; i < 3; i++) {
-        rounded.f[i] = util_format_srgb_8unorm_to_linear_float(
-            util_format_linear_float_to_srgb_8unorm(rounded.f[i]));
-    }
+    qn_round_to_srgb_codes(rounded.f);
     clear.colour = &rounded;
     draw_clear(context, target, attachments, &clear);
 }

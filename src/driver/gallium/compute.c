@@ -39,17 +39,11 @@ static bool update_program(struct qn_context *context)
 static void dispatch_direct(struct qn_batch *batch, struct qn_stage_state *stage,
                             const uint32_t workgroups[3])
 {
-    struct qn_compute_values values;
-    struct qn_grid grid = {0};
-    uint64_t threads = 1;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        values.workgroup_count[axis] = workgroups[axis];
-        grid.threads[axis] = workgroups[axis] * stage->program->info.compute.workgroup_size[axis];
-        threads *= grid.threads[axis];
-    }
+    const struct qn_compute_values values = {{workgroups[0], workgroups[1], workgroups[2]}};
+    const struct qn_grid grid = qn_grid_of_workgroups(stage->program, workgroups);
     stage->dirty = QN_STAGE_DIRTY_ALL;
     qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, &values), grid);
-    batch->dispatched_threads += threads;
+    batch->dispatched_threads += (uint64_t)grid.threads[0] * grid.threads[1] * grid.threads[2];
 }
 
 /* The shader reads the number of workgroups where the GPU does. */

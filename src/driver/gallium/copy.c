@@ -44,7 +44,7 @@ bool qn_gpu_write_texels(struct qn_context *context, struct qn_resource *image,
     struct qn_batch *batch = begin_copy(context, image->bo, NULL);
     if (!batch)
         return false;
-    bool converted = qn_texels_write(image, texels, rows, batch->job);
+    bool converted = qn_texels_write(qn_place_image(image), texels, rows, batch->job);
     return end_copy(batch, qn_box_size_B(image, &texels->box)) && converted;
 }
 

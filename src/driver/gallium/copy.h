@@ -5,7 +5,7 @@
 #pragma once
 
 #include "driver/gallium/context.h"
-#include "driver/gallium/texels.h"
+#include "driver/gallium/resource.h"
 
 bool qn_gpu_write_buffer(struct qn_context *context, struct qn_resource *buffer, unsigned start_B,
                          unsigned size_B, const void *data);

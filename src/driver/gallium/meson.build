@@ -26,7 +26,6 @@ qn_gallium_files = files(
   'shaders.c',
   'sharing.c',
   'state.c',
-  'texels.c',
   'texture_tables.c',
   'textures.c',
   'timestamps.c',

@@ -92,10 +92,10 @@ static bool wants_linear(const struct pipe_resource *template)
 {
     const unsigned bindings =
         PIPE_BIND_LINEAR | PIPE_BIND_DISPLAY_TARGET | PIPE_BIND_SHARED | PIPE_BIND_SCANOUT;
-    return (template->bind & bindings) && template->last_level == 0 && template->nr_samples <= 1 &&
+    return (template->bind & bindings) &&
            (template->target == PIPE_TEXTURE_2D || template->target == PIPE_TEXTURE_RECT) &&
-           !util_format_is_depth_or_stencil(template->format) &&
-           !util_format_is_compressed(template->format);
+           qn_2d_image_can_be_linear(template->format, template->last_level + 1,
+                                     MAX2(template->nr_samples, 1));
 }
 
 static struct pipe_resource *resource_create(struct pipe_screen *screen,

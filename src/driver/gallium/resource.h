@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/gallium/screen.h"
-#include "driver/runtime/planes.h"
+#include "driver/runtime/texels.h"
 #include "pipe/p_state.h"
 #include "util/u_range.h"
 
@@ -65,3 +65,17 @@ struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
                                                  const struct pipe_resource *template);
 /* Readies an image for whoever it is presented to or shared with. */
 void qn_resource_flush(struct pipe_context *pipe, struct pipe_resource *base);
+
+static inline struct qn_placed_image qn_place_image(const struct qn_resource *image)
+{
+    return (struct qn_placed_image){&image->planes, image->base.format, image->bo->map,
+                                    qn_resource_address(image)};
+}
+
+static inline uint64_t qn_box_size_B(const struct qn_resource *image, const struct pipe_box *box)
+{
+    enum pipe_format format = image->base.format;
+    return util_format_get_2d_size(format, util_format_get_stride(format, box->width),
+                                   box->height) *
+           (uint64_t)box->depth;
+}

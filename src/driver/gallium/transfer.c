@@ -161,7 +161,7 @@ static void store_texels(struct qn_context *context, struct qn_resource *image,
             return;
         qn_bo_wait(context, image->bo, QN_USERS, "memory is short");
     }
-    if (!qn_texels_write(image, texels, rows, NULL))
+    if (!qn_texels_write(qn_place_image(image), texels, rows, NULL))
         qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot convert depth texels, so they are dropped");
 }
 
@@ -190,7 +190,7 @@ static void *map_staged(const struct qn_resource *image, struct qn_transfer *tra
 
     const struct qn_texels texels = staged_texels(transfer);
     if (transfer->staging && keeps_contents(base->usage) &&
-        !qn_texels_read(image, &texels, transfer->staging))
+        !qn_texels_read(qn_place_image(image), &texels, transfer->staging))
         return NULL;
     return transfer->staging;
 }

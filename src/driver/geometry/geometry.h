@@ -94,7 +94,7 @@ struct qn_geometry_request {
 
 /* Holds what draws generate until their render pass ends. */
 struct qn_geometry_heap {
-    uint64_t address;      /* in the USC window, since indices go there */
+    uint64_t address;
     uint64_t used_address; /* of a count of words, which starts at 0 for each render pass */
     uint32_t size_B;       /* a multiple of 16 */
     uint32_t padding;

@@ -20,6 +20,15 @@ static inline struct qn_grid qn_grid_1d(uint32_t threads)
     return (struct qn_grid){.threads = {threads, 1, 1}};
 }
 
+/* A direct dispatch counts threads, where the APIs count workgroups. */
+static inline struct qn_grid qn_grid_of_workgroups(const struct qn_program *program,
+                                                   const uint32_t counts[3])
+{
+    const uint16_t *size = program->info.compute.workgroup_size;
+    return (struct qn_grid){
+        .threads = {counts[0] * size[0], counts[1] * size[1], counts[2] * size[2]}};
+}
+
 /* Runs a compute program. `launch_offset` comes from qn_job_launch. */
 void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint32_t launch_offset,
                      struct qn_grid grid);

@@ -3,6 +3,7 @@
 
 #include "driver/compiler/compiler.h"
 #include "hw/packets.h"
+#include "util/format_srgb.h"
 
 #define CODE(channels, number) {QN_HW_CHANNELS_##channels, QN_HW_NUMBER_##number, true}
 #define WITH_SRGB(linear, srgb, channels)                                                          \
@@ -146,4 +147,11 @@ unsigned qn_image_format_features(enum pipe_format format, unsigned samples)
         return features;
     bool can_be_filled = features & (QN_FORMAT_COLOUR | QN_FORMAT_DEPTH_STENCIL);
     return can_be_filled && qn_hw_samples_info(samples) ? features & ~QN_FORMAT_STORAGE : 0;
+}
+
+void qn_round_to_srgb_codes(float rgb[3])
+{
+    for (unsigned i = 0; i < 3; i++)
+        rgb[i] = util_format_srgb_8unorm_to_linear_float(
+            util_format_linear_float_to_srgb_8unorm(rgb[i]));
 }

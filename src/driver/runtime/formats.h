@@ -22,6 +22,10 @@ unsigned qn_image_format_features(enum pipe_format format, unsigned samples);
 
 enum qn_hw_swizzle qn_swizzle_from_pipe(enum pipe_swizzle swizzle);
 
+/* For a clear that is drawn. A shader only approximates the sRGB curve; given the value of a code,
+ * it stores the same code as a clear that is not drawn. */
+void qn_round_to_srgb_codes(float rgb[3]);
+
 static inline bool qn_format_has_depth(enum pipe_format format)
 {
     return util_format_has_depth(util_format_description(format));

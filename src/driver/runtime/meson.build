@@ -14,6 +14,7 @@ qn_runtime_files = files(
   'samplers.c',
   'shader_cache.c',
   'sources.c',
+  'texels.c',
 )
 
 dep_qn_runtime = declare_dependency(

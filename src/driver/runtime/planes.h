@@ -18,6 +18,14 @@ struct qn_planes {
 uint64_t qn_planes_lay_out(struct qn_planes *planes, enum pipe_format format,
                            struct qn_image_shape shape);
 
+/* If not, only the GPU's tiled layout can hold it. */
+static inline bool qn_2d_image_can_be_linear(enum pipe_format format, unsigned levels,
+                                             unsigned samples)
+{
+    return levels == 1 && samples == 1 && !util_format_is_depth_or_stencil(format) &&
+           !util_format_is_compressed(format);
+}
+
 /* What the image's address must be a multiple of. Depth and stencil buffers and arrays are known to
  * work only when they start on a page. */
 static inline uint32_t qn_planes_alignment_B(const struct qn_planes *planes,

@@ -68,15 +68,6 @@ static bool scale_alpha(nir_builder *b, nir_intrinsic_instr *store, void *covera
     return true;
 }
 
-static bool has_integer_colour(const struct qn_tile_format *tile)
-{
-    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
-        if (util_format_is_pure_integer(tile->formats[i]))
-            return true;
-    }
-    return false;
-}
-
 /* Coverage falls from 1 to 0 across the pixel that straddles the rim. */
 static void round_point(nir_builder *b, bool scales_alpha)
 {
@@ -104,7 +95,7 @@ bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
         stipple_line(&b, state);
         break;
     case QN_PATTERN_ROUND_POINT:
-        round_point(&b, !has_integer_colour(&key->tile));
+        round_point(&b, !qn_tile_has_integers(&key->tile));
         break;
     default:
         return false;

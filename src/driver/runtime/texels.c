@@ -1,5 +1,5 @@
 /* Copies texels in and out of images, joining and splitting depth and stencil on the way. */
-#include "driver/gallium/texels.h"
+#include "driver/runtime/texels.h"
 
 #include "driver/runtime/copies.h"
 #include "driver/runtime/formats.h"
@@ -24,16 +24,16 @@ static struct qn_image_region layer_region(const struct qn_texels *texels, int i
                                     box->y,        box->width,     box->height};
 }
 
-static void *plane_memory(const struct qn_resource *image, const struct qn_plane *plane)
+static void *plane_memory(struct qn_placed_image image, const struct qn_plane *plane)
 {
-    return (uint8_t *)image->bo->map + plane->offset_B;
+    return (uint8_t *)image.map + plane->offset_B;
 }
 
-static void write_plane(const struct qn_resource *image, const struct qn_plane *plane,
+static void write_plane(struct qn_placed_image image, const struct qn_plane *plane,
                         const struct qn_image_region *region, const void *rows, size_t stride_B,
                         struct qn_job *job)
 {
-    const struct qn_image_part part = {plane, qn_resource_address(image), *region};
+    const struct qn_image_part part = {plane, image.address, *region};
     if (job)
         qn_job_upload_to_image(job, &part, rows, stride_B);
     else
@@ -69,18 +69,18 @@ static void split_texel(enum pipe_format format, const uint8_t *texel, float *de
     *stencil = texel[depth24 ? 3 : 4];
 }
 
-static bool read_converted(const struct qn_resource *image, const struct qn_image_region *region,
+static bool read_converted(struct qn_placed_image image, const struct qn_image_region *region,
                            uint8_t *rows, size_t stride_B)
 {
-    enum pipe_format format = image->base.format;
+    enum pipe_format format = image.format;
     size_t width = region->width_px, texel_B = util_format_get_blocksize(format);
     struct split_rows split;
     if (!allocate_split_rows(&split, region))
         return false;
-    qn_image_read(&image->planes.main.layout, plane_memory(image, &image->planes.main), region,
+    qn_image_read(&image.planes->main.layout, plane_memory(image, &image.planes->main), region,
                   split.depth, width * sizeof(float));
     if (qn_format_has_stencil(format)) {
-        qn_image_read(&image->planes.stencil.layout, plane_memory(image, &image->planes.stencil),
+        qn_image_read(&image.planes->stencil.layout, plane_memory(image, &image.planes->stencil),
                       region, split.stencil, width);
     }
     for (size_t y = 0, i = 0; y < region->height_px; y++) {
@@ -91,10 +91,10 @@ static bool read_converted(const struct qn_resource *image, const struct qn_imag
     return true;
 }
 
-static bool write_converted(const struct qn_resource *image, const struct qn_image_region *region,
+static bool write_converted(struct qn_placed_image image, const struct qn_image_region *region,
                             const uint8_t *rows, size_t stride_B, struct qn_job *job)
 {
-    enum pipe_format format = image->base.format;
+    enum pipe_format format = image.format;
     size_t width = region->width_px, texel_B = util_format_get_blocksize(format);
     struct split_rows split;
     if (!allocate_split_rows(&split, region))
@@ -104,21 +104,21 @@ static bool write_converted(const struct qn_resource *image, const struct qn_ima
             split_texel(format, rows + y * stride_B + x * texel_B, split.depth + i,
                         split.stencil + i);
     }
-    write_plane(image, &image->planes.main, region, split.depth, width * sizeof(float), job);
+    write_plane(image, &image.planes->main, region, split.depth, width * sizeof(float), job);
     if (qn_format_has_stencil(format)) {
-        write_plane(image, &image->planes.stencil, region, split.stencil, width, job);
+        write_plane(image, &image.planes->stencil, region, split.stencil, width, job);
     }
     free(split.depth);
     return true;
 }
 
-bool qn_texels_read(const struct qn_resource *image, const struct qn_texels *texels, void *rows)
+bool qn_texels_read(struct qn_placed_image image, const struct qn_texels *texels, void *rows)
 {
     for (int i = 0; i < texels->box.depth; i++) {
         const struct qn_image_region region = layer_region(texels, i);
         uint8_t *layer = (uint8_t *)rows + i * texels->layer_stride_B;
-        if (!is_converted(image->base.format)) {
-            qn_image_read(&image->planes.main.layout, plane_memory(image, &image->planes.main),
+        if (!is_converted(image.format)) {
+            qn_image_read(&image.planes->main.layout, plane_memory(image, &image.planes->main),
                           &region, layer, texels->stride_B);
         } else if (!read_converted(image, &region, layer, texels->stride_B)) {
             return false;
@@ -127,14 +127,14 @@ bool qn_texels_read(const struct qn_resource *image, const struct qn_texels *tex
     return true;
 }
 
-bool qn_texels_write(const struct qn_resource *image, const struct qn_texels *texels,
-                     const void *rows, struct qn_job *job)
+bool qn_texels_write(struct qn_placed_image image, const struct qn_texels *texels, const void *rows,
+                     struct qn_job *job)
 {
     for (int i = 0; i < texels->box.depth; i++) {
         const struct qn_image_region region = layer_region(texels, i);
         const uint8_t *layer = (const uint8_t *)rows + i * texels->layer_stride_B;
-        if (!is_converted(image->base.format)) {
-            write_plane(image, &image->planes.main, &region, layer, texels->stride_B, job);
+        if (!is_converted(image.format)) {
+            write_plane(image, &image.planes->main, &region, layer, texels->stride_B, job);
         } else if (!write_converted(image, &region, layer, texels->stride_B, job)) {
             return false;
         }
