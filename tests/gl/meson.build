@@ -10,6 +10,7 @@ executable(
     'test_compute.c',
     'test_copies.c',
     'test_compatibility.c',
+    'test_cube_edges.c',
     'test_desktop.c',
     'test_draws.c',
     'test_extensions.c',

@@ -161,3 +161,25 @@ HEAVY_GL_TEST(flat_code_runs_in_a_compute_shader)
     for (unsigned k = 0; k < 256; k++)
         assert_int_equal(words[k], k < case_count ? 3 * k : 0);
 }
+
+GL_TEST(a_continue_leaves_two_switches)
+{
+    use_program(NULL, GLSL(uniform int one; out vec4 c; void main() {
+                    int skipped = 0, finished = 0;
+                    for (int i = 0; i < 4; i++) {
+                        switch (i & one) {
+                        case 1:
+                            switch (i) {
+                            case 3:
+                                skipped++;
+                                continue;
+                            }
+                        }
+                        finished++;
+                    }
+                    c = vec4(skipped, finished, 0, 255) / 255.0;
+                }));
+    glUniform1i(uniform("one"), 1);
+    fill_viewport();
+    expect_all(RGBA(1, 3, 0, 255));
+}

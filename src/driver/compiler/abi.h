@@ -154,5 +154,9 @@ struct qn_sampler_values {
      * with `adds_borders` adds this one. It needs the slot of a twin whose border is white. */
     float added_border[4];
     uint32_t white_twin; /* 0 if nothing is to be added. */
-    uint32_t padding[7];
+
+    /* Such a shader also applies wrap modes to a cube that is not seamless. It needs a view of the
+     * faces as an array: a descriptor in this slot of the texture table, and values in the next. */
+    uint32_t array_twin; /* 0 if the cube is to be sampled as one. */
+    uint32_t padding[6];
 };

@@ -13,6 +13,7 @@ qn_compiler_files = files(
   'passes/spilled_colours.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
+  'passes/cube_faces.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )
 

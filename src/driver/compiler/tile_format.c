@@ -458,3 +458,12 @@ void qn_tile_pack_clear(struct qn_background_values *values, const struct qn_til
         first += bits;
     }
 }
+
+bool qn_tile_has_integers(const struct qn_tile_format *tile)
+{
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        if (util_format_is_pure_integer(tile->formats[i]))
+            return true;
+    }
+    return false;
+}

@@ -2,7 +2,8 @@
  * Where a shader finds what OpenGL binds to its stage. Each draw gets three small tables:
  *
  *   QN_ROOT_BUFFERS    a qn_buffer_range for each uniform buffer, then each storage buffer
- *   QN_ROOT_TEXTURES   a descriptor for each texture; the values of each; those of each image
+ *   QN_ROOT_TEXTURES   a descriptor for each texture; the values of each; those of each image;
+ *                      and, if any cube needs one, room for an array twin of each texture
  *   QN_ROOT_SAMPLERS   a descriptor for each sampler; the fetch sampler; the values of each
  *                      sampler; and a twin of each, for borders that the shader adds
  *

@@ -2,6 +2,27 @@
 #include "driver/gallium/images.h"
 #include "driver/gallium/textures.h"
 
+static struct qn_format sampled_format(const struct qn_stage_state *stage, unsigned unit)
+{
+    const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[unit];
+    struct qn_format format = view->texture.view.format;
+    if (qn_stage_layout(stage)->unswizzled_textures & BITFIELD_BIT(unit))
+        qn_format_from_pipe(view->base.format, &format);
+    return format;
+}
+
+/* 0 if the unit needs none. */
+static unsigned array_twin_slot(const struct qn_stage_state *stage, unsigned unit)
+{
+    const struct qn_binding_layout *layout = qn_stage_layout(stage);
+    const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[unit];
+    if (!(stage->added_borders & layout->described_textures & BITFIELD_BIT(unit)) ||
+        view->texture.view.dimension != layout->dimensions[unit] ||
+        !qn_sampler_needs_array_twin(stage->samplers[unit], layout->dimensions[unit]))
+        return 0;
+    return qn_image_slot(layout, layout->image_count) + unit * QN_SLOTS(struct qn_array_twin);
+}
+
 static struct qn_descriptor describe_unit(struct qn_batch *batch,
                                           const struct qn_stage_state *stage, unsigned unit)
 {
@@ -20,7 +41,7 @@ static struct qn_descriptor describe_unit(struct qn_batch *batch,
     if (likely(!(layout->unswizzled_textures & BITFIELD_BIT(unit))))
         return view->texture.descriptor;
     struct qn_image_view unswizzled = view->texture.view;
-    qn_format_from_pipe(view->base.format, &unswizzled.format);
+    unswizzled.format = sampled_format(stage, unit);
     return qn_texture_descriptor(&unswizzled);
 }
 
@@ -37,6 +58,13 @@ static void write_texture_values(struct qn_batch *batch, const struct qn_stage_s
             *(struct qn_texture_values *)values = ((struct qn_texture_view *)view)->texture.values;
         else
             *(struct qn_texture_values *)values = QN_NULL_TEXTURE_VALUES;
+
+        const unsigned twin = array_twin_slot(stage, i);
+        if (twin) {
+            const struct qn_format format = sampled_format(stage, i);
+            *(struct qn_array_twin *)&table[twin] =
+                qn_texture_array_twin(&((struct qn_texture_view *)view)->texture, &format);
+        }
     }
     for (unsigned i = 0; i < layout->image_count; i++)
         *(struct qn_image_values *)&table[qn_image_slot(layout, i)] =
@@ -50,7 +78,9 @@ static void write_sampler_values(const struct qn_stage_state *stage, struct qn_d
         const struct qn_sampler *sampler = stage->samplers[i];
         struct qn_sampler_values values =
             sampler ? qn_sampler_values(sampler) : (struct qn_sampler_values){0};
-        if (sampler && (stage->added_borders & BITFIELD_BIT(i))) {
+        values.array_twin = array_twin_slot(stage, i);
+        if ((stage->added_borders & BITFIELD_BIT(i)) &&
+            qn_sampler_needs_added_border(sampler, stage->views[i]->format)) {
             const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[i];
             unsigned twin = qn_white_twin_slot(layout, i);
             table[twin] = qn_sampler_white_border_descriptor(sampler);
@@ -76,8 +106,11 @@ static uint64_t upload_textures(struct qn_batch *batch, const struct qn_stage_st
 {
     const struct qn_binding_layout *layout = qn_stage_layout(stage);
     const bool has_values = reads_values(stage, QN_ROOT_TEXTURES);
-    const struct qn_span span = allocate_table(
-        batch, has_values ? qn_image_slot(layout, layout->image_count) : layout->texture_count);
+    unsigned slots =
+        has_values ? qn_image_slot(layout, layout->image_count) : layout->texture_count;
+    if (has_values && stage->added_borders)
+        slots += layout->texture_count * QN_SLOTS(struct qn_array_twin);
+    const struct qn_span span = allocate_table(batch, slots);
     struct qn_descriptor *table = span.cpu;
     if (!table)
         return 0;

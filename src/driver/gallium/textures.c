@@ -69,8 +69,11 @@ static void update_slots(struct qn_context *context, struct qn_stage_state *stag
     const bool added_borders = stage->added_borders;
     for (unsigned i = first; i < MIN2(first + count, QN_MAX_SAMPLERS); i++) {
         stage->added_borders &= ~BITFIELD_BIT(i);
-        if (stage->views[i] && stage->samplers[i] &&
-            qn_sampler_needs_added_border(stage->samplers[i], stage->views[i]->format))
+        const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[i];
+        const struct qn_sampler *sampler = stage->samplers[i];
+        if (view && sampler &&
+            (qn_sampler_needs_added_border(sampler, view->base.format) ||
+             qn_sampler_needs_array_twin(sampler, view->texture.view.dimension)))
             stage->added_borders |= BITFIELD_BIT(i);
     }
     if (added_borders != (stage->added_borders != 0))

@@ -40,9 +40,8 @@ static uint32_t view_depth(const struct qn_image_view *view)
 {
     if (view->dimension == QN_HW_DIMENSION_3D)
         return qn_minify(view->layer_count, view->first_level);
-    bool has_faces =
-        view->dimension == QN_HW_DIMENSION_CUBE || view->dimension == QN_HW_DIMENSION_CUBE_ARRAY;
-    return has_faces ? view->layer_count / CUBE_FACES : view->layer_count;
+    return qn_dimension_has_faces(view->dimension) ? view->layer_count / CUBE_FACES
+                                                   : view->layer_count;
 }
 
 void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
@@ -62,6 +61,17 @@ void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
         .min_reference = is_depth24 ? 0 : -INFINITY,
         .max_reference = is_depth24 ? 1 : INFINITY,
     };
+}
+
+struct qn_array_twin qn_texture_array_twin(const struct qn_texture *cube,
+                                           const struct qn_format *format)
+{
+    struct qn_image_view faces = cube->view;
+    faces.dimension = QN_HW_DIMENSION_2D_ARRAY;
+    faces.format = *format;
+    struct qn_array_twin twin = {qn_texture_descriptor(&faces), cube->values};
+    twin.values.depth = faces.layer_count;
+    return twin;
 }
 
 struct qn_image_values qn_level_values(const struct qn_plane *plane, uint64_t address,

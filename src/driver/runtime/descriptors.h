@@ -35,6 +35,21 @@ static inline void qn_texture_place(struct qn_texture *texture, uint64_t image_a
     texture->descriptor = qn_texture_descriptor(&texture->view);
 }
 
+static inline bool qn_dimension_has_faces(enum qn_hw_dimension dimension)
+{
+    return dimension == QN_HW_DIMENSION_CUBE || dimension == QN_HW_DIMENSION_CUBE_ARRAY;
+}
+
+/* The slots that qn_sampler_values.array_twin names. */
+struct qn_array_twin {
+    struct qn_descriptor descriptor;
+    struct qn_texture_values values;
+};
+
+/* Of a cube that has been placed. `format` is the view's, with or without its swizzle. */
+struct qn_array_twin qn_texture_array_twin(const struct qn_texture *cube,
+                                           const struct qn_format *format);
+
 /* What goes with a null descriptor. */
 #define QN_NULL_TEXTURE_VALUES ((struct qn_texture_values){.height_px = 1, .depth = 1, .levels = 1})
 

@@ -1,6 +1,7 @@
 /* Packs samplers, and encodes their border colours. */
 #include "driver/runtime/samplers.h"
 
+#include "driver/runtime/descriptors.h"
 #include "driver/runtime/formats.h"
 #include "util/format/format_utils.h"
 #include "util/format_rgb9e5.h"
@@ -119,4 +120,14 @@ void qn_sampler_add_border(const struct qn_sampler *sampler, const enum qn_hw_sw
         if (swizzle[i] <= QN_HW_SWIZZLE_Z)
             values->added_border[i] = CLAMP(uif(sampler->border[swizzle[i]]), 0, MAX_RGB9E5);
     }
+}
+
+bool qn_sampler_needs_array_twin(const struct qn_sampler *sampler, enum qn_hw_dimension dimension)
+{
+    const unsigned like_edge = BITFIELD_BIT(QN_HW_WRAP_EDGE) |
+                               BITFIELD_BIT(QN_HW_WRAP_MIRRORED_EDGE) |
+                               BITFIELD_BIT(QN_HW_WRAP_MIRRORED_REPEAT);
+    const enum qn_hw_wrap *wrap = sampler->state.wrap;
+    return sampler->state.non_seamless_cube && qn_dimension_has_faces(dimension) &&
+           ((BITFIELD_BIT(wrap[0]) | BITFIELD_BIT(wrap[1])) & ~like_edge);
 }

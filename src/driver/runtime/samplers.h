@@ -25,8 +25,12 @@ static inline bool qn_sampler_needs_added_border(const struct qn_sampler *sample
     return sampler->state.border == QN_HW_BORDER_CUSTOM && pipe == PIPE_FORMAT_R9G9B9E5_FLOAT;
 }
 
-/* For such a border: the twin that must go in the table, and what tells the shader of it, given the
- * view's swizzle. */
+/* The hardware clamps a cube that is not seamless to the edges of its faces. Mirroring gives the
+ * same; for any other mode, such a shader samples an array twin (qn_texture_array_twin). */
+bool qn_sampler_needs_array_twin(const struct qn_sampler *sampler, enum qn_hw_dimension dimension);
+
+/* For an added border: the twin that must go in the table, and what tells the shader of it, given
+ * the view's swizzle. */
 struct qn_descriptor qn_sampler_white_border_descriptor(const struct qn_sampler *sampler);
 void qn_sampler_add_border(const struct qn_sampler *sampler, const enum qn_hw_swizzle swizzle[4],
                            uint32_t white_twin, struct qn_sampler_values *values);

@@ -44,21 +44,15 @@ void qn_nir_simplify_textures(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_tex, &options);
 }
 
-static void replace_source(nir_tex_instr *tex, nir_tex_src_type type, nir_def *value)
-{
-    nir_steal_tex_src(tex, type);
-    nir_tex_instr_add_src(tex, type, value);
-}
-
 static void bias_gradients(nir_builder *b, nir_tex_instr *tex, nir_def *bias)
 {
     nir_def *scale = nir_fexp2(b, bias);
 
     for (nir_tex_src_type type = nir_tex_src_ddx; type <= nir_tex_src_ddy; type++)
-        replace_source(tex, type, nir_fmul(b, qn_texture_source(tex, type), scale));
+        qn_replace_texture_source(tex, type, nir_fmul(b, qn_texture_source(tex, type), scale));
 }
 
-static void take_derivatives(nir_builder *b, nir_tex_instr *tex)
+void qn_take_derivatives(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *coord = nir_trim_vector(b, qn_texture_source(tex, nir_tex_src_coord),
                                      tex->coord_components - tex->is_array);
@@ -101,8 +95,8 @@ static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset
     /* The sampler will add its bias again. */
     lod = nir_fsub(b, lod, QN_SAMPLER_VALUE(b, tex, lod_bias));
     nir_builder_instr_insert(b, &copy->instr);
-    replace_source(copy, nir_tex_src_coord, coord);
-    replace_source(copy, nir_tex_src_lod, lod);
+    qn_replace_texture_source(copy, nir_tex_src_coord, coord);
+    qn_replace_texture_source(copy, nir_tex_src_lod, lod);
     return &copy->def;
 }
 
@@ -153,7 +147,7 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
     /* Lanes that take turns have no neighbours to find their LOD from. */
     if (nir_tex_instr_has_implicit_derivative(tex) &&
         (offsets_array || qn_texture_diverges(tex) || (tex->is_array && tex->is_shadow)))
-        take_derivatives(b, tex);
+        qn_take_derivatives(b, tex);
     /* An explicit LOD is rounded down. One made from gradients should be the nearest. */
     if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE)
         bias_gradients(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));

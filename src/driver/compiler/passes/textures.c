@@ -127,7 +127,7 @@ static nir_def *lod_word(nir_builder *b, nir_def *lod)
                         LOD_SHIFT);
 }
 
-static nir_def *array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord)
+nir_def *qn_array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord)
 {
     nir_def *rounded = nir_fadd_imm(b, nir_channel(b, coord, tex->coord_components - 1), 0.5);
     nir_def *last = nir_iadd_imm(b, QN_TEXTURE_VALUE(b, tex, depth), -1);
@@ -139,7 +139,7 @@ static nir_def *array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *c
 static nir_def *place_coordinates(nir_builder *b, const nir_tex_instr *tex, nir_def **words)
 {
     nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
-    nir_def *layer = tex->is_array ? array_layer(b, tex, coord) : nir_imm_int(b, 0);
+    nir_def *layer = tex->is_array ? qn_array_layer(b, tex, coord) : nir_imm_int(b, 0);
 
     if (tex->sampler_dim != GLSL_SAMPLER_DIM_CUBE) {
         for (unsigned i = 0; i < tex->coord_components; i++)
@@ -307,6 +307,8 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *state)
 
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool adds_borders)
 {
+    if (adds_borders)
+        qn_nir_wrap_cube_faces(nir);
     qn_nir_lower_texture_lod(nir);
     if (adds_borders)
         qn_nir_add_borders(nir);

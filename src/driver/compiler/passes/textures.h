@@ -13,6 +13,13 @@ static inline nir_def *qn_texture_source(const nir_tex_instr *tex, nir_tex_src_t
     return index < 0 ? NULL : tex->src[index].src.ssa;
 }
 
+static inline void qn_replace_texture_source(nir_tex_instr *tex, nir_tex_src_type type,
+                                             nir_def *value)
+{
+    nir_steal_tex_src(tex, type);
+    nir_tex_instr_add_src(tex, type, value);
+}
+
 /* Whether the instruction filters at a level of detail, to which a sampler's bias applies. */
 static inline bool qn_texture_has_lod(const nir_tex_instr *tex)
 {
@@ -35,5 +42,12 @@ static inline bool qn_texture_diverges(const nir_tex_instr *tex)
 /* The integer size of a level of the instruction's view, along its first `axes` axes. */
 nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes, nir_def *level);
 
+/* The integer layer, or cube, that the last coordinate names. */
+nir_def *qn_array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord);
+
+/* Gives a sample with an implicit LOD its gradients as sources. */
+void qn_take_derivatives(nir_builder *b, nir_tex_instr *tex);
+
+bool qn_nir_wrap_cube_faces(nir_shader *nir);
 bool qn_nir_lower_texture_lod(nir_shader *nir);
 bool qn_nir_add_borders(nir_shader *nir);

@@ -131,8 +131,7 @@ static struct node *nested(struct generator *g, unsigned jumps_in_eight)
         end = &(*end)->next;
     if (below(g, 8) >= jumps_in_eight)
         return first;
-    /* Mesa's GLSL front end mistranslates a continue out of two switches at once. */
-    if (g->loops && g->switches < 2 && below(g, 5) < 2) {
+    if (g->loops && below(g, 5) < 2) {
         *end = new_node(g, CONTINUE, 0);
     } else if ((g->loops || g->switches) && below(g, 8)) {
         *end = new_node(g, BREAK, 0);
