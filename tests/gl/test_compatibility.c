@@ -1,4 +1,6 @@
 /* The fixed function of the compatibility profile. Coordinates here are pixels. */
+#include <math.h>
+
 #include "harness.h"
 
 static void draw_green_in_pixels(void)
@@ -293,6 +295,44 @@ COMPATIBILITY_GL_TEST(a_point_sprite_replaces_texture_coordinates)
         glEnd();
         expect_rectangle(SIZE / 2, 0, SIZE / 2, SIZE / 2, from_below ? GREEN : WHITE);
     }
+}
+
+/* Of a line 3 pixels wide through (0, 20) and (64, 52). Its normal is (-1, 2) / sqrt(5). */
+static uint32_t smooth_line_pixel(int x, int y)
+{
+    const double distance_px = fabs(2 * (y + 0.5 - 20) - (x + 0.5)) / sqrt(5);
+    return distance_px >= 2 ? BLANK : RGBA(0, 255, 0, lrint(255 * fmin(2 - distance_px, 1)));
+}
+
+COMPATIBILITY_GL_TEST(a_smooth_line_has_its_coverage_in_alpha)
+{
+    draw_green_in_pixels();
+    glEnable(GL_LINE_SMOOTH);
+    glLineWidth(3);
+    glBegin(GL_LINES);
+    glVertex4f(-16, 12, 0, 1), glVertex4f(3 * 80, 3 * 60, 0, 3);
+    glEnd();
+    expect_picture(SIZE, SIZE, smooth_line_pixel, 2);
+
+    clear_to(BLANK);
+    glPolygonMode(GL_FRONT_AND_BACK, GL_LINE);
+    glBegin(GL_TRIANGLES);
+    glVertex2f(-16, 12), glVertex2f(80, 60), glVertex2f(80, -400);
+    glEnd();
+    expect_picture(SIZE, SIZE, smooth_line_pixel, 2);
+}
+
+COMPATIBILITY_GL_TEST(a_smooth_line_can_be_stippled)
+{
+    draw_green_in_pixels();
+    glEnable(GL_LINE_SMOOTH);
+    glEnable(GL_LINE_STIPPLE);
+    glLineStipple(1, 0x00ff);
+    glBegin(GL_LINES);
+    glVertex2f(10, 0), glVertex2f(10, 64);
+    glEnd();
+    check_rectangle(9, 1, 2, 6, RGBA(0, 255, 0, 128), 1, __FILE__, __LINE__);
+    expect_rectangle(9, 9, 2, 6, BLANK);
 }
 
 COMPATIBILITY_GL_TEST(a_smooth_point_is_round)

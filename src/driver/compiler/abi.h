@@ -107,6 +107,12 @@ struct qn_line_stipple {
     uint32_t bit_length_px;
 };
 
+struct qn_smooth_line {
+    float scale[2], translate[2]; /* Of the viewport. */
+    float width_px;
+    uint32_t padding;
+};
+
 struct qn_fragment_values {
     float blend_constant[4];    /* Not clamped. */
     uint32_t sample_mask;       /* For qn_fragment_key.masks_samples. */
@@ -116,6 +122,7 @@ struct qn_fragment_values {
     uint32_t polygon_stipple[QN_POLYGON_STIPPLE_PX];    /* Rows; the top bit is the left pixel. */
     struct qn_image_values spilled[QN_MAX_ATTACHMENTS]; /* For qn_tile_format.spilled. */
     struct qn_line_stipple line_stipple;
+    struct qn_smooth_line smooth_line;
 };
 
 /* Has the layout of an indirect dispatch's arguments. */

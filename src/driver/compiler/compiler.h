@@ -84,7 +84,10 @@ enum qn_pattern {
     QN_PATTERN_NONE,
     QN_PATTERN_POLYGON_STIPPLE,
     QN_PATTERN_LINE_STIPPLE,
-    QN_PATTERN_ROUND_POINT, /* It also multiplies alpha by coverage. */
+    /* These also multiply alpha by coverage. */
+    QN_PATTERN_ROUND_POINT,
+    QN_PATTERN_SMOOTH_LINE, /* The line must be drawn wider: see qn_widen_smooth_line. */
+    QN_PATTERN_SMOOTH_STIPPLED_LINE,
 };
 
 /* What a fragment shader reads as the primitive ID. */

@@ -127,6 +127,8 @@ static void order_outputs(struct qn_vertex_epilog_key *epilog, const uint8_t *pu
     for (unsigned i = 0; i < qn_varying_count(varyings); i++) {
         unsigned name = varyings->words[i];
 
+        if (name / 4 == QN_SLOT_CLIP_POSITION)
+            name = 4 * VARYING_SLOT_POS + name % 4;
         *next++ = name == 4 * QN_SLOT_INSTANCE ? QN_SOURCE_INSTANCE : published[name];
     }
     if (key->point_size != QN_POINT_SIZE_NONE) {

@@ -21,7 +21,7 @@ void qn_keep_vertex_main_key(struct qn_vertex_key *key, const struct qn_shader_s
 void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shader_summary *summary)
 {
     bool rounds_integers =
-        key->pattern == QN_PATTERN_ROUND_POINT && qn_tile_has_integers(&key->tile);
+        key->pattern >= QN_PATTERN_ROUND_POINT && qn_tile_has_integers(&key->tile);
     bool has_centroid = summary->reads_centroid && key->tile.samples > 1;
 
     /* Of the tile, only these two facts count. Each is kept as the simplest tile that has it. */

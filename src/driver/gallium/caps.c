@@ -161,7 +161,8 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->min_point_size = caps->min_point_size_aa = 1;
     caps->max_point_size = caps->max_point_size_aa = QN_MAX_POINT_SIZE_PX;
     caps->min_line_width = caps->min_line_width_aa = 1;
-    caps->max_line_width = caps->max_line_width_aa = QN_MAX_LINE_WIDTH_PX;
+    caps->max_line_width = QN_MAX_LINE_WIDTH_PX;
+    caps->max_line_width_aa = QN_MAX_SMOOTH_LINE_WIDTH_PX;
     caps->point_size_granularity = caps->line_width_granularity = QN_SIZE_STEP_PX;
     caps->rasterizer_subpixel_bits = QN_SUBPIXEL_BITS;
     caps->depth_clip_disable = true;

@@ -60,6 +60,11 @@ struct qn_rasterizer {
     bool draws_outlines; /* a copy, bound while the outline shader stands in for polygon mode */
 };
 
+static inline bool qn_lines_are_smooth(const struct qn_rasterizer *state)
+{
+    return state->base.line_smooth && !state->base.multisample;
+}
+
 struct qn_depth_stencil {
     struct qn_depth_stencil_state state;
     uint32_t tested, written; /* masks of attachments */

@@ -23,6 +23,11 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
         context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
     }
 
+    if (context->fragment.program->key.fragment.pattern >= QN_PATTERN_SMOOTH_LINE) {
+        qn_widen_smooth_line(state, &context->fragment_values);
+        context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+    }
+
     const struct pipe_scissor_state *scissor = &context->scissor;
     state->scissor_test = rasterizer->base.scissor;
     state->scissor =

@@ -69,7 +69,8 @@ bool qn_needs_outline_shader(const struct qn_context *context, enum mesa_prim mo
         return false;
     return state->faces || qn_polygon_mode_needs_shader(state->raster.polygon_mode, primitive,
                                                         last_shader(context)->info.outputs_written,
-                                                        state->base.line_stipple_enable);
+                                                        state->base.line_stipple_enable ||
+                                                            qn_lines_are_smooth(state));
 }
 
 /* The shader does what `shaded` says, and the hardware what `drawn` says. */

@@ -110,6 +110,9 @@ enum mesa_prim qn_rasterised_primitive(const struct qn_context *context)
 enum qn_pattern qn_fragment_pattern(const struct qn_context *context)
 {
     const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    if (qn_lines_are_smooth(context->rasterizer) && context->primitive == MESA_PRIM_LINES)
+        return state->line_stipple_enable ? QN_PATTERN_SMOOTH_STIPPLED_LINE
+                                          : QN_PATTERN_SMOOTH_LINE;
     if (state->line_stipple_enable && context->primitive == MESA_PRIM_LINES)
         return QN_PATTERN_LINE_STIPPLE;
     if (state->point_smooth && context->primitive == MESA_PRIM_POINTS)

@@ -87,11 +87,11 @@ static bool is_of_quads(enum mesa_prim primitive)
 }
 
 bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim primitive,
-                                  uint64_t slots, bool is_stippled)
+                                  uint64_t slots, bool has_pattern)
 {
     if (mode != QN_HW_POLYGON_MODE_LINE)
         return mode == QN_HW_POLYGON_MODE_POINT;
-    return is_stippled || obeys_edge_flags(primitive, slots) || is_of_quads(primitive) ||
+    return has_pattern || obeys_edge_flags(primitive, slots) || is_of_quads(primitive) ||
            primitive == MESA_PRIM_POLYGON;
 }
 

@@ -56,7 +56,7 @@ void qn_outline_link(struct qn_outline_key *key, const struct nir_shader *before
 
 /* Whether the hardware cannot draw polygons in a mode, where `slots` are the shader's outputs. */
 bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim primitive,
-                                  uint64_t slots, bool is_stippled);
+                                  uint64_t slots, bool has_pattern);
 
 /* The list as which the shader reads a topology, after assembly. The two triangles of a quad come
  * together, as six corners. */

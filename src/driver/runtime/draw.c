@@ -1,6 +1,7 @@
 /* Derives the state of a draw. */
 #include "driver/runtime/draw.h"
 
+#include "driver/runtime/api_limits.h"
 #define SAMPLE_GRID 16.0f
 
 struct qn_vertex_stage qn_vertex_stage(const struct qn_program *program, uint32_t launch_offset)
@@ -78,6 +79,17 @@ void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragmen
     float far = to_range ? near + state->viewport.scale_z : 1;
     values->min_depth = MIN2(near, far);
     values->max_depth = MAX2(near, far);
+}
+
+void qn_widen_smooth_line(struct qn_draw_state *state, struct qn_fragment_values *values)
+{
+    const struct qn_hw_viewport *viewport = &state->viewport;
+    values->smooth_line = (struct qn_smooth_line){
+        .scale = {viewport->scale_x, viewport->scale_y},
+        .translate = {viewport->translate_x, viewport->translate_y},
+        .width_px = MIN2(state->raster.line_width_px, QN_MAX_SMOOTH_LINE_WIDTH_PX),
+    };
+    state->raster.line_width_px = (values->smooth_line.width_px + 1) * (float)M_SQRT2;
 }
 
 void qn_draw_each_sample(unsigned samples, struct qn_fragment_values *values,

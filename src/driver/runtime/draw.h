@@ -43,6 +43,10 @@ struct qn_hw_viewport qn_viewport(const float translate[3], const float scale[3]
 /* The GPU clamps interpolated depth, but not what a shader writes: the epilog does, to these. */
 void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragment_values *values);
 
+/* The GPU has no smooth lines. This makes the state's line wide enough to reach every pixel that
+ * it touches, at any slope, and tells the shader its true width. */
+void qn_widen_smooth_line(struct qn_draw_state *state, struct qn_fragment_values *values);
+
 /*
  * The GPU runs a fragment shader once for a pixel. To shade each sample, a draw with
  * QN_SHADES_ONE_SAMPLE is made once for each; samples do not affect each other, so each may have

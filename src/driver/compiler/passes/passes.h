@@ -93,6 +93,8 @@ void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
 /* Two flat inputs for line stipple, in slots that no fragment shader has a use for. */
 #define QN_SLOT_INSTANCE VARYING_SLOT_TESS_LEVEL_OUTER
 #define QN_SLOT_RASTERISED_PRIMITIVE VARYING_SLOT_TESS_LEVEL_INNER /* The hardware's count. */
+/* Likewise for smooth lines: the vertex's position, passed as a varying. */
+#define QN_SLOT_CLIP_POSITION VARYING_SLOT_BOUNDING_BOX0
 
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key);

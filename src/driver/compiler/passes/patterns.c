@@ -1,4 +1,4 @@
-/* Does in the fragment shader the stipples and round points that the rasteriser lacks. */
+/* Does in the fragment shader the stipples and smooth edges that the rasteriser lacks. */
 #include "driver/compiler/passes/passes.h"
 #include "util/format/u_format.h"
 
@@ -69,15 +69,44 @@ static bool scale_alpha(nir_builder *b, nir_intrinsic_instr *store, void *covera
 }
 
 /* Coverage falls from 1 to 0 across the pixel that straddles the rim. */
-static void round_point(nir_builder *b, bool scales_alpha)
+static nir_def *point_coverage(nir_builder *b)
 {
     nir_def *from_centre = nir_fadd_imm(b, nir_load_point_coord(b), -0.5);
     nir_def *size_px = nir_frcp(b, nir_ddx(b, nir_channel(b, from_centre, 0)));
     nir_def *inside = nir_fsub_imm(b, 0.5, nir_fsqrt(b, nir_fdot(b, from_centre, from_centre)));
-    nir_def *coverage = nir_fsat(b, nir_ffma_imm2(b, inside, size_px, 0.5));
 
+    return nir_fsat(b, nir_ffma_imm2(b, inside, size_px, 0.5));
+}
+
+#define SMOOTH_VALUE(b, state, member)                                                             \
+    QN_STAGE_VALUE(b, state, struct qn_fragment_values, smooth_line.member)
+
+/* Varyings do not change across a line, so the interpolated position is a point of its axis, and
+ * moves along that from one pixel to the next. */
+static nir_def *line_coverage(nir_builder *b, struct qn_lowering *state)
+{
+    nir_def *clip = nir_load_interpolated_input(
+        b, 4, 32, nir_load_barycentric_pixel(b, 32, .interp_mode = INTERP_MODE_SMOOTH),
+        nir_imm_int(b, 0), .dest_type = nir_type_float32,
+        .io_semantics.location = QN_SLOT_CLIP_POSITION, .io_semantics.num_slots = 1);
+    nir_def *on_axis =
+        nir_ffma(b, nir_fmul(b, nir_trim_vector(b, clip, 2), nir_frcp(b, nir_channel(b, clip, 3))),
+                 SMOOTH_VALUE(b, state, scale), SMOOTH_VALUE(b, state, translate));
+    nir_def *dx = nir_ddx(b, on_axis), *dy = nir_ddy(b, on_axis);
+    nir_def *along = nir_bcsel(b, nir_flt(b, nir_fdot(b, dx, dx), nir_fdot(b, dy, dy)), dy, dx);
+    nir_def *normal = nir_vec2(b, nir_channel(b, along, 1), nir_fneg(b, nir_channel(b, along, 0)));
+    nir_def *away = nir_fsub(b, nir_trim_vector(b, nir_load_frag_coord(b), 2), on_axis);
+    nir_def *distance_px = nir_fmul(b, nir_fabs(b, nir_fdot(b, away, normal)),
+                                    nir_frsq(b, nir_fdot(b, normal, normal)));
+
+    return nir_fsat(
+        b, nir_fsub(b, nir_ffma_imm12(b, SMOOTH_VALUE(b, state, width_px), 0.5, 0.5), distance_px));
+}
+
+static void apply_coverage(nir_builder *b, const struct qn_fragment_key *key, nir_def *coverage)
+{
     nir_demote_if(b, nir_feq_imm(b, coverage, 0));
-    if (scales_alpha)
+    if (!qn_tile_has_integers(&key->tile))
         nir_shader_intrinsics_pass(b->shader, scale_alpha, nir_metadata_control_flow, coverage);
 }
 
@@ -95,7 +124,13 @@ bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
         stipple_line(&b, state);
         break;
     case QN_PATTERN_ROUND_POINT:
-        round_point(&b, !qn_tile_has_integers(&key->tile));
+        apply_coverage(&b, key, point_coverage(&b));
+        break;
+    case QN_PATTERN_SMOOTH_STIPPLED_LINE:
+        stipple_line(&b, state);
+        FALLTHROUGH;
+    case QN_PATTERN_SMOOTH_LINE:
+        apply_coverage(&b, key, line_coverage(&b, state));
         break;
     default:
         return false;
