@@ -131,12 +131,48 @@ static void dispatch(const struct qn_launch *launch)
     qn_command_pools_release(&pools);
 }
 
+struct qn_bo *kernel_allocate(size_t size_B)
+{
+    struct qn_bo *bo = qn_bo_create(device, size_B, QN_WINDOW_GENERAL, 0);
+
+    assert_non_null(bo);
+    return bo;
+}
+
+void kernel_run_with_roots(struct kernel *k, const uint64_t roots[QN_ROOT_COUNT])
+{
+    struct qn_shader_summary summary;
+    struct qn_compile_error error;
+    struct qn_code code;
+
+    qn_preprocess_shader(k->builder.shader, &summary);
+
+    struct qn_shader *shader =
+        qn_compile_compute(k->builder.shader, &(struct qn_compute_key){0}, &error);
+
+    if (!shader)
+        fail_msg("%s", error.message);
+
+    const struct qn_code_info info = {
+        .stage = QN_STAGE_COMPUTE,
+        .body_size_B = shader->info.body_size_B,
+        .preamble_size_B = shader->info.preamble_size_B,
+        .publication_words = shader->info.publication_count,
+        .frame_size_B = shader->info.frame_size_B,
+    };
+
+    assert_true(qn_code_upload(heap, &code, &info, shader->code));
+    dispatch(&(struct qn_launch){.code = &code, .roots = roots, .root_count = QN_ROOT_COUNT});
+    qn_code_free(heap, &code);
+    qn_shader_destroy(shader);
+}
+
 void kernel_run(struct kernel *k)
 {
     if (!kernel_compile(k))
         fail_msg("%s", k->result.error);
 
-    struct qn_bo *table = qn_bo_create(device, sizeof(k->table), QN_WINDOW_GENERAL, 0);
+    struct qn_bo *table = kernel_allocate(sizeof(k->table));
     struct qn_code_info info = {
         .stage = QN_STAGE_COMPUTE,
         .body_size_B = k->result.body.size_B,

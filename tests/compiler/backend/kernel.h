@@ -2,6 +2,7 @@
  * One SIMD group works on a table in memory that has a column for each lane. */
 #pragma once
 
+#include "driver/compiler/abi.h"
 #include "driver/compiler/backend/backend.h"
 #include "driver/compiler/backend/hw_ops.h"
 #include "support/test.h"
@@ -41,6 +42,11 @@ void kernel_run(struct kernel *k);
 
 /* The same for NIR as a front end gives it, which goes through the compiler's passes first. */
 void kernel_lower_and_run(struct kernel *k);
+
+/* Memory for the next function, which the caller must release. */
+struct qn_bo *kernel_allocate(size_t size_B);
+/* Takes the shader through the whole compiler, and runs it with these roots and no table. */
+void kernel_run_with_roots(struct kernel *k, const uint64_t roots[QN_ROOT_COUNT]);
 
 #define expect_row(k, row, expression)                                                             \
     for (uint32_t lane = 0; lane < LANES; lane++)                                                  \
