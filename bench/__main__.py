@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, game, kernels, scaling
+from bench import cold, compiler, draws, frames, game, kernels, scaling, states
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "start": cold.start,
     "scaling": scaling.scaling,
     "draws": draws.cost,
+    "states": states.first_draws,
     "deqp": cold.deqp,
     "code-size": compiler.code_size,
     "compile-time": compiler.compile_time,

@@ -28,5 +28,15 @@ executable(
   install_tag: 'runtime',
 )
 
+executable(
+  'state-cost',
+  files('demo/surface.c', 'state_cost.c'),
+  include_directories: inc_qn,
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
+
 executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
            install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')
