@@ -125,8 +125,8 @@ static void vertex_outputs_follow_the_key(UNUSED void **state)
     };
     struct qn_shader_info info = check_vertex(nir, &key);
 
-    assert_int_equal(info.vertex.output_words, 4 + 2 + 1 + 2);
-    assert_int_equal(info.vertex.clip_distance_count, 2);
+    assert_int_equal(info.vertex.output_words, 4 + 2 + 1);
+    assert_int_equal(info.vertex.clip_distance_count, 0); /* The shader writes none. */
     assert_int_equal(info.resources.root_mask, 1 << QN_ROOT_STAGE_VALUES);
     assert_int_equal(info.resources.stage_values_size_B,
                      offsetof(struct qn_vertex_values, point_size) + sizeof(float));

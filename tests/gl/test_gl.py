@@ -114,6 +114,23 @@ def test_shaders_are_kept_on_disk_and_damage_there_is_survived(quince, with_gl, 
     assert count_compiles() > 0
 
 
+def test_the_disk_cache_lets_no_refused_shader_link(quince, with_gl, tmp_path):
+    scene = "local_arrays_are_limited_when_linking"
+    for _ in range(2):
+        result = draw_scenes(quince, scene, XDG_CACHE_HOME=str(tmp_path))
+        assert scene in digests(result), result.stderr
+        assert list(tmp_path.glob("mesa_shader_cache*/*/*"))
+
+
+def test_each_shader_is_compiled_once_whatever_the_state(quince, with_gl):
+    scene = "three_shaders_serve_many_states"
+    result = draw_scenes(quince, scene, MESA_SHADER_CACHE_DISABLE="true", QUINCE_DEBUG="perf")
+    assert scene in digests(result), result.stderr
+    compiled = re.findall(r"perf: compiling a (vertex|fragment|prolog)", result.stderr)
+    assert (compiled.count("vertex"), compiled.count("fragment")) == (1, 2)
+    assert compiled.count("prolog") >= 8
+
+
 @pytest.mark.parametrize("samples", [0, 4])
 @pytest.mark.parametrize("interface", ["egl", "glx", "shared-glx"])
 def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, samples):

@@ -73,5 +73,5 @@ CORE_GL_TEST(more_varyings_than_the_gpu_has_do_not_link)
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     glGetProgramInfoLog(program, sizeof(log), NULL, log);
     assert_false(linked);
-    assert_non_null(strstr(log, "more than 124 varying components"));
+    assert_non_null(strstr(log, "the limit is 128"));
 }

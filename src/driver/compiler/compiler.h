@@ -254,6 +254,14 @@ void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summ
  * that it will compile. It takes far less time than compiling. */
 bool qn_shader_may_exceed_limits(const struct nir_shader *nir);
 
+/* These take a preprocessed shader, and what came of compiling it for some key. The first tells
+ * whether it could fail for another. The second whether there is room for the outputs and values
+ * that clip planes, outlines and the like add; if not, it says why. */
+bool qn_shader_is_near_limits(const struct nir_shader *nir, const struct qn_shader_info *compiled);
+bool qn_shader_leaves_room_for_state(const struct nir_shader *nir,
+                                     const struct qn_shader_info *compiled,
+                                     struct qn_compile_error *error);
+
 /* These leave `source` unchanged. On failure they return NULL and say why in `error`. */
 struct qn_shader *qn_compile_vertex(const struct nir_shader *source,
                                     const struct qn_shader_summary *summary,

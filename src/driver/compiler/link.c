@@ -115,6 +115,16 @@ static void init_key(struct qn_part_key *key, enum qn_part_kind kind, const stru
 
 /* ---- Vertex shaders ---- */
 
+/* A distance that the shader does not write clips nothing, and need not take a word. */
+static unsigned used_clip_distances(const uint8_t *published, const struct qn_vertex_key *key)
+{
+    unsigned mask = 0;
+
+    u_foreach_bit(i, key->clip_distance_mask)
+        mask |= published[4 * VARYING_SLOT_CLIP_DIST0 + i] ? BITFIELD_BIT(i) : 0;
+    return mask;
+}
+
 /* The hardware's order: position, varyings, point size, layer and viewport, clip distances. */
 static void order_outputs(struct qn_vertex_epilog_key *epilog, const uint8_t *published,
                           const struct qn_vertex_key *key)
@@ -139,7 +149,7 @@ static void order_outputs(struct qn_vertex_epilog_key *epilog, const uint8_t *pu
     }
     if (published[4 * VARYING_SLOT_LAYER])
         *next++ = published[4 * VARYING_SLOT_LAYER];
-    u_foreach_bit(i, key->clip_distance_mask)
+    u_foreach_bit(i, used_clip_distances(published, key))
         *next++ = published[4 * VARYING_SLOT_CLIP_DIST0 + i];
     epilog->count = (uint8_t)(next - epilog->sources);
 }
@@ -170,7 +180,7 @@ struct qn_shader *qn_link_vertex(const struct qn_shader *main, const struct qn_v
         info->output_words = epilog.vertex_epilog.count;
         info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
         info->writes_layer_viewport = interface->published[4 * VARYING_SLOT_LAYER];
-        info->clip_distance_count = util_bitcount(key->clip_distance_mask);
+        info->clip_distance_count = util_bitcount(used_clip_distances(interface->published, key));
     }
     return shader;
 }

@@ -88,21 +88,61 @@ static void make_usual_key(const struct qn_source *source, struct qn_program_key
     }
 }
 
-static bool compile_for_usual_state(struct qn_source *source, struct qn_compile_error *error)
+/* The key for which a shader has most code. A vertex shader that feeds keeps all its outputs. */
+static void make_costly_key(const struct qn_source *source, struct qn_program_key *key)
+{
+    const bool adds_borders = source->summary.samples_colours;
+    make_usual_key(source, key);
+    switch (source->nir->info.stage) {
+    case MESA_SHADER_VERTEX:
+        qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
+        key->geometry.variant.role = QN_ROLE_FEED;
+        key->geometry.variant.fed_slots = source->nir->info.outputs_written;
+        u_foreach_bit (i, source->summary.attribute_mask) {
+            key->geometry.attributes[i] = (struct qn_attribute_key){
+                .format = PIPE_FORMAT_R32G32B32A32_FLOAT, .alignment_B = sizeof(float)};
+        }
+        FALLTHROUGH;
+    case MESA_SHADER_GEOMETRY:
+        key->geometry.adds_borders = adds_borders;
+        break;
+    case MESA_SHADER_FRAGMENT:
+        key->fragment.adds_borders = adds_borders;
+        break;
+    default:
+        key->compute.adds_borders = adds_borders;
+    }
+}
+
+static const struct qn_shader *compile_for(struct qn_source *source,
+                                           void (*make_key)(const struct qn_source *,
+                                                            struct qn_program_key *),
+                                           struct qn_compile_error *error)
 {
     struct qn_program_key key;
-    make_usual_key(qn_source_wait(source), &key);
+    make_key(qn_source_wait(source), &key);
     simple_mtx_lock(&source->lock);
-    bool compiled = qn_source_shader(source, &key, error);
+    const struct qn_shader *shader = qn_source_shader(source, &key, error);
     simple_mtx_unlock(&source->lock);
-    return compiled;
+    return shader;
+}
+
+static bool fits_under_any_state(struct qn_source *source, struct qn_compile_error *error)
+{
+    const struct qn_shader *shader = compile_for(source, make_usual_key, error);
+
+    /* With surplus outputs, the usual key keeps only the code for the position. */
+    if (shader && (source->summary.has_surplus_outputs ||
+                   qn_shader_is_near_limits(source->nir, &shader->info)))
+        shader = compile_for(source, make_costly_key, error);
+    return shader && qn_shader_leaves_room_for_state(source->nir, &shader->info, error);
 }
 
 /* A failure is reported by the draw that meets it. */
 static void compile_in_background(void *source, UNUSED void *queue_data, UNUSED int thread)
 {
     struct qn_compile_error error;
-    compile_for_usual_state(source, &error);
+    compile_for(source, make_usual_key, &error);
 }
 
 struct qn_source *qn_source_start(struct qn_runtime *runtime, nir_shader *nir,
@@ -117,7 +157,7 @@ struct qn_source *qn_source_start(struct qn_runtime *runtime, nir_shader *nir,
     source->lower_bindings = lower_bindings;
 
     if (error && qn_shader_may_exceed_limits(nir)) {
-        if (compile_for_usual_state(source, error))
+        if (fits_under_any_state(source, error))
             return source;
         qn_source_destroy(source);
         return NULL;

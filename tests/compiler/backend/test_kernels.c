@@ -234,7 +234,7 @@ KERNEL_TEST(ifs_nest_to_any_depth)
     expect_row(k, 0, 4 * lane);
 }
 
-/* Each loop runs once, and the innermost stores. */
+/* Each loop runs once, and the innermost stores. Having no test, it needs no level for one. */
 static void nest_loops(struct kernel *k, nir_builder *b, unsigned depth)
 {
     for (unsigned level = 0; level < depth; level++)
@@ -256,7 +256,7 @@ KERNEL_TEST(loops_nest_64_deep)
 KERNEL_TEST(deeper_loops_are_refused)
 {
     nest_loops(k, b, 65);
-    expect_refusal(k, "loops are nested too deeply: the limit is 64");
+    expect_refusal(k, "loops are nested too deeply: the limit is 63");
 }
 
 /* Each value comes from the one before, and is needed again after the last. */
@@ -309,7 +309,8 @@ static void outputs_take_the_words_of_finished_samples(void **state)
     nir_def_init(&tex->instr, &tex->def, 4, 32);
     nir_builder_instr_insert(b, &tex->instr);
     b->cursor = nir_before_instr(&tex->instr);
-    qn_nir_set_texture_words(b, tex, lod_mode, NULL, (nir_def *[]){zero, zero, zero, zero}, 4, nir_imm_ivec2(b, 0, 0));
+    qn_nir_set_texture_words(b, tex, lod_mode, NULL, (nir_def *[]){zero, zero, zero, zero}, 4,
+                             nir_imm_ivec2(b, 0, 0));
     b->cursor = nir_after_instr(&tex->instr);
     for (unsigned word = 0; word < 128; word++)
         nir_store_output_word_quince(b, nir_iadd_imm(b, nir_channel(b, &tex->def, 0), word),

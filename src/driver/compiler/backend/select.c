@@ -150,7 +150,7 @@ static void select_list(struct qn_selector *s, struct exec_list *list, unsigned 
         qn_ir_fail(s->ir,
                    "loops are nested too deeply: the limit is %u, or fewer if they use continue or "
                    "lie in if and switch statements",
-                   QN_MAX_MASK_DEPTH / QN_LOOP_LEVELS);
+                   (QN_MAX_MASK_DEPTH - QN_IF_LEVELS) / QN_LOOP_LEVELS); /* The last must end. */
     }
     foreach_list_typed(nir_cf_node, node, node, list) {
         if (s->ir->error)
