@@ -89,10 +89,10 @@ static const struct {
     [VERTEX_WITH_XFB] = {GL_VERTEX_SHADER, VERTEX_MAIN("f()"), .fragment = FRAGMENT_MAIN("v", "v")},
     /* Its outputs do not all fit, so its code depends on which the fragment shader reads. */
     [VERTEX_OF_MANY_OUTPUTS] = {GL_VERTEX_SHADER,
-                                "layout(location = 0) out vec4 w[24]; out vec4 gl_TexCoord[4];"
+                                "layout(location = 0) out vec4 w[24]; out vec4 gl_TexCoord[3];"
                                 "void main() {"
                                 "for (int i = 0; i < 24; i++) w[i] = vec4(one * i);"
-                                "for (int i = 0; i < 4; i++) gl_TexCoord[i] = vec4(one + i);"
+                                "for (int i = 0; i < 3; i++) gl_TexCoord[i] = vec4(one + i);"
                                 "w[1] = textureLod(image, vec2(one), 0.0);"
                                 "w[0].x = float(f());" PLACE "}",
                                 .fragment = "layout(location = 0) in vec4 w[24]; void main() {"
@@ -299,9 +299,10 @@ static bool use_varyings(unsigned words, const char *primitive, const char *more
         fprintf(out, "layout(points) in; layout(%s, max_vertices = 3) out;", primitive);
     }
     fprintf(out, "out vec4 w[24]; void main() { for (int i = 0; i < %d; i++) {", primitive ? 3 : 1);
-    print_words(out, "%s = float(%u * one) + float(i) / 65536.0 + float(ID);", words);
+    print_words(out, "%s = float(%u * one) + float(i) / 65536.0 + float(ID / 2);", words);
     fprintf(out, "%s gl_Position = vec4(%s, 0, 1); %s }}", more,
-            primitive && strcmp(primitive, "points") ? "i == 1 ? 3 : -1, i == 2 ? 3 : -1" : "0, 0",
+            primitive && strcmp(primitive, "points") ? "i == 1 ? 3 : -1, i == 2 ? 3 : -1"
+                                                     : "4 * ID, 0",
             primitive ? "EmitVertex();" : "");
     fclose(out);
     attach(program, primitive ? GL_GEOMETRY_SHADER : GL_VERTEX_SHADER,
@@ -326,6 +327,14 @@ REGISTERED_TEST(vertex_outputs_that_link_leave_room_for_any_state, TEST_HEAVY, A
     expect_a_white_point();
     glEnable(GL_PROGRAM_POINT_SIZE);
     expect_a_white_point();
+
+    glEnable(GL_LINE_STIPPLE);
+    glLineStipple(16, 0x00ff);
+    glEnable(GL_LINE_SMOOTH);
+    glLineWidth(3);
+    clear_to(BLANK);
+    glDrawArrays(GL_LINES, 0, 2);
+    expect_rectangle(0, 0, 1, 1, WHITE);
 }
 
 REGISTERED_TEST(geometry_outputs_are_limited_when_linking, TEST_HEAVY, API_COMPATIBILITY)

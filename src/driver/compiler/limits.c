@@ -13,8 +13,8 @@
 #define SAFE_VARYING_SLOTS (QN_MAX_VARYING_WORDS / 4 / 2) /* Each may be passed in two ways. */
 
 #define CLIP_DISTANCES 8
-/* A point size, and the facing of an outline; or that and the instance, for a stippled one. */
-#define ADDED_OUTPUT_WORDS 2
+/* At most the facing of an outline, the instance for its stipple, and a position to smooth it. */
+#define ADDED_OUTPUT_WORDS (1 + 1 + 4)
 #define SAFE_OUTPUT_SLOTS ((QN_NUM_PUB_WORDS - CLIP_DISTANCES - ADDED_OUTPUT_WORDS) / 4)
 
 /* The code that state adds to a shader keeps at most this many more values in use. */
@@ -153,7 +153,7 @@ bool qn_shader_leaves_room_for_state(const nir_shader *nir, const struct qn_shad
     if (words > QN_NUM_PUB_WORDS) {
         qn_compile_fail(error,
                         "the %s shader's outputs take %u components, with those kept for clipping "
-                        "and for the point size, and the limit is %u",
+                        "and for points and lines, and the limit is %u",
                         _mesa_shader_stage_to_string(nir->info.stage), words, QN_NUM_PUB_WORDS);
     }
     return words <= QN_NUM_PUB_WORDS;
