@@ -23,7 +23,7 @@ ALLOWED: dict[str, set[str]] = {
     "sim": {"isa"},
     "kernel": {"uapi", "sim"},
     "kernel/core": {"uapi"},
-    "kernel/linux": {"uapi"},
+    "kernel/linux": {"uapi", "kernel/core", "kernel/qemu/link.h"},
     "driver/device": {"uapi", "util", "kernel/shim/shim.h"},
     "driver/layout": {"util"},
     "driver/commands": COMMANDS,
@@ -43,6 +43,7 @@ INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')
 # Mesa's headers, in three classes: its library of helpers, what belongs to OpenGL, and the rest.
 UTIL = re.compile(r"util/")
 GALLIUM = re.compile(r"(gallium|pipe|frontend|main|program|tgsi)([/_.]|$)")
+GALLIUM_HELPERS = "subprojects/mesa/src/gallium/auxiliary"  # It has a util/ of its own.
 MESA = re.compile(r"(nir|glsl|mesa|compiler)([/_.]|$)")
 
 
@@ -59,10 +60,10 @@ def owner(header: str, quoted: bool, source: Path, src: Path) -> str | None:
             return Path(os.path.relpath(path, src)).as_posix()
     if header.startswith("hw/"):
         return "hw"
+    if GALLIUM.match(header) or (src.parent / GALLIUM_HELPERS / header).is_file():
+        return "gallium"
     if UTIL.match(header):
         return "util"
-    if GALLIUM.match(header):
-        return "gallium"
     return "mesa" if quoted or MESA.match(header) else None
 
 
@@ -71,7 +72,7 @@ def violations(source: Path, src: Path) -> Iterator[str]:
     if not layer:
         yield f"{source}: its folder is not a known layer"
         return
-    allowed = ALLOWED[layer] | EVERYONE | {"kernel" if layer.startswith("kernel") else layer}
+    allowed = ALLOWED[layer] | EVERYONE | {layer}
 
     for number, line in enumerate(source.read_text(errors="replace").splitlines(), 1):
         match = INCLUDE.match(line)

@@ -10,7 +10,8 @@ CHECK = Path(__file__).parents[2] / "tools/check_layers.py"
 
 def check(tmp_path, source, line):
     for name in ("driver/compiler/abi.h", "driver/device/device.h", "driver/runtime/pass.h",
-                 "driver/gallium/context.h", "isa/isa.h", "sim/memory.h", source):
+                 "driver/gallium/context.h", "isa/isa.h", "sim/memory.h", "kernel/shim/shim.h",
+                 "../subprojects/mesa/src/gallium/auxiliary/util/u_blitter.h", source):
         (tmp_path / "src" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "src" / name).write_text(line + "\n" if name == source else "")
     return subprocess.run([CHECK, tmp_path / "src"], capture_output=True, text=True, check=False)
@@ -33,6 +34,8 @@ def check(tmp_path, source, line):
     ("driver/compiler/a.c", '#include "driver/runtime/pass.h"'),
     ("driver/compiler/a.c", '#include "driver/device/device.h"'),
     ("driver/device/a.c", '#include "nir.h"'),
+    ("driver/runtime/a.c", '#include "util/u_blitter.h"'),
+    ("kernel/core/a.c", '#include "kernel/shim/shim.h"'),
 ])
 def test_refuses(tmp_path, source, line):
     result = check(tmp_path, source, line)
