@@ -42,15 +42,16 @@ CHANGES = (Change("blend state", "blend", vertex_shader(0), fragment_shader(STEP
 def measure(bench: Bench, change: Change, with_simulator: bool) -> Row:
     command = [str(bench.options.stage / "libexec/quince/state-cost"), change.argument,
                change.vertex, change.fragment]
+    engine = "jit" if with_simulator else "interp"
     samples = []
     for _ in range(bench.options.runs):
         with tempfile.TemporaryDirectory() as cache:  # for the simulator's translations
             run = bench.run(bench.quince, command, MESA_SHADER_CACHE_DISABLE="true",
-                            XDG_CACHE_HOME=cache, QUINCE_DEBUG="jit" if with_simulator else "interp")
+                            XDG_CACHE_HOME=cache, QUINCE_DEBUG=engine)
         renderer, driver, total = run.output.splitlines()
         bench.quince.check(renderer)
-        samples.append(map(float, (total if with_simulator else driver).split()))
-    draw_us, compile_us = map(statistics.median, zip(*samples))
+        samples.append([float(us) for us in (total if with_simulator else driver).split()])
+    draw_us, compile_us = (statistics.median(side) for side in zip(*samples))
     payer = "with the simulator's translation" if with_simulator else "the driver"
     return Row(f"a new {change.name}: {payer}", draw_us, compile_us)
 

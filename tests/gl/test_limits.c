@@ -169,8 +169,10 @@ static void check_every_stage(void (*write)(unsigned), unsigned fitting, unsigne
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         write(too_much);
         /* The second link could be served from a cache. */
-        if (use_stage(stage, limit) || use_stage(stage, limit))
-            fail_msg("stage %d links", stage);
+        for (int attempt = 0; attempt < 2; attempt++) {
+            if (use_stage(stage, limit))
+                fail_msg("stage %d links", stage);
+        }
         write(fitting);
         if (!use_stage(stage, limit))
             fail_msg("stage %d does not link", stage);
@@ -301,8 +303,8 @@ static bool use_varyings(unsigned words, const char *primitive, const char *more
     fprintf(out, "out vec4 w[24]; void main() { for (int i = 0; i < %d; i++) {", primitive ? 3 : 1);
     print_words(out, "%s = float(%u * one) + float(i) / 65536.0 + float(ID / 2);", words);
     fprintf(out, "%s gl_Position = vec4(%s, 0, 1); %s }}", more,
-            primitive && strcmp(primitive, "points") ? "i == 1 ? 3 : -1, i == 2 ? 3 : -1"
-                                                     : "4 * ID, 0",
+            primitive && strcmp(primitive, "points") != 0 ? "i == 1 ? 3 : -1, i == 2 ? 3 : -1"
+                                                          : "4 * ID, 0",
             primitive ? "EmitVertex();" : "");
     fclose(out);
     attach(program, primitive ? GL_GEOMETRY_SHADER : GL_VERTEX_SHADER,
