@@ -17,6 +17,7 @@ struct place {
     uint32_t index;
     uint32_t counter;
     uint32_t return_index;
+    uint32_t counter_at_call;
 };
 
 struct state {
@@ -144,6 +145,7 @@ static bool follow_jump(struct path_search *search, const struct qn_instr *instr
     target.index = site->program->targets[site->index];
     if (instr->op == QN_OP_CALL) {
         target.return_index = next.index;
+        target.counter_at_call = next.counter;
         return next.return_index == NO_CALLER
                    ? reach(search, target)
                    : qn_report(site, QN_RULE_BAD_BRANCH, "calls are not known to nest");
@@ -162,9 +164,11 @@ static bool follow_exit(struct path_search *search, const struct qn_instr *instr
 {
     const struct qn_site *site = &search->lane.site;
     if (instr->op == QN_OP_RET) {
-        return next.return_index != NO_CALLER
-                   ? reach(search, (struct place){next.return_index, next.counter, NO_CALLER})
-                   : qn_report(site, QN_RULE_BAD_BRANCH, "no call leads here");
+        if (next.return_index == NO_CALLER)
+            return qn_report(site, QN_RULE_BAD_BRANCH, "no call leads here");
+        return next.counter == next.counter_at_call
+                   ? reach(search, (struct place){next.return_index, next.counter, NO_CALLER, 0})
+                   : qn_report(site, QN_RULE_MASK_NESTING, "the mask is not as it was at the call");
     }
     return next.counter == 0 ||
            qn_report(site, QN_RULE_MASK_NESTING, "some lanes may still be masked off");
@@ -215,7 +219,7 @@ static bool follow(struct path_search *search, struct place place)
 static bool explore(struct path_search *search)
 {
     struct qn_lane *lane = &search->lane;
-    if (!follow(search, (struct place){0, 0, NO_CALLER}))
+    if (!follow(search, (struct place){0, 0, NO_CALLER, 0}))
         return false;
     while (search->next_index < lane->site.program->count) {
         struct state *state = search->points[search->next_index++].states;

@@ -303,6 +303,8 @@ static uint32_t kinds_to_drain(const struct qn_instr *instr)
         return instr->displacement_B <= 0 ? KIND_ANY << SHIFT_GROUP_VIEW : 0;
     case QN_OP_WHILE:
     case QN_OP_BREAK:
+    case QN_OP_CALL:
+    case QN_OP_RET:
     case QN_OP_STOP:
         return KIND_ANY << SHIFT_GROUP_VIEW;
     case QN_OP_REL:

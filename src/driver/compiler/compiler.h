@@ -247,6 +247,18 @@ bool qn_describe_texel_format(enum pipe_format format, struct qn_texel_format *o
  * Does, in place, all the work that no key affects. Inputs and outputs may be variables with
  * driver locations, or intrinsics. Uniforms must be in buffers.
  * Transform feedback is described by nir->xfb_info.
+ *
+ * Functions are inlined, unless they are marked `dont_inline`. Such a function is compiled once and
+ * called from the entry point, with all that it calls inlined into it. Its parameters are values of
+ * any width, or derefs of the caller's local variables, which it casts, loads and stores. It
+ * returns through a deref; if that is marked `is_return`, what it leaves unwritten is undefined.
+ * It is inlined all the same if
+ *   - more than QN_MAX_CALL_WORDS words would go in, or come out;
+ *   - it puts a deref to another use, or uses a shader_temp variable;
+ *   - outside compute shaders, it uses inputs, outputs or system values, or discards;
+ *   - in a fragment shader, it writes memory;
+ * and so is one call whose derefs may overlap. Recursion, and a call to a function with no body,
+ * make compilation fail.
  */
 void qn_preprocess_shader(struct nir_shader *nir, struct qn_shader_summary *summary);
 

@@ -69,8 +69,8 @@ bool qn_shader_may_exceed_limits(const nir_shader *nir)
     nir_foreach_variable_with_modes(variable, nir, nir_var_shader_temp)
         arrays_B += variable_size_B(variable);
     nir_foreach_function_temp_variable(variable, impl) arrays_B += variable_size_B(variable);
-    return arrays_B > SAFE_ARRAYS_B || value_words(impl) > SAFE_VALUE_WORDS ||
-           nests_deeply(&impl->body, 0) ||
+    return !exec_list_is_singular(&nir->functions) || arrays_B > SAFE_ARRAYS_B ||
+           value_words(impl) > SAFE_VALUE_WORDS || nests_deeply(&impl->body, 0) ||
            util_bitcount64(nir->info.outputs_written) > SAFE_OUTPUT_SLOTS ||
            (nir->info.stage == MESA_SHADER_FRAGMENT &&
             util_bitcount64(nir->info.inputs_read) > SAFE_VARYING_SLOTS);

@@ -3,7 +3,7 @@ subdir('backend')
 qn_compiler_files = files(
   'builtin.c', 'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
   'preprocess.c', 'tile_format.c', 'tile_programs.c',
-  'passes/buffers.c', 'passes/colour_outputs.c', 'passes/coverage.c',
+  'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
   'passes/discard_loops.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',

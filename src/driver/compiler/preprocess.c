@@ -8,6 +8,7 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_returns);
     NIR_PASS(_, nir, nir_lower_continue_constructs);
     NIR_PASS(_, nir, nir_lower_variable_initializers, nir_var_function_temp | nir_var_shader_temp);
+    NIR_PASS(_, nir, qn_nir_lower_calls);
     if (!nir->info.io_lowered)
         nir_lower_io_passes(nir, false);
     NIR_PASS(_, nir, nir_lower_global_vars_to_local);

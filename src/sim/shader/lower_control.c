@@ -139,11 +139,24 @@ void qn_lower_label(struct qn_sim_lowering *l)
     label->values = NULL;
 }
 
+/* The watchdog counts a loop's text on each pass, and a callee's on each call. */
+static uint32_t jump_cost(const struct qn_sim_lowering *l, uint32_t target)
+{
+    const struct qn_isa_program *code = &l->program->code;
+    uint32_t last = target;
+    if (l->instr->op != QN_OP_CALL)
+        return l->instr->op != QN_OP_RET && target <= l->index ? l->index - target + 1 : 0;
+    while (last + 1 < code->count && code->instrs[last].op != QN_OP_RET)
+        last++;
+    return last - target + 1;
+}
+
 static void jump(struct qn_sim_lowering *l, enum qn_ir_op op, qn_value mask, uint32_t target)
 {
+    uint32_t cost = jump_cost(l, target);
     leave_for(l, target);
-    if (target <= l->index)
-        EFFECT(.op = QN_IR_SPEND, .imm = l->index, .cost = l->index - target + 1);
+    if (cost)
+        EFFECT(.op = QN_IR_SPEND, .imm = l->index, .cost = cost);
     EFFECT(.op = op, .src = {mask}, .imm = l->labels[target].number);
     l->reachable = op != QN_IR_JUMP;
 }

@@ -44,6 +44,12 @@ int kernel_tear_down(void **state)
     return 0;
 }
 
+static void find_table(struct kernel *k)
+{
+    k->lane = nir_load_subgroup_invocation(&k->builder);
+    k->table_address = nir_load_preamble(&k->builder, 1, 64, .base = 2 * ROOT_TABLE);
+}
+
 struct kernel *kernel_begin(gl_shader_stage stage)
 {
     nir_builder *b = &kernel.builder;
@@ -54,9 +60,40 @@ struct kernel *kernel_begin(gl_shader_stage stage)
         .options = {.shared_root = ROOT_SHARED, .validate = true},
     };
     memcpy(b->shader->info.workgroup_size, (uint16_t[]){LANES, 1, 1}, 3 * sizeof(uint16_t));
-    kernel.lane = nir_load_subgroup_invocation(b);
-    kernel.table_address = nir_load_preamble(b, 1, 64, .base = 2 * ROOT_TABLE);
+    find_table(&kernel);
     return &kernel;
+}
+
+nir_function *kernel_begin_function(struct kernel *k, const char *name, unsigned count,
+                                    const nir_parameter *parameters)
+{
+    nir_function *function = nir_function_create(k->builder.shader, name);
+
+    function->dont_inline = true;
+    function->num_params = count;
+    function->params = ralloc_array(function->shader, nir_parameter, count);
+    for (unsigned i = 0; i < count; i++)
+        function->params[i] = parameters[i];
+    k->entry.builder = k->builder;
+    k->entry.lane = k->lane;
+    k->entry.table_address = k->table_address;
+    k->builder = nir_builder_at(nir_before_impl(nir_function_impl_create(function)));
+    k->builder.exact = k->entry.builder.exact;
+    find_table(k);
+    return function;
+}
+
+void kernel_end_function(struct kernel *k)
+{
+    k->builder = k->entry.builder;
+    k->lane = k->entry.lane;
+    k->table_address = k->entry.table_address;
+}
+
+nir_deref_instr *kernel_pointee(struct kernel *k, unsigned index, const glsl_type *type)
+{
+    return nir_build_deref_cast(&k->builder, nir_load_param(&k->builder, index),
+                                nir_var_function_temp, type, 0);
 }
 
 nir_def *kernel_uniform(struct kernel *k, unsigned index)
@@ -196,7 +233,7 @@ void kernel_run(struct kernel *k)
     qn_bo_unref(table);
 }
 
-void kernel_lower_and_run(struct kernel *k)
+void kernel_lower(struct kernel *k)
 {
     struct qn_shader_summary summary;
 
@@ -205,5 +242,10 @@ void kernel_lower_and_run(struct kernel *k)
     qn_nir_build_preamble(k->builder.shader,
                           &(struct qn_lowering){.first_uniform_word = 2 * ROOT_COUNT});
     qn_nir_sweep(k->builder.shader);
+}
+
+void kernel_lower_and_run(struct kernel *k)
+{
+    kernel_lower(k);
     kernel_run(k);
 }

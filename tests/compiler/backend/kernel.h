@@ -16,6 +16,10 @@ struct kernel {
     nir_def *lane, *table_address;
     uint32_t table[ROWS][LANES];
     uint32_t uniforms[UNIFORMS];
+    struct {
+        nir_builder builder;
+        nir_def *lane, *table_address;
+    } entry; /* While another function is being built. */
     struct qn_backend_options options;
     struct qn_backend_result result;
 };
@@ -31,6 +35,14 @@ nir_def *kernel_uniform(struct kernel *k, unsigned index);
 nir_def *kernel_load(struct kernel *k, unsigned row);
 void kernel_store(struct kernel *k, unsigned row, nir_def *value);
 
+/* Goes on in a new function, which is not inlined, until kernel_end_function. */
+nir_function *kernel_begin_function(struct kernel *k, const char *name, unsigned count,
+                                    const nir_parameter *parameters);
+void kernel_end_function(struct kernel *k);
+
+/* A parameter that points to a variable of the caller, as the callee sees it. */
+nir_deref_instr *kernel_pointee(struct kernel *k, unsigned index, const glsl_type *type);
+
 /* What a load or a uniform of the two functions above gives in a lane. */
 uint32_t kernel_input(const struct kernel *k, nir_intrinsic_instr *read, unsigned lane);
 
@@ -41,6 +53,7 @@ bool kernel_compile(struct kernel *k);
 void kernel_run(struct kernel *k);
 
 /* The same for NIR as a front end gives it, which goes through the compiler's passes first. */
+void kernel_lower(struct kernel *k);
 void kernel_lower_and_run(struct kernel *k);
 
 /* Memory for the next function, which the caller must release. */

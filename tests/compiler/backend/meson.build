@@ -1,5 +1,6 @@
 backend_test_sources = {
   'arithmetic': files('test_arithmetic.c'),
+  'calls': files('test_calls.c'),
   'code': files('test_code.c', 'random/generate.c', 'random/print.c'),
   'handles': files('test_handles.c'),
   'kernels': files('test_kernels.c'),
@@ -11,7 +12,9 @@ backend_test_sources = {
 }
 
 # These run on the simulator's interpreter, and again compiled to host code.
-backend_tests_of_both_engines = ['handles', 'memory', 'random-kernels', 'subgroups', 'widths']
+backend_tests_of_both_engines = [
+  'calls', 'handles', 'memory', 'random-kernels', 'subgroups', 'widths',
+]
 
 lib_test_kernels = static_library('test_kernels', 'kernel.c', 'reference.c',
                                   dependencies: [dep_qn_glsl, dep_qn_test])

@@ -11,7 +11,7 @@ typedef nir_const_value vector[NIR_MAX_VEC_COMPONENTS];
 struct lane {
     const struct kernel *kernel;
     uint32_t number;
-    vector *values, *variables;
+    vector *values, *variables, *arguments; /* Of the function that is running. */
     uint8_t shared[MEMORY_B], frame[MEMORY_B];
 };
 
@@ -80,6 +80,26 @@ static void access_memory(struct lane *lane, nir_intrinsic_instr *intr, uint8_t 
     }
 }
 
+static void *pointee(const struct lane *lane, const nir_src *deref)
+{
+    void *address;
+
+    memcpy((void *)&address, lane->values[deref->ssa->index], sizeof(address));
+    return address;
+}
+
+/* The value of a deref is the host's address of the variable. */
+static void run_deref(struct lane *lane, const nir_deref_instr *deref)
+{
+    void *address = deref->deref_type == nir_deref_type_var
+                        ? (void *)lane->variables[deref->var->index]
+                        : pointee(lane, &deref->parent);
+
+    assert_true(deref->deref_type == nir_deref_type_var ||
+                deref->deref_type == nir_deref_type_cast);
+    memcpy(lane->values[deref->def.index], (void *)&address, sizeof(address));
+}
+
 static void run_intrinsic(struct lane *lane, nir_intrinsic_instr *intr)
 {
     switch (intr->intrinsic) {
@@ -91,12 +111,14 @@ static void run_intrinsic(struct lane *lane, nir_intrinsic_instr *intr)
             lane->values[intr->def.index][0].u32 = kernel_input(lane->kernel, intr, lane->number);
         break;
     case nir_intrinsic_load_deref:
-        memcpy(lane->values[intr->def.index],
-               lane->variables[nir_intrinsic_get_var(intr, 0)->index], sizeof(vector));
+        memcpy(lane->values[intr->def.index], pointee(lane, &intr->src[0]), sizeof(vector));
         break;
     case nir_intrinsic_store_deref:
-        memcpy(lane->variables[nir_intrinsic_get_var(intr, 0)->index],
-               lane->values[intr->src[1].ssa->index], sizeof(vector));
+        memcpy(pointee(lane, &intr->src[0]), lane->values[intr->src[1].ssa->index], sizeof(vector));
+        break;
+    case nir_intrinsic_load_param:
+        memcpy(lane->values[intr->def.index], lane->arguments[nir_intrinsic_param_idx(intr)],
+               sizeof(vector));
         break;
     case nir_intrinsic_load_global:
     case nir_intrinsic_load_global_constant:
@@ -116,6 +138,24 @@ static void run_intrinsic(struct lane *lane, nir_intrinsic_instr *intr)
     }
 }
 
+static const nir_jump_instr *run_list(struct lane *lane, struct exec_list *list);
+
+static void run_function(struct lane *lane, nir_function_impl *impl, const nir_call_instr *call)
+{
+    vector *values = lane->values, *variables = lane->variables, *arguments = lane->arguments;
+
+    lane->values = rzalloc_array(lane, vector, impl->ssa_alloc);
+    lane->variables = rzalloc_array(lane->values, vector, nir_function_impl_index_vars(impl));
+    lane->arguments = rzalloc_array(lane->values, vector, impl->function->num_params);
+    for (unsigned i = 0; call && i < call->num_params; i++)
+        memcpy(lane->arguments[i], values[call->params[i].ssa->index], sizeof(vector));
+    run_list(lane, &impl->body);
+    ralloc_free(lane->values);
+    lane->values = values;
+    lane->variables = variables;
+    lane->arguments = arguments;
+}
+
 /* These give the jump that ended them, or NULL. */
 static const nir_jump_instr *run_block(struct lane *lane, nir_block *block)
 {
@@ -126,6 +166,10 @@ static const nir_jump_instr *run_block(struct lane *lane, nir_block *block)
             run_alu(lane, nir_instr_as_alu(instr));
         } else if (instr->type == nir_instr_type_intrinsic) {
             run_intrinsic(lane, nir_instr_as_intrinsic(instr));
+        } else if (instr->type == nir_instr_type_deref) {
+            run_deref(lane, nir_instr_as_deref(instr));
+        } else if (instr->type == nir_instr_type_call) {
+            run_function(lane, nir_instr_as_call(instr)->callee->impl, nir_instr_as_call(instr));
         } else if (instr->type == nir_instr_type_load_const) {
             const nir_load_const_instr *constant = nir_instr_as_load_const(instr);
 
@@ -169,10 +213,8 @@ const uint32_t *reference_table(const struct kernel *k)
     static_assert(sizeof(table) == MEMORY_B, "one bound serves all memories");
     memcpy(table, k->table, sizeof(table));
     lane->kernel = k;
-    lane->values = rzalloc_array(lane, vector, impl->ssa_alloc);
-    lane->variables = rzalloc_array(lane, vector, nir_function_impl_index_vars(impl));
     for (; lane->number < LANES; lane->number++)
-        run_list(lane, &impl->body);
+        run_function(lane, impl, NULL);
     ralloc_free(lane);
     return table;
 }

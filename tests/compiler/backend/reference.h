@@ -1,7 +1,7 @@
 /* Works out what a kernel must do by interpreting its NIR, before any pass has touched it.
  *
- * It knows arithmetic, local variables, control flow, and loads and stores of the table, shared
- * memory and the frame. The lanes run one after another, so they must not communicate.
+ * It knows arithmetic, local variables, control flow, calls, and loads and stores of the table,
+ * shared memory and the frame. The lanes run one after another, so they must not communicate.
  */
 #pragma once
 

@@ -365,6 +365,42 @@ static void send(struct allocator *a, struct qn_ir_instr *instr)
     qn_copy_at_once(qn_before(a->ir, instr), &a->now, &passed);
 }
 
+/* The arguments go to the first registers, and what outlives the call above all of the callee's. */
+static void call(struct allocator *a, struct qn_ir_instr *instr)
+{
+    const struct qn_assignment before = a->now;
+    qn_regs changed = qn_reg_range(0, instr->callee->registers);
+
+    a->temporaries = 0;
+
+    qn_regs dying = dying_registers(a, instr);
+
+    vacate(a, dying);
+    for (qn_regs regs = a->occupied & changed; regs; regs &= regs - 1) {
+        uint32_t id = a->now.held[qn_first_reg(regs)];
+
+        occupy(a, id, qn_first_reg(a->usable & ~a->occupied & ~changed));
+    }
+    vacate(a, changed);
+
+    struct qn_assignment passed = a->now;
+
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        passed.held[i] = instr->src[i].value;
+        instr->src[i].reg = (uint8_t)i;
+    }
+    qn_copy_at_once(qn_before(a->ir, instr), &before, &passed);
+
+    list_for_each_entry_from(struct qn_ir_instr, later, instr->link.next, &instr->block->instrs,
+                             link)
+    {
+        if (later->op == QN_IR_CALL)
+            break;
+        if (later->op == QN_IR_RESULT)
+            a->usable &= ~qn_reg_bit(later->hw.output);
+    }
+}
+
 /* Blocks -------------------------------------------------------------------------------------- */
 
 /* A free register in which a predecessor that has been visited leaves the phi's source. */
@@ -414,8 +450,10 @@ void qn_allocate_registers(struct qn_ir *ir)
     qn_foreach_block(block, ir) {
         enter_block(&a, block);
         qn_foreach_instr(instr, block) {
-            if (instr->op == QN_IR_RECEIVE)
+            if (instr->op == QN_IR_RECEIVE || instr->op == QN_IR_RESULT)
                 receive(&a, instr);
+            else if (instr->op == QN_IR_CALL)
+                call(&a, instr);
             else if (instr->op == QN_IR_SEND)
                 send(&a, instr);
             else if (instr->op != QN_IR_PHI)

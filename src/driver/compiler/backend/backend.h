@@ -1,9 +1,10 @@
 /* The back end's entry point: NIR that is close to the hardware in, Apple9 machine code out.
  *
- * The NIR must be in SSA form (no registers, variables or derefs), with the entry point and at
- * most a preamble as functions. Control flow is if, loop, break and continue, with no continue
- * construct. ALU instructions other than mov, vecN and the unpack operations are scalar; phis,
- * constants and undefs may be vectors. Values have 1, 8, 16, 32 or 64 bits.
+ * The NIR must be in SSA form (no registers, variables or derefs), with the entry point, what
+ * that calls (hw_ops.h) and at most a preamble as functions. Control flow is if, loop, break and
+ * continue, with no continue construct. ALU instructions other than mov, vecN and the unpack
+ * operations are scalar; phis, constants and undefs may be vectors. Values have 1, 8, 16, 32 or 64
+ * bits.
  *
  * ALU operations (the back end folds modifiers, saturates, constants and comparisons itself, and
  * masks shift amounts):

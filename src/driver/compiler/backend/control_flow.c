@@ -149,13 +149,25 @@ static void lower_loop(struct lowering *l, const struct qn_block *before)
     add_mask_op(l, QN_OP_POP, QN_LOOP_LEVELS, 0);
 }
 
+/* The sequence that has run on silicon. */
+static void lower_call(struct lowering *l, const struct qn_callee *callee)
+{
+    add_mask_op(l, QN_OP_IF, QN_CALL_LEVELS, QN_PREDICATE_TRUE);
+    add(l, QN_OP_CALL)->callee = callee;
+    add_mask_op(l, QN_OP_POP, QN_CALL_LEVELS, 0);
+}
+
 static void lower_blocks(struct lowering *l, unsigned first, unsigned end, const struct loop *loop)
 {
     for (unsigned b = first; b < end;) {
         struct qn_block *block = l->ir->blocks[b];
 
-        qn_foreach_instr(instr, block)
-            qn_move_instr(l->out, instr);
+        qn_foreach_instr(instr, block) {
+            if (instr->op == QN_IR_CALL)
+                lower_call(l, instr->callee);
+            else
+                qn_move_instr(l->out, instr);
+        }
         if (block->exit == QN_EXIT_IF)
             lower_if(l, block, loop);
         else if (block->exit == QN_EXIT_LOOP)
@@ -171,7 +183,9 @@ static unsigned block_cost(const struct qn_block *block)
     unsigned cost = block->exit == QN_EXIT_LOOP ? COST_WORTH_SKIPPING : 0;
 
     qn_foreach_instr(instr, block)
-        cost += instr->op == QN_OP_TEX || instr->op == QN_OP_LD ? COST_WORTH_SKIPPING : 1;
+        cost += instr->op == QN_OP_TEX || instr->op == QN_OP_LD || instr->op == QN_IR_CALL
+                    ? COST_WORTH_SKIPPING
+                    : 1;
     return cost;
 }
 
@@ -184,7 +198,7 @@ void qn_lower_control_flow(struct qn_ir *ir)
     qn_foreach_block(block, ir)
         l.costs[block->index + 1] = l.costs[block->index] + block_cost(block);
     lower_blocks(&l, 0, ir->block_count, NULL);
-    add(&l, QN_OP_STOP);
+    add(&l, ir->calls.is_callee ? QN_OP_RET : QN_OP_STOP);
     ir->blocks[0] = flat;
     ir->block_count = 1;
 }

@@ -95,6 +95,9 @@ void qn_emit(struct qn_ir *ir, void *mem_ctx, struct qn_machine_code *code)
 
         struct qn_instr hw = qn_to_machine(instr);
 
+        if (instr->op == QN_OP_CALL)
+            hw.displacement_B =
+                (int64_t)instr->callee->offset_B - ir->calls.offset_B - code->size_B;
         if (instr->op == QN_OP_ATOM && instr->dest_count)
             append_returning_atomic(&e, hw);
         else if (instr->op == QN_OP_BLKST)

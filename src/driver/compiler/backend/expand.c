@@ -89,6 +89,7 @@ void qn_expand(struct qn_ir *ir)
             expand_pack(ir, instr);
             break;
         case QN_IR_RECEIVE:
+        case QN_IR_RESULT:
         case QN_IR_SEND:
             list_del(&instr->link);
             break;

@@ -347,7 +347,8 @@ static bool flatten_once(nir_function_impl *impl)
 
     util_dynarray_init(&f.path, f.heights);
     util_dynarray_init(&f.slots, f.heights);
-    if (measure(&f, &impl->body) > DEEPEST_LEFT_ALONE) {
+    if (measure(&f, &impl->body) + (impl->function->dont_inline ? QN_CALL_LEVELS : 0) >
+        DEEPEST_LEFT_ALONE) {
         nir_index_blocks(impl);
         f.next_piece = impl->num_blocks + 1;
         flatten_list(&f, &impl->body, 0);

@@ -1,7 +1,12 @@
 /* Lays out the private frame: the word through which atomics return, then spilled values, then
  * arrays. Spill slots that never overlap share a word. A fill reaches only the start of the frame,
- * so slots beyond that are accessed as arrays are. */
+ * so slots beyond that are accessed as arrays are.
+ *
+ * With calls, all functions must agree on where the arrays are before any knows what it spills. So
+ * the arrays come second, then the spills of the callees, which share words, then the caller's. */
 #include "driver/compiler/backend/passes.h"
+
+#define ATOMIC_WORDS 1
 
 /* Positions count from 1 in the order of the text. */
 struct slot {
@@ -86,11 +91,22 @@ static void access_far_spill(struct qn_ir *ir, struct qn_ir_instr *spill)
     list_del(&spill->link);
 }
 
+unsigned qn_first_spill_word(const struct qn_ir *ir)
+{
+    return MAX2(ir->frame_words, ATOMIC_WORDS + ir->calls.array_words);
+}
+
 void qn_lay_out_frame(struct qn_ir *ir)
 {
+    bool arrays_are_first = ir->calls.callees;
+
+    if (arrays_are_first && (ir->scratch_words || ir->spill_slots)) {
+        ir->frame_words = qn_first_spill_word(ir);
+        ir->scratch_words = 0;
+    }
     qn_foreach_instr_in(instr, ir) {
         if (instr->op == QN_OP_ATOM && instr->dest_count)
-            ir->frame_words = 1;
+            ir->frame_words = MAX2(ir->frame_words, ATOMIC_WORDS);
     }
     if (ir->spill_slots)
         place_spills(ir);
@@ -99,12 +115,12 @@ void qn_lay_out_frame(struct qn_ir *ir)
                    4 * (ir->frame_words + ir->scratch_words), 4 * QN_MAX_FRAME_WORDS);
         return;
     }
-    if (!ir->scratch_words && ir->frame_words <= QN_FILL_REACH_WORDS)
+    if (!arrays_are_first && !ir->scratch_words && ir->frame_words <= QN_FILL_REACH_WORDS)
         return;
 
     qn_foreach_instr_in(instr, ir) {
         if (instr->op == QN_OP_PLD || instr->op == QN_OP_PST)
-            instr->hw.offset += (int32_t)ir->frame_words;
+            instr->hw.offset += arrays_are_first ? ATOMIC_WORDS : (int32_t)ir->frame_words;
         else if (is_spill_access(instr))
             access_far_spill(ir, instr);
     }

@@ -65,6 +65,19 @@ union qn_texture_flags {
 
 #define QN_MAX_PASSED_WORDS 64
 
+/* Calls ----------------------------------------------------------------------------------------
+ *
+ * Only the entry point calls, and every parameter is one word. The callee reads its parameters with
+ * load_passed, and gives its results to store_passed.
+ *
+ * load_stack          Result `base` of the call before it in the block.
+ */
+
+#define QN_MAX_CALL_WORDS 32
+
+/* In the driver_attributes of a declaration that stands for a function which would call itself. */
+#define QN_FUNCTION_IS_RECURSIVE 1
+
 /* Vertex outputs ------------------------------------------------------------------------------
  *
  * store_output_word   Writes output word `base`. Each is written once, outside control flow. In a

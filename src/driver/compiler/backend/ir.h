@@ -67,9 +67,29 @@ enum {
     QN_IR_DRAIN,            /* Waits for all that is pending, and is no instruction itself. */
     QN_IR_RECEIVE, /* At entry: the value that the part before left in register hw.output. */
     QN_IR_SEND,    /* At the end: leaves source i in register i, for the next part. */
+    QN_IR_CALL,    /* Passes source i in register i. */
+    QN_IR_RESULT,  /* The value that the call before left in register hw.output. */
     QN_IR_LABEL,
     QN_IR_LOOP_LABEL,
     QN_IR_OP_COUNT,
+};
+
+/* What a caller must know of a function that has been compiled. */
+struct qn_callee {
+    unsigned offset_B;  /* In the shader's code. */
+    unsigned registers; /* It may change all below this one. */
+    unsigned results;
+    unsigned mask_depth; /* With the levels of the call itself. */
+    unsigned frame_words, publication_words;
+    struct qn_code_uses uses;
+};
+
+/* Where a function stands among the others of a shader that has calls. */
+struct qn_calls {
+    const struct qn_callee *callees; /* By nir_function.pass_flags. NULL if there are no calls. */
+    bool is_callee;
+    unsigned offset_B;
+    unsigned array_words; /* All functions share these. */
 };
 
 struct qn_ir_instr {
@@ -84,8 +104,9 @@ struct qn_ir_instr {
     unsigned index;             /* For a pass's own use. */
     unsigned spill_slot;        /* What a save or fill moves, whichever word that is kept in. */
     struct qn_ir_instr *target; /* A jump's label. */
-    qn_regs live_after;         /* From release.c on. */
-    struct qn_instr hw;         /* Every member but the operation and its operands. */
+    const struct qn_callee *callee;
+    qn_regs live_after; /* From release.c on. */
+    struct qn_instr hw; /* Every member but the operation and its operands. */
 };
 
 enum qn_exit {
@@ -125,9 +146,13 @@ struct qn_ir {
     unsigned block_count;
     unsigned value_count;
 
+    struct qn_calls calls;
+    unsigned call_registers; /* The most that one of its calls needs, or 0 if it makes none. */
+    unsigned mask_depth;     /* The deepest. */
     unsigned register_limit;
     unsigned scratch_words, spill_slots, frame_words;
     unsigned passed_words; /* The most that are received or sent. */
+    unsigned sent_words;
     unsigned publication_words;
     uint8_t published[QN_OUTPUT_NAMES];
     struct qn_code_uses uses;

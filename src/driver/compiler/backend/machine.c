@@ -86,6 +86,10 @@ bool qn_needs_placing(const struct qn_ir_instr *instr, unsigned first)
 
 unsigned qn_extra_registers(const struct qn_ir_instr *instr)
 {
+    /* One more opens a cycle of copies. */
+    if (instr->op == QN_IR_CALL)
+        return instr->callee->registers + 1;
+
     unsigned extra = instr->dest[0].file == QN_FILE_GPR ? instr->dest_count : 0;
 
     for (unsigned i = 0; i < instr->src_count; i += qn_tuple_size(instr, i)) {
@@ -109,6 +113,7 @@ bool qn_is_ordered(const struct qn_ir_instr *instr)
     case QN_OP_TGLD:
     case QN_OP_PLD:
     case QN_OP_TLD:
+    case QN_IR_RESULT:
         return true;
     case QN_OP_VARY:
         return false;

@@ -10,6 +10,7 @@ struct nir_function;
 #define QN_MAX_MASK_DEPTH 128
 #define QN_IF_LEVELS 1
 #define QN_LOOP_LEVELS 2
+#define QN_CALL_LEVELS 2
 
 /* The largest private frame that has run on silicon, and how much of it a fill can reach. */
 #define QN_MAX_FRAME_WORDS 8192
@@ -18,11 +19,15 @@ struct nir_function;
 /* Enough for any one instruction, its copies, and the spiller's own needs. */
 #define QN_MIN_REGISTERS 16
 
+/* What a call takes besides its arguments and the callee's registers: one for copies, and the
+ * spiller's own. */
+#define QN_CALL_SPARE_REGISTERS 6
+
 /* On NIR */
 void qn_lower_continues(struct nir_function *function);
 void qn_flatten_ifs(struct nir_function *function);
 struct qn_ir *qn_select(void *mem_ctx, struct nir_function *function,
-                        const struct qn_backend_options *options);
+                        const struct qn_backend_options *options, const struct qn_calls *calls);
 
 /* On SSA values */
 void qn_fold(struct qn_ir *ir);
@@ -31,7 +36,9 @@ void qn_schedule(struct qn_ir *ir);
 void qn_publish(struct qn_ir *ir);
 void qn_add_stage_contract(struct qn_ir *ir);
 void qn_legalize(struct qn_ir *ir);
+void qn_gather_results(struct qn_ir *ir);
 void qn_spill(struct qn_ir *ir);
+unsigned qn_first_spill_word(const struct qn_ir *ir); /* At the highest. */
 void qn_lay_out_frame(struct qn_ir *ir);
 void qn_allocate_registers(struct qn_ir *ir);
 

@@ -4,7 +4,8 @@
 const char *qn_ir_op_name(unsigned op)
 {
     static const char *const names[QN_IR_OP_COUNT - QN_NUM_OPS] = {
-        "phi", "pack_halves", "pack_bytes", "drain", "receive", "send", "label", "loop_label",
+        "phi",  "pack_halves", "pack_bytes", "drain", "receive",
+        "send", "call",        "result",     "label", "loop_label",
     };
 
     return op < QN_NUM_OPS ? qn_op_info((enum qn_op)op)->name : names[op - QN_NUM_OPS];

@@ -149,7 +149,7 @@ void qn_publish(struct qn_ir *ir)
     struct publisher p = {.ir = ir, .values = qn_index_values(ir)};
     unsigned outputs = 0;
 
-    ir->publication_words = ir->options.taken_publication_words;
+    ir->publication_words = MAX2(ir->publication_words, ir->options.taken_publication_words);
     qn_foreach_instr_in(instr, ir)
         outputs += instr->op == QN_OP_VARY;
     p.parameter_limit =

@@ -77,6 +77,9 @@ static void select_instr(struct qn_selector *s, nir_instr *instr)
     case nir_instr_type_phi:
         select_phi(s, nir_instr_as_phi(instr));
         break;
+    case nir_instr_type_call:
+        qn_select_call(s, nir_instr_as_call(instr));
+        break;
     case nir_instr_type_undef:
         break;
     case nir_instr_type_jump:
@@ -86,7 +89,7 @@ static void select_instr(struct qn_selector *s, nir_instr *instr)
             qn_ir_fail(s->ir, "the only jumps supported are break and continue");
         break;
     default:
-        qn_ir_fail(s->ir, "variables and calls must be lowered");
+        qn_ir_fail(s->ir, "variables must be lowered");
     }
 }
 
@@ -146,6 +149,7 @@ static void select_loop(struct qn_selector *s, nir_loop *loop)
 static void select_list(struct qn_selector *s, struct exec_list *list, unsigned levels)
 {
     s->mask_depth += levels;
+    s->ir->mask_depth = MAX2(s->ir->mask_depth, s->mask_depth);
     if (s->mask_depth > QN_MAX_MASK_DEPTH) {
         qn_ir_fail(s->ir,
                    "loops are nested too deeply: the limit is %u, or fewer if they use continue or "
@@ -204,7 +208,7 @@ static enum qn_isa_program_kind program_kind(const nir_function *function)
 }
 
 struct qn_ir *qn_select(void *mem_ctx, nir_function *function,
-                        const struct qn_backend_options *options)
+                        const struct qn_backend_options *options, const struct qn_calls *calls)
 {
     nir_function_impl *impl = function->impl;
 
@@ -221,9 +225,10 @@ struct qn_ir *qn_select(void *mem_ctx, nir_function *function,
     };
 
     ir->options = *options;
+    ir->calls = *calls;
     nir_foreach_block(block, impl)
         qn_add_block(ir);
-    select_list(&s, &impl->body, 0);
+    select_list(&s, &impl->body, calls->is_callee ? QN_CALL_LEVELS : 0);
     qn_send_passed_words(&s);
     if (!ir->error) {
         nir_foreach_block(block, impl)

@@ -21,6 +21,7 @@ struct qn_selector {
     struct qn_ref coverage;   /* Once it has been read. */
     struct qn_ref received[QN_MAX_PASSED_WORDS], sent[QN_MAX_PASSED_WORDS];
     unsigned sent_count;
+    const struct qn_callee *callee; /* Of the latest call. */
     unsigned mask_depth, loop_depth;
 };
 
@@ -71,6 +72,8 @@ void qn_bind_results(struct qn_selector *s, const nir_def *def, unsigned first,
 
 void qn_select_alu(struct qn_selector *s, nir_alu_instr *alu);
 void qn_select_intrinsic(struct qn_selector *s, nir_intrinsic_instr *intr);
+void qn_select_call(struct qn_selector *s, nir_call_instr *call);
+void qn_select_result(struct qn_selector *s, nir_intrinsic_instr *intr);
 void qn_select_texture(struct qn_selector *s, nir_tex_instr *tex);
 
 /* Gives QN_FILE_NONE if the operation is not logic, a shift or a bit field. */

@@ -29,10 +29,15 @@ bool qn_select_passed_word(struct qn_selector *s, nir_intrinsic_instr *intr)
         qn_words(s, &intr->def)[0] = receive(s, nir_intrinsic_base(intr));
         return true;
     }
+    if (intr->intrinsic == nir_intrinsic_load_stack) {
+        qn_select_result(s, intr);
+        return true;
+    }
     if (intr->intrinsic != nir_intrinsic_store_passed_quince)
         return false;
 
-    assert(!s->mask_depth && (unsigned)nir_intrinsic_base(intr) == s->sent_count);
+    assert(s->mask_depth == s->blocks[0]->mask_depth);
+    assert((unsigned)nir_intrinsic_base(intr) == s->sent_count);
     assert(s->sent_count < QN_MAX_PASSED_WORDS);
     s->sent[s->sent_count++] = qn_words(s, intr->src[0].ssa)[0];
     return true;
@@ -42,5 +47,6 @@ void qn_send_passed_words(struct qn_selector *s)
 {
     if (s->sent_count)
         qn_build(s->at, QN_IR_SEND, 0, s->sent_count, s->sent);
+    s->ir->sent_words = s->sent_count;
     s->ir->passed_words = MAX2(s->ir->passed_words, s->sent_count);
 }

@@ -327,7 +327,7 @@ void qn_spill(struct qn_ir *ir)
     s.later_uses = QN_IR_ARRAY(ir, unsigned, weigh_values(&s));
     walk(&s);
     assign_slots(&s);
-    if (ir->spill_slots >= QN_FILL_REACH_WORDS) {
+    if (qn_first_spill_word(ir) + ir->spill_slots > QN_FILL_REACH_WORDS) {
         s.budget = ir->register_limit - FAR_SPARE_REGISTERS;
         walk(&s);
         assign_slots(&s);

@@ -70,6 +70,8 @@ static void run_instr(struct checker *c, struct qn_ir_instr *instr)
         if (qn_src_constraint(instr, src->operand).destroyed)
             c->state[src->reg] = QN_NO_VALUE;
     }
+    if (instr->op == QN_IR_CALL)
+        memset(c->state, QN_NO_VALUE, instr->callee->registers * sizeof(*c->state));
     qn_foreach_value_dest(dest, instr)
         c->state[dest->reg] = dest->value;
     if (instr->op == QN_OP_SAVE)

@@ -2,7 +2,7 @@
  *
  * The scoreboard belongs to the whole SIMD group, so this follows the text and not one lane's path:
  * what a then-arm leaves pending is pending in the else-arm. A wait inside an arm does not count
- * after it. Nothing is pending at the edges of a loop, so one walk is enough.
+ * after it. Nothing is pending at the edges of a loop or a call, so one walk is enough.
  */
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
@@ -124,6 +124,8 @@ static bool needs_everything_done(const struct qn_ir_instr *instr)
     case QN_IR_LOOP_LABEL:
     case QN_OP_BREAK:
     case QN_OP_JMP_ANY:
+    case QN_OP_CALL:
+    case QN_OP_RET:
     case QN_OP_STOP:
     case QN_OP_FENCE:
     case QN_OP_ACQ:

@@ -26,7 +26,12 @@ static bool simplify_values(nir_shader *nir)
 
 static bool has_control_flow(nir_shader *nir)
 {
-    return !exec_list_is_singular(&nir_shader_get_entrypoint(nir)->body);
+    nir_foreach_function_impl(impl, nir)
+    {
+        if (!exec_list_is_singular(&impl->body))
+            return true;
+    }
+    return false;
 }
 
 static bool simplify_control_flow(nir_shader *nir)

@@ -56,6 +56,7 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 
 bool qn_nir_guard_side_effects(nir_shader *nir);
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
+bool qn_nir_lower_calls(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
 void qn_nir_simplify_textures(nir_shader *nir);

@@ -135,6 +135,7 @@ bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
     default:
         return false;
     }
+    nir_shader_preserve_all_metadata(nir);
     nir_metadata_preserve(impl, nir_metadata_control_flow);
     return true;
 }

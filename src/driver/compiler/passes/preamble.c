@@ -199,6 +199,7 @@ bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state)
     state->info.statistics.uniform_registers = preamble.next_word;
     if (preamble.next_word == state->first_uniform_word)
         return false;
+    nir_shader_preserve_all_metadata(nir);
     move_values(&preamble, body);
     return true;
 }

@@ -1,8 +1,8 @@
 /* Puts large indexed arrays in the private frame, and fits accesses to the frame to the hardware's:
  * whole words, kept in bounds, since what happens outside the frame is unknown.
  *
- * The frame is small and every function is inlined, so arrays that are never in use at the same
- * time share their bytes.
+ * The frame is small and most functions are inlined, so those of a function's arrays that are never
+ * in use at the same time share their bytes.
  */
 #include "driver/compiler/passes/passes.h"
 #include "nir_deref.h"

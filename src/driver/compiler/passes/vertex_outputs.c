@@ -89,6 +89,7 @@ bool qn_nir_publish_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
             (!key->keeps_only_wanted || is_wanted(key, name)))
             publish(b, name, value);
     }
+    nir_shader_preserve_all_metadata(nir);
     nir_metadata_preserve(b.impl, nir_metadata_control_flow);
     return true;
 }

@@ -28,6 +28,21 @@ static void masked_release(struct qn_rig *rig)
     qn_observe_each(rig, "released in each arm", QN_AS_INTEGER, results, LANES, 0);
 }
 
+/* The callee's loop adds the lane's number, one at a time. */
+static void masked_call(struct qn_rig *rig)
+{
+    const union qn_rig_value *results = run_lanes(
+        rig, "jmp_any top\n"
+             "callee: mov r8, #0\n if n=2 p=6\n"
+             "count: iadd r0, r0, #1\n iadd r8, r8, #1\n pcmp r8, r20 cc=ult p=0\n while p=0\n"
+             "jmp_any count\n pop n=2\n ret\n"
+             "top: pcmp r20, #3 cc=ugt p=0\n if p=0\n if n=2 p=6\n call callee\n pop n=2\n"
+             "iadd r1, r1, #1\n pop\n"
+             "iadd r2, r2, #1\n pcmp r2, #2 cc=ult p=0\n while p=0\n jmp_any top\n pop n=2");
+    qn_observe_each(rig, "sum of two calls in lanes 4 to 7", QN_AS_INTEGER, results, LANES, 0);
+    qn_observe_each(rig, "returns", QN_AS_INTEGER, results, LANES, 1);
+}
+
 static void wait_in_some_lanes(struct qn_rig *rig)
 {
     rig->scratch[0] = 5;
@@ -81,6 +96,7 @@ static void end_of_tile_lanes(struct qn_rig *rig)
 
 const struct qn_experiment qn_control_experiments[] = {
     {"partial-break", "partial-break", partial_break, NULL},
+    {"masked-call", "masked-call", masked_call, "no compute shader is known to have made a call"},
     {"masked-release", "masked-release", masked_release, NULL},
     {"any-lane-wait", "wait-in-some-lanes", wait_in_some_lanes,
      "a wait that is missing has hung the GPU"},

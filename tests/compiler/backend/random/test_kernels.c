@@ -1,6 +1,7 @@
 /* Seeded random kernels, for what GLSL ES cannot say: variables of every width, FP16, and accesses
  * of every width and alignment to all three memories, under divergent control flow. Some nest their
- * ifs deeper than the hardware does. QUINCE_SEEDS=FIRST,COUNT chooses the kernels.
+ * ifs deeper than the hardware does, and some make calls. QUINCE_SEEDS=FIRST,COUNT chooses the
+ * kernels.
  */
 #include "../reference.h"
 
@@ -11,6 +12,8 @@
 #define DEEP_NESTING 140
 #define KEY_STEP (DEEP_NESTING / LANES + 1) /* Between the levels at which two lanes leave. */
 #define PASSES 3
+#define FUNCTIONS 3
+#define MAX_PARAMETERS 8
 
 enum memory {
     DEVICE,
@@ -23,6 +26,10 @@ static struct kernel *k;
 static nir_builder *b;
 static unsigned side_nests; /* How many more deep nests may branch off another. */
 static nir_variable *variables[WIDTHS][VARIABLES];
+
+/* The first parameter takes the result. Others with a type point to variables of that type. */
+static nir_function *functions[FUNCTIONS];
+static unsigned function_count;
 
 static unsigned random_width(void)
 {
@@ -202,9 +209,31 @@ static nir_def *push_loop(void)
     return pass;
 }
 
+static void random_call(void)
+{
+    nir_function *callee = functions[random_below(function_count)];
+    nir_variable *result = nir_local_variable_create(b->impl, callee->params[0].type, NULL);
+    nir_variable *target = random_variable(glsl_get_bit_size(result->type));
+    nir_def *arguments[MAX_PARAMETERS] = {&nir_build_deref_var(b, result)->def};
+
+    for (unsigned i = 1; i < callee->num_params; i++) {
+        const nir_parameter *parameter = &callee->params[i];
+
+        arguments[i] =
+            parameter->type
+                ? &nir_build_deref_var(b, random_variable(glsl_get_bit_size(parameter->type)))->def
+                : expression(parameter->bit_size, 1);
+    }
+    nir_build_call(b, callee, callee->num_params, arguments);
+    nir_store_var(b, target, nir_iadd(b, nir_load_var(b, target), nir_load_var(b, result)), 1);
+}
+
 static void statements(unsigned count, unsigned nesting, bool in_loop)
 {
     while (count--) {
+        if (function_count && random_below(b->impl->function->is_entrypoint ? 3 : 12) == 0)
+            random_call();
+
         unsigned choice = random_below(nesting < MAX_NESTING ? 10 : 7);
 
         if (choice < 4) {
@@ -274,6 +303,68 @@ static void deep_nest(nir_def *key, unsigned levels, bool in_loop)
     nir_pop_if(b, NULL);
 }
 
+static void create_variables(void)
+{
+    for (int i = 0; i < WIDTHS * VARIABLES; i++) {
+        unsigned bit_size = 8u << i / VARIABLES;
+        nir_variable **variable = &variables[i / VARIABLES][i % VARIABLES];
+
+        *variable = nir_local_variable_create(b->impl, glsl_uintN_t_type(bit_size), NULL);
+        nir_store_var(b, *variable, load(DEVICE, nir_imm_int(b, i / 2 * 8), 8, 1, bit_size), 1);
+    }
+}
+
+static void write_pointees(const nir_function *function)
+{
+    for (unsigned i = 0; i < function->num_params; i++) {
+        const glsl_type *type = function->params[i].type;
+
+        if (type && (!i || random_below(2)))
+            nir_store_deref(b, kernel_pointee(k, i, type), expression(glsl_get_bit_size(type), 2),
+                            1);
+    }
+}
+
+/* It may call those that were made before it. */
+static void add_function(void)
+{
+    nir_parameter parameters[MAX_PARAMETERS];
+    unsigned count = 1 + random_below(MAX_PARAMETERS);
+
+    for (unsigned i = 0; i < count; i++) {
+        unsigned bit_size = random_width();
+
+        parameters[i] = (nir_parameter){1, 32, .is_return = !i};
+        if (!i || random_below(4) == 0)
+            parameters[i].type = glsl_uintN_t_type(bit_size);
+        else
+            parameters[i].bit_size = (uint8_t)bit_size;
+    }
+
+    nir_function *function = kernel_begin_function(k, "function", count, parameters);
+
+    function->dont_inline = random_below(4);
+    create_variables();
+    for (unsigned i = 1; i < count; i++) {
+        nir_def *value = parameters[i].type
+                             ? nir_load_deref(b, kernel_pointee(k, i, parameters[i].type))
+                             : nir_load_param(b, i);
+
+        nir_store_var(b, random_variable(value->bit_size), value, 1);
+    }
+    statements(1 + random_below(4), MAX_NESTING / 2, false);
+    if (random_below(2)) {
+        nir_push_if(b, condition(1));
+        write_pointees(function);
+        nir_jump(b, nir_jump_return);
+        nir_pop_if(b, NULL);
+        random_store();
+    }
+    write_pointees(function);
+    kernel_end_function(k);
+    functions[function_count++] = function;
+}
+
 static void build_kernel(uint32_t seed)
 {
     k = kernel_begin(MESA_SHADER_COMPUTE);
@@ -288,13 +379,9 @@ static void build_kernel(uint32_t seed)
         k->uniforms[i] = (uint32_t)random_bits();
     copy_region(SHARED, 0, DEVICE);
     copy_region(PRIVATE, 0, DEVICE);
-    for (int i = 0; i < WIDTHS * VARIABLES; i++) {
-        unsigned bit_size = 8u << i / VARIABLES;
-        nir_variable **variable = &variables[i / VARIABLES][i % VARIABLES];
-
-        *variable = nir_local_variable_create(b->impl, glsl_uintN_t_type(bit_size), NULL);
-        nir_store_var(b, *variable, load(DEVICE, nir_imm_int(b, i / 2 * 8), 8, 1, bit_size), 1);
-    }
+    for (function_count = 0; seed % 3 == 1 && function_count < FUNCTIONS;)
+        add_function();
+    create_variables();
 
     statements(4 + random_below(8), 0, false);
     side_nests = seed % 32 > 16 ? 2 : 0;
