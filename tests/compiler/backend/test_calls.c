@@ -449,6 +449,50 @@ static void a_vertex_or_fragment_shader_is_linked_with_its_callees(void **state)
     }
 }
 
+static void a_function_that_discards_is_inlined(void **state)
+{
+    struct kernel *k = kernel_begin(MESA_SHADER_FRAGMENT);
+    nir_builder *b = &k->builder;
+    nir_function *function = BEGIN_FUNCTION(k, "clip", WORD);
+    struct qn_shader_summary summary;
+
+    (void)state;
+    nir_demote_if(b, nir_ieq_imm(b, nir_load_param(b, 0), 0));
+    kernel_end_function(k);
+    nir_opt_dce(b->shader);
+    b->cursor = nir_after_impl(b->impl);
+    nir_call(b, function, kernel_uniform(k, 0));
+    qn_preprocess_shader(b->shader, &summary);
+    assert_true(summary.affects_tests);
+    assert_true(exec_list_is_singular(&b->shader->functions));
+}
+
+KERNEL_TEST(a_structure_is_returned_member_by_member)
+{
+    const glsl_struct_field fields[] = {{.type = glsl_uint8_t_type(), .name = "small"},
+                                        {.type = glsl_uint64_t_type(), .name = "large"}};
+    const glsl_type *type = glsl_struct_type(fields, ARRAY_SIZE(fields), "pair", false);
+    nir_function *function = BEGIN_FUNCTION(k, "make_pair", RESULT);
+    nir_deref_instr *pair = kernel_pointee(k, 0, type);
+
+    nir_store_deref(b, nir_build_deref_struct(b, pair, 0),
+                    nir_imul_imm(b, nir_u2u8(b, k->lane), 77), 1);
+    nir_store_deref(b, nir_build_deref_struct(b, pair, 1),
+                    nir_ishl_imm(b, nir_u2u64(b, k->lane), 30), 1);
+    kernel_end_function(k);
+    pair = new_variable(b, type);
+    nir_call(b, function, &pair->def);
+
+    nir_def *large = nir_load_deref(b, nir_build_deref_struct(b, pair, 1));
+
+    kernel_store(k, 0, nir_u2u32(b, nir_load_deref(b, nir_build_deref_struct(b, pair, 0))));
+    kernel_store(k, 1, nir_u2u32(b, nir_ushr_imm(b, large, 29)));
+    kernel_lower_and_run(k);
+    expect_row(k, 0, lane * 77 % 256);
+    expect_row(k, 1, 2 * lane);
+    assert_int_equal(count_of(k, QN_OP_CALL), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -467,6 +511,8 @@ int main(void)
         cmocka_unit_test(an_entry_point_that_calls_itself_is_refused),
         cmocka_unit_test(a_function_with_no_body_is_refused),
         cmocka_unit_test(a_vertex_or_fragment_shader_is_linked_with_its_callees),
+        cmocka_unit_test(a_function_that_discards_is_inlined),
+        cmocka_unit_test(a_structure_is_returned_member_by_member),
     };
 
     return cmocka_run_group_tests(tests, kernel_set_up, kernel_tear_down);

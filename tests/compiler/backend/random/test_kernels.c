@@ -353,6 +353,8 @@ static void add_function(void)
         nir_store_var(b, random_variable(value->bit_size), value, 1);
     }
     statements(1 + random_below(4), MAX_NESTING / 2, false);
+    if (!function_count && random_below(8) == 0)
+        nest_deeply(nir_imul_imm(b, k->lane, KEY_STEP), random_below(2));
     if (random_below(2)) {
         nir_push_if(b, condition(1));
         write_pointees(function);
@@ -379,6 +381,7 @@ static void build_kernel(uint32_t seed)
         k->uniforms[i] = (uint32_t)random_bits();
     copy_region(SHARED, 0, DEVICE);
     copy_region(PRIVATE, 0, DEVICE);
+    side_nests = 0;
     for (function_count = 0; seed % 3 == 1 && function_count < FUNCTIONS;)
         add_function();
     create_variables();
