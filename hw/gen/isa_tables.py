@@ -69,12 +69,19 @@ def c_layout(layout: Layout) -> str:
                                 layout.usual, layout.ignored)))
 
 
+def c_layout_list(given: list[Layout] | None, arrays: Arrays) -> str:
+    layouts = [Layout("none", evidence="D")] if given is None else given
+    assert len(layouts) <= 32
+    masks = [f"[QN_FILE_{file.upper()}] = "
+             f"{sum(1 << i for i, each in enumerate(layouts) if each.file == file):#x}"
+             for file in sorted({each.file for each in layouts})]
+    return braces(arrays.add("struct qn_isa_layout", [c_layout(each) for each in layouts]),
+                  braces(*masks or [0]), given is None)
+
+
 def c_form(form: Form, arrays: Arrays) -> str:
-    absent = [Layout("none", evidence="D")]
     names = ["D", *form.op.sources] + [""] * (MAX_SRCS - len(form.op.sources))
-    operands = [braces(arrays.add("struct qn_isa_layout",
-                                  [c_layout(each) for each in form.operands.get(name, absent)]))
-                for name in names]
+    operands = [c_layout_list(form.operands.get(name), arrays) for name in names]
     members = sum(1 << list(load_members()).index(name)
                   for name in {field.member for field in form.fields})
     return braces(f'"{form.name}"', f"QN_OP_{form.op.name.upper()}", form.length,

@@ -54,7 +54,7 @@ static bool has_kind(const struct encoder *encoder, const struct qn_isa_layout *
                      const struct qn_operand *operand, unsigned position)
 {
     const struct qn_operand *dst = &encoder->instr->dst;
-    if (layout->file != operand->file || !qn_layout_applies(layout, encoder->instr, position))
+    if (!qn_layout_applies(layout, encoder->instr, position))
         return false;
     if (operand->file == QN_FILE_NONE)
         return true;
@@ -128,12 +128,14 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
     const struct qn_operand *operand = qn_const_operand_of(encoder->instr, position);
     const struct qn_layout_list *list = &encoder->form->operands[position];
     encoder->part = QN_PART_OPERANDS + position;
+    if (list->is_absent)
+        return operand->file == QN_FILE_NONE;
     int64_t number = operand->value;
     if (position && operand->file == QN_FILE_IMM && qn_src_is_float(encoder->instr, position - 1))
         number = qn_minifloat_code(operand->value);
 
-    for (unsigned i = 0; i < list->count; i++) {
-        const struct qn_isa_layout *layout = &list->layouts[i];
+    for (uint32_t left = list->of_file[operand->file]; left; left &= left - 1) {
+        const struct qn_isa_layout *layout = &list->layouts[__builtin_ctz(left)];
         uint64_t code = 0;
         if (has_kind(encoder, layout, operand, position) && has_flags(encoder, layout, operand) &&
             (layout->tied || layout->file == QN_FILE_NONE ||
@@ -197,6 +199,16 @@ static bool encode_in(struct encoder *encoder, const struct qn_form *form)
            (!encoder->proven || qn_isa_evidence_is_proven(encoder->evidence));
 }
 
+/* Most forms are ruled out by this, which is far quicker than an attempt. */
+static bool may_fit(const struct qn_instr *instr, const struct qn_form *form)
+{
+    for (unsigned position = 0; position < QN_NUM_OPERANDS; position++) {
+        if (!form->operands[position].of_file[qn_const_operand_of(instr, position)->file])
+            return false;
+    }
+    return true;
+}
+
 /* Changes the spelling, but not the meaning, to the one that drivers use. */
 static void respell(struct qn_instr *instr)
 {
@@ -233,7 +245,8 @@ static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsig
     uint64_t members = qn_members_in_use(instr);
     for (unsigned i = 0; i < list.count; i++) {
         const struct qn_form *form = &qn_forms[list.forms[i]];
-        if (form->op == instr->op && !(members & ~form->members) && encode_in(encoder, form))
+        if (form->op == instr->op && !(members & ~form->members) && may_fit(instr, form) &&
+            encode_in(encoder, form))
             return true;
     }
     return false;

@@ -88,6 +88,8 @@ struct qn_isa_layout {
 struct qn_layout_list {
     const struct qn_isa_layout *layouts;
     unsigned count;
+    uint32_t of_file[QN_FILE_FRAME + 1]; /* bit i: layout i is of that file */
+    bool is_absent;                      /* the form has no bits for this operand */
 };
 
 enum qn_mark {

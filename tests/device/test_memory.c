@@ -7,6 +7,7 @@
 static void parts_of_a_bo_are_bound_where_the_caller_says(void **state)
 {
     struct client *client = *state;
+    qn_device_quiet(client->device); /* It provokes a report. */
     struct qn_bo *bo = qn_bo_allocate(client->device, 3 * PAGE_B, 0);
     assert_null(bo->map);
     assert_int_equal(bo->address, 0);
@@ -79,6 +80,7 @@ static void small_bos_share_pages_and_give_them_back(void **state)
 static void a_read_only_part_lies_in_read_only_pages(void **state)
 {
     struct client *client = *state;
+    qn_device_quiet(client->device); /* It provokes a report. */
     const uint32_t flags = QN_BO_SHARES_PAGES | QN_BO_ZEROED;
     struct qn_bo *open = qn_bo_create(client->device, 4, QN_WINDOW_GENERAL, flags);
     struct qn_bo *closed =

@@ -83,6 +83,7 @@ static int watch_ioctl(struct qn_kernel *kernel, unsigned long request, void *ar
 static void barriers_are_the_callers_or_else_complete(void **state)
 {
     struct client *client = *state;
+    qn_device_quiet(client->device); /* It provokes a report. */
     const struct drm_asahi_cmd_compute copy =
         encode_dispatch(client, &client->copy_code, BUFFER_ADDRESS, BUFFER_ADDRESS + 4);
     struct qn_command commands[] = {
@@ -107,6 +108,7 @@ static void barriers_are_the_callers_or_else_complete(void **state)
 static void a_fence_has_a_code(void **state)
 {
     struct client *client = *state;
+    qn_device_quiet(client->device); /* It provokes a report. */
     const uint32_t terminate = 0x40000000, nonsense = 0xffffffff, words[] = {terminate, nonsense};
     const int expected[] = {0, -EFAULT};
     const struct drm_asahi_cmd_compute command = {.cdm_ctrl_stream_base = BUFFER_ADDRESS,

@@ -59,10 +59,8 @@ static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *stat
         qn_lowering_fail(state, "%s", result.error);
         return NULL;
     }
-    if (result.preamble_spills) {
-        state->info.statistics.uniform_registers = state->first_uniform_word;
+    if (result.preamble_spills)
         return NULL;
-    }
     record_result(&state->info, &result);
 
     struct qn_shader *shader = malloc(qn_shader_size_B(&state->info));
@@ -78,20 +76,6 @@ static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *stat
     return shader;
 }
 
-static struct qn_shader *generate_code_with_preamble(const nir_shader *source,
-                                                     struct qn_lowering *state)
-{
-    nir_shader *nir = nir_shader_clone(NULL, source);
-
-    NIR_PASS(_, nir, qn_nir_build_preamble, state);
-    qn_nir_sweep(nir);
-
-    struct qn_shader *shader = generate_code(nir, state);
-
-    ralloc_free(nir);
-    return shader;
-}
-
 struct qn_lowering qn_lowering_begin(enum qn_part_place place)
 {
     return (struct qn_lowering){
@@ -101,24 +85,52 @@ struct qn_lowering qn_lowering_begin(enum qn_part_place place)
     };
 }
 
+static struct qn_shader *finish(nir_shader *nir, struct qn_lowering *state, bool hoists)
+{
+    state->info.stage = nir->info.stage;
+    if (state->error.message[0])
+        return NULL;
+    NIR_PASS(_, nir, qn_nir_lower_system_values, state);
+    qn_nir_optimize_lowered(nir);
+    nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);
+    if (state->first_uniform_word != QN_NO_PREAMBLE) {
+        state->info.statistics.uniform_registers = state->first_uniform_word;
+        if (hoists) {
+            NIR_PASS(_, nir, qn_nir_build_preamble, state);
+            qn_nir_sweep(nir);
+        }
+    }
+    return generate_code(nir, state);
+}
+
+/* A preamble seldom spills, so starting again without one is cheaper than keeping a copy. */
+struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowering *start,
+                                  qn_key_lowering *lower, const void *key,
+                                  struct qn_compile_error *error)
+{
+    for (bool hoists = true;; hoists = false) {
+        nir_shader *nir = nir_shader_clone(NULL, source);
+        struct qn_lowering state = *start;
+
+        if (lower)
+            lower(nir, &state, key);
+
+        struct qn_shader *shader = finish(nir, &state, hoists);
+
+        ralloc_free(nir);
+        if (!shader && error)
+            *error = state.error;
+        if (shader || state.error.message[0])
+            return shader;
+    }
+}
+
 struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
                                    struct qn_compile_error *error)
 {
-    struct qn_shader *shader = NULL;
+    struct qn_shader *shader = qn_compile_copy(nir, state, NULL, NULL, error);
 
-    state->info.stage = nir->info.stage;
-    if (!state->error.message[0]) {
-        NIR_PASS(_, nir, qn_nir_lower_system_values, state);
-        qn_nir_optimize_lowered(nir);
-        nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);
-        if (state->first_uniform_word != QN_NO_PREAMBLE)
-            shader = generate_code_with_preamble(nir, state);
-        if (!shader && !state->error.message[0])
-            shader = generate_code(nir, state);
-    }
     ralloc_free(nir);
-    if (!shader && error)
-        *error = state->error;
     return shader;
 }
 
@@ -128,10 +140,14 @@ void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state, bool adds_
     NIR_PASS(_, nir, qn_nir_lower_images);
 }
 
+static void lower_compute(nir_shader *nir, struct qn_lowering *state, const void *key)
+{
+    qn_nir_lower_handles(nir, state, ((const struct qn_compute_key *)key)->adds_borders);
+}
+
 struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_compute_key *key,
                                      struct qn_compile_error *error)
 {
-    nir_shader *nir = nir_shader_clone(NULL, source);
     struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
 
     if (key->roots.count) {
@@ -142,8 +158,7 @@ struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_c
     for (unsigned i = 0; i < 3; i++)
         state.info.compute.workgroup_size[i] = source->info.workgroup_size[i];
     state.info.compute.shared_size_B = source->info.shared_size;
-    qn_nir_lower_handles(nir, &state, key->adds_borders);
-    return qn_finish_shader(nir, &state, error);
+    return qn_compile_copy(source, &state, lower_compute, key, error);
 }
 
 void qn_shader_destroy(struct qn_shader *shader)

@@ -53,36 +53,46 @@ bool qn_fragment_has_effect(const struct qn_shader_summary *summary,
 
 /* ---- Main parts ---- */
 
+static void lower_vertex(nir_shader *nir, struct qn_lowering *state, const void *data)
+{
+    const struct qn_vertex_key *key = data;
+
+    NIR_PASS(_, nir, qn_nir_publish_vertex_outputs, state, key);
+    qn_nir_sweep(nir);
+    NIR_PASS(_, nir, qn_nir_receive_attributes, state->info.vertex.interface.attribute_components);
+    qn_nir_lower_handles(nir, state, key->adds_borders);
+}
+
 struct qn_shader *qn_compile_vertex_main(const nir_shader *source, const struct qn_vertex_key *key,
                                          struct qn_compile_error *error)
 {
-    nir_shader *nir = nir_shader_clone(NULL, source);
-    struct qn_lowering state = qn_lowering_begin(QN_MAIN_PART);
+    const struct qn_lowering state = qn_lowering_begin(QN_MAIN_PART);
 
-    NIR_PASS(_, nir, qn_nir_publish_vertex_outputs, &state, key);
+    return qn_compile_copy(source, &state, lower_vertex, key, error);
+}
+
+static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const void *data)
+{
+    const struct qn_fragment_key *key = data;
+
+    NIR_PASS(_, nir, qn_nir_lower_pattern, state, key);
+    NIR_PASS(_, nir, qn_nir_lower_sample_values, state, key);
+    qn_nir_send_fragment(nir, state, key);
+    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
     qn_nir_sweep(nir);
-    NIR_PASS(_, nir, qn_nir_receive_attributes, state.info.vertex.interface.attribute_components);
-    qn_nir_lower_handles(nir, &state, key->adds_borders);
-    return qn_finish_shader(nir, &state, error);
+    NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, state, key);
+    NIR_PASS(_, nir, qn_nir_receive_coverage);
+    qn_nir_lower_handles(nir, state, key->adds_borders);
 }
 
 struct qn_shader *qn_compile_fragment_main(const nir_shader *source,
                                            const struct qn_fragment_key *key,
                                            struct qn_compile_error *error)
 {
-    nir_shader *nir = nir_shader_clone(NULL, source);
-    struct qn_lowering state = qn_lowering_begin(QN_MAIN_PART);
+    const struct qn_lowering state = qn_lowering_begin(QN_MAIN_PART);
 
-    NIR_PASS(_, nir, qn_nir_lower_pattern, &state, key);
-    NIR_PASS(_, nir, qn_nir_lower_sample_values, &state, key);
-    qn_nir_send_fragment(nir, &state, key);
-    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
-    qn_nir_sweep(nir);
-    NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, &state, key);
-    NIR_PASS(_, nir, qn_nir_receive_coverage);
-    qn_nir_lower_handles(nir, &state, key->adds_borders);
-    return qn_finish_shader(nir, &state, error);
+    return qn_compile_copy(source, &state, lower_fragment, key, error);
 }
 
 /* ---- Prologs and epilogs ---- */

@@ -54,7 +54,12 @@ void qn_nir_optimize(nir_shader *nir)
     do {
         progress = false;
         NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
-        progress |= simplify_values(nir);
+        /* A later loop finishes the algebra. Here, only a new constant could change anything. */
+        if (simplify_values(nir)) {
+            NIR_PASS(progress, nir, nir_copy_prop);
+            NIR_PASS(progress, nir, nir_opt_constant_folding);
+            NIR_PASS(_, nir, nir_opt_dce);
+        }
         progress |= simplify_control_flow(nir);
         if (has_control_flow(nir)) {
             NIR_PASS(progress, nir, nir_opt_if, nir_opt_if_optimize_phi_true_false);

@@ -153,8 +153,14 @@ void qn_nir_optimize_lowered(nir_shader *nir);
 /* Propagates copies and removes dead code. */
 void qn_nir_sweep(nir_shader *nir);
 
-/* Runs the passes that end every compilation, then the back end. Frees `nir`. On failure it
- * returns NULL, and gives the reason if `error` is not NULL. */
+typedef void qn_key_lowering(nir_shader *nir, struct qn_lowering *state, const void *key);
+
+/* Runs `lower` on a copy of `source`, then the passes that end every compilation, then the back
+ * end. On failure it returns NULL, and gives the reason if `error` is not NULL. */
+struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowering *start,
+                                  qn_key_lowering *lower, const void *key,
+                                  struct qn_compile_error *error);
+/* The same for a shader that was built for its key. Frees `nir`. */
 struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
                                    struct qn_compile_error *error);
 

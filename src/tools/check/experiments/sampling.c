@@ -113,7 +113,8 @@ static void lod_steps(struct qn_rig *rig)
 static void sampler_bias(struct qn_rig *rig)
 {
     const struct qn_rig_image image = ladder(rig);
-    const union qn_rig_value explicit[] = {at(0.5f, 0.5f, 0, LEVEL(1)), at(0.5f, 0.5f, 0, LEVEL(2))};
+    const union qn_rig_value explicit[] = {at(0.5f, 0.5f, 0, LEVEL(1)),
+                                           at(0.5f, 0.5f, 0, LEVEL(2))};
     const union qn_rig_value gradients[] = {at(0.5f, 0.5f, 2.0f / LADDER_PX, 0)};
     struct qn_sampler_state sampler = linear;
     sampler.lod_bias = -0.25f;
