@@ -158,7 +158,7 @@ struct qn_sampler_values {
     uint32_t mip_mode; /* enum qn_mip_mode */
 
     /* If the hardware cannot be told the border, the descriptor's is black, and a shader compiled
-     * with `adds_borders` adds this one. It needs the slot of a twin whose border is white. */
+     * with `emulates_edges` adds this one. It needs the slot of a twin whose border is white. */
     float added_border[4];
     uint32_t white_twin; /* 0 if nothing is to be added. */
 

@@ -134,15 +134,15 @@ struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
     return shader;
 }
 
-void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state, bool adds_borders)
+void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state, bool emulates_edges)
 {
-    NIR_PASS(_, nir, qn_nir_lower_textures, state, adds_borders);
+    NIR_PASS(_, nir, qn_nir_lower_textures, state, emulates_edges);
     NIR_PASS(_, nir, qn_nir_lower_images);
 }
 
 static void lower_compute(nir_shader *nir, struct qn_lowering *state, const void *key)
 {
-    qn_nir_lower_handles(nir, state, ((const struct qn_compute_key *)key)->adds_borders);
+    qn_nir_lower_handles(nir, state, ((const struct qn_compute_key *)key)->emulates_edges);
 }
 
 struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_compute_key *key,

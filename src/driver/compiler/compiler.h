@@ -63,7 +63,7 @@ struct qn_vertex_key {
     uint8_t point_size;                                    /* enum qn_point_size */
     bool depth_is_zero_to_one;  /* False: the shader's clip volume is -w <= z <= w. */
     uint8_t clip_distance_mask; /* The enabled ones; they are written without gaps. */
-    bool adds_borders;          /* The code heeds qn_sampler_values.white_twin. */
+    bool emulates_edges;        /* The code heeds the twins of qn_sampler_values. */
     bool keeps_only_wanted;     /* Set only by qn_keep_vertex_main_key. */
     uint8_t padding;
 };
@@ -119,7 +119,7 @@ struct qn_fragment_key {
     uint8_t primitive_ids;     /* enum qn_primitive_ids */
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
     uint8_t rate;              /* enum qn_shading_rate */
-    bool adds_borders;         /* As in the vertex key. */
+    bool emulates_edges;       /* As in the vertex key. */
     uint8_t padding;
 };
 
@@ -132,7 +132,7 @@ struct qn_root_layout {
 
 struct qn_compute_key {
     struct qn_root_layout roots;
-    bool adds_borders; /* As in the vertex key. */
+    bool emulates_edges; /* As in the vertex key. */
 };
 
 /* Results */
@@ -221,7 +221,7 @@ struct qn_shader_summary {
     uint8_t attachment_mask;          /* Colour outputs written. */
     uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
     bool reads_primitive_id, reads_facing, reads_centroid;
-    bool samples_colours; /* Through a sampler that could have a border. */
+    bool uses_samplers;
     bool writes_point_size, writes_memory;
     bool affects_tests;       /* It discards, or writes depth, stencil or the sample mask. */
     bool has_surplus_outputs; /* More than can wait for an epilog to choose among them. */

@@ -195,7 +195,7 @@ static void init_epilog_key(struct qn_part_key *key, const struct qn_shader *mai
     init_key(key, QN_FRAGMENT_EPILOG, main);
     key->fragment_epilog.main = main->info.fragment.interface;
     *state = *whole;
-    state->adds_borders = state->facing_is_varying = false;
+    state->emulates_edges = state->facing_is_varying = false;
     state->point_coord_slots = state->pattern = state->primitive_ids = 0;
 }
 

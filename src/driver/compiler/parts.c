@@ -9,7 +9,7 @@
 void qn_keep_vertex_main_key(struct qn_vertex_key *key, const struct qn_shader_summary *summary)
 {
     memset(key->attributes, 0, sizeof(key->attributes));
-    key->adds_borders &= summary->samples_colours;
+    key->emulates_edges &= summary->uses_samplers;
     key->keeps_only_wanted = summary->has_surplus_outputs;
     if (!key->keeps_only_wanted) {
         memset(&key->varyings, 0, sizeof(key->varyings));
@@ -32,7 +32,7 @@ void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shad
     memset(key->blend, 0, sizeof(key->blend));
     key->logic_op_enabled = key->alpha_to_coverage = key->alpha_to_one = key->masks_samples = false;
     key->logic_op = 0;
-    key->adds_borders &= summary->samples_colours;
+    key->emulates_edges &= summary->uses_samplers;
     key->point_coord_slots &= summary->texture_coordinate_slots;
     key->facing_is_varying &= summary->reads_facing;
     if (!summary->reads_primitive_id)
@@ -60,7 +60,7 @@ static void lower_vertex(nir_shader *nir, struct qn_lowering *state, const void 
     NIR_PASS(_, nir, qn_nir_publish_vertex_outputs, state, key);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_receive_attributes, state->info.vertex.interface.attribute_components);
-    qn_nir_lower_handles(nir, state, key->adds_borders);
+    qn_nir_lower_handles(nir, state, key->emulates_edges);
 }
 
 struct qn_shader *qn_compile_vertex_main(const nir_shader *source, const struct qn_vertex_key *key,
@@ -83,7 +83,7 @@ static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const voi
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, state, key);
     NIR_PASS(_, nir, qn_nir_receive_coverage);
-    qn_nir_lower_handles(nir, state, key->adds_borders);
+    qn_nir_lower_handles(nir, state, key->emulates_edges);
 }
 
 struct qn_shader *qn_compile_fragment_main(const nir_shader *source,

@@ -81,7 +81,7 @@ static bool note_instruction(nir_builder *b, nir_instr *instr, void *data)
         const nir_tex_instr *tex = nir_instr_as_tex(instr);
 
         survey->uses_textures = true;
-        survey->summary.samples_colours |= qn_texture_is_sampled(tex);
+        survey->summary.uses_samplers |= qn_texture_is_sampled(tex);
     }
     return false;
 }

@@ -30,7 +30,7 @@ static bool update_program(struct qn_context *context)
 
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
-    key.compute.adds_borders = stage->added_borders && stage->source->summary.samples_colours;
+    key.compute.emulates_edges = stage->emulated_edges && stage->source->summary.uses_samplers;
     if (!stage->program || !qn_program_keys_equal(&stage->program->key, &key))
         stage->program = qn_find_program(context, stage->source, &key);
     return stage->program;

@@ -34,7 +34,7 @@ struct qn_stage_state {
     struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
     struct qn_sampler *samplers[QN_MAX_SAMPLERS];
     struct pipe_image_view images[QN_MAX_IMAGES];
-    uint32_t added_borders; /* the units whose border the shader must add */
+    uint32_t emulated_edges; /* the units that need a twin of qn_sampler_values */
     uint32_t dirty;
 
     /* As of the last draw. */

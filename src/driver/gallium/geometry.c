@@ -115,7 +115,7 @@ static void run_shader(void *driver, const struct qn_geometry_variant *variant,
     qn_program_key_init(&key, QN_PROGRAM_GEOMETRY);
     key.geometry.variant = *variant;
     find_stage(batch, values, &key.geometry, &stage);
-    key.geometry.adds_borders = stage.added_borders && stage.source->summary.samples_colours;
+    key.geometry.emulates_edges = stage.emulated_edges && stage.source->summary.uses_samplers;
 
     stage.program = qn_find_program(batch->context, stage.source, &key);
     stage.dirty = QN_STAGE_DIRTY_ALL;

@@ -62,7 +62,7 @@ void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key 
     const struct qn_source *source = context->vertex.source;
     const struct qn_vertex_layout *layout = context->vertex_layout;
     qn_program_key_init(key, QN_PROGRAM_VERTEX);
-    key->vertex.adds_borders = context->vertex.added_borders;
+    key->vertex.emulates_edges = context->vertex.emulated_edges;
     u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         const struct qn_vertex_element *element = &layout->elements[i];
         key->vertex.attributes[i] = element->key;
@@ -90,7 +90,7 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     const struct qn_blend *blend = context->blend;
     struct qn_fragment_key *key = &program_key->fragment;
     qn_program_key_init(program_key, QN_PROGRAM_FRAGMENT);
-    key->adds_borders = context->fragment.added_borders;
+    key->emulates_edges = context->fragment.emulated_edges;
     key->tile = batch->pass.tile_format;
     u_foreach_bit (i, batch->pass.target.mask & QN_COLOUR_ATTACHMENTS &
                           source->summary.attachment_mask)

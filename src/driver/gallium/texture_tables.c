@@ -16,7 +16,7 @@ static unsigned array_twin_slot(const struct qn_stage_state *stage, unsigned uni
 {
     const struct qn_binding_layout *layout = qn_stage_layout(stage);
     const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[unit];
-    if (!(stage->added_borders & layout->described_textures & BITFIELD_BIT(unit)) ||
+    if (!(stage->emulated_edges & layout->described_textures & BITFIELD_BIT(unit)) ||
         view->texture.view.dimension != layout->dimensions[unit] ||
         !qn_sampler_needs_array_twin(stage->samplers[unit], layout->dimensions[unit]))
         return 0;
@@ -79,7 +79,7 @@ static void write_sampler_values(const struct qn_stage_state *stage, struct qn_d
         struct qn_sampler_values values =
             sampler ? qn_sampler_values(sampler) : (struct qn_sampler_values){0};
         values.array_twin = array_twin_slot(stage, i);
-        if ((stage->added_borders & BITFIELD_BIT(i)) &&
+        if ((stage->emulated_edges & BITFIELD_BIT(i)) &&
             qn_sampler_needs_added_border(sampler, stage->views[i]->format)) {
             const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[i];
             unsigned twin = qn_white_twin_slot(layout, i);
@@ -108,7 +108,7 @@ static uint64_t upload_textures(struct qn_batch *batch, const struct qn_stage_st
     const bool has_values = reads_values(stage, QN_ROOT_TEXTURES);
     unsigned slots =
         has_values ? qn_image_slot(layout, layout->image_count) : layout->texture_count;
-    if (has_values && stage->added_borders)
+    if (has_values && stage->emulated_edges)
         slots += layout->texture_count * QN_SLOTS(struct qn_array_twin);
     const struct qn_span span = allocate_table(batch, slots);
     struct qn_descriptor *table = span.cpu;

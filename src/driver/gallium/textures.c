@@ -66,17 +66,17 @@ static void destroy_view(UNUSED struct pipe_context *pipe, struct pipe_sampler_v
 static void update_slots(struct qn_context *context, struct qn_stage_state *stage, unsigned first,
                          unsigned count)
 {
-    const bool added_borders = stage->added_borders;
+    const bool emulated_edges = stage->emulated_edges;
     for (unsigned i = first; i < MIN2(first + count, QN_MAX_SAMPLERS); i++) {
-        stage->added_borders &= ~BITFIELD_BIT(i);
+        stage->emulated_edges &= ~BITFIELD_BIT(i);
         const struct qn_texture_view *view = (struct qn_texture_view *)stage->views[i];
         const struct qn_sampler *sampler = stage->samplers[i];
         if (view && sampler &&
             (qn_sampler_needs_added_border(sampler, view->base.format) ||
              qn_sampler_needs_array_twin(sampler, view->texture.view.dimension)))
-            stage->added_borders |= BITFIELD_BIT(i);
+            stage->emulated_edges |= BITFIELD_BIT(i);
     }
-    if (added_borders != (stage->added_borders != 0))
+    if (emulated_edges != (stage->emulated_edges != 0))
         context->dirty |= QN_DIRTY_VERTEX_KEY | QN_DIRTY_FRAGMENT_KEY;
     stage->dirty |= QN_STAGE_DIRTY_TEXTURES;
 }

@@ -91,7 +91,7 @@ struct qn_shader *qn_compile_geometry(const nir_shader *source, const struct qn_
     NIR_PASS(_, nir, nir_opt_idiv_const, 32);
     qn_nir_sweep(nir);
 
-    const struct qn_compute_key compute = {.adds_borders = key->adds_borders};
+    const struct qn_compute_key compute = {.emulates_edges = key->emulates_edges};
     struct qn_shader *shader = qn_compile_compute(nir, &compute, error);
     ralloc_free(nir);
     return shader;

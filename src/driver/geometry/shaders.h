@@ -29,7 +29,7 @@ struct qn_geometry_variant {
 struct qn_geometry_key {
     struct qn_geometry_variant variant;
     struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES]; /* of a vertex shader */
-    bool adds_borders;
+    bool emulates_edges;
     uint8_t padding[7];
 };
 

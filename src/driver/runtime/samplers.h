@@ -18,7 +18,7 @@ void qn_sampler_init(struct qn_sampler *sampler, const struct qn_sampler_state *
 struct qn_sampler_values qn_sampler_values(const struct qn_sampler *sampler);
 
 /* The encoding of a shared-exponent border is unknown. So the descriptor has none, and a shader
- * that is compiled with `adds_borders` adds it. */
+ * that is compiled with `emulates_edges` adds it. */
 static inline bool qn_sampler_needs_added_border(const struct qn_sampler *sampler,
                                                  enum pipe_format pipe)
 {

@@ -91,7 +91,7 @@ static void make_usual_key(const struct qn_source *source, struct qn_program_key
 /* The key for which a shader has most code. A vertex shader that feeds keeps all its outputs. */
 static void make_costly_key(const struct qn_source *source, struct qn_program_key *key)
 {
-    const bool adds_borders = source->summary.samples_colours;
+    const bool emulates_edges = source->summary.uses_samplers;
     make_usual_key(source, key);
     switch (source->nir->info.stage) {
     case MESA_SHADER_VERTEX:
@@ -104,13 +104,13 @@ static void make_costly_key(const struct qn_source *source, struct qn_program_ke
         }
         FALLTHROUGH;
     case MESA_SHADER_GEOMETRY:
-        key->geometry.adds_borders = adds_borders;
+        key->geometry.emulates_edges = emulates_edges;
         break;
     case MESA_SHADER_FRAGMENT:
-        key->fragment.adds_borders = adds_borders;
+        key->fragment.emulates_edges = emulates_edges;
         break;
     default:
-        key->compute.adds_borders = adds_borders;
+        key->compute.emulates_edges = emulates_edges;
     }
 }
 

@@ -305,12 +305,12 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *state)
     return true;
 }
 
-bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool adds_borders)
+bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool emulates_edges)
 {
-    if (adds_borders)
+    if (emulates_edges)
         qn_nir_wrap_cube_faces(nir);
     qn_nir_lower_texture_lod(nir);
-    if (adds_borders)
+    if (emulates_edges)
         qn_nir_add_borders(nir);
     return nir_shader_instructions_pass(nir, lower_texture, nir_metadata_none, state);
 }
