@@ -365,3 +365,23 @@ COMPATIBILITY_GL_TEST(fragment_inputs_are_limited_when_linking)
         assert_int_equal(links(program, "more than 124 varying components"), words == 124);
     }
 }
+
+GL_TEST(an_array_of_gigabytes_is_refused_at_once)
+{
+    static const char *const declarations[] = {"float a[1 << 30];", "float a[65536][65536];",
+                                               "struct { vec4 b[65536]; } a[65536];"};
+    for (size_t i = 0; i < sizeof(declarations) / sizeof(declarations[0]); i++) {
+        const char *const source[] = {"#version 310 es\nprecision highp float; void main() {",
+                                      declarations[i], "}"};
+        const GLuint shader = glCreateShader(GL_FRAGMENT_SHADER);
+        char log[256] = "";
+        GLint compiled;
+
+        glShaderSource(shader, 3, source, NULL);
+        glCompileShader(shader);
+        glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+        glGetShaderInfoLog(shader, sizeof(log), NULL, log);
+        assert_false(compiled);
+        assert_non_null(strstr(log, "the limit for a variable"));
+    }
+}

@@ -61,7 +61,7 @@ enum qn_texel_number {
 
 /* How texels are stored, for a shader that does not know their format. R, G, B and A each have a
  * byte of the two words, lowest first. */
-struct qn_texel_format {
+struct qn_format_values {
     uint32_t first_bits; /* In the texel. Component i starts no later than in word i. */
     uint32_t widths;     /* In bits. A width of 0 reads as 0, or for alpha as 1. */
     uint16_t number;     /* enum qn_texel_number */
@@ -81,7 +81,7 @@ struct qn_image_values {
     uint32_t tile_shift;    /* The logarithm of a tile's edge. */
     uint32_t row_stride_el; /* From one row of tiles to the next. */
     uint32_t layer_stride_el;
-    struct qn_texel_format format;
+    struct qn_format_values format;
 };
 
 /*

@@ -2,6 +2,7 @@
 #include "base/debug.h"
 #include "driver/compiler/backend/backend.h"
 #include "driver/compiler/passes/passes.h"
+#include "hw/platform.h"
 #include "util/blob.h"
 
 size_t qn_shader_size_B(const struct qn_shader_info *info)
@@ -153,7 +154,8 @@ struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_c
     if (key->roots.count) {
         state.backend.shared_root = key->roots.shared_memory;
         state.stage_values_root = key->roots.stage_values;
-        state.first_uniform_word = 2 * key->roots.count;
+        /* Roots are written in whole blocks. */
+        state.first_uniform_word = align(2 * key->roots.count, QN_HW_ARGUMENT_BLOCK_WORDS);
     }
     for (unsigned i = 0; i < 3; i++)
         state.info.compute.workgroup_size[i] = source->info.workgroup_size[i];

@@ -179,6 +179,7 @@ struct qn_fragment_info {
     bool writes_depth, writes_stencil;
     bool needs_earlier_fragments; /* It reads the tile or leaves part of a pixel: never opaque. */
     bool needs_whole_quads;       /* Derivatives or side effects: do not merge triangles. */
+    bool reads_coverage;          /* Of a main part or an epilog: its prolog must pass that on. */
     bool needs_early_tests;       /* Of an epilog: its prolog must run them. */
     struct qn_fragment_interface interface;
 };
@@ -241,7 +242,7 @@ bool qn_supports_attribute_format(enum pipe_format format);
 /* Whether shaders can use it in buffer textures and storage images. */
 bool qn_supports_texel_format(enum pipe_format format);
 /* The same, and if so how it is described to them. */
-bool qn_describe_texel_format(enum pipe_format format, struct qn_texel_format *out);
+bool qn_describe_texel_format(enum pipe_format format, struct qn_format_values *out);
 
 /*
  * Does, in place, all the work that no key affects. Inputs and outputs may be variables with

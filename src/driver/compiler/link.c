@@ -217,6 +217,8 @@ struct qn_shader *qn_link_fragment(const struct qn_shader *main, const struct qn
     init_key(&part, QN_FRAGMENT_PROLOG, main);
     qn_add_code_uses(&prolog->later_uses, &epilog->info.uses);
     prolog->later_uses.textures = main->info.uses.textures;
+    prolog->passes_coverage =
+        main->info.fragment.reads_coverage || epilog->info.fragment.reads_coverage;
     prolog->runs_tests = epilog->info.fragment.needs_early_tests;
     prolog->masks_samples = prolog->runs_tests && key->masks_samples;
 

@@ -82,7 +82,7 @@ static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const voi
     NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, state, key);
-    NIR_PASS(_, nir, qn_nir_receive_coverage);
+    NIR_PASS(_, nir, qn_nir_receive_coverage, state);
     qn_nir_lower_handles(nir, state, key->emulates_edges);
 }
 
@@ -104,7 +104,7 @@ static void build_fragment_epilog(nir_builder *b, struct qn_lowering *state,
     nir_def *live_samples = qn_nir_receive_fragment(b, state, key, &outputs);
 
     qn_nir_write_colours(b->shader, state, &key->state, &outputs, live_samples);
-    NIR_PASS(_, b->shader, qn_nir_receive_coverage);
+    NIR_PASS(_, b->shader, qn_nir_receive_coverage, state);
 }
 
 struct qn_shader *qn_compile_part(const struct qn_part_key *key, struct qn_compile_error *error)

@@ -59,7 +59,7 @@ struct qn_vertex_epilog_key {
 
 struct qn_fragment_prolog_key {
     struct qn_code_uses later_uses;
-    bool runs_tests, masks_samples;
+    bool runs_tests, masks_samples, passes_coverage;
 };
 
 struct qn_fragment_epilog_key {

@@ -54,21 +54,24 @@ void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
 
         qn_nir_test_samples(b, control_word(b, all, live), NULL, false);
     }
-    nir_store_passed_quince(b, nir_load_coverage_quince(b), .base = PASSED_COVERAGE);
+    nir_store_passed_quince(b,
+                            key->passes_coverage ? nir_load_coverage_quince(b) : nir_imm_int(b, 0),
+                            .base = PASSED_COVERAGE);
 }
 
-static bool receive_coverage(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+static bool receive_coverage(nir_builder *b, nir_intrinsic_instr *intr, void *state)
 {
     if (intr->intrinsic != nir_intrinsic_load_coverage_quince)
         return false;
+    ((struct qn_lowering *)state)->info.fragment.reads_coverage = true;
     b->cursor = nir_before_instr(&intr->instr);
     nir_def_replace(&intr->def, nir_load_passed_quince(b, .base = PASSED_COVERAGE));
     return true;
 }
 
-bool qn_nir_receive_coverage(nir_shader *nir)
+bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 {
-    return nir_shader_intrinsics_pass(nir, receive_coverage, nir_metadata_control_flow, NULL);
+    return nir_shader_intrinsics_pass(nir, receive_coverage, nir_metadata_control_flow, state);
 }
 
 /* ---- The main part ---- */
@@ -140,7 +143,7 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     qn_nir_take_outputs(nir, &outputs);
 
     b->cursor = nir_after_impl(impl);
-    nir_store_passed_quince(b, nir_load_coverage_quince(b), .base = word++);
+    nir_store_passed_quince(b, nir_load_passed_quince(b, .base = PASSED_COVERAGE), .base = word++);
     if (interface->discards)
         nir_store_passed_quince(b, nir_load_var(b, discards.kept), .base = word++);
     for (unsigned slot = 0; slot < QN_FRAGMENT_OUTPUTS; slot++) {

@@ -9,7 +9,7 @@ struct qn_image {
     nir_def *size; /* Width, height and layers. */
     nir_def *element_B;
     nir_def *tile_shift, *row_stride_el, *layer_stride_el;
-    nir_def *format; /* The three words that start its qn_texel_format. */
+    nir_def *format; /* The three words that start its qn_format_values. */
     nir_def *steps;
 };
 

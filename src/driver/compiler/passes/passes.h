@@ -113,7 +113,7 @@ nir_def *qn_nir_shaded_position(nir_builder *b, struct qn_lowering *state);
 void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
                            const struct qn_fragment_prolog_key *key);
 /* In the later parts, takes the coverage from the prolog. */
-bool qn_nir_receive_coverage(nir_shader *nir);
+bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state);
 /* In the main part, lowers discards, and passes the outputs on. */
 void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key);

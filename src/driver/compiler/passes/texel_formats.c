@@ -27,12 +27,12 @@ static bool has_like_channels(const struct util_format_description *desc)
     return !desc->is_mixed;
 }
 
-bool qn_describe_texel_format(enum pipe_format format, struct qn_texel_format *out)
+bool qn_describe_texel_format(enum pipe_format format, struct qn_format_values *out)
 {
     const struct util_format_description *desc = util_format_description(format);
     bool is_packed_float = format == PIPE_FORMAT_R11G11B10_FLOAT;
 
-    *out = (struct qn_texel_format){0};
+    *out = (struct qn_format_values){0};
     /* One load fetches a byte, a half word or whole words. */
     if (!is_packed_float && (!qn_supports_attribute_format(format) || !has_like_channels(desc) ||
                              (desc->block.bits > 16 && desc->block.bits % 32)))
@@ -64,7 +64,7 @@ bool qn_describe_texel_format(enum pipe_format format, struct qn_texel_format *o
 
 bool qn_supports_texel_format(enum pipe_format format)
 {
-    return qn_describe_texel_format(format, &(struct qn_texel_format){0});
+    return qn_describe_texel_format(format, &(struct qn_format_values){0});
 }
 
 /* One component of it, in a shader. */
