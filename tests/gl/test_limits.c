@@ -344,6 +344,10 @@ REGISTERED_TEST(geometry_outputs_are_limited_when_linking, TEST_HEAVY, API_COMPA
     assert_false(use_varyings(125, "triangle_strip", ""));
     assert_true(use_varyings(124, "triangle_strip", ""));
     expect_a_white_point();
+    assert_true(use_varyings(124, "line_strip", ""));
+    glEnable(GL_LINE_SMOOTH);
+    glLineWidth(3);
+    expect_a_white_point();
     assert_false(use_varyings(124, "points", ""));
     assert_true(use_varyings(123, "points", ""));
     expect_a_white_point();

@@ -60,11 +60,6 @@ struct qn_rasterizer {
     bool draws_outlines; /* a copy, bound while the outline shader stands in for polygon mode */
 };
 
-static inline bool qn_lines_are_smooth(const struct qn_rasterizer *state)
-{
-    return state->base.line_smooth && !state->base.multisample;
-}
-
 struct qn_depth_stencil {
     struct qn_depth_stencil_state state;
     uint32_t tested, written; /* masks of attachments */
@@ -198,6 +193,7 @@ void qn_context_init_transfers(struct pipe_context *pipe);
 enum mesa_prim qn_rasterised_primitive(const struct qn_context *context);
 /* What the fragment shader must do for those. */
 enum qn_pattern qn_fragment_pattern(const struct qn_context *context);
+bool qn_lines_are_smooth(const struct qn_context *context);
 enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch);
 
 /* ---- shaders.c ---- */

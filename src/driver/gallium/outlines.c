@@ -70,7 +70,7 @@ bool qn_needs_outline_shader(const struct qn_context *context, enum mesa_prim mo
     return state->faces || qn_polygon_mode_needs_shader(state->raster.polygon_mode, primitive,
                                                         last_shader(context)->info.outputs_written,
                                                         state->base.line_stipple_enable ||
-                                                            qn_lines_are_smooth(state));
+                                                            qn_lines_are_smooth(context));
 }
 
 /* The shader does what `shaded` says, and the hardware what `drawn` says. */

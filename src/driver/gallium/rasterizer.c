@@ -1,5 +1,7 @@
 /* Translates and binds the rasteriser's state. */
 #include "driver/gallium/context.h"
+#include "driver/runtime/api_limits.h"
+#include "nir.h"
 
 static enum qn_hw_polygon_mode polygon_mode(unsigned fill)
 {
@@ -107,10 +109,20 @@ enum mesa_prim qn_rasterised_primitive(const struct qn_context *context)
                : context->primitive;
 }
 
+bool qn_lines_are_smooth(const struct qn_context *context)
+{
+    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
+    const struct qn_source *fragment = context->fragment.source;
+    const uint64_t built_in = VARYING_BIT_POS | VARYING_BIT_FACE | VARYING_BIT_PRIMITIVE_ID;
+    const uint64_t varyings = fragment ? fragment->nir->info.inputs_read & ~built_in : 0;
+    return state->line_smooth && !state->multisample &&
+           util_bitcount64(varyings) <= QN_MAX_SMOOTH_LINE_VECTORS;
+}
+
 enum qn_pattern qn_fragment_pattern(const struct qn_context *context)
 {
     const struct pipe_rasterizer_state *state = &context->rasterizer->base;
-    if (qn_lines_are_smooth(context->rasterizer) && context->primitive == MESA_PRIM_LINES)
+    if (qn_lines_are_smooth(context) && context->primitive == MESA_PRIM_LINES)
         return state->line_stipple_enable ? QN_PATTERN_SMOOTH_STIPPLED_LINE
                                           : QN_PATTERN_SMOOTH_LINE;
     if (state->line_stipple_enable && context->primitive == MESA_PRIM_LINES)

@@ -15,6 +15,8 @@
 #define QN_MAX_POINT_SIZE_PX 511.0f
 #define QN_MAX_LINE_WIDTH_PX 16.0f
 #define QN_MAX_SMOOTH_LINE_WIDTH_PX 10.0f /* which is drawn nearly that wide */
-#define QN_SIZE_STEP_PX (1.0f / 16)       /* of points and lines */
+/* Smoothing takes varyings of its own. Only a geometry shader can pass more vectors than this. */
+#define QN_MAX_SMOOTH_LINE_VECTORS 28
+#define QN_SIZE_STEP_PX (1.0f / 16) /* of points and lines */
 #define QN_SUBPIXEL_BITS 8
 #define QN_MAX_ANISOTROPY 16
