@@ -144,6 +144,20 @@ COMPATIBILITY_GL_TEST(both_biases_move_every_kind_of_lod)
     }
 }
 
+/* Each bias is rounded to a 64th of a level, and the two errors must not add up to more. */
+CORE_GL_TEST(two_fractional_biases_are_off_by_a_step_at_most)
+{
+    const uint32_t black[4] = {BLACK, BLACK, BLACK, BLACK}, white = WHITE;
+
+    make_texture(GL_RGBA8, 2, 2, 2, black);
+    glTexSubImage2D(GL_TEXTURE_2D, 1, 0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &white);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+    glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_LOD_BIAS, -63.5f / 64);
+    use_program(NULL, GLSL330(uniform sampler2D image; in vec2 uv; out vec4 result; void main() { result = texture(image, 32.0 * uv, 95.9 / 64.0); }));
+    fill_viewport();
+    expect_all_near(RGBA(129, 129, 129, 255), 4);
+}
+
 static GLuint make_separate(GLenum type, const char *text)
 {
     const char *parts[] = {"#version 330\n"

@@ -117,9 +117,11 @@ static void fetch_parameters(nir_builder *b, nir_tex_instr *tex, struct paramete
     }
 }
 
-static nir_def *lod_word(nir_builder *b, nir_def *lod)
+/* A bias takes the nearest step, since the sampler's bias adds an error of its own. */
+static nir_def *lod_word(nir_builder *b, nir_def *lod, bool is_bias)
 {
-    nir_def *steps = nir_fclamp(b, nir_ffloor(b, nir_fmul_imm(b, lod, QN_LOD_STEPS)),
+    nir_def *scaled = nir_fmul_imm(b, lod, QN_LOD_STEPS);
+    nir_def *steps = nir_fclamp(b, is_bias ? nir_fround_even(b, scaled) : nir_ffloor(b, scaled),
                                 nir_imm_float(b, (float)u_intN_min(LOD_BITS)),
                                 nir_imm_float(b, (float)u_intN_max(LOD_BITS)));
 
@@ -193,7 +195,7 @@ static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
     } else {
         parameters->lod = is_explicit ? QN_TEX_LOD_EXPLICIT : QN_TEX_LOD_BIAS;
         parameters->count = 4;
-        words[3] = lod ? nir_ior(b, layer, lod_word(b, lod)) : layer;
+        words[3] = lod ? nir_ior(b, layer, lod_word(b, lod, !is_explicit)) : layer;
     }
 }
 
