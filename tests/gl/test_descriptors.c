@@ -153,9 +153,17 @@ CORE_GL_TEST(two_fractional_biases_are_off_by_a_step_at_most)
     glTexSubImage2D(GL_TEXTURE_2D, 1, 0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &white);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
     glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_LOD_BIAS, -63.5f / 64);
-    use_program(NULL, GLSL330(uniform sampler2D image; in vec2 uv; out vec4 result; void main() { result = texture(image, 32.0 * uv, 95.9 / 64.0); }));
+    use_program(NULL, GLSL330(uniform sampler2D image; uniform float bias; in vec2 uv; out vec4 result; void main() { result = texture(image, 32.0 * uv, bias); }));
+    glUniform1f(uniform("bias"), 95.9f / 64);
     fill_viewport();
     expect_all_near(RGBA(129, 129, 129, 255), 4);
+
+    float most;
+    glGetFloatv(GL_MAX_TEXTURE_LOD_BIAS, &most);
+    glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_LOD_BIAS, most);
+    glUniform1f(uniform("bias"), 0.5f - most);
+    fill_viewport();
+    expect_all_near(RGBA(128, 128, 128, 255), 1);
 }
 
 static GLuint make_separate(GLenum type, const char *text)

@@ -123,7 +123,7 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->max_texture_cube_levels = QN_HW_MAX_IMAGE_LEVELS;
     caps->max_texture_3d_levels = util_logbase2(QN_HW_MAX_IMAGE_LAYERS) + 1;
     caps->max_texture_array_layers = QN_HW_MAX_IMAGE_LAYERS;
-    caps->max_texture_lod_bias = QN_HW_MAX_IMAGE_LEVELS + 1;
+    caps->max_texture_lod_bias = QN_MAX_LOD_BIAS;
     caps->npot_textures = true;
     caps->texture_swizzle = true;
     caps->texture_float_linear = true;
