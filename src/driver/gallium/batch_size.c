@@ -49,7 +49,7 @@ bool qn_batch_recover(struct qn_batch *batch, uint32_t draw_count)
 
 static const char *why_pass_is_full(const struct qn_batch *batch)
 {
-    const uint32_t most_draws = qn_debug(QN_DEBUG_SHORT_PASSES) ? SHORT_PASS_DRAWS : MAX_DRAWS;
+    const uint32_t most_draws = batch->context->has_short_passes ? SHORT_PASS_DRAWS : MAX_DRAWS;
     if (qn_render_is_full(batch->pass.render) || batch->counter_count == QN_COUNTERS_PER_PASS)
         return "it has too many scissors, biases or queries";
     return qn_render_draw_count(batch->pass.render) >= most_draws ? "it has too many draws" : NULL;

@@ -161,10 +161,8 @@ static uint64_t bind_buffers(struct qn_batch *batch, const struct qn_stage_state
 uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values)
 {
     unsigned values_B = stage->program->info.resources.stage_values_size_B;
-    if (stage->dirty & QN_STAGE_DIRTY_PROGRAM) {
-        qn_job_hold(batch->job, stage->program);
+    if (stage->dirty & QN_STAGE_DIRTY_PROGRAM)
         stage->roots[QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(stage->program);
-    }
     if (stage->dirty & QN_STAGE_DIRTY_BUFFERS)
         stage->roots[QN_ROOT_BUFFERS] = bind_buffers(batch, stage);
     if (stage->dirty & QN_STAGE_DIRTY_TEXTURES)

@@ -51,6 +51,7 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
         return NULL;
     context->screen = qn_screen(screen);
     context->fragment_values.sample_mask = UINT32_MAX;
+    context->has_short_passes = qn_debug(QN_DEBUG_SHORT_PASSES);
     p_atomic_inc(&screen->num_contexts);
 
     struct pipe_context *pipe = &context->base;

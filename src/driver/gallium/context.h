@@ -124,6 +124,7 @@ struct qn_context {
     struct qn_timestamp_pool timestamps;
     bool condition_failed; /* conditional rendering drops draws, clears and blits */
     bool queries_paused;
+    bool has_short_passes;                         /* QUINCE_DEBUG=shortpass */
     struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
 
     struct qn_geometry_shader *geometry_shader;

@@ -2,7 +2,6 @@
 #include "driver/runtime/job.h"
 
 #include "hw/images.h"
-#include "util/hash_table.h"
 
 #define SCRATCH_ALIGN_B 16
 
@@ -23,12 +22,6 @@ void qn_job_release(struct qn_job *job)
     qn_compute_release(&job->compute);
     qn_command_pools_release(&job->pools);
     qn_pool_release(&job->scratch);
-}
-
-uint64_t qn_job_size_B(const struct qn_job *job)
-{
-    return job->pools.general.size_B + job->pools.usc.size_B + job->pools.context.size_B +
-           job->scratch.size_B;
 }
 
 static struct qn_span allocate(struct qn_job *job, struct qn_pool *pool, uint64_t size_B,
@@ -57,12 +50,14 @@ struct qn_span qn_job_scratch(struct qn_job *job, uint64_t size_B)
     return allocate(job, &job->scratch, size_B, SCRATCH_ALIGN_B);
 }
 
-void qn_job_hold(struct qn_job *job, struct qn_program *program)
+static const struct qn_program **recent_entry(struct qn_job *job, const struct qn_program *program)
 {
-    const struct qn_program **recent =
-        &job->recent[_mesa_hash_pointer(program) % QN_RECENT_PROGRAMS];
-    if (*recent == program)
-        return;
+    return &job->recent[(uintptr_t)program / sizeof(*program) % QN_RECENT_PROGRAMS];
+}
+
+/* Keeps a program, and its entry in the arena, until the job has run. */
+static void hold(struct qn_job *job, struct qn_program *program)
+{
     if (!util_dynarray_ensure_cap(&job->programs,
                                   job->programs.size + sizeof(struct qn_program *)) ||
         !qn_code_pin(job->runtime->code_heap, &program->code)) {
@@ -71,13 +66,14 @@ void qn_job_hold(struct qn_job *job, struct qn_program *program)
     }
     util_dynarray_append(&job->programs, struct qn_program *, program);
     program->references++;
-    *recent = program;
+    *recent_entry(job, program) = program;
 }
 
 uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
                        const uint64_t roots[QN_ROOT_COUNT], struct qn_tile_size tile)
 {
-    qn_job_hold(job, (struct qn_program *)program);
+    if (unlikely(*recent_entry(job, program) != program))
+        hold(job, (struct qn_program *)program);
     if (job->out_of_memory)
         return 0;
     const struct qn_launch launch = {

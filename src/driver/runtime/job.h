@@ -27,7 +27,11 @@ void qn_job_init(struct qn_job *job, struct qn_runtime *runtime);
 void qn_job_release(struct qn_job *job);
 
 /* Of its pools. */
-uint64_t qn_job_size_B(const struct qn_job *job);
+static inline uint64_t qn_job_size_B(const struct qn_job *job)
+{
+    return job->pools.general.size_B + job->pools.usc.size_B + job->pools.context.size_B +
+           job->scratch.size_B;
+}
 
 /* Read-only memory that is aligned for a table of descriptors, and followed by QN_BUFFER_SLACK_B
  * mapped bytes. Both give zeros if memory ran out. */
@@ -38,9 +42,7 @@ uint64_t qn_job_upload(struct qn_job *job, const void *data, size_t size_B);
  * there. */
 struct qn_span qn_job_scratch(struct qn_job *job, uint64_t size_B);
 
-/* Keeps a program, and its entry in the arena, until the job has run. Launching one does this. */
-void qn_job_hold(struct qn_job *job, struct qn_program *program);
-
-/* Writes a launch program, and gives its offset. Only a fragment program needs `tile`. */
+/* Writes a launch program, and gives its offset. The job keeps the program until it has run. Only a
+ * fragment program needs `tile`. */
 uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
                        const uint64_t roots[QN_ROOT_COUNT], struct qn_tile_size tile);
