@@ -126,7 +126,7 @@ def test_each_shader_is_compiled_once_whatever_the_state(quince, with_gl):
     scene = "three_shaders_serve_many_states"
     result = draw_scenes(quince, scene, MESA_SHADER_CACHE_DISABLE="true", QUINCE_DEBUG="perf")
     assert scene in digests(result), result.stderr
-    compiled = re.findall(r"perf: compiling a (vertex|fragment|prolog)", result.stderr)
+    compiled = re.findall(r"perf: \w+ a (vertex|fragment|prolog)", result.stderr)
     assert (compiled.count("vertex"), compiled.count("fragment")) == (1, 2)
     assert compiled.count("prolog") >= 8
 

@@ -3,7 +3,7 @@
  *
  * A source is a shader that has been through the passes that no key affects. A program is code in
  * GPU memory. A vertex or fragment program is linked from three parts (compiler/parts.h), and it is
- * the parts that are compiled and kept on disk. So a new key usually costs a copy, and at worst the
+ * the parts that are compiled and kept. So a new key usually costs a copy, and at worst the
  * compiling of a prolog or an epilog.
  */
 #pragma once

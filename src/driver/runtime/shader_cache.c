@@ -19,7 +19,7 @@ static struct qn_shader *compile(const struct qn_source *source, const struct qn
         qn_perf_warning("compiling a %s shader",
                         _mesa_shader_stage_to_string(source->nir->info.stage));
     else
-        qn_perf_warning("compiling a %s",
+        qn_perf_warning("building a %s",
                         key->kind == QN_PROGRAM_PART ? "prolog or an epilog" : "tile shader");
 
     switch (key->kind) {

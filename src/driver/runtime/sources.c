@@ -42,8 +42,9 @@ static bool hash_nir(const nir_shader *nir, uint8_t sha1[SHA1_DIGEST_LENGTH])
 
 static void prepare(struct qn_source *source)
 {
+    /* What a key alone describes is built in less time than a search of the disk takes. */
     source->has_sha1 =
-        source->runtime->disk_cache && (!source->nir || hash_nir(source->nir, source->sha1));
+        source->runtime->disk_cache && source->nir && hash_nir(source->nir, source->sha1);
     if (source->nir)
         qn_preprocess_shader(source->nir, &source->summary);
     if (source->lower_bindings)
