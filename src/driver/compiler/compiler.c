@@ -86,11 +86,34 @@ struct qn_lowering qn_lowering_begin(enum qn_part_place place)
     };
 }
 
+/* Most vertex epilogs and fragment prologs do, and then no pass has anything to do. */
+static bool only_passes_words(const nir_shader *nir)
+{
+    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+
+    nir_foreach_instr(instr, nir_start_block(impl)) {
+        if (instr->type == nir_instr_type_load_const)
+            continue;
+        if (instr->type != nir_instr_type_intrinsic)
+            return false;
+
+        const nir_intrinsic_op op = nir_instr_as_intrinsic(instr)->intrinsic;
+
+        if (op != nir_intrinsic_load_passed_quince && op != nir_intrinsic_store_passed_quince &&
+            op != nir_intrinsic_store_output_word_quince &&
+            op != nir_intrinsic_load_coverage_quince)
+            return false;
+    }
+    return exec_list_is_singular(&impl->body);
+}
+
 static struct qn_shader *finish(nir_shader *nir, struct qn_lowering *state, bool hoists)
 {
     state->info.stage = nir->info.stage;
     if (state->error.message[0])
         return NULL;
+    if (state->first_uniform_word == QN_NO_PREAMBLE && only_passes_words(nir))
+        return generate_code(nir, state);
     NIR_PASS(_, nir, qn_nir_lower_system_values, state);
     qn_nir_optimize_lowered(nir);
     nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);
@@ -129,8 +152,12 @@ struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowe
 struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
                                    struct qn_compile_error *error)
 {
-    struct qn_shader *shader = qn_compile_copy(nir, state, NULL, NULL, error);
+    const bool could_restart = state->first_uniform_word != QN_NO_PREAMBLE;
+    struct qn_shader *shader =
+        could_restart ? qn_compile_copy(nir, state, NULL, NULL, error) : finish(nir, state, false);
 
+    if (!shader && !could_restart && error)
+        *error = state->error;
     ralloc_free(nir);
     return shader;
 }

@@ -78,8 +78,10 @@ static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const voi
     NIR_PASS(_, nir, qn_nir_lower_pattern, state, key);
     NIR_PASS(_, nir, qn_nir_lower_sample_values, state, key);
     qn_nir_send_fragment(nir, state, key);
-    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+    if (!exec_list_is_empty(&nir_shader_get_entrypoint(nir)->locals)) {
+        NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+        NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+    }
     qn_nir_sweep(nir);
     NIR_PASS(_, nir, qn_nir_lower_fragment_inputs, state, key);
     NIR_PASS(_, nir, qn_nir_receive_coverage, state);

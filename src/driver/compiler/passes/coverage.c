@@ -79,20 +79,31 @@ bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 struct discards {
     struct qn_lowering *state;
     bool of_one_sample;
-    nir_variable *kept; /* All ones, until a discard makes it 0. */
+    nir_variable *kept; /* All ones, until a discard makes it 0. NULL until it is needed. */
 };
+
+static nir_def *load_kept(nir_builder *b, struct discards *discards)
+{
+    if (!discards->kept) {
+        nir_builder top = nir_builder_at(nir_before_impl(b->impl));
+
+        discards->kept = nir_local_variable_create(b->impl, glsl_uint_type(), NULL);
+        nir_store_var(&top, discards->kept, nir_imm_int(&top, -1), 1);
+    }
+    return nir_load_var(b, discards->kept);
+}
 
 static void discard_if(nir_builder *b, struct discards *discards, nir_def *condition)
 {
-    nir_def *kept = nir_load_var(b, discards->kept);
+    nir_def *kept = load_kept(b, discards);
 
     nir_store_var(b, discards->kept, nir_bcsel(b, condition, nir_imm_int(b, 0), kept), 1);
     discards->state->info.fragment.interface.discards = true;
 }
 
-static nir_def *is_helper(nir_builder *b, const struct discards *discards)
+static nir_def *is_helper(nir_builder *b, struct discards *discards)
 {
-    nir_def *live = nir_iand(b, nir_load_var(b, discards->kept), covered_samples(b));
+    nir_def *live = nir_iand(b, load_kept(b, discards), covered_samples(b));
 
     if (discards->of_one_sample)
         live = nir_iand(b, live, allowed_samples(b, discards->state));
@@ -131,14 +142,12 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
     struct qn_fragment_interface *interface = &state->info.fragment.interface;
-    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE,
-                                nir_local_variable_create(impl, glsl_uint_type(), NULL)};
+    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, NULL};
     struct qn_outputs outputs;
     unsigned word = PASSED_COVERAGE;
 
     interface->writes_memory = nir->info.writes_memory;
     interface->has_early_tests = nir->info.fs.early_fragment_tests;
-    nir_store_var(b, discards.kept, nir_imm_int(b, -1), 1);
     nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &discards);
     qn_nir_take_outputs(nir, &outputs);
 
