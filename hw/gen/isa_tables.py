@@ -175,8 +175,9 @@ def tables_source() -> str:
 
 def members_header() -> str:
     members = load_members().values()
-    in_use = " |\n           ".join(f"(uint64_t)(instr->{member.c} != 0) << {c_member(member.name)}"
-                                    for member in members)
+    in_use = " |\n           ".join(
+        f"(uint64_t)(offsetof(struct qn_instr, {member.c}) < end_B && instr->{member.c} != 0)"
+        f" << {c_member(member.name)}" for member in members)
     return (BANNER + '#pragma once\n\n#include "isa/isa.h"\n'
             + c_enum("qn_member_id", "The members of struct qn_instr that hold fields.",
                      [(c_member(member.name), "") for member in members])
@@ -184,6 +185,7 @@ def members_header() -> str:
             + f"#define QN_NUM_FORMS {len(load_forms()) + 1}\n"
             + f"#define QN_NUM_TEX_MODES {len(load_texture_modes())}\n"
             + '_Static_assert(QN_NUM_MEMBERS <= 64, "a set of members is one word");\n'
-            + "\n/* The set of members that are not 0. */\n"
-            + "static inline uint64_t qn_members_in_use(const struct qn_instr *instr)\n"
+            + "\n/* The set of members that start before `end_B` and are not 0. */\n"
+            + "static inline __attribute__((always_inline)) uint64_t\n"
+            + "qn_first_members_in_use(const struct qn_instr *instr, size_t end_B)\n"
             + f"{{\n    return {in_use};\n}}\n")

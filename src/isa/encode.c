@@ -81,9 +81,9 @@ static bool has_flags(const struct encoder *encoder, const struct qn_isa_layout 
 /* Operands can share a bit, as when a source has the size of the destination. */
 static bool can_select(const struct encoder *encoder, const struct qn_isa_layout *layout)
 {
-    struct qn_instr_bits decided;
-    for (unsigned i = 0; i < QN_BITS_WORDS; i++)
-        decided.word[i] = layout->select_mask.word[i] & encoder->covered.word[i];
+    const uint64_t *mask = layout->select_mask.word, *covered = encoder->covered.word;
+    const struct qn_instr_bits decided = {
+        {mask[0] & covered[0], mask[1] & covered[1], mask[2] & covered[2]}};
     return qn_bits_agree(&encoder->bits, &layout->select, &decided);
 }
 
@@ -172,6 +172,7 @@ static void weigh_evidence(struct encoder *encoder)
         [QN_MARK_O] = QN_ISA_EVIDENCE_O,
         [QN_MARK_I] = QN_ISA_EVIDENCE_I,
     };
+#pragma GCC unroll 4
     for (unsigned mark = 0; mark < QN_NUM_MARKS; mark++) {
         if (!qn_bits_agree(&encoder->bits, &encoder->form->base, &encoder->form->marked[mark]))
             weaken(encoder, evidence_of_mark[mark]);
@@ -202,6 +203,7 @@ static bool encode_in(struct encoder *encoder, const struct qn_form *form)
 /* Most forms are ruled out by this, which is far quicker than an attempt. */
 static bool may_fit(const struct qn_instr *instr, const struct qn_form *form)
 {
+#pragma GCC unroll 8
     for (unsigned position = 0; position < QN_NUM_OPERANDS; position++) {
         if (!form->operands[position].of_file[qn_const_operand_of(instr, position)->file])
             return false;

@@ -68,6 +68,20 @@ const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, i
     return NULL;
 }
 
+/* Most instructions are arithmetic, whose members come first. */
+uint64_t qn_members_in_use(const struct qn_instr *instr)
+{
+    const size_t rest_B = offsetof(struct qn_instr, displacement_B);
+    uint64_t any = 0, word;
+#pragma GCC unroll 32
+    for (size_t at_B = rest_B; at_B < offsetof(struct qn_instr, form); at_B += sizeof(word)) {
+        memcpy(&word, (const char *)instr + at_B, sizeof(word));
+        any |= word;
+    }
+    return any ? qn_first_members_in_use(instr, sizeof(*instr))
+               : qn_first_members_in_use(instr, rest_B);
+}
+
 int64_t qn_member_get(const struct qn_instr *instr, unsigned member)
 {
     const struct qn_member *info = &qn_members[member];

@@ -175,6 +175,8 @@ const struct qn_isa_value *qn_value_with_code(const struct qn_isa_value_table *t
                                               uint64_t code);
 const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, int64_t value);
 
+/* The set of members that are not 0. */
+uint64_t qn_members_in_use(const struct qn_instr *instr);
 int64_t qn_member_get(const struct qn_instr *instr, unsigned member);
 void qn_member_set(struct qn_instr *instr, unsigned member, int64_t value);
 
@@ -222,8 +224,9 @@ static inline bool qn_bits_any(const struct qn_instr_bits *bits)
 
 static inline void qn_bits_add(struct qn_instr_bits *bits, const struct qn_instr_bits *more)
 {
-    for (unsigned i = 0; i < QN_BITS_WORDS; i++)
-        bits->word[i] |= more->word[i];
+    bits->word[0] |= more->word[0];
+    bits->word[1] |= more->word[1];
+    bits->word[2] |= more->word[2];
 }
 
 static inline bool qn_bits_agree(const struct qn_instr_bits *a, const struct qn_instr_bits *b,

@@ -10,7 +10,7 @@ struct qn_ir *qn_ir_create(void *mem_ctx, enum qn_isa_program_kind kind, unsigne
 {
     struct qn_ir *ir = rzalloc(mem_ctx, struct qn_ir);
 
-    ir->arena = linear_context_with_opts(ir, &(linear_opts){.min_buffer_size = 32 * 1024});
+    ir->arena = linear_context_with_opts(ir, &(linear_opts){.min_buffer_size = 8 * 1024});
     ir->kind = kind;
     ir->blocks = QN_IR_ARRAY(ir, struct qn_block *, max_blocks);
     ir->value_count = QN_NO_VALUE + 1;
