@@ -76,7 +76,7 @@ def c_layout_list(given: list[Layout] | None, arrays: Arrays) -> str:
              f"{sum(1 << i for i, each in enumerate(layouts) if each.file == file):#x}"
              for file in sorted({each.file for each in layouts})]
     return braces(arrays.add("struct qn_isa_layout", [c_layout(each) for each in layouts]),
-                  braces(*masks or [0]), given is None)
+                  braces(*masks or ["0"]), given is None)
 
 
 def c_form(form: Form, arrays: Arrays) -> str:
