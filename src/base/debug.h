@@ -22,6 +22,7 @@
     X(TRACE, "trace", "print each simulated instruction with the registers that it changed")       \
     X(AVX2, "avx2", "hold the simulator to AVX2")                                                  \
     X(BASELINE, "baseline", "hold the simulator to the host architecture's basic vector unit")     \
+    X(PUBLIC_KERNEL, "public", "have the shim act as the public M4 kernel does")                   \
     X(A18, "a18", "accept an A18 Pro (G17P) render node, which is untried")
 
 enum qn_debug_flag {
