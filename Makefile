@@ -85,6 +85,7 @@ configure:
 test: all
 	@tools/setup/packages test
 	@$(if $(filter 0,$(GL)),,tools/setup/peer || echo "The tests that compare with llvmpipe will be skipped.")
+	@$(if $(filter 0,$(GL)),,tools/setup/vulkan)
 	@tools/test.py $(objects) $(ARGS)
 
 demo: runtime
@@ -98,6 +99,7 @@ bench: runtime
 conformance: runtime
 	@tools/setup/packages conformance
 	@tools/setup/peer
+	@tools/setup/vulkan
 	@python3 -B -m tools.conformance --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 piglit: runtime
@@ -135,6 +137,7 @@ deb: runtime
 test-apps: runtime
 	@tools/setup/packages apps
 	@tools/setup/peer
+	@tools/setup/vulkan
 	@python3 -B -m tools.apps --stage $(stage) $(ARGS)
 
 lint: all
