@@ -7,7 +7,8 @@ import time
 from bench.frames import run_demo
 from bench.measure import Bench, Figures, Table
 from tools.conformance import khronos
-from tools.conformance.results import REPORTED, sample
+from tools.conformance.results import REPORTED
+from tools.conformance.selection import sample
 from tools.renderer import Renderer, ToolError
 
 ONE_CASE_IN = 100
@@ -28,10 +29,10 @@ def start(bench: Bench) -> Table:
 
 
 def time_cases(bench: Bench, on: Renderer, suite: khronos.KhronosSuite) -> Figures:
-    cases = sample(suite.cases(), ONE_CASE_IN)
+    cases = sample(suite.cases, ONE_CASE_IN)
     with tempfile.TemporaryDirectory() as cache:
         environment = dict(os.environ, DISPLAY=bench.display, XDG_CACHE_HOME=cache)
-        on.check(suite.gl_renderer(on, environment, PATIENCE_S))
+        on.check(suite.device_name(on, environment, PATIENCE_S))
         started = time.monotonic()
         results = suite.run(on, cases, environment, PATIENCE_S)
         seconds = time.monotonic() - started
@@ -46,6 +47,6 @@ def time_cases(bench: Bench, on: Renderer, suite: khronos.KhronosSuite) -> Figur
 def deqp(bench: Bench) -> Table:
     if not bench.options.cts:
         raise ToolError("'deqp' needs the built Khronos suite: make bench CTS=FOLDER")
-    suite = khronos.KhronosSuite("gles3", khronos.find_program(bench.options.cts))
+    suite = khronos.KhronosSuite("gles3", bench.options.cts)
     return Table("A sample of dEQP-GLES3, with cold caches: seconds; lower is better", "Quince",
                  "llvmpipe", bench.against_peer(lambda on: time_cases(bench, on, suite)))

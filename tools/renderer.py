@@ -1,4 +1,4 @@
-"""The two renderers that the tools start programs on, and the proof that a program got one."""
+"""The renderers that the tools start programs on, and the proof that a program got one."""
 
 import argparse
 import hashlib
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+VULKAN = ROOT / "build/deps/vulkan"
 
 
 class ToolError(Exception):
@@ -34,9 +35,9 @@ def read_losses(path: Path) -> Losses:
 
 @dataclass(frozen=True)
 class Renderer:
-    name: str  # how GL_RENDERER starts
+    name: str  # how GL_RENDERER, or the Vulkan device's name, starts
     launcher: tuple[str, ...]  # Quince's exits with 1 if work was lost
-    tree: Path
+    tree: Path  # the folder or file that tells one build from another
     has_reports: bool = False
 
     def reporting_launcher(self, reports: Path) -> tuple[str, ...]:
@@ -52,14 +53,14 @@ class Renderer:
             return Losses({"unknown": 1}, ["quince ended without writing its reports"])
         return read_losses(reports)
 
-    def check(self, gl_renderer: str) -> None:
-        if not gl_renderer.startswith(self.name):
-            raise ToolError(f"the renderer is {gl_renderer!r}, not {self.name}")
+    def check(self, reported: str) -> None:
+        if not reported.startswith(self.name):
+            raise ToolError(f"the renderer is {reported!r}, not {self.name}")
 
     def fingerprint(self) -> str:
         """Changes with the build, and with the variables that change how it works."""
         digest = hashlib.sha256()
-        for path in sorted(self.tree.rglob("*.so*")):
+        for path in sorted(self.tree.rglob("*.so*")) if self.tree.is_dir() else [self.tree]:
             digest.update(path.read_bytes())
         for variable in ("QUINCE_DEBUG", "QUINCE_DEVICE", "QUINCE_THREADS"):
             digest.update(f"{variable}={os.environ.get(variable, '')}\n".encode())
@@ -83,3 +84,17 @@ def llvmpipe() -> Renderer:
     if not (tree / "run").exists():
         raise ToolError("llvmpipe is missing: run tools/setup/peer")
     return Renderer("llvmpipe", (str(tree / "run"),), tree)
+
+
+def lavapipe(manifest: Path | None = None) -> Renderer:
+    """Debian's needs vulkan_loader() after its launcher."""
+    manifest = (manifest or VULKAN / "lavapipe.json").absolute()
+    if not manifest.exists():
+        raise ToolError(f"{manifest} is missing: tools/setup/vulkan unpacks Debian's lavapipe")
+    return Renderer("llvmpipe", ("env", "-u", "VK_ADD_DRIVER_FILES", f"VK_DRIVER_FILES={manifest}"),
+                    manifest)
+
+
+def vulkan_loader() -> tuple[str, ...]:
+    """What starts a program with the loader and layer that tools/setup/vulkan unpacked, if any."""
+    return (str(VULKAN / "run"),) if (VULKAN / "run").exists() else ()

@@ -46,13 +46,12 @@ class Expectation:
 class Expectations:
     lines: list[Expectation] = field(default_factory=list)
     floors: dict[str, Floor] = field(default_factory=dict)
-    offered: list[tuple[tuple[str, ...], str]] = field(default_factory=list)  # suites, extension
+    offered: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the suites, by extension
 
     def lost_extensions(self, result: Result) -> set[str]:
         """Those that a skip's message names, if Quince should offer them all."""
         named = set(EXTENSION.findall(result.detail)) if result.status == SKIPPED else set()
-        offered = {name for suites, name in self.offered
-                   if name in named and is_among(result.suite, suites)}
+        offered = {name for name in named if is_among(result.suite, self.offered.get(name, ()))}
         return named if named == offered else set()
 
     def allows(self, result: Result) -> bool:
@@ -76,7 +75,8 @@ def load(path: Path) -> Expectations:
         elif (match := FLOOR.fullmatch(line)) and int(match[2]) <= int(match[3]):
             expectations.floors[match[1].lower()] = Floor(int(match[2]), int(match[3]))
         elif match := OFFERED.fullmatch(line):
-            expectations.offered += [(suites, name) for name in match[1].split()]
+            for name in match[1].split():
+                expectations.offered[name] = expectations.offered.get(name, ()) + suites
         elif (match := LINE.fullmatch(line)) and match[1].lower() != "floor":
             expectations.lines.append(Expectation(suites, *match.groups()))
         else:

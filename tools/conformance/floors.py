@@ -1,10 +1,11 @@
 """The fewest passes that a list, or a part of one, may have. A feature that is lost turns passes
 into skips, which an expectation may well cover."""
 
+from collections import Counter
 from dataclasses import dataclass
 from math import exp, lgamma
 
-from tools.conformance.results import GOOD, Result
+from tools.conformance.results import GOOD
 
 # The chance that a sound build misses the floor of a sample that nobody has run before.
 FALSE_ALARMS = 1e-6
@@ -55,18 +56,17 @@ def fewest_in_fair_part(floor: Floor, selected: int) -> int:
     return passes
 
 
-def judge(suite: str, floor: Floor | None, listed: int, results: list[Result],
+def judge(suite: str, floor: Floor | None, listed: int, statuses: Counter[str],
           is_fair: bool) -> Verdict:
-    """`listed` counts the whole list. A part is fair if only hashes chose it."""
-    own = [result for result in results if result.suite == suite]
-    passed = sum(result.status in GOOD for result in own)
+    """`listed` counts the whole list. A part is fair if only chance chose it."""
+    passed, selected = sum(statuses[status] for status in GOOD), statuses.total()
     if floor is None:
         return Verdict(suite, passed, None, "the expectations give none")
     if floor.cases != listed:
         return Verdict(suite, passed, None,
                        f"it was counted on a list of {floor.cases} cases, and this has {listed}")
-    fewest = (fewest_in_fair_part if is_fair else fewest_in_any_part)(floor, len(own))
+    fewest = (fewest_in_fair_part if is_fair else fewest_in_any_part)(floor, selected)
     if not fewest:
-        return Verdict(suite, passed, None, f"all {len(own)} selected cases could be among the "
+        return Verdict(suite, passed, None, f"all {selected} selected cases could be among the "
                        f"{floor.cases - floor.passes} that need not pass")
     return Verdict(suite, passed, fewest)

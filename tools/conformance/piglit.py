@@ -9,6 +9,7 @@ from pathlib import Path
 from tools.conformance.piglit_list import PLATFORM, find_folder, read_commands
 from tools.conformance.process import Process
 from tools.conformance.results import Result
+from tools.conformance.runner import GlSuite
 from tools.renderer import Renderer
 
 SUITES = ("piglit", "piglit-gl")
@@ -18,23 +19,20 @@ SCRIPT_VERDICT = re.compile(r'PIGLIT: \{"subtest": \{".*" *: "(\w+)"\}\}')
 CHATTER = re.compile(r'PIGLIT TEST: .*|PIGLIT: \{"(result|enumerate|subtest.*"pass").*')
 
 
-class PiglitSuite:
+class PiglitSuite(GlSuite):
     batch_size = 100
     screen_depth = 24
 
     def __init__(self, name: str) -> None:
-        self.name = name
         self._folder = find_folder()
         self._commands = read_commands(self._folder, desktop=name == "piglit-gl")
-
-    def cases(self) -> list[str]:
-        return sorted(self._commands)
+        super().__init__(name, sorted(self._commands))
 
     def _start(self, on: Renderer, command: list[str], environment: dict[str, str]) -> Process:
         settings = {"PIGLIT_PLATFORM": PLATFORM, "PIGLIT_SOURCE_DIR": str(self._folder)}
         return Process(on, command, self._folder, environment | settings)
 
-    def gl_renderer(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str:
+    def device_name(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str:
         process = self._start(on, ["wflinfo", f"--platform={PLATFORM}", "--api=gles3"], environment)
         output = "\n".join(process.lines(patience_s))
         return output.partition("renderer string: ")[2].partition("\n")[0] or output

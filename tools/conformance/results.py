@@ -1,35 +1,24 @@
 """Results of cases, and the journal that lets an interrupted run go on."""
 
-import hashlib
 import json
 import threading
-import zlib
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 
-GOOD = {"Pass", "QualityWarning", "CompatibilityWarning"}
+GOOD = {"Pass", "QualityWarning", "CompatibilityWarning", "CapabilityWarning"}
 SKIPPED = "NotSupported"
 REPORTED = "Report"  # whatever the suite made of the case, work was lost in it
 
 
-def sample(cases: list[str], one_in: int) -> list[str]:
-    """Picks by a hash of the name: lists repeat with short periods, which a stride would hit."""
-    return [case for case in cases if zlib.crc32(case.encode()) % one_in == 0]
-
-
-def shard(cases: list[str], index: int, count: int) -> list[str]:
-    """Likewise, with a hash that is independent of the sample's."""
-    return [case for case in cases
-            if int.from_bytes(hashlib.sha1(case.encode()).digest(), "big") % count == index]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Result:
     suite: str
     case: str
     status: str  # one of the suite's, or Crash, Timeout, Missing, Report or Flake
     detail: str = ""
     seconds: float = 0
+    excerpt: str = ""  # of a failure's output or log
 
     @property
     def failed(self) -> bool:
@@ -44,16 +33,16 @@ class Journal:
         self.results: dict[tuple[str, str], Result] = {}
         self._lock = threading.Lock()
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = path.read_text() if path.exists() else ""
-        whole_lines = text[:text.rfind("\n") + 1]
-        if whole_lines != text:
-            path.write_text(whole_lines)
-        for line in whole_lines.splitlines():
-            result = Result(**json.loads(line))
-            self.results[result.suite, result.case] = result
+        whole_B = 0
+        with path.open("a+b") as file:
+            file.seek(0)
+            for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                result = Result(**json.loads(line))
+                self.results[result.suite, result.case] = result
+                whole_B += len(line)
+            file.truncate(whole_B)
 
     def add(self, results: list[Result]) -> None:
         with self._lock, self.path.open("a") as file:
-            for result in results:
-                self.results[result.suite, result.case] = result
-                file.write(json.dumps(asdict(result)) + "\n")
+            self.results.update(((result.suite, result.case), result) for result in results)
+            file.write("".join(json.dumps(asdict(result)) + "\n" for result in results))

@@ -8,11 +8,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
 from tools.conformance.results import REPORTED, Journal, Result
-from tools.renderer import Renderer
+from tools.conformance.selection import Selection, sample
+from tools.renderer import Renderer, llvmpipe
 from tools.xvfb import xvfb
 
 
@@ -26,12 +28,43 @@ class Suite(Protocol):
     @property
     def screen_depth(self) -> int: ...
 
-    def cases(self) -> list[str]: ...
+    @property
+    def size(self) -> int:
+        """Of the whole list."""
 
-    def gl_renderer(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str: ...
+    def select(self, selection: Selection) -> list[str]: ...
+
+    def is_fair(self, selection: Selection) -> bool:
+        """Whether every case had the same chance to be selected."""
+
+    def batch_of(self, case: str) -> str:
+        """Cases share a process only if this is the same."""
+
+    def peer(self) -> Renderer: ...
+
+    def device_name(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str: ...
 
     def run(self, on: Renderer, cases: list[str], environment: dict[str, str], patience_s: float,
             log: Path | None = None) -> list[Result]: ...
+
+
+class GlSuite:
+    """What the OpenGL suites share: a list that is short enough to hold and to run whole."""
+
+    def __init__(self, name: str, cases: list[str]) -> None:
+        self.name, self.cases, self.size = name, cases, len(cases)
+
+    def select(self, selection: Selection) -> list[str]:
+        return selection.narrow(sample(self.cases, selection.one_in))
+
+    def is_fair(self, selection: Selection) -> bool:
+        return not selection.is_by_name
+
+    def batch_of(self, case: str) -> str:
+        return self.name
+
+    def peer(self) -> Renderer:
+        return llvmpipe()
 
 
 @dataclass
@@ -77,7 +110,7 @@ class Runner:
                     server.close()
                     display = server.enter_context(xvfb(suite.screen_depth))
                     environment = dict(os.environ, DISPLAY=display)
-                    self.on.check(suite.gl_renderer(self.on, environment, self.patience_s))
+                    self.on.check(suite.device_name(self.on, environment, self.patience_s))
                 self._run_batch(suite, cases, environment)
                 if sys.stderr.isatty():
                     print(f"{self._done} of {total}", end="\r", file=sys.stderr)
@@ -90,8 +123,10 @@ class Runner:
             left = [case for case in cases if (suite.name, case) not in self.journal.results]
             size = max(1, min(suite.batch_size, -(-len(left) // self.jobs)))
             total += len(left)
-            for first in range(0, len(left), size):
-                batches.put((suite, left[first:first + size]))
+            for _, members in groupby(left, suite.batch_of):
+                group = list(members)
+                for first in range(0, len(group), size):
+                    batches.put((suite, group[first:first + size]))
 
         with ThreadPoolExecutor(self.jobs) as pool:
             workers = [pool.submit(self._work, batches, total)
