@@ -127,13 +127,19 @@ static struct qn_shader *finish(nir_shader *nir, struct qn_lowering *state, bool
     return generate_code(nir, state);
 }
 
+static nir_shader *start_shader(const nir_shader *source, gl_shader_stage stage)
+{
+    return source ? nir_shader_clone(NULL, source)
+                  : nir_builder_init_simple_shader(stage, qn_nir_options(), NULL).shader;
+}
+
 /* A preamble seldom spills, so starting again without one is cheaper than keeping a copy. */
 struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowering *start,
                                   qn_key_lowering *lower, const void *key,
                                   struct qn_compile_error *error)
 {
     for (bool hoists = true;; hoists = false) {
-        nir_shader *nir = nir_shader_clone(NULL, source);
+        nir_shader *nir = start_shader(source, start->info.stage);
         struct qn_lowering state = *start;
 
         if (lower)
@@ -152,12 +158,8 @@ struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowe
 struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
                                    struct qn_compile_error *error)
 {
-    const bool could_restart = state->first_uniform_word != QN_NO_PREAMBLE;
-    struct qn_shader *shader =
-        could_restart ? qn_compile_copy(nir, state, NULL, NULL, error) : finish(nir, state, false);
+    struct qn_shader *shader = qn_compile_copy(nir, state, NULL, NULL, error);
 
-    if (!shader && !could_restart && error)
-        *error = state->error;
     ralloc_free(nir);
     return shader;
 }

@@ -109,30 +109,35 @@ static void build_fragment_epilog(nir_builder *b, struct qn_lowering *state,
     NIR_PASS(_, b->shader, qn_nir_receive_coverage, state);
 }
 
+static void build_part(nir_shader *nir, struct qn_lowering *state, const void *data)
+{
+    const struct qn_part_key *key = data;
+    nir_builder b = nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
+
+    switch (key->kind) {
+    case QN_VERTEX_PROLOG:
+        qn_nir_send_attributes(&b, state, &key->vertex_prolog);
+        break;
+    case QN_VERTEX_EPILOG:
+        state->backend.taken_publication_words = key->vertex_epilog.taken_publication_words;
+        qn_nir_commit_vertex_outputs(&b, state, &key->vertex_epilog);
+        break;
+    case QN_FRAGMENT_PROLOG:
+        state->backend.other_parts = key->fragment_prolog.later_uses;
+        qn_nir_begin_fragment(&b, state, &key->fragment_prolog);
+        break;
+    default:
+        build_fragment_epilog(&b, state, &key->fragment_epilog);
+    }
+}
+
 struct qn_shader *qn_compile_part(const struct qn_part_key *key, struct qn_compile_error *error)
 {
     bool is_vertex = key->kind == QN_VERTEX_PROLOG || key->kind == QN_VERTEX_EPILOG;
     bool is_prolog = key->kind == QN_VERTEX_PROLOG || key->kind == QN_FRAGMENT_PROLOG;
     struct qn_lowering state = qn_lowering_begin(is_prolog ? QN_PROLOG : QN_EPILOG);
-    nir_builder b =
-        nir_builder_init_simple_shader(is_vertex ? MESA_SHADER_VERTEX : MESA_SHADER_FRAGMENT,
-                                       qn_nir_options(), is_prolog ? "prolog" : "epilog");
 
+    state.info.stage = is_vertex ? MESA_SHADER_VERTEX : MESA_SHADER_FRAGMENT;
     state.first_uniform_word = key->first_uniform_word;
-    switch (key->kind) {
-    case QN_VERTEX_PROLOG:
-        qn_nir_send_attributes(&b, &state, &key->vertex_prolog);
-        break;
-    case QN_VERTEX_EPILOG:
-        state.backend.taken_publication_words = key->vertex_epilog.taken_publication_words;
-        qn_nir_commit_vertex_outputs(&b, &state, &key->vertex_epilog);
-        break;
-    case QN_FRAGMENT_PROLOG:
-        state.backend.other_parts = key->fragment_prolog.later_uses;
-        qn_nir_begin_fragment(&b, &state, &key->fragment_prolog);
-        break;
-    default:
-        build_fragment_epilog(&b, &state, &key->fragment_epilog);
-    }
-    return qn_finish_shader(b.shader, &state, error);
+    return qn_compile_copy(NULL, &state, build_part, key, error);
 }

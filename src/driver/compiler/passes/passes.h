@@ -156,7 +156,8 @@ void qn_nir_sweep(nir_shader *nir);
 typedef void qn_key_lowering(nir_shader *nir, struct qn_lowering *state, const void *key);
 
 /* Runs `lower` on a copy of `source`, then the passes that end every compilation, then the back
- * end. On failure it returns NULL, and gives the reason if `error` is not NULL. */
+ * end. With no `source`, `lower` gets an empty shader of the stage in `start->info`. On failure it
+ * returns NULL, and gives the reason if `error` is not NULL. */
 struct qn_shader *qn_compile_copy(const nir_shader *source, const struct qn_lowering *start,
                                   qn_key_lowering *lower, const void *key,
                                   struct qn_compile_error *error);
