@@ -22,16 +22,24 @@ class Assumption:
     basis: str
     evidence: str
     untestable: str = ""
+    source: str = ""
 
 
 def load_assumptions(root: Path) -> list[Assumption]:
+    """Those that others have settled come last, and their `who` is "settled"."""
     found: dict[str, Assumption] = {}
-    for table in read_toml(root / "assumptions.toml")["assumption"]:
+    data, sources = read_toml(root / "assumptions.toml"), read_toml(root / "sources.toml")
+    settled = [{**table, "who": "settled"} for table in data.get("settled", [])]
+    for table in settled:
+        if table.get("source") not in sources or table.get("evidence") in ("I", "O"):
+            raise DataError(f"assumptions.toml: only a run in a known source settles {table}")
+    for table in data["assumption"] + settled:
         try:
             entry = Assumption(**table)
         except TypeError as error:
             raise DataError(f"assumptions.toml: {error}: {table}") from error
-        if (entry.who not in ("driver", "simulator") or entry.evidence not in MARKS
+        if (entry.who not in ("driver", "simulator") and table not in settled
+                or entry.evidence not in MARKS
                 or not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", entry.id)):
             raise DataError(f"assumptions.toml: this entry is malformed: {table}")
         if found.setdefault(entry.id, entry) is not entry:

@@ -60,8 +60,6 @@ def amend(base: Spec, changes: Spec) -> Spec:
             spec[key] = f"{spec.get(key, '')} {value}"
         elif key == "fields":
             spec.setdefault(key, {}).update(each.split("=", 1) for each in value.split())
-        elif key == "proven":
-            spec.setdefault(key, {}).update(value)
         elif key == "operands":
             operands = spec.setdefault(key, {})
             for name, texts in value.items():
@@ -74,7 +72,6 @@ def amend(base: Spec, changes: Spec) -> Spec:
 
 def halved(base: Spec) -> Spec:
     spec = deepcopy(base)
-    spec["proven"] = {name: "L H*" for name in spec["operands"]}
     for (parts,) in spec["operands"].values():
         if "s" in parts:
             parts["l"] = parts.pop("s")
@@ -110,10 +107,9 @@ def make_operands(spec: Spec, op: Operation, publishes: bool) -> dict[str, list[
     for name in ["D", *op.sources]:
         is_dst = name == "D"
         types = {"all": ["float"], "none": ["int"], "compare": ["float", "int"]}[op.floats]
-        proven = spec.get("proven", {}).get(name, "G")
         operands[name] = [layout for parts in described.get(name, [parse("none")]) for layout in
                           Expander(parts, dst, types[:1] if is_dst else types)
-                          .layouts(proven, publishes and is_dst)]
+                          .layouts(publishes and is_dst)]
     return operands
 
 

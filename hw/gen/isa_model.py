@@ -27,6 +27,11 @@ def weakest(*marks: str) -> str:
     return max(marks, key=list(EVIDENCE).index)
 
 
+def has_run(mark: str) -> bool:
+    """Whether code that is not Apple's has used it on silicon."""
+    return mark not in ("O", "I")
+
+
 @dataclass
 class Operation:
     name: str

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Iterator
 
-from isa_bits import RANGE_MARKS, Pattern, mask, mask_of, positions
+from isa_bits import Pattern, mask, mask_of, positions
 from isa_model import DataError
 
 PLAIN_FILES = ("gpr", "uniform", "pub", "frame", "imm", "none")
 SCHEMES = ("v", "w", "dst", *PLAIN_FILES)
 BIT_PARTS = ("R", "N", "h", "l", "s", "t", "c", "d", "u", "z", "r", "a", "n", "b", "i", "x",
              "word", "half", "value")
-KIND_MARKS = {**RANGE_MARKS, "!": "P"}
+KINDS = ("G", "L", "H", "W", "U", "UL", "UH", "UW", "P", "PL", "PH", "PW", "I", "F", "bfloat", "-")
 ALWAYS = -1
 
 Parts = dict[str, str]
@@ -35,7 +35,7 @@ class Layout:
     bfloat: bool = False
     tied: bool = False
     hinted: bool = False
-    evidence: str = ""
+    evidence: str = "D"
 
     @property
     def covered(self) -> int:
@@ -44,11 +44,12 @@ class Layout:
 
     @property
     def kind(self) -> str:
-        """The name that `proven` knows it by."""
+        """The name that combinations.toml knows it by."""
         if self.bfloat:
             return "bfloat"
         size = {16: "H" if self.bias else "L", 64: "W"}.get(self.size, "")
-        return {"gpr": size or "G", "uniform": "U" + size, "pub": "P" + size}.get(self.file, "I")
+        return {"gpr": size or "G", "uniform": "U" + size, "pub": "P" + size, "imm": "I",
+                "frame": "F", "none": "-"}[self.file]
 
 
 def parse(text: str, base: Parts | None = None) -> Parts:
@@ -176,22 +177,18 @@ class Expander:
         self.add_flags(layout, release="d", hint="c", sext="x")
         return layout
 
-    def layouts(self, proven: str, publishes: bool) -> list[Layout]:
+    def layouts(self, publishes: bool) -> list[Layout]:
         scheme = self.parts["scheme"]
         if scheme == "dst":
-            return [Layout("gpr", 0, tied=True, evidence="D")]
+            return [Layout("gpr", 0, tied=True)]
         if scheme in PLAIN_FILES:
             return [self.plain()]
         if scheme not in SCHEMES:
             raise DataError(f"unknown scheme {scheme}")
-        marks = {kind.rstrip("".join(KIND_MARKS)): KIND_MARKS.get(kind[-1], "D")
-                 for kind in proven.split()}
         layouts = [layout for each in self.types for layout in
                    (self.wide(each) if scheme == "w" else self.compact(each, publishes))]
-        for layout in layouts:
-            layout.evidence = marks.get(layout.kind, "I")
         if "optional" in self.parts:
-            absent = Layout("none", when="unread", evidence="D")
+            absent = Layout("none", when="unread")
             absent.select.require(self.bits(*BIT_PARTS), 0)
             layouts.insert(0, absent)
         return layouts

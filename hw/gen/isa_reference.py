@@ -3,9 +3,9 @@
 from itertools import groupby
 
 from isa_bits import spans
+from isa_combinations import Combination, combinations
 from isa_forms import CLASSES, Field, Form, load_forms
-from isa_model import (EVIDENCE, STAGES, Enumeration, Operation, load, load_enumerations,
-                       load_members, weakest)
+from isa_model import STAGES, Enumeration, Operation, has_run, load, load_enumerations, load_members
 from isa_operands import Parts
 from markdown import code, page, sentences, table
 
@@ -40,17 +40,20 @@ def describe_layout(parts: Parts) -> str:
 def describe_operands(form: Form) -> list[list[str]]:
     rows = []
     for name, alternatives in form.spec.get("operands", {}).items():
-        has_kinds = alternatives[0]["scheme"] in ("v", "w")
         if name in form.operands and alternatives != [{"scheme": "none"}]:
-            rows.append([name, " or ".join(map(describe_layout, alternatives)),
-                         code(form.spec.get("proven", {}).get(name, "G")) if has_kinds else ""])
+            rows.append([name, " or ".join(map(describe_layout, alternatives))])
     return sorted(rows, key=lambda row: list(form.operands).index(row[0]))
 
 
+def describe_combination(combination: Combination) -> str:
+    operands = code(", ".join(" ".join(kinds) for kinds in combination.kinds))
+    return " and ".join([operands, *(f"{code(load_members()[member].key)} = {', '.join(values)}"
+                                     for member, values in combination.conditions.items())])
+
+
 def evidence(form: Form) -> str:
-    """No form is better known than the best of its destinations."""
-    best = min((layout.evidence for layout in form.operands["D"]), key=list(EVIDENCE).index)
-    return weakest(form.spec["evidence"], best)
+    """No form is better known than the best of its combinations."""
+    return next((each.evidence for each in combinations(form)), "I")
 
 
 def form_section(form: Form) -> list[str]:
@@ -64,8 +67,10 @@ def form_section(form: Form) -> list[str]:
         f"bits {bit_ranges(form.match.mask)}.",
         *([f"- Fields: {'; '.join(fields)}."] if fields else []),
         *([f"- Bits without effect: {ignored}."] if ignored else []),
-        *([f"- No driver uses: {', '.join(map(code, unproven))}."] if unproven else []), "",
-        *table(["Operand", "Layout", "Kinds that have run"], describe_operands(form))]
+        *([f"- No driver uses: {', '.join(map(code, unproven))}."] if unproven else []),
+        *(f"- Operands {describe_combination(each)}: {code(each.evidence)}."
+          for each in combinations(form) if has_run(form.spec["evidence"]) and form.op.sources), "",
+        *table(["Operand", "Layout"], describe_operands(form))]
 
 
 def describe(op: Operation) -> str:

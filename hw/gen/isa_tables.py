@@ -1,11 +1,12 @@
 """Writes the tables that src/isa/forms.h declares."""
 
 from isa_bits import RANGE_MARKS, mask, spans
+from isa_combinations import Combination, combinations
 from isa_enums import BANNER, c_enum
 from isa_forms import WIDE_GROUP, Field, Form, load_forms
 from isa_model import (EVIDENCE, STAGES, DataError, Enumeration, load_enumerations, load_members,
                        load_operations, load_texture_modes)
-from isa_operands import ALWAYS, Layout
+from isa_operands import ALWAYS, KINDS, Layout
 
 MAX_SRCS = 4
 FLAGS = ("release", "hint", "abs", "neg", "sext")
@@ -62,21 +63,32 @@ def c_field(field: Field) -> str:
 def c_layout(layout: Layout) -> str:
     bits = [layout.flags.get(flag, "QN_FLAG_NEVER") for flag in FLAGS]
     return braces(f"QN_FILE_{layout.file.upper()}", layout.size, f"QN_WHEN_{layout.when.upper()}",
-                  c_evidence(layout.evidence), layout.bfloat, layout.tied, layout.hinted,
-                  layout.end, braces(*("QN_FLAG_ALWAYS" if bit == ALWAYS else bit for bit in bits)),
+                  c_evidence(layout.evidence), KINDS.index(layout.kind), layout.bfloat, layout.tied,
+                  layout.hinted, layout.end,
+                  braces(*("QN_FLAG_ALWAYS" if bit == ALWAYS else bit for bit in bits)),
                   c_place(layout.index, layout.shift, layout.bias),
                   *map(c_bits, (layout.select.mask, layout.select.value, layout.covered,
                                 layout.usual, layout.ignored)))
 
 
 def c_layout_list(given: list[Layout] | None, arrays: Arrays) -> str:
-    layouts = [Layout("none", evidence="D")] if given is None else given
+    layouts = [Layout("none")] if given is None else given
     assert len(layouts) <= 32
     masks = [f"[QN_FILE_{file.upper()}] = "
              f"{sum(1 << i for i, each in enumerate(layouts) if each.file == file):#x}"
              for file in sorted({each.file for each in layouts})]
     return braces(arrays.add("struct qn_isa_layout", [c_layout(each) for each in layouts]),
                   braces(*masks or ["0"]), given is None)
+
+
+def c_combination(combination: Combination) -> str:
+    """Operands that the operation lacks may be of any kind."""
+    kinds = [sum(1 << KINDS.index(kind) for kind in each) for each in combination.kinds]
+    kinds += [(1 << len(KINDS)) - 1] * (1 + MAX_SRCS - len(kinds))
+    conditions = [braces(c_member(member), f"{sum(1 << value for value in values.values()):#x}")
+                  for member, values in combination.conditions.items()]
+    return braces(braces(*map(hex, kinds)), c_evidence(combination.evidence), len(conditions),
+                  braces(*conditions or ["{0, 0}"]))
 
 
 def c_form(form: Form, arrays: Arrays) -> str:
@@ -91,6 +103,7 @@ def c_form(form: Form, arrays: Arrays) -> str:
                                 mask(form.spec.get("ignored", "")))),
                   braces(*(c_bits(form.marks[mark]) for mark in RANGE_MARKS.values())),
                   arrays.add("struct qn_field", [c_field(field) for field in form.fields]),
+                  arrays.add("struct qn_combination", list(map(c_combination, combinations(form)))),
                   braces(*operands))
 
 

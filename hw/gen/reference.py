@@ -9,6 +9,7 @@ from pathlib import Path
 from assumptions import load_assumptions
 from facts import MARKS, DataError
 from isa_reference import instruction_pages
+from isa_untested import untested_forms
 from load_facts import Group, load_groups, read_toml
 from markdown import NOTICE, code, page, table
 from packet_reference import facts_in_use, group_page
@@ -48,16 +49,32 @@ def stated_assumptions(root: Path, who: str) -> list[str]:
                   if entry.who == who])
 
 
+def settled_assumptions(root: Path) -> list[str]:
+    return table(["Name", "Claim", "What shows it", "Source", "Evidence"],
+                 [[code(entry.id), entry.claim, entry.basis, entry.source, entry.evidence]
+                  for entry in load_assumptions(root) if entry.who == "settled"])
+
+
 def assumptions_page(root: Path, groups: list[Group]) -> str:
+    count = sum(entry.who == "driver" for entry in load_assumptions(root))
     return page("Assumptions", [
         "Quince has not run on silicon. Its driver and its simulator share the data in `hw/`, so "
         "they would share a mistake in it. These are the first things to check on a real GPU. The "
         "[index](README.md) explains the marks.", "",
-        "## Behaviour that the driver depends on", "", *stated_assumptions(root, "driver"),
+        "## Behaviour that the driver depends on", "",
+        f"No run on silicon has shown these {count}.", "", *stated_assumptions(root, "driver"),
+        "## Behaviour that others have shown", "",
+        "The driver relies on these too. Each has been seen on an M4, though not with Quince, so "
+        "`quince check` still tests it.", "", *settled_assumptions(root),
         "## Facts in use that were only observed or inferred", "",
         *facts_with_marks(groups, UNPROVEN_MARKS),
         "## Facts in use that have run, but in no conformance run", "",
         *facts_with_marks(groups, LESS_TESTED_MARKS),
+        "## Instructions that have run, but in no conformance run", "",
+        "The compiler may emit these, and otherwise only what has been through such a run. With "
+        "`QUINCE_DEBUG=proven` it takes one only where nothing else does the job. "
+        "[The data's guide](../../hw/isa/README.md#combinations) explains the operands.", "",
+        *untested_forms(),
         "## Choices of the simulator", "",
         "The driver does not depend on these, but results on silicon may differ where they apply.",
         "", *stated_assumptions(root, "simulator")])

@@ -2,8 +2,8 @@
 
 isa_generator_inputs = files(
   '../gen/isa_bits.py', '../gen/isa_enums.py', '../gen/isa_forms.py', '../gen/isa_model.py',
-  '../gen/isa_operands.py', '../gen/isa_tables.py',
-  'members.toml', 'operations.toml', 'texture-modes.toml', 'values.toml',
+  '../gen/isa_combinations.py', '../gen/isa_operands.py', '../gen/isa_tables.py',
+  'combinations.toml', 'members.toml', 'operations.toml', 'texture-modes.toml', 'values.toml',
   'forms/compare.toml', 'forms/control.toml', 'forms/float.toml', 'forms/functions.toml',
   'forms/half.toml', 'forms/integer.toml', 'forms/launch.toml', 'forms/memory.toml',
   'forms/moves.toml', 'forms/opaque.toml', 'forms/stages.toml', 'forms/subgroup.toml',

@@ -10,6 +10,8 @@ struct encoder {
     const struct qn_instr *instr;
     const struct qn_form *form;
     bool proven, exact;
+    unsigned weakest; /* that will do */
+    uint8_t kinds[QN_NUM_OPERANDS];
     struct qn_instr_bits bits, covered, ignored;
     unsigned evidence;
     unsigned part; /* the one being placed */
@@ -128,6 +130,7 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
     const struct qn_operand *operand = qn_const_operand_of(encoder->instr, position);
     const struct qn_layout_list *list = &encoder->form->operands[position];
     encoder->part = QN_PART_OPERANDS + position;
+    encoder->kinds[position] = list->layouts->kind;
     if (list->is_absent)
         return operand->file == QN_FILE_NONE;
     int64_t number = operand->value;
@@ -142,6 +145,7 @@ static bool encode_operand(struct encoder *encoder, unsigned position)
              place_holds(&layout->index, false, number, &code)) &&
             can_select(encoder, layout)) {
             write_operand(encoder, layout, operand, code);
+            encoder->kinds[position] = layout->kind;
             return true;
         }
     }
@@ -177,7 +181,7 @@ static void weigh_evidence(struct encoder *encoder)
         if (!qn_bits_agree(&encoder->bits, &encoder->form->base, &encoder->form->marked[mark]))
             weaken(encoder, evidence_of_mark[mark]);
     }
-    weaken(encoder, qn_combination_evidence(encoder->instr, encoder->form));
+    weaken(encoder, qn_combination_evidence(encoder->instr, encoder->form, encoder->kinds));
 }
 
 static bool encode_in(struct encoder *encoder, const struct qn_form *form)
@@ -196,8 +200,7 @@ static bool encode_in(struct encoder *encoder, const struct qn_form *form)
     weigh_evidence(encoder);
     encoder->part = QN_PART_WHOLE;
     /* The bytes of "hadd.4 r0l, r0l, r0l" are all zero, which faults. */
-    return (uint32_t)encoder->bits.word[0] &&
-           (!encoder->proven || qn_isa_evidence_is_proven(encoder->evidence));
+    return (uint32_t)encoder->bits.word[0] && encoder->evidence <= encoder->weakest;
 }
 
 /* Most forms are ruled out by this, which is far quicker than an attempt. */
@@ -229,11 +232,19 @@ static void respell(struct qn_instr *instr)
     }
 }
 
+static enum qn_isa_evidence weakest_evidence(unsigned flags)
+{
+    if (flags & QN_ENCODE_CONFORMANT)
+        return QN_ISA_EVIDENCE_D;
+    return flags & QN_ENCODE_PROVEN ? QN_ISA_EVIDENCE_O - 1 : QN_ISA_EVIDENCE_I;
+}
+
 /* `instr` becomes what the encoder works from. */
 static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsigned flags)
 {
     encoder->instr = instr;
-    encoder->proven = flags & QN_ENCODE_PROVEN;
+    encoder->proven = flags & (QN_ENCODE_PROVEN | QN_ENCODE_CONFORMANT);
+    encoder->weakest = weakest_evidence(flags);
     encoder->exact = flags & QN_ENCODE_EXACT;
     qn_instr_complete(instr);
     if (encoder->proven && !encoder->exact)
@@ -247,8 +258,8 @@ static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsig
     uint64_t members = qn_members_in_use(instr);
     for (unsigned i = 0; i < list.count; i++) {
         const struct qn_form *form = &qn_forms[list.forms[i]];
-        if (form->op == instr->op && !(members & ~form->members) && may_fit(instr, form) &&
-            encode_in(encoder, form))
+        if (form->op == instr->op && form->evidence <= encoder->weakest &&
+            !(members & ~form->members) && may_fit(instr, form) && encode_in(encoder, form))
             return true;
     }
     return false;
@@ -276,7 +287,7 @@ enum qn_isa_evidence qn_instr_evidence(const struct qn_instr *instr)
 
 unsigned qn_refused_part(const struct qn_instr *instr, const struct qn_form *form)
 {
-    struct encoder encoder = {.instr = instr, .exact = true};
+    struct encoder encoder = {.instr = instr, .exact = true, .weakest = QN_ISA_EVIDENCE_I};
     uint64_t missing = qn_members_in_use(instr) & ~form->members;
     encode_in(&encoder, form);
     if (missing && encoder.part >= QN_PART_MEMBERS)

@@ -1,17 +1,13 @@
-/* The combinations of operands and members that have run on silicon. hw/isa gives the evidence for
- * each form, field and kind of operand alone; these rules only ever weaken it. */
+/* Judges an instruction as a whole. hw/isa/combinations.toml says which kinds of operand have run
+ * together; the rules here add the limits on modifiers and values, and only ever weaken that. */
 #include "isa/forms.h"
 
 #define PROVEN_SAMPLERS 17
 #define SHORT_FMA_B 6
 #define SHORT_FMA_UNIFORMS 64
 #define MAX_MOVED_IMM 127
+#define MOVED_IMM_GPRS 16
 #define MAX_SHIFT 31
-
-static bool is_gpr(const struct qn_operand *operand)
-{
-    return operand->file == QN_FILE_GPR;
-}
 
 static bool is_imm(const struct qn_operand *operand)
 {
@@ -38,29 +34,30 @@ static bool imm_is_at_most(const struct qn_operand *operand, unsigned most)
     return !is_imm(operand) || operand->value <= most;
 }
 
-/* Below 1/4, only the multiples of 1/32 have run. */
+/* Only those with an even mantissa have been through a conformance run. */
 static bool float_imms_are_proven(const struct qn_instr *instr)
 {
     for (unsigned i = 0; i < QN_MAX_SRCS; i++) {
-        if (is_imm(&instr->src[i]) && qn_src_is_float(instr, i) && instr->op != QN_OP_PACKF) {
-            int code = qn_minifloat_code(instr->src[i].value & INT32_MAX);
-            if (code % 2 && code < qn_minifloat_code(qn_float_bits(0.25f)))
-                return false;
-        }
+        if (is_imm(&instr->src[i]) && qn_src_is_float(instr, i) && instr->op != QN_OP_PACKF &&
+            qn_minifloat_code(instr->src[i].value & INT32_MAX) % 2)
+            return false;
     }
     return true;
 }
 
-static bool add_or_multiply_is_proven(const struct qn_instr *instr)
+static bool move_is_proven(const struct qn_instr *instr, const struct qn_form *form)
 {
-    const struct qn_operand *a = &instr->src[0], *b = &instr->src[1];
-    bool narrows = is_half(&instr->dst);
-    if (is_imm(b))
-        return instr->op == QN_OP_FADD && b->value == qn_float_bits(-0.0f) && !is_imm(a) &&
-               !is_modified(b) && narrows != is_half(a);
-    if (narrows && !(instr->op == QN_OP_FMUL && is_half(b) && !is_half(a)))
-        return false;
-    return !is_imm(a) || is_gpr(b);
+    const struct qn_operand *a = &instr->src[0];
+    bool takes_registers_too = form->operands[1].of_file[QN_FILE_GPR];
+    if (!is_imm(a) || !takes_registers_too)
+        return true;
+    return a->value <= MAX_MOVED_IMM && instr->dst.value < 2 * MOVED_IMM_GPRS;
+}
+
+static bool float_add_is_proven(const struct qn_instr *instr)
+{
+    const struct qn_operand *b = &instr->src[1];
+    return !is_imm(b) || (b->value == qn_float_bits(-0.0f) && !is_modified(b));
 }
 
 static bool fma_is_proven(const struct qn_instr *instr, const struct qn_form *form)
@@ -75,10 +72,7 @@ static bool fma_is_proven(const struct qn_instr *instr, const struct qn_form *fo
 static bool function_is_proven(const struct qn_instr *instr)
 {
     const struct qn_operand *a = &instr->src[0];
-    if (!is_half(a))
-        return !is_half(&instr->dst);
-    bool widens = instr->op == QN_OP_RCP || instr->op == QN_OP_SQRTFAC;
-    return !is_modified(a) && !instr->sat && (is_half(&instr->dst) || widens);
+    return !is_half(a) || (!is_modified(a) && !instr->sat);
 }
 
 static bool add_is_proven(const struct qn_instr *instr)
@@ -92,18 +86,7 @@ static bool multiply_is_proven(const struct qn_instr *instr)
     const struct qn_operand *a = &instr->src[0], *b = &instr->src[1];
     if (instr->dst.bits != 64)
         return !(is_half(b) && b->sext);
-    return is_gpr(a) && is_gpr(b) && !is_half(a) && !is_half(b) && a->sext == b->sext &&
-           is_zero(&instr->src[2]);
-}
-
-static bool bitop_is_proven(const struct qn_instr *instr)
-{
-    bool reads_a = qn_src_is_read(instr, 0), reads_b = qn_src_is_read(instr, 1);
-    if (instr->dst.file == QN_FILE_PUB)
-        return instr->truth_table == QN_TT_A ||
-               (!instr->lane_major && (instr->truth_table == (QN_TT_A | QN_TT_B) ||
-                                       instr->truth_table == (QN_TT_A ^ QN_TT_B)));
-    return !reads_a || is_gpr(&instr->src[0]) || (reads_b && is_gpr(&instr->src[1]));
+    return a->sext == b->sext && is_zero(&instr->src[2]);
 }
 
 static bool shift_is_proven(const struct qn_instr *instr)
@@ -121,14 +104,12 @@ static bool comparison_is_proven(const struct qn_instr *instr)
     const struct qn_operand *a = &instr->src[0], *b = &instr->src[1];
     bool floats = qn_src_is_float(instr, 0);
     bool nan_aware = instr->cc == QN_CC_FGTN || instr->cc == QN_CC_FLTN;
-    if (is_half(a) != is_half(b) || (is_half(a) && (!floats || is_modified(b))) || a->sext ||
-        b->sext)
+    if ((is_half(a) && (!floats || is_modified(b))) || a->sext || b->sext)
         return false;
     if (instr->op == QN_OP_MINMAX) {
         /* Only with `int_select` clear is the chosen value a float, modifiers and all. */
         bool needs_floats = floats && (is_modified(b) || is_imm(b));
-        return floats == nan_aware && (is_gpr(a) || is_gpr(b)) &&
-               is_half(&instr->dst) == is_half(a) && instr->int_select != needs_floats;
+        return floats == nan_aware && instr->int_select != needs_floats;
     }
     const struct qn_operand *x = &instr->src[2], *y = &instr->src[3];
     return !nan_aware && !x->sext && !y->sext && (floats || !(is_modified(x) || is_modified(y)));
@@ -169,7 +150,7 @@ static bool tile_access_is_proven(const struct qn_instr *instr)
     bool loads = instr->op == QN_OP_TLD;
     const struct qn_operand *mask = &instr->src[loads ? 0 : 1];
     if (loads && instr->src[1].file != QN_FILE_NONE)
-        return is_imm(mask) && instr->wait == QN_WAIT(1);
+        return instr->wait == QN_WAIT(1);
     return (!is_imm(mask) || mask->value == 1) && !(loads && instr->wait);
 }
 
@@ -177,8 +158,6 @@ static bool io_is_proven(const struct qn_instr *instr)
 {
     switch (instr->op) {
     case QN_OP_LD:
-        return (is_gpr(&instr->src[QN_SRC_BASE]) || is_gpr(&instr->src[QN_SRC_INDEX])) &&
-               caching_is_proven(instr);
     case QN_OP_ST:
         return caching_is_proven(instr);
     case QN_OP_TGLD:
@@ -210,12 +189,11 @@ static bool is_proven(const struct qn_instr *instr, const struct qn_form *form)
 {
     switch (instr->op) {
     case QN_OP_MOV:
-        return form->length_B != 4 || imm_is_at_most(&instr->src[0], MAX_MOVED_IMM);
+        return move_is_proven(instr, form);
     case QN_OP_GETSR:
         return qn_sr_is_half(instr->sr) == is_half(&instr->dst);
     case QN_OP_FADD:
-    case QN_OP_FMUL:
-        return add_or_multiply_is_proven(instr);
+        return float_add_is_proven(instr);
     case QN_OP_FFMA:
         return fma_is_proven(instr, form);
     case QN_OP_ROUND:
@@ -233,7 +211,7 @@ static bool is_proven(const struct qn_instr *instr, const struct qn_form *form)
     case QN_OP_IMAD:
         return multiply_is_proven(instr);
     case QN_OP_BITOP:
-        return bitop_is_proven(instr);
+        return !instr->lane_major || instr->truth_table == QN_TT_A;
     case QN_OP_BFI:
     case QN_OP_BFE:
     case QN_OP_EXTR:
@@ -257,14 +235,34 @@ static bool is_proven(const struct qn_instr *instr, const struct qn_form *form)
     }
 }
 
-enum qn_isa_evidence qn_combination_evidence(const struct qn_instr *instr,
-                                             const struct qn_form *form)
+static bool fits(const struct qn_combination *row, const struct qn_instr *instr,
+                 const uint8_t kinds[QN_NUM_OPERANDS])
 {
+    for (unsigned i = 0; i < QN_NUM_OPERANDS; i++) {
+        if (!(row->kinds[i] >> kinds[i] & 1))
+            return false;
+    }
+    for (unsigned i = 0; i < row->num_conditions; i++) {
+        if (!(row->conditions[i].values >> qn_member_get(instr, row->conditions[i].member) & 1))
+            return false;
+    }
+    return true;
+}
+
+enum qn_isa_evidence qn_combination_evidence(const struct qn_instr *instr,
+                                             const struct qn_form *form,
+                                             const uint8_t kinds[QN_NUM_OPERANDS])
+{
+    const struct qn_combination *row = NULL;
+    for (unsigned i = 0; i < form->num_combinations && !row; i++)
+        row = fits(&form->combinations[i], instr, kinds) ? &form->combinations[i] : NULL;
+    if (!row)
+        return QN_ISA_EVIDENCE_I;
+    /* The rules say what drivers do, so what only Apple's code shows keeps its mark. */
+    if (!qn_isa_evidence_is_proven(row->evidence))
+        return row->evidence;
     if (form->one_wait && __builtin_popcount(instr->wait) > 1)
         return QN_ISA_EVIDENCE_O;
-    /* A form that no driver uses keeps its own mark. */
-    if (!qn_isa_evidence_is_proven(form->evidence))
-        return form->evidence;
-    return float_imms_are_proven(instr) && is_proven(instr, form) ? QN_ISA_EVIDENCE_D
+    return float_imms_are_proven(instr) && is_proven(instr, form) ? row->evidence
                                                                   : QN_ISA_EVIDENCE_I;
 }

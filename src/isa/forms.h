@@ -74,6 +74,7 @@ struct qn_isa_layout {
     uint8_t bits; /* 0 if other members decide */
     uint8_t when;
     uint8_t evidence;
+    uint8_t kind; /* its bit in a combination */
     bool bfloat;
     bool tied;    /* the source is the destination */
     bool hinted;  /* drivers always set the hint */
@@ -99,6 +100,17 @@ enum qn_mark {
     QN_NUM_MARKS,
 };
 
+/* Operands that have run together, if these members have these values. */
+struct qn_combination {
+    uint16_t kinds[QN_NUM_OPERANDS];
+    uint8_t evidence;
+    uint8_t num_conditions;
+    struct {
+        uint8_t member;
+        uint16_t values; /* a bit for each */
+    } conditions[2];
+};
+
 struct qn_form {
     const char *name;
     enum qn_op op;
@@ -111,6 +123,8 @@ struct qn_form {
     struct qn_instr_bits marked[QN_NUM_MARKS]; /* bits with weaker evidence than the form */
     const struct qn_field *fields;
     unsigned num_fields;
+    const struct qn_combination *combinations; /* the best known first */
+    unsigned num_combinations;
     struct qn_layout_list operands[QN_NUM_OPERANDS];
 };
 
@@ -151,9 +165,11 @@ bool qn_tex_is_plain(const struct qn_instr *instr);
 /* Why the hardware is not known to accept these values, or NULL. */
 const char *qn_instr_problem(const struct qn_instr *instr);
 
-/* The evidence for this combination of operands and members in a form. */
+/* The evidence for this combination of operands and members in a form. `kinds` has the kind of
+ * each operand's layout. */
 enum qn_isa_evidence qn_combination_evidence(const struct qn_instr *instr,
-                                             const struct qn_form *form);
+                                             const struct qn_form *form,
+                                             const uint8_t kinds[QN_NUM_OPERANDS]);
 
 /* The parts of an instruction, in the order in which the encoder places them. */
 enum {

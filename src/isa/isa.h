@@ -263,6 +263,8 @@ enum qn_encode_flags {
      * bit for it. A source that the form always destroys must have `release` either way.
      * To find a proven form, the encoder may also respell an operand, to the same effect. */
     QN_ENCODE_EXACT = 1 << 1,
+    /* As QN_ENCODE_PROVEN, but they must have been through a conformance run. */
+    QN_ENCODE_CONFORMANT = 1 << 2,
 };
 
 /* Encodes in `instr->form`, or for QN_FORM_ANY in the shortest form that holds the instruction,

@@ -30,7 +30,8 @@ def with_result(report, result):
 
 
 def test_each_assumption_has_an_experiment_or_says_why_not(quince):
-    stated = tomllib.loads((ROOT / "hw/assumptions.toml").read_text("utf-8"))["assumption"]
+    tables = tomllib.loads((ROOT / "hw/assumptions.toml").read_text("utf-8"))
+    stated = tables["assumption"] + tables["settled"]
     entries = json.loads(quince("check", "--list", "--json").stdout)
     listed = {entry["id"]: entry for entry in entries}
     wrong = [entry["id"] for entry in stated

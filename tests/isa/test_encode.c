@@ -19,16 +19,38 @@ static struct qn_instr parse(const char *text)
     return instr;
 }
 
-static void expect_choice(struct qn_instr instr, const char *expected)
+static void expect_choice_among(unsigned forms, struct qn_instr instr, const char *expected)
 {
     uint8_t code[QN_MAX_INSTR_B];
     char text[QN_INSTR_TEXT_SIZE] = "refused";
-    unsigned length_B = qn_encode(&instr, QN_ENCODE_PROVEN, code);
+    unsigned length_B = qn_encode(&instr, forms, code);
     if (length_B) {
         assert_int_equal(qn_decode(code, length_B, false, &instr), QN_DECODE_OK);
         qn_instr_format(&instr, text);
     }
     assert_string_equal(text, expected);
+}
+
+static void expect_choice(struct qn_instr instr, const char *expected)
+{
+    expect_choice_among(QN_ENCODE_PROVEN, instr, expected);
+}
+
+static void keeps_to_conformance_runs_if_asked(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"ffma r1, r2, r3, r1", "ffma.6 r1, r2, r3, r1"},
+        {"bitop r1, r2, r3 tt=xor", "bitop.10 r1, r2, r3 tt=xor"},
+        {"csel r1, r2, u3, r4, r5 cc=ult int", "csel.10 r1, r2, u3, r4, r5 cc=ult int"},
+        {"csel r1, r2, u3, r4, r5 cc=slt int", "refused"},
+        {"csel r1, r2, #3, r4, r5 cc=ult int", "refused"},
+        {"iadd r1, r2, #3", "refused"},
+        {"mov r1, r2", "refused"},
+        {"getsr r1 sr=group_x slot=2", "refused"},
+    };
+    for (size_t i = 0; i < QN_ARRAY_SIZE(cases); i++)
+        expect_choice_among(QN_ENCODE_CONFORMANT, parse(cases[i][0]), cases[i][1]);
 }
 
 static void takes_the_shortest_proven_form(void **state)
@@ -37,7 +59,7 @@ static void takes_the_shortest_proven_form(void **state)
     static const char *const cases[][2] = {
         {"mov r15, #127", "movi.2 r15, #127"},
         {"mov r16, #0", "zero.4 r16, #0"},
-        {"mov r16, #127", "mov.4 r16, #127"},
+        {"mov r16, #127", "movi.8 r16, #127"},
         {"mov r16, #128", "movi.8 r16, #128"},
         {"fadd r1, r2, r63.rel", "fadd.4 r1, r2, r63.rel"},
         {"fadd r1, r2, r64", "fadd.6 r1, r2, r64"},
@@ -106,6 +128,17 @@ static void refuses_what_has_not_run(void **state)
         "tst r0, #2",
         "zs p0 mode=depth",
         "iadd r1, r2, r3 flip=20",
+        "fadd r1, #1.0625, r2",
+        /* Each of these operands has run in the form, but not with the others. */
+        "mov.4 p3, u15",
+        "mov.4 p3, #1",
+        "fmul p1, r2, u3",
+        "fadd r1l, r2, r3",
+        "i2f r1l, u2",
+        "iadd r1, #2, #3",
+        "minmax r1, u2, u3 cc=ult int",
+        "bitop r1, u2, #3 tt=and",
+        "bitop p1, r2, u3 tt=or",
     };
     for (size_t i = 0; i < QN_ARRAY_SIZE(cases); i++)
         expect_choice(parse(cases[i]), "refused");
@@ -151,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_the_shortest_proven_form),
+        cmocka_unit_test(keeps_to_conformance_runs_if_asked),
         cmocka_unit_test(refuses_what_has_not_run),
         cmocka_unit_test(drops_nothing_that_has_a_meaning),
         cmocka_unit_test(fills_in_what_follows),

@@ -24,7 +24,8 @@ static struct disk_cache *open_disk_cache(const struct qn_device *device)
     char build_text[SHA1_DIGEST_STRING_LENGTH];
     _mesa_sha1_final(&hash, build);
     mesa_bytes_to_hex(build_text, build, sizeof(build));
-    return disk_cache_create(qn_device_info(device)->gpu, build_text, qn_debug(QN_DEBUG_SPILL));
+    return disk_cache_create(qn_device_info(device)->gpu, build_text,
+                             qn_debug(QN_DEBUG_SPILL) | qn_debug(QN_DEBUG_PROVEN) << 1);
 }
 
 static struct qn_source *create_empty_shader(struct qn_runtime *runtime, gl_shader_stage stage)

@@ -169,8 +169,12 @@ void qn_check_report_print(FILE *out, const json_t *report, bool all)
     json_array_foreach(json_object_get(report, "false_assumptions"), i, assumption)
     {
         const char *id = qn_json_string_at(assumption, "id");
-        fprintf(out, "\nDifferent: %s, an assumption of the %s\n  %s\n", id,
-                qn_json_string_at(assumption, "who"), qn_json_string_at(assumption, "claim"));
+        if (says(assumption, "who", "settled"))
+            fprintf(out, "\nDifferent: %s, which others have shown and the driver relies on\n", id);
+        else
+            fprintf(out, "\nDifferent: %s, an assumption of the %s\n", id,
+                    qn_json_string_at(assumption, "who"));
+        fprintf(out, "  %s\n", qn_json_string_at(assumption, "claim"));
         select_experiments(out, report, "different", id);
     }
     print_summary(out, report);

@@ -17,6 +17,7 @@ static const struct pass {
 } passes[] = {
     {"dead code", qn_remove_dead_code, qn_validate_ssa},
     {"folding", qn_fold, qn_validate_ssa},
+    {"conformant forms", qn_keep_to_conformant_forms, qn_validate_ssa},
     {"dead code", qn_remove_dead_code, qn_validate_ssa},
     {"scheduling", qn_schedule, qn_validate_ssa},
     {"publication", qn_publish, qn_validate_ssa},

@@ -1,4 +1,5 @@
 /* Turns the blocks into one run of instructions that steer the execution mask. */
+#include "base/debug.h"
 #include "driver/compiler/backend/passes.h"
 
 #define IF_PREDICATE 0
@@ -16,8 +17,6 @@ struct lowering {
 /* The innermost loop. */
 struct loop {
     unsigned mask_depth; /* Of its body. */
-    unsigned end;
-    struct qn_ir_instr *exit_label;
 };
 
 static void lower_blocks(struct lowering *l, unsigned first, unsigned end, const struct loop *loop);
@@ -72,7 +71,8 @@ static void lower_break(struct lowering *l, const struct qn_block *block, const 
     add_break(l, block, loop);
 }
 
-/* An if that only breaks is the break's own condition. */
+/* An if that only breaks is the break's own condition, which has run but in no conformance run.
+ * No jump from here out of the loop has, so the last round goes on to its end with no lane. */
 static bool lower_conditional_break(struct lowering *l, const struct qn_block *header,
                                     const struct loop *loop)
 {
@@ -89,8 +89,6 @@ static bool lower_conditional_break(struct lowering *l, const struct qn_block *h
     test->hw.predicate = BREAK_PREDICATE;
     test->hw.invert ^= !in_then;
     add_break(l, header, loop);
-    if (header->mask_depth == loop->mask_depth && is_worth_skipping(l, then_index, loop->end))
-        add(l, QN_OP_JMP_NONE)->target = loop->exit_label;
 
     for (unsigned b = other; b < other_end; b++)
         l->ir->blocks[b]->mask_depth -= QN_IF_LEVELS;
@@ -116,7 +114,7 @@ static void lower_if(struct lowering *l, const struct qn_block *header, const st
         list_del(&qn_last_instr(l->out.block)->link);
         return;
     }
-    if (lower_conditional_break(l, header, loop))
+    if (!qn_debug(QN_DEBUG_PROVEN) && lower_conditional_break(l, header, loop))
         return;
 
     add_mask_op(l, QN_OP_IF, QN_IF_LEVELS, IF_PREDICATE)->hw.invert = !has_then;
@@ -131,11 +129,7 @@ static void lower_if(struct lowering *l, const struct qn_block *header, const st
 
 static void lower_loop(struct lowering *l, const struct qn_block *before)
 {
-    struct loop loop = {
-        .mask_depth = before->mask_depth + QN_LOOP_LEVELS,
-        .end = before->merge_index,
-        .exit_label = add(l, QN_IR_LABEL),
-    };
+    const struct loop loop = {.mask_depth = before->mask_depth + QN_LOOP_LEVELS};
 
     /* Lanes that are already inactive must stay so through the closing pop. */
     if (before->mask_depth)
@@ -143,9 +137,8 @@ static void lower_loop(struct lowering *l, const struct qn_block *before)
 
     struct qn_ir_instr *top = add(l, QN_IR_LOOP_LABEL);
 
-    lower_blocks(l, before->index + 1, loop.end, &loop);
+    lower_blocks(l, before->index + 1, before->merge_index, &loop);
     add(l, QN_OP_JMP_ANY)->target = top;
-    qn_move_instr(l->out, loop.exit_label);
     add_mask_op(l, QN_OP_POP, QN_LOOP_LEVELS, 0);
 }
 

@@ -13,7 +13,7 @@ struct emitter {
 static unsigned encode(struct qn_ir *ir, const struct qn_instr *hw, uint8_t *out)
 {
     uint8_t bytes[QN_MAX_INSTR_B];
-    unsigned size_B = qn_encode(hw, QN_ENCODE_PROVEN, bytes);
+    unsigned size_B = qn_encode_best(hw, bytes);
 
     if (!size_B) {
         char text[QN_INSTR_TEXT_SIZE];

@@ -13,21 +13,21 @@ static struct qn_ir_instr *add_piece(struct qn_cursor at, const struct qn_ir_ins
     return piece;
 }
 
-/* The short move reaches only low registers and words. Float arithmetic is no copy: it flushes. */
+/* The short move reaches only low registers, and no publication word. Float arithmetic is no copy:
+ * it flushes. */
 static void expand_move(struct qn_ir *ir, struct qn_ir_instr *move)
 {
     struct qn_cursor at = qn_before(ir, move);
     struct qn_ref src = move->src[0];
 
-    if (move->dest[0].file == QN_FILE_PUB)
-        move->hw.slot = QN_PUBLICATION_SLOT;
-    if (src.file == QN_FILE_IMM || qn_encoded_size_B(move))
+    if (src.file == QN_FILE_IMM || (move->dest[0].file != QN_FILE_PUB && qn_encoded_size_B(move)))
         return;
     if (src.file == QN_FILE_GPR)
         add_piece(at, move, QN_OP_BITOP, move->dest[0], src, src)->hw.truth_table =
             QN_TT_A | QN_TT_B;
     else
-        add_piece(at, move, QN_OP_IADD, move->dest[0], src, qn_const(0));
+        qn_build_to(at, QN_OP_BFE, move->dest[0], 3, (struct qn_ref[]){src, qn_const(0), qn_const(0)})
+            ->live_after = move->live_after;
     list_del(&move->link);
 }
 

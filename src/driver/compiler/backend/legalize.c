@@ -15,6 +15,7 @@
 
 /* One way to write an instruction. */
 struct variant {
+    bool (*fits)(const struct qn_ir_instr *instr);
     struct qn_ir_instr instr;
     struct qn_ref src[MAX_SOURCES];
 };
@@ -146,7 +147,7 @@ static bool find_variant(const struct qn_ir_instr *instr, unsigned promoted, str
             exchange_sources(&v->instr);
         place_signs(&v->instr);
         choose_selection(&v->instr);
-        if (qn_is_encodable(&v->instr))
+        if (v->fits(&v->instr))
             return true;
     }
     return false;
@@ -201,6 +202,7 @@ bool qn_can_legalize(const struct qn_ir_instr *instr)
     unsigned required, optional;
     struct variant v;
 
+    v.fits = qn_is_encodable;
     classify(instr, &required, &optional);
     return find_variant(instr, required | optional, &v) ||
            (optional && find_best_variant(instr, required, optional, &v));
@@ -255,14 +257,20 @@ static void legalize(struct legalizer *l, struct qn_ir_instr *instr)
     unsigned required, optional;
     struct variant v;
 
+    v.fits = qn_is_encodable;
     if (instr->op >= QN_NUM_OPS) {
         qn_foreach_src(src, instr)
             src->promote = src->file != QN_FILE_GPR;
     } else if (instr->op == QN_OP_MOV) {
-        instr->src[0].promote = !qn_is_encodable(instr) && instr->src[0].file != QN_FILE_GPR;
+        /* Only a register is published. Any other copy has a form, if a long one. */
+        instr->src[0].promote = instr->dest[0].file == QN_FILE_PUB;
     } else {
         classify(instr, &required, &optional);
-        if (!find_best_variant(instr, required, optional, &v)) {
+
+        bool is_preferred = find_best_variant(instr, required, optional, &v);
+
+        v.fits = qn_is_encodable_at_all;
+        if (!is_preferred && !find_best_variant(instr, required, optional, &v)) {
             qn_ir_fail(l->ir, "no form of %s with these operands has run on silicon",
                        qn_ir_op_name(instr->op));
             return;

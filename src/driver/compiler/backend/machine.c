@@ -1,6 +1,8 @@
 /* The hardware's demands on operands and ordering, and the way to the encoder. */
 #include "driver/compiler/backend/machine.h"
 
+#include "base/debug.h"
+
 /* Stand-ins for registers that are yet to be allocated: each operand gets a run of its own. */
 #define PROBE_STRIDE QN_MAX_DESTS
 
@@ -196,7 +198,19 @@ struct qn_instr qn_to_machine(const struct qn_ir_instr *instr)
     return convert(instr, false);
 }
 
-static unsigned size_B(const struct qn_ir_instr *instr, bool probing)
+static unsigned preferred_forms(void)
+{
+    return qn_debug(QN_DEBUG_PROVEN) ? QN_ENCODE_CONFORMANT : QN_ENCODE_PROVEN;
+}
+
+unsigned qn_encode_best(const struct qn_instr *hw, uint8_t bytes[QN_MAX_INSTR_B])
+{
+    unsigned size_B = qn_encode(hw, preferred_forms(), bytes);
+
+    return size_B ? size_B : qn_encode(hw, QN_ENCODE_PROVEN, bytes);
+}
+
+static unsigned size_B(const struct qn_ir_instr *instr, bool probing, unsigned forms)
 {
     struct qn_instr hw = convert(instr, probing);
     uint8_t bytes[QN_MAX_INSTR_B];
@@ -206,15 +220,20 @@ static unsigned size_B(const struct qn_ir_instr *instr, bool probing)
     /* The registers that a returning atomic writes are those of the instruction after it. */
     if (instr->op == QN_OP_ATOM && instr->dest_count)
         hw.dst = qn_operand_at(QN_FILE_FRAME, 0, 32);
-    return qn_encode(&hw, QN_ENCODE_PROVEN, bytes);
+    return qn_encode(&hw, forms, bytes);
 }
 
 unsigned qn_encoded_size_B(const struct qn_ir_instr *instr)
 {
-    return size_B(instr, false);
+    return size_B(instr, false, preferred_forms());
 }
 
 bool qn_is_encodable(const struct qn_ir_instr *instr)
 {
-    return size_B(instr, true) != 0;
+    return size_B(instr, true, preferred_forms()) != 0;
+}
+
+bool qn_is_encodable_at_all(const struct qn_ir_instr *instr)
+{
+    return size_B(instr, true, QN_ENCODE_PROVEN) != 0;
 }

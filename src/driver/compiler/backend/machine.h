@@ -35,11 +35,19 @@ bool qn_is_asynchronous(const struct qn_ir_instr *instr);
 /* The machine instruction, with the registers that were allocated. */
 struct qn_instr qn_to_machine(const struct qn_ir_instr *instr);
 
-/* The length of its shortest encoding that has run on silicon, or 0 if there is none. */
+/* Only forms that have run on silicon are ever used. QUINCE_DEBUG=proven prefers, among those, the
+ * ones that have been through a conformance run; otherwise all are preferred alike. */
+
+/* Writes the shortest preferred encoding, or else any. Returns its length, or 0. */
+unsigned qn_encode_best(const struct qn_instr *hw, uint8_t bytes[QN_MAX_INSTR_B]);
+
+/* The length of its shortest preferred encoding, or 0 if there is none. */
 unsigned qn_encoded_size_B(const struct qn_ir_instr *instr);
 
 /* Before allocation: whether it has such an encoding in any registers that it may be given. */
 bool qn_is_encodable(const struct qn_ir_instr *instr);
+/* The same for any form that has run. */
+bool qn_is_encodable_at_all(const struct qn_ir_instr *instr);
 
-/* Whether it would be, with all its sources in registers and perhaps two of them exchanged. */
+/* Whether it would be encodable, with all its sources in registers and perhaps two of them exchanged. */
 bool qn_can_legalize(const struct qn_ir_instr *instr);

@@ -1,6 +1,6 @@
 qn_backend_files = files(
-  'allocate.c', 'backend.c', 'calls.c', 'contract.c', 'control_flow.c', 'dead_code.c', 'emit.c',
-  'expand.c', 'flatten_ifs.c',
+  'allocate.c', 'backend.c', 'calls.c', 'conformant.c', 'contract.c', 'control_flow.c',
+  'dead_code.c', 'emit.c', 'expand.c', 'flatten_ifs.c',
   'fold.c', 'frame.c', 'hw_ops.c', 'ir.c', 'legalize.c', 'liveness.c', 'lower_continues.c',
   'machine.c', 'print.c', 'publish.c', 'release.c', 'resolve_edge.c', 'schedule.c', 'select.c',
   'select_alu.c', 'select_bits.c', 'select_io.c', 'select_memory.c', 'select_narrow.c',

@@ -31,6 +31,7 @@ struct qn_ir *qn_select(void *mem_ctx, struct nir_function *function,
 
 /* On SSA values */
 void qn_fold(struct qn_ir *ir);
+void qn_keep_to_conformant_forms(struct qn_ir *ir);
 void qn_remove_dead_code(struct qn_ir *ir);
 void qn_schedule(struct qn_ir *ir);
 void qn_publish(struct qn_ir *ir);

@@ -4,6 +4,7 @@
  * what a then-arm leaves pending is pending in the else-arm. A wait inside an arm does not count
  * after it. Nothing is pending at the edges of a loop or a call, so one walk is enough.
  */
+#include "base/debug.h"
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
 
@@ -193,7 +194,9 @@ static unsigned choose_slot(const struct scoreboard *board, const struct qn_ir_i
 {
     unsigned idle = 0, youngest = 0, oldest = 0;
 
-    if (instr->dest[0].file == QN_FILE_PUB) {
+    /* The conformant driver reads special registers on this slot alone. */
+    if (instr->dest[0].file == QN_FILE_PUB ||
+        (instr->op == QN_OP_GETSR && qn_debug(QN_DEBUG_PROVEN))) {
         if (board->slots[QN_PUBLICATION_SLOT].count >= QN_SLOT_DEPTH)
             *wait |= QN_WAIT(QN_PUBLICATION_SLOT);
         return QN_PUBLICATION_SLOT;
