@@ -86,43 +86,22 @@ struct qn_lowering qn_lowering_begin(enum qn_part_place place)
     };
 }
 
-/* Most vertex epilogs and fragment prologs do, and then no pass has anything to do. */
-static bool only_passes_words(const nir_shader *nir)
-{
-    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-
-    nir_foreach_instr(instr, nir_start_block(impl)) {
-        if (instr->type == nir_instr_type_load_const)
-            continue;
-        if (instr->type != nir_instr_type_intrinsic)
-            return false;
-
-        const nir_intrinsic_op op = nir_instr_as_intrinsic(instr)->intrinsic;
-
-        if (op != nir_intrinsic_load_passed_quince && op != nir_intrinsic_store_passed_quince &&
-            op != nir_intrinsic_store_output_word_quince &&
-            op != nir_intrinsic_load_coverage_quince)
-            return false;
-    }
-    return exec_list_is_singular(&impl->body);
-}
-
 static struct qn_shader *finish(nir_shader *nir, struct qn_lowering *state, bool hoists)
 {
     state->info.stage = nir->info.stage;
     if (state->error.message[0])
         return NULL;
-    if (state->first_uniform_word == QN_NO_PREAMBLE && only_passes_words(nir))
-        return generate_code(nir, state);
     NIR_PASS(_, nir, qn_nir_lower_system_values, state);
     qn_nir_optimize_lowered(nir);
     nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);
     if (state->first_uniform_word != QN_NO_PREAMBLE) {
+        bool hoisted = false;
+
         state->info.statistics.uniform_registers = state->first_uniform_word;
-        if (hoists) {
-            NIR_PASS(_, nir, qn_nir_build_preamble, state);
+        if (hoists)
+            NIR_PASS(hoisted, nir, qn_nir_build_preamble, state);
+        if (hoisted)
             qn_nir_sweep(nir);
-        }
     }
     return generate_code(nir, state);
 }

@@ -137,7 +137,8 @@ static void broken_code_is_refused(void **state)
     expect_code_refused(QN_ISA_PROGRAM_COMPUTE, "mov r0, #1\n imsub r1, r0, r0, r0\n stop",
                         "has not run on silicon");
     expect_code_refused(QN_ISA_PROGRAM_COMPUTE,
-                        "mov r0, #1\n mov p0, r0 slot=1\n wait wait=1\n stop", "publication words");
+                        "mov r0, #1\n bitop p0, r0, r0 tt=or slot=1\n wait wait=1\n stop",
+                        "publication words");
     expect_code_refused(QN_ISA_PROGRAM_COMPUTE, "mov r0, #0\n mov r1, #1\n pst r0, r1.rel\n stop",
                         "more of the frame");
 }

@@ -26,7 +26,8 @@ static void expand_move(struct qn_ir *ir, struct qn_ir_instr *move)
         add_piece(at, move, QN_OP_BITOP, move->dest[0], src, src)->hw.truth_table =
             QN_TT_A | QN_TT_B;
     else
-        qn_build_to(at, QN_OP_BFE, move->dest[0], 3, (struct qn_ref[]){src, qn_const(0), qn_const(0)})
+        qn_build_to(at, QN_OP_BFE, move->dest[0], 3,
+                    (struct qn_ref[]){src, qn_const(0), qn_const(0)})
             ->live_after = move->live_after;
     list_del(&move->link);
 }

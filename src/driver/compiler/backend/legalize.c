@@ -4,6 +4,8 @@
 #include "driver/compiler/backend/machine.h"
 #include "driver/compiler/backend/passes.h"
 
+#include <float.h>
+
 #include "util/bitscan.h"
 
 /* A store has the most: a base pair, an index and four words. */
@@ -153,6 +155,12 @@ static bool find_variant(const struct qn_ir_instr *instr, unsigned promoted, str
     return false;
 }
 
+/* No operand holds more than a byte, or a float with four bits of mantissa. */
+static bool is_too_long(uint32_t immediate)
+{
+    return immediate > UINT8_MAX && (immediate & BITFIELD_MASK(FLT_MANT_DIG - 1 - 4));
+}
+
 /* Whether the operand that starts at source `first` cannot stay as it is, whatever the form. */
 static bool must_promote(const struct qn_ir_instr *instr, unsigned first)
 {
@@ -163,7 +171,7 @@ static bool must_promote(const struct qn_ir_instr *instr, unsigned first)
     if (instr->op == QN_OP_TLD || instr->op == QN_OP_TST)
         return true;
     if (words == 1)
-        return src->file == QN_FILE_IMM && src->part != QN_WHOLE;
+        return src->file == QN_FILE_IMM && (src->part != QN_WHOLE || is_too_long(src->value));
     return src->operand != QN_SRC_BASE || src[0].file != QN_FILE_UNIFORM ||
            src[1].file != QN_FILE_UNIFORM || src[0].value % 2 || src[1].value != src[0].value + 1;
 }

@@ -49,5 +49,6 @@ bool qn_is_encodable(const struct qn_ir_instr *instr);
 /* The same for any form that has run. */
 bool qn_is_encodable_at_all(const struct qn_ir_instr *instr);
 
-/* Whether it would be encodable, with all its sources in registers and perhaps two of them exchanged. */
+/* Whether it would be encodable, with all its sources in registers and perhaps two of them
+ * exchanged. */
 bool qn_can_legalize(const struct qn_ir_instr *instr);

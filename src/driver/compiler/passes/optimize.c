@@ -10,16 +10,23 @@ void qn_nir_sweep(nir_shader *nir)
     NIR_PASS(_, nir, nir_opt_dce);
 }
 
-/* Returns whether another round could find more. */
-static bool simplify_values(nir_shader *nir)
+/* Returns whether the algebraic rules have anything new to look at. */
+static bool tidy_values(nir_shader *nir)
 {
     bool progress = false;
 
-    NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
-    NIR_PASS(_, nir, nir_copy_prop);
-    NIR_PASS(_, nir, nir_opt_constant_folding);
+    NIR_PASS(progress, nir, nir_lower_alu_to_scalar, NULL, NULL);
+    NIR_PASS(progress, nir, nir_copy_prop);
+    NIR_PASS(progress, nir, nir_opt_constant_folding);
     NIR_PASS(_, nir, nir_opt_dce);
-    NIR_PASS(_, nir, nir_opt_cse);
+    NIR_PASS(progress, nir, nir_opt_cse);
+    return progress;
+}
+
+static bool apply_algebra(nir_shader *nir)
+{
+    bool progress = false;
+
     NIR_PASS(progress, nir, nir_opt_algebraic);
     return progress;
 }
@@ -54,8 +61,9 @@ void qn_nir_optimize(nir_shader *nir)
     do {
         progress = false;
         NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
+        tidy_values(nir);
         /* A later loop finishes the algebra. Here, only a new constant could change anything. */
-        if (simplify_values(nir)) {
+        if (apply_algebra(nir)) {
             NIR_PASS(progress, nir, nir_copy_prop);
             NIR_PASS(progress, nir, nir_opt_constant_folding);
             NIR_PASS(_, nir, nir_opt_dce);
@@ -88,17 +96,35 @@ static bool lower_arithmetic(nir_shader *nir)
     return progress;
 }
 
+/* A part that only passes values on has nothing to simplify. */
+static bool computes(nir_shader *nir)
+{
+    if (!exec_list_is_singular(&nir->functions) || has_control_flow(nir) || nir->info.shared_size)
+        return true;
+    nir_foreach_instr(instr, nir_start_block(nir_shader_get_entrypoint(nir))) {
+        if (instr->type == nir_instr_type_alu || instr->type == nir_instr_type_tex)
+            return true;
+    }
+    return false;
+}
+
 void qn_nir_optimize_lowered(nir_shader *nir)
 {
     bool progress;
 
     lower_intrinsics(nir);
+    if (!computes(nir)) {
+        qn_nir_sweep(nir);
+        return;
+    }
     NIR_PASS(_, nir, qn_nir_widen);
     lower_arithmetic(nir);
     do {
-        progress = simplify_values(nir);
-        progress |= simplify_control_flow(nir);
-    } while (progress || lower_arithmetic(nir));
+        /* The rules follow up their own results, so only tidying can give them more to do. */
+        tidy_values(nir);
+        while (apply_algebra(nir) && tidy_values(nir))
+            continue;
+    } while (simplify_control_flow(nir) || lower_arithmetic(nir));
 
     do {
         progress = false;

@@ -2,7 +2,10 @@
  * flow. */
 #include "driver/compiler/passes/passes.h"
 
+/* What the last block stores needs no variable, which spares most shaders a round of optimisation.
+ */
 struct temporaries {
+    nir_def *last_values[QN_OUTPUT_SLOTS][4];
     nir_variable *variables[QN_OUTPUT_SLOTS][4];
     uint8_t bases[QN_OUTPUT_SLOTS];
 };
@@ -24,15 +27,22 @@ static bool store_to_temporaries(nir_builder *b, nir_intrinsic_instr *store, voi
         return false;
 
     unsigned slot = output_slot(store);
+    bool is_in_last_block = store->instr.block == nir_impl_last_block(b->impl);
 
     b->cursor = nir_instr_remove(&store->instr);
     temporaries->bases[slot] = nir_intrinsic_base(store);
     u_foreach_bit(i, nir_intrinsic_write_mask(store)) {
-        nir_variable **variable = &temporaries->variables[slot][nir_intrinsic_component(store) + i];
+        unsigned component = nir_intrinsic_component(store) + i;
+        nir_variable **variable = &temporaries->variables[slot][component];
+        nir_def *value = nir_channel(b, store->src[0].ssa, i);
 
+        if (is_in_last_block) {
+            temporaries->last_values[slot][component] = value;
+            continue;
+        }
         if (!*variable)
             *variable = nir_local_variable_create(b->impl, glsl_uint_type(), NULL);
-        nir_store_var(b, *variable, nir_channel(b, store->src[0].ssa, i), 1);
+        nir_store_var(b, *variable, value, 1);
     }
     return true;
 }
@@ -46,6 +56,7 @@ bool qn_nir_sink_outputs(nir_shader *nir)
         return false;
 
     nir_builder b = nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
+    nir_def *offset = nir_imm_int(&b, 0);
 
     for (unsigned slot = 0; slot < QN_OUTPUT_SLOTS; slot++) {
         bool is_second = nir->info.stage == MESA_SHADER_FRAGMENT && slot == QN_OUTPUT_SECOND_COLOUR;
@@ -56,11 +67,13 @@ bool qn_nir_sink_outputs(nir_shader *nir)
         };
 
         for (unsigned i = 0; i < 4; i++) {
-            if (!temporaries.variables[slot][i])
-                continue;
-            nir_store_output(&b, nir_load_var(&b, temporaries.variables[slot][i]),
-                             nir_imm_int(&b, 0), .base = temporaries.bases[slot], .component = i,
-                             .src_type = nir_type_uint32, .io_semantics = semantics);
+            nir_def *value = temporaries.last_values[slot][i];
+
+            if (!value && temporaries.variables[slot][i])
+                value = nir_load_var(&b, temporaries.variables[slot][i]);
+            if (value)
+                nir_store_output(&b, value, offset, .base = temporaries.bases[slot], .component = i,
+                                 .src_type = nir_type_uint32, .io_semantics = semantics);
         }
     }
     return true;
