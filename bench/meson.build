@@ -1,16 +1,35 @@
-# An ordinary GL program: it links libglvnd, and nothing of the driver.
+# Both APIs draw the demo with the same shaders: GL is given their text, and Vulkan their SPIR-V.
+demo_glsl = configuration_data()
+demo_spirv = []
+foreach shader : ['blocks.vert', 'blocks.frag']
+  demo_glsl.set_quoted(shader.underscorify().to_upper(),
+                       import('fs').read('demo' / shader).replace('\n', '\\n'))
+  demo_spirv += custom_target(
+    input: 'demo' / shader,
+    output: shader + '.h',
+    command: [find_program('glslangValidator'), '--quiet', '-V', '--glsl-version', '450',
+              '--auto-map-locations', '--vn', shader.underscorify(), '-o', '@OUTPUT@', '@INPUT@'],
+  )
+endforeach
+configure_file(output: 'glsl_sources.h', configuration: demo_glsl)
+
+# An ordinary program: it links libglvnd and the Vulkan loader, and nothing of the driver.
 executable(
   'quince-demo',
-  files('demo/main.c', 'demo/materials.c', 'demo/scene.c', 'demo/surface.c', 'demo/world.c'),
+  files('demo/gl_renderer.c', 'demo/main.c', 'demo/materials.c', 'demo/scene.c', 'demo/surface.c',
+        'demo/vulkan_device.c', 'demo/vulkan_renderer.c', 'demo/vulkan_target.c', 'demo/window.c',
+        'demo/world.c'),
+  demo_spirv,
   include_directories: inc_qn,
-  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('vulkan'), dependency('x11'),
+                 dep_png, dep_m],
   install: true,
   install_tag: 'runtime',
 )
 
 executable(
   'quince-scaling',
-  files('demo/surface.c', 'scaling.c'),
+  files('demo/surface.c', 'demo/window.c', 'scaling.c'),
   include_directories: inc_qn,
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
   install: true,
@@ -20,7 +39,7 @@ executable(
 
 executable(
   'quince-compute',
-  files('compute/kernels.c', 'compute/main.c', 'demo/surface.c'),
+  files('compute/kernels.c', 'compute/main.c', 'demo/surface.c', 'demo/window.c'),
   include_directories: inc_qn,
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
   install: true,
@@ -30,7 +49,7 @@ executable(
 
 executable(
   'state-cost',
-  files('demo/surface.c', 'state_cost.c'),
+  files('demo/surface.c', 'demo/window.c', 'state_cost.c'),
   include_directories: inc_qn,
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
   install: true,

@@ -1,13 +1,7 @@
 /* Paints the block textures. */
 #include "materials.h"
 
-#include <GLES3/gl3.h>
-
 #include "noise.h"
-#include "world.h"
-
-#define SIDE_PX 16
-#define LEVELS 5
 
 static const struct paint {
     uint8_t colour[4];
@@ -37,26 +31,12 @@ static void paint_texel(uint8_t out[4], enum material material, int x, int y)
     out[3] = paint->colour[3];
 }
 
-void materials_upload(void)
+void materials_paint(struct materials *materials)
 {
-    uint8_t texels[MATERIAL_COUNT][SIDE_PX][SIDE_PX][4];
     for (int material = 0; material < MATERIAL_COUNT; material++) {
-        for (int y = 0; y < SIDE_PX; y++) {
-            for (int x = 0; x < SIDE_PX; x++)
-                paint_texel(texels[material][y][x], material, x, y);
+        for (int y = 0; y < MATERIAL_SIDE_PX; y++) {
+            for (int x = 0; x < MATERIAL_SIDE_PX; x++)
+                paint_texel(materials->rgba[material][y][x], material, x, y);
         }
     }
-
-    const GLenum target = GL_TEXTURE_2D_ARRAY;
-    GLuint texture;
-    glGenTextures(1, &texture);
-    glBindTexture(target, texture);
-    glTexStorage3D(target, LEVELS, GL_RGBA8, SIDE_PX, SIDE_PX, MATERIAL_COUNT);
-    glTexSubImage3D(target, 0, 0, 0, 0, SIDE_PX, SIDE_PX, MATERIAL_COUNT, GL_RGBA, GL_UNSIGNED_BYTE,
-                    texels);
-    glGenerateMipmap(target);
-    glTexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_LINEAR);
-    glTexParameteri(target, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    glTexParameteri(target, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
-    glTexParameteri(target, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
 }

@@ -1,5 +1,14 @@
 /* The block textures. */
 #pragma once
 
-/* Makes the mip-mapped array texture, one layer for each material, and leaves it bound. */
-void materials_upload(void);
+#include "world.h"
+
+#define MATERIAL_SIDE_PX 16
+#define MATERIAL_LEVELS 5
+
+/* The first level of an array texture, with one layer for each material. */
+struct materials {
+    uint8_t rgba[MATERIAL_COUNT][MATERIAL_SIDE_PX][MATERIAL_SIDE_PX][4];
+};
+
+void materials_paint(struct materials *materials);

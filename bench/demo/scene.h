@@ -1,15 +1,26 @@
-/* Draws the world with OpenGL ES 3.0, from a camera that circles it. */
+/* What the demo draws, whichever API draws it. */
 #pragma once
 
-#include <GLES3/gl3.h>
-
+#include "materials.h"
 #include "world.h"
+
+#define QUAD_INDICES 6
 
 struct scene {
     struct world_mesh mesh;
-    GLint eye_location, heading_location, aspect_location;
+    uint32_t *indices; /* two triangles for each quad */
+    size_t vertices_B, indices_B;
+    struct materials materials;
+    float sky[3];
 };
 
-/* Prints the error and returns false if it cannot. */
-bool scene_create(struct scene *scene);
-void scene_draw(const struct scene *scene, float time_s, int width_px, int height_px);
+struct camera {
+    float eye[3];
+    float heading[3][3]; /* its rows point right, up and back */
+};
+
+/* Returns false when out of memory. */
+bool scene_build(struct scene *scene);
+/* Frees the vertices and indices, once a renderer has its own copy. */
+void scene_drop_geometry(struct scene *scene);
+struct camera scene_camera(float time_s);

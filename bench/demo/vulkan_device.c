@@ -1,0 +1,250 @@
+/* Finds a Vulkan device, and makes the demo's plain objects on it. */
+#include "vulkan_device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DEVICES 16
+#define MAX_FAMILIES 16
+
+void check_result(VkResult result, const char *call)
+{
+    if (result >= 0)
+        return;
+    fprintf(stderr, "quince-demo: %.*s failed with VkResult %d\n", (int)strcspn(call, "("), call,
+            result);
+    exit(1);
+}
+
+/* Gives a family of queues that can draw and present, or -1. */
+static int find_family(VkPhysicalDevice physical, VkSurfaceKHR surface)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    for (uint32_t i = 0; i < count; i++) {
+        VkBool32 presents = !surface;
+        if (surface)
+            CHECK(vkGetPhysicalDeviceSurfaceSupportKHR(physical, i, surface, &presents));
+        if (presents && families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT)
+            return (int)i;
+    }
+    return -1;
+}
+
+static void create_device(struct device *device, uint32_t family)
+{
+    const VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext =
+            &(VkPhysicalDeviceVulkan13Features){
+                .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                .synchronization2 = true,
+                .dynamicRendering = true},
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos =
+            &(VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                       .queueFamilyIndex = family,
+                                       .queueCount = 1,
+                                       .pQueuePriorities = &(float){1}},
+        .enabledExtensionCount = device->surface ? 1 : 0,
+        .ppEnabledExtensionNames = &(const char *){VK_KHR_SWAPCHAIN_EXTENSION_NAME},
+    };
+    CHECK(vkCreateDevice(device->physical, &info, NULL, &device->handle));
+    vkGetDeviceQueue(device->handle, family, 0, &device->queue);
+
+    const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                          .queueFamilyIndex = family};
+    CHECK(vkCreateCommandPool(device->handle, &pool, NULL, &device->pool));
+    const VkCommandBufferAllocateInfo one = {.sType =
+                                                 VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                             .commandPool = device->pool,
+                                             .commandBufferCount = 1};
+    CHECK(vkAllocateCommandBuffers(device->handle, &one, &device->commands));
+}
+
+bool device_open(struct device *device, const struct window *window)
+{
+    static const char *const extensions[] = {VK_KHR_SURFACE_EXTENSION_NAME,
+                                             VK_KHR_XLIB_SURFACE_EXTENSION_NAME};
+    const VkInstanceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .pApplicationInfo = &(VkApplicationInfo){.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                                 .apiVersion = VK_API_VERSION_1_3},
+        .enabledExtensionCount = window->x11 ? 2 : 0,
+        .ppEnabledExtensionNames = extensions,
+    };
+    const VkXlibSurfaceCreateInfoKHR xlib = {.sType =
+                                                 VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR,
+                                             .dpy = window->x11,
+                                             .window = window->id};
+    VkPhysicalDevice all[MAX_DEVICES];
+    uint32_t count = MAX_DEVICES;
+
+    *device = (struct device){0};
+    if (vkCreateInstance(&info, NULL, &device->instance) != VK_SUCCESS ||
+        vkEnumeratePhysicalDevices(device->instance, &count, all) < 0)
+        count = 0;
+    if (count && window->x11)
+        CHECK(vkCreateXlibSurfaceKHR(device->instance, &xlib, NULL, &device->surface));
+    for (uint32_t i = 0; i < count; i++) {
+        const int family = find_family(all[i], device->surface);
+        vkGetPhysicalDeviceProperties(all[i], &device->properties);
+        if (family >= 0 && device->properties.apiVersion >= VK_API_VERSION_1_3) {
+            device->physical = all[i];
+            create_device(device, family);
+            return true;
+        }
+    }
+    fputs("quince-demo: there is no Vulkan 1.3 device that can draw here\n", stderr);
+    device_close(device);
+    return false;
+}
+
+void device_close(struct device *device)
+{
+    if (device->handle)
+        vkDestroyCommandPool(device->handle, device->pool, NULL);
+    vkDestroyDevice(device->handle, NULL);
+    if (device->surface)
+        vkDestroySurfaceKHR(device->instance, device->surface, NULL);
+    vkDestroyInstance(device->instance, NULL);
+}
+
+void device_begin(const struct device *device)
+{
+    const VkCommandBufferBeginInfo once = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                           .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    CHECK(vkResetCommandPool(device->handle, device->pool, 0));
+    CHECK(vkBeginCommandBuffer(device->commands, &once));
+}
+
+void device_run(const struct device *device)
+{
+    const VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                 .commandBufferCount = 1,
+                                 .pCommandBuffers = &device->commands};
+    CHECK(vkEndCommandBuffer(device->commands));
+    CHECK(vkQueueSubmit(device->queue, 1, &submit, VK_NULL_HANDLE));
+    CHECK(vkQueueWaitIdle(device->queue));
+}
+
+void device_barrier(const struct device *device, VkImage image, VkImageAspectFlags aspect,
+                    VkImageLayout from, VkImageLayout to)
+{
+    const VkMemoryBarrier2 all = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+        .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+        .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+        .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT,
+        .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT,
+    };
+    const VkImageMemoryBarrier2 layout = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
+        .srcStageMask = all.srcStageMask,
+        .srcAccessMask = all.srcAccessMask,
+        .dstStageMask = all.dstStageMask,
+        .dstAccessMask = all.dstAccessMask,
+        .oldLayout = from,
+        .newLayout = to,
+        .image = image,
+        .subresourceRange = {aspect, 0, VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS},
+    };
+    const VkDependencyInfo both = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                                   .memoryBarrierCount = 1,
+                                   .pMemoryBarriers = &all,
+                                   .imageMemoryBarrierCount = 1,
+                                   .pImageMemoryBarriers = &layout};
+    vkCmdPipelineBarrier2(device->commands, &both);
+}
+
+/* The specification promises a type for both of the demo's wishes. */
+static VkDeviceMemory allocate(const struct device *device, const VkMemoryRequirements *needs,
+                               VkMemoryPropertyFlags flags)
+{
+    VkPhysicalDeviceMemoryProperties types;
+    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .allocationSize = needs->size};
+    VkDeviceMemory memory;
+    vkGetPhysicalDeviceMemoryProperties(device->physical, &types);
+    while (!(needs->memoryTypeBits >> info.memoryTypeIndex & 1) ||
+           flags & ~types.memoryTypes[info.memoryTypeIndex].propertyFlags)
+        info.memoryTypeIndex++;
+    CHECK(vkAllocateMemory(device->handle, &info, NULL, &memory));
+    return memory;
+}
+
+struct buffer buffer_create(const struct device *device, VkBufferUsageFlags usage, const void *data,
+                            size_t size_B)
+{
+    const VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_B, .usage = usage};
+    VkMemoryRequirements needs;
+    struct buffer buffer;
+    CHECK(vkCreateBuffer(device->handle, &info, NULL, &buffer.handle));
+    vkGetBufferMemoryRequirements(device->handle, buffer.handle, &needs);
+    buffer.memory = allocate(
+        device, &needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    CHECK(vkBindBufferMemory(device->handle, buffer.handle, buffer.memory, 0));
+    CHECK(vkMapMemory(device->handle, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
+    if (data)
+        memcpy(buffer.map, data, size_B);
+    return buffer;
+}
+
+void buffer_destroy(const struct device *device, const struct buffer *buffer)
+{
+    vkDestroyBuffer(device->handle, buffer->handle, NULL);
+    vkFreeMemory(device->handle, buffer->memory, NULL);
+}
+
+struct image image_wrap(const struct device *device, VkImage handle, VkFormat format,
+                        uint32_t layers)
+{
+    const VkImageAspectFlags aspect =
+        format == VK_FORMAT_D32_SFLOAT ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+    const VkImageViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = handle,
+        .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
+        .format = format,
+        .subresourceRange = {aspect, 0, VK_REMAINING_MIP_LEVELS, 0, layers},
+    };
+    struct image image = {.handle = handle};
+    CHECK(vkCreateImageView(device->handle, &info, NULL, &image.view));
+    return image;
+}
+
+struct image image_create(const struct device *device, VkFormat format, VkImageUsageFlags usage,
+                          VkExtent2D size, uint32_t levels, uint32_t layers)
+{
+    const VkImageCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = format,
+        .extent = {size.width, size.height, 1},
+        .mipLevels = levels,
+        .arrayLayers = layers,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .usage = usage,
+    };
+    VkMemoryRequirements needs;
+    VkImage handle;
+    CHECK(vkCreateImage(device->handle, &info, NULL, &handle));
+    vkGetImageMemoryRequirements(device->handle, handle, &needs);
+    VkDeviceMemory memory = allocate(device, &needs, 0);
+    CHECK(vkBindImageMemory(device->handle, handle, memory, 0));
+
+    struct image image = image_wrap(device, handle, format, layers);
+    image.memory = memory;
+    return image;
+}
+
+void image_destroy(const struct device *device, const struct image *image)
+{
+    vkDestroyImageView(device->handle, image->view, NULL);
+    if (image->memory)
+        vkDestroyImage(device->handle, image->handle, NULL);
+    vkFreeMemory(device->handle, image->memory, NULL);
+}
