@@ -1,4 +1,4 @@
-/* quince run: starts a GL program on the driver. */
+/* quince run: starts a program on the driver. */
 #include <errno.h>
 #include <getopt.h>
 #include <unistd.h>
@@ -74,11 +74,11 @@ static int run(int argc, char **argv)
 
 const struct qn_cli_command qn_cmd_run = {
     .name = "run",
-    .summary = "Run an OpenGL or OpenGL ES program on Quince",
+    .summary = "Run an OpenGL, OpenGL ES or Vulkan program on Quince",
     .help =
         "Usage: quince run [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
         "\n"
-        "Runs PROGRAM, and all that it starts, on Quince's EGL and GLX driver. If the driver\n"
+        "Runs PROGRAM, and all that it starts, on Quince's GL and Vulkan drivers. If either\n"
         "cannot load, it says why and exits with 2; it never falls back to another renderer.\n"
         "Otherwise the exit status is the program's; it is 1 if that succeeded but any of its\n"
         "processes lost work or touched unmapped memory.\n"

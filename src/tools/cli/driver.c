@@ -1,4 +1,4 @@
-/* Checks the GL driver's libraries, and points libglvnd and Mesa at them. */
+/* Checks the driver's libraries, and points libglvnd, Vulkan's loader and Mesa at them. */
 #include "tools/cli/driver.h"
 
 #include <dlfcn.h>
@@ -19,6 +19,7 @@
 #define EGL_LIBRARY "libEGL_quince.so.0"
 #define UNPRELOADABLE ": $"
 #define EGL_VENDOR_FILE "egl-vendor.json"
+#define VULKAN_MANIFEST "vulkan-icd.json"
 
 static bool refuse(struct qn_reason *why, const char *what, const char *detail)
 {
@@ -117,19 +118,23 @@ static bool set_paths(struct qn_reason *why)
 {
     char *libraries = qn_library_path(""), *gbm = qn_library_path("gbm");
     char *vendor = qn_data_path(EGL_VENDOR_FILE);
-    bool ok = libraries && gbm && vendor;
+    char *manifest = qn_data_path(VULKAN_MANIFEST);
+    bool ok = libraries && gbm && vendor && manifest;
 
     if (ok && strpbrk(libraries, ":;$")) {
         ok = refuse(why, "the dynamic loader cannot search a folder with : ; or $ in its name",
                     libraries);
     } else if (!ok || !prepend_to_path("LD_LIBRARY_PATH", libraries) ||
                setenv("GBM_BACKENDS_PATH", gbm, true) ||
-               setenv("__EGL_VENDOR_LIBRARY_FILENAMES", vendor, true)) {
+               setenv("__EGL_VENDOR_LIBRARY_FILENAMES", vendor, true) ||
+               setenv("VK_DRIVER_FILES", manifest, true) ||
+               setenv("VK_ICD_FILENAMES", manifest, true)) { /* for loaders before 1.3.207 */
         ok = refuse(why, "cannot set the environment", "out of memory");
     }
     free(libraries);
     free(gbm);
     free(vendor);
+    free(manifest);
     return ok;
 }
 
@@ -141,13 +146,14 @@ static const char *sanitizer_runtime(void)
     return symbol && dladdr(symbol, &runtime) ? runtime.dli_fname : NULL;
 }
 
-/* EGL is preloaded too: if it were unloaded, what Mesa keeps in its globals would be reported as
- * leaked. */
+/* EGL is preloaded too, and the Vulkan driver kept: if they were unloaded, what Mesa keeps in its
+ * globals would be reported as leaked. */
 static bool preload_sanitizer(struct qn_reason *why)
 {
     const char *runtime = sanitizer_runtime();
     return !runtime ||
-           (prepend_to_path("LD_PRELOAD", EGL_LIBRARY) && prepend_to_path("LD_PRELOAD", runtime)) ||
+           (prepend_to_path("LD_PRELOAD", EGL_LIBRARY) && prepend_to_path("LD_PRELOAD", runtime) &&
+            !setenv("VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING", "1", true)) ||
            refuse(why, "cannot set the environment", "out of memory");
 }
 
@@ -162,6 +168,9 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
         {"LIBGL_ALWAYS_SOFTWARE", device->simulated ? "1" : NULL},
         {"LIBGL_ALWAYS_INDIRECT", NULL},
         {"MESA_LOADER_DRIVER_OVERRIDE", NULL},
+        {"VK_ADD_DRIVER_FILES", NULL},
+        {"VK_LOADER_DRIVERS_SELECT", NULL},
+        {"VK_LOADER_DRIVERS_DISABLE", NULL},
     };
     for (size_t i = 0; i < QN_ARRAY_SIZE(settings); i++) {
         const char *name = settings[i][0], *value = settings[i][1];

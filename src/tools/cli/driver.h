@@ -1,4 +1,4 @@
-/* The installed GL driver, as `quince run` and `quince info` see it. */
+/* The installed GL and Vulkan drivers, as `quince run` and `quince info` see them. */
 #pragma once
 
 #include "driver/device/device.h"
