@@ -1,35 +1,17 @@
 /*
- * What the OpenGL tests share: registration, a fresh context each, drawing and pixel checks.
+ * What the OpenGL tests share: a fresh context each, objects and drawing.
  *
  * A test starts with a new context and a bound RGBA8 framebuffer of SIZE x SIZE pixels, without
- * depth, cleared to zero. It fails if it leaves a GL error. Every pixel that it reads goes into its
- * digest, which test_gl.py compares between the ways in which the stack can run.
+ * depth, cleared to zero. It fails if it leaves a GL error.
  */
 #pragma once
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
 #include <GL/gl.h>
 #include <GLES3/gl31.h>
-#include <cmocka.h>
 
-#define SIZE 64
-
-/* A pixel, as glReadPixels gives it on a little-endian machine. */
-#define RGBA(r, g, b, a)                                                                           \
-    ((uint32_t)(r) | (uint32_t)(g) << 8 | (uint32_t)(b) << 16 | (uint32_t)(a) << 24)
-#define BLANK RGBA(0, 0, 0, 0)
-#define BLACK RGBA(0, 0, 0, 255)
-#define RED RGBA(255, 0, 0, 255)
-#define GREEN RGBA(0, 255, 0, 255)
-#define BLUE RGBA(0, 0, 255, 255)
-#define WHITE RGBA(255, 255, 255, 255)
+#include "support/scenes.h"
 
 /* Shader source without quotation marks. */
 #define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
@@ -42,22 +24,6 @@ enum test_api {
     API_CORE, /* with a vertex array bound */
     API_COMPATIBILITY,
 };
-
-enum test_kind {
-    TEST_LIGHT,
-    TEST_HEAVY,    /* left out under --light */
-    TEST_FAULTING, /* makes a job fail, so it runs only if named in full */
-};
-
-void register_test(const char *name, void (*run)(void), enum test_kind kind, enum test_api api);
-
-#define REGISTERED_TEST(name, kind, api)                                                           \
-    static void name(void);                                                                        \
-    __attribute__((constructor)) static void register_##name(void)                                 \
-    {                                                                                              \
-        register_test(#name, name, kind, api);                                                     \
-    }                                                                                              \
-    static void name(void)
 
 /* Defines a test: GL_TEST(what_it_shows) { ... }. */
 #define GL_TEST(name) REGISTERED_TEST(name, TEST_LIGHT, API_ES)
@@ -113,20 +79,5 @@ void resolve(int width, int height);
 
 /* ---- Checking ---- */
 
-void read_pixels(int x, int y, int width, int height, uint32_t *pixels);
 /* Binds the buffer to GL_COPY_READ_BUFFER, and reads its first words. */
 void read_words(GLuint buffer, uint32_t *words, size_t count);
-void add_to_digest(const void *data, size_t size_B);
-
-void check_rectangle(int x, int y, int width, int height, uint32_t expected, int tolerance,
-                     const char *file, int line);
-void check_picture(int width, int height, uint32_t (*expected)(int x, int y), int tolerance,
-                   const char *file, int line);
-
-#define expect_rectangle(x, y, width, height, colour)                                              \
-    check_rectangle(x, y, width, height, colour, 0, __FILE__, __LINE__)
-#define expect_all(colour) expect_rectangle(0, 0, SIZE, SIZE, colour)
-#define expect_all_near(colour, tolerance)                                                         \
-    check_rectangle(0, 0, SIZE, SIZE, colour, tolerance, __FILE__, __LINE__)
-#define expect_picture(width, height, function, tolerance)                                         \
-    check_picture(width, height, function, tolerance, __FILE__, __LINE__)

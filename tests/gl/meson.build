@@ -38,7 +38,7 @@ executable(
     'test_textures.c',
     'test_versions.c',
   ),
-  dependencies: [dependency('cmocka'), dependency('egl'), dependency('opengl'),
+  dependencies: [dep_qn_scenes, dependency('egl'), dependency('opengl'),
                  dependency('glesv2'), dep_m, dep_threads],
 )
 

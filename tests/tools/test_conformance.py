@@ -222,7 +222,8 @@ def test_shards_merge_into_the_whole_report_only_if_all_are_there(conformance, t
     assert json.loads(merged.stdout)["counts"] == {"vk": {"Pass": 4, "Fail": 16}}
     assert json.loads(merged.stdout)["floors"][0]["floor"] == 5
     for files, refusal in [([first], "2/2 is missing"), ([first, first, second], "twice"),
-                           ([first, other], "different runs"), ([tmp_path / "list"], "not a report")]:
+                           ([first, other], "different runs"),
+                           ([tmp_path / "list"], "not a report")]:
         result = run("--merge", *files)
         assert result.returncode == 2 and refusal in result.stderr
 

@@ -65,7 +65,8 @@ def merge(paths: list[Path]) -> Report:
     shards = [load(path) for path in paths]
     first, count = shards[0], shards[0].shard[1]
     for path, shard in zip(paths, shards):
-        if (shard.selection, shard.listed, shard.shard[1]) != (first.selection, first.listed, count):
+        if (shard.selection != first.selection or shard.listed != first.listed
+                or shard.shard[1] != count):
             raise ToolError(f"{path} and {paths[0]} are shards of different runs")
     times = Counter(shard.shard[0] for shard in shards)
     for index in range(count):

@@ -3,10 +3,10 @@ executable(
   'sharing-tests',
   files('../harness.c', '../main.c', 'client.c', 'test_fences.c', 'test_images.c', 'test_resets.c',
         'test_surfaces.c'),
-  dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dependency('gbm'),
+  dependencies: [dep_qn_scenes, dependency('egl'), dependency('glesv2'), dependency('gbm'),
                  dep_drm, dep_m, dep_threads],
 )
 
 executable('glx-connections', files('../harness.c', 'glx_connections.c'), export_dynamic: true,
-           dependencies: [dependency('cmocka'), dependency('gl'), dependency('x11'),
+           dependencies: [dep_qn_scenes, dependency('gl'), dependency('x11'),
                           dependency('xcb-dri3')])

@@ -4,5 +4,5 @@ executable(
   files('evaluate.c', 'generate.c', 'print.c', 'test_results.c',
         '../../../gl/harness.c', '../../../gl/main.c'),
   include_directories: include_directories('../../../gl'),
-  dependencies: [dependency('cmocka'), dependency('egl'), dependency('glesv2'), dep_m],
+  dependencies: [dep_qn_scenes, dependency('egl'), dependency('glesv2'), dep_m],
 )
