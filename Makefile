@@ -8,8 +8,8 @@
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
 #   make piglit     run piglit's OpenGL ES and OpenGL 3 tests, and compare with llvmpipe
-#   make module     compile the Linux module, and load nothing
-#   make test-kernel [KERNEL=checked|arm64] [CTS=FOLDER]   test the Linux module, in QEMU
+#   make module [KERNEL=latest]   compile the Linux module, and load nothing
+#   make test-kernel [KERNEL=latest|checked|arm64] [CTS=FOLDER]   test the Linux module, in QEMU
 #   make test-races run the tests of the shim under ThreadSanitizer
 #   make install    copy that tree under PREFIX (and DESTDIR); make uninstall removes it
 #   make deb        write Debian packages to build/packages
@@ -19,6 +19,7 @@
 # GL=0, DEBUG=1, SANITIZE=address,undefined, FUZZ=1 and CROSS=arm64 each select a build of its own.
 
 PREFIX ?= /usr/local
+KERNEL ?= debian
 
 comma := ,
 variant :=
@@ -109,12 +110,12 @@ piglit: runtime
 
 module:
 	@tools/setup/packages module
-	@tools/setup/kernel headers
-	@tools/module build/deps/linux-headers/headers build/module
+	@tools/setup/kernel $(KERNEL)-headers
+	@tools/module build/deps/linux-$(KERNEL)-headers/headers build/module-$(KERNEL) $(ARGS)
 
 test-kernel: all
 	@tools/setup/packages test kernel
-	@tools/test-kernel $(or $(KERNEL),debian) $(objects) $(stage) $(CTS)
+	@tools/test-kernel $(KERNEL) $(objects) $(stage) $(CTS)
 
 test-races:
 	@$(MAKE) --no-print-directory GL=0 SANITIZE=thread runtime

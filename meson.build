@@ -17,12 +17,18 @@ mesa_version = '25.0.7'
 cc = meson.get_compiler('c')
 python = find_program('python3')
 
+# Each compiler has warnings of its own, and they must not stop a user's build. By default they are
+# errors only in the configuration that CI tests, so that a developer sees what CI will.
+is_ci_compiler = cc.get_id() == 'gcc' and cc.version().startswith('12.')
+fatal_warnings = get_option('fatal_warnings').disable_auto_if(
+  not is_ci_compiler or get_option('b_ndebug') != 'false')
+
+qn_c_args = ['-g', '-Wall', '-Wextra'] + (fatal_warnings.allowed() ? ['-Werror'] : [])
 # Floating-point contraction is off because the simulator's bits must not depend on the host.
-qn_c_args = ['-g', '-Wall', '-Wextra', '-Werror', '-D_GNU_SOURCE', '-fvisibility=hidden',
-             '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing', '-Wno-psabi']
-# Changes are checked with GCC, so a warning that only Clang has must not stop the fuzzers.
+qn_c_args += ['-D_GNU_SOURCE', '-fvisibility=hidden', '-ffp-contract=off', '-fno-math-errno',
+              '-fno-strict-aliasing', '-Wno-psabi']
 if cc.get_id() == 'clang'
-  qn_c_args += ['-Wno-error', '-Wno-missing-field-initializers']
+  qn_c_args += '-Wno-missing-field-initializers'
 endif
 qn_link_args = []
 if get_option('sanitize') != ''

@@ -41,6 +41,16 @@ def test_info_names_the_device_and_the_host(quince):
     assert "Quince G16G (simulator)" in quince("info").stdout
 
 
+def test_info_says_when_llvm_is_missing(quince, quince_path, tmp_path):
+    for major in range(19, 31):
+        (tmp_path / f"libLLVM.so.{major}.1").symlink_to(
+            quince_path.parents[1] / "lib/quince/libquince-sim.so")
+    spoilt = {"LD_LIBRARY_PATH": str(tmp_path)}
+    compiler = json.loads(quince("info", "--json", env=spoilt).stdout)["host"]["compiler"]
+    assert not compiler["usable"] and "LLVM 19 or later" in compiler["reason"]
+    assert compiler["reason"] in quince("info", env=spoilt).stdout
+
+
 def test_debug_flags_are_listed_and_checked(quince):
     assert "partial" in quince("info", env={"QUINCE_DEBUG": "help"}).stderr
     assert "no flag 'spil'" in quince("info", env={"QUINCE_DEBUG": "sync, spil"}).stderr

@@ -28,7 +28,7 @@ const struct render plausible_render = {
 static struct qn_kernel *open_kernel(struct qn_host *shim, struct qn_reason *why)
 {
     if (shim)
-        return qn_kernel_from_shim(&qn_shim_2, qn_shim_open_on(shim), why);
+        return qn_kernel_from_shim(&qn_shim_3, qn_shim_open_on(shim), why);
 
     const char *path = getenv("QUINCE_TEST_NODE");
     int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;

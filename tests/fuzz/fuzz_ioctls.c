@@ -124,7 +124,7 @@ static int send_request(struct qn_shim_file *file, size_t index, const uint8_t *
                           change[2] / 8 * 8 % sizeof(union request));
     }
     mend_pointers(&message, valid[index].number);
-    return qn_shim_2.ioctl(file, number, &message.request);
+    return qn_shim_3.ioctl(file, number, &message.request);
 }
 
 static void wait_until_idle(struct qn_host *device)
@@ -144,7 +144,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
         device = qn_shim_device_create(NULL);
     struct qn_shim_file *file = qn_shim_open_on(device);
 
-    qn_shim_2.quiet(file);
+    qn_shim_3.quiet(file);
     for (size_t i = 0; i < SET_UP_REQUESTS; i++) {
         if (send_request(file, i, data, 0) != 0)
             abort();
@@ -154,7 +154,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
         send_request(file, data[at] % QN_ARRAY_SIZE(valid), data + at + 2, changes);
         at += 2 + 3 * changes;
     }
-    qn_shim_2.close(file);
+    qn_shim_3.close(file);
     wait_until_idle(device);
     return 0;
 }

@@ -67,7 +67,7 @@ WRAP(void, free, void *pointer)
 
 static int ask_shim(void *file, unsigned long request, void *argument)
 {
-    return qn_shim_2.ioctl(file, request, argument);
+    return qn_shim_3.ioctl(file, request, argument);
 }
 
 static void no_failure_leaks(void **state)
@@ -78,12 +78,12 @@ static void no_failure_leaks(void **state)
     for (bool failed = true; failed; failing++) {
         until_failure = failing;
         watching = true;
-        struct qn_shim_file *file = qn_shim_2.open();
+        struct qn_shim_file *file = qn_shim_3.open();
         int error = -ENOMEM;
         if (file) {
-            qn_shim_2.quiet(file);
+            qn_shim_3.quiet(file);
             error = use_everything(ask_shim, file);
-            qn_shim_2.close(file);
+            qn_shim_3.close(file);
         }
         watching = false;
 

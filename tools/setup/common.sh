@@ -37,39 +37,53 @@ debian_mirror() {
         awk -v release="$(debian_release)" '$1 == release && !found { print $2; found = 1 }'
 }
 
-# Runs apt-get, in the downloads folder, on the suite that has Mesa 25.0.7. It keeps its own lists,
-# so the system's apt configuration and packages stay as they are.
+# Debian 13 keeps Mesa 25.0.7, and tools that are new enough to build it, for its whole life.
+# shellcheck disable=SC2034
+lasting_suite=trixie
+
+# private_apt SUITE get|cache ARGUMENT...: runs apt-get or apt-cache, in the downloads folder, on a
+# suite of Debian's. It keeps its own lists, so the system's apt configuration and packages stay as
+# they are.
 private_apt() {
-    local state=$deps/apt suite mirror
+    local suite=$1 type=deb mirror
+    [ "$3" != source ] || type=deb-src
+    local state=$deps/apt/$suite-$type
     local options=(-q -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
-        -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state/cache"
+        -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null
         -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none -o Debug::NoLocking=1)
 
     mkdir -p "$downloads" "$state/lists/partial" "$state/cache/archives/partial"
-    if [ ! -e "$state/updated" ]; then
-        suite=$(debian_release)
-        [ "$suite" != bookworm ] || suite=bookworm-backports
+    # A list names only the packages of its day, and the mirror drops those that are replaced.
+    if [ -z "$(find "$state" -maxdepth 1 -name updated -mtime -1)" ]; then
         mirror=$(debian_mirror)
         [ -n "$mirror" ] || fail "apt's sources name no mirror for Debian $(debian_release)"
-        printf '%s [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
-            deb "$mirror" "$suite" deb-src "$mirror" "$suite" >"$state/sources.list"
+        echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" \
+            >"$state/sources.list"
         apt-get "${options[@]}" --error-on=any update >&2 || return
         touch "$state/updated"
     fi
-    (cd "$downloads" && apt-get "${options[@]}" "$@" >&2)
+    (cd "$downloads" && "apt-$2" "${options[@]}" "${@:3}")
 }
 
-# unpack_packages FOLDER PACKAGE...: unpacks Debian packages into FOLDER, without installing them.
+# unpack_packages SUITE FOLDER PACKAGE...: unpacks Debian packages into FOLDER, without installing
+# them. The suite `system` is whatever this machine's apt offers.
 unpack_packages() {
-    local folder=$1 package file
-    shift
+    local suite=$1 folder=$2 kept=$downloads/$1 package
+    shift 2
     rm -rf "$folder.part"
-    mkdir -p "$folder.part"
+    mkdir -p "$folder.part" "$kept"
     for package; do
-        compgen -G "$downloads/${package}_*.deb" >/dev/null || private_apt download "$package" ||
-            fail "cannot download the Debian package $package" "Put its .deb in $downloads."
-        file=$(printf '%s\n' "$downloads/${package}"_*.deb | sort -V | tail -n 1)
-        dpkg-deb -x "$file" "$folder.part"
+        compgen -G "$kept/${package}_*.deb" >/dev/null || download_package "$suite" "$package" >&2 ||
+            fail "cannot download the Debian package $package" "Put its .deb in $kept."
+        dpkg-deb -x "$(printf '%s\n' "$kept/${package}"_*.deb | sort -V | tail -n 1)" "$folder.part"
     done
     mv "$folder.part" "$folder"
+}
+
+download_package() {
+    if [ "$1" = system ]; then
+        (cd "$downloads/$1" && apt-get -q download "$2")
+    else
+        downloads=$downloads/$1 private_apt "$1" get download "$2"
+    fi
 }

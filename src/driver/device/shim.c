@@ -75,9 +75,25 @@ const struct qn_shim *qn_shim_load(const char *chosen, struct qn_reason *why)
     return shim ? shim : qn_refuse(why, "cannot load the simulator: %s", dlerror());
 }
 
+static const struct qn_shim *load_chosen(struct qn_reason *why)
+{
+    return qn_shim_load(secure_getenv("QUINCE_SIM_LIBRARY"), why);
+}
+
+bool qn_shim_has_host_compiler(struct qn_reason *answer)
+{
+    const struct qn_shim *shim = load_chosen(answer);
+    const char *text;
+    if (!shim)
+        return false;
+    const bool has_one = shim->has_host_compiler(&text);
+    snprintf(answer->text, sizeof(answer->text), "%s", text);
+    return has_one;
+}
+
 struct qn_kernel *qn_kernel_open_shim(struct qn_reason *why)
 {
-    const struct qn_shim *shim = qn_shim_load(secure_getenv("QUINCE_SIM_LIBRARY"), why);
+    const struct qn_shim *shim = load_chosen(why);
     return shim ? qn_kernel_from_shim(shim, shim->open(), why) : NULL;
 }
 

@@ -9,6 +9,7 @@
 #include "kernel/shim/tap.h"
 #include "kernel/shim/user.h"
 #include "sim/alter.h"
+#include "sim/host_compiler.h"
 
 static _Thread_local char refusal[160];
 
@@ -215,7 +216,7 @@ static char *take_warning(struct qn_shim_file *file)
     return text;
 }
 
-QN_EXPORT const struct qn_shim qn_shim_2 = {
+QN_EXPORT const struct qn_shim qn_shim_3 = {
     .open = open_file,
     .close = close_file,
     .ioctl = handle_request,
@@ -226,4 +227,5 @@ QN_EXPORT const struct qn_shim qn_shim_2 = {
     .quiet = make_quiet,
     .warning = take_warning,
     .seam = &qn_shim_seam,
+    .has_host_compiler = qn_host_compiler_is_usable,
 };

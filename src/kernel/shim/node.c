@@ -51,7 +51,7 @@ static void release_object(struct qn_host *device, const struct qn_shim_descript
 {
     if (descriptor->kind == QN_SHIM_FD_NODE) {
         pthread_mutex_unlock(&device->lock);
-        qn_shim_2.close(descriptor->object);
+        qn_shim_3.close(descriptor->object);
         pthread_mutex_lock(&device->lock);
     } else if (descriptor->kind == QN_SHIM_FD_BUFFER) {
         qn_shim_buffer_unref(descriptor->object);
@@ -87,7 +87,7 @@ static int open_node(bool close_on_exec)
     int fd = qn_shim_descriptor_create(device, QN_SHIM_FD_NODE, file, close_on_exec);
     pthread_mutex_unlock(&device->lock);
     if (fd < 0)
-        qn_shim_2.close(file);
+        qn_shim_3.close(file);
     return fd;
 }
 
@@ -134,13 +134,13 @@ static bool node_ioctl(int fd, unsigned long request, void *argument, int *resul
         return false;
 
     if (descriptor->kind == QN_SHIM_FD_NODE) {
-        *result = qn_shim_2.ioctl(descriptor->object, request, argument);
+        *result = qn_shim_3.ioctl(descriptor->object, request, argument);
         /* This stands for the kernel's log, as the client gets only a number. */
         if (*result && request == DRM_IOCTL_ASAHI_SUBMIT)
             qn_report_loss(QN_LOSS_KERNEL_REFUSED, "a request was refused: %s",
-                           *qn_shim_2.refusal() ? qn_shim_2.refusal() : strerror(-*result));
-        else if (*result && *qn_shim_2.refusal())
-            qn_log("a request was refused: %s", qn_shim_2.refusal());
+                           *qn_shim_3.refusal() ? qn_shim_3.refusal() : strerror(-*result));
+        else if (*result && *qn_shim_3.refusal())
+            qn_log("a request was refused: %s", qn_shim_3.refusal());
     } else {
         pthread_mutex_lock(&node_device->lock);
         *result = qn_shim_shared_ioctl(node_device, descriptor, request, argument);

@@ -4,7 +4,7 @@
 #include "base/macros.h"
 
 #define QN_SHIM_LIBRARY "libquince-sim.so"
-#define QN_SHIM_SYMBOL "qn_shim_2" /* the number changes with this structure */
+#define QN_SHIM_SYMBOL "qn_shim_3" /* the number changes with this structure */
 
 /* How the shim describes itself when it is asked for its version. */
 #define QN_SHIM_DESCRIPTION "Quince's simulator"
@@ -37,9 +37,11 @@ struct qn_shim {
     char *(*warning)(struct qn_shim_file *file);
 
     const struct qn_seam *seam; /* for tools that work below the kernel */
+    /* Whether shaders can be compiled to host code. `text` gets the compiler's name, or why not. */
+    bool (*has_host_compiler)(const char **text);
 };
 
-extern const struct qn_shim qn_shim_2;
+extern const struct qn_shim qn_shim_3;
 
 /* The same behind file descriptors, which are good in the process that got them only. */
 

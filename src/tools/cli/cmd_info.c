@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "base/cpu.h"
+#include "driver/device/kernel.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/driver.h"
 
@@ -37,10 +38,19 @@ static json_t *describe_driver(void)
                      loads ? json_null() : qn_json_text(why.text));
 }
 
+static json_t *describe_host_compiler(void)
+{
+    struct qn_reason answer;
+    const bool usable = qn_shim_has_host_compiler(&answer);
+    return json_pack("{s:b, s:o, s:o}", "usable", usable, "name",
+                     usable ? qn_json_text(answer.text) : json_null(), "reason",
+                     usable ? json_null() : qn_json_text(answer.text));
+}
+
 static json_t *describe_host(void)
 {
-    return json_pack("{s:s, s:i}", "vector_unit", qn_vector_unit_name(qn_cpu_vector_unit()),
-                     "threads", (int)qn_cpu_threads());
+    return json_pack("{s:s, s:i, s:o}", "vector_unit", qn_vector_unit_name(qn_cpu_vector_unit()),
+                     "threads", (int)qn_cpu_threads(), "compiler", describe_host_compiler());
 }
 
 static json_t *gather(const struct qn_device_info *device)
@@ -68,6 +78,12 @@ static void print_text(const json_t *info)
         printf("GL driver     Mesa %s, for EGL and GLX\n", qn_json_string_at(driver, "mesa"));
     printf("Host          %s, %d threads\n", qn_json_string_at(host, "vector_unit"),
            qn_json_int_at(host, "threads"));
+    const json_t *compiler = json_object_get(host, "compiler");
+    if (qn_json_string_at(compiler, "reason"))
+        printf("Host code     none, so simulated shaders are slow: %s\n",
+               qn_json_string_at(compiler, "reason"));
+    else
+        printf("Host code     %s\n", qn_json_string_at(compiler, "name"));
 
     if (json_array_size(nodes) == 0)
         puts("Render nodes  none");
@@ -122,7 +138,8 @@ const struct qn_cli_command qn_cmd_info = {
         "Usage: quince info [--device auto|sim|NODE] [--json]\n"
         "\n"
         "Shows the device that 'quince run' would use, whether the GL driver loads, the vector\n"
-        "unit and threads that the simulator would use, and why a render node was passed over.\n"
+        "unit, threads and LLVM that the simulator would use, and why a render node was passed\n"
+        "over.\n"
         "\n"
         "  -d, --device DEVICE  As for 'quince run'.\n"
         "      --json           Print JSON.\n"

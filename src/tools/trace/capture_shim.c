@@ -12,12 +12,18 @@ static struct qn_kernel *kernel_of(struct qn_shim_file *file)
     return (struct qn_kernel *)file;
 }
 
+static bool load_simulator(void)
+{
+    simulator = qn_shim_load(secure_getenv(QN_CAPTURE_SIM_VARIABLE), &failure_to_load);
+    return simulator;
+}
+
 static struct qn_shim_file *open_file(void)
 {
     struct qn_reason ignored; /* the caller asks for the refusal */
     struct qn_record_range range;
     int part;
-    if (!(simulator = qn_shim_load(secure_getenv(QN_CAPTURE_SIM_VARIABLE), &failure_to_load)))
+    if (!load_simulator())
         return NULL;
 
     struct qn_kernel *kernel = qn_kernel_from_shim(simulator, simulator->open(), &ignored);
@@ -62,8 +68,14 @@ static void quiet(struct qn_shim_file *file)
     kernel_of(file)->quiet(kernel_of(file));
 }
 
+static bool has_host_compiler(const char **text)
+{
+    *text = failure_to_load.text;
+    return load_simulator() && simulator->has_host_compiler(text);
+}
+
 /* The recorder has taken the warnings, so there is no function for them. */
-QN_EXPORT const struct qn_shim qn_shim_2 = {
+QN_EXPORT const struct qn_shim qn_shim_3 = {
     .open = open_file,
     .close = close_file,
     .ioctl = take_request,
@@ -72,4 +84,5 @@ QN_EXPORT const struct qn_shim qn_shim_2 = {
     .refusal = refusal,
     .failure = failure,
     .quiet = quiet,
+    .has_host_compiler = has_host_compiler,
 };

@@ -4,7 +4,10 @@ shader_test_machine = static_library(
   dependencies: shader_test_dependencies,
 )
 
-shader_tests = ['arithmetic', 'compute', 'graphics', 'host_code', 'memory', 'random', 'recorded']
+shader_tests = ['arithmetic', 'compute', 'graphics', 'memory', 'random', 'recorded']
+if with_llvm
+  shader_tests += 'host_code'
+endif
 
 foreach name : shader_tests
   test('shader-' + name, executable(

@@ -119,7 +119,10 @@ static void store_masked(struct qn_emitter *e, LLVMValueRef address, LLVMValueRe
                          LLVMValueRef condition)
 {
     LLVMTypeRef types[] = {qn_llvm.TypeOf(value), e->pointer};
-    if (e->bit_masks) {
+    if (e->bit_masks && qn_llvm.major >= QN_LLVM_NO_ALIGNMENT_OPERAND) {
+        LLVMValueRef args[] = {value, address, condition};
+        qn_emit_intrinsic(e, "llvm.masked.store", args, QN_ARRAY_SIZE(args), types, 2);
+    } else if (e->bit_masks) {
         LLVMValueRef args[] = {value, address, WORD(QUAD_B), condition};
         qn_emit_intrinsic(e, "llvm.masked.store", args, QN_ARRAY_SIZE(args), types, 2);
     } else {

@@ -3,14 +3,20 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/debug.h"
+#include "sim/host_compiler.h"
 #include "sim/shader/host/host.h"
 #include "sim/shader/host/target.h"
 
+#define OLDEST_MAJOR 19u
+#define MAJORS_SOUGHT 12u
+
 struct qn_llvm qn_llvm;
+static char description[256]; /* the version, or why none was loaded */
 static atomic_bool loaded, exiting;
 static atomic_uint users;
 static _Atomic pid_t using_process;
@@ -47,31 +53,54 @@ static bool initialise_back_end(void *library)
     return true;
 }
 
+/* The C API is stable, so any version will do, and not only the one whose headers built this.
+ * Distributions name the library differently, and some keep it off the search path. */
+static void *open_library(void)
+{
+    for (unsigned major = OLDEST_MAJOR; major < OLDEST_MAJOR + MAJORS_SOUGHT; major++) {
+        char name[32], other_name[32];
+        snprintf(name, sizeof(name), "libLLVM.so.%u.1", major);
+        snprintf(other_name, sizeof(other_name), "libLLVM-%u.so", major);
+        void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+        if (library || (library = dlopen(other_name, RTLD_LAZY | RTLD_LOCAL)))
+            return library;
+    }
+    return dlopen(QN_LLVM_LIBRARY_DIR "/libLLVM.so", RTLD_LAZY | RTLD_LOCAL);
+}
+
 static void load(void)
 {
-    /* Distributions name it differently, and some keep it off the search path. */
-    static const char *const names[] = {"libLLVM.so.19.1", "libLLVM-19.so",
-                                        QN_LLVM_LIBRARY_DIR "/libLLVM.so"};
-    void *library = NULL;
-    for (unsigned i = 0; !library && i < QN_ARRAY_SIZE(names); i++)
-        library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
+    void *library = open_library();
     if (!library || !find_functions(library) || !initialise_back_end(library)) {
-        qn_log("the simulator will interpret all shaders, which is slower, because LLVM 19 did not "
-               "load: %s",
-               dlerror());
+        snprintf(description, sizeof(description), "LLVM %u or later did not load: %s",
+                 OLDEST_MAJOR, dlerror());
         return;
     }
+    unsigned minor, patch;
+    qn_llvm.GetVersion(&qn_llvm.major, &minor, &patch);
+    snprintf(description, sizeof(description), "LLVM %u.%u.%u", qn_llvm.major, minor, patch);
     loaded = !atexit(wait_for_users);
+}
+
+bool qn_host_compiler_is_usable(const char **text)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    *text = description;
+    return loaded;
 }
 
 bool qn_llvm_acquire(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static atomic_bool has_complained;
+    const char *why = NULL;
     using_process = getpid();
     users++;
-    if (!exiting && !pthread_once(&once, load) && loaded)
+    if (!exiting && qn_host_compiler_is_usable(&why))
         return true;
     users--;
+    if (why && !atomic_exchange(&has_complained, true))
+        qn_log("the simulator will interpret all shaders, which is slower, because %s", why);
     return false;
 }
 

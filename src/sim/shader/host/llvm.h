@@ -10,7 +10,7 @@
 
 /* clang-format off */
 #define QN_LLVM_FUNCTIONS(X)                                                                       \
-    X(GetTargetFromTriple) X(CreateTargetMachine)                                                  \
+    X(GetVersion) X(GetTargetFromTriple) X(CreateTargetMachine)                                    \
     X(DisposeTargetMachine) X(TargetMachineEmitToMemoryBuffer) X(GetBufferStart) X(GetBufferSize)  \
     X(DisposeMemoryBuffer) X(DisposeMessage) X(CreatePassBuilderOptions) X(RunPasses)              \
     X(DisposePassBuilderOptions) X(ConsumeError) X(ContextCreate) X(ContextDispose)                \
@@ -32,9 +32,13 @@ struct qn_llvm {
 #define QN_LLVM_MEMBER(name) __typeof__(LLVM##name) *(name);
     QN_LLVM_FUNCTIONS(QN_LLVM_MEMBER)
 #undef QN_LLVM_MEMBER
+    unsigned major; /* of the loaded library's version */
 };
 
 extern struct qn_llvm qn_llvm;
+
+/* From this version on, the masked loads and stores have one operand less. */
+#define QN_LLVM_NO_ALIGNMENT_OPERAND 22
 
 /* These bracket each use of `qn_llvm`. The first loads it, or says once why it cannot. Acquiring
  * also fails once the process has begun to exit. */
