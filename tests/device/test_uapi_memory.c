@@ -1,4 +1,8 @@
 /* A kernel's buffers and address spaces. */
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "client.h"
 
 #define OTHER_ADDRESS UINT64_C(0x3000000000)
@@ -212,6 +216,23 @@ static void an_operation_may_be_longer_if_the_rest_is_zero(void **state)
     assert_int_equal(gpu_read(client, OTHER_ADDRESS), 1);
 }
 
+/* The shim's memory is private to the process, so only a render node has anything to keep back. */
+static void a_forked_child_inherits_no_mapping(void **state)
+{
+    const struct client *client = *state;
+    int status = -1;
+    if (client->shim)
+        skip();
+
+    assert_int_equal(msync(client->words, BUFFER_B, MS_ASYNC), 0);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(msync(client->words, BUFFER_B, MS_ASYNC) ? errno : 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    assert_int_equal(WEXITSTATUS(status), ENOMEM);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +250,7 @@ int main(void)
         TEST(the_kernel_range_lies_in_the_compact_window),
         TEST(malformed_requests_for_buffers_are_refused),
         TEST(an_operation_may_be_longer_if_the_rest_is_zero),
+        TEST(a_forked_child_inherits_no_mapping),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,7 +41,7 @@ def test_no_scene_breaks_a_rule_of_the_simulator(reference):
     "QUINCE_THREADS=1", "QUINCE_DEBUG=interp", "QUINCE_DEBUG=jit", "QUINCE_DEBUG=spill",
     "QUINCE_DEBUG=partial", "QUINCE_DEBUG=sync", "QUINCE_DEBUG=tilespill",
     "QUINCE_DEBUG=shortpass", "QUINCE_DEBUG=gpucopy", "QUINCE_DEBUG=split",
-    "QUINCE_DEBUG=proven"])
+    "QUINCE_DEBUG=proven", "QUINCE_DEBUG=public"])
 def test_every_mode_gives_the_same_bits(quince, reference, setting):
     result = draw_scenes(quince, "--light", **dict([setting.split("=")]))
     assert result.returncode == 0 and "quince:" not in result.stderr, result.stderr

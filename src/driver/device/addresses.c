@@ -2,9 +2,7 @@
 #include "driver/device/private.h"
 #include "hw/platform.h"
 
-#define BINDINGS_PER_REQUEST 64u
-
-struct qn_range *qn_addresses_reserve(struct qn_device *device, uint64_t size_B,
+struct qn_range *qn_addresses_take(struct qn_device *device, uint64_t size_B,
                                       enum qn_window window)
 {
     if (size_B > QN_HW_VM_END)
@@ -16,12 +14,19 @@ struct qn_range *qn_addresses_reserve(struct qn_device *device, uint64_t size_B,
     return range;
 }
 
+struct qn_range *qn_addresses_reserve(struct qn_device *device, uint64_t size_B,
+                                      enum qn_window window)
+{
+    struct qn_range *range;
+    while (!(range = qn_addresses_take(device, size_B, window)) && qn_unbind_now(device))
+        ;
+    return range;
+}
+
 void qn_addresses_release(struct qn_device *device, struct qn_range *range, enum qn_window window)
 {
-    qn_device_bind(device, &(struct qn_binding){range->address, range->size_B, .bo = NULL}, 1);
-    pthread_mutex_lock(&device->lock);
-    qn_heap_free(&device->windows[window], range);
-    pthread_mutex_unlock(&device->lock);
+    qn_unbind_later(device, range, window);
+    qn_device_tidy(device);
 }
 
 static struct drm_asahi_gem_bind_op operation_for(const struct qn_binding *binding)
@@ -41,10 +46,10 @@ static struct drm_asahi_gem_bind_op operation_for(const struct qn_binding *bindi
 int qn_device_bind(struct qn_device *device, const struct qn_binding *bindings, unsigned count)
 {
     int error = 0;
-    for (unsigned first = 0; first < count && !error; first += BINDINGS_PER_REQUEST) {
-        struct drm_asahi_gem_bind_op ops[BINDINGS_PER_REQUEST];
+    for (unsigned first = 0; first < count && !error; first += QN_BINDINGS_PER_REQUEST) {
+        struct drm_asahi_gem_bind_op ops[QN_BINDINGS_PER_REQUEST];
         struct drm_asahi_vm_bind request = {.vm_id = device->vm_id,
-                                            .num_binds = MIN2(count - first, BINDINGS_PER_REQUEST),
+                                            .num_binds = MIN2(count - first, QN_BINDINGS_PER_REQUEST),
                                             .stride = sizeof(ops[0]),
                                             .userptr = (uintptr_t)ops};
         for (unsigned i = 0; i < request.num_binds; i++)

@@ -29,7 +29,8 @@ static bool destroy_stale(struct qn_device *device, uint64_t now_ns)
 
 bool qn_device_empty_cache(struct qn_device *device)
 {
-    return destroy_stale(device, UINT64_MAX);
+    const bool had_any = destroy_stale(device, UINT64_MAX);
+    return qn_unbind_now(device) || had_any;
 }
 
 void qn_device_on_shortage(struct qn_device *device, qn_reclaim_function *reclaim, void *data)
@@ -40,7 +41,7 @@ void qn_device_on_shortage(struct qn_device *device, qn_reclaim_function *reclai
 
 bool qn_device_reclaim(struct qn_device *device, bool urgent)
 {
-    if (device->reclaim && device->reclaim(device->reclaim_data))
+    if (qn_device_empty_cache(device) || (device->reclaim && device->reclaim(device->reclaim_data)))
         return true;
     struct qn_bo *reserve = urgent ? atomic_exchange(&device->reserve, NULL) : NULL;
     qn_bo_unref(reserve);
@@ -58,7 +59,7 @@ bool qn_device_restore_reserve(struct qn_device *device)
         struct qn_bo *bo = qn_bo_allocate(device, RESERVE_B, 0);
         if (bo)
             qn_bo_unref(atomic_exchange(&device->reserve, bo));
-        else if (!qn_device_empty_cache(device) && !qn_device_reclaim(device, false))
+        else if (!qn_device_reclaim(device, false))
             return false;
     }
     return true;
@@ -104,7 +105,7 @@ static struct qn_range *take_from_slabs(struct qn_device *device, uint64_t size_
     if (range)
         return range;
 
-    struct qn_bo *slab = create_whole(device, SLAB_B, window, flags & QN_BO_READ_ONLY);
+    struct qn_bo *slab = create_whole(device, SLAB_B, window, flags & (QN_BO_READ_ONLY | QN_BO_NO_RECLAIM));
     if (!slab)
         return NULL;
     pthread_mutex_lock(&device->lock);
@@ -151,8 +152,7 @@ struct qn_bo *qn_bo_create(struct qn_device *device, uint64_t size_B, enum qn_wi
                                    : create_whole(device, size_B, window, flags);
         if (bo)
             return bo;
-        if (!qn_device_empty_cache(device) &&
-            ((flags & QN_BO_NO_RECLAIM) || !qn_device_reclaim(device, flags & QN_BO_URGENT)))
+        if ((flags & QN_BO_NO_RECLAIM) || !qn_device_reclaim(device, flags & QN_BO_URGENT))
             return NULL;
     }
 }

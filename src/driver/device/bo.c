@@ -66,10 +66,10 @@ static struct qn_bo *wrap_handle(struct qn_device *device, uint32_t handle, uint
     return bo;
 }
 
-struct qn_bo *qn_bo_allocate(struct qn_device *device, uint64_t size_B, uint32_t flags)
+static struct qn_bo *allocate(struct qn_device *device, uint64_t size_B, uint32_t flags)
 {
-    if (size_B > QN_HW_VM_END ||
-        (qn_debug(QN_DEBUG_LOW_MEMORY) && device->allocated_B + size_B > LOW_MEMORY_B))
+    if (qn_debug(QN_DEBUG_LOW_MEMORY) &&
+        device->allocated_B + device->unbinds.ranges_B + size_B > LOW_MEMORY_B)
         return NULL;
 
     bool is_private = !(flags & QN_BO_SHAREABLE);
@@ -86,6 +86,20 @@ struct qn_bo *qn_bo_allocate(struct qn_device *device, uint64_t size_B, uint32_t
         *shared_slot(device, bo->handle) = bo;
         pthread_mutex_unlock(&device->shared_lock);
     }
+    return bo;
+}
+
+struct qn_bo *qn_bo_allocate(struct qn_device *device, uint64_t size_B, uint32_t flags)
+{
+    if (size_B > QN_HW_VM_END)
+        return NULL;
+    if (flags & QN_BO_NO_RECLAIM)
+        return allocate(device, size_B, flags);
+
+    struct qn_bo *bo;
+    qn_unbind_if_due(device);
+    while (!(bo = allocate(device, size_B, flags)) && qn_unbind_now(device))
+        ;
     return bo;
 }
 
@@ -114,7 +128,7 @@ bool qn_bo_place(struct qn_bo *bo, enum qn_window window)
     /* An unmapped page follows each BO, so that an overrun faults. The arena must be one piece. */
     uint64_t guard_B = window == QN_WINDOW_ENTRY ? 0 : QN_HW_PAGE_SIZE_B;
     bo->window = window;
-    bo->range = qn_addresses_reserve(bo->device, bo->size_B + guard_B, window);
+    bo->range = qn_addresses_take(bo->device, bo->size_B + guard_B, window);
     if (!bo->range)
         return false;
     bo->address = bo->range->address;
@@ -127,7 +141,7 @@ void qn_bo_destroy(struct qn_bo *bo)
 {
     qn_bo_unmap(bo);
     if (bo->range)
-        qn_addresses_release(bo->device, bo->range, bo->window);
+        qn_unbind_later(bo->device, bo->range, bo->window);
     close_handle(bo->device, bo->handle);
     bo->device->allocated_B -= bo->size_B;
     qn_bo_delete(bo);
@@ -193,28 +207,9 @@ static struct qn_bo *import(struct qn_device *device, int dma_buf, enum qn_windo
 
 struct qn_bo *qn_bo_import(struct qn_device *device, int dma_buf, enum qn_window window)
 {
+    qn_unbind_if_due(device);
     pthread_mutex_lock(&device->shared_lock);
     struct qn_bo *bo = import(device, dma_buf, window);
     pthread_mutex_unlock(&device->shared_lock);
     return bo;
-}
-
-/* ---- Timestamps ---- */
-
-uint32_t qn_bo_bind_timestamps(struct qn_bo *bo)
-{
-    assert(!bo->is_part);
-    struct drm_asahi_gem_bind_object bind = {.op = DRM_ASAHI_BIND_OBJECT_OP_BIND,
-                                             .flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
-                                             .handle = bo->handle,
-                                             .range = bo->size_B};
-    return qn_device_ioctl(bo->device, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &bind) ? 0
-                                                                               : bind.object_handle;
-}
-
-void qn_device_unbind_timestamps(struct qn_device *device, uint32_t handle)
-{
-    struct drm_asahi_gem_bind_object unbind = {.op = DRM_ASAHI_BIND_OBJECT_OP_UNBIND,
-                                               .object_handle = handle};
-    qn_device_ioctl(device, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &unbind);
 }

@@ -115,6 +115,7 @@ struct qn_device *qn_device_start(struct qn_kernel *kernel, struct qn_reason *wh
     device->kernel = kernel;
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->shared_lock, NULL);
+    list_inithead(&device->queues);
     qn_bo_cache_init(&device->cache);
     util_sparse_array_init(&device->shared, sizeof(struct qn_bo *), SHARED_BOS_PER_NODE);
     if (set_up(device, why)) {
@@ -131,6 +132,7 @@ void qn_device_close(struct qn_device *device)
         return;
     qn_bo_unref(device->reserve);
     qn_device_empty_cache(device);
+    qn_unbinds_finish(device);
     /* Others may share the open file, so closing it is not enough. */
     if (device->vm_id)
         qn_device_ioctl(device, DRM_IOCTL_ASAHI_VM_DESTROY,

@@ -60,7 +60,7 @@ enum qn_bo_flags {
     QN_BO_SHAREABLE = 1 << 2,    /* may be exported */
     QN_BO_SHARES_PAGES = 1 << 3, /* if small, it may be aligned to QN_BO_PART_ALIGN_B only */
     QN_BO_URGENT = 1 << 4,       /* recorded work is lost without it: it may spend the reserve */
-    QN_BO_NO_RECLAIM = 1 << 5,   /* it fails without qn_device_reclaim */
+    QN_BO_NO_RECLAIM = 1 << 5,   /* it fails rather than wait, so a lock may be held */
 };
 
 /* A line of the CPU's cache, so that the CPU and the GPU never write the same one in two BOs. */
@@ -94,12 +94,18 @@ struct qn_bo *qn_bo_ref(struct qn_bo *bo);
  * hold a reference for as long as the GPU may use it. Accepts NULL. */
 void qn_bo_unref(struct qn_bo *bo);
 
+/* The last reference to a BO never waits for the GPU, so its memory may stay bound for a while:
+ * see unbinds.c. This unbinds all such memory if the GPU is idle. Allocations and waits do that too,
+ * so it is for after a large release. Hold no lock, as another thread's work may hold it up. */
+void qn_device_tidy(struct qn_device *device);
+
 /* Releases some memory, such as by waiting for work that holds it, and tells whether it did. It
  * runs on the thread that ran short, with no lock of the device held. */
 typedef bool qn_reclaim_function(void *data);
 /* Has qn_bo_create call the function and try again, until that returns false. */
 void qn_device_on_shortage(struct qn_device *device, qn_reclaim_function *reclaim, void *data);
-/* Calls it once, or failing that spends the reserve if `urgent`. Tells whether either helped. */
+/* Empties the cache, or else calls it once, or else spends the reserve if `urgent`. Tells whether any
+ * of these helped. */
 bool qn_device_reclaim(struct qn_device *device, bool urgent);
 
 /* The reserve is memory that is set aside, so that work which has been begun can be finished and
@@ -114,6 +120,7 @@ struct qn_bo *qn_bo_import(struct qn_device *device, int dma_buf, enum qn_window
 /* Lets commands write their timestamps into a buffer, in ticks of command_timestamp_frequency_hz.
  * Returns the handle that they name it by, or 0 on failure. */
 uint32_t qn_bo_bind_timestamps(struct qn_bo *bo);
+/* No command may name the handle any more. It never waits. */
 void qn_device_unbind_timestamps(struct qn_device *device, uint32_t handle);
 
 /* ---- Pools: many small allocations that are released together ---- */
@@ -176,7 +183,7 @@ struct qn_queue *qn_queue_create(struct qn_device *device);
 void qn_queue_destroy(struct qn_queue *queue);
 
 /* Starts up to 64 commands and returns at once. Returns NULL, with errno set, if the kernel refuses
- * the submission. */
+ * the submission. A queue outlives a failure of its work, on any kernel. */
 struct qn_fence *qn_queue_submit_synced(struct qn_queue *queue, const struct qn_command *commands,
                                         unsigned command_count, const struct qn_syncs *syncs);
 /* The same for a submission that only waits for fences, which may be those of other queues. */
@@ -188,7 +195,7 @@ struct qn_fence *qn_queue_submit(struct qn_queue *queue, const struct qn_command
 
 struct qn_fence *qn_fence_ref(struct qn_fence *fence);
 void qn_fence_unref(struct qn_fence *fence); /* accepts NULL */
-/* Whether the fence signalled within the time; 0 only asks. */
+/* Whether the fence signalled within the time; 0 only asks. Any other time may also tidy. */
 bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns);
 /* For a signalled fence: 0 if the work succeeded, or else
  *   -ECANCELED  it was lost through no fault of its own, in a recovery from another's

@@ -17,7 +17,7 @@ void qn_bo_unmap(struct qn_bo *bo);
 /* Whole pages of GPU addresses with nothing bound to them, or NULL if the window is full. */
 struct qn_range *qn_addresses_reserve(struct qn_device *device, uint64_t size_B,
                                       enum qn_window window);
-/* Also unbinds whatever is bound to them. */
+/* Also unbinds whatever is bound to them, though perhaps only once the GPU is idle. */
 void qn_addresses_release(struct qn_device *device, struct qn_range *range, enum qn_window window);
 
 /* Addresses, offsets and sizes are whole pages. The GPU's caches are tagged by address, so a
@@ -30,6 +30,7 @@ struct qn_binding {
     bool repeats_page; /* the one page at `offset_B` appears throughout the range */
 };
 
-/* Applies the bindings in order, each replacing what its range held. The memory of a BO lives as
- * long as any of it is bound. Gives 0 or -errno. */
+/* Applies the bindings in order, each replacing what its range held. Keep a BO for as long as the
+ * GPU uses it: the public kernel drops the bindings of one that is gone. That kernel also waits for
+ * all the device's work before it removes or replaces a binding. Gives 0 or -errno. */
 int qn_device_bind(struct qn_device *device, const struct qn_binding *bindings, unsigned count);

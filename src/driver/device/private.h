@@ -7,7 +7,10 @@
 #include "driver/device/kernel.h"
 #include "driver/device/memory.h"
 #include "driver/device/timeline.h"
+#include "driver/device/unbinds.h"
 #include "util/sparse_array.h"
+
+#define QN_BINDINGS_PER_REQUEST 128u
 
 struct qn_device {
     struct qn_kernel *kernel;
@@ -24,6 +27,8 @@ struct qn_device {
     struct qn_heap windows[QN_WINDOW_COUNT];
     struct qn_heap slabs[QN_WINDOW_COUNT][2]; /* [window][read-only]; a region's owner is its BO */
     struct qn_bo_cache cache;
+    struct qn_unbinds unbinds;
+    struct list_head queues;
     uint32_t last_id;
     struct util_dynarray free_ids; /* uint32_t */
 
@@ -49,6 +54,9 @@ struct qn_timeline {
 /* The time at which DRM ends a wait. */
 int64_t qn_deadline_after(uint64_t timeout_ns);
 
+/* Whether all that was submitted to any queue has ended. */
+bool qn_device_is_idle(struct qn_device *device);
+
 /* With a sync object of its own; NULL on failure. */
 struct qn_fence *qn_fence_create(struct qn_device *device, uint32_t syncobj_flags);
 
@@ -57,15 +65,20 @@ static inline int qn_device_ioctl(struct qn_device *device, unsigned long reques
     return device->kernel->ioctl(device->kernel, request, argument);
 }
 
+/* qn_addresses_reserve() without the wait for released addresses. */
+struct qn_range *qn_addresses_take(struct qn_device *device, uint64_t size_B,
+                                   enum qn_window window);
+
 /* A BO's record, with an ID and one reference but no memory; or NULL. */
 struct qn_bo *qn_bo_new(struct qn_device *device);
 void qn_bo_delete(struct qn_bo *bo);
 /* Binds a whole BO at addresses of its own, and maps it. */
 bool qn_bo_place(struct qn_bo *bo, enum qn_window window);
-/* Gives a whole BO back to the kernel. */
+/* Gives a whole BO back to the kernel. Its memory stays until its addresses are unbound. */
 void qn_bo_destroy(struct qn_bo *bo);
 /* Takes a private BO that has lost its last reference. */
 void qn_bo_recycle(struct qn_bo *bo);
 
-/* Gives every cached BO back to the kernel, and tells whether there was any. */
+/* Gives every cached or released BO back to the kernel, and tells whether there was any. It may
+ * wait for the device's work. */
 bool qn_device_empty_cache(struct qn_device *device);

@@ -10,9 +10,10 @@
 #include "hw/platform.h"
 
 struct qn_queue {
+    struct list_head link; /* in the device's list */
     struct qn_device *device;
     uint32_t id;
-    struct qn_fence *last;
+    struct qn_fence *last; /* changes under the device's lock */
 };
 
 /* ---- Fences ---- */
@@ -51,7 +52,7 @@ int64_t qn_deadline_after(uint64_t timeout_ns)
     return timeout_ns > (uint64_t)(INT64_MAX - now_ns) ? INT64_MAX : now_ns + (int64_t)timeout_ns;
 }
 
-bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns)
+static bool await_signal(struct qn_fence *fence, uint64_t timeout_ns)
 {
     if (fence->signalled)
         return true;
@@ -64,10 +65,19 @@ bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns)
     return true;
 }
 
+bool qn_fence_wait(struct qn_fence *fence, uint64_t timeout_ns)
+{
+    if (!await_signal(fence, timeout_ns))
+        return false;
+    if (timeout_ns)
+        qn_device_tidy(fence->device);
+    return true;
+}
+
 int qn_fence_status(struct qn_fence *fence)
 {
     struct qn_device *device = fence->device;
-    if (!qn_fence_wait(fence, 0))
+    if (!await_signal(fence, 0))
         return 0;
 
     pthread_mutex_lock(&device->lock);
@@ -88,17 +98,46 @@ const char *qn_fence_error(struct qn_fence *fence)
 
 /* ---- Queues ---- */
 
-struct qn_queue *qn_queue_create(struct qn_device *device)
+bool qn_device_is_idle(struct qn_device *device)
+{
+    bool is_idle = true;
+    pthread_mutex_lock(&device->lock);
+    list_for_each_entry (struct qn_queue, queue, &device->queues, link)
+        is_idle = is_idle && (!queue->last || await_signal(queue->last, 0));
+    pthread_mutex_unlock(&device->lock);
+    return is_idle;
+}
+
+static int create_in_kernel(struct qn_device *device, uint32_t *id)
 {
     struct drm_asahi_queue_create create = {.vm_id = device->vm_id,
                                             .priority = DRM_ASAHI_PRIORITY_MEDIUM,
                                             .usc_exec_base = device->info.usc_base};
-    struct qn_queue *queue = malloc(sizeof(*queue));
-    if (!queue || qn_device_ioctl(device, DRM_IOCTL_ASAHI_QUEUE_CREATE, &create)) {
+    const int error = qn_device_ioctl(device, DRM_IOCTL_ASAHI_QUEUE_CREATE, &create);
+    *id = create.queue_id;
+    return error;
+}
+
+/* A kernel may cancel the jobs of a queue that is destroyed, so they end first. */
+static void destroy_in_kernel(const struct qn_queue *queue)
+{
+    if (queue->last)
+        await_signal(queue->last, QN_WAIT_FOREVER);
+    qn_device_ioctl(queue->device, DRM_IOCTL_ASAHI_QUEUE_DESTROY,
+                    &(struct drm_asahi_queue_destroy){.queue_id = queue->id});
+}
+
+struct qn_queue *qn_queue_create(struct qn_device *device)
+{
+    struct qn_queue *queue = calloc(1, sizeof(*queue));
+    if (!queue || create_in_kernel(device, &queue->id)) {
         free(queue);
         return NULL;
     }
-    *queue = (struct qn_queue){.device = device, .id = create.queue_id};
+    queue->device = device;
+    pthread_mutex_lock(&device->lock);
+    list_addtail(&queue->link, &device->queues);
+    pthread_mutex_unlock(&device->lock);
     return queue;
 }
 
@@ -106,12 +145,25 @@ void qn_queue_destroy(struct qn_queue *queue)
 {
     if (!queue)
         return;
-    if (queue->last)
-        qn_fence_wait(queue->last, QN_WAIT_FOREVER);
+    destroy_in_kernel(queue);
+    pthread_mutex_lock(&queue->device->lock);
+    list_del(&queue->link);
+    pthread_mutex_unlock(&queue->device->lock);
     qn_fence_unref(queue->last);
-    qn_device_ioctl(queue->device, DRM_IOCTL_ASAHI_QUEUE_DESTROY,
-                    &(struct drm_asahi_queue_destroy){.queue_id = queue->id});
     free(queue);
+}
+
+/* Once a job has failed, the public kernel refuses all later ones of its queue with ECANCELED.
+ * Barriers do not reach from one queue into another, but the old one is idle when this returns. */
+static int replace_in_kernel(struct qn_queue *queue)
+{
+    uint32_t id;
+    const int error = create_in_kernel(queue->device, &id);
+    if (!error) {
+        destroy_in_kernel(queue);
+        queue->id = id;
+    }
+    return error;
 }
 
 #define LONGEST_COMMAND_B                                                                          \
@@ -201,6 +253,8 @@ struct qn_fence *qn_queue_submit_synced(struct qn_queue *queue, const struct qn_
 {
     struct qn_fence *fence = qn_fence_create(queue->device, 0);
     int error = fence ? submit(queue, commands, command_count, syncs, fence) : -ENOMEM;
+    if (error == -ECANCELED && !(error = replace_in_kernel(queue)))
+        error = submit(queue, commands, command_count, syncs, fence);
     if (error) {
         struct qn_kernel *kernel = queue->device->kernel;
         if (!queue->device->is_quiet)
@@ -211,9 +265,12 @@ struct qn_fence *qn_queue_submit_synced(struct qn_queue *queue, const struct qn_
         return NULL;
     }
 
-    qn_fence_unref(queue->last);
+    struct qn_fence *previous = queue->last;
+    pthread_mutex_lock(&queue->device->lock);
     queue->last = qn_fence_ref(fence);
+    pthread_mutex_unlock(&queue->device->lock);
+    qn_fence_unref(previous);
     if (qn_debug(QN_DEBUG_SYNC))
-        qn_fence_wait(fence, QN_WAIT_FOREVER);
+        await_signal(fence, QN_WAIT_FOREVER);
     return fence;
 }

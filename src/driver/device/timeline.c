@@ -73,5 +73,7 @@ int qn_timelines_wait(const struct qn_point *points, unsigned count, uint32_t fl
                         : qn_device_ioctl(points->timeline->device, DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT,
                                           &request);
     free(values);
+    if (!error && !is_over && timeout_ns)
+        qn_device_tidy(points->timeline->device);
     return error;
 }

@@ -48,6 +48,7 @@ bool qn_jobs_init(struct qn_jobs *jobs, struct qn_device *device)
     simple_mtx_init(&jobs->lock, mtx_plain);
     util_sparse_array_init(&jobs->histories, sizeof(struct qn_bo_history), HISTORIES_PER_NODE);
     jobs->logs_failures = !qn_device_info(device)->simulated; /* The simulator logs its own. */
+    jobs->device = device;
     jobs->queue = qn_queue_create(device);
     qn_device_on_shortage(device, wait_for_oldest, jobs);
 
@@ -300,6 +301,7 @@ bool qn_jobs_wait(struct qn_jobs *jobs, uint64_t serial, uint64_t timeout_ns)
         simple_mtx_lock(&jobs->lock);
         retire_finished(jobs);
         simple_mtx_unlock(&jobs->lock);
+        qn_device_tidy(jobs->device);
     }
     return finished;
 }

@@ -40,6 +40,7 @@ struct qn_bo_history {
 };
 
 struct qn_jobs {
+    struct qn_device *device;
     struct qn_queue *queue;
     struct util_sparse_array histories; /* by BO ID */
     _Atomic uint64_t submitted_serial, finished_serial;

@@ -64,6 +64,7 @@ static void abandon_memory(struct qn_screen *screen, struct qn_bo *bo)
 {
     screen->jobs.abandoned_B += bo ? bo->size_B : 0;
     qn_bo_unref(bo);
+    qn_device_tidy(screen->device);
 }
 
 struct pipe_resource *qn_resource_create(struct pipe_screen *screen,

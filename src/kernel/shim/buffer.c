@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "kernel/shim/mirror.h"
+#include "kernel/shim/public.h"
 #include "kernel/shim/sharing.h"
 #include "kernel/shim/submit.h"
 
@@ -255,6 +256,7 @@ int qn_shim_gem_bind_object(struct qn_shim_file *file, struct drm_asahi_gem_bind
     void *timestamps = qn_handles_remove(&file->timestamp_buffers, request->object_handle);
     if (!timestamps)
         return qn_shim_refuse(ENOENT, "there is no object %u", request->object_handle);
+    const int error = qn_shim_drain(file, NULL);
     qn_core_timestamps_release(timestamps);
-    return 0;
+    return error;
 }

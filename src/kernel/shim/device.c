@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "kernel/shim/scheduler.h"
 #include "kernel/shim/tap.h"
 
@@ -159,7 +160,8 @@ struct qn_host *qn_shim_device_create(const struct qn_core_platform *limits)
         return NULL;
     *device = (struct qn_host){.lock = PTHREAD_MUTEX_INITIALIZER,
                                .references = 1,
-                               .buffers_lock = PTHREAD_MUTEX_INITIALIZER};
+                               .buffers_lock = PTHREAD_MUTEX_INITIALIZER,
+ .acts_as_public = qn_debug(QN_DEBUG_PUBLIC_KERNEL)};
 
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);

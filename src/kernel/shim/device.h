@@ -44,6 +44,9 @@ struct qn_host {
     struct qn_intervals buffers;
     pthread_mutex_t buffers_lock;
 
+    bool acts_as_public; /* see public.h */
+    unsigned drains;     /* the unbinds that have had to wait for work, ever */
+
     const char *death;        /* why the device died, or NULL */
     struct qn_report warning; /* the first that nobody has asked for yet */
 };

@@ -2,7 +2,7 @@ shim_dependencies = [dep_qn_core, dep_qn_sim_firmware]
 lib_qn_shim = static_library(
   'qn_shim',
   files('buffer.c', 'descriptor.c', 'device.c', 'fence.c', 'file.c', 'handles.c', 'host.c',
-        'memory.c', 'mirror.c', 'node.c', 'scheduler.c', 'sharing.c', 'space.c', 'submit.c',
+        'memory.c', 'mirror.c', 'node.c', 'public.c', 'scheduler.c', 'sharing.c', 'space.c', 'submit.c',
         'sync.c', 'tap.c'),
   dependencies: shim_dependencies,
 )

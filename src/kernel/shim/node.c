@@ -135,8 +135,9 @@ static bool node_ioctl(int fd, unsigned long request, void *argument, int *resul
 
     if (descriptor->kind == QN_SHIM_FD_NODE) {
         *result = qn_shim_3.ioctl(descriptor->object, request, argument);
-        /* This stands for the kernel's log, as the client gets only a number. */
-        if (*result && request == DRM_IOCTL_ASAHI_SUBMIT)
+        /* This stands for the kernel's log, as the client gets only a number. After ECANCELED it
+         * can submit the same work to a new queue, so nothing is lost yet. */
+        if (*result && *result != -ECANCELED && request == DRM_IOCTL_ASAHI_SUBMIT)
             qn_report_loss(QN_LOSS_KERNEL_REFUSED, "a request was refused: %s",
                            *qn_shim_3.refusal() ? qn_shim_3.refusal() : strerror(-*result));
         else if (*result && *qn_shim_3.refusal())

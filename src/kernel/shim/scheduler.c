@@ -126,6 +126,7 @@ static void signal_ended(struct qn_host *device)
     while (!qn_list_is_empty(&device->ended)) {
         struct qn_shim_submission *submission =
             QN_LIST_MEMBER(device->ended.next, struct qn_shim_submission);
+        submission->queue->has_failed |= submission->error != 0;
         submission->fence->error = submission->error;
         submission->fence->failure =
             submission->error ? describe_failure(device, submission) : NULL;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "kernel/shim/public.h"
 #include "kernel/shim/user.h"
 
 struct binding {
@@ -55,13 +56,18 @@ static void forget_bindings(struct qn_shim_space *space, struct binding **spares
 
 /* ---- Binding ---- */
 
+static bool is_occupied(const struct qn_shim_space *space, const struct drm_asahi_gem_bind_op *op)
+{
+    const struct qn_interval *next = qn_intervals_from(&space->bindings, op->addr);
+    return next && next->start < op->addr + op->range;
+}
+
 /* `buffer` is NULL for an unbinding. */
 static void apply(struct qn_shim_space *space, struct binding **spares,
                   const struct drm_asahi_gem_bind_op *op, struct qn_shim_buffer *buffer)
 {
     const struct qn_interval range = {.start = op->addr, .end = op->addr + op->range};
-    const struct qn_interval *next = qn_intervals_from(&space->bindings, range.start);
-    if (next && next->start < range.end) {
+    if (is_occupied(space, op)) {
         qn_core_vm_unmap(space->vm, op->addr, op->range);
         qn_core_vm_flush(space->vm);
         forget_bindings(space, spares, range.start, range.end);
@@ -94,9 +100,10 @@ static int prepare(struct qn_shim_file *file, const struct qn_shim_space *space,
     return qn_core_vm_reserve(space->vm, op->addr, op->range);
 }
 
-/* Without `spares`, it only checks and prepares. */
+/* Without `spares`, it only checks and prepares. `removes` is set if an operation unbinds, or binds
+ * where something is. */
 static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *space,
-                            const struct drm_asahi_vm_bind *request, struct binding **spares)
+                            const struct drm_asahi_vm_bind *request, struct binding **spares, bool *removes)
 {
     const uint8_t *next = qn_shim_user_pointer(request->userptr);
     for (uint32_t i = 0; i < request->num_binds; i++, next += request->stride) {
@@ -105,6 +112,7 @@ static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *spa
         int error = qn_shim_copy_sized(&op, sizeof(op), next, request->stride);
         if (error || (error = prepare(file, space, &op, &buffer)))
             return error;
+        *removes |= !buffer || is_occupied(space, &op);
         if (spares)
             apply(space, spares, &op, buffer);
     }
@@ -122,13 +130,19 @@ int qn_shim_vm_bind(struct qn_shim_file *file, struct drm_asahi_vm_bind *request
     /* One bad operation, or a lack of memory, must leave all undone. An operation adds its own
      * binding, and may cut another in two. */
     struct binding *spares = NULL;
-    int error = visit_operations(file, space, request, NULL);
+    bool removes = false;
+    space->references++;
+    int error = visit_operations(file, space, request, NULL, &removes);
+    /* Other threads may close buffers during a wait, so the checks are made again after it. */
+    if (!error && removes && file->device->acts_as_public && !(error = qn_shim_drain(file, space)))
+        error = visit_operations(file, space, request, NULL, &removes);
     if (!error)
         error = reserve_bindings(&spares, 2 * (uint64_t)request->num_binds)
-                    ? visit_operations(file, space, request, &spares)
+                    ? visit_operations(file, space, request, &spares, &removes)
                     : -ENOMEM;
     for (struct binding *spare; (spare = spares); free(spare))
         spares = spare->next_spare;
+    qn_shim_space_unref(space);
     return error;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/shim/public.h"
 #include "kernel/shim/scheduler.h"
 
 void qn_shim_queue_unref(void *object)
@@ -85,6 +86,9 @@ static int try_submit(struct qn_shim_file *file, const struct drm_asahi_submit *
     struct qn_shim_queue *queue = qn_handles_find(&file->queues, request->queue_id);
     if (!queue)
         return refuse_queue(request->queue_id);
+    int error = qn_shim_admit(file->device, queue);
+    if (error)
+        return error;
 
     struct qn_shim_submission *submission = malloc(sizeof(*submission));
     if (!submission)
@@ -94,7 +98,7 @@ static int try_submit(struct qn_shim_file *file, const struct drm_asahi_submit *
     queue->references++;
     qn_list_insert_before(&file->device->waiting, &submission->link);
 
-    int error = prepare_syncs(file, request, submission);
+    error = prepare_syncs(file, request, submission);
     if (!error)
         error = qn_core_job_create(queue->queue, qn_shim_user_pointer(request->cmdbuf),
                                    request->cmdbuf_size, file, &submission->job);
