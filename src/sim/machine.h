@@ -1,5 +1,5 @@
-/* The simulated GPU as a kernel sees the silicon: memory, registers, a mailbox, TLB invalidation
- * and a clock. Behind it run the firmware and the GPU, on threads of their own.
+/* The simulated GPU as a kernel sees the silicon: memory, registers, a mailbox, cache cleaning,
+ * TLB invalidation and a clock. Behind it run the firmware and the GPU, on threads of their own.
  *
  * Any thread may call these, also from inside a callback, and none waits for a job. Cells that
  * both sides poll, and page-table entries, are written with release and read with acquire order. */
@@ -24,6 +24,7 @@ struct qn_machine_wiring {
     void *data;
 
     bool takes_turns; /* the firmware runs only inside qn_machine_give_turn() */
+    bool is_coherent; /* nothing needs qn_machine_clean(), as in the replay of a trace */
 
     /* More physical memory, which lies in the process in pieces; may be NULL. It gives the bytes at
      * an address and how many follow in that piece, or NULL. Any thread may call it. */
@@ -85,6 +86,10 @@ void qn_machine_send(struct qn_machine *machine, uint8_t endpoint, uint64_t mess
  * the host, with its timestamps frozen at `now_ns`. True if it is then polling memory, and so needs
  * another turn even if no message is sent. */
 bool qn_machine_give_turn(struct qn_machine *machine, int64_t now_ns);
+
+/* The CPU's cleaning of its cache. Page tables, their roots and the handoff page need it after each
+ * change, and before the next invalidation of any context. */
+void qn_machine_clean(struct qn_machine *machine, uint64_t physical, uint64_t size_B);
 
 #define QN_MACHINE_ALL_CONTEXTS (-1)
 

@@ -10,7 +10,7 @@ test('kernel/intervals', executable(
 
 # Each test, and the functions that it puts its own in front of.
 foreach name, wrapped : {
-  'allocation': ['malloc', 'calloc', 'reallocarray', 'free'],
+  'allocation': ['malloc', 'calloc', 'reallocarray', 'free', 'qn_machine_clean'],
   'public': ['qn_host_now_ns'],
   'recovery': ['qn_host_now_ns'],
   'scale': [],

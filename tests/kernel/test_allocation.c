@@ -8,7 +8,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *live[MAX_LIVE];
 static unsigned live_count;
-static _Thread_local bool watching;
+static _Thread_local bool watching, is_absorbed;
 static _Thread_local long until_failure;
 
 static bool fails(void)
@@ -65,6 +65,14 @@ WRAP(void, free, void *pointer)
     __real_free(pointer);
 }
 
+/* A clean cannot fail. If the machine has no memory to remember it, it stops checking. */
+WRAP(void, qn_machine_clean, struct qn_machine *machine, uint64_t physical, uint64_t size_B)
+{
+    const bool had_failed = until_failure < 0;
+    __real_qn_machine_clean(machine, physical, size_B);
+    is_absorbed |= !had_failed && until_failure < 0;
+}
+
 static int ask_shim(void *file, unsigned long request, void *argument)
 {
     return qn_shim_3.ioctl(file, request, argument);
@@ -77,6 +85,7 @@ static void no_failure_leaks(void **state)
     (void)state;
     for (bool failed = true; failed; failing++) {
         until_failure = failing;
+        is_absorbed = false;
         watching = true;
         struct qn_shim_file *file = qn_shim_3.open();
         int error = -ENOMEM;
@@ -88,7 +97,7 @@ static void no_failure_leaks(void **state)
         watching = false;
 
         failed = until_failure < 0;
-        if (live_count || error != (failed ? -ENOMEM : 0))
+        if (live_count || error != (failed && !is_absorbed ? -ENOMEM : 0))
             fail_msg("failing allocation %ld gave %d and left %u", failing, error, live_count);
     }
     assert_true(failing > 100);

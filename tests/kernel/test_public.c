@@ -8,7 +8,11 @@ static struct client *client;
 
 /* The test links with a clock of its own. An unbind that must wait first reads it for its start, so
  * this is where the test's thread can act in the middle of one. */
-static enum { FAIL_THE_TEST, RESUME_THE_GPU, LET_36_SECONDS_PASS } on_drain;
+static enum {
+    FAIL_THE_TEST,
+    RESUME_THE_GPU,
+    LET_36_SECONDS_PASS
+} on_drain;
 static unsigned drains_seen;
 
 uint64_t __real_qn_host_now_ns(struct qn_host *host);
@@ -120,9 +124,8 @@ static void removing_or_replacing_a_binding_waits_for_all_work(void **state)
 
 static void unbinding_timestamps_waits_too(void **state)
 {
-    struct drm_asahi_gem_bind_object bind = {.flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
-                                             .handle = client->buffer,
-                                             .range = PAGE_B};
+    struct drm_asahi_gem_bind_object bind = {
+        .flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS, .handle = client->buffer, .range = PAGE_B};
     (void)state;
     struct qn_fence *work = keep_the_gpu_busy();
     assert_int_equal(ask(client, DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &bind), 0);
@@ -168,8 +171,8 @@ static void releases_wait_for_an_idle_gpu_and_go_in_one_request(void **state)
             assert_int_not_equal(addresses[i], addresses[earlier]);
         qn_device_tidy(client->device);
     }
-    qn_addresses_release(client->device,
-                         qn_addresses_reserve(client->device, PAGE_B, QN_WINDOW_USC), QN_WINDOW_USC);
+    qn_addresses_release(
+        client->device, qn_addresses_reserve(client->device, PAGE_B, QN_WINDOW_USC), QN_WINDOW_USC);
     assert_int_equal(unbind_requests, 0);
 
     let_it_finish(work);

@@ -1,4 +1,7 @@
 /* One client misbehaves while another draws, under each outcome that silicon might give. */
+#include <sched.h>
+
+#include "kernel/core/private.h"
 #include "scene.h"
 
 #define ROUNDS 100
@@ -154,12 +157,11 @@ static void a_crash_fails_every_fence_and_keeps_the_pages(void **state)
 }
 
 /* The test links with a clock that can be made to leap. */
-static _Atomic uint64_t leap_ns;
+static _Atomic uint64_t leap_ns, ahead_ns;
 uint64_t __real_qn_host_now_ns(struct qn_host *host);
 uint64_t __wrap_qn_host_now_ns(struct qn_host *host);
 uint64_t __wrap_qn_host_now_ns(struct qn_host *host)
 {
-    static _Atomic uint64_t ahead_ns;
     return __real_qn_host_now_ns(host) + (ahead_ns += leap_ns);
 }
 
@@ -168,6 +170,38 @@ static void silence_fails_every_fence_and_keeps_the_pages(void **state)
     leap_ns = 500000000;
     expect_a_dead_device(*state, QN_MACHINE_NO_RECOVERY);
     leap_ns = 0;
+}
+
+/* Returns once the firmware has answered whatever the kernel asked of it meanwhile. */
+static void let_time_pass(struct qn_host *shim, uint64_t time_ns)
+{
+    const struct qn_core_channel *control = &shim->core->control;
+    pthread_mutex_lock(&shim->lock);
+    ahead_ns += time_ns;
+    qn_core_poll(shim->core);
+    while (!shim->death && !qn_core_channel_passed(control, control->posted)) {
+        pthread_mutex_unlock(&shim->lock);
+        sched_yield();
+        pthread_mutex_lock(&shim->lock);
+    }
+    pthread_mutex_unlock(&shim->lock);
+}
+
+/* To the kernel, a paused machine is one whose firmware lives while a job goes on and on. */
+static void a_job_of_an_hour_ends_the_gpu_for_nobody(void **state)
+{
+    struct pair *pair = *state;
+    configure(pair->guilty, (struct qn_machine_settings){.paused = true});
+    struct qn_fence *slow =
+        start_copy(pair->guilty, pair->guilty->jobs, BUFFER_ADDRESS, BUFFER_ADDRESS, NULL);
+    struct qn_fence *drawing = start_drawing(pair);
+    for (unsigned seconds = 0; seconds < 3600; seconds += 6)
+        let_time_pass(pair->guilty->shim, UINT64_C(6000000000));
+    assert_false(qn_fence_wait(slow, 0));
+
+    configure(pair->guilty, (struct qn_machine_settings){0});
+    assert_true(succeeds(slow));
+    assert_true(succeeds(drawing) && has_picture(pair));
 }
 
 #define PAIR_TEST(name) cmocka_unit_test_setup_teardown(name, open_pair, close_pair)
@@ -179,6 +213,7 @@ int main(void)
         PAIR_TEST(aborted_work_says_so),
         PAIR_TEST(a_client_may_vanish_with_work_queued),
         PAIR_TEST(a_crash_fails_every_fence_and_keeps_the_pages),
+        PAIR_TEST(a_job_of_an_hour_ends_the_gpu_for_nobody),
         PAIR_TEST(silence_fails_every_fence_and_keeps_the_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

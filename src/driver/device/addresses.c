@@ -2,8 +2,7 @@
 #include "driver/device/private.h"
 #include "hw/platform.h"
 
-struct qn_range *qn_addresses_take(struct qn_device *device, uint64_t size_B,
-                                      enum qn_window window)
+struct qn_range *qn_addresses_take(struct qn_device *device, uint64_t size_B, enum qn_window window)
 {
     if (size_B > QN_HW_VM_END)
         return NULL;
@@ -49,7 +48,8 @@ int qn_device_bind(struct qn_device *device, const struct qn_binding *bindings, 
     for (unsigned first = 0; first < count && !error; first += QN_BINDINGS_PER_REQUEST) {
         struct drm_asahi_gem_bind_op ops[QN_BINDINGS_PER_REQUEST];
         struct drm_asahi_vm_bind request = {.vm_id = device->vm_id,
-                                            .num_binds = MIN2(count - first, QN_BINDINGS_PER_REQUEST),
+                                            .num_binds =
+                                                MIN2(count - first, QN_BINDINGS_PER_REQUEST),
                                             .stride = sizeof(ops[0]),
                                             .userptr = (uintptr_t)ops};
         for (unsigned i = 0; i < request.num_binds; i++)

@@ -105,7 +105,8 @@ static struct qn_range *take_from_slabs(struct qn_device *device, uint64_t size_
     if (range)
         return range;
 
-    struct qn_bo *slab = create_whole(device, SLAB_B, window, flags & (QN_BO_READ_ONLY | QN_BO_NO_RECLAIM));
+    struct qn_bo *slab =
+        create_whole(device, SLAB_B, window, flags & (QN_BO_READ_ONLY | QN_BO_NO_RECLAIM));
     if (!slab)
         return NULL;
     pthread_mutex_lock(&device->lock);

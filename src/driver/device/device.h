@@ -95,8 +95,9 @@ struct qn_bo *qn_bo_ref(struct qn_bo *bo);
 void qn_bo_unref(struct qn_bo *bo);
 
 /* The last reference to a BO never waits for the GPU, so its memory may stay bound for a while:
- * see unbinds.c. This unbinds all such memory if the GPU is idle. Allocations and waits do that too,
- * so it is for after a large release. Hold no lock, as another thread's work may hold it up. */
+ * see unbinds.c. This unbinds all such memory if the GPU is idle. Allocations and waits do that
+ * too, so it is for after a large release. Hold no lock, as another thread's work may hold it up.
+ */
 void qn_device_tidy(struct qn_device *device);
 
 /* Releases some memory, such as by waiting for work that holds it, and tells whether it did. It
@@ -104,8 +105,8 @@ void qn_device_tidy(struct qn_device *device);
 typedef bool qn_reclaim_function(void *data);
 /* Has qn_bo_create call the function and try again, until that returns false. */
 void qn_device_on_shortage(struct qn_device *device, qn_reclaim_function *reclaim, void *data);
-/* Empties the cache, or else calls it once, or else spends the reserve if `urgent`. Tells whether any
- * of these helped. */
+/* Empties the cache, or else calls it once, or else spends the reserve if `urgent`. Tells whether
+ * any of these helped. */
 bool qn_device_reclaim(struct qn_device *device, bool urgent);
 
 /* The reserve is memory that is set aside, so that work which has been begun can be finished and

@@ -8,7 +8,7 @@
 
 struct qn_range {
     uint64_t address, size_B;
-    void *owner; /* of the region that it is part of */
+    void *owner;           /* of the region that it is part of */
     struct qn_range *next; /* for its user's lists */
 
     /* Private to the heap. */

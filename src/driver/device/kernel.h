@@ -30,7 +30,8 @@ struct qn_shim;
 struct qn_shim_file;
 /* Loads the library at the `chosen` path, or the installed one if that is NULL or empty. */
 const struct qn_shim *qn_shim_load(const char *chosen, struct qn_reason *why);
-/* Whether the simulator can compile shaders to host code. `answer` names the compiler, or why not. */
+/* Whether the simulator can compile shaders to host code. `answer` names the compiler, or why not.
+ */
 bool qn_shim_has_host_compiler(struct qn_reason *answer);
 /* Takes an open file of a shim over, also on failure. NULL stands for one that failed to open. */
 struct qn_kernel *qn_kernel_from_shim(const struct qn_shim *shim, struct qn_shim_file *file,

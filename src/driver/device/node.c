@@ -28,7 +28,8 @@ static int node_ioctl(struct qn_kernel *kernel, unsigned long request, void *arg
     return qn_retry_ioctl(kernel->fd, request, argument);
 }
 
-/* The mapping is shared, so a forked child that kept it could write to memory that the GPU is using. */
+/* The mapping is shared, so a forked child that kept it could write to memory that the GPU is
+ * using. */
 static void *node_map(struct qn_kernel *kernel, uint64_t offset, uint64_t size_B)
 {
     void *map = mmap(NULL, size_B, PROT_READ | PROT_WRITE, MAP_SHARED, kernel->fd, (off_t)offset);

@@ -102,8 +102,8 @@ bool qn_device_is_idle(struct qn_device *device)
 {
     bool is_idle = true;
     pthread_mutex_lock(&device->lock);
-    list_for_each_entry (struct qn_queue, queue, &device->queues, link)
-        is_idle = is_idle && (!queue->last || await_signal(queue->last, 0));
+    list_for_each_entry(struct qn_queue, queue, &device->queues, link) is_idle =
+        is_idle && (!queue->last || await_signal(queue->last, 0));
     pthread_mutex_unlock(&device->lock);
     return is_idle;
 }

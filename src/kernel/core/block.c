@@ -7,10 +7,8 @@ static int map_pages(const struct qn_core_block *block, struct qn_core_space *sp
     int error = qn_core_space_reserve(space, address, block->pages.size_B,
                                       !(block->flags & QN_BLOCK_NO_WAIT));
 
-    for (uint64_t at = 0; !error && at < block->pages.size_B; at += QN_HW_PAGE_SIZE_B) {
-        qn_core_space_fill(space, address + at, QN_HW_PAGE_SIZE_B,
-                           qn_host_physical(space->host, &block->pages, at) | leaf, 0);
-    }
+    if (!error)
+        qn_core_space_map(space, address, &block->pages, leaf);
     return error;
 }
 

@@ -8,6 +8,7 @@ static void set_roots(struct qn_core *core, size_t slot, uint64_t low, uint64_t 
 
     QN_STORE_RELEASE(&roots[0], low ? low | tag : 0);
     QN_STORE_RELEASE(&roots[1], high ? high | tag : 0);
+    qn_core_clean_region(core, &core->platform.ttbs, 2 * slot * sizeof(*roots), 2 * sizeof(*roots));
 }
 
 void qn_core_contexts_init(struct qn_core *core)

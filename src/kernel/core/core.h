@@ -17,11 +17,6 @@ struct qn_core_job;
 
 #define QN_CORE_MAX_STATES 16
 
-struct qn_core_region {
-    uint64_t physical, size_B;
-    void *cpu;
-};
-
 /* From the device tree. */
 struct qn_core_platform {
     struct qn_core_region ttbs, pagetables, l2, handoff, firmware;

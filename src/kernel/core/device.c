@@ -87,7 +87,10 @@ static int start_coprocessor(struct qn_core *core)
     int error;
 
     qn_hw_handoff_encode(platform->handoff.cpu);
+    qn_core_clean_region(core, &platform->handoff, 0, platform->handoff.size_B);
     QN_STORE(&firmware_root[QN_HW_UAT_WINDOW_ENTRY], platform->l2.physical | QN_HW_UAT_TABLE);
+    qn_core_clean_region(core, &platform->pagetables, QN_HW_UAT_WINDOW_ENTRY * sizeof(uint64_t),
+                         sizeof(uint64_t));
     qn_core_contexts_init(core);
     qn_host_invalidate(core->host, QN_HOST_ALL_CONTEXTS);
     qn_host_write(core->host, QN_HW_ASC_CONTROL, sizeof(uint32_t),
@@ -100,13 +103,6 @@ static int start_coprocessor(struct qn_core *core)
     }
     qn_host_settle(core->host, LONG_SETTLE_MS);
     return error;
-}
-
-static void post_opcode(struct qn_core *core, enum qn_hw_control opcode)
-{
-    qn_hw_put(qn_core_channel_next(&core->control, QN_HW_CONTROL_SIZE_B), QN_HW_CONTROL_OPCODE_AT,
-              sizeof(uint32_t), opcode);
-    qn_core_post_control(core);
 }
 
 static bool control_is_consumed(struct qn_core *core)
@@ -140,20 +136,22 @@ static bool scheduler_has_started(struct qn_core *core)
 
 static int send_init_data(struct qn_core *core)
 {
+    const size_t windows_B = (size_t)QN_HW_WINDOW_COPY_SLOTS * QN_HW_WINDOW_RECORD_SIZE_B;
     uint64_t root = core->objects[QN_HW_INIT_OBJECT_ROOT]->firmware.start;
 
     qn_host_write(core->host, QN_HW_SRAM_BASE, sizeof(uint32_t), 0);
-    post_opcode(core, QN_HW_CONTROL_FIRST);
+    qn_core_post_opcode(core, QN_HW_CONTROL_FIRST);
     memcpy((uint8_t *)core->platform.firmware.cpu + QN_HW_WINDOW_COPY_OFFSET,
            qn_core_object_cell(core, QN_HW_INIT_OBJECT_HARDWARE_DATA, QN_HW_WINDOWS_OFFSET),
-           (size_t)QN_HW_WINDOW_COPY_SLOTS * QN_HW_WINDOW_RECORD_SIZE_B);
+           windows_B);
+    qn_core_clean_region(core, &core->platform.firmware, QN_HW_WINDOW_COPY_OFFSET, windows_B);
     qn_core_send(core, QN_HW_MESSAGE_INIT, root & QN_HW_MESSAGE_ADDRESS_MASK);
     return ring_control(core, QN_HW_MESSAGE_WORK);
 }
 
 static int read_globals(struct qn_core *core)
 {
-    post_opcode(core, QN_HW_CONTROL_READ_GLOBALS);
+    qn_core_post_opcode(core, QN_HW_CONTROL_READ_GLOBALS);
     return ring_control(core, QN_HW_MESSAGE_CONTROL);
 }
 
@@ -162,7 +160,7 @@ static int start_scheduler(struct qn_core *core)
     int error;
 
     QN_STORE_RELEASE(scheduler_request(core), 1);
-    post_opcode(core, QN_HW_CONTROL_START);
+    qn_core_post_opcode(core, QN_HW_CONTROL_START);
     error = ring_control(core, QN_HW_MESSAGE_CONTROL);
     if (error)
         return error;

@@ -15,11 +15,18 @@ struct qn_host;
 void *qn_host_alloc(struct qn_host *host, size_t size_B, bool may_wait);
 void qn_host_free(struct qn_host *host, void *pointer); /* accepts NULL */
 
-/* Whole GPU pages of 16 KiB, coherent with the firmware and the GPU. */
+/* Whole GPU pages of 16 KiB, coherent with the firmware and the GPU unless they hold page tables.
+ */
 struct qn_host_pages {
     void *cpu; /* NULL if the core did not ask to reach them */
     uint64_t size_B;
     uint64_t handle; /* the host's own */
+};
+
+/* Memory that the boot loader has set aside. */
+struct qn_core_region {
+    uint64_t physical, size_B;
+    void *cpu;
 };
 
 enum qn_host_page_flags {
@@ -42,6 +49,10 @@ void qn_host_zero(struct qn_host *host, const struct qn_host_pages *pages, uint6
 /* Registers, by physical address. `size_B` is 4 or 8. */
 uint64_t qn_host_read(struct qn_host *host, uint64_t address, unsigned int size_B);
 void qn_host_write(struct qn_host *host, uint64_t address, unsigned int size_B, uint64_t value);
+
+/* Writes contiguous bytes, given by both of their addresses, from the CPU's cache to the point of
+ * coherency. It comes before all later stores. */
+void qn_host_clean(struct qn_host *host, const void *cpu, uint64_t physical, uint64_t size_B);
 
 /* Both come after all earlier stores to memory. */
 void qn_host_send(struct qn_host *host, uint8_t endpoint, uint64_t message);

@@ -8,7 +8,7 @@
 
 static int create_spaces(struct qn_core *core)
 {
-    int error = qn_core_space_init(&core->window, core->host, core->platform.l2.cpu);
+    int error = qn_core_space_init(&core->window, core->host, &core->platform.l2);
 
     if (!error)
         error = qn_core_space_init(&core->context_0, core->host, NULL);

@@ -87,3 +87,10 @@ void qn_core_post_control(struct qn_core *core)
                   (core->control.posted + 1) % QN_HW_RING_SLOTS);
     qn_core_channel_post(&core->control);
 }
+
+void qn_core_post_opcode(struct qn_core *core, enum qn_hw_control opcode)
+{
+    qn_hw_put(qn_core_channel_next(&core->control, QN_HW_CONTROL_SIZE_B), QN_HW_CONTROL_OPCODE_AT,
+              sizeof(uint32_t), opcode);
+    qn_core_post_control(core);
+}

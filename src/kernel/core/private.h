@@ -78,7 +78,8 @@ struct qn_core {
     struct qn_list abandoned_vms, abandoned_timestamps; /* destroyed while dead */
 
     unsigned int in_flight;
-    uint64_t progress_ns; /* when a command last retired, or the first was published */
+    uint64_t progress_ns; /* of the last sign of life, or of the first command after a pause */
+    uint32_t last_probe;  /* position of the last control record that asked for such a sign */
 
     bool recovering;
     uint64_t recovery_ns, recovery_generation;
@@ -96,6 +97,14 @@ static inline uint32_t *qn_core_object_cell(const struct qn_core *core,
     return qn_core_cell(core->objects[object]->pages.cpu, offset);
 }
 
+static inline void qn_core_clean_region(const struct qn_core *core,
+                                        const struct qn_core_region *region, uint64_t offset_B,
+                                        uint64_t size_B)
+{
+    qn_host_clean(core->host, (const uint8_t *)region->cpu + offset_B, region->physical + offset_B,
+                  size_B);
+}
+
 /* init_data.c */
 int qn_core_init_data_create(struct qn_core *core);
 void qn_core_init_data_destroy(struct qn_core *core);
@@ -105,6 +114,8 @@ void qn_core_send(struct qn_core *core, enum qn_hw_message type, uint64_t payloa
 void qn_core_rtkit_wake(struct qn_core *core);
 /* Posts the control channel's next record, which the caller has written; no doorbell. */
 void qn_core_post_control(struct qn_core *core);
+/* The same for a record that is only an opcode. */
+void qn_core_post_opcode(struct qn_core *core, enum qn_hw_control opcode);
 
 /* events.c; false if an event must wait for room in the control ring. */
 bool qn_core_drain_rings(struct qn_core *core);

@@ -3,7 +3,7 @@
 
 /* Notifications get lost, for reasons unknown. */
 #define POLL_NS (50 * QN_CORE_NS_PER_MS)
-/* Nothing can cancel a command, so after this long without one retiring the GPU is given up. */
+/* After this long without a command retiring, the firmware must show that it lives. */
 #define STALL_NS (10000 * QN_CORE_NS_PER_MS)
 /* After a recovery, a command that is finalized but not announced for this long was aborted. */
 #define ABORTED_NS (20 * QN_CORE_NS_PER_MS)
@@ -165,10 +165,26 @@ struct qn_core_command *qn_core_find_command(struct qn_core *core, uint32_t even
     return NULL;
 }
 
+/* Nothing can cancel a command, and giving the GPU up ends it for every client until a reboot. So a
+ * job may take as long as the firmware's own watchdog lets it, provided that the firmware is still
+ * there to be that watchdog. It shows this by consuming a record that changes nothing. */
+static void probe_firmware(struct qn_core *core)
+{
+    if (!qn_core_channel_passed(&core->control, core->last_probe) ||
+        !qn_core_channel_has_room(&core->control)) {
+        qn_core_kill(core, "the firmware has stopped answering");
+        return;
+    }
+    qn_core_post_opcode(core, QN_HW_CONTROL_READ_GLOBALS);
+    qn_core_send(core, QN_HW_MESSAGE_CONTROL, QN_HW_DOORBELL_CONTROL);
+    core->last_probe = core->control.posted;
+    core->progress_ns = qn_host_now_ns(core->host);
+}
+
 void qn_core_watch(struct qn_core *core)
 {
     if (core->in_flight && qn_host_now_ns(core->host) - core->progress_ns > STALL_NS)
-        qn_core_kill(core, "the firmware has finished no work for 10 seconds");
+        probe_firmware(core);
     if (!core->dead &&
         !(qn_list_is_empty(&core->busy_queues) && qn_list_is_empty(&core->released_queues)))
         qn_host_poll_soon(core->host, POLL_NS);

@@ -10,7 +10,7 @@
 
 struct qn_core_table {
     struct qn_host_pages page; /* empty for the l2 region */
-    uint64_t *entries;
+    uint64_t *entries, physical;
     unsigned int level;               /* 0 for a leaf */
     struct qn_core_table *children[]; /* not in a leaf */
 };
@@ -21,21 +21,31 @@ static unsigned int index_in(const struct qn_core_table *table, uint64_t address
     return (address % ADDRESS_LIMIT >> shift) % TABLE_ENTRIES;
 }
 
+static void clean(struct qn_host *host, const struct qn_core_table *table, unsigned int first,
+                  unsigned int count)
+{
+    qn_host_clean(host, &table->entries[first], table->physical + first * sizeof(uint64_t),
+                  count * sizeof(uint64_t));
+}
+
 static struct qn_core_table *create_table(struct qn_host *host, unsigned int level,
-                                          uint64_t *entries, bool may_wait)
+                                          const struct qn_core_region *region, bool may_wait)
 {
     size_t children_B = level ? TABLE_ENTRIES * sizeof(struct qn_core_table *) : 0;
     struct qn_core_table *table = qn_host_alloc(host, sizeof(*table) + children_B, may_wait);
 
     if (!table)
         return NULL;
-    if (!entries && qn_host_alloc_pages(host, &table->page, QN_HW_PAGE_SIZE_B,
-                                        may_wait ? QN_HOST_MAY_WAIT : 0)) {
+    if (!region && qn_host_alloc_pages(host, &table->page, QN_HW_PAGE_SIZE_B,
+                                       may_wait ? QN_HOST_MAY_WAIT : 0)) {
         qn_host_free(host, table);
         return NULL;
     }
-    table->entries = entries ? entries : table->page.cpu;
+    table->entries = region ? region->cpu : table->page.cpu;
+    table->physical = region ? region->physical : qn_host_physical(host, &table->page, 0);
     table->level = level;
+    /* Its zeros must be in memory before anything points at it. */
+    clean(host, table, 0, TABLE_ENTRIES);
     return table;
 }
 
@@ -56,7 +66,8 @@ static void free_with_children(struct qn_host *host, struct qn_core_table *table
     free_table(host, table);
 }
 
-int qn_core_space_init(struct qn_core_space *space, struct qn_host *host, uint64_t *l2)
+int qn_core_space_init(struct qn_core_space *space, struct qn_host *host,
+                       const struct qn_core_region *l2)
 {
     space->host = host;
     space->top = create_table(host, QN_HW_UAT_LEVELS - (l2 ? 2 : 1), l2, true);
@@ -80,7 +91,7 @@ void qn_core_space_finish(struct qn_core_space *space)
 
 uint64_t qn_core_space_root(const struct qn_core_space *space)
 {
-    return qn_host_physical(space->host, &space->top->page, 0);
+    return space->top->physical;
 }
 
 static int add_child(struct qn_core_space *space, struct qn_core_table *table, unsigned int index,
@@ -98,8 +109,8 @@ static int add_child(struct qn_core_space *space, struct qn_core_table *table, u
     }
     space->table_count++;
     table->children[index] = child;
-    QN_STORE_RELEASE(&table->entries[index],
-                     qn_host_physical(space->host, &child->page, 0) | QN_HW_UAT_TABLE);
+    QN_STORE_RELEASE(&table->entries[index], child->physical | QN_HW_UAT_TABLE);
+    clean(space->host, table, index, 1);
     return 0;
 }
 
@@ -125,25 +136,47 @@ int qn_core_space_reserve(struct qn_core_space *space, uint64_t address, uint64_
     return 0;
 }
 
-static uint64_t *find_entry(const struct qn_core_space *space, uint64_t address)
+static const struct qn_core_table *find_leaf(const struct qn_core_space *space, uint64_t address)
 {
-    struct qn_core_table *table = space->top;
+    const struct qn_core_table *table = space->top;
 
     while (table && table->level)
         table = table->children[index_in(table, address)];
-    return table ? &table->entries[index_in(table, address)] : NULL;
+    return table;
+}
+
+/* Each page's entry is `entry`, plus its address among `pages` or else a multiple of `step_B`. */
+static void fill(struct qn_core_space *space, uint64_t address, uint64_t size_B, uint64_t entry,
+                 uint64_t step_B, const struct qn_host_pages *pages)
+{
+    for (uint64_t done_B = 0, part_B; done_B < size_B; done_B += part_B) {
+        const struct qn_core_table *table = find_leaf(space, address + done_B);
+        unsigned int first, count;
+
+        part_B = part_in_leaf_B(address + done_B, size_B - done_B);
+        if (!table)
+            continue;
+        first = index_in(table, address + done_B);
+        count = part_B / QN_HW_PAGE_SIZE_B;
+        for (uint64_t i = 0, page = done_B / QN_HW_PAGE_SIZE_B; i < count; i++, page++) {
+            QN_STORE(&table->entries[first + i],
+                     entry + (pages ? qn_host_physical(space->host, pages, page * QN_HW_PAGE_SIZE_B)
+                                    : page * step_B));
+        }
+        clean(space->host, table, first, count);
+    }
 }
 
 void qn_core_space_fill(struct qn_core_space *space, uint64_t address, uint64_t size_B,
                         uint64_t entry, uint64_t step_B)
 {
-    for (uint64_t part_B; size_B; address += part_B, size_B -= part_B) {
-        uint64_t *entries = find_entry(space, address);
+    fill(space, address, size_B, entry, step_B, NULL);
+}
 
-        part_B = part_in_leaf_B(address, size_B);
-        for (uint64_t i = 0; entries && i < part_B / QN_HW_PAGE_SIZE_B; i++, entry += step_B)
-            QN_STORE(&entries[i], entry);
-    }
+void qn_core_space_map(struct qn_core_space *space, uint64_t address,
+                       const struct qn_host_pages *pages, uint64_t leaf)
+{
+    fill(space, address, pages->size_B, leaf, 0, pages);
 }
 
 bool qn_core_space_allows(const struct qn_core_space *space, uint64_t address, uint64_t size_B,
@@ -154,8 +187,8 @@ bool qn_core_space_allows(const struct qn_core_space *space, uint64_t address, u
     if (address >= ADDRESS_LIMIT || size_B > ADDRESS_LIMIT - address)
         return false;
     for (uint64_t end = address + size_B;;) {
-        const uint64_t *entry = find_entry(space, address);
-        if (!entry || (*entry & needed) != needed)
+        const struct qn_core_table *table = find_leaf(space, address);
+        if (!table || (table->entries[index_in(table, address)] & needed) != needed)
             return false;
         address = qn_core_align(address + 1, QN_HW_PAGE_SIZE_B);
         if (address >= end)

@@ -1,4 +1,5 @@
-/* A half of an address space: its page tables, and the addresses that the core hands out in it. */
+/* A half of an address space: its page tables, and the addresses that the core hands out in it.
+ * Every change to a table has been cleaned from the CPU's cache when its function returns. */
 #pragma once
 
 #include "hw/firmware.h"
@@ -14,7 +15,8 @@ struct qn_core_space {
 };
 
 /* A low half with a root of its own; or, given the `l2` region, the firmware's host window. */
-int qn_core_space_init(struct qn_core_space *space, struct qn_host *host, uint64_t *l2);
+int qn_core_space_init(struct qn_core_space *space, struct qn_host *host,
+                       const struct qn_core_region *l2);
 /* Accepts one that failed to start, or is all zeros. */
 void qn_core_space_finish(struct qn_core_space *space);
 uint64_t qn_core_space_root(const struct qn_core_space *space);
@@ -26,6 +28,9 @@ int qn_core_space_reserve(struct qn_core_space *space, uint64_t address, uint64_
  * entry must be 0. The TLB is the caller's to invalidate. */
 void qn_core_space_fill(struct qn_core_space *space, uint64_t address, uint64_t size_B,
                         uint64_t entry, uint64_t step_B);
+/* The same for pages that need not be contiguous. `leaf` is their entry without an address. */
+void qn_core_space_map(struct qn_core_space *space, uint64_t address,
+                       const struct qn_host_pages *pages, uint64_t leaf);
 /* Whether each byte of a range of a low half is mapped, and writable if that is asked. */
 bool qn_core_space_allows(const struct qn_core_space *space, uint64_t address, uint64_t size_B,
                           bool write);

@@ -21,6 +21,13 @@ static unsigned int max_in_flight = 1;
 module_param(max_in_flight, uint, 0444);
 MODULE_PARM_DESC(max_in_flight, "Commands with a real M4's firmware at once; 0 for no limit (1)");
 
+/*
+ * Only the Mac mini's GPU is known to have power without more ado. On the MacBook Air a driver
+ * first opens a gate and asks the power coprocessor, and reading a register without power can hang
+ * it.
+ */
+#define QN_KNOWN_BOARD "apple,j773g"
+
 static const char *const qn_register_names[] = { "asc", "sgx" };
 
 struct qn_apple {
@@ -72,6 +79,17 @@ static void qn_apple_send(struct qn_host *host, u8 endpoint, u64 message)
 
 	if (apple_rtkit_send_message(apple->rtkit, endpoint, message, NULL, false))
 		drm_err(&host->drm, "a message to the firmware was lost\n");
+}
+
+/* Linux takes the GPU for coherent, so its DMA functions would clean nothing. */
+static void qn_apple_clean(struct qn_host *host, const void *cpu, u64 physical, u64 size_B)
+{
+	const uintptr_t end = (uintptr_t)cpu + size_B;
+
+	for (uintptr_t line = ALIGN_DOWN((uintptr_t)cpu, L1_CACHE_BYTES); line < end;
+	     line += L1_CACHE_BYTES)
+		asm volatile("dc cvac, %0" : : "r"(line) : "memory");
+	dsb(sy);
 }
 
 /* The CPU's outer-shareable invalidations reach the GPU and its coprocessor. */
@@ -145,6 +163,7 @@ static const struct qn_bus qn_apple_bus = {
 	.read = qn_apple_read,
 	.write = qn_apple_write,
 	.send = qn_apple_send,
+	.clean = qn_apple_clean,
 	.invalidate = qn_apple_invalidate,
 	.now_ns = qn_apple_now_ns,
 	.timestamp_ns = qn_apple_timestamp_ns,
@@ -251,6 +270,9 @@ static int qn_apple_probe(struct platform_device *device)
 	if (!try_silicon)
 		return dev_err_probe(dev, -EPERM,
 				     "untried on silicon; try_silicon=1 binds anyway\n");
+	if (!of_machine_is_compatible(QN_KNOWN_BOARD))
+		return dev_err_probe(dev, -EOPNOTSUPP,
+				     "the only known board is the Mac mini (" QN_KNOWN_BOARD ")\n");
 	if (of_property_match_string(dev->of_node, "apple,firmware-build", QN_FIRMWARE_BUILD) < 0)
 		return dev_err_probe(dev, -EINVAL, "the firmware is not " QN_FIRMWARE_BUILD "\n");
 	/* The regions are mapped first, so that they outlive the device. */

@@ -100,6 +100,11 @@ static void qn_qemu_send(struct qn_host *host, u8 endpoint, u64 message)
 						     .value = message });
 }
 
+static void qn_qemu_clean(struct qn_host *host, const void *cpu, u64 physical, u64 size_B)
+{
+	qn_qemu_ask(host, (struct qn_link_request){ QN_LINK_CLEAN, .address = physical, size_B });
+}
+
 static void qn_qemu_invalidate(struct qn_host *host, int context)
 {
 	qn_qemu_ask(host, (struct qn_link_request){ QN_LINK_INVALIDATE, .value = context });
@@ -176,6 +181,7 @@ static const struct qn_bus qn_qemu_bus = {
 	.read = qn_qemu_read,
 	.write = qn_qemu_write,
 	.send = qn_qemu_send,
+	.clean = qn_qemu_clean,
 	.invalidate = qn_qemu_invalidate,
 	.now_ns = qn_qemu_now_ns,
 	.timestamp_ns = qn_qemu_timestamp_ns,

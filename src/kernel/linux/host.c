@@ -24,6 +24,11 @@ void qn_host_send(struct qn_host *host, u8 endpoint, u64 message)
 	host->bus->send(host, endpoint, message);
 }
 
+void qn_host_clean(struct qn_host *host, const void *cpu, u64 physical, u64 size_B)
+{
+	host->bus->clean(host, cpu, physical, size_B);
+}
+
 void qn_host_invalidate(struct qn_host *host, int context)
 {
 	host->bus->invalidate(host, context);

@@ -37,6 +37,7 @@ struct qn_bus {
 	u64 (*read)(struct qn_host *host, u64 address, unsigned int size_B);
 	void (*write)(struct qn_host *host, u64 address, unsigned int size_B, u64 value);
 	void (*send)(struct qn_host *host, u8 endpoint, u64 message);
+	void (*clean)(struct qn_host *host, const void *cpu, u64 physical, u64 size_B);
 	void (*invalidate)(struct qn_host *host, int context);
 	u64 (*now_ns)(struct qn_host *host);
 	u64 (*timestamp_ns)(struct qn_host *host);

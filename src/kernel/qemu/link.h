@@ -7,7 +7,7 @@
 
 #include "kernel/core/port.h"
 
-#define QN_LINK_MAGIC "Quince link 1"
+#define QN_LINK_MAGIC "Quince link 2"
 #define QN_LINK_OFFSET_B (2u << 20)
 #define QN_LINK_MEMORY_B (4u << 20)
 #define QN_LINK_SLOTS 1024u
@@ -28,7 +28,8 @@ enum qn_link_operation {
     QN_LINK_INVALIDATE, /* the context `value`, or all if it is negative */
     QN_LINK_MAP,        /* `size_B` of the guest's memory from `value`, at `address` */
     QN_LINK_UNMAP,
-    QN_LINK_TIME, /* the clock of timestamps */
+    QN_LINK_TIME,  /* the clock of timestamps */
+    QN_LINK_CLEAN, /* `size_B` at `address`, from the CPU's cache */
 };
 
 struct qn_link_request {

@@ -161,6 +161,8 @@ static bool use_machine(struct qn_machine *machine, const struct qn_link_request
         qn_machine_write(machine, request->address, request->size_B, request->value);
     else if (request->operation == QN_LINK_SEND)
         qn_machine_send(machine, request->address, request->value);
+    else if (request->operation == QN_LINK_CLEAN && request->size_B <= QN_MACHINE_RESERVED_B)
+        qn_machine_clean(machine, request->address, request->size_B);
     else if (request->operation == QN_LINK_INVALIDATE)
         qn_machine_invalidate(machine, (int)request->value);
     else

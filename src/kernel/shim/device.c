@@ -161,7 +161,7 @@ struct qn_host *qn_shim_device_create(const struct qn_core_platform *limits)
     *device = (struct qn_host){.lock = PTHREAD_MUTEX_INITIALIZER,
                                .references = 1,
                                .buffers_lock = PTHREAD_MUTEX_INITIALIZER,
- .acts_as_public = qn_debug(QN_DEBUG_PUBLIC_KERNEL)};
+                               .acts_as_public = qn_debug(QN_DEBUG_PUBLIC_KERNEL)};
 
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);

@@ -80,6 +80,14 @@ void qn_host_send(struct qn_host *host, uint8_t endpoint, uint64_t message)
     qn_shim_tap_note(host, (struct qn_seam_access){QN_SEAM_SEND, 0, endpoint, message});
 }
 
+void qn_host_clean(struct qn_host *host, const void *cpu, uint64_t physical, uint64_t size_B)
+{
+    (void)cpu;
+    /* The core still empties its tables once the machine has gone. */
+    if (host->machine)
+        qn_machine_clean(host->machine, physical, size_B);
+}
+
 void qn_host_invalidate(struct qn_host *host, int context)
 {
     context = context == QN_HOST_ALL_CONTEXTS ? QN_MACHINE_ALL_CONTEXTS : context;

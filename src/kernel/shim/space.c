@@ -103,7 +103,8 @@ static int prepare(struct qn_shim_file *file, const struct qn_shim_space *space,
 /* Without `spares`, it only checks and prepares. `removes` is set if an operation unbinds, or binds
  * where something is. */
 static int visit_operations(struct qn_shim_file *file, struct qn_shim_space *space,
-                            const struct drm_asahi_vm_bind *request, struct binding **spares, bool *removes)
+                            const struct drm_asahi_vm_bind *request, struct binding **spares,
+                            bool *removes)
 {
     const uint8_t *next = qn_shim_user_pointer(request->userptr);
     for (uint32_t i = 0; i < request->num_binds; i++, next += request->stride) {

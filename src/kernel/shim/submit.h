@@ -9,7 +9,7 @@ struct qn_shim_queue {
     struct qn_shim_space *space;
     unsigned references; /* its handle and its submissions */
     bool has_failed;
-    bool is_held_up;     /* scratch of the scheduler's */
+    bool is_held_up; /* scratch of the scheduler's */
 };
 
 struct qn_shim_submission {

@@ -173,8 +173,14 @@ static void take_report(void *data, unsigned context, const struct qn_report *re
 static struct qn_seam_machine *create(uint8_t *memory, uint64_t size_B)
 {
     struct qn_seam_machine *alone = calloc(1, sizeof(*alone));
-    const struct qn_machine_wiring wiring = {
-        memory, QN_SEAM_MEMORY_BASE, size_B, drop_message, take_report, alone, .takes_turns = true};
+    const struct qn_machine_wiring wiring = {memory,
+                                             QN_SEAM_MEMORY_BASE,
+                                             size_B,
+                                             drop_message,
+                                             take_report,
+                                             alone,
+                                             .takes_turns = true,
+                                             .is_coherent = true};
     if (alone && (alone->machine = qn_machine_create(&wiring)))
         return alone;
     free(alone);

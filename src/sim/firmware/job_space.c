@@ -25,10 +25,10 @@ static uint64_t run_edge(const struct qn_fw_job_space *job, uint64_t page, int64
                          uint64_t delta)
 {
     for (;;) {
-        const uint64_t *table = qn_leaf_table(job->memory, job->context, page);
+        const struct qn_table table = qn_leaf_table(job->memory, job->context, page);
         uint64_t span = page / TABLE_SPAN_B;
         for (; page / TABLE_SPAN_B == span; page += (uint64_t)step_B) {
-            if (!table || qn_leaf_in(table, page) != page + delta)
+            if (!table.entries || qn_leaf_in(job->memory, table, page) != page + delta)
                 return page;
         }
     }

@@ -223,6 +223,7 @@ static void free_machine(struct qn_machine *machine)
     if (machine->firmware.gpu)
         qn_gpu_destroy(machine->firmware.gpu);
     qn_fw_job_space_finish(&machine->memory);
+    qn_cleaned_memory_finish(&machine->memory.cleaned);
     pthread_cond_destroy(&machine->wake);
     pthread_cond_destroy(&machine->turn_ended);
     pthread_mutex_destroy(&machine->lock);
@@ -238,6 +239,7 @@ struct qn_machine *qn_machine_create(const struct qn_machine_wiring *wiring)
     machine->wiring = *wiring;
     describe(&machine->description, wiring->memory_base);
     machine->memory.wiring = &machine->wiring;
+    machine->memory.is_coherent = wiring->is_coherent;
     machine->memory.regions = &machine->description;
     machine->firmware.machine = machine;
     machine->firmware.memory = &machine->memory;
@@ -395,6 +397,16 @@ bool qn_machine_give_turn(struct qn_machine *machine, int64_t now_ns)
 void qn_machine_invalidate(struct qn_machine *machine, int context)
 {
     qn_fw_memory_invalidate(&machine->memory, context);
+    pthread_mutex_lock(&machine->lock);
+    qn_expect_tables_cleaned(&machine->memory, &machine->violation);
+    finish_access(machine, false);
+}
+
+void qn_machine_clean(struct qn_machine *machine, uint64_t physical, uint64_t size_B)
+{
+    pthread_mutex_lock(&machine->lock);
+    qn_clean(&machine->memory, physical, size_B, &machine->violation);
+    finish_access(machine, false);
 }
 
 uint64_t qn_machine_idle_ns(struct qn_machine *machine)

@@ -26,42 +26,48 @@ void qn_fw_memory_invalidate(struct qn_fw_memory *memory, int context)
     }
 }
 
-static const uint64_t *table_at(struct qn_fw_memory *memory, uint64_t entry)
+static struct qn_table table_at(struct qn_fw_memory *memory, uint64_t entry)
 {
-    return qn_physical(memory, entry & QN_HW_UAT_ADDRESS_MASK, QN_HW_PAGE_SIZE_B);
+    const uint64_t physical = entry & QN_HW_UAT_ADDRESS_MASK;
+    const uint64_t *entries = qn_physical(memory, physical, QN_HW_PAGE_SIZE_B);
+    return (struct qn_table){
+        entries, memory->is_coherent ? entries : qn_cleaned_words(&memory->cleaned, physical),
+        physical};
 }
 
-static const uint64_t *descend(struct qn_fw_memory *memory, uint64_t root, uint64_t address)
+static struct qn_table descend(struct qn_fw_memory *memory, struct qn_table table, uint64_t address)
 {
-    const uint64_t *table = table_at(memory, root);
     address %= UINT64_C(1) << QN_HW_ADDRESS_BITS;
-    for (unsigned level = QN_HW_UAT_LEVELS - 1; level && table; level--) {
-        uint64_t entry = qn_leaf_in(table, address >> level * QN_HW_UAT_LEVEL_BITS);
-        table = entry ? table_at(memory, entry) : NULL;
+    for (unsigned level = QN_HW_UAT_LEVELS - 1; level && table.entries; level--) {
+        uint64_t entry = qn_leaf_in(memory, table, address >> level * QN_HW_UAT_LEVEL_BITS);
+        table = entry ? table_at(memory, entry) : (struct qn_table){0};
     }
     return table;
 }
 
-const uint64_t *qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address)
+struct qn_table qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address)
 {
-    const uint64_t *roots = table_at(memory, memory->regions->ttbs.physical);
+    const uint64_t *roots = qn_physical(memory, memory->regions->ttbs.physical, QN_HW_PAGE_SIZE_B);
     uint64_t root = __atomic_load_n(&roots[2 * context], __ATOMIC_ACQUIRE);
     uint64_t tag = (uint64_t)context << QN_HW_UAT_ROOT_ASID_SHIFT | QN_HW_UAT_ROOT_VALID;
     if (qn_leaf_class(root) != tag || address >> QN_HW_ADDRESS_BITS)
-        return NULL;
-    return descend(memory, root, address);
+        return (struct qn_table){0};
+    return descend(memory, table_at(memory, root), address);
 }
 
 uint64_t qn_gpu_leaf(struct qn_fw_memory *memory, unsigned context, uint64_t address)
 {
-    return qn_leaf_in(qn_leaf_table(memory, context, address), address);
+    return qn_leaf_in(memory, qn_leaf_table(memory, context, address), address);
 }
 
 uint64_t qn_firmware_leaf(struct qn_fw_memory *memory, uint64_t address)
 {
     if (address - QN_HW_HOST_WINDOW_BASE >= QN_HW_HOST_WINDOW_SIZE_B)
         return 0;
-    return qn_leaf_in(descend(memory, memory->regions->pagetables.physical, address), address);
+    /* The firmware has written its root itself. */
+    struct qn_table root = table_at(memory, memory->regions->pagetables.physical);
+    root.cleaned = root.entries;
+    return qn_leaf_in(memory, descend(memory, root, address), address);
 }
 
 /* Whether the firmware's TLB agrees with the tables on a page. It takes the page in. */

@@ -7,6 +7,7 @@
 #include "base/intervals.h"
 #include "hw/firmware.h"
 #include "hw/platform.h"
+#include "sim/firmware/cleaning.h"
 #include "sim/gpu/arena.h"
 #include "sim/machine.h"
 #include "sim/memory.h"
@@ -55,6 +56,9 @@ struct qn_fw_memory {
     } firmware_tlb[QN_FIRMWARE_TLB_ENTRIES];
     struct qn_context_tlb tlbs[QN_HW_UAT_CONTEXTS];
     struct qn_fw_job_space job;
+
+    _Atomic bool is_coherent; /* nothing needs cleaning */
+    struct qn_cleaned_memory cleaned;
 };
 
 /* memory.c */
@@ -63,18 +67,27 @@ struct qn_fw_memory {
 void *qn_physical(struct qn_fw_memory *memory, uint64_t physical, uint64_t size_B);
 void qn_fw_memory_invalidate(struct qn_fw_memory *memory, int context);
 
-/* The table that holds the leaf of an address in a context's low half, or NULL. */
-const uint64_t *qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address);
+struct qn_table {
+    const uint64_t *entries; /* NULL if there is no table */
+    const uint64_t *cleaned; /* the same behind the CPU's cache; NULL if it was never cleaned */
+    uint64_t physical;
+};
+
+/* The table that holds the leaf of an address in a context's low half. */
+struct qn_table qn_leaf_table(struct qn_fw_memory *memory, unsigned context, uint64_t address);
 /* These give 0 for a page that is not mapped. */
 uint64_t qn_gpu_leaf(struct qn_fw_memory *memory, unsigned context, uint64_t address);
 uint64_t qn_firmware_leaf(struct qn_fw_memory *memory, uint64_t address);
 
-static inline uint64_t qn_leaf_in(const uint64_t *table, uint64_t address)
+static inline uint64_t qn_leaf_in(struct qn_fw_memory *memory, struct qn_table table,
+                                  uint64_t address)
 {
-    if (!table)
+    if (!table.entries)
         return 0;
     unsigned index = (address >> QN_HW_UAT_PAGE_SHIFT) % (1u << QN_HW_UAT_LEVEL_BITS);
-    uint64_t leaf = __atomic_load_n(&table[index], __ATOMIC_ACQUIRE);
+    uint64_t leaf = __atomic_load_n(&table.entries[index], __ATOMIC_ACQUIRE);
+    if (!table.cleaned || __atomic_load_n(&table.cleaned[index], __ATOMIC_RELAXED) != leaf)
+        memory->cleaned.suspect = table.physical + index * sizeof(leaf);
     return (leaf & QN_HW_UAT_TABLE) == QN_HW_UAT_TABLE ? leaf : 0;
 }
 

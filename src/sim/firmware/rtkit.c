@@ -57,6 +57,9 @@ bool qn_rtkit_start(struct qn_firmware *firmware)
     if (qn_hw_get(handoff, QN_HW_HANDOFF_HOST_MAGIC_AT, sizeof(uint64_t)) != QN_HW_HANDOFF_MAGIC)
         return qn_violation(firmware, "boot-order",
                             "the handoff page must have its magic before RUN");
+    if (!qn_expect_cleaned(firmware->memory, regions->handoff.physical, QN_HW_PAGE_SIZE_B,
+                           "the handoff page", &firmware->violation))
+        return false;
 
     /* The firmware installs this link whatever the host has put there. */
     uint64_t *root = qn_physical(firmware->memory, regions->pagetables.physical, QN_HW_PAGE_SIZE_B);

@@ -157,6 +157,7 @@ int start_rtkit(void **state)
     power_on(state);
     const struct qn_machine_description *machine = qn_machine_describe(host.machine);
     qn_hw_put(host.ram, machine->handoff.physical - RAM_BASE, 8, 0x4b1d000000000002);
+    qn_machine_clean(host.machine, machine->handoff.physical, 8);
     qn_machine_write(host.machine, 0x302600044, 4, 0x10);
     assert_int_equal(next_message(), 0x00100000000c000c);
     exchange(0x00200000000c000c, 0x0080000000000003);

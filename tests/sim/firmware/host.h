@@ -36,6 +36,13 @@ struct queue {
     bool announced;
 };
 
+enum cleaning {
+    CLEAN_NEW_TABLES = 1,
+    CLEAN_ROOTS,
+    CLEAN_LINKS,
+    CLEAN_LEAVES,
+};
+
 struct host {
     struct qn_machine *machine;
     uint8_t *ram;
@@ -46,6 +53,7 @@ struct host {
     uint64_t pools[2]; /* render, compute */
     struct qn_hw_manager_inputs manager;
     bool manager_announced;
+    enum cleaning forgets_to_clean; /* or 0 */
 
     /* What the machine has said. */
     pthread_mutex_t lock;

@@ -17,10 +17,21 @@ static uint64_t new_physical(uint64_t size_B)
     return host.free_physical - qn_align(size_B, PAGE_B);
 }
 
+static void clean(enum cleaning what, const uint64_t *entries, uint64_t size_B)
+{
+    const uint64_t base = qn_machine_describe(host.machine)->ttbs.physical;
+    if (what != host.forgets_to_clean)
+        qn_machine_clean(host.machine, base + ((const uint8_t *)entries - host.ram), size_B);
+}
+
 static uint64_t *follow(uint64_t *entry, uint64_t bits)
 {
-    if (!*entry)
-        __atomic_store_n(entry, new_physical(PAGE_B) | bits, __ATOMIC_RELEASE);
+    if (!*entry) {
+        const uint64_t table = new_physical(PAGE_B);
+        clean(CLEAN_NEW_TABLES, table_at(table), PAGE_B);
+        __atomic_store_n(entry, table | bits, __ATOMIC_RELEASE);
+        clean(bits == 3 ? CLEAN_LINKS : CLEAN_ROOTS, entry, sizeof(*entry));
+    }
     return table_at(*entry);
 }
 
@@ -38,6 +49,7 @@ static uint64_t *leaf_of(int context, uint64_t address)
 void map_page(int context, uint64_t address, uint64_t entry)
 {
     __atomic_store_n(leaf_of(context, address), entry, __ATOMIC_RELEASE);
+    clean(CLEAN_LEAVES, leaf_of(context, address), sizeof(entry));
 }
 
 uint64_t physical_of(int context, uint64_t address)

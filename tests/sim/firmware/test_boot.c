@@ -15,6 +15,14 @@ static void needs_the_handoff_magic(STATE)
     expect_report("boot-order", 0, "handoff");
 }
 
+static void needs_the_handoff_page_cleaned(STATE)
+{
+    const struct qn_machine_description *machine = qn_machine_describe(host.machine);
+    qn_hw_put(host.ram, machine->handoff.physical - machine->ttbs.physical, 8, 0x4b1d000000000002);
+    qn_machine_write(host.machine, 0x302600044, 4, 0x10);
+    expect_report("not-cleaned", 0, "handoff");
+}
+
 static void refuses_a_message_out_of_turn(STATE)
 {
     qn_machine_send(host.machine, 0, 0x00200000000c000c);
@@ -95,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         AFTER(power_on, shows_its_registers_before_it_runs),
         AFTER(power_on, needs_the_handoff_magic),
+        AFTER(power_on, needs_the_handoff_page_cleaned),
         AFTER(start_rtkit, refuses_a_message_out_of_turn),
         AFTER(start_rtkit, refuses_a_doorbell_before_the_init_message),
         AFTER(start_rtkit, refuses_another_firmwares_version),

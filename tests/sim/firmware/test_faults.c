@@ -77,6 +77,56 @@ static void an_invalidation_lets_a_page_move(STATE)
     expect_mapping(buffer, buffer, buffer + PAGE_B, true);
 }
 
+/* The page needs new tables at two levels. The verdict comes when the host invalidates. */
+static void map_a_page_forgetting(enum cleaning forgotten)
+{
+    const uint64_t address = UINT64_C(0x3000000000) + 7 * PAGE_B; /* last in its cache line */
+    const uint64_t page = physical_of(CONTEXT, new_gpu(PAGE_B));
+    host.forgets_to_clean = forgotten;
+    map_page(CONTEXT, address, page | GPU_WRITE);
+    host.forgets_to_clean = 0;
+    expect_mapping(address, address, address + PAGE_B, true);
+    qn_machine_invalidate(host.machine, CONTEXT);
+}
+
+static void a_leaf_must_be_cleaned(STATE)
+{
+    map_a_page_forgetting(CLEAN_LEAVES);
+    expect_report("not-cleaned", 0, "page-table entry");
+}
+
+static void a_link_between_tables_must_be_cleaned(STATE)
+{
+    map_a_page_forgetting(CLEAN_LINKS);
+    expect_report("not-cleaned", 0, "page-table entry");
+}
+
+static void a_new_tables_zeros_must_be_cleaned(STATE)
+{
+    map_a_page_forgetting(CLEAN_NEW_TABLES);
+    expect_report("not-cleaned", 0, "page-table entry");
+}
+
+static void a_root_must_be_cleaned(STATE)
+{
+    host.forgets_to_clean = CLEAN_ROOTS;
+    map_page(CONTEXT + 1, PAGE_B, 0);
+    qn_machine_invalidate(host.machine, CONTEXT + 1);
+    expect_report("not-cleaned", 0, "root");
+}
+
+static void a_walk_may_fall_between_a_store_and_its_clean(STATE)
+{
+    const uint64_t buffer = new_gpu(PAGE_B), next = physical_of(CONTEXT, new_gpu(PAGE_B));
+    host.forgets_to_clean = CLEAN_LEAVES;
+    map_page(CONTEXT, buffer + PAGE_B, next | GPU_READ);
+    host.forgets_to_clean = 0;
+    expect_mapping(buffer, buffer, buffer + PAGE_B, true);
+    map_page(CONTEXT, buffer + PAGE_B, next | GPU_READ);
+    qn_machine_invalidate(host.machine, CONTEXT);
+    expect_mapping(buffer + PAGE_B, buffer + PAGE_B, buffer + 2 * PAGE_B, false);
+}
+
 static void a_client_cannot_be_given_the_firmwares_regions(STATE)
 {
     map_page(CONTEXT, 0x4000, qn_machine_describe(host.machine)->l2.physical | GPU_WRITE);
@@ -231,6 +281,11 @@ int main(void)
         AFTER(boot, a_run_of_pages_crosses_tables_and_ends_with_its_permissions),
         AFTER(boot, a_stale_page_is_an_error_only_once_it_is_touched),
         AFTER(boot, an_invalidation_lets_a_page_move),
+        AFTER(boot, a_leaf_must_be_cleaned),
+        AFTER(boot, a_link_between_tables_must_be_cleaned),
+        AFTER(boot, a_new_tables_zeros_must_be_cleaned),
+        AFTER(boot, a_root_must_be_cleaned),
+        AFTER(boot, a_walk_may_fall_between_a_store_and_its_clean),
         AFTER(boot, a_client_cannot_be_given_the_firmwares_regions),
         AFTER(boot, a_shaders_fault_is_only_a_warning),
         AFTER(boot, aborted_work_passes_only_its_stamp_and_cursors),
