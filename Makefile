@@ -3,7 +3,7 @@
 #   make            build, and leave a relocatable tree in build/stage
 #   make runtime    the same without the test programs
 #   make test       run the tests; ARGS go to tools/test.py
-#   make test-apps  run Chromium, Firefox, Weston and Minetest, and compare with llvmpipe
+#   make test-apps  run browsers, games and Vulkan programs, and compare with llvmpipe and lavapipe
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
@@ -138,7 +138,6 @@ deb: runtime
 test-apps: runtime
 	@tools/setup/packages apps
 	@tools/setup/peer
-	@tools/setup/vulkan
 	@python3 -B -m tools.apps --stage $(stage) $(ARGS)
 
 lint: all

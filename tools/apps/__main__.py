@@ -1,4 +1,5 @@
-"""Runs browsers, a compositor and games on Quince, and compares their pictures with llvmpipe's."""
+"""Runs browsers, a compositor and games on Quince, and compares their pictures with those of
+llvmpipe, or for Vulkan of lavapipe."""
 
 import argparse
 import statistics
@@ -13,13 +14,17 @@ from pathlib import Path
 from PIL import Image
 
 from tools import renderer
-from tools.apps.programs import HEIGHT_PX, PROGRAMS, WIDTH_PX, Mode, Program
+from tools.apps import programs, vulkan_programs
+from tools.apps.programs import HEIGHT_PX, WIDTH_PX, Mode, Program
 from tools.apps.session import GLANCE_S, Session, changed_share, start
 from tools.renderer import ROOT, ToolError
 
+USUAL = [*programs.PROGRAMS, *vulkan_programs.PROGRAMS]
+PROGRAMS = [*USUAL, vulkan_programs.GODOT]
 ALLOWED_SHARE = 0.02  # of pixels: edges and texels that round the other way
 ALLOWED_GROWTH = 1.05
 SIZES_PX = [(WIDTH_PX + 101, HEIGHT_PX + 57), (WIDTH_PX, HEIGHT_PX)]
+AT_ONCE = 5
 RESIZE_EVERY_S = 20
 SHORTEST_SOAK_S = 8 * RESIZE_EVERY_S
 
@@ -27,11 +32,13 @@ SHORTEST_SOAK_S = 8 * RESIZE_EVERY_S
 def compare(what: str, picture: Image.Image, reference: Image.Image) -> float:
     share = changed_share(picture, reference)
     if share > ALLOWED_SHARE:
-        raise ToolError(f"{what}, {share:.1%} of its pixels differ from llvmpipe's")
+        raise ToolError(f"{what}, {share:.1%} of its pixels differ from the peer's")
     return share
 
 
 def resize_and_restore(session: Session) -> Image.Image:
+    if not session.program.resizes:
+        return session.still_picture()
     for size in SIZES_PX:
         session.resize(*size)
         time.sleep(GLANCE_S)
@@ -46,9 +53,10 @@ def check(program: Program, options: argparse.Namespace, folder: Path) -> str:
         return Path(options.output, f"{program.name}{suffix}")
 
     quince = renderer.quince(options.stage)
-    with start(program, renderer.llvmpipe(), folder / "peer", kept("-llvmpipe.log")) as session:
+    peer = program.tree.lavapipe() if program.tree else renderer.llvmpipe()
+    with start(program, peer, folder / "peer", kept("-peer.log")) as session:
         reference = session.still_picture()
-        reference.save(kept("-llvmpipe.png"))
+        reference.save(kept("-peer.png"))
         # Frames pass during a resize, so the peer must go through the same.
         later_reference = resize_and_restore(session) if session.frames_file else reference
     with start(program, quince, folder / "home", kept(".log")) as session:
@@ -73,7 +81,8 @@ def soak(program: Program, options: argparse.Namespace, folder: Path) -> str:
     quince = renderer.quince(options.stage)
     with start(program, quince, folder / "home", log, Mode.MOVING) as session:
         for turn in range(options.soak // RESIZE_EVERY_S):
-            session.resize(*SIZES_PX[turn % len(SIZES_PX)])
+            if program.resizes:
+                session.resize(*SIZES_PX[turn % len(SIZES_PX)])
             time.sleep(RESIZE_EVERY_S)
             session.output()
             samples_MiB.append(session.memory_MiB())
@@ -120,7 +129,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make test-apps ARGS=", description=__doc__)
     renderer.add_options(parser)
     add = parser.add_argument
-    add("names", nargs="*", type=str.lower, default=names, help=f"any of {', '.join(names)}")
+    add("names", nargs="*", type=str.lower, default=[program.name for program in USUAL],
+        help=f"any of {', '.join(names)} (default: all but the last)")
     add("--soak", type=int, metavar="SECONDS",
         help="instead, keep each moving and resizing for this long, and watch its memory")
     add("--trace", action="store_true", help="instead, capture each, and replay its trace")
@@ -138,7 +148,13 @@ def main() -> int:
     options = parse_arguments()
     options.output.mkdir(parents=True, exist_ok=True)
     chosen = [program for program in PROGRAMS if program.name in options.names]
-    with ThreadPoolExecutor(len(chosen)) as pool:
+    try:
+        for tree in {program.tree for program in chosen if program.tree}:
+            tree.unpack()
+    except ToolError as error:
+        print(f"test-apps: {error}", file=sys.stderr)
+        return 2
+    with ThreadPoolExecutor(min(len(chosen), AT_ONCE)) as pool:
         passed = list(pool.map(lambda program: run(program, options), chosen))
     print(f"Screenshots and logs are in {options.output}")
     return 0 if all(passed) else 1

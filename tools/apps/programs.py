@@ -10,6 +10,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Callable
 
+from tools.renderer import ROOT, Renderer, ToolError, lavapipe
+
 WIDTH_PX, HEIGHT_PX = 752, 480
 
 
@@ -39,17 +41,40 @@ class Setting:
 class Launch:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
-    frames_file: Path | None = None  # of a program that goes frame by frame: see step_frames.c
+    frames_file: Path | None = None  # of a program that goes frame by frame: see step_frames.h
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Packages of another Debian release, unpacked with that release's loader and lavapipe."""
+    name: str
+    suite: str
+    packages: tuple[str, ...]
+
+    @property
+    def folder(self) -> Path:
+        return ROOT / "build/deps" / self.name
+
+    def unpack(self) -> None:
+        if not (self.folder / "start").exists() and subprocess.run(
+                [ROOT / "tools/setup/unpack", self.suite, self.folder, *self.packages,
+                 "mesa-vulkan-drivers"], check=False).returncode:
+            raise ToolError(f"cannot unpack {', '.join(self.packages)}")
+
+    def lavapipe(self) -> Renderer:
+        return lavapipe(next(self.folder.glob("usr/share/vulkan/icd.d/lvp_icd*.json")))
 
 
 @dataclass(frozen=True)
 class Program:
-    name: str  # also the class of its window
+    name: str  # also the class of its window, unless it has a tree
     launch: Callable[[Setting], Launch]
     renderers: tuple[str, ...]  # each must match in the output; its group is a renderer's name
     ready: str = ""             # matches in the output once the scene is there
     few_colours: int = 256      # the scene has more, and what comes before it does not
     still_share: float = 0.002  # of pixels, which may keep changing: clocks, leaves
+    resizes: bool = True
+    tree: "Tree | None" = None  # of a Vulkan program
 
 
 def chromium(setting: Setting) -> Launch:
@@ -164,10 +189,10 @@ SUPERTUXKART_SETTINGS = """<stkconfig version="8">
 </stkconfig>"""
 
 
-def stepped(command: list[str], home: Path) -> Launch:
+def stepped(command: list[str], home: Path, hooks: str) -> Launch:
     library, frames_file = home / "step_frames.so", home / "frames"
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library,
-                    Path(__file__).with_name("step_frames.c")], check=True)
+                    *map(Path(__file__).with_name, ("step_frames.c", hooks))], check=True)
     frames_file.write_text("0")
     preloaded = f"{os.environ.get('LD_PRELOAD', '')} {library}"
     return Launch(command, {"LD_PRELOAD": preloaded, "STEP_FRAMES_FILE": str(frames_file)},
@@ -184,7 +209,7 @@ def supertuxkart(setting: Setting) -> Launch:
                "--disable-particles", "--disable-animated-characters",
                "--disable-texture-compression", f"--screensize={WIDTH_PX}x{HEIGHT_PX}"]
     # Its clock runs slower on a slower renderer, and the scenery moves with it.
-    return Launch(command) if setting.moving else stepped(command, setting.home)
+    return Launch(command) if setting.moving else stepped(command, setting.home, "step_sdl.c")
 
 
 WEBGL = (r"webgl renderer: (.*)", r"webgl2 renderer: (.*)")

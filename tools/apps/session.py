@@ -71,19 +71,25 @@ class Session:
             self.wait_for(f"holding at frame {last}\n")
 
     def _xdotool(self, *words: str) -> str:
-        return subprocess.run(
-            ["xdotool", "search", "--onlyvisible", "--class", self.program.name, *words],
-            env=dict(os.environ, DISPLAY=self.display), capture_output=True, text=True,
-            check=False).stdout
+        return subprocess.run(["xdotool", *words], env=dict(os.environ, DISPLAY=self.display),
+                              capture_output=True, text=True, check=False).stdout
+
+    def _on_window(self, command: str, *words: str) -> str:
+        """Some Vulkan programs give their windows no class, so it takes the root's topmost."""
+        search = ("search", "--onlyvisible")
+        found = (self._xdotool(*search, "--maxdepth=1", "--name", "").split()[:0:-1]
+                 if self.program.tree else
+                 self._xdotool(*search, "--class", self.program.name).split())
+        return self._xdotool(*command.split(), found[0], *words) if found else ""
 
     def resize(self, width_px: int, height_px: int) -> None:
-        self._xdotool("windowsize", str(width_px), str(height_px))
+        self._on_window("windowsize", str(width_px), str(height_px))
         self.step(FRAMES_TO_RESIZE)
 
     def picture(self) -> Image.Image:
         """Of its window, or one black pixel if it has none."""
         place = re.search(r"X=(\d+)\nY=(\d+)\nWIDTH=(\d+)\nHEIGHT=(\d+)",
-                          self._xdotool("getwindowgeometry", "--shell"))
+                          self._on_window("getwindowgeometry --shell"))
         x, y, width, height = map(int, place.groups()) if place else (0, 0, 1, 1)
         return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self.display).convert("RGB")
 
