@@ -1,6 +1,7 @@
 """`quince compile`: its kinds of output, its input as people save it, and its errors."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def succeed(quince, *arguments, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("debug", ["validate", "validate,spill"])
+@pytest.mark.parametrize("debug", ["validate", "validate,spill", "validate,proven,spill"])
 def test_the_corpus_compiles_to_checked_code(quince, debug):
     lines = succeed(quince, "compile", "--json", *CORPUS, env={"QUINCE_DEBUG": debug}).splitlines()
     reports = [json.loads(line) for line in lines]
@@ -26,6 +27,43 @@ def test_the_corpus_compiles_to_checked_code(quince, debug):
     for report in reports:
         assert report["code"].endswith("0e000000")
         assert report["statistics"]["bytes"] == len(report["code"]) // 2
+
+
+def instructions_of_the_corpus(quince, debug):
+    """Those of all bodies and then those of all preambles, as `quince disasm` describes them."""
+    lines = succeed(quince, "compile", "--json", *CORPUS, env={"QUINCE_DEBUG": debug}).splitlines()
+    reports = [json.loads(line) for line in lines]
+    return [instruction for part, stage in (("code", "fragment"), ("preamble", "launch"))
+            for instruction in json.loads(succeed(
+                quince, "disasm", "--json", "--stage", stage, "-",
+                input="".join(report.get(part, "") for report in reports)))["instructions"]]
+
+
+def test_the_page_of_assumptions_lists_each_form_that_no_conformance_run_has_used(quince):
+    page = (SHADERS.parent.parent / "docs/reference/assumptions.md").read_text("utf-8")
+    listed = set(re.findall(r"^\| \[`([\w.]+)[/\w]*`\]\(isa-.* \| (\S+) \|$", page, re.MULTILINE))
+    emitted = {(each["text"].split()[0], each["evidence"])
+               for each in instructions_of_the_corpus(quince, "") if each["evidence"] != "D"}
+    assert len(emitted) > 10 and emitted <= listed
+
+
+def test_proven_leaves_only_texel_offsets_which_nothing_else_can_do(quince):
+    others = [each["text"] for each in instructions_of_the_corpus(quince, "proven")
+              if each["evidence"] != "D"]
+    assert [text for text in others if not re.match(r"tex\.14 .* mode=\w+_offset ", text)] == []
+
+
+def test_no_jump_follows_a_break_and_at_most_seven_publications_are_pending(quince):
+    texts = [each["text"] for each in instructions_of_the_corpus(quince, "")]
+    after_breaks = {after.split()[0] for text, after in zip(texts, texts[1:])
+                    if text.startswith("break")}
+    assert after_breaks and "jmp_none" not in after_breaks
+    pending = most = 0
+    for text in texts:
+        pending = 0 if re.search(r"wait=1\b", text) else pending
+        pending += bool(re.match(r"\S+ p\d+.* slot=1", text))
+        most = max(most, pending)
+    assert most == 7
 
 
 @pytest.mark.parametrize("name", ["lit.frag", "particles.vert", "histogram.comp"])

@@ -16,6 +16,9 @@ backend_tests_of_both_engines = [
   'calls', 'handles', 'memory', 'random-kernels', 'subgroups', 'widths',
 ]
 
+# These look only at results, so they also hold when the compiler chooses other instructions.
+backend_tests_of_results = ['arithmetic', 'calls', 'handles', 'random-kernels', 'subgroups', 'widths']
+
 lib_test_kernels = static_library('test_kernels', 'kernel.c', 'reference.c',
                                   dependencies: [dep_qn_glsl, dep_qn_test])
 
@@ -27,6 +30,10 @@ foreach name, sources : backend_test_sources
     link_language: 'cpp',
     link_args: '-Wl,--gc-sections',
   )
+  if name in backend_tests_of_results
+    test('backend-@0@-proven'.format(name), program, depends: lib_quince_sim, timeout: 300,
+         env: qn_test_environment + {'QUINCE_DEBUG': 'proven'})
+  endif
   if name not in backend_tests_of_both_engines
     qn_compiler_tests += {'backend-' + name: program}
     continue

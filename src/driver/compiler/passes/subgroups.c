@@ -4,6 +4,7 @@
  * The hardware's reductions and scans skip inactive lanes. The others are NIR's ladders of
  * shuffles, which follow a ballot of the active lanes wherever some are missing.
  */
+#include "base/debug.h"
 #include "driver/compiler/passes/passes.h"
 #include "isa/isa.h"
 
@@ -53,6 +54,9 @@ static bool needs_ladder(const nir_instr *instr, UNUSED const void *data)
 
     if (intr->def.bit_size != 32 || op == nir_op_imul)
         return true;
+    /* Only the scan of integer sums has been through a conformance run. */
+    if (qn_debug(QN_DEBUG_PROVEN))
+        return op != nir_op_iadd || intr->intrinsic == nir_intrinsic_reduce;
     if (intr->intrinsic != nir_intrinsic_reduce)
         return op != nir_op_iadd && op != nir_op_fadd && op != nir_op_fmul;
     return nir_intrinsic_cluster_size(intr) && nir_intrinsic_cluster_size(intr) != QUAD_LANES;

@@ -8,7 +8,8 @@ import pytest
 OBJECTS = Path(os.environ.get("QUINCE_OBJECTS", "build/objects"))
 
 
-@pytest.mark.parametrize("flags, first, count", [("validate", 0, 120), ("validate,spill", 120, 80)])
+@pytest.mark.parametrize("flags, first, count", [
+    ("validate", 0, 120), ("validate,spill", 120, 80), ("validate,proven", 200, 60)])
 def test_random_programs_agree(quince, with_gl, flags, first, count):
     result = quince("run", "--", OBJECTS / "tests/compiler/backend/random/random-programs",
                     env={"QUINCE_DEBUG": flags, "QUINCE_SEEDS": f"{first},{count}"})
