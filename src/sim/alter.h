@@ -14,6 +14,7 @@
     X(DEPTH_BIAS, "depth-bias-units", "16-bit depth takes its constant bias as float depth does")  \
     X(MIP_PITCH, "block-mip-pitch", "the pitch of a block format's level never gains a block")     \
     X(LOD_ROUNDING, "lod-rounding", "the level of detail is rounded up under every mip filter")    \
+    X(EMPTY_DRAW, "empty-draw", "a render hangs unless a primitive reaches a tile")                \
     X(PACK_ROUNDING, "pack-rounding", "packing to R11G11B10 rounds to nearest")                    \
     X(LANE_ORDER, "lane-order", "a shuffle up or down wraps round")
 

@@ -53,7 +53,12 @@ def test_there_are_five_alterations_at_least():
     assert len(ALTERATIONS) >= 5
 
 
-@pytest.mark.parametrize("alteration", ALTERATIONS)
+def test_a_render_that_hangs_for_want_of_a_primitive_is_named(check):
+    status, report = check("--risky", "empty-draw", "winding", alter="empty-draw")
+    assert (status, [entry["id"] for entry in report["false_assumptions"]]) == (1, ["empty-draw"])
+
+
+@pytest.mark.parametrize("alteration", [name for name in ALTERATIONS if name != "empty-draw"])
 def test_an_alteration_is_named_alone_with_a_trace_that_shows_it(check, quince, tmp_path,
                                                                  alteration):
     status, report = check(alter=alteration)

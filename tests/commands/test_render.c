@@ -1,4 +1,6 @@
 /* VDM streams and render commands, against examples worked out by hand. */
+#include <string.h>
+
 #include "expect.h"
 
 #define STREAM (CTX + 0x8000000)
@@ -55,8 +57,9 @@ static void one_triangle(void **state)
     };
 
     (void)state;
-    SCRIPT(STREAM, RECORDS, RECORDS + 0x40, RECORDS + 0x5c, RECORDS + 0x70, RECORDS + 0x8c,
-           RECORDS + 0xc0, RECORDS + 0xa0, RECORDS + 0xac, RECORDS + 0xf0, USC + 0x900800, GENERAL);
+    memset(memory_at(RECORDS), 0xff, 0x100);
+    memset(memory_at(USC + 0x900800), 0xff, 0x2a0);
+    SCRIPT(STREAM, RECORDS, USC + 0x900800, GENERAL);
     encode(&example_target, &actions, &example_draw);
 
     assert_memory_equal(&command, &expected, sizeof(command));
@@ -68,7 +71,7 @@ static void one_triangle(void **state)
                  "00000300 080040a0  00000200 080040ac  00000200 080040f0 "
                  "61c40600 00000003 00000001 00000000 "
                  "c0000000");
-    expect_words(memory_at(RECORDS), "10040000 00000004 00000000 00000000 00000000");
+    expect_words(memory_at(RECORDS), "10040000 00000004 0 0 0  0 0 0 0 0 0 0 0 0 0 0");
     expect_words(memory_at(RECORDS + 0x40),
                  "00800000 00020100 00900800 00000000 01000000 0002400c 00000001 "
                  "0c0a0000 00010000 00000000 00000000 00000008 "
@@ -79,7 +82,8 @@ static void one_triangle(void **state)
     expect_words(memory_at(RECORDS + 0xc0), "00000c00 80000001 00000001 00000000 "
                                             "42000000 42000000 42000000 42000000 0 3f800000");
     expect_words(memory_at(RECORDS + 0xf0), "00000100 00000000");
-    expect_words(memory_at(USC + 0x900800), "00000505 0000000c 0001011f");
+    expect_words(memory_at(USC + 0x900800), "00000505 0000000c 0001011f 0");
+    expect_words(memory_at(USC + 0x900800 + 0x29c), "0");
     expect_words(memory_at(GENERAL), "00000040 00000040 00000000 3f800000");
 }
 
@@ -217,13 +221,14 @@ static void scissors_fill_a_render(void **state)
         scissored.scissor = (struct qn_rectangle){0, 0, 8 + qn_render_draw_count(render) % 2, 8};
         assert_true(qn_render_draw(render, &scissored, &example_draw));
     }
-    assert_int_equal(qn_render_draw_count(render), 65535);
+    assert_int_equal(qn_render_draw_count(render), 65534);
+    assert_true(qn_render_draw(render, &example_state, &example_draw));
 }
 
 static void a_draw_without_memory_can_be_tried_again(void **state)
 {
     (void)state;
-    for (int allocations = 0; allocations < 11; allocations++) {
+    for (int allocations = 0; allocations < 3; allocations++) {
         qn_render_begin(render, &pools, &example_target);
         scripted_fail_after(allocations);
         assert_false(qn_render_draw(render, &example_state, &example_draw));

@@ -48,6 +48,14 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
     assert digests(result) and digests(result).items() <= digests(reference).items()
 
 
+@pytest.mark.parametrize("assumption", ["empty-draw"])
+def test_the_same_bits_come_if_an_assumption_of_the_simulator_is_false(quince, reference,
+                                                                       assumption):
+    result = draw_scenes(quince, "--light", QUINCE_SIM_ALTER=assumption)
+    assert result.returncode == 0, result.stderr
+    assert digests(result) and digests(result).items() <= digests(reference).items()
+
+
 def submitted_commands(quince, tmp_path, scene, **environment):
     """The kinds of command in each submission that a scene makes."""
     trace = tmp_path / "scene.qtrace"
@@ -128,7 +136,8 @@ def test_each_shader_is_compiled_once_whatever_the_state(quince, with_gl):
     result = draw_scenes(quince, scene, MESA_SHADER_CACHE_DISABLE="true", QUINCE_DEBUG="perf")
     assert scene in digests(result), result.stderr
     compiled = re.findall(r"perf: \w+ a (vertex|fragment|prolog)", result.stderr)
-    assert (compiled.count("vertex"), compiled.count("fragment")) == (1, 2)
+    # The draw that closes each pass has one shader of each stage.
+    assert (compiled.count("vertex"), compiled.count("fragment")) == (1 + 1, 2 + 1)
     assert compiled.count("prolog") >= 8
 
 

@@ -7,20 +7,21 @@
     (QN_HW_PPP_VIEWPORTS_WORDS + QN_HW_REGION_CLIP_WORDS + QN_HW_VIEWPORT_CONTROL_WORDS +          \
      QN_HW_VIEWPORT_WORDS)
 
-/* X(member of struct qn_ppp_records, its words), in the order that the records are sent. */
+/* X(member of struct qn_ppp_records, its words, its place in a group), in the order that the
+ * records are sent. */
 #define QN_PPP_RECORDS(X)                                                                          \
-    X(varyings, QN_HW_PPP_VARYINGS_WORDS)                                                          \
-    X(fragment_shader, QN_HW_PPP_FRAGMENT_SHADER_WORDS)                                            \
-    X(outputs, QN_HW_PPP_OUTPUTS_WORDS)                                                            \
-    X(depth_stencil, QN_HW_PPP_DEPTH_STENCIL_WORDS)                                                \
-    X(pass, QN_HW_PPP_PASS_WORDS)                                                                  \
-    X(viewport, QN_VIEWPORT_RECORD_WORDS)                                                          \
-    X(primitive_id, QN_HW_PPP_PRIMITIVE_ID_WORDS)                                                  \
-    X(cull, QN_HW_PPP_CULL_WORDS)                                                                  \
-    X(indices, QN_HW_PPP_INDICES_WORDS)
+    X(varyings, QN_HW_PPP_VARYINGS_WORDS, QN_HW_PPP_PLACE_VARYINGS)                                \
+    X(fragment_shader, QN_HW_PPP_FRAGMENT_SHADER_WORDS, QN_HW_PPP_PLACE_FRAGMENT_SHADER)           \
+    X(outputs, QN_HW_PPP_OUTPUTS_WORDS, QN_HW_PPP_PLACE_OUTPUTS)                                   \
+    X(depth_stencil, QN_HW_PPP_DEPTH_STENCIL_WORDS, QN_HW_PPP_PLACE_DEPTH_STENCIL)                 \
+    X(pass, QN_HW_PPP_PASS_WORDS, QN_HW_PPP_PLACE_PASS)                                            \
+    X(viewport, QN_VIEWPORT_RECORD_WORDS, QN_HW_PPP_PLACE_VIEWPORTS)                               \
+    X(primitive_id, QN_HW_PPP_PRIMITIVE_ID_WORDS, QN_HW_PPP_PLACE_PRIMITIVE_ID)                    \
+    X(cull, QN_HW_PPP_CULL_WORDS, QN_HW_PPP_PLACE_CULL)                                            \
+    X(indices, QN_HW_PPP_INDICES_WORDS, QN_HW_PPP_PLACE_INDICES)
 
 struct qn_ppp_records {
-#define QN_PPP_MEMBER(name, words) uint32_t name[words];
+#define QN_PPP_MEMBER(name, words, place) uint32_t name[words];
     QN_PPP_RECORDS(QN_PPP_MEMBER)
 #undef QN_PPP_MEMBER
 };

@@ -1,5 +1,5 @@
 /* The render encoder. The hardware is sent all state for every draw, but as pointers: so each draw
- * packs its records afresh and stores only those that differ from the last draw's. */
+ * packs its records afresh and stores them only if they differ from the last draw's. */
 #include "driver/commands/render.h"
 
 #include <stdlib.h>
@@ -59,7 +59,7 @@ void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
 
 bool qn_render_is_full(const struct qn_render *render)
 {
-    return render->scissors.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_SCISSOR_SIZE_B ||
+    return render->scissors.size >= (QN_HW_MAX_ARRAY_ENTRIES - 1) * QN_HW_SCISSOR_SIZE_B ||
            render->depth_biases.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_SIZE_B;
 }
 
@@ -111,12 +111,11 @@ static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *s
 
     if (!last->offset || last->first_vertex_provokes != first_provokes ||
         memcmp(&last->inputs, inputs, sizeof(*inputs)) != 0) {
-        uint32_t words[QN_MAX_COEFFICIENT_WORDS];
+        uint32_t words[QN_HW_COEFFICIENTS_SIZE_B / sizeof(uint32_t)] = {0};
+        static_assert(ARRAY_SIZE(words) >= QN_MAX_COEFFICIENT_WORDS, "the bindings must fit");
         unsigned bindings = qn_coefficients_pack(words, inputs, first_provokes);
         struct qn_span span =
-            qn_pool_upload(&render->pools->usc, words,
-                           (QN_HW_COEFFICIENT_HEADER_WORDS + bindings) * sizeof(*words),
-                           QN_HW_COEFFICIENTS_ALIGN_B);
+            qn_pool_upload(&render->pools->usc, words, sizeof(words), QN_HW_COEFFICIENTS_ALIGN_B);
         if (!span.cpu)
             return false;
         *last =
@@ -127,39 +126,31 @@ static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *s
     return true;
 }
 
-/* Stores a record unless it equals `last`, and points the PPP update at it. */
-static ALWAYS_INLINE bool store_record(struct qn_pool *pool, uint32_t *update, uint32_t *last,
-                                       const uint32_t *record, uint32_t words)
-{
-    size_t size_B = words * sizeof(*record);
-    if (memcmp(last, record, size_B) == 0)
-        return true;
-
-    struct qn_span span = qn_pool_alloc(pool, size_B, sizeof(*record));
-    if (!span.cpu)
-        return false;
-    memcpy(span.cpu, record, size_B);
-    memcpy(last, record, size_B);
-    qn_hw_vdm_ppp_update_pack(update, &(struct qn_hw_vdm_ppp_update){
-                                          .length_words = words,
-                                          .record_offset = qn_context_offset(span.gpu),
-                                      });
-    return true;
-}
-
+/* All nine go in one group, which is the only arrangement that has run on silicon. */
 static bool store_records(struct qn_render *render, const struct qn_ppp_source *source)
 {
     struct qn_ppp_records records;
-    unsigned index = 0;
-    bool stored = true;
 
     qn_ppp_pack(&records, source);
-#define STORE(name, words)                                                                         \
-    stored &= store_record(&render->pools->context, render->updates[index++],                      \
-                           render->records.name, records.name, words);
+    if (memcmp(&records, &render->records, sizeof(records)) == 0)
+        return true;
+
+    const struct qn_span span =
+        qn_pool_alloc(&render->pools->context, QN_HW_PPP_GROUP_SIZE_B, QN_HW_PPP_GROUP_ALIGN_B);
+    if (!span.cpu)
+        return false;
+
+    uint8_t *group = memset(span.cpu, 0, QN_HW_PPP_GROUP_SIZE_B);
+    uint8_t *update = (uint8_t *)render->updates;
+    const uint32_t offset = qn_context_offset(span.gpu);
+#define STORE(name, words, place)                                                                  \
+    memcpy(group + (place), records.name, sizeof(records.name));                                   \
+    QN_EMIT(update, vdm_ppp_update, VDM_PPP_UPDATE, .length_words = (words),                       \
+            .record_offset = offset + (place));
     QN_PPP_RECORDS(STORE)
 #undef STORE
-    return stored;
+    render->records = records;
+    return true;
 }
 
 /* An empty range of indices cannot be encoded. A word of zeros reads the same. */

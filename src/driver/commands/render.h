@@ -1,7 +1,7 @@
 /* Encodes a render: begin, any number of draws, finish, and then submit the command.
  *
- * Each draw is given its whole state. The encoder finds what changed since the last one and shares
- * the other records, so callers need no dirty flags for it. */
+ * Each draw is given its whole state. The encoder shares the last one's records if nothing in them
+ * has changed, so callers need no dirty flags for it. */
 #pragma once
 
 #include "driver/commands/launch.h"
@@ -59,7 +59,8 @@ void qn_render_destroy(struct qn_render *render); /* accepts NULL */
 void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
                      const struct qn_render_target *target);
 
-/* Whether the scissor or depth-bias array is full. Ask before each draw, and finish if it is. */
+/* Whether the scissor or depth-bias array is full. Ask before each draw, and finish if it is.
+ * There is still room then for one closing draw with no depth bias. */
 bool qn_render_is_full(const struct qn_render *render);
 
 /* Returns false, and leaves the render as it was, if memory ran out. */
@@ -69,7 +70,7 @@ bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
 /* Lets later draws read, as vertices or indices, what earlier vertex shaders stored. */
 bool qn_render_barrier(struct qn_render *render);
 
-/* Draws encoded so far. A render without one would hang the GPU: add one that is discarded. */
+/* Draws encoded so far. A render without one would hang the GPU. */
 uint32_t qn_render_draw_count(const struct qn_render *render);
 
 /* Returns false if memory ran out or there is no draw. */

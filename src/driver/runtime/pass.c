@@ -101,40 +101,29 @@ static const struct qn_program *find_program(struct qn_pass *pass, struct qn_sou
     return program;
 }
 
-static void draw_discarded(struct qn_pass *pass, const struct qn_vertex_stage *vertex,
-                           const struct qn_draw *draw)
+/* A render without a draw hangs the GPU, and nobody knows whether one that is culled counts. Since
+ * any draw of the application's may be, every render ends with a triangle that covers the first
+ * pixel and changes nothing. */
+static void add_closing_draw(struct qn_pass *pass)
 {
+    const struct qn_runtime *runtime = pass->job->runtime;
     struct qn_program_key key;
+
+    qn_program_key_init(&key, QN_PROGRAM_VERTEX);
+    const struct qn_program *vertex = find_program(pass, runtime->triangle_vertex_shader, &key);
     qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
     key.fragment.tile = pass->tile_format;
-    const struct qn_program *empty =
-        find_program(pass, pass->job->runtime->empty_fragment_shader, &key);
-    if (!empty)
+    const struct qn_program *fragment = find_program(pass, runtime->empty_fragment_shader, &key);
+    if (!vertex || !fragment)
         return;
 
     const struct qn_draw_state state = {
-        .vertex = *vertex,
-        .fragment = qn_fragment_stage(empty, qn_pass_launch(pass, empty, no_roots)),
-        .raster = {.discard = true, .line_width_px = 1},
+        .vertex = qn_vertex_stage(vertex, qn_pass_launch(pass, vertex, no_roots)),
+        .fragment = qn_fragment_stage(fragment, qn_pass_launch(pass, fragment, no_roots)),
+        .raster.line_width_px = 1,
         .viewport = {0.5f, 0.5f, 0.5f, 0.5f, 0, 1},
     };
-    qn_pass_draw(pass, &state, draw);
-}
-
-/* A render without a draw hangs the GPU. */
-static void add_empty_draw(struct qn_pass *pass)
-{
-    struct qn_program_key key;
-    qn_program_key_init(&key, QN_PROGRAM_VERTEX);
-    const struct qn_program *empty =
-        find_program(pass, pass->job->runtime->empty_vertex_shader, &key);
-    if (!empty)
-        return;
-    const struct qn_vertex_stage vertex =
-        qn_vertex_stage(empty, qn_pass_launch(pass, empty, no_roots));
-    const struct qn_draw draw = {
-        .primitive = QN_HW_PRIMITIVE_TRIANGLES, .count = 3, .instances = 1};
-    draw_discarded(pass, &vertex, &draw);
+    qn_pass_draw(pass, &state, &(struct qn_draw){QN_HW_PRIMITIVE_TRIANGLES, 3, .instances = 1});
 }
 
 /* The colour attachments that the tile holds. */
@@ -257,8 +246,7 @@ static void add_zls_buffer(const struct qn_pass *pass, unsigned index,
 
 bool qn_pass_finish(struct qn_pass *pass, struct drm_asahi_cmd_render *command)
 {
-    if (!qn_render_draw_count(pass->render))
-        add_empty_draw(pass);
+    add_closing_draw(pass);
 
     struct qn_render_actions actions = {
         /* Even a clear that is not stored must reach every tile before a partial render's reload.

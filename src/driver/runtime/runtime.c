@@ -28,13 +28,21 @@ static struct disk_cache *open_disk_cache(const struct qn_device *device)
                              qn_debug(QN_DEBUG_SPILL) | qn_debug(QN_DEBUG_PROVEN) << 1);
 }
 
-static struct qn_source *create_empty_shader(struct qn_runtime *runtime, gl_shader_stage stage)
+/* Of a triangle that lies within the viewport, and covers its centre. */
+static nir_def *triangle_corner(nir_builder *b)
+{
+    nir_def *x = nir_fadd_imm(b, nir_u2f32(b, nir_load_vertex_id(b)), -1);
+    nir_def *y = nir_ffma_imm12(b, nir_fabs(b, x), -2, 1);
+    return nir_vec4(b, x, y, nir_imm_float(b, 0), nir_imm_float(b, 1));
+}
+
+static struct qn_source *create_blank_shader(struct qn_runtime *runtime, gl_shader_stage stage)
 {
     nir_builder b = nir_builder_init_simple_shader(stage, qn_nir_options(), "empty");
     if (stage == MESA_SHADER_VERTEX) {
         nir_variable *position = nir_create_variable_with_location(
             b.shader, nir_var_shader_out, VARYING_SLOT_POS, glsl_vec4_type());
-        nir_store_var(&b, position, nir_imm_vec4(&b, 0, 0, 0, 1), BITFIELD_MASK(4));
+        nir_store_var(&b, position, triangle_corner(&b), BITFIELD_MASK(4));
     }
     nir_shader_gather_info(b.shader, b.impl);
     return qn_source_create(runtime, b.shader);
@@ -60,10 +68,10 @@ struct qn_runtime *qn_runtime_create(struct qn_device *device)
     runtime->zeros =
         qn_bo_create(device, QN_ZEROS_B, QN_WINDOW_GENERAL, QN_BO_READ_ONLY | QN_BO_ZEROED);
     runtime->keyed_programs = qn_source_create(runtime, NULL);
-    runtime->empty_vertex_shader = create_empty_shader(runtime, MESA_SHADER_VERTEX);
-    runtime->empty_fragment_shader = create_empty_shader(runtime, MESA_SHADER_FRAGMENT);
+    runtime->triangle_vertex_shader = create_blank_shader(runtime, MESA_SHADER_VERTEX);
+    runtime->empty_fragment_shader = create_blank_shader(runtime, MESA_SHADER_FRAGMENT);
     if (runtime->code_heap && runtime->zeros && runtime->keyed_programs &&
-        runtime->empty_vertex_shader && runtime->empty_fragment_shader)
+        runtime->triangle_vertex_shader && runtime->empty_fragment_shader)
         return runtime;
     qn_runtime_destroy(runtime);
     return NULL;
@@ -74,7 +82,7 @@ void qn_runtime_destroy(struct qn_runtime *runtime)
     if (!runtime)
         return;
     qn_source_destroy(runtime->keyed_programs);
-    qn_source_destroy(runtime->empty_vertex_shader);
+    qn_source_destroy(runtime->triangle_vertex_shader);
     qn_source_destroy(runtime->empty_fragment_shader);
     util_dynarray_foreach (&runtime->kernels, struct qn_built_kernel, built)
         qn_source_destroy(built->source);

@@ -25,7 +25,7 @@ struct qn_runtime {
 
     /* The runtime's own shaders live as long as it does, so no job need hold their programs. */
     struct qn_source *keyed_programs; /* tile programs, prologs and epilogs */
-    struct qn_source *empty_vertex_shader, *empty_fragment_shader;
+    struct qn_source *triangle_vertex_shader, *empty_fragment_shader;
     simple_mtx_t kernels_lock;
     struct util_dynarray kernels; /* struct qn_built_kernel */
 };

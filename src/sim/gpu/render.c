@@ -3,6 +3,7 @@
  *
  * The chunks of a wave are made on any thread, but enter the bins and are charged in their own
  * order. So neither the picture nor the place of a partial render depends on the threads. */
+#include "sim/alter.h"
 #include "sim/gpu/binner.h"
 #include "sim/gpu/tile.h"
 #include "sim/gpu/vdm.h"
@@ -164,7 +165,11 @@ static bool run_render(struct tiler *tiler)
     tiler->chunks = QN_ARENA_NEW(&render->gpu->state, struct qn_chunk, WAVE_CHUNKS);
     if (!render->bins || !tiler->chunks)
         return qn_out_of_memory(qn_gpu_report(render->gpu));
-    return bin_draws(tiler) && qn_render_tiles(render, false);
+    if (!bin_draws(tiler))
+        return false;
+    if (qn_altered(QN_ALTER_EMPTY_DRAW) && !tiler->counts.vertex_buffer_peak_B)
+        return qn_report_fail(qn_gpu_report(render->gpu), "no-draw", "no primitive reached a tile");
+    return qn_render_tiles(render, false);
 }
 
 bool qn_gpu_render(struct qn_gpu *gpu, const struct qn_address_space *space,

@@ -83,16 +83,13 @@ static void stream_in_the_window(struct qn_rig *rig)
     qn_observe_picture(rig, "a band of 12", POINTS + 2, 1);
 }
 
-/* Each draw has a new scissor, whose record lies 4 bytes further off the usual grid. It shares the
- * launches and all other records with the last. */
-static void draw_columns(struct qn_rig *rig, bool skews_records)
+/* Each draw has a new scissor, and shares the launches with the last. */
+static void shared_launch(struct qn_rig *rig)
 {
     qn_rig_begin(rig, (struct qn_canvas){0});
     struct qn_draw_state state = band(rig, (struct qn_rig_shaders){0});
     state.scissor_test = true;
     for (uint32_t x = 0; x < POINTS; x += 2) {
-        const uint32_t gap_B = skews_records ? QN_HW_PAGE_SIZE_B + (x + 1) * sizeof(uint32_t) : 0;
-        qn_rig_need(rig, !gap_B || qn_pool_alloc(&rig->pools.context, gap_B, 64).cpu);
         state.scissor = (struct qn_rectangle){x, 0, x + 1, 1};
         qn_rig_draw(rig, &state, QN_RIG_STRIP);
     }
@@ -100,14 +97,46 @@ static void draw_columns(struct qn_rig *rig, bool skews_records)
     qn_observe_picture(rig, "a draw for each even column", POINTS, 1);
 }
 
-static void shared_launch(struct qn_rig *rig)
+/* Moves a record to a page of its own, a little beyond its place in a copy of its group. At that
+ * place stays the record of a draw that is culled, which hardware that rounds the pointer takes. */
+static void move_record(struct qn_rig *rig, uint8_t *update_words, const struct qn_bo *bo,
+                        uint32_t group_offset)
 {
-    draw_columns(rig, false);
+    struct qn_hw_vdm_ppp_update update;
+    qn_hw_vdm_ppp_update_unpack(&update, update_words);
+    const uint8_t *group = (uint8_t *)bo->map + (QN_HW_CONTEXT_BASE + group_offset - bo->address);
+    const uint32_t place_B = update.record_offset - group_offset;
+    const uint32_t size_B = update.length_words * sizeof(uint32_t);
+    const struct qn_span page =
+        qn_pool_alloc(&rig->pools.context, QN_HW_PAGE_SIZE_B, QN_HW_PPP_GROUP_ALIGN_B);
+    qn_rig_need(rig, page.cpu);
+
+    uint8_t *copy = memcpy(page.cpu, group, QN_HW_PPP_GROUP_SIZE_B);
+    struct qn_hw_ppp_cull cull;
+    qn_hw_ppp_cull_unpack(&cull, copy + QN_HW_PPP_PLACE_CULL);
+    cull.cull_front = cull.cull_back = true;
+    qn_hw_ppp_cull_pack(copy + QN_HW_PPP_PLACE_CULL, &cull);
+    memcpy(copy + place_B + size_B, group + place_B, size_B);
+    update.record_offset = (uint32_t)(page.gpu - QN_HW_CONTEXT_BASE) + place_B + size_B;
+    qn_hw_vdm_ppp_update_pack(update_words, &update);
 }
 
 static void scattered_records(struct qn_rig *rig)
 {
-    draw_columns(rig, true);
+    qn_rig_begin(rig, (struct qn_canvas){0});
+    const struct qn_draw_state state = band(rig, (struct qn_rig_shaders){0});
+    qn_rig_draw(rig, &state, QN_RIG_STRIP);
+    const struct drm_asahi_cmd_render command = qn_rig_end(rig);
+
+    const struct qn_bo *bo = rig->pools.context.current;
+    uint8_t *updates = (uint8_t *)bo->map + (command.vdm_ctrl_stream_base - bo->address) +
+                       QN_HW_VDM_BARRIER_SIZE_B + QN_HW_VDM_VERTEX_STATE_SIZE_B;
+    struct qn_hw_vdm_ppp_update first;
+    qn_hw_vdm_ppp_update_unpack(&first, updates);
+    for (size_t i = 0; i < QN_HW_PPP_RECORDS; i++)
+        move_record(rig, updates + i * QN_HW_VDM_PPP_UPDATE_SIZE_B, bo, first.record_offset);
+    qn_rig_run(rig, (struct qn_command){.render = &command});
+    qn_observe_picture(rig, "a band of 12", POINTS + 2, 1);
 }
 
 static void no_primitive(struct qn_rig *rig)
