@@ -17,6 +17,7 @@ from tools.conformance.selection import Selection
 from tools.renderer import ToolError
 
 CASE = "TEST: "
+EXPERIMENTAL = CASE + "dEQP-VK-experimental."  # listed too, but no part of the suite
 
 
 def group_of(case: str) -> str:
@@ -35,7 +36,8 @@ def write_groups(command: list[str], cwd: Path, folder: Path) -> dict[str, int]:
             [*command, "--deqp-runmode=stdout-caselist", f"--deqp-log-filename={scratch}/log"],
             cwd=cwd, stdout=subprocess.PIPE, text=True) as lister:
         assert lister.stdout
-        lines = (line.removeprefix(CASE) for line in lister.stdout if line.startswith(CASE))
+        lines = (line.removeprefix(CASE) for line in lister.stdout
+                 if line.startswith(CASE) and not line.startswith(EXPERIMENTAL))
         for group, members in groupby(lines, lambda line: group_of(line.rstrip())):
             with gzip.open(folder / f"{group}.gz", "at", compresslevel=1) as file:
                 for line in members:
