@@ -15,6 +15,7 @@
     X(MIP_PITCH, "block-mip-pitch", "the pitch of a block format's level never gains a block")     \
     X(LOD_ROUNDING, "lod-rounding", "the level of detail is rounded up under every mip filter")    \
     X(EMPTY_DRAW, "empty-draw", "a render hangs unless a primitive reaches a tile")                \
+    X(EXPORT_ALPHA, "export-alpha", "an export takes only as many channels as its format has")     \
     X(PACK_ROUNDING, "pack-rounding", "packing to R11G11B10 rounds to nearest")                    \
     X(LANE_ORDER, "lane-order", "a shuffle up or down wraps round")
 

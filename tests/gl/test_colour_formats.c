@@ -224,3 +224,47 @@ CORE_GL_TEST(r11g11b10_rounds_to_nearest_and_stays_finite)
         assert_int_equal(texel, cases[i].eleven_bits * 0x801 | cases[i].ten_bits << 22);
     }
 }
+
+/* A clear, a reload, a blend that reads the stored alpha, and a draw that writes alpha alone. */
+COMPATIBILITY_GL_TEST(alpha_and_luminance_alpha_targets_keep_their_channels)
+{
+    static const struct {
+        GLenum format;
+        bool has_luminance;
+    } cases[] = {
+        {GL_ALPHA8, false},
+        {GL_ALPHA16, false},
+        {GL_ALPHA16F_ARB, false},
+        {GL_ALPHA32F_ARB, false},
+        {GL_LUMINANCE8_ALPHA8, true},
+        {GL_LUMINANCE16_ALPHA16, true},
+        {GL_LUMINANCE_ALPHA16F_ARB, true},
+        {GL_LUMINANCE_ALPHA32F_ARB, true},
+    };
+    static const float expected[3][2] = {{0.75f, 0.25f}, {0.125f, 0.25f}, {0.75f, 1}};
+
+    use_colour_program();
+    glUniform4f(uniform("colour"), 0.5f, 0, 0, 1);
+    glBlendFunc(GL_DST_ALPHA, GL_ZERO);
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        float texels[3][4];
+        make_framebuffer(3, 1, 0, GL_RGBA8, GL_NONE);
+        glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
+                             make_texture(cases[i].format, 1, 3, 1, NULL), 0);
+        glClearColor(0.75f, 0.5f, 1, 0.25f);
+        glClear(GL_COLOR_BUFFER_BIT);
+        glFlush();
+        glEnable(GL_BLEND);
+        draw_rectangle(1, 0, 1, 1, 0);
+        glDisable(GL_BLEND);
+        glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_TRUE);
+        draw_rectangle(2, 0, 1, 1, 0);
+        glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+
+        glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_FLOAT, texels);
+        for (unsigned x = 0; x < 3; x++) {
+            assert_float_equal(texels[x][0], cases[i].has_luminance ? expected[x][0] : 0, 0.005);
+            assert_float_equal(texels[x][3], expected[x][1], 0.005);
+        }
+    }
+}

@@ -24,6 +24,8 @@ struct qn_tile_layout {
 
 /* Whether shaders can write this format to a tile in a form that the hardware exports. */
 bool qn_tile_supports_format(enum pipe_format format);
+/* Whether the tile has the channels in the order of memory, and not as R, G, B and A. */
+bool qn_tile_holds_memory_order(enum pipe_format format);
 bool qn_tile_has_integers(const struct qn_tile_format *tile);
 
 /* Returns false if the attachments do not fit in tile memory. */

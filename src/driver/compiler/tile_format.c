@@ -24,11 +24,13 @@ enum encoding {
     ENCODING_FLOAT,
 };
 
-/* Channels are in R, G, B, A order, whatever their order in memory. */
+/* Channels are in R, G, B, A order, whatever their order in memory. But no export is known to reach
+ * past the channels of its format, so one of one or two with alpha is held as it is in memory. */
 struct form {
     enum encoding encoding;
     unsigned channels, stored_bits; /* stored_bits is 8 for the formats of one packed word. */
     unsigned bits[4];               /* Of each channel in memory. */
+    unsigned components[4];         /* Which of R, G, B and A each channel of the tile holds. */
     bool is_signed, is_normalised, is_srgb;
 };
 
@@ -42,6 +44,21 @@ static unsigned first_reader(const struct util_format_description *desc, unsigne
     while (desc->swizzle[i] != desc->swizzle[component])
         i++;
     return i;
+}
+
+static bool is_held_as_in_memory(const struct util_format_description *desc)
+{
+    return desc->nr_channels <= 2 && desc->swizzle[3] <= PIPE_SWIZZLE_W &&
+           first_reader(desc, 3) == 3;
+}
+
+static unsigned channel_of(const struct form *form, unsigned component)
+{
+    unsigned channel = 0;
+
+    while (form->components[channel] != component)
+        channel++;
+    return channel;
 }
 
 static void choose_encoding(struct form *form, const struct util_format_channel_description *widest)
@@ -77,7 +94,10 @@ static struct form describe(enum pipe_format format)
     const struct util_format_description *desc = util_format_description(format);
 
     if (format == PIPE_FORMAT_R11G11B10_FLOAT)
-        return (struct form){.encoding = ENCODING_R11G11B10, .channels = 3, .stored_bits = 8};
+        return (struct form){.encoding = ENCODING_R11G11B10,
+                             .channels = 3,
+                             .stored_bits = 8,
+                             .components = {0, 1, 2, 3}};
     if (!is_plain_colour(desc))
         return (struct form){.encoding = ENCODING_NONE};
 
@@ -86,6 +106,7 @@ static struct form describe(enum pipe_format format)
     struct form form = {
         .channels = desc->nr_channels,
         .stored_bits = 8,
+        .components = {0, 1, 2, 3},
         .is_signed = widest->type == UTIL_FORMAT_TYPE_SIGNED,
         .is_normalised = widest->normalized,
         .is_srgb = util_format_is_srgb(format),
@@ -95,7 +116,11 @@ static struct form describe(enum pipe_format format)
         bool is_held = desc->swizzle[i] <= PIPE_SWIZZLE_W;
 
         form.bits[i] = is_held ? desc->channel[desc->swizzle[i]].size : widest->size;
-        if (is_held && first_reader(desc, i) == i)
+        if (!is_held || first_reader(desc, i) != i)
+            continue;
+        if (is_held_as_in_memory(desc))
+            form.components[desc->swizzle[i]] = i;
+        else
             form.channels = MAX2(form.channels, i + 1);
     }
     if (widest->size <= 32)
@@ -111,6 +136,11 @@ static unsigned word_count(const struct form *form)
 bool qn_tile_supports_format(enum pipe_format format)
 {
     return describe(format).encoding != ENCODING_NONE;
+}
+
+bool qn_tile_holds_memory_order(enum pipe_format format)
+{
+    return is_held_as_in_memory(util_format_description(format));
 }
 
 unsigned qn_tile_word_count(enum pipe_format format)
@@ -134,7 +164,8 @@ enum pipe_format qn_tile_blend_format(enum pipe_format format)
     const struct util_format_description *desc = util_format_description(format);
     const struct util_format_channel_description *first = &desc->channel[0];
 
-    if (!desc->is_array || describe(format).channels == desc->nr_channels)
+    if (!desc->is_array ||
+        (describe(format).channels == desc->nr_channels && !is_held_as_in_memory(desc)))
         return format;
     return util_format_get_array(first->type, first->size, 4, first->normalized,
                                  first->pure_integer);
@@ -260,10 +291,11 @@ static nir_def *pack(nir_builder *b, const struct form *form, nir_def *rgba)
 {
     nir_def *largest;
 
+    if (form->is_srgb)
+        rgba = with_alpha_of(b, nir_format_linear_to_srgb(b, rgba), rgba);
+    rgba = nir_swizzle(b, rgba, form->components, 4);
     switch (form->encoding) {
     case ENCODING_NORM8:
-        if (form->is_srgb)
-            rgba = with_alpha_of(b, nir_format_linear_to_srgb(b, rgba), rgba);
         return form->is_signed ? nir_pack_snorm_4x8(b, rgba) : nir_pack_unorm_4x8(b, rgba);
     case ENCODING_RGB10A2:
         return nir_format_pack_uint_unmasked(
@@ -282,8 +314,9 @@ static nir_def *pack(nir_builder *b, const struct form *form, nir_def *rgba)
 }
 
 static nir_def *unpack_channel(nir_builder *b, const struct form *form, nir_def *const *words,
-                               unsigned channel)
+                               unsigned component)
 {
+    const unsigned channel = channel_of(form, component);
     unsigned first = channel * form->stored_bits % 32;
     nir_def *word = words[channel * form->stored_bits / 32];
 
@@ -291,7 +324,7 @@ static nir_def *unpack_channel(nir_builder *b, const struct form *form, nir_def 
     case ENCODING_NORM8:
         word = form->is_signed ? nir_unpack_snorm_4x8(b, word) : nir_unpack_unorm_4x8(b, word);
         word = nir_channel(b, word, channel);
-        return form->is_srgb && channel < 3 ? nir_format_srgb_to_linear(b, word) : word;
+        return form->is_srgb && component < 3 ? nir_format_srgb_to_linear(b, word) : word;
     case ENCODING_RGB10A2:
         word = qn_extract_bits(b, word, channel * rgb10a2_bits[0], rgb10a2_bits[channel], false);
         return nir_fdiv_imm(b, nir_u2f32(b, word), (double)u_uintN_max(rgb10a2_bits[channel]));
@@ -451,8 +484,9 @@ void qn_tile_pack_clear(struct qn_background_values *values, const struct qn_til
     }
     for (unsigned i = 0, first = 0; i < form.channels; i++) {
         unsigned bits = form.encoding == ENCODING_RGB10A2 ? rgb10a2_bits[i] : form.stored_bits;
+        unsigned c = form.components[i];
         uint32_t code =
-            pack_clear_channel(&form, i, desc->swizzle[i] == PIPE_SWIZZLE_1 ? one : rgba[i]);
+            pack_clear_channel(&form, c, desc->swizzle[c] == PIPE_SWIZZLE_1 ? one : rgba[c]);
 
         words[first / 32] |= (code & BITFIELD_MASK(bits)) << first % 32;
         first += bits;

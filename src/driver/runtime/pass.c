@@ -162,14 +162,27 @@ static struct qn_image_view colour_view(const struct qn_pass *pass, unsigned ind
     return view;
 }
 
+static struct qn_descriptor describe_load(const struct qn_pass *pass, unsigned index)
+{
+    const struct qn_image_view view = colour_view(pass, index);
+    return qn_texture_descriptor(&view);
+}
+
+static struct qn_descriptor describe_export(const struct qn_pass *pass, unsigned index)
+{
+    struct qn_image_view view = colour_view(pass, index);
+    for (unsigned i = 0; i < 4 && qn_tile_holds_memory_order(pass->tile_format.formats[index]); i++)
+        view.format.swizzle[i] = QN_HW_SWIZZLE_X + i;
+    return qn_export_descriptor(&view);
+}
+
 static uint64_t upload_colour_table(struct qn_pass *pass,
-                                    struct qn_descriptor (*describe)(const struct qn_image_view *))
+                                    struct qn_descriptor (*describe)(const struct qn_pass *,
+                                                                     unsigned))
 {
     struct qn_descriptor table[QN_MAX_ATTACHMENTS] = {0};
-    u_foreach_bit (i, tile_colours(pass)) {
-        const struct qn_image_view view = colour_view(pass, i);
-        table[i] = describe(&view);
-    }
+    u_foreach_bit (i, tile_colours(pass))
+        table[i] = describe(pass, i);
     return qn_job_upload(pass->job, table, sizeof(table));
 }
 
@@ -184,7 +197,7 @@ static void add_backgrounds(struct qn_pass *pass, struct qn_render_actions *acti
 {
     const struct qn_descriptor sampler = qn_fetch_sampler_descriptor();
     const uint64_t roots[QN_ROOT_COUNT] = {
-        [QN_ROOT_TEXTURES] = upload_colour_table(pass, qn_texture_descriptor),
+        [QN_ROOT_TEXTURES] = upload_colour_table(pass, describe_load),
         [QN_ROOT_SAMPLERS] = qn_job_upload(pass->job, &sampler, sizeof(sampler)),
         [QN_ROOT_STAGE_VALUES] =
             qn_job_upload(pass->job, &pass->clear_colours, sizeof(pass->clear_colours)),
@@ -210,7 +223,7 @@ static void add_backgrounds(struct qn_pass *pass, struct qn_render_actions *acti
 static void add_ends_of_tile(struct qn_pass *pass, struct qn_render_actions *actions)
 {
     const uint64_t roots[QN_ROOT_COUNT] = {
-        [QN_ROOT_TEXTURES] = upload_colour_table(pass, qn_export_descriptor),
+        [QN_ROOT_TEXTURES] = upload_colour_table(pass, describe_export),
     };
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_END_OF_TILE);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "isa/isa.h"
+#include "sim/alter.h"
 #include "sim/image/cache.h"
 #include "sim/image/tile.h"
 #include "sim/image/view.h"
@@ -89,7 +90,9 @@ static const char *plan_conversion(struct target *target, uint32_t tile_format)
     conversion->rule = form.rule;
     conversion->channels = format->info->count;
     for (unsigned c = 0; c < conversion->channels; c++) {
-        const uint32_t source = target->component[c];
+        uint32_t source = target->component[c];
+        if (qn_altered(QN_ALTER_EXPORT_ALPHA) && conversion->channels <= 2)
+            source %= conversion->channels;
         if (!form.bits && format->bits[source] != format->bits[c])
             return "the components of a packed word cannot change their width";
         conversion->from[c] = form.bits ? field_at(source * form.bits, form.bits)
