@@ -1,6 +1,8 @@
 /* The hazard checker's entry points, and the rules that need no paths. */
 #include "isa/lane.h"
 
+#define SHORT_READ_B 4
+
 static bool check_atomic_result(const struct qn_site *site)
 {
     const struct qn_instr *instr = qn_site_instr(site), *next = instr + 1;
@@ -18,6 +20,23 @@ static bool check_texture_mode(const struct qn_site *site)
     const struct qn_instr *instr = qn_site_instr(site);
     return instr->op != QN_OP_TEX || qn_tex_mode_info(instr->tex_mode)->words ||
            qn_report(site, QN_RULE_RESERVED_VALUE, "the parameter layout of this mode is unknown");
+}
+
+/* The 8-byte read of the live samples spoilt derivatives at the edges of primitives. */
+static bool check_helper_read(const struct qn_site *site)
+{
+    const struct qn_isa_program *program = site->program;
+    const struct qn_instr *instr = qn_site_instr(site);
+    if (instr->op != QN_OP_GETSR || instr->sr != QN_SR_HELPER ||
+        program->offsets_B[site->index + 1] - program->offsets_B[site->index] == SHORT_READ_B)
+        return true;
+    for (; instr < program->instrs + program->count; instr++) {
+        if (instr->op == QN_OP_DDX || instr->op == QN_OP_DDY ||
+            (instr->op == QN_OP_TEX && qn_tex_uses_quads(instr)))
+            return qn_report(site, QN_RULE_LONG_HELPER_READ,
+                             "a derivative follows, so this must be getsr.4");
+    }
+    return true;
 }
 
 /* A loop outside all control flow closes with a "pop n=2" that no "if" opened. */
@@ -41,7 +60,8 @@ bool qn_check_program(const struct qn_isa_program *program, struct qn_isa_progra
 {
     qn_find_needs(program, needs);
     for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
-        if (!qn_check_stage(&site) || !check_atomic_result(&site) || !check_texture_mode(&site))
+        if (!qn_check_stage(&site) || !check_atomic_result(&site) || !check_texture_mode(&site) ||
+            !check_helper_read(&site))
             return false;
     }
     return qn_check_paths(program, needs, hazard) && check_nesting(program, hazard);

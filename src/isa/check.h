@@ -50,6 +50,9 @@ struct qn_isa_program_limits {
 bool qn_check_limits(const struct qn_isa_program *program, const struct qn_isa_program_needs *needs,
                      const struct qn_isa_program_limits *limits, struct qn_hazard *hazard);
 
+/* Whether a texture instruction finds its level of detail from the other lanes of its quad. */
+bool qn_tex_uses_quads(const struct qn_instr *instr);
+
 /* Decodes and checks in one step. `needs` may be NULL. */
 bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
                    struct qn_isa_program_needs *needs, struct qn_hazard *hazard);

@@ -27,6 +27,7 @@ const char *qn_rule_name(enum qn_rule rule)
         [QN_RULE_ATOMIC_RESULT] = "atomic-result",
         [QN_RULE_WRONG_STAGE] = "wrong-stage",
         [QN_RULE_PIXEL_ORDER] = "pixel-order",
+        [QN_RULE_LONG_HELPER_READ] = "long-helper-read",
         [QN_RULE_VERTEX_OUTPUT] = "vertex-output",
         [QN_RULE_COEFFICIENT_RANGE] = "coefficient-range",
         [QN_RULE_CHECKER_LIMIT] = "checker-limit",

@@ -54,7 +54,6 @@ struct qn_lane {
 
 /* needs.c */
 void qn_find_needs(const struct qn_isa_program *program, struct qn_isa_program_needs *needs);
-bool qn_tex_uses_quads(const struct qn_instr *instr);
 
 /* paths.c: follows every path of a lane, with the passes below. */
 bool qn_check_paths(const struct qn_isa_program *program, const struct qn_isa_program_needs *needs,

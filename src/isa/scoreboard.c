@@ -232,6 +232,10 @@ static void leave_source(struct qn_lane *lane, unsigned position)
     }
     if (instr->slot && reads_until_done(instr, src) && qn_src_is_read(instr, position))
         added |= QN_WAIT(instr->slot) << QN_SHIFT_SOURCE;
+    /* Apple's code never writes the word of a kill or test again, nor uses the slot that it
+     * awaited. So it probably goes on reading, until that slot is awaited once more. */
+    if (instr->op == QN_OP_COV || instr->op == QN_OP_ZS)
+        added |= (instr->wait ? instr->wait : QN_WAIT(1)) << QN_SHIFT_SOURCE;
     if (instr->op == QN_OP_VARY)
         added |= QN_CELL_COMMITTED;
 

@@ -13,10 +13,12 @@
     X(VERTEX_ID, "vertex-id", "the vertex ID leaves out the first or base vertex")                 \
     X(DEPTH_BIAS, "depth-bias-units", "16-bit depth takes its constant bias as float depth does")  \
     X(MIP_PITCH, "block-mip-pitch", "the pitch of a block format's level never gains a block")     \
-    X(LOD_ROUNDING, "lod-rounding", "the level of detail is rounded up under every mip filter")    \
+    X(LOD_ROUNDING, "lod-rounding", "a measured level of detail is rounded up")                    \
     X(EMPTY_DRAW, "empty-draw", "a render hangs unless a primitive reaches a tile")                \
     X(EXPORT_ALPHA, "export-alpha", "an export takes only as many channels as its format has")     \
     X(PACK_ROUNDING, "pack-rounding", "packing to R11G11B10 rounds to nearest")                    \
+    X(GUARD_BAND, "guard-band", "primitives are clipped at 1.5 w")                                 \
+    X(DEAD_LANE_WRITES, "dead-lane-writes", "every lane that runs writes memory, helpers too")     \
     X(LANE_ORDER, "lane-order", "a shuffle up or down wraps round")
 
 enum qn_alteration {

@@ -279,7 +279,7 @@ static struct drm_asahi_cmd_compute encode(const struct qn_dispatch *dispatch)
 static void dispatches(void **state)
 {
     const struct drm_asahi_cmd_compute expected = {.cdm_ctrl_stream_base = 0x2000010000,
-                                                   .cdm_ctrl_stream_end = 0x2000010030};
+                                                   .cdm_ctrl_stream_end = 0x2000010034};
     const void *stream = memory_at(GENERAL + 0x10000);
     struct qn_dispatch dispatch = {
         .launch_offset = 0x900a00, .threads = {256, 1, 1}, .workgroup_size = {64, 1, 1}};
@@ -287,16 +287,16 @@ static void dispatches(void **state)
     (void)state;
     struct drm_asahi_cmd_compute command = encode(&dispatch);
     assert_memory_equal(&command, &expected, sizeof(command));
-    expect_words(stream, "00880000 01000040 00024028 40000001 00000100 00000001 00000001 "
+    expect_words(stream, "600fffff 00880000 01000040 00024028 40000001 00000100 00000001 00000001 "
                          "00000040 00000001 00000001 600fffff 40000000");
 
     dispatch.threads[1] = 0;
     encode(&dispatch);
-    expect_words(stream, "40000000");
+    expect_words(stream, "600fffff 40000000");
 
     dispatch.indirect_address = GENERAL + 0x30000;
     encode(&dispatch);
-    expect_words(stream, "08880000 01000040 00024028 40000001 00000020 00030000 "
+    expect_words(stream, "600fffff 08880000 01000040 00024028 40000001 00000020 00030000 "
                          "00000040 00000001 00000001 600fffff 40000000");
 }
 

@@ -19,6 +19,7 @@ executable(
     'test_flat_code.c',
     'test_framebuffers.c',
     'test_geometry.c',
+    'test_hazards.c',
     'test_images.c',
     'test_layers.c',
     'test_limits.c',

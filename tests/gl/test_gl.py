@@ -48,12 +48,18 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
     assert digests(result) and digests(result).items() <= digests(reference).items()
 
 
-@pytest.mark.parametrize("assumption", ["empty-draw,export-alpha"])
+@pytest.mark.parametrize("assumption", ["empty-draw,export-alpha,dead-lane-writes"])
 def test_the_same_bits_come_if_an_assumption_of_the_simulator_is_false(quince, reference,
                                                                        assumption):
     result = draw_scenes(quince, "--light", QUINCE_SIM_ALTER=assumption)
     assert result.returncode == 0, result.stderr
     assert digests(result) and digests(result).items() <= digests(reference).items()
+
+
+def test_the_scenes_are_right_under_a_narrow_guard_band(quince, with_gl):
+    """Clipping moves the last bits of what is interpolated, so the digests may differ."""
+    result = draw_scenes(quince, "--light", QUINCE_SIM_ALTER="guard-band")
+    assert result.returncode == 0 and digests(result), result.stderr
 
 
 def submitted_commands(quince, tmp_path, scene, **environment):

@@ -133,3 +133,15 @@ GL_TEST(a_barrier_orders_the_draws_of_one_pass)
     expect_rectangle(48, 48, 16, 16, RED);
     expect_rectangle(0, 0, 16, 16, GREEN);
 }
+
+GL_TEST(a_depth_test_that_never_passes_spares_no_fragment)
+{
+    use_depth_test();
+    glDepthFunc(GL_NEVER);
+    assert_int_equal(count_of(draw_counting(count_all, 10, 10, 0)), 100);
+    assert_int_equal(count_of(draw_counting(COUNTING(
+        out vec4 result;
+        void main() { atomicCounterIncrement(counter); gl_FragDepth = 0.0; result = vec4(1); }),
+        10, 10, 0)), 100);
+    expect_all(BLANK);
+}

@@ -52,15 +52,18 @@ bool qn_compute_finish(const struct qn_compute *compute, struct qn_command_pools
                        struct drm_asahi_cmd_compute *command)
 {
     size_t launches_B = compute->stream.size;
-    size_t stream_B = launches_B + QN_HW_CDM_TERMINATE_SIZE_B;
+    size_t stream_B = QN_HW_CDM_BARRIER_SIZE_B + launches_B + QN_HW_CDM_TERMINATE_SIZE_B;
     struct qn_span span =
         qn_pool_alloc(&pools->general, stream_B + QN_HW_STREAM_PAD_B, sizeof(uint32_t));
     if (!span.cpu)
         return false;
 
+    /* Waiting for an earlier command invalidates no cache. Only some kernels add this barrier. */
+    uint8_t *launches = (uint8_t *)span.cpu + QN_HW_CDM_BARRIER_SIZE_B;
+    qn_hw_cdm_barrier_pack(span.cpu);
     if (launches_B)
-        memcpy(span.cpu, compute->stream.data, launches_B);
-    qn_hw_cdm_terminate_pack((uint8_t *)span.cpu + launches_B);
+        memcpy(launches, compute->stream.data, launches_B);
+    qn_hw_cdm_terminate_pack(launches + launches_B);
     *command = (struct drm_asahi_cmd_compute){
         .cdm_ctrl_stream_base = span.gpu,
         .cdm_ctrl_stream_end = span.gpu + stream_B,

@@ -106,8 +106,8 @@ void qn_scissor_pack(uint32_t out[QN_HW_SCISSOR_WORDS], const struct qn_ppp_sour
         .max_x = source->bounds.max_x,
         .min_y = source->bounds.min_y,
         .max_y = source->bounds.max_y,
-        .min_depth = MIN2(near, far),
-        .max_depth = MAX2(near, far),
+        .min_depth = qn_fails_depth_late(source->state) ? 1 : MIN2(near, far),
+        .max_depth = qn_fails_depth_late(source->state) ? 1 : MAX2(near, far),
     };
     qn_hw_scissor_pack(out, &scissor);
 }
@@ -164,12 +164,14 @@ static void pack_depth_stencil(struct qn_ppp_records *out, const struct qn_ppp_s
     const struct qn_depth_stencil_state *tests = &state->depth_stencil;
     bool depth = tests->depth_test && source->target->has_depth;
     bool stencil = tests->stencil_test && source->target->has_stencil;
+    enum qn_hw_compare function =
+        qn_fails_depth_late(state) ? QN_HW_COMPARE_LESS : tests->depth_function;
     const struct qn_hw_face_a face = {
         .line_width_16ths =
             (uint32_t)clamp_float(16 * state->raster.line_width_px, 1, MAX_LINE_WIDTH_16THS),
         .polygon_mode = polygon_mode(source),
         .depth_write_disable = !(depth && tests->depth_write),
-        .depth_function = depth ? tests->depth_function : QN_HW_COMPARE_ALWAYS,
+        .depth_function = depth ? function : QN_HW_COMPARE_ALWAYS,
     };
     struct qn_hw_ppp_depth_stencil record = {
         .control =
@@ -218,6 +220,7 @@ static void pack_pass(struct qn_ppp_records *out, const struct qn_ppp_source *so
             {
                 .occlusion = state->occlusion,
                 .no_shading = state->raster.discard,
+                .pixel_order = state->fragment.orders_pixels && source->target->tile.samples > 1,
                 .no_merge = state->fragment.triggers_tests || state->fragment.needs_whole_quads ||
                             face.object != QN_HW_OBJECT_TRIANGLE,
                 .pass_type = pass_type(source),

@@ -153,7 +153,7 @@ static bool store_records(struct qn_render *render, const struct qn_ppp_source *
     return true;
 }
 
-/* An empty range of indices cannot be encoded. A word of zeros reads the same. */
+/* An empty range of indices cannot be encoded, even for a draw that reads none. */
 static bool point_at_zero_indices(struct qn_render *render, struct qn_draw *draw)
 {
     const uint32_t zero = 0;

@@ -21,9 +21,10 @@ struct qn_draw {
     int32_t first_vertex;      /* the base vertex, if indexed */
     uint64_t indirect_address; /* of arguments that replace those three, or 0 */
 
-    uint32_t index_size_B;  /* 1, 2 or 4; 0 for no indices */
-    uint64_t index_address; /* of the first index or, if indirect, of the buffer */
-    uint64_t index_limit_B; /* from there to the buffer's end; later indices read as 0 */
+    uint32_t index_size_B;   /* 1, 2 or 4; 0 for no indices */
+    uint64_t index_address;  /* of the first index or, if indirect, of the buffer */
+    uint64_t index_limit_B;  /* from there to the buffer's end; the hardware must not go beyond */
+    bool indices_are_inside; /* a promise that spares qn_pass_draw its check */
     bool restart;
     uint32_t restart_index;
 };

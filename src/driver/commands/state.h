@@ -26,12 +26,14 @@ struct qn_fragment_stage {
     bool writes_depth;
     bool needs_earlier_fragments; /* it reads the tile, leaves part of a pixel or writes memory */
     bool needs_whole_quads;       /* it takes derivatives */
+    bool writes_memory;
+    bool orders_pixels; /* fragments of one pixel take turns, whatever their samples */
 };
 
 struct qn_raster_state {
     bool cull_front, cull_back;
     bool front_is_ccw;          /* as seen with row 0 on top */
-    bool first_vertex_provokes; /* then draw flat-shaded fans as lists */
+    bool first_vertex_provokes; /* else the last */
     bool depth_clamp;           /* instead of clipping to 0 <= z <= w */
     bool discard;               /* nothing is rasterised */
     bool point_origin_lower_left;
@@ -70,3 +72,11 @@ struct qn_draw_state {
     enum qn_hw_occlusion occlusion;
     uint32_t occlusion_index; /* of a 64-bit counter, below QN_HW_MAX_OCCLUSION_COUNTERS */
 };
+
+/* The GPU skips the fragment shader under a depth test that never passes, which would lose its
+ * writes to memory. Such a draw instead tests whether a depth of 1 is less. */
+static inline bool qn_fails_depth_late(const struct qn_draw_state *state)
+{
+    return state->fragment.writes_memory && state->depth_stencil.depth_test &&
+           state->depth_stencil.depth_function == QN_HW_COMPARE_NEVER;
+}

@@ -146,8 +146,10 @@ struct qn_texture_values {
     uint32_t width_px, height_px; /* Of the view's first level. */
     uint32_t depth;               /* Slices of that level, or layers, or cubes. At least 1. */
     uint32_t levels;              /* In the view; for a multisampled texture, its samples. */
-    /* A compared value is clamped to these, because 24-bit depth is stored as floats. */
-    float min_reference, max_reference;
+    /* 1 or infinity. A compared value is clamped between 1 less this and this, because 24-bit depth
+     * is stored as floats. */
+    float max_reference;
+    uint32_t ones;   /* Bit c: component c is the constant 1, even outside the view. */
     uint32_t api[2]; /* The front end's own. */
 };
 

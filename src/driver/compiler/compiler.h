@@ -157,7 +157,7 @@ struct qn_vertex_interface {
 
 /* Passed in this order: the coverage, a mask that a discard clears, and the outputs. */
 struct qn_fragment_interface {
-    bool discards, writes_memory, has_early_tests;
+    bool discards, writes_memory, has_early_tests, interlocks;
     uint8_t output_components[QN_FRAGMENT_OUTPUTS]; /* Masks, by gl_frag_result. */
 };
 
@@ -179,6 +179,7 @@ struct qn_fragment_info {
     bool writes_depth, writes_stencil;
     bool needs_earlier_fragments; /* It reads the tile or leaves part of a pixel: never opaque. */
     bool needs_whole_quads;       /* Derivatives or side effects: do not merge triangles. */
+    bool orders_pixels;           /* Its interlock holds off fragments of other samples too. */
     bool reads_coverage;          /* Of a main part or an epilog: its prolog must pass that on. */
     bool needs_early_tests;       /* Of an epilog: its prolog must run them. */
     struct qn_fragment_interface interface;
@@ -235,7 +236,11 @@ struct qn_compile_error {
 
 /* Compiling */
 
+/* With these, a terminate ends its lane, and a demoted lane runs all the rest as a helper. */
 const struct nir_shader_compiler_options *qn_nir_options(void);
+/* For GLSL, whose shaders take derivatives after a discard, and also count on it to end a loop.
+ * With these a discard is a demote, and a demoted lane leaves every loop. */
+const struct nir_shader_compiler_options *qn_nir_demoting_options(void);
 
 /* Whether vertex shaders can read attributes of this format. */
 bool qn_supports_attribute_format(enum pipe_format format);

@@ -221,6 +221,9 @@ struct qn_shader *qn_link_fragment(const struct qn_shader *main, const struct qn
         main->info.fragment.reads_coverage || epilog->info.fragment.reads_coverage;
     prolog->runs_tests = epilog->info.fragment.needs_early_tests;
     prolog->masks_samples = prolog->runs_tests && key->masks_samples;
+    prolog->passes_survivors = qn_needs_survivors(&main->info.fragment.interface);
+    if (prolog->runs_tests)
+        prolog->taken_publication_words = (uint8_t)main->info.publication_count;
 
     struct qn_shader *shader = join(finder->find(finder->data, &part, error), main, epilog, error);
 

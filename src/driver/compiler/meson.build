@@ -5,7 +5,7 @@ qn_compiler_files = files(
   'preprocess.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
-  'passes/discard_loops.c', 'passes/fragment_inputs.c',
+  'passes/discard_loops.c', 'passes/fetch_bounds.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/sample_rate.c',
   'passes/shared_memory.c',
@@ -13,7 +13,7 @@ qn_compiler_files = files(
   'passes/spilled_colours.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
-  'passes/cube_faces.c',
+  'passes/cube_faces.c', 'passes/terminate.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )
 

@@ -1,6 +1,7 @@
 /* Tells Mesa's passes which operations the back end has. */
 #include "driver/compiler/compiler.h"
 #include "nir.h"
+#include "util/u_call_once.h"
 
 static const nir_shader_compiler_options options = {
     .fuse_ffma16 = true,
@@ -42,7 +43,6 @@ static const nir_shader_compiler_options options = {
 
     .lower_device_index_to_zero = true,
     .has_cs_global_id = true,
-    .discard_is_demote = true,
     .has_ddx_intrinsics = true,
     .scalarize_ddx = true,
 
@@ -58,4 +58,20 @@ static const nir_shader_compiler_options options = {
 const nir_shader_compiler_options *qn_nir_options(void)
 {
     return &options;
+}
+
+static nir_shader_compiler_options demoting_options;
+
+static void init_demoting_options(void)
+{
+    demoting_options = options;
+    demoting_options.discard_is_demote = true;
+}
+
+const nir_shader_compiler_options *qn_nir_demoting_options(void)
+{
+    static util_once_flag once = UTIL_ONCE_FLAG_INIT;
+
+    util_call_once(&once, init_demoting_options);
+    return &demoting_options;
 }

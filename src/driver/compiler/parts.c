@@ -106,6 +106,11 @@ static void build_fragment_epilog(nir_builder *b, struct qn_lowering *state,
     nir_def *live_samples = qn_nir_receive_fragment(b, state, key, &outputs);
 
     qn_nir_write_colours(b->shader, state, &key->state, &outputs, live_samples);
+    /* Fragments hold the colour in turn. The fence shows this one's writes to the next. */
+    if (key->main.interlocks) {
+        b->cursor = nir_after_impl(b->impl);
+        nir_end_invocation_interlock(b);
+    }
     NIR_PASS(_, b->shader, qn_nir_receive_coverage, state);
 }
 
@@ -124,6 +129,7 @@ static void build_part(nir_shader *nir, struct qn_lowering *state, const void *d
         break;
     case QN_FRAGMENT_PROLOG:
         state->backend.other_parts = key->fragment_prolog.later_uses;
+        state->backend.taken_publication_words = key->fragment_prolog.taken_publication_words;
         qn_nir_begin_fragment(&b, state, &key->fragment_prolog);
         break;
     default:

@@ -59,8 +59,15 @@ struct qn_vertex_epilog_key {
 
 struct qn_fragment_prolog_key {
     struct qn_code_uses later_uses;
-    bool runs_tests, masks_samples, passes_coverage;
+    uint8_t taken_publication_words; /* By the later parts, if this one runs the tests. */
+    bool runs_tests, masks_samples, passes_coverage, passes_survivors;
 };
+
+/* Whether a main part must be told which lanes passed the early tests, to guard its writes. */
+static inline bool qn_needs_survivors(const struct qn_fragment_interface *main)
+{
+    return main->has_early_tests && main->writes_memory;
+}
 
 struct qn_fragment_epilog_key {
     struct qn_fragment_key state;

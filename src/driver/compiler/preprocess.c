@@ -9,6 +9,8 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_continue_constructs);
     NIR_PASS(_, nir, nir_lower_variable_initializers, nir_var_function_temp | nir_var_shader_temp);
     NIR_PASS(_, nir, qn_nir_lower_calls);
+    if (nir->info.stage == MESA_SHADER_FRAGMENT)
+        NIR_PASS(_, nir, qn_nir_lower_terminate);
     if (!nir->info.io_lowered)
         nir_lower_io_passes(nir, false);
     NIR_PASS(_, nir, nir_lower_global_vars_to_local);
@@ -27,8 +29,7 @@ static void lower_operations(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_frexp);
     NIR_PASS(_, nir, qn_nir_widen);
     NIR_PASS(_, nir, nir_lower_flrp, 32, false);
-    if (nir->info.stage == MESA_SHADER_FRAGMENT && nir->info.writes_memory)
-        NIR_PASS(_, nir, qn_nir_guard_side_effects);
+    NIR_PASS(_, nir, qn_nir_guard_side_effects);
 }
 
 /* These come after the first loop, which unrolls loops and makes operands constant. */
@@ -38,7 +39,8 @@ static bool lower_what_did_not_fold(nir_shader *nir)
 
     NIR_PASS(progress, nir, qn_nir_lower_private_arrays);
     NIR_PASS(progress, nir, nir_opt_idiv_const, 32);
-    NIR_PASS(progress, nir, qn_nir_leave_loops_on_discard);
+    if (nir->options->discard_is_demote)
+        NIR_PASS(progress, nir, qn_nir_leave_loops_on_discard);
     NIR_PASS(progress, nir, qn_nir_lower_trigonometry);
     return progress;
 }

@@ -59,8 +59,6 @@ static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_int
         break;
     case nir_intrinsic_demote:
     case nir_intrinsic_demote_if:
-    case nir_intrinsic_terminate:
-    case nir_intrinsic_terminate_if:
         summary->affects_tests = true;
         break;
     case nir_intrinsic_store_output:

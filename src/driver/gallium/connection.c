@@ -38,7 +38,7 @@ static const void *get_compiler_options(UNUSED struct pipe_screen *screen,
                                         UNUSED enum pipe_shader_ir ir,
                                         UNUSED enum pipe_shader_type stage)
 {
-    return qn_nir_options();
+    return qn_nir_demoting_options();
 }
 
 /* The work is done as a shader is created. GALLIUM_NOOP calls this without asking if it exists. */

@@ -18,10 +18,6 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
         batch->pass.target.samples > 1 && !rasterizer->base.multisample;
     state->viewport = qn_viewport(context->viewport.translate, context->viewport.scale,
                                   rasterizer->base.clip_halfz);
-    if (context->fragment.program->info.fragment.writes_depth) {
-        qn_limit_written_depth(state, &context->fragment_values);
-        context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
-    }
 
     if (context->fragment.program->key.fragment.pattern >= QN_PATTERN_SMOOTH_LINE) {
         qn_widen_smooth_line(state, &context->fragment_values);
@@ -38,6 +34,10 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->depth_stencil = depth_stencil->state;
     state->depth_stencil.stencil_reference[0] = references[0];
     state->depth_stencil.stencil_reference[1] = references[depth_stencil->two_sided];
+    if (context->fragment.program->info.fragment.writes_depth) {
+        qn_limit_written_depth(state, &context->fragment_values);
+        context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+    }
 
     uint32_t colours = 0;
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
@@ -230,10 +230,9 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
     }
 }
 
-static bool is_native(const struct qn_context *context, enum mesa_prim mode)
+static bool is_native(enum mesa_prim mode)
 {
-    return qn_topology_is_native((struct qn_topology){
-        .primitive = mode, .first_vertex_provokes = context->rasterizer->base.flatshade_first});
+    return qn_topology_is_native((struct qn_topology){.primitive = mode});
 }
 
 #define MAX_CONVERTED_VERTICES (1u << 20) /* which bounds the memory for their indices */
@@ -261,7 +260,10 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
         return;
 
     bool is_plain = needs_no_kernels(context, info->mode);
-    if (likely(is_plain && is_native(context, info->mode))) {
+    /* The runtime makes a list of a fan that needs it. */
+    bool is_small_fan =
+        info->mode == MESA_PRIM_TRIANGLE_FAN && range.count <= MAX_CONVERTED_VERTICES;
+    if (likely(is_plain && (is_native(info->mode) || is_small_fan))) {
         rasterise(context, info, NULL, &range);
     } else if (is_plain && converts_on_cpu(context, info->mode, range.count)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
@@ -276,7 +278,7 @@ static void draw_indirect(struct qn_context *context, const struct pipe_draw_inf
                           const struct pipe_draw_indirect_info *indirect)
 {
     const struct pipe_draw_start_count_bias whole = {0};
-    if (indirect->buffer && needs_no_kernels(context, info->mode) && is_native(context, info->mode))
+    if (indirect->buffer && needs_no_kernels(context, info->mode) && is_native(info->mode))
         rasterise(context, info, indirect, &whole);
     else
         qn_draw_with_geometry(context, info, indirect, &whole);

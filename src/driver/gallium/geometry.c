@@ -303,6 +303,7 @@ static struct qn_draw indirect_draw(const struct qn_geometry_draw *result)
         .index_size_B = result->index_size_B,
         .index_address = result->index_address,
         .index_limit_B = result->index_limit_B,
+        .indices_are_inside = result->indices_are_inside,
     };
 }
 

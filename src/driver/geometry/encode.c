@@ -167,6 +167,7 @@ static struct qn_geometry_draw resulting_draw(const struct qn_step *step,
         .index_size_B = sizeof(uint32_t),
         .index_address = step->values.heap.address,
         .index_limit_B = step->values.heap.size_B,
+        .indices_are_inside = true,
     };
 }
 

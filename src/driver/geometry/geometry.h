@@ -20,9 +20,10 @@ struct qn_geometry_draw {
     enum mesa_prim primitive;
     uint64_t arguments_address; /* as the hardware reads those of an indirect draw */
 
-    uint32_t index_size_B;  /* 1, 2 or 4; 0 for no indices */
-    uint64_t index_address; /* of index 0 */
-    uint64_t index_limit_B; /* at least one index; later ones read as 0 */
+    uint32_t index_size_B;   /* 1, 2 or 4; 0 for no indices */
+    uint64_t index_address;  /* of index 0 */
+    uint64_t index_limit_B;  /* at least one index; later ones read as 0 */
+    bool indices_are_inside; /* as those that a step makes are */
     bool restart;
     uint32_t restart_index;
 

@@ -61,9 +61,8 @@ static const struct shape shapes[] = {
 
 bool qn_topology_is_native(struct qn_topology topology)
 {
-    /* The hardware's fans go wrong if their first vertex provokes. */
-    return topology.primitive < MESA_PRIM_TRIANGLE_FAN ||
-           (topology.primitive == MESA_PRIM_TRIANGLE_FAN && !topology.first_vertex_provokes);
+    /* The flat values of the hardware's fans cannot be trusted. */
+    return topology.primitive < MESA_PRIM_TRIANGLE_FAN;
 }
 
 enum mesa_prim qn_topology_list(struct qn_topology topology)

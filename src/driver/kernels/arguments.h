@@ -57,4 +57,28 @@ struct qn_result_arguments {
     uint32_t most_low, most_high; /* a larger result becomes this */
 };
 
+#define QN_INDEX_THREADS 32 /* one SIMD group for each draw */
+#define QN_DRAW_ARGUMENT_WORDS 5
+
+#define QN_INDICES_OF_FAN 0x1
+#define QN_FIRST_VERTEX_PROVOKES 0x2
+#define QN_INDICES_RESTART 0x4
+#define QN_ROOM_IS_SHARED 0x8
+
+/* So many zeros after the last index finish every primitive that has a vertex before them. */
+#define QN_LEAST_ZERO_INDICES 3
+
+/* A draw to check, or a fan to turn into a list. The results are the arguments of two indexed
+ * draws: one with the draw's own indices, and one with 32-bit indices in the room. */
+struct qn_index_task {
+    uint64_t arguments, results;
+    uint64_t indices;           /* a multiple of 4; 0 if the draw has none */
+    uint64_t room;              /* if it is shared, the word before it counts what is taken */
+    uint32_t room_size;         /* in indices */
+    uint32_t skipped, readable; /* indices before index 0, and from there on */
+    uint32_t log2_index_B;
+    uint32_t restart_index;
+    uint32_t flags;
+};
+
 #endif

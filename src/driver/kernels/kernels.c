@@ -9,6 +9,7 @@
 #include "copy_image.spv.h"
 #include "fill.spv.h"
 #include "query_result.spv.h"
+#include "rewrite_indices.spv.h"
 
 #define KERNEL(file)                                                                               \
     const struct qn_builtin qn_kernel_##file = {                                                   \
@@ -19,6 +20,7 @@ KERNEL(copy_bytes);
 KERNEL(copy_image);
 KERNEL(fill);
 KERNEL(query_result);
+KERNEL(rewrite_indices);
 
 nir_shader *qn_kernel_to_nir(const struct qn_builtin *kernel)
 {

@@ -9,7 +9,7 @@
 #include "driver/kernels/arguments.h"
 
 extern const struct qn_builtin qn_kernel_copy_blocks, qn_kernel_copy_bytes, qn_kernel_copy_image,
-    qn_kernel_fill, qn_kernel_query_result;
+    qn_kernel_fill, qn_kernel_query_result, qn_kernel_rewrite_indices;
 
 /* A kernel that has SPIR-V, ready for qn_preprocess_shader. */
 nir_shader *qn_kernel_to_nir(const struct qn_builtin *kernel);

@@ -44,6 +44,14 @@ static uint32_t view_depth(const struct qn_image_view *view)
                                                    : view->layer_count;
 }
 
+static uint32_t constant_ones(const struct qn_format *format)
+{
+    uint32_t ones = 0;
+    for (unsigned c = 0; c < 4; c++)
+        ones |= format->swizzle[c] == QN_HW_SWIZZLE_ONE ? BITFIELD_BIT(c) : 0;
+    return ones;
+}
+
 void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
                      const struct qn_view_range *range)
 {
@@ -58,8 +66,8 @@ void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
         .height_px = qn_minify(shape->height_px, range->first_level),
         .depth = view_depth(&texture->view),
         .levels = shape->samples > 1 ? shape->samples : range->last_level - range->first_level + 1,
-        .min_reference = is_depth24 ? 0 : -INFINITY,
         .max_reference = is_depth24 ? 1 : INFINITY,
+        .ones = constant_ones(&texture->view.format),
     };
 }
 

@@ -30,6 +30,8 @@ struct qn_fragment_stage qn_fragment_stage(const struct qn_program *program, uin
         .writes_depth = info->writes_depth,
         .needs_earlier_fragments = info->needs_earlier_fragments,
         .needs_whole_quads = info->needs_whole_quads,
+        .writes_memory = program->info.resources.writes_memory,
+        .orders_pixels = info->orders_pixels,
     };
 }
 
@@ -79,6 +81,11 @@ void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragmen
     float far = to_range ? near + state->viewport.scale_z : 1;
     values->min_depth = MIN2(near, far);
     values->max_depth = MAX2(near, far);
+    /* The fragment stage may not be in the state yet, and under this test no other depth matters.
+     */
+    if (state->depth_stencil.depth_test &&
+        state->depth_stencil.depth_function == QN_HW_COMPARE_NEVER)
+        values->min_depth = values->max_depth = 1;
 }
 
 void qn_widen_smooth_line(struct qn_draw_state *state, struct qn_fragment_values *values)

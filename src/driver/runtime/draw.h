@@ -40,7 +40,8 @@ static inline uint8_t qn_attribute_alignment_B(uint64_t offset_B, uint32_t strid
 struct qn_hw_viewport qn_viewport(const float translate[3], const float scale[3],
                                   bool depth_is_zero_to_one);
 
-/* The GPU clamps interpolated depth, but not what a shader writes: the epilog does, to these. */
+/* The GPU clamps interpolated depth, but not what a shader writes: the epilog does, to these.
+ * They follow from the state's viewport and its depth test. */
 void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragment_values *values);
 
 /* The GPU has no smooth lines. This makes the state's line wide enough to reach every pixel that

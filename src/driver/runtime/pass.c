@@ -86,11 +86,31 @@ void qn_pass_describe_spills(const struct qn_pass *pass, struct qn_fragment_valu
     }
 }
 
+static void record(struct qn_pass *pass, const struct qn_draw_state *state,
+                   const struct qn_draw *draw)
+{
+    /* A fan gets here only if it does not matter which vertex provokes. The last is proven. */
+    if (unlikely(draw->primitive == QN_HW_PRIMITIVE_TRIANGLE_FAN &&
+                 state->raster.first_vertex_provokes)) {
+        struct qn_draw_state proven = *state;
+        proven.raster.first_vertex_provokes = false;
+        record(pass, &proven, draw);
+    } else if (!pass->job->out_of_memory && !qn_render_draw(pass->render, state, draw)) {
+        pass->job->out_of_memory = true;
+    }
+}
+
 void qn_pass_draw(struct qn_pass *pass, const struct qn_draw_state *state,
                   const struct qn_draw *draw)
 {
-    if (!pass->job->out_of_memory && !qn_render_draw(pass->render, state, draw))
-        pass->job->out_of_memory = true;
+    if (likely(!qn_is_flat_fan(state, draw) && !qn_may_leave_range(draw))) {
+        record(pass, state, draw);
+        return;
+    }
+    struct qn_draw draws[QN_MAX_REWRITTEN_DRAWS];
+    const unsigned count = qn_rewrite_indices(&pass->rewriter, pass->job, state, draw, draws);
+    for (unsigned i = 0; i < count; i++)
+        record(pass, state, &draws[i]);
 }
 
 static const struct qn_program *find_program(struct qn_pass *pass, struct qn_source *source,

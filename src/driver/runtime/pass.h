@@ -11,7 +11,7 @@
 #pragma once
 
 #include "driver/commands/render.h"
-#include "driver/runtime/job.h"
+#include "driver/runtime/indices.h"
 #include "driver/runtime/planes.h"
 
 /* Colour attachments come first. Masks of attachments have these bit numbers. */
@@ -57,6 +57,7 @@ struct qn_pass {
     struct qn_tile_format tile_format;
     struct qn_tile_size tile_size;
     enum qn_sample_places sample_places;
+    struct qn_index_rewriter rewriter;
 
     /* The load and store actions, as masks of attachments. They may change until the pass is
      * finished. An attachment that is neither loaded nor cleared has undefined contents. */
@@ -100,6 +101,8 @@ static inline uint32_t qn_pass_launch(struct qn_pass *pass, const struct qn_prog
     return qn_job_launch(pass->job, program, roots, pass->tile_size);
 }
 
+/* Takes any fan, and any range of indices. For some it records a dispatch in the job (indices.h),
+ * so the job's dispatches must be ended, and submitted, ahead of the pass. */
 void qn_pass_draw(struct qn_pass *pass, const struct qn_draw_state *state,
                   const struct qn_draw *draw);
 

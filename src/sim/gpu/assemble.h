@@ -27,21 +27,15 @@ static inline void qn_fetch_indices(const struct qn_index_list *list, uint32_t b
         return;
     }
 
-    const uint32_t readable = QN_CLAMP(list->readable, begin, end) - begin;
-    for (uint32_t i = readable; i < count; i++)
-        out[i] = 0;
-    if (readable == 0)
-        return;
-
     if (list->size_log2 == QN_HW_INDEX_SIZE_U32) {
-        memcpy(out, (const uint32_t *)list->indices + begin, readable * sizeof(*out));
+        memcpy(out, (const uint32_t *)list->indices + begin, count * sizeof(*out));
     } else if (list->size_log2 == QN_HW_INDEX_SIZE_U16) {
         const uint16_t *in = (const uint16_t *)list->indices + begin;
-        for (size_t i = 0; i < readable; i++)
+        for (size_t i = 0; i < count; i++)
             out[i] = in[i];
     } else {
         const uint8_t *in = (const uint8_t *)list->indices + begin;
-        for (size_t i = 0; i < readable; i++)
+        for (size_t i = 0; i < count; i++)
             out[i] = in[i];
     }
 }

@@ -53,8 +53,7 @@ static bool find_planes(struct clipper *clipper)
 
     for (unsigned i = 0; i < 3; i++) {
         const float *outputs = clipper->outputs[i];
-        const double z = qn_output(outputs, 2), w = qn_output(outputs, 3),
-                     guard = QN_GUARD_BAND_PX * w;
+        const double z = qn_output(outputs, 2), w = qn_output(outputs, 3);
         clipper->x[i] =
             (double)qn_output(outputs, 0) * viewport->scale[0] + viewport->translate[0] * w;
         clipper->y[i] =
@@ -69,10 +68,10 @@ static bool find_planes(struct clipper *clipper)
         }
         for (unsigned k = 0; k < draw->clip_distance_count; k++)
             distances[count++][i] = qn_output(outputs, draw->first_clip_word + k);
-        distances[count++][i] = guard + clipper->x[i];
-        distances[count++][i] = guard - clipper->x[i];
-        distances[count++][i] = guard + clipper->y[i];
-        distances[count++][i] = guard - clipper->y[i];
+        distances[count++][i] = clipper->x[i] - viewport->guard_min_px[0] * w;
+        distances[count++][i] = viewport->guard_max_px[0] * w - clipper->x[i];
+        distances[count++][i] = clipper->y[i] - viewport->guard_min_px[1] * w;
+        distances[count++][i] = viewport->guard_max_px[1] * w - clipper->y[i];
     }
 
     clipper->plane_count = 0;

@@ -12,6 +12,7 @@ struct qn_rect {
 struct qn_viewport {
     float scale[3], translate[3];
     float min_depth, max_depth;
+    float guard_min_px[2], guard_max_px[2]; /* where x and y are clipped */
     struct qn_rect scissor; /* within the region clip and the render; may be empty */
 };
 
@@ -64,7 +65,6 @@ struct qn_index_list {
     bool indexed, restart;
     uint8_t size_log2;
     uint32_t restart_index;
-    uint32_t readable; /* indices from here on read as 0 */
     const void *indices;
 };
 
@@ -77,6 +77,7 @@ struct qn_sim_draw {
     enum qn_shading shading;
     bool tests_depth, tests_stencil;
     bool rejects_early; /* punch-through fragments that fail the depth test need not be shaded */
+    bool orders_pixels; /* fragments of one pixel never run together, whatever their samples */
     bool occlusion_is_boolean;
     struct qn_face faces[2]; /* front, back */
 

@@ -101,6 +101,17 @@ static bool check_primitive(const struct qn_draw_records *r, const struct qn_sim
     return true;
 }
 
+/* Each of two drivers distrusts the provoking vertex that the other uses for fans. */
+static bool check_fan(const struct qn_draw_records *r, const struct qn_sim_draw *draw,
+                      struct qn_report *report)
+{
+    return draw->list.primitive != QN_HW_PRIMITIVE_TRIANGLE_FAN || r->cull.rasterizer_discard ||
+           !(r->varyings.flat_words || r->outputs.layer) ||
+           qn_report_fail(
+               report, "flat-fan",
+               "a fan has flat varyings or a layer, which may come from the wrong vertex");
+}
+
 static bool tests_depth(const struct qn_hw_face_a *face)
 {
     return face->depth_function != QN_HW_COMPARE_ALWAYS || !face->depth_write_disable;
@@ -176,7 +187,8 @@ bool qn_check_draw(const struct qn_sim_render *render, const struct qn_draw_reco
 {
     struct qn_report *report = qn_gpu_report(render->gpu);
     return check_copies(records, report) && check_outputs(records, draw, report) &&
-           check_primitive(records, draw, report) && check_attachments(render, records, report) &&
+           check_primitive(records, draw, report) && check_fan(records, draw, report) &&
+           check_attachments(render, records, report) &&
            (records->pass.control.no_shading ||
             check_pass(render, &records->pass, draw->fragment->info, report));
 }

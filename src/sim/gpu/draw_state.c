@@ -2,8 +2,10 @@
 #include "sim/gpu/vdm.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "sim/alter.h"
+#include "sim/gpu/binner.h"
 
 #define SIGN_BIT (1u << 31)
 
@@ -55,6 +57,7 @@ static void read_tests(const struct qn_draw_records *records, struct qn_sim_draw
     draw->faces[0] = make_face(&tests->front, &tests->front_stencil, records->cull.cull_front);
     draw->faces[1] = make_face(&tests->back, &tests->back_stencil, records->cull.cull_back);
     draw->shading = choose_shading(&records->pass.control, info);
+    draw->orders_pixels = records->pass.control.pixel_order;
     draw->tests_stencil = tests->control.stencil_test;
     draw->tests_depth = !one_function || function != QN_HW_COMPARE_ALWAYS ||
                         draw->faces[0].writes_depth || draw->faces[1].writes_depth;
@@ -63,6 +66,8 @@ static void read_tests(const struct qn_draw_records *records, struct qn_sim_draw
     draw->rejects_early = draw->tests_depth && one_function &&
                           function != QN_HW_COMPARE_NOT_EQUAL && !draw->tests_stencil &&
                           !info->writes_depth && !info->writes_memory;
+    /* A test that never passes skips the shader, whatever that would do. */
+    draw->rejects_early |= one_function && function == QN_HW_COMPARE_NEVER && !draw->tests_stencil;
 }
 
 static void read_geometry(const struct qn_draw_records *records, struct qn_sim_draw *draw)
@@ -110,6 +115,20 @@ static struct qn_viewport make_viewport(const struct qn_gpu_render_job *job,
     };
 }
 
+/* Nobody has measured the guard band. One driver's comment puts it at 1.5 w. */
+static void place_guard_band(struct qn_viewport *viewport)
+{
+    for (unsigned axis = 0; axis < 2; axis++) {
+        const float centre = viewport->translate[axis], reach = 1.5f * fabsf(viewport->scale[axis]);
+        viewport->guard_min_px[axis] = -QN_GUARD_BAND_PX;
+        viewport->guard_max_px[axis] = QN_GUARD_BAND_PX;
+        if (qn_altered(QN_ALTER_GUARD_BAND)) {
+            viewport->guard_min_px[axis] = fmaxf(centre - reach, -QN_GUARD_BAND_PX);
+            viewport->guard_max_px[axis] = fminf(centre + reach, QN_GUARD_BAND_PX);
+        }
+    }
+}
+
 static const void *array_entry(struct qn_vdm *vdm, uint64_t base, uint32_t index, unsigned size_B,
                                const char *what)
 {
@@ -134,6 +153,7 @@ static bool read_viewports(struct qn_vdm *vdm, const struct qn_draw_records *rec
         if (!entry || !qn_known_bits(qn_hw_scissor_unpack(&scissor, entry), vdm->stream.report))
             return false;
         viewports[i] = make_viewport(job, &records->viewports[i], &records->regions[i], &scissor);
+        place_guard_band(&viewports[i]);
     }
     draw->viewports = viewports;
     draw->viewport_count = count;

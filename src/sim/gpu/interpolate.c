@@ -64,7 +64,8 @@ static QN_ALWAYS_INLINE qn_vf repeat(plane row)
 }
 
 /* Makes a vector of registers at a time, and may write up to three too many. A value that is the
- * same at all vertices is kept as it is, and not divided by w. */
+ * same at all vertices is kept as it is in C, and not divided by w. The hardware marks it with the
+ * least denormal in A and B, which arithmetic takes for 0. */
 static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
                                                   const struct weights *weights,
                                                   struct qn_sim_coefficient binding, plane *out)
@@ -72,7 +73,8 @@ static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
     const qn_vf whole = repeat(weights->whole), second = repeat(weights->second),
                 third = repeat(weights->third);
     const qn_vi term_c = qn_repeat_row((qn_row){0, 0, -1, 0}),
-                mark = qn_repeat_row((qn_row){0, 0, 0, -1});
+                mark = qn_repeat_row((qn_row){0, 0, 0, -1}),
+                marks = qn_repeat_row((qn_row){1, 1, 0, -1});
 
     for (size_t i = 0; i < binding.count; i += QN_VECTOR_ROWS) {
         const qn_vi v0 = qn_word_to_each_row(in->vertices[0] + binding.first_word + i);
@@ -81,7 +83,7 @@ static QN_ALWAYS_INLINE void interpolate_varyings(const struct interpolator *in,
         const qn_vf varying = whole * (qn_vf)v0 +
                               (second * ((qn_vf)v1 - (qn_vf)v0) + third * ((qn_vf)v2 - (qn_vf)v0));
         const qn_vu registers =
-            qn_select_uint(((v0 ^ v1) | (v0 ^ v2)) == 0, (qn_vu)((v0 & term_c) | mark),
+            qn_select_uint(((v0 ^ v1) | (v0 ^ v2)) == 0, (qn_vu)((v0 & term_c) | marks),
                            (qn_vu)((qn_vi)varying & ~mark));
         memcpy(&out[i], &registers, sizeof(registers));
     }

@@ -221,10 +221,11 @@ static QN_ALWAYS_INLINE bool add_fragments(struct packer *packer, unsigned index
     struct qn_fragment_samples lanes = {.covered = {pixels}, .passed = {pixels}};
     if (samples > 1)
         lanes = packer->tile->fragment_samples[index];
+    const uint32_t claimed = samples > 1 && packer->tile->draw->orders_pixels ? pixels : 0;
     uint32_t overlap = 0;
     for (unsigned s = 0; s < samples; s++) {
         lanes.covered[s] &= pixels;
-        overlap |= packer->waiting_lanes[s].u[fragments->block] & lanes.covered[s];
+        overlap |= packer->waiting_lanes[s].u[fragments->block] & (lanes.covered[s] | claimed);
     }
     if (overlap && !close_group(packer))
         return false;

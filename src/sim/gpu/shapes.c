@@ -147,6 +147,16 @@ static int32_t end_column(const struct line *line, struct qn_sim_point end)
     return line->to.x > line->from.x ? column + (x > 0) : column - (x < 0);
 }
 
+/* A line that runs down from the lowest corner of a pixel's diamond lights that pixel too, as the
+ * record from (4.5, 1) to (4.5, 7) shows. One that runs right from its rightmost corner does not.
+ */
+static int32_t first_column(const struct line *line)
+{
+    const int32_t across = line->from.y - line->half_width;
+    const bool on_corner = !((line->from.x | across) & (QN_SUBPIXELS - 1));
+    return end_column(line, line->from) - (on_corner && line->swapped && line->to.x > line->from.x);
+}
+
 /* In each column, the pixels whose centres are within half the width of the line. */
 static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
 {
@@ -160,7 +170,7 @@ static bool add_pixel_line(struct qn_shape *shape, const struct line *line)
         .a = {normal.x, -normal.x}, .b = {normal.y, -normal.y}, .c = {reach + c, reach - c - 1}};
     shape->common.whole_pixels = shape->common.boxed = true;
 
-    const int32_t first = end_column(line, line->from), last = end_column(line, line->to) - sign;
+    const int32_t first = first_column(line), last = end_column(line, line->to) - sign;
     const int32_t margin = line->half_width + QN_SUBPIXELS;
     const struct qn_sim_point low =
         swap_if(line->swapped, (struct qn_sim_point){sign > 0 ? first : last,

@@ -44,14 +44,19 @@ static bool map_indices(struct qn_vdm *vdm, uint64_t address, uint32_t last_word
         return qn_report_fail(report, "outside-window", "the indices span more than 4 GiB");
 
     list->indexed = true;
-    list->readable = start < end ? QN_MIN((end - start) >> list->size_log2, list->count) : 0;
-    if (list->readable == 0)
+    if (!list->count || !list->instances)
         return true;
-    list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, start,
-                                      (uint64_t)list->readable << list->size_log2, QN_ACCESS_READ);
+
+    /* One driver takes the rest to read as 0. Another does not trust the M4 with that. */
+    const uint64_t size_B = (uint64_t)list->count << list->size_log2;
+    if (start + size_B > end)
+        return qn_report_fail(report, "index-range", "the %u indices from %u on leave their range",
+                              list->count, first_index);
+    list->indices =
+        qn_translate_near(vdm->stream.space, &vdm->indices, start, size_B, QN_ACCESS_READ);
     return list->indices ||
            qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
-                          list->readable, start);
+                          list->count, start);
 }
 
 static bool read_direct(struct qn_vdm *vdm, struct qn_index_list *list)

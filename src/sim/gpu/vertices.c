@@ -46,11 +46,11 @@ static QN_ALWAYS_INLINE void project(const struct qn_sim_draw *draw,
     const qn_vf reciprocal = 1.0f / w;
     const qn_vf x = outputs[0] * reciprocal * viewport->scale[0] + viewport->translate[0];
     const qn_vf y = outputs[QN_PARTS] * reciprocal * viewport->scale[1] + viewport->translate[1];
-    const float guard = QN_GUARD_BAND_PX;
+    const float *min = viewport->guard_min_px, *max = viewport->guard_max_px;
 
     const qn_vi in_front = w >= MIN_W;
-    qn_vi codes = outside(x >= -guard, QN_OUT_LEFT) | outside(x <= guard, QN_OUT_RIGHT) |
-                  outside(y >= -guard, QN_OUT_TOP) | outside(y <= guard, QN_OUT_BOTTOM);
+    qn_vi codes = outside(x >= min[0], QN_OUT_LEFT) | outside(x <= max[0], QN_OUT_RIGHT) |
+                  outside(y >= min[1], QN_OUT_TOP) | outside(y <= max[1], QN_OUT_BOTTOM);
     codes = (codes & in_front) | outside(in_front, QN_OUT_BEHIND);
     if (draw->depth_clip)
         codes |= outside(z >= 0, QN_OUT_NEAR) | outside(z <= w, QN_OUT_FAR);

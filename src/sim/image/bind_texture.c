@@ -31,7 +31,7 @@ static bool is_fetch_sampler(const struct qn_hw_sampler *sampler)
 {
     return sampler->magnify == QN_HW_FILTER_NEAREST && sampler->minify == QN_HW_FILTER_NEAREST &&
            sampler->mip_filter == QN_HW_MIP_FILTER_NEAREST && sampler->min_lod_64ths == 0 &&
-           !sampler->lod_bias_64ths && sampler->max_lod_64ths == QN_HW_MAX_LOD * QN_LOD_STEPS &&
+           !sampler->lod_bias_64ths && sampler->max_lod_64ths == QN_HW_MAX_LOD * QN_HW_LOD_STEPS &&
            sampler->wrap[0] == QN_HW_WRAP_BORDER && sampler->wrap[1] == QN_HW_WRAP_BORDER &&
            sampler->wrap[2] == QN_HW_WRAP_BORDER;
 }
@@ -48,7 +48,7 @@ static bool check_sampler(const struct qn_sampling *sampling, struct qn_report *
 {
     const struct qn_hw_sampler *sampler = &sampling->sampler;
 
-    if (sampler->max_lod_64ths > QN_HW_MAX_LOD * QN_LOD_STEPS ||
+    if (sampler->max_lod_64ths > QN_HW_MAX_LOD * QN_HW_LOD_STEPS ||
         sampler->min_lod_64ths > sampler->max_lod_64ths)
         return qn_report_fail(report, "sampler-lod",
                               "the LOD range, %u/64 to %u/64, is not an ordered part of 0 to 14",
@@ -130,8 +130,10 @@ static void prepare(struct qn_sampling *sampling)
     }
     sampling->one = integer && !sampling->mode.compare ? 1 : qn_float_bits(1);
     sampling->last_lod = (int32_t)(view->last_level - view->first_level) * QN_LOD_STEPS;
-    if (sampling->sampler.mip_filter == QN_HW_MIP_FILTER_NEAREST ||
-        qn_altered(QN_ALTER_LOD_ROUNDING))
+    sampling->lod_bias = sampling->sampler.lod_bias_64ths * QN_LOD_FIELD_STEPS;
+    sampling->min_lod = (int32_t)sampling->sampler.min_lod_64ths * QN_LOD_FIELD_STEPS;
+    sampling->max_lod = (int32_t)sampling->sampler.max_lod_64ths * QN_LOD_FIELD_STEPS;
+    if (qn_altered(QN_ALTER_LOD_ROUNDING))
         sampling->lod_rounding = QN_LOD_ROUNDING_UP;
     sampling->border = qn_texel_from_border(&view->format, &sampling->sampler);
     sampling->anisotropic =
@@ -195,6 +197,8 @@ static bool build(const struct qn_image_cache *cache, const struct qn_binding_ke
 
     prepare(sampling);
     sampling->kernel = qn_choose_kernel(sampling, cache->unit);
+    if (mode->lod == QN_TEX_LOD_FETCH)
+        sampling->find_strays = QN_PICK_VECTORISED(qn_find_stray_fetches, cache->unit);
     return true;
 }
 
@@ -214,6 +218,6 @@ bool qn_texture_bind(struct qn_image_cache *cache, uint64_t texture_address,
         return qn_report_locate(report, "texture at 0x%" PRIx64 " with sampler at 0x%" PRIx64,
                                 texture_address, sampler_address);
 
-    *out = (struct qn_texture_binding){sampling->kernel, sampling};
+    *out = (struct qn_texture_binding){sampling->kernel, sampling, sampling->find_strays};
     return true;
 }

@@ -11,7 +11,7 @@ struct gradients {
 
 static int32_t lod_field(uint32_t word, unsigned first_bit)
 {
-    return qn_sign_extend(word >> first_bit, QN_LOD_FIELD_BITS);
+    return qn_sign_extend(word >> first_bit, QN_LOD_FIELD_BITS) * QN_LOD_FIELD_STEPS;
 }
 
 unsigned qn_cube_face(const struct qn_sampling *sampling, uint32_t lod_word)
@@ -78,15 +78,18 @@ static uint32_t squared_length(const struct qn_sampling *sampling, const float s
     return QN_MIN(qn_float_bits(sum), QN_FLOAT_INFINITY);
 }
 
-/* Half the logarithm of a squared length, in steps. */
+/* The logarithm of a length, in steps. */
 static int32_t lod_of(const struct qn_sampling *sampling, uint32_t squared)
 {
-    const int32_t exponent = (int32_t)(squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
+    const uint32_t length = qn_float_bits(sqrtf(qn_bits_float(squared)));
+    const int32_t exponent = (int32_t)(length >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const float m =
-        qn_bits_float((squared & qn_low_bits(QN_FLOAT_MANTISSA_BITS)) | qn_float_bits(1)) - 1;
-    const float steps =
-        (m * QN_LOG2_A + sampling->lod_rounding) + m * m * (QN_LOG2_B + m * QN_LOG2_C);
-    return exponent * (QN_LOD_STEPS / 2) + (int32_t)rintf(steps);
+        qn_bits_float((length & qn_low_bits(QN_FLOAT_MANTISSA_BITS)) | qn_float_bits(1)) - 1;
+    float steps = QN_LOD_STEPS;
+#define LINE(slope, intercept) steps = QN_MIN(steps, m * (slope) + (intercept));
+    QN_LOG2_LINES(LINE)
+#undef LINE
+    return exponent * QN_LOD_STEPS + (int32_t)rintf(steps + sampling->lod_rounding);
 }
 
 /* The level follows the minor axis, taken as the area over the major one. The hardware's taps are
@@ -133,7 +136,7 @@ struct qn_footprint qn_find_footprint(const struct qn_sampling *sampling,
     struct qn_footprint footprint = mode->lod == QN_TEX_LOD_EXPLICIT
                                         ? (struct qn_footprint){.taps = 1}
                                         : measure(sampling, parameters, lane);
-    footprint.lod += sampling->sampler.lod_bias_64ths;
+    footprint.lod += sampling->lod_bias;
     if (mode->lod == QN_TEX_LOD_IMPLICIT)
         return footprint;
 

@@ -208,9 +208,9 @@ static union qn_texel filter_level(const struct lookup *lookup, unsigned level, 
     return z.weight ? blend(front, filter_layer(lookup, level, x, y, z.index[1]), z.weight) : front;
 }
 
-static int32_t clamp_to_sampler(const struct qn_hw_sampler *sampler, int32_t lod)
+static int32_t clamp_to_sampler(const struct qn_sampling *sampling, int32_t lod)
 {
-    return QN_CLAMP(lod, (int32_t)sampler->min_lod_64ths, (int32_t)sampler->max_lod_64ths);
+    return QN_CLAMP(lod, sampling->min_lod, sampling->max_lod);
 }
 
 static union qn_texel filter_levels(const struct lookup *lookup, int32_t lod)
@@ -218,7 +218,7 @@ static union qn_texel filter_levels(const struct lookup *lookup, int32_t lod)
     const struct qn_sampling *sampling = lookup->sampling;
     const struct qn_hw_sampler *sampler = &sampling->sampler;
 
-    lod = clamp_to_sampler(sampler, lod);
+    lod = clamp_to_sampler(sampling, lod);
     const bool linear = (lod > 0 ? sampler->minify : sampler->magnify) == QN_HW_FILTER_LINEAR;
     lod = sampler->mip_filter == QN_HW_MIP_FILTER_NONE ? 0 : QN_MIN(lod, sampling->last_lod);
     if (sampler->mip_filter == QN_HW_MIP_FILTER_NEAREST)
@@ -303,7 +303,8 @@ static union qn_texel fetch(const struct qn_sampling *sampling, const union qn_l
 {
     const struct qn_sim_image_view *view = &sampling->view;
     const uint32_t word = parameters[QN_WORD_LOD].u[lane];
-    const int32_t lod = qn_sign_extend(word >> QN_LOD_FIELD_FIRST_BIT, QN_LOD_FIELD_BITS);
+    const int32_t lod =
+        qn_sign_extend(word >> QN_LOD_FIELD_FIRST_BIT, QN_LOD_FIELD_BITS) * QN_LOD_FIELD_STEPS;
     const unsigned level = view->first_level + QN_CLAMP(lod, 0, sampling->last_lod) / QN_LOD_STEPS;
     struct lookup lookup = {.sampling = sampling};
     int32_t layer = (int32_t)QN_MIN(word & qn_low_bits(QN_LAYER_FIELD_BITS), view->layers - 1);
@@ -341,7 +342,7 @@ static void query(const struct qn_sampling *sampling, const union qn_lanes *para
                   unsigned lane, union qn_lanes results[4])
 {
     const int32_t lod = qn_find_footprint(sampling, parameters, lane).lod;
-    const int32_t clamped = clamp_to_sampler(&sampling->sampler, lod);
+    const int32_t clamped = clamp_to_sampler(sampling, lod);
     results[0].f[lane] = (float)QN_MIN(clamped, sampling->last_lod) / QN_LOD_STEPS;
     results[1].f[lane] = (float)lod / QN_LOD_STEPS;
 }

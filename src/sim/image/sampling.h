@@ -11,20 +11,22 @@
 
 #define QN_SUBTEXEL_BITS 8
 #define QN_SUBTEXELS (1 << QN_SUBTEXEL_BITS)
-#define QN_LOD_BITS 6
+#define QN_LOD_BITS 8
 #define QN_LOD_STEPS (1 << QN_LOD_BITS)
+/* Instructions and samplers give a LOD in 64ths, each of this many steps. */
+#define QN_LOD_FIELD_STEPS (QN_LOD_STEPS / QN_HW_LOD_STEPS)
 
 /* A coordinate that does not repeat is clamped to this: beyond the reach of any texel offset. */
 #define QN_FAR_COORDINATE 16.0f
 
-/* For m in [0, 1], half of log2(1 + m) is A m + B m^2 + C m^3 steps, within a tenth of one. */
-#define QN_LOG2_A 45.467664f
-#define QN_LOG2_B (-18.472022f)
-#define QN_LOG2_C 5.004358f
+/* The hardware's logarithm is exact at 1, 1.25, 1.5, 1.75 and 2, and straight between: that gives
+ * all twelve recorded LODs to the step. It is concave, so for a length of 1 + m it is the least of
+ * these lines `slope * m + intercept`, in steps. */
+#define QN_LOG2_LINES(X)                                                                           \
+    X(329.65437f, 0.0f)                                                                            \
+    X(269.34723f, 15.076784f) X(227.72984f, 35.885483f) X(197.26856f, 58.731440f)
 
-/* The nearest level is chosen by rounding a second time, with halves going down. If the LOD were
- * rounded to nearest first, one just above a half would go down too: so it is rounded up, but for
- * noise. */
+/* What QN_ALTER_LOD_ROUNDING adds before rounding to nearest. It leaves room for noise. */
 #define QN_LOD_ROUNDING_UP 0.49f
 
 /* The parameter words of the instruction. */
@@ -72,6 +74,7 @@ struct qn_sampling {
         struct qn_rgba8_tables rgba8;
     };
     qn_texture_kernel *kernel;
+    qn_stray_finder *find_strays;
     struct qn_texture_site site;
     struct qn_tex_mode_info mode;
     struct qn_hw_sampler sampler;
@@ -80,8 +83,9 @@ struct qn_sampling {
     uint8_t channels_read; /* bit c is set if a result comes from memory channel c */
     bool seamless;         /* a cube that is filtered across its faces */
     bool anisotropic;
-    bool one_level;     /* the level of detail makes no difference */
-    int32_t last_lod;   /* of the view's last level, in steps from its first */
+    bool one_level;                     /* the level of detail makes no difference */
+    int32_t last_lod;                   /* of the view's last level, in steps from its first */
+    int32_t lod_bias, min_lod, max_lod; /* the sampler's, in steps */
     float lod_rounding; /* added to a measured LOD, in steps, before it is rounded to nearest */
     float base_size_px[3];
     union qn_texel border;
@@ -110,3 +114,4 @@ qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector
 typedef qn_texture_kernel *qn_kernel_chooser(const struct qn_sampling *sampling);
 QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_plain_kernel);
 QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_rgba8_kernel);
+QN_DECLARE_VECTORISED(qn_stray_finder, qn_find_stray_fetches);

@@ -83,17 +83,21 @@ QN_VECTOR_INLINE qn_vi layer_offset_B(const struct batch *batch)
 
 QN_VECTOR_INLINE qn_vi lod_field(const struct batch *batch, unsigned first_bit)
 {
-    return qn_sign_extend_field(parameter(batch, QN_WORD_LOD), first_bit, QN_LOD_FIELD_BITS);
+    return qn_sign_extend_field(parameter(batch, QN_WORD_LOD), first_bit, QN_LOD_FIELD_BITS) *
+           QN_LOD_FIELD_STEPS;
 }
 
 QN_VECTOR_INLINE qn_vi lod_of(const struct qn_sampling *sampling, qn_vi squared)
 {
-    const qn_vi exponent = (squared >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
+    const qn_vi length = (qn_vi)qn_square_root((qn_vf)squared);
+    const qn_vi exponent = (length >> QN_FLOAT_MANTISSA_BITS) - QN_FLOAT_BIAS;
     const qn_vf m =
-        (qn_vf)(low_field(squared, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
-    const qn_vf steps =
-        (m * QN_LOG2_A + sampling->lod_rounding) + m * m * (QN_LOG2_B + m * QN_LOG2_C);
-    return exponent * (QN_LOD_STEPS / 2) + qn_round(steps);
+        (qn_vf)(low_field(length, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
+    qn_vf steps = qn_splat_float(QN_LOD_STEPS);
+#define LINE(slope, intercept) steps = qn_min_float(steps, m * (slope) + (intercept));
+    QN_LOG2_LINES(LINE)
+#undef LINE
+    return exponent * QN_LOD_STEPS + qn_round(steps + sampling->lod_rounding);
 }
 
 /* As struct qn_footprint, but the LOD is clamped to the sampler's range. */
@@ -175,15 +179,15 @@ QN_VECTOR_INLINE struct footprint find_footprint(struct batch *batch)
 
     if (source != QN_TEX_LOD_EXPLICIT)
         measure(batch, &footprint);
-    footprint.lod += sampling->sampler.lod_bias_64ths;
+    footprint.lod += sampling->lod_bias;
     if (source == QN_TEX_LOD_EXPLICIT || source == QN_TEX_LOD_BIAS)
         footprint.lod += lod_field(batch, QN_LOD_FIELD_FIRST_BIT);
     if (!batch->rgba8 && sampling->mode.min_lod)
         footprint.lod =
             qn_max_int(footprint.lod,
                        lod_field(batch, source == QN_TEX_LOD_BIAS ? 0 : QN_LOD_FIELD_FIRST_BIT));
-    footprint.lod = qn_clamp_int(footprint.lod, qn_splat((int32_t)sampling->sampler.min_lod_64ths),
-                                 qn_splat((int32_t)sampling->sampler.max_lod_64ths));
+    footprint.lod =
+        qn_clamp_int(footprint.lod, qn_splat(sampling->min_lod), qn_splat(sampling->max_lod));
     return footprint;
 }
 

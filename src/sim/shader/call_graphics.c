@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "hw/images.h"
+#include "sim/alter.h"
 #include "sim/shader/program.h"
 
 #define TILE_EDGE_PX 32
@@ -23,14 +24,69 @@ enum {
 
 #define EXPORT_WORDS 4
 
+/* ---- Lanes that stand for no fragment ---- */
+
+/* All but helpers, and lanes whose samples have all been killed or have failed the tests. */
+static uint32_t live_lanes(const struct qn_exec *exec)
+{
+    if (exec->program->use.kind != QN_ISA_PROGRAM_FRAGMENT)
+        return QN_ALL_LANES;
+    const struct qn_fragment_group *group = exec->bases[QN_BASE_GROUP];
+    uint32_t alive = 0;
+    for (unsigned s = 0; s < exec->launch->tile_samples; s++)
+        alive |= group->writable[s] & ~(exec->program->needs.tests_samples ? exec->killed[s] : 0);
+    return alive;
+}
+
+/* Silicon drops the writes of helpers, and of killed lanes once the tests are released. Before
+ * that, killed lanes went on storing. */
+bool qn_exec_keep_writers(struct qn_exec *exec, uint32_t index, uint32_t *lanes)
+{
+    const uint32_t dead = *lanes & ~live_lanes(exec);
+    if (!dead)
+        return true;
+    if (exec->program->needs.tests_samples && dead & exec->dying)
+        return qn_exec_fail(exec, index, "killed-lane-write",
+                            "lane %d has been killed, but would still write memory",
+                            __builtin_ctz(dead & exec->dying));
+    if (!qn_altered(QN_ALTER_DEAD_LANE_WRITES))
+        *lanes &= ~dead;
+    return true;
+}
+
+static void note_dying_lanes(struct qn_exec *exec, const struct qn_fragment_group *group)
+{
+    const uint32_t first_of_quads = 0x11111111, whole_quad = 0xf;
+    uint32_t killed = 0, spared = 0;
+    for (unsigned s = 0; s < exec->launch->tile_samples; s++) {
+        killed |= exec->killed[s];
+        spared |= group->covered[s] & ~exec->killed[s];
+    }
+    exec->dying = killed & ~spared;
+
+    const uint32_t pairs = exec->dying | exec->dying >> 2;
+    exec->beside_dying = ((pairs | pairs >> 1) & first_of_quads) * whole_quad & spared;
+}
+
 /* ---- Textures and images ---- */
+
+/* The lanes that stand for no fragment fetch beyond the edge in any program, and nothing shows. */
+static bool run_texture(struct qn_exec *exec, uint32_t index,
+                        const struct qn_texture_binding *binding, uint32_t lanes)
+{
+    uint32_t strays = binding->find_strays ? binding->find_strays(binding->state, exec->args) : 0;
+    if (strays && (strays &= lanes & live_lanes(exec)))
+        return qn_exec_fail(exec, index, "fetch-range",
+                            "lane %d fetches from outside the view, which may give another texel",
+                            __builtin_ctz(strays));
+    binding->kernel(binding->state, exec->args, exec->results, lanes);
+    return true;
+}
 
 bool qn_call_texture(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
-    const struct qn_texture_binding *binding =
-        &exec->launch->textures[exec->program->texture_site_of[index]];
-    binding->kernel(binding->state, exec->args, exec->results, lanes);
-    return true;
+    return run_texture(exec, index, &exec->launch->textures[exec->program->texture_site_of[index]],
+                       lanes);
 }
 
 static uint32_t lanes_equal_to(const union qn_lanes *values, uint32_t value)
@@ -73,8 +129,7 @@ bool qn_call_texture_indirect(struct qn_exec *exec, uint32_t index, uint32_t lan
     struct qn_texture_binding binding = {0};
     if (!HOOK(bind_texture, exec->launch, &site, &binding) || !binding.kernel)
         return false;
-    binding.kernel(binding.state, exec->args, exec->results, lanes);
-    return true;
+    return run_texture(exec, index, &binding, lanes);
 }
 
 bool qn_call_write_image(struct qn_exec *exec, uint32_t index, uint32_t lanes)
@@ -84,8 +139,10 @@ bool qn_call_write_image(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     if (instr->imgw_dim != QN_IMGW_2D || instr->layered || !instr->wide)
         return qn_exec_fail(exec, index, "reserved-value",
                             "only the unlayered 2D form with 32-bit data is known");
+    if (!qn_exec_keep_writers(exec, index, &lanes))
+        return false;
 
-    QN_FOR_EACH_LANE(lane, qn_exec_writing_lanes(exec, lanes))
+    QN_FOR_EACH_LANE(lane, lanes)
     {
         struct qn_image_write request = {
             .image = args[IMAGE_INDEX].u[lane],
@@ -215,16 +272,6 @@ bool qn_call_test_samples(struct qn_exec *exec, uint32_t index, uint32_t lanes)
         test.samples[s] = live;
         tested |= live;
     }
+    note_dying_lanes(exec, group);
     return !tested || HOOK(test_samples, group, &test);
-}
-
-uint32_t qn_exec_writing_lanes(const struct qn_exec *exec, uint32_t lanes)
-{
-    if (exec->program->use.kind != QN_ISA_PROGRAM_FRAGMENT)
-        return lanes;
-    const struct qn_fragment_group *group = exec->bases[QN_BASE_GROUP];
-    uint32_t alive = 0;
-    for (unsigned s = 0; s < exec->launch->tile_samples; s++)
-        alive |= group->writable[s] & ~(exec->program->needs.tests_samples ? exec->killed[s] : 0);
-    return lanes & alive;
 }

@@ -1,11 +1,13 @@
 /* Loads, stores and atomics on device, threadgroup and private memory, with their checks. */
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 
 #include "sim/shader/gather.h"
 #include "sim/shader/program.h"
 
 #define MAX_WORDS 4
+#define TRIES_BETWEEN_YIELDS 1024
 
 static void read_lane(uint32_t *words, const union qn_lanes *from, unsigned lane, unsigned size_B)
 {
@@ -58,8 +60,9 @@ static uint32_t combine(enum qn_atomic op, uint32_t old, const uint32_t data[2])
     }
 }
 
-/* Applies the operands of several lanes to one word, in turn, as one operation of the host. */
-static void apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word, uint32_t lanes)
+/* Applies the operands of several lanes to one word, in turn, as one operation of the host.
+ * Returns whether the word changed. */
+static bool apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word, uint32_t lanes)
 {
     const union qn_lanes *data = &exec->args[QN_DEVICE_DATA];
     uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED), value;
@@ -72,6 +75,7 @@ static void apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word
         }
     } while (
         !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    return value != old;
 }
 
 static void apply_wide_max(void *host, const union qn_lanes data[2], unsigned lane)
@@ -81,6 +85,16 @@ static void apply_wide_max(void *host, const union qn_lanes data[2], unsigned la
     while (old < value && !__atomic_compare_exchange_n(pair, &old, value, true, __ATOMIC_SEQ_CST,
                                                        __ATOMIC_RELAXED))
         continue;
+}
+
+/* A group that waits for a word to change may be waiting for another thread of the host, which must
+ * get to run before the watchdog blames the wait. */
+static void note_progress(struct qn_exec *exec, uint32_t index, bool changed)
+{
+    exec->idle_atomics = changed ? 0 : exec->idle_atomics + 1;
+    exec->idle_atomic_index = index;
+    if (!changed && exec->idle_atomics % TRIES_BETWEEN_YIELDS == 0)
+        sched_yield();
 }
 
 /* ---- Device memory ---- */
@@ -197,7 +211,8 @@ bool qn_call_store(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
     qn_gather_fn *scatter = QN_PICK_VECTORISED(qn_scatter, exec->vector_unit);
-    lanes = qn_exec_writing_lanes(exec, lanes);
+    if (!qn_exec_keep_writers(exec, index, &lanes))
+        return false;
     if (!lanes || scatter(exec, instr, mapping_for(exec, index), lanes))
         return true;
 
@@ -227,9 +242,11 @@ static uint32_t leading_run(const struct qn_exec *exec, const struct qn_instr *i
 bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    bool wide = instr->src[QN_SRC_DATA].bits == 64;
+    bool wide = instr->src[QN_SRC_DATA].bits == 64, changed = false;
     clear_results(exec, instr);
-    for (lanes = qn_exec_writing_lanes(exec, lanes); lanes;) {
+    if (!qn_exec_keep_writers(exec, index, &lanes))
+        return false;
+    while (lanes) {
         unsigned lane = __builtin_ctz(lanes);
         uint64_t address = device_address(exec, instr, lane);
         void *host = find_element(exec, index, address, wide ? sizeof(uint64_t) : sizeof(uint32_t),
@@ -242,9 +259,11 @@ bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
         if (wide)
             apply_wide_max(host, &exec->args[QN_DEVICE_DATA], lane);
         else
-            apply_atomic(exec, instr->atomic, host, run);
+            changed |= apply_atomic(exec, instr->atomic, host, run);
         lanes &= ~run;
     }
+    if (instr->dst.file != QN_FILE_NONE)
+        note_progress(exec, index, changed);
     return true;
 }
 
@@ -280,6 +299,7 @@ static bool apply_shared_atomic(struct qn_exec *exec, uint32_t index, uint32_t l
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     const union qn_lanes *data = &exec->args[QN_SHARED_DATA];
+    bool changed = false;
     clear_results(exec, instr);
     QN_FOR_EACH_LANE(lane, lanes)
     {
@@ -289,7 +309,9 @@ static bool apply_shared_atomic(struct qn_exec *exec, uint32_t index, uint32_t l
             return false;
         exec->results[0].u[lane] = *word;
         *word = combine(instr->atomic, *word, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
+        changed |= *word != exec->results[0].u[lane];
     }
+    note_progress(exec, index, changed);
     return true;
 }
 

@@ -6,6 +6,8 @@
 #include "base/debug.h"
 #include "sim/shader/program.h"
 
+#define LEAST_IDLE_TRIES 1024
+
 bool qn_exec_fail(struct qn_exec *exec, uint32_t index, const char *rule, const char *format, ...)
 {
     char message[160];
@@ -16,9 +18,23 @@ bool qn_exec_fail(struct qn_exec *exec, uint32_t index, const char *rule, const 
     return qn_report_instruction(exec->report, &exec->program->code, index, rule, message);
 }
 
+/* Whether the loop that the jump at `index` closes has long been waiting for memory to change. A
+ * loop that retries because another lane got there first is no such loop: there, memory changes. */
+static bool is_retrying(const struct qn_exec *exec, uint32_t index)
+{
+    return exec->idle_atomics >= LEAST_IDLE_TRIES && exec->idle_atomic_index <= index &&
+           exec->idle_atomic_index >= exec->program->code.targets[index];
+}
+
+/* No SIMD group gives way to another here, which is the worst that silicon was seen to do. */
 bool qn_call_timeout(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     (void)lanes;
+    if (is_retrying(exec, index))
+        return qn_exec_fail(exec, exec->idle_atomic_index, "retry-loop",
+                            "timed out: the group has retried %u times, and starves the one that "
+                            "it waits for",
+                            exec->idle_atomics);
     return qn_exec_fail(exec, index, "timeout",
                         "timed out: the program has looped for %" PRId64 " instructions",
                         QN_WATCHDOG_INSTRUCTIONS);
@@ -41,6 +57,13 @@ bool qn_call_untested_sample(struct qn_exec *exec, uint32_t index, uint32_t lane
 {
     return qn_exec_fail(exec, index, "sample-untested",
                         "lane %d has a sample that is neither tested nor killed",
+                        __builtin_ctz(lanes));
+}
+
+bool qn_call_stale_quad(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    return qn_exec_fail(exec, index, "quad-after-kill",
+                        "lane %d reads from a killed lane of its quad, whose values go stale",
                         __builtin_ctz(lanes));
 }
 

@@ -42,6 +42,7 @@ enum qn_base {
     X(TIMEOUT, timeout)                                                                            \
     X(BAD_SHIFT, bad_shift)                                                                        \
     X(BAD_SAMPLE_MASK, bad_sample_mask)                                                            \
+    X(STALE_QUAD, stale_quad)                                                                      \
     X(UNTESTED_SAMPLE, untested_sample)                                                            \
     X(CHECK_BARRIER, check_barrier)
 
@@ -99,6 +100,12 @@ struct qn_exec {
     /* Fragment programs */
     uint64_t quad_x_px, quad_y_px; /* a byte for each quad: its corner within the tile */
     uint32_t untested[QN_MAX_SAMPLES], killed[QN_MAX_SAMPLES];
+    /* Until the tests are released: the lanes with no sample left, and the others of their quads.
+     */
+    uint32_t dying, beside_dying;
+
+    /* How many atomics in a row have left memory as it was, and the instruction of the last. */
+    uint32_t idle_atomics, idle_atomic_index;
 
     const struct qn_shader_program *program;
     const struct qn_sim_launch *launch;
@@ -123,5 +130,5 @@ enum {
 bool qn_exec_fail(struct qn_exec *exec, uint32_t index, const char *rule, const char *format, ...)
     QN_PRINTF(4, 5) __attribute__((cold));
 
-/* Of some lanes, those whose writes to memory count: no helpers, and none wholly discarded. */
-uint32_t qn_exec_writing_lanes(const struct qn_exec *exec, uint32_t lanes);
+/* Leaves, of some lanes, those whose writes to memory count. False after filling the report. */
+bool qn_exec_keep_writers(struct qn_exec *exec, uint32_t index, uint32_t *lanes);

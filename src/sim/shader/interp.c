@@ -23,6 +23,20 @@ QN_IR_INTEGER_OPS(DEFINE_KERNEL)
 QN_IR_COMPARE_OPS(DEFINE_KERNEL)
 QN_IR_FLOAT_OPS(DEFINE_KERNEL)
 
+/* The plain kernel would go a lane at a time. */
+static QN_ALWAYS_INLINE void run_flushing_fma(uint32_t *restrict d, const uint32_t *restrict a,
+                                              const uint32_t *restrict b,
+                                              const uint32_t *restrict c)
+{
+    qn_vi at_the_edge = {0};
+    run_FMA(d, a, b, c);
+    for (unsigned part = 0; part < QN_PARTS; part++)
+        at_the_edge |= (((const qn_vu *)d)[part] & ~QN_F32_SIGN) == qn_float_bits(FLT_MIN);
+    if (QN_UNLIKELY(qn_negative_lanes(at_the_edge)))
+        run_FMA_FLUSH(d, a, b, c);
+}
+#define run_FMA_FLUSH run_flushing_fma
+
 #ifdef __F16C__
 #define HALF_LANES 8
 

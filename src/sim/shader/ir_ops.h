@@ -5,12 +5,24 @@
  * arithmetic flushes denormals, and the bits of a NaN mean nothing until CANON has fixed them. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 
 #include "base/macros.h"
 #include "sim/shader/half.h"
 
 #define QN_MASK(condition) ((condition) ? UINT32_MAX : 0u)
+
+/* The GPU's fused multiply-add flushes its exact result, and only then rounds. So it gives 0 where
+ * a host may round up to the least normal number. For such a result the doubles are exact. */
+static inline float qn_flushing_fma(float a, float b, float c)
+{
+    const float rounded = fmaf(a, b, c);
+    if (fabsf(rounded) != FLT_MIN)
+        return rounded;
+    const double excess = ((double)c - rounded) + (double)a * b;
+    return excess * rounded < 0 ? copysignf(0, rounded) : rounded;
+}
 
 /* X(name, sources, expression) */
 #define QN_IR_INTEGER_OPS(X)                                                                       \
@@ -42,6 +54,7 @@
     X(FADD, 2, qn_float_bits(fa + fb))                                                             \
     X(FMUL, 2, qn_float_bits((fa) * (fb)))                                                         \
     X(FMA, 3, qn_float_bits(fmaf(fa, fb, fc)))                                                     \
+    X(FMA_FLUSH, 3, qn_float_bits(qn_flushing_fma(fa, fb, fc)))                                    \
     X(FDIV, 2, qn_float_bits(fa / fb))                                                             \
     X(FSQRT, 1, qn_float_bits(sqrtf(fa)))                                                          \
     X(FMIN, 2, qn_float_bits(fa < fb ? fa : fb))                                                   \

@@ -43,6 +43,7 @@ static void lower_instructions(struct qn_sim_lowering *l, bool trace)
         bool has_result = l->instr->dst.file != QN_FILE_NONE || l->instr->op == QN_OP_PCMP;
         if (trace && !has_result)
             trace_instruction(l);
+        qn_lower_quad_check(l);
         lower_instruction(l);
         if (trace && has_result)
             trace_instruction(l);
@@ -62,6 +63,7 @@ static void finish(struct qn_sim_lowering *l)
 bool qn_lower(struct qn_shader_program *program, bool trace, struct qn_report *report)
 {
     struct qn_sim_lowering l = {.program = program, .report = report, .reachable = true};
+    l.first_after_kill = qn_first_after_kill(&program->code);
     qn_flow_analyse(&l.flow, &program->code);
     l.builder.failed = !qn_lower_find_labels(&l);
     if (!l.builder.failed)

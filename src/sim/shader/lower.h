@@ -25,6 +25,7 @@ struct qn_sim_lowering {
     struct qn_flow flow;
     const struct qn_instr *instr;
     uint32_t index;
+    uint32_t first_after_kill; /* no instruction before this one can run after a kill */
 
     qn_value *values;              /* of the variables; 0 where only the variable itself has it */
     bool *dirty;                   /* the variable has not been set to its value yet */
@@ -107,6 +108,10 @@ bool qn_lower_comparison(struct qn_sim_lowering *l);
 bool qn_lower_memory(struct qn_sim_lowering *l);
 bool qn_lower_graphics(struct qn_sim_lowering *l);
 bool qn_lower_system_value(struct qn_sim_lowering *l);
+
+/* For the rule that no instruction reads from a lane of its quad that has just been killed. */
+uint32_t qn_first_after_kill(const struct qn_isa_program *code);
+void qn_lower_quad_check(struct qn_sim_lowering *l);
 
 /* The lane's pixel within the tile; axis 0 is x. */
 qn_value qn_lower_pixel(struct qn_sim_lowering *l, unsigned axis);

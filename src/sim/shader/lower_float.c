@@ -20,6 +20,16 @@ static qn_value half_fma(struct qn_sim_lowering *l, qn_value a, qn_value b, qn_v
     return OP3(SELECT, OP2(FLT, FLOAT(0), OP1(FABS, error)), odd, sum);
 }
 
+/* A product that cancels a large addend leaves a multiple of the least denormal, which no rounding
+ * lifts to a normal number. Then the host's own operation will do, and it is quicker. */
+static qn_value single_fma(struct qn_sim_lowering *l, qn_value a, qn_value b, qn_value c)
+{
+    const float least_large = 0x1p-100f;
+    if (NODE(c).op == QN_IR_CONST && fabsf(qn_bits_float(NODE(c).imm)) >= least_large)
+        return OP3(FMA, a, b, c);
+    return OP3(FMA_FLUSH, a, b, c);
+}
+
 static qn_value flush_denormal(struct qn_sim_lowering *l, qn_value value)
 {
     return OP2(FMUL, value, FLOAT(1));
@@ -61,7 +71,7 @@ static qn_value arithmetic(struct qn_sim_lowering *l)
     case QN_OP_HMUL:
         return OP2(FMUL, SOURCE(0), SOURCE(1));
     case QN_OP_FFMA:
-        return OP3(FMA, SOURCE(0), SOURCE(1), SOURCE(2));
+        return single_fma(l, SOURCE(0), SOURCE(1), SOURCE(2));
     case QN_OP_HFMA:
         return half_fma(l, SOURCE(0), SOURCE(1), SOURCE(2));
     case QN_OP_ROUND:

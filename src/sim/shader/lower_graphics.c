@@ -93,6 +93,52 @@ static void lower_tile_store(struct qn_sim_lowering *l)
     }
 }
 
+/* ---- Kills ---- */
+
+static bool reads_quad(const struct qn_instr *instr)
+{
+    if (instr->op == QN_OP_SHUFFLE || instr->op == QN_OP_REDUCE)
+        return instr->quad;
+    return instr->op == QN_OP_DDX || instr->op == QN_OP_DDY ||
+           (instr->op == QN_OP_TEX && qn_tex_uses_quads(instr));
+}
+
+uint32_t qn_first_after_kill(const struct qn_isa_program *code)
+{
+    uint32_t first = 0;
+    while (first < code->count && code->instrs[first].op != QN_OP_COV &&
+           code->instrs[first].op != QN_OP_ZS)
+        first++;
+    for (uint32_t i = code->count; i-- > first;) {
+        if (code->instrs[i].op == QN_OP_RET)
+            return 0;
+        if (qn_op_is_jump(code->instrs[i].op))
+            first = QN_MIN(first, code->targets[i]);
+    }
+    return first;
+}
+
+void qn_lower_quad_check(struct qn_sim_lowering *l)
+{
+    if (l->index >= l->first_after_kill && reads_quad(l->instr)) {
+        const size_t offset_B = offsetof(struct qn_exec, beside_dying);
+        qn_lower_check(l, qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_EXEC, offset_B),
+                       QN_CALL_STALE_QUAD);
+    }
+}
+
+/* From here on, killed lanes are helpers like any others. */
+static void end_tests(struct qn_sim_lowering *l)
+{
+    static const uint32_t offsets_B[] = {offsetof(struct qn_exec, dying),
+                                         offsetof(struct qn_exec, beside_dying)};
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(offsets_B); i++)
+        qn_ir_append(&l->builder, (struct qn_sim_node){.op = QN_IR_STORE_WORD,
+                                                       .kind = QN_BASE_EXEC,
+                                                       .src = {INT(0)},
+                                                       .imm = offsets_B[i]});
+}
+
 bool qn_lower_graphics(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
@@ -116,8 +162,12 @@ bool qn_lower_graphics(struct qn_sim_lowering *l)
     case QN_OP_TST:
         lower_tile_store(l);
         return true;
+    case QN_OP_REL:
+        if (instr->rel == QN_REL_TESTS)
+            end_tests(l);
+        return true;
     default:
         /* Fragments run in primitive order, and the hazard checker has paired these up. */
-        return instr->op == QN_OP_ACQ || instr->op == QN_OP_REL;
+        return instr->op == QN_OP_ACQ;
     }
 }

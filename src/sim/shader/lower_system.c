@@ -59,6 +59,23 @@ static qn_value coverage(struct qn_sim_lowering *l)
     return value;
 }
 
+/* The samples that are covered, and have neither been killed nor failed the tests so far. */
+static qn_value live_samples(struct qn_sim_lowering *l)
+{
+    qn_value value = INT(0);
+    for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
+        const size_t sample_B = sample * sizeof(uint32_t);
+        qn_value live = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
+                                      offsetof(struct qn_fragment_group, writable) + sample_B);
+        if (l->program->needs.tests_samples)
+            live = OP2(AND, live,
+                       NOT(qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_EXEC,
+                                         offsetof(struct qn_exec, killed) + sample_B)));
+        value = OP2(OR, value, OP3(SELECT, live, INT(1u << sample), INT(0)));
+    }
+    return value;
+}
+
 static qn_value tile_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     unsigned axis;
@@ -79,6 +96,8 @@ static qn_value fragment_value(struct qn_sim_lowering *l, enum qn_sr sr)
 {
     if (sr == QN_SR_COVERAGE)
         return coverage(l);
+    if (sr == QN_SR_HELPER)
+        return live_samples(l);
     if (sr == QN_SR_BACK_FACING)
         return OP3(SELECT, INPUT(LOAD_MASK, GROUP, qn_fragment_group, back_facing, 0), INT(1),
                    INT(0));

@@ -191,6 +191,7 @@ static QN_ALWAYS_INLINE bool run_fragment_group(struct run *run, struct qn_fragm
     if (tests) {
         memcpy(exec->untested, group->covered, sizeof(exec->untested));
         memset(exec->killed, 0, sizeof(exec->killed));
+        exec->dying = exec->beside_dying = 0;
     }
 
     bool plain =

@@ -28,7 +28,11 @@ struct qn_texture_site {
 typedef void qn_texture_kernel(const void *state, const union qn_lanes *parameters,
                                union qn_lanes results[4], uint32_t active);
 
+/* The lanes of a fetch whose texel, level, layer or sample the view does not have. */
+typedef uint32_t qn_stray_finder(const void *state, const union qn_lanes *parameters);
+
 struct qn_texture_binding {
     qn_texture_kernel *kernel;
     const void *state;
+    qn_stray_finder *find_strays; /* NULL for all but fetches */
 };

@@ -32,7 +32,7 @@ static struct gl_program *new_program(struct gl_context *context, gl_shader_stag
 
 static void set_stage_limits(struct gl_constants *limits, gl_shader_stage stage)
 {
-    limits->ShaderCompilerOptions[stage].NirOptions = qn_nir_options();
+    limits->ShaderCompilerOptions[stage].NirOptions = qn_nir_demoting_options();
     limits->ShaderCompilerOptions[stage].MaxIfDepth = UINT_MAX;
     limits->Program[stage] = (struct gl_program_constants){
         .MaxAttribs = QN_MAX_ATTRIBUTES,

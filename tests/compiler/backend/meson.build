@@ -43,3 +43,21 @@ foreach name, sources : backend_test_sources
          env: qn_test_environment + {'QUINCE_DEBUG': engine})
   endforeach
 endforeach
+
+# These draw, so they need the runtime. They must pass even if the GPU lets dead lanes write.
+lib_test_canvas = static_library('test_canvas', 'canvas.c',
+                                 dependencies: [dep_qn_glsl, dep_qn_runtime, dep_qn_test])
+
+foreach name : ['fragments', 'indices']
+  program = executable(
+    'test-backend-' + name, 'test_' + name + '.c',
+    dependencies: [dep_qn_glsl, dep_qn_runtime, dep_qn_test],
+    link_with: lib_test_canvas,
+    link_language: 'cpp',
+    link_args: '-Wl,--gc-sections',
+  )
+  foreach engine, alteration : {'interp': 'dead-lane-writes', 'jit': ''}
+    test('backend-@0@-@1@'.format(name, engine), program, depends: lib_quince_sim, timeout: 300,
+         env: qn_test_environment + {'QUINCE_DEBUG': engine, 'QUINCE_SIM_ALTER': alteration})
+  endforeach
+endforeach

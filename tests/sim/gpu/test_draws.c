@@ -33,14 +33,26 @@ static void indices_of_each_size_add_the_base_vertex(void **state)
     }
 }
 
-static void indices_beyond_the_range_read_as_zero(void **state)
+static void indices_must_lie_in_their_range(void **state)
 {
     (void)state;
     struct rig *rig = start_with_points();
     memcpy(words_of(rig, INDICES), (uint16_t[]){1, 2, 3, 4, 5, 6}, 12);
-    EMIT(rig, 0x40000001, RESTART, 0x61f20000, INDEX_OFFSET + 2, 5, 1, 0, 1, 1);
+    EMIT(rig, 0x40000001, RESTART, 0x61f20000, INDEX_OFFSET + 2, 3, 1, 0, 1, 1);
     render(rig);
-    assert_picture(rig, "0.234.....|");
+    assert_picture(rig, "..234.....|");
+
+    rig = start_with_points();
+    EMIT(rig, 0x40000001, RESTART, 0x61f20000, INDEX_OFFSET + 2, 4, 1, 0, 1, 1);
+    assert_false(try_render(rig));
+    assert_report(rig, "index-range", "draw 0: the 4 indices from 0 on");
+
+    rig = start_with_points();
+    const uint64_t at = rig->regions[BIASES].start;
+    memcpy(words_of(rig, BIASES), (uint32_t[]){2, 1, 3, 0, 0}, 20);
+    EMIT(rig, 0x40000001, RESTART, 0x64320000, INDEX_OFFSET, at >> 32, (uint32_t)at, 1, 1);
+    assert_false(try_render(rig));
+    assert_report(rig, "index-range", "draw 0: the 2 indices from 3 on");
 }
 
 static void indirect_draws_read_their_arguments(void **state)
@@ -136,9 +148,9 @@ static size_t expand(enum primitive primitive, const uint16_t *in, size_t count,
 }
 
 /* Blends the flat varying of each primitive into a history, and culls, so that order, provoking
- * vertex and winding all show. Keeps the picture's corner. */
-static void draw_indexed(enum primitive primitive, const uint16_t *indices, uint32_t count,
-                         uint32_t picture[16 * 16][2])
+ * vertex and winding all show. Keeps the picture's corner. A fan must be smooth instead. */
+static void draw_indexed(enum primitive primitive, bool is_smooth, const uint16_t *indices,
+                         uint32_t count, uint32_t picture[16 * 16][2])
 {
     struct rig *rig = rig_start(1, NULL);
     for (uint32_t seed = 4, i = 0; i < 2100; i++) {
@@ -146,7 +158,7 @@ static void draw_indexed(enum primitive primitive, const uint16_t *indices, uint
         add_vertices(rig, &(struct vertex){x, y, .u = {0, seed}}, 1);
     }
     memcpy(words_of(rig, INDICES), indices, count * sizeof(*indices));
-    use_programs(rig, VS, FS_ADD);
+    use_programs(rig, VS, is_smooth ? FS_SMOOTH : FS_ADD);
     rig->records[CULL_A] |= 2;
     emit_state(rig, primitive);
     EMIT(rig, 0x40000001, RESTART, 0x61f30000 | primitive << 8, INDEX_OFFSET, count, 1, 0,
@@ -176,8 +188,9 @@ static void restarted_strips_equal_their_lists(void **state)
             count += expand(primitives[p], &indices[restarts[r] + 1],
                             restarts[r + 1] - restarts[r] - 1, &list[count]);
         }
-        draw_indexed(primitives[p], indices, COUNT, found);
-        draw_indexed(primitives[p] < TRIANGLES ? LINES : TRIANGLES, list, count, expected);
+        const bool is_fan = primitives[p] == FAN;
+        draw_indexed(primitives[p], is_fan, indices, COUNT, found);
+        draw_indexed(primitives[p] < TRIANGLES ? LINES : TRIANGLES, is_fan, list, count, expected);
         assert_int_not_equal(found[8 * 16 + 8][0], CLEAR);
         assert_memory_equal(found, expected, sizeof(found));
     }
@@ -254,7 +267,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(indices_of_each_size_add_the_base_vertex),
-        RIG_TEST(indices_beyond_the_range_read_as_zero),
+        RIG_TEST(indices_must_lie_in_their_range),
         RIG_TEST(indirect_draws_read_their_arguments),
         RIG_TEST(instances_come_in_order),
         RIG_TEST(a_bin_spans_neighbouring_blocks_of_host_memory),

@@ -47,6 +47,7 @@ static const struct refusal stream_refusals[] = {
     {"misaligned", "indices", {{IN_STREAM, INDEX_LIST + 3, 1}}},
     {"unmapped", "indices", {{IN_STREAM, INDEX_LIST + 3, 0x10000000}}},
     {"outside-window", "indices", {{IN_STREAM, INDEX_LIST + 7, 0x40000000}}},
+    {"flat-fan", "draw 1", {{IN_STREAM, INDEX_LIST + 2, 0x0d00}}},
     {"zero-count", "0 vertices", {{IN_STREAM, INDEX_LIST + 4, 3}}},
     {"zero-count", "0 instances", {{IN_STREAM, INDEX_LIST + 5, 1}}},
     {"timeout", "draw 1: the render has more", {{IN_STREAM, INDEX_LIST + 5, 0xf0000000}}},
@@ -234,6 +235,26 @@ static void lines_take_no_bias_and_no_merging(void **state)
     refuse(rig, "object-type", "depth bias");
 }
 
+/* On silicon, such a program lost half of each sample in tiles that no draw touched. */
+static void a_background_program_must_hold_the_colour(void **state)
+{
+    (void)state;
+    static const uint8_t acquire[] = {0x87, 0x02, 0x54, 0x0c, 0x08, 0x00};
+    static const uint8_t release[] = {0x07, 0x02, 0x54, 0x0c, 0x02, 0x00};
+    static const uint8_t waits[] = {0x06, 0x00, 0x06, 0x00, 0x06, 0x00};
+    for (unsigned acquires = 0; acquires < 2; acquires++) {
+        struct rig *rig = rig_start(4, NULL);
+        uint8_t *code = rig->regions[CODE].host;
+        for (unsigned at = 0; at + sizeof(waits) <= rig->code_B; at += 2) {
+            if (memcmp(code + at, release, sizeof(release)) == 0 ||
+                (!acquires && memcmp(code + at, acquire, sizeof(acquire)) == 0))
+                memcpy(code + at, waits, sizeof(waits));
+        }
+        draw_triangle(rig);
+        refuse(rig, "pixel-order", "bg: fragment launch");
+    }
+}
+
 /* Running it all would take minutes, so the vertex buffer is made to end it at its first chunk. */
 static void a_draw_of_four_billion_vertices_starts(void **state)
 {
@@ -363,6 +384,7 @@ int main(void)
         RIG_TEST(broken_coefficient_tables),
         RIG_TEST(broken_commands),
         RIG_TEST(passes_that_do_not_suit_their_shaders),
+        RIG_TEST(a_background_program_must_hold_the_colour),
         RIG_TEST(lines_take_no_bias_and_no_merging),
         RIG_TEST(a_draw_of_four_billion_vertices_starts),
         RIG_TEST(streams_that_hang_or_read_too_far),

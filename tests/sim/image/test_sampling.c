@@ -200,7 +200,7 @@ static void gradients_give_the_lod(void **state)
     (void)state;
     set_levels();
     set_sampler((struct sampler){.mip = MIP_LINEAR});
-    assert_exactly(lod_of_gradients(0x0104, 2, 0, 2, 1, 0), 1.5f);
+    assert_exactly(lod_of_gradients(0x0104, 3, 0, 4, 1, 0), 2 + 82 / 256.0f);
     assert_exactly(lod_of_gradients(0x0104, 1, -4, 0, 0, 0), 2);
     assert_exactly(lod_of_gradients(0x0104, 0, 0, 0, 0, 0), 0);
     assert_exactly(lod_of_gradients(0x0104, 1, NAN, 0, 0, 0), 3);
@@ -208,7 +208,28 @@ static void gradients_give_the_lod(void **state)
     assert_exactly(lod_of_gradients(0x0114, 1, 0, 0, 1, lod_word(2.25f)), 2.25f);
     for (unsigned i = 100; i < 800; i++)
         assert_float_equal(lod_of_gradients(0x0104, (float)i / 100, 0, 0, 0, 0),
-                           log2f((float)i / 100), 0.55 / 64);
+                           log2f((float)i / 100), 3.0 / 256);
+}
+
+/* The cube's faces have 256 texels, and each gradient is d / (2 * major) across the face. */
+static void the_lod_has_the_recorded_steps(void **state)
+{
+    static const float majors[] = {1, 0.74329415f, 0.70710678f, 0.57735027f}, d[] = {0.01f, 0.05f};
+    static const float recorded[][2] = {{0.3515625f, 2.67578125f},
+                                        {0.78125f, 3.09765625f},
+                                        {0.85546875f, 3.16796875f},
+                                        {1.140625f, 3.46484375f}};
+    (void)state;
+    set_texture((struct image){DIM_CUBE, R8, .width = 256, .height = 256});
+    for (unsigned i = 0; i < 2 * QN_ARRAY_SIZE(majors); i++) {
+        const float step = d[i % 2] / (2 * majors[i / 2]);
+        for (unsigned lane = 0; lane < 4; lane++) {
+            fx.parameters[0].f[lane] = lane & 1 ? step : 0;
+            fx.parameters[1].f[lane] = lane & 2 ? step : 0;
+        }
+        run_site((struct qn_texture_site){.mode = 0x0014, .channels = 3, .query = true});
+        assert_exactly(fx.results[1].f[0], recorded[i / 2][i % 2]);
+    }
 }
 
 static void the_nearest_level_changes_just_above_a_half(void **state)
@@ -216,8 +237,44 @@ static void the_nearest_level_changes_just_above_a_half(void **state)
     (void)state;
     set_levels();
     set_sampler((struct sampler){.mip = MIP_NEAREST});
-    assert_exactly(lod_of_gradients(0x0104, 2, 0, 2, 0, 0), 1);
-    assert_exactly(lod_of_gradients(0x0104, 2.002f, 0, 2, 0, 0), 2);
+    assert_exactly(sample_at(EXPLICIT_2D, 0, 0, 0, lod_word(1.5f)), 1);
+    assert_exactly(sample_at(EXPLICIT_2D, 0, 0, 0, lod_word(1.5f + 1 / 64.0f)), 2);
+    assert_exactly(lod_of_gradients(0x0104, 2.838f, 0, 0, 0, 0), 1);
+    assert_exactly(lod_of_gradients(0x0104, 2.846f, 0, 0, 0, 0), 2);
+}
+
+static bool strays(unsigned mode, uint32_t x, uint32_t y, uint32_t third, uint32_t word)
+{
+    struct qn_texture_binding binding;
+    const uint32_t words[] = {x, y, third, word}, lane = 21;
+    assert_true(try_bind(site_of(mode), &binding));
+    for (unsigned i = 0; i < 4; i++) {
+        set_word(i, 0);
+        fx.parameters[i].u[lane] = words[i];
+    }
+    const uint32_t lanes = binding.find_strays(binding.state, fx.parameters);
+    assert_int_equal(lanes & ~(1u << lane), 0);
+    return lanes;
+}
+
+static void fetches_outside_the_view_are_found(void **state)
+{
+    (void)state;
+    set_sampler(FETCH_SAMPLER);
+    set_levels();
+    assert_false(strays(0x2480, 7, 7, 0, 0) || strays(0x2480, 3, 3, 0, lod_word(1)) ||
+                 strays(0x2480, 0, 0, 0, lod_word(3)));
+    assert_true(strays(0x2480, 8, 0, 0, 0) && strays(0x2480, 0, -1u, 0, 0) &&
+                strays(0x2480, 0, 4, 0, lod_word(1)) && strays(0x2480, 0, 0, 0, lod_word(4)) &&
+                strays(0x2480, 0, 0, 0, lod_word(-1)));
+    set_numbered(DIM_2D_ARRAY, 4);
+    assert_true(!strays(0x24a0, 0, 0, 3, 3) && strays(0x24a0, 0, 0, 4, 4));
+    set_numbered(DIM_3D, 4);
+    assert_true(!strays(0x0198, 0, 0, 3, 0) && strays(0x0198, 0, 0, 4, 0));
+    set_texture(
+        (struct image){DIM_MS_ARRAY, R8, .width = 4, .height = 4, .count = 3, .samples = 2});
+    assert_false(strays(0x14a0, 3, 3, 1 << 12 | 2, 0));
+    assert_true(strays(0x14a0, 0, 0, 2 << 12, 0) && strays(0x14a0, 0, 0, 3, 0));
 }
 
 static void a_query_gives_both_lods(void **state)
@@ -396,6 +453,8 @@ int main(void)
         IMAGE_TEST(the_lod_chooses_between_the_two_filters),
         IMAGE_TEST(gradients_give_the_lod),
         IMAGE_TEST(the_nearest_level_changes_just_above_a_half),
+        IMAGE_TEST(the_lod_has_the_recorded_steps),
+        IMAGE_TEST(fetches_outside_the_view_are_found),
         IMAGE_TEST(a_query_gives_both_lods),
         IMAGE_TEST(layers_are_clamped_and_slices_filtered),
         IMAGE_TEST(cubes_filter_across_their_edges),

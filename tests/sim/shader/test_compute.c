@@ -204,6 +204,35 @@ static void test_an_endless_shader_times_out(void **state)
     machine_expect_rule(*state, "timeout");
 }
 
+/* The loop goes round until word 0 of buffer 0 is r4, and then leaves it r5. */
+static void retry(struct machine *machine, const char *operands, uint32_t threads)
+{
+    char text[8192], *at = text;
+    at += sprintf(at, "getsr r0 sr=global_x\n wait wait=1\n mov r9, #0\n loop:\n %s\n", operands);
+    for (unsigned i = 0; i < 1000; i++)
+        at += sprintf(at, "wait\n");
+    sprintf(at, "mov r6, r5\n mov r7, r4\n mov r8, #0\n atom f0, u0:u1, r8, r6..r7.rel op=cmpxchg\n"
+                "atomres r9, f0 wait=1\n wait wait=1\n pcmp r9, r4 cc=ieq p=0\n while p=0 inv\n"
+                "jmp_any loop\n pop n=2\n stop");
+    machine->frame_B = 16;
+    machine_compute(machine, text, threads);
+}
+
+static void test_a_group_that_waits_for_another_starves_it(void **state)
+{
+    struct machine *machine = *state;
+
+    /* Each lane adds 1 to what it last saw. It fails only if another succeeds. */
+    retry(machine, "mov r4, r9\n iadd r5, r9, #1", 64);
+    machine_expect_rule(machine, NULL);
+    assert_int_equal(machine->buffers[0][0], 64);
+
+    /* Thread n waits for the word to be 63 - n, so the second SIMD group must go first. */
+    machine_reset(machine);
+    retry(machine, "bitop r4, r0, #63 tt=xor\n iadd r5, r4, #1", 64);
+    machine_expect_rule(machine, "retry-loop");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +243,7 @@ int main(void)
         cmocka_unit_test(test_partial_workgroups_number_their_threads),
         cmocka_unit_test(test_barriers_in_a_loop_pass_values_round_a_workgroup),
         cmocka_unit_test(test_private_memory_is_one_frame),
+        cmocka_unit_test(test_a_group_that_waits_for_another_starves_it),
         cmocka_unit_test(test_lanes_load_from_different_mappings_up_to_their_ends),
         cmocka_unit_test(test_run_time_rules),
         cmocka_unit_test(test_a_report_names_the_instruction),

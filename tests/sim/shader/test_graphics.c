@@ -64,7 +64,7 @@ static bool bind_texture(void *context, const struct qn_sim_launch *launch,
                          const struct qn_texture_site *site, struct qn_texture_binding *binding)
 {
     (void)context, (void)launch;
-    *binding = (struct qn_texture_binding){add_parameters, &texture_states[site->texture]};
+    *binding = (struct qn_texture_binding){add_parameters, &texture_states[site->texture], NULL};
     return true;
 }
 
@@ -90,7 +90,7 @@ static void set_scene(struct machine *machine)
 
 static void shade(struct machine *machine, const char *assembly, const char *rule)
 {
-    static const struct qn_texture_binding binding = {add_parameters, texture_states};
+    static const struct qn_texture_binding binding = {add_parameters, texture_states, NULL};
     if (machine_launch(machine, QN_SHADER_FRAGMENT, assembly)) {
         machine->launch.textures = &binding;
         qn_shader_run_fragments(machine->thread, &machine->launch, &scene.tile, &scene.group, 1);
@@ -237,7 +237,7 @@ static void test_textures(void **state)
     shade(machine, PARAMETERS "mov r40, #0x100000\n" COMPUTED, "table-range");
 }
 
-#define CONTROL(word) "mov r2, #" word "\n bitop p0, r2, r2 tt=or\n"
+#define CONTROL(word) "mov r2, #" word "\n wait wait=1\n bitop p0, r2, r2 tt=or\n"
 #define KILL CONTROL("0x110") COV
 #define TEST CONTROL("0x111") "wait wait=1\n" TESTS(COV)
 
@@ -250,12 +250,81 @@ static void test_killed_and_failed_lanes_write_no_memory(void **state)
     shade(machine,
           BEGIN "getsr r4l sr=lane\n mov r4h, #0\n wait wait=1\n pcmp r4, #3 cc=ugt p=0\n"
                 "if p=0\n" KILL "pop\n"
-                "mov r5, #0x111\n csel r2, r4, #3, #0, r5 cc=ugt int\n bitop p0, r2, r2 tt=or\n"
+                "mov r5, #0x111\n csel r2, r4, #3, #0, r5 cc=ugt int\n wait wait=1\n"
+                "bitop p0, r2, r2 tt=or\n"
                 "wait wait=1\n" TESTS(COV) "st u2:u3, r4, r1 fmt=i32 step=4\n" END,
           NULL);
     assert_int_equal(scene.test.samples[0], 15);
     for (unsigned lane = 0; lane < QN_LANES; lane++)
         assert_int_equal(machine->buffers[1][lane], lane >= 1 && lane <= 3);
+}
+
+/* Lane 1 is killed. The test that would follow is left to the caller. */
+#define KILL_LANE_1                                                                                \
+    BEGIN "getsr r4l sr=lane\n mov r4h, #0\n wait wait=1\n pcmp r4, #1 cc=ieq p=0\n"               \
+          "if p=0\n" KILL "pop\n mov r5, #0x111\n csel r6, r4, #1, #0, r5 cc=ieq int\n"
+#define TEST_THE_REST "bitop p2, r6, r6 tt=or\n wait wait=1\n" TESTS("cov p2 wait=1\n")
+#define STORE "st u2:u3, r4, r1 fmt=i32 step=4\n"
+#define IN_LANES(condition, code) "pcmp r4, " condition " p=1\n if p=1\n" code "pop\n"
+
+static void test_a_killed_lane_is_unsafe_until_the_tests_end(void **state)
+{
+    static const char *const cases[][2] = {
+        {KILL_LANE_1 STORE TEST_THE_REST END, "killed-lane-write"},
+        {KILL_LANE_1 "mov r7, #1\n atom _, u2:u3, r4, r7.rel op=add\n" TEST_THE_REST END,
+         "killed-lane-write"},
+        {KILL_LANE_1 IN_LANES("#1 cc=ugt", STORE) TEST_THE_REST END, NULL},
+        {KILL_LANE_1 TEST_THE_REST STORE END, NULL},
+        {KILL_LANE_1 "ddx r7, r4\n" TEST_THE_REST END, "quad-after-kill"},
+        {KILL_LANE_1 "bitop p4, r4, r4 tt=or\n bitop p5, r4, r4 tt=or\n"
+                     "tex r8, p4, #0, #0 mode=2d_implicit sel=r plain slot=2\n"
+                     "wait wait=2\n" TEST_THE_REST END,
+         "quad-after-kill"},
+        {KILL_LANE_1 IN_LANES("#3 cc=ugt", "ddy r7, r4\n") TEST_THE_REST END, NULL},
+        {KILL_LANE_1 TEST_THE_REST "ddx r7, r4\n" END, NULL},
+    };
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(cases); i++) {
+        set_scene(*state);
+        shade(*state, cases[i][0], cases[i][1]);
+    }
+}
+
+static void test_the_live_samples_leave_out_the_killed_and_the_failed(void **state)
+{
+    set_scene(*state);
+    scene.group.covered[0] = scene.group.writable[0] = 0x7;
+    scene.failing = 0x4;
+    shade(
+        *state,
+        KILL_LANE_1 TEST_THE_REST
+        "getsr r7l sr=helper\n mov r7h, #0\n wait wait=1\n ballot r0, r7, #0 cond=eq inv\n" STORE_R0
+            END,
+        NULL);
+    assert_int_equal(*pixel(0, 8, 4), 0x1);
+}
+
+static uint32_t lanes_5_and_9(const void *state, const union qn_lanes *parameters)
+{
+    (void)state, (void)parameters;
+    return 1 << 5 | 1 << 9;
+}
+
+static void test_only_helpers_may_fetch_from_outside(void **state)
+{
+    static const struct qn_texture_binding binding = {add_parameters, texture_states,
+                                                      lanes_5_and_9};
+    struct machine *machine = *state;
+    for (uint32_t lane_9 = 0; lane_9 < 2; lane_9++) {
+        set_scene(machine);
+        scene.group.covered[0] = scene.group.writable[0] = 0x1f | lane_9 << 9;
+        machine_launch(machine, QN_SHADER_FRAGMENT,
+                       BEGIN "mov p0, r1\n mov p1, r1\n mov p3, r1\n"
+                             "tex r8, p0, #0, #0 mode=2d_fetch sel=r slot=2\n" END);
+        machine_expect_rule(machine, NULL);
+        machine->launch.textures = &binding;
+        qn_shader_run_fragments(machine->thread, &machine->launch, &scene.tile, &scene.group, 1);
+        machine_expect_rule(machine, lane_9 ? "fetch-range" : NULL);
+    }
 }
 
 static void test_depth_output(void **state)
@@ -336,8 +405,8 @@ static void test_image_write(void **state)
 /* Checks what the GPU model would, and runs the launch if it may. */
 static bool shade_launch(struct machine *machine)
 {
-    static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states},
-                                                         {add_parameters, texture_states}};
+    static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states, NULL},
+                                                         {add_parameters, texture_states, NULL}};
     struct qn_sim_launch *launch = &machine->launch;
     launch->textures = bindings;
     if (launch->info->coefficient_count > QN_ARRAY_SIZE(scene.coefficients[0]) ||
@@ -384,6 +453,9 @@ int main(void)
         cmocka_unit_test(test_a_store_reaches_the_samples_of_its_mask),
         cmocka_unit_test(test_textures),
         cmocka_unit_test(test_killed_and_failed_lanes_write_no_memory),
+        cmocka_unit_test(test_a_killed_lane_is_unsafe_until_the_tests_end),
+        cmocka_unit_test(test_the_live_samples_leave_out_the_killed_and_the_failed),
+        cmocka_unit_test(test_only_helpers_may_fetch_from_outside),
         cmocka_unit_test(test_depth_output),
         cmocka_unit_test(test_fragment_rules),
         cmocka_unit_test(test_end_of_tile),

@@ -53,6 +53,7 @@ struct qn_code_uses {
     bool tile_stores;
     bool shader_tests; /* Kills or tests samples itself. */
     bool depth_output;
+    bool interlock; /* Its memory accesses are ordered by holding the colour. */
 };
 
 void qn_add_code_uses(struct qn_code_uses *sum, const struct qn_code_uses *more);

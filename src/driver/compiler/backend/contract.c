@@ -22,6 +22,9 @@ static void note_uses(struct qn_code_uses *uses, const struct qn_ir_instr *instr
     case QN_OP_ATOM:
         uses->memory_writes = true;
         break;
+    case QN_OP_FENCE:
+        uses->interlock |= instr->hw.fence == QN_FENCE_INTERLOCK;
+        break;
     case QN_OP_TLD:
         uses->tile_loads = true;
         break;
@@ -93,6 +96,7 @@ void qn_add_code_uses(struct qn_code_uses *sum, const struct qn_code_uses *more)
     sum->tile_stores |= more->tile_stores;
     sum->shader_tests |= more->shader_tests;
     sum->depth_output |= more->depth_output;
+    sum->interlock |= more->interlock;
 }
 
 static void add_fragment_contract(struct qn_ir *ir)
@@ -103,7 +107,8 @@ static void add_fragment_contract(struct qn_ir *ir)
     qn_add_code_uses(&uses, &ir->uses);
     bracket_tests(ir);
 
-    bool uses_colour = uses.tile_loads || uses.tile_stores;
+    bool holds_colour = uses.tile_stores || uses.interlock;
+    bool uses_colour = uses.tile_loads || holds_colour;
 
     if (place == QN_WHOLE_SHADER || place == QN_PROLOG) {
         struct qn_cursor top = after_entry(ir);
@@ -111,7 +116,7 @@ static void add_fragment_contract(struct qn_ir *ir)
         if (uses_colour || uses.textures || uses.shader_tests)
             acquire(top, QN_ACQ_BEGIN);
         if (uses_colour)
-            acquire(top, uses.tile_stores ? QN_ACQ_COLOR : QN_ACQ_COLOR_READ);
+            acquire(top, holds_colour ? QN_ACQ_COLOR : QN_ACQ_COLOR_READ);
     }
     if (uses_colour && (place == QN_WHOLE_SHADER || place == QN_EPILOG))
         release(qn_at_end(ir, ir->blocks[ir->block_count - 1]), QN_REL_COLOR);

@@ -112,6 +112,8 @@ bool qn_is_ordered(const struct qn_ir_instr *instr)
     switch (instr->op) {
     case QN_OP_LD:
         return !instr->reorderable;
+    case QN_OP_GETSR:
+        return instr->hw.sr == QN_SR_HELPER; /* Kills and tests change it. */
     case QN_OP_TGLD:
     case QN_OP_PLD:
     case QN_OP_TLD:

@@ -87,7 +87,11 @@ static void publish_parameters(struct publisher *p, struct qn_ir_instr *instr)
     if (instr->op != QN_OP_TEX)
         p->busy = 0;
 
-    unsigned first = allocate_parameters(p, count);
+    /* A kill or a test may read its words until the shader ends, so it takes fresh ones. No sample
+     * follows one in the same part. */
+    bool keeps_words = instr->op == QN_OP_COV || instr->op == QN_OP_ZS;
+    unsigned first =
+        keeps_words ? align(p->ir->publication_words, count) : allocate_parameters(p, count);
 
     for (unsigned i = 0; i < count; i++)
         publish(p, at, instr, &instr->src[i], first + i);

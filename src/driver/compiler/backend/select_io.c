@@ -144,6 +144,11 @@ static bool select_input(struct qn_selector *s, nir_intrinsic_instr *intr)
                 read_special(qn_after_phis(s->ir, s->blocks[0]), QN_SR_COVERAGE, QN_WHOLE);
         qn_words(s, &intr->def)[0] = s->coverage;
         return true;
+    case nir_intrinsic_is_helper_invocation:
+        qn_words(s, &intr->def)[0] =
+            qn_select_compare(s, QN_CC_IEQ, read_special(s->at, QN_SR_HELPER, QN_LOW_HALF),
+                              qn_const(0), qn_const(1), qn_const(0));
+        return true;
     case nir_intrinsic_centroid_position_quince:
     case nir_intrinsic_sample_position_quince:
         build_result(s, intr, QN_OP_IPOS, 1)->hw.at_sample =

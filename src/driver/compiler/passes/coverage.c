@@ -13,8 +13,10 @@
 #define SECOND_MASK_SHIFT 4
 #define TARGET_SHIFT 8
 #define STENCIL_SHIFT 16
+#define STENCIL_MASK 0xff
 
 #define PASSED_COVERAGE 0
+#define PASSED_KEPT 1
 
 static nir_def *covered_samples(nir_builder *b)
 {
@@ -43,7 +45,7 @@ static nir_def *allowed_samples(nir_builder *b, struct qn_lowering *state)
 /* ---- The prolog ---- */
 
 /* Left to the fixed function, a fragment that is hidden later might never run. After this test a
- * discard only masks the stores, and the hardware drops the memory writes of a lane that failed. */
+ * discard only masks the stores, and a lane that failed is a helper. */
 void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
                            const struct qn_fragment_prolog_key *key)
 {
@@ -57,6 +59,12 @@ void qn_nir_begin_fragment(nir_builder *b, struct qn_lowering *state,
     nir_store_passed_quince(b,
                             key->passes_coverage ? nir_load_coverage_quince(b) : nir_imm_int(b, 0),
                             .base = PASSED_COVERAGE);
+    if (key->passes_survivors) {
+        assert(key->runs_tests);
+        nir_store_passed_quince(
+            b, nir_bcsel(b, nir_is_helper_invocation(b, 1), nir_imm_int(b, 0), all),
+            .base = PASSED_KEPT);
+    }
 }
 
 static bool receive_coverage(nir_builder *b, nir_intrinsic_instr *intr, void *state)
@@ -79,7 +87,7 @@ bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 struct discards {
     struct qn_lowering *state;
     bool of_one_sample;
-    nir_variable *kept; /* All ones, until a discard makes it 0. NULL until it is needed. */
+    nir_variable *kept; /* All ones, or 0 once a lane is out. NULL until it is needed. */
 };
 
 static nir_def *load_kept(nir_builder *b, struct discards *discards)
@@ -88,7 +96,11 @@ static nir_def *load_kept(nir_builder *b, struct discards *discards)
         nir_builder top = nir_builder_at(nir_before_impl(b->impl));
 
         discards->kept = nir_local_variable_create(b->impl, glsl_uint_type(), NULL);
-        nir_store_var(&top, discards->kept, nir_imm_int(&top, -1), 1);
+        nir_store_var(&top, discards->kept,
+                      qn_needs_survivors(&discards->state->info.fragment.interface)
+                          ? nir_load_passed_quince(&top, .base = PASSED_KEPT)
+                          : nir_imm_int(&top, -1),
+                      1);
     }
     return nir_load_var(b, discards->kept);
 }
@@ -115,16 +127,19 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dis
     b->cursor = nir_before_instr(&intr->instr);
     switch (intr->intrinsic) {
     case nir_intrinsic_demote:
-    case nir_intrinsic_terminate:
         discard_if(b, discards, nir_imm_true(b));
         break;
     case nir_intrinsic_demote_if:
-    case nir_intrinsic_terminate_if:
         discard_if(b, discards, intr->src[0].ssa);
         break;
     case nir_intrinsic_load_helper_invocation:
     case nir_intrinsic_is_helper_invocation:
         nir_def_rewrite_uses(&intr->def, is_helper(b, discards));
+        break;
+    case nir_intrinsic_begin_invocation_interlock:
+    case nir_intrinsic_end_invocation_interlock:
+        /* The whole shader is the critical section: the prolog acquires the colour. */
+        ((struct discards *)discards)->state->info.fragment.interface.interlocks = true;
         break;
     case nir_intrinsic_load_sample_mask_in:
         nir_def_rewrite_uses(&intr->def, covered_samples(b));
@@ -150,6 +165,8 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     interface->has_early_tests = nir->info.fs.early_fragment_tests;
     nir_shader_intrinsics_pass(nir, lower_intrinsic, nir_metadata_control_flow, &discards);
     qn_nir_take_outputs(nir, &outputs);
+    state->info.fragment.orders_pixels =
+        nir->info.fs.pixel_interlock_ordered || nir->info.fs.pixel_interlock_unordered;
 
     b->cursor = nir_after_impl(impl);
     nir_store_passed_quince(b, nir_load_passed_quince(b, .base = PASSED_COVERAGE), .base = word++);
@@ -219,7 +236,8 @@ static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def
     nir_def *control = control_word(b, live, live);
 
     if (stencil)
-        control = nir_ior(b, control, nir_ishl_imm(b, stencil, STENCIL_SHIFT));
+        control = nir_ior(b, control,
+                          nir_ishl_imm(b, nir_iand_imm(b, stencil, STENCIL_MASK), STENCIL_SHIFT));
     qn_nir_test_samples(b, control, depth, stencil);
 }
 
@@ -227,7 +245,7 @@ static void test_with_outputs(nir_builder *b, nir_def *live, bool kills, nir_def
 static nir_def *receive_outputs(nir_builder *b, const struct qn_fragment_interface *interface,
                                 struct qn_outputs *outputs)
 {
-    unsigned word = PASSED_COVERAGE + 1;
+    unsigned word = PASSED_KEPT;
     nir_def *kept =
         interface->discards ? nir_load_passed_quince(b, .base = word++) : nir_imm_int(b, -1);
 

@@ -25,15 +25,13 @@ static nir_def *first_face(nir_builder *b, const nir_tex_instr *tex, nir_def *co
                          : nir_imm_int(b, 0);
 }
 
-static void turn_into_array(nir_builder *b, nir_tex_instr *tex, nir_def *twin)
+struct qn_face_place qn_project_to_face(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
     nir_def *face = nir_channel(b, qn_nir_cube(b, coord), 3);
     nir_def *direction = in_frame_of_face(b, face, coord);
     nir_def *scale = nir_frcp(b, nir_channel(b, direction, 2));
     nir_def *place = nir_fmul(b, nir_trim_vector(b, direction, 2), scale); /* From -1 to 1. */
-    nir_def *st = nir_ffma_imm12(b, place, 0.5, 0.5);
-    nir_def *layer = nir_u2f32(b, nir_iadd(b, first_face(b, tex, coord), face));
 
     for (nir_tex_src_type type = nir_tex_src_ddx; type <= nir_tex_src_ddy; type++) {
         if (!qn_texture_source(tex, type))
@@ -45,6 +43,15 @@ static void turn_into_array(nir_builder *b, nir_tex_instr *tex, nir_def *twin)
 
         qn_replace_texture_source(tex, type, nir_fmul(b, across, nir_fmul_imm(b, scale, 0.5)));
     }
+    return (struct qn_face_place){face, nir_ffma_imm12(b, place, 0.5, 0.5)};
+}
+
+static void turn_into_array(nir_builder *b, nir_tex_instr *tex, nir_def *twin)
+{
+    nir_def *first = first_face(b, tex, qn_texture_source(tex, nir_tex_src_coord));
+    const struct qn_face_place place = qn_project_to_face(b, tex);
+    nir_def *st = place.st, *layer = nir_u2f32(b, nir_iadd(b, first, place.face));
+
     qn_replace_texture_source(tex, nir_tex_src_coord,
                               nir_vec3(b, nir_channel(b, st, 0), nir_channel(b, st, 1), layer));
     qn_replace_texture_source(tex, nir_tex_src_texture_handle,

@@ -1,16 +1,14 @@
-/* Takes discarded lanes out of loops. Such a lane goes on running, and the shader may count on the
- * discard to end a loop. Mesa does this only from GLSL ES 3.00 on. */
+/* Takes discarded lanes out of loops, where a discard is a demote. Such a lane goes on running, and
+ * the shader may count on the discard to end a loop. Mesa does this only from GLSL ES 3.00 on. */
 #include "driver/compiler/passes/passes.h"
 #include "util/u_dynarray.h"
 
 static bool record_discard(nir_builder *b, nir_intrinsic_instr *intr, void *data)
 {
     nir_variable **discarded = data;
-    bool always =
-        intr->intrinsic == nir_intrinsic_demote || intr->intrinsic == nir_intrinsic_terminate;
+    bool always = intr->intrinsic == nir_intrinsic_demote;
 
-    if (!always && intr->intrinsic != nir_intrinsic_demote_if &&
-        intr->intrinsic != nir_intrinsic_terminate_if)
+    if (!always && intr->intrinsic != nir_intrinsic_demote_if)
         return false;
     if (!*discarded) {
         *discarded = nir_local_variable_create(b->impl, glsl_bool_type(), NULL);

@@ -54,20 +54,22 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 
 /* Passes that no key affects */
 
-bool qn_nir_guard_side_effects(nir_shader *nir);
+bool qn_nir_guard_side_effects(nir_shader *nir); /* Also sets info.writes_memory if need be. */
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
 bool qn_nir_lower_calls(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
+bool qn_nir_lower_terminate(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
 void qn_nir_simplify_textures(nir_shader *nir);
 struct qn_shader_summary qn_summarise_shader(nir_shader *nir); /* After all of those. */
 
 /* All stages */
 
+bool qn_nir_bound_fetches(nir_shader *nir);
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool emulates_edges);
 bool qn_nir_lower_images(nir_shader *nir);
 void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state,
-                          bool emulates_edges); /* Both. */
+                          bool emulates_edges); /* All three. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 

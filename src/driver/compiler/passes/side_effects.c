@@ -1,10 +1,13 @@
-/* Keeps helper lanes and discarded lanes of a fragment shader from writing memory. Silicon is known
- * to drop their writes only in some cases. */
+/* Keeps a fragment shader from writing memory in helper lanes, in discarded lanes, and in lanes
+ * that failed early tests. On silicon, killed lanes went on storing. */
 #include "driver/compiler/passes/passes.h"
 
 static bool guard_write(nir_builder *b, nir_intrinsic_instr *write, UNUSED void *data)
 {
     if (!nir_intrinsic_writes_external_memory(write))
+        return false;
+    b->shader->info.writes_memory = true;
+    if (b->shader->info.stage != MESA_SHADER_FRAGMENT)
         return false;
 
     bool returns = nir_intrinsic_infos[write->intrinsic].has_dest;

@@ -148,9 +148,13 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
     if (nir_tex_instr_has_implicit_derivative(tex) &&
         (offsets_array || qn_texture_diverges(tex) || (tex->is_array && tex->is_shadow)))
         qn_take_derivatives(b, tex);
-    /* An explicit LOD is rounded down. One made from gradients should be the nearest. */
-    if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE)
+    /* No mode for a cube's gradients is known. At an edge or a corner, the LOD must be that on the
+     * face which the hardware picks. It rounds an explicit LOD down, so aim half a step higher. */
+    if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE) {
+        qn_project_to_face(b, tex);
         bias_gradients(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
+        compute_lod(b, tex);
+    }
     if (offsets_array && tex->op == nir_texop_txd)
         compute_lod(b, tex);
     if (offsets_array && tex->is_shadow)
@@ -160,10 +164,5 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
 
 bool qn_nir_lower_texture_lod(nir_shader *nir)
 {
-    const nir_lower_tex_options cube_gradients = {.lower_txd_cube_map = true};
-
-    if (!nir_shader_instructions_pass(nir, lower_sample, nir_metadata_control_flow, NULL))
-        return false;
-    nir_lower_tex(nir, &cube_gradients);
-    return true;
+    return nir_shader_instructions_pass(nir, lower_sample, nir_metadata_control_flow, NULL);
 }

@@ -9,8 +9,6 @@
 #define LOD_SHIFT 16
 #define LEVEL_SHIFT 22
 #define LAYER_BITS 12 /* The face of a cube array, or a sample, lies above them. */
-#define LAST_LEVEL 15
-#define LAST_SAMPLE 3
 
 #define FIRST_GRADIENT_WORD 4
 #define MAX_WORDS 10
@@ -91,6 +89,7 @@ static bool find_target(const nir_tex_instr *tex, enum qn_tex_target *target)
     }
 }
 
+/* qn_nir_bound_fetches has seen to it that each fits its field. */
 static void fetch_parameters(nir_builder *b, nir_tex_instr *tex, struct parameters *parameters)
 {
     nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
@@ -103,15 +102,13 @@ static void fetch_parameters(nir_builder *b, nir_tex_instr *tex, struct paramete
     for (unsigned i = 0; i < tex->coord_components; i++)
         words[i] = nir_channel(b, coord, i);
     if (tex->is_array)
-        layer = words[2] = nir_umin_imm(b, words[2], BITFIELD_MASK(LAYER_BITS));
+        layer = words[2];
 
     if (sample) {
-        words[2] =
-            nir_ior(b, layer, nir_ishl_imm(b, nir_iand_imm(b, sample, LAST_SAMPLE), LAYER_BITS));
+        words[2] = nir_ior(b, layer, nir_ishl_imm(b, sample, LAYER_BITS));
         words[3] = nir_imm_int(b, 0);
     } else if (level) {
-        words[3] =
-            nir_ior(b, layer, nir_ishl_imm(b, nir_umin_imm(b, level, LAST_LEVEL), LEVEL_SHIFT));
+        words[3] = nir_ior(b, layer, nir_ishl_imm(b, level, LEVEL_SHIFT));
     } else {
         words[3] = layer;
     }
@@ -182,9 +179,10 @@ static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
     nir_def *lod = qn_texture_source(tex, is_explicit ? nir_tex_src_lod : nir_tex_src_bias);
 
     if (tex->is_shadow) {
+        nir_def *most = QN_TEXTURE_VALUE(b, tex, max_reference);
+
         words[2] = nir_fclamp(b, qn_texture_source(tex, nir_tex_src_comparator),
-                              QN_TEXTURE_VALUE(b, tex, min_reference),
-                              QN_TEXTURE_VALUE(b, tex, max_reference));
+                              nir_fsub_imm(b, 1.0, most), most);
     }
     if (tex->op == nir_texop_txd) {
         words[3] = tex->is_array || tex->is_shadow ? layer : NULL;

@@ -48,6 +48,14 @@ nir_def *qn_array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord
 /* Gives a sample with an implicit LOD its gradients as sources. */
 void qn_take_derivatives(nir_builder *b, nir_tex_instr *tex);
 
+struct qn_face_place {
+    nir_def *face, *st;
+};
+
+/* Where a cube's sample lands. Its gradients, if it has any, become those of s and t on that face.
+ */
+struct qn_face_place qn_project_to_face(nir_builder *b, nir_tex_instr *tex);
+
 bool qn_nir_wrap_cube_faces(nir_shader *nir);
 bool qn_nir_lower_texture_lod(nir_shader *nir);
 bool qn_nir_add_borders(nir_shader *nir);

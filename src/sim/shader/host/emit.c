@@ -6,7 +6,7 @@
 
 #define LIKELY_WEIGHT 2000
 
-static LLVMBasicBlockRef new_block(struct qn_emitter *e)
+LLVMBasicBlockRef qn_emit_new_block(struct qn_emitter *e)
 {
     return qn_llvm.AppendBasicBlockInContext(e->context, e->function, "");
 }
@@ -16,8 +16,8 @@ static void go_on_in(struct qn_emitter *e, LLVMBasicBlockRef block)
     qn_llvm.PositionBuilderAtEnd(e->builder, block);
 }
 
-static void branch_likely(struct qn_emitter *e, LLVMValueRef condition, LLVMBasicBlockRef likely,
-                          LLVMBasicBlockRef rare)
+void qn_emit_branch_likely(struct qn_emitter *e, LLVMValueRef condition, LLVMBasicBlockRef likely,
+                           LLVMBasicBlockRef rare)
 {
     static const char kind[] = "prof", name[] = "branch_weights";
     LLVMValueRef weights[] = {qn_llvm.MDStringInContext(e->context, name, strlen(name)),
@@ -103,7 +103,7 @@ static LLVMValueRef lane_bits(struct qn_emitter *e, const struct qn_parts *mask)
     return bits;
 }
 
-static LLVMValueRef has_no_lane(struct qn_emitter *e, const struct qn_parts *mask)
+LLVMValueRef qn_emit_has_no_lane(struct qn_emitter *e, const struct qn_parts *mask)
 {
     LLVMValueRef any = mask->part[0];
     for (unsigned i = 1; i < e->part_count; i++)
@@ -116,13 +116,13 @@ static void call(struct qn_emitter *e, const struct qn_sim_node *node, const str
     const struct qn_sim_node *source = &e->request->ir->nodes[node->src[0]];
     bool all_launched = source->op == QN_IR_LOAD_MASK && source->kind == QN_BASE_EXEC &&
                         source->imm == offsetof(struct qn_exec, launched);
-    LLVMBasicBlockRef after = new_block(e);
+    LLVMBasicBlockRef after = qn_emit_new_block(e);
     if (!all_launched) {
-        LLVMBasicBlockRef calling = new_block(e);
+        LLVMBasicBlockRef calling = qn_emit_new_block(e);
         if (node->op == QN_IR_CHECK)
-            branch_likely(e, has_no_lane(e, mask), after, calling);
+            qn_emit_branch_likely(e, qn_emit_has_no_lane(e, mask), after, calling);
         else
-            qn_llvm.BuildCondBr(e->builder, has_no_lane(e, mask), after, calling);
+            qn_llvm.BuildCondBr(e->builder, qn_emit_has_no_lane(e, mask), after, calling);
         go_on_in(e, calling);
     }
 
@@ -133,18 +133,19 @@ static void call(struct qn_emitter *e, const struct qn_sim_node *node, const str
     if (node->op == QN_IR_CHECK)
         qn_llvm.BuildBr(e->builder, e->failed);
     else
-        branch_likely(e, succeeded, after, e->failed);
+        qn_emit_branch_likely(e, succeeded, after, e->failed);
     go_on_in(e, after);
 }
 
 static void spend(struct qn_emitter *e, const struct qn_sim_node *node)
 {
-    LLVMBasicBlockRef after = new_block(e), spent = new_block(e);
+    LLVMBasicBlockRef after = qn_emit_new_block(e), spent = qn_emit_new_block(e);
     LLVMValueRef address = qn_emit_address(e, QN_BASE_EXEC, offsetof(struct qn_exec, budget));
     LLVMValueRef left = BINARY(Sub, BUILD(Load2, INTEGER(64), address),
                                qn_llvm.ConstInt(INTEGER(64), node->cost, false));
     qn_llvm.BuildStore(e->builder, left, address);
-    branch_likely(e, BUILD(ICmp, LLVMIntSGE, left, qn_llvm.ConstNull(INTEGER(64))), after, spent);
+    qn_emit_branch_likely(e, BUILD(ICmp, LLVMIntSGE, left, qn_llvm.ConstNull(INTEGER(64))), after,
+                          spent);
     go_on_in(e, spent);
     qn_emit_call(e, QN_CALL_TIMEOUT, node->imm, WORD(QN_ALL_LANES));
     qn_llvm.BuildBr(e->builder, e->failed);
@@ -154,9 +155,9 @@ static void spend(struct qn_emitter *e, const struct qn_sim_node *node)
 static void jump_if(struct qn_emitter *e, const struct qn_sim_node *node,
                     const struct qn_parts *mask)
 {
-    LLVMBasicBlockRef after = new_block(e), target = e->labels[node->imm];
+    LLVMBasicBlockRef after = qn_emit_new_block(e), target = e->labels[node->imm];
     bool if_none = node->op == QN_IR_JUMP_NONE;
-    qn_llvm.BuildCondBr(e->builder, has_no_lane(e, mask), if_none ? target : after,
+    qn_llvm.BuildCondBr(e->builder, qn_emit_has_no_lane(e, mask), if_none ? target : after,
                         if_none ? after : target);
     go_on_in(e, after);
 }
@@ -275,7 +276,7 @@ static void add_function(struct qn_emitter *e)
 static void resume_after_yields(struct qn_emitter *e)
 {
     const struct qn_sim_ir *ir = e->request->ir;
-    LLVMBasicBlockRef start = new_block(e);
+    LLVMBasicBlockRef start = qn_emit_new_block(e);
     LLVMValueRef from = qn_llvm.BuildSwitch(e->builder, qn_llvm.GetParam(e->function, 1), start, 0);
     for (const struct qn_sim_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
         if (node->op == QN_IR_YIELD)
@@ -287,12 +288,12 @@ static void resume_after_yields(struct qn_emitter *e)
 static void emit_body(struct qn_emitter *e)
 {
     const struct qn_sim_ir *ir = e->request->ir;
-    LLVMBasicBlockRef entry = new_block(e);
+    LLVMBasicBlockRef entry = qn_emit_new_block(e);
     for (const struct qn_sim_node *node = ir->nodes; node < ir->nodes + ir->count; node++) {
         if (node->op == QN_IR_LABEL)
-            e->labels[node->imm] = new_block(e);
+            e->labels[node->imm] = qn_emit_new_block(e);
     }
-    e->failed = new_block(e);
+    e->failed = qn_emit_new_block(e);
     go_on_in(e, e->failed);
     qn_llvm.BuildRet(e->builder, WORD(QN_RUN_FAILED));
 

@@ -65,6 +65,13 @@ void qn_emit_store_parts(struct qn_emitter *e, LLVMValueRef address, const struc
 LLVMValueRef qn_emit_call(struct qn_emitter *e, enum qn_call call, uint32_t index,
                           LLVMValueRef lanes);
 
+/* ---- Branches (emit.c) ---- */
+
+LLVMBasicBlockRef qn_emit_new_block(struct qn_emitter *e);
+void qn_emit_branch_likely(struct qn_emitter *e, LLVMValueRef condition, LLVMBasicBlockRef likely,
+                           LLVMBasicBlockRef rare);
+LLVMValueRef qn_emit_has_no_lane(struct qn_emitter *e, const struct qn_parts *mask);
+
 /* ---- Nodes ---- */
 
 struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_sim_node *node,

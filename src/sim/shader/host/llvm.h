@@ -25,7 +25,7 @@
     X(GetPoison) X(BuildAlloca) X(BuildLoad2) X(BuildStore) X(BuildGEP2) X(BuildBinOp)             \
     X(BuildCast) X(BuildFNeg) X(BuildICmp) X(BuildFCmp) X(BuildSelect) X(BuildCall2)               \
     X(BuildInsertElement) X(BuildExtractElement) X(BuildShuffleVector) X(BuildBr) X(BuildCondBr)   \
-    X(BuildSwitch) X(AddCase) X(BuildRet)
+    X(BuildSwitch) X(AddCase) X(BuildRet) X(BuildPhi) X(AddIncoming)
 /* clang-format on */
 
 struct qn_llvm {

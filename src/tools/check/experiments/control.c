@@ -94,12 +94,32 @@ static void end_of_tile_lanes(struct qn_rig *rig)
     qn_observe(rig, "lanes for one tile", "%u", rig->scratch[0]);
 }
 
+/* Word 0 of the scratch page is the lock. A lane frees it in the round in which it takes it, and
+ * gives up after a million rounds, so this ends even if the owner starves. */
+static void contended_lock(struct qn_rig *rig)
+{
+    const struct qn_rig_kernel kernel = {
+        "mov r9, #0\n mov r11, #0x100000\n top: mov r6, #1\n mov r7, #0\n mov r8, #0\n"
+        "atom f0, u8:u9, r8, r6..r7.rel op=cmpxchg\n atomres r10, f0 wait=1\n wait wait=1\n"
+        "pcmp r10, #0 cc=ieq p=1\n if p=1\n mov r0, #1\n mov r9, r11\n mov r7, #0\n mov r8, #0\n"
+        "atom _, u8:u9, r8, r7.rel op=and\n pop\n"
+        "iadd r9, r9, #1\n pcmp r9, r11 cc=ult p=0\n while p=0\n jmp_any top\n pop n=2",
+        .threads = 512};
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
+    uint32_t served = 0;
+    for (unsigned i = 0; i < kernel.threads; i++)
+        served += results[i].u[0];
+    qn_observe(rig, "threads that got the lock, of 512", "%u", served);
+}
+
 const struct qn_experiment qn_control_experiments[] = {
     {"partial-break", "partial-break", partial_break, NULL},
     {"masked-call", "masked-call", masked_call, "no compute shader is known to have made a call"},
     {"masked-release", "masked-release", masked_release, NULL},
     {"any-lane-wait", "wait-in-some-lanes", wait_in_some_lanes,
      "a wait that is missing has hung the GPU"},
+    {"lock-progress", "contended-lock", contended_lock,
+     "a loop that retries a lock has hung the GPU"},
     {"code-reuse", "code-in-old-places", code_in_old_places, NULL},
     {"launch-defaults", "unset-uniforms", unset_uniforms, NULL},
     {"launch-defaults", "partial-workgroup", partial_workgroup, NULL},

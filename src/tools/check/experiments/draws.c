@@ -48,16 +48,6 @@ static void base_vertex_and_restart(struct qn_rig *rig)
     qn_observe_picture(rig, "indices 0 5 3, base 2, restart at 5", POINTS, 1);
 }
 
-static void indices_past_the_range(struct qn_rig *rig)
-{
-    const struct qn_draw_state state = row_of_points(rig);
-    struct qn_draw draw = indexed_points(rig, (uint32_t[]){3, 4, 7, 8}, 4);
-    draw.index_limit_B /= 2;
-    qn_rig_draw(rig, &state, draw);
-    qn_rig_render(rig);
-    qn_observe_picture(rig, "indices 3 4, and 7 8 out of range", POINTS, 1);
-}
-
 static void indices_in_the_general_window(struct qn_rig *rig)
 {
     static const uint32_t indices[] = {1, 4, 6};
@@ -165,20 +155,6 @@ static void vertices_come_first(struct qn_rig *rig)
     qn_observe_picture(rig, "what a later draw's vertices stored", POINTS, 1);
 }
 
-/* The hub is behind the near plane, which cuts at x = 2. */
-static void clipped_fan(struct qn_rig *rig)
-{
-    static const struct qn_rig_vertex fan[] = {{0, 2, -0.25f, 1, {.u = {1}}},
-                                               {8, -6, 0.75f, 1, {.u = {2}}},
-                                               {8, 2, 0.75f, 1, {.u = {3}}},
-                                               {8, 10, 0.75f, 1, {.u = {4}}}};
-    qn_rig_begin(rig, (struct qn_canvas){0});
-    qn_rig_draw_all(rig, QN_HW_PRIMITIVE_TRIANGLE_FAN,
-                    &(struct qn_rig_shaders){QN_RIG_VERTICES(fan)});
-    qn_rig_render(rig);
-    qn_observe_picture(rig, "provoking vertex", 10, 4);
-}
-
 /* Triangle n covers pixel n of its instance's row, and shows its primitive ID plus 1. The second
  * lies behind the near plane. */
 static void primitive_ids(struct qn_rig *rig)
@@ -220,9 +196,7 @@ const struct qn_experiment qn_draws_experiments[] = {
     {"vertex-id", "first-vertex", first_vertex, NULL},
     {"vertex-id", "base-vertex-and-restart", base_vertex_and_restart, NULL},
     {"index-address", "indices-in-the-general-window", indices_in_the_general_window, NULL},
-    {"index-range", "indices-past-the-range", indices_past_the_range, NULL},
     {"primitive-id-count", "primitive-ids", primitive_ids, NULL},
-    {"clipped-fan", "clipped-fan", clipped_fan, NULL},
     {"vertex-before-fragment", "vertices-come-first", vertices_come_first, NULL},
     {"empty-draw", "no-primitive", no_primitive, "a render without a draw hangs"},
     {0},

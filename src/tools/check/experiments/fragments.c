@@ -8,7 +8,7 @@
     "bitop r10, r8, r22 tt=and\n imad r11, r10, #16, #0\n bitop r11, r11, r22 tt=and\n"            \
     "imad r10, r10, #128, #0\n iadd r10, r10, r10\n bitop r12, r9, r22 tt=and\n"                   \
     "iadd r10, r10, r11\n iadd r10, r10, r12\n" QN_PUBLISH(0, r10) "wait wait=1\n"
-#define KILL "mov r9, #0\n" CONTROL_WORD "cov p0\n"
+#define KILL "mov r9, #0\n" CONTROL_WORD "cov p0\n wait wait=1\n"
 #define TEST "mov r9, r8\n" CONTROL_WORD "acq ctl=tests\n cov p0\n rel ctl=tests\n"
 #define KILL_ODD_COLUMNS "bitop r8, r20, #1 tt=and\n" KILL "bitop r8, r8, #1 tt=xor\n" TEST
 
@@ -22,21 +22,6 @@ static void draw_row(struct qn_rig *rig, const char *body)
 {
     const struct qn_draw_state state = row(rig, COLUMNS, 0, body);
     qn_rig_draw(rig, &state, QN_RIG_STRIP);
-}
-
-/* The kill and the test share p0. */
-static void coverage_word_twice(struct qn_rig *rig)
-{
-    qn_rig_begin(rig, (struct qn_canvas){.has_depth = true});
-    struct qn_draw_state state = row(rig, COLUMNS, 0, KILL_ODD_COLUMNS);
-    state.depth_stencil = QN_RIG_DEPTH_TEST;
-    qn_rig_draw(rig, &state, QN_RIG_STRIP);
-    qn_rig_render(rig);
-
-    uint32_t depths[COLUMNS];
-    for (unsigned x = 0; x < COLUMNS; x++)
-        depths[x] = *(uint32_t *)qn_rig_element(&rig->depth, 0, 0, x, 0);
-    qn_observe_words(rig, "depth, with odd columns killed", QN_AS_FLOAT, depths, COLUMNS);
 }
 
 static void empty_masks(struct qn_rig *rig)
@@ -134,7 +119,6 @@ static void exported_alpha(struct qn_rig *rig)
 }
 
 const struct qn_experiment qn_fragments_experiments[] = {
-    {"coverage-word-reuse", "coverage-word-twice", coverage_word_twice, NULL},
     {"empty-sample-mask", "empty-masks", empty_masks, NULL},
     {"dead-lane-writes", "writes-of-dead-lanes", writes_of_dead_lanes, NULL},
     {"tile-read-back", "stored-word-read-back", stored_word_read_back, NULL},

@@ -121,6 +121,21 @@ static void far_vertices(struct qn_rig *rig)
                      QN_AS_ROUGHLY, values, QN_ARRAY_SIZE(values));
 }
 
+/* The centres are 1.25, 1.75 and 4 times as far from the middle as the canvas's edge is. */
+static void far_points(struct qn_rig *rig)
+{
+    static const struct qn_rig_vertex points[] = {V(36, 16, 1), V(44, 16, 2), V(80, 16, 3)};
+    uint32_t seen[QN_ARRAY_SIZE(points)];
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(points); i++) {
+        const struct qn_rig_vertex point[] = {points[i]};
+        render_all(rig, (struct qn_canvas){0}, QN_HW_PRIMITIVE_POINTS,
+                   (struct qn_rig_shaders){QN_RIG_VERTICES(point), .point_size_px = 128});
+        seen[i] = qn_rig_pixel(rig, 30, 16)->u[0];
+    }
+    qn_observe_words(rig, "large points at 1.25, 1.75 and 4 w", QN_AS_INTEGER, seen,
+                     QN_ARRAY_SIZE(seen));
+}
+
 /* The varying is 2x + 3y + 5, read in the tile whose corner is (32, 32). */
 static void plane_equations(struct qn_rig *rig)
 {
@@ -228,6 +243,7 @@ const struct qn_experiment qn_raster_experiments[] = {
     {"line-ends", "ends-in-diamonds", ends_in_diamonds, NULL},
     {"line-ends", "multisampled-line", multisampled_line, NULL},
     {"guard-band", "far-vertices", far_vertices, NULL},
+    {"guard-band", "far-points", far_points, NULL},
     {"coefficient-planes", "plane-equations", plane_equations, NULL},
     {"centroid", "centroid", centroid, NULL},
     {"unfilled-triangles", "unfilled", unfilled, NULL},

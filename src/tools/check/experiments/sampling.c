@@ -96,15 +96,15 @@ static void block_pitch(struct qn_rig *rig)
 
 static void lod_steps(struct qn_rig *rig)
 {
-    static const float steps[] = {64.25f, 64.75f, 95.25f, 95.75f, 96.25f, 96.75f};
+    static const float steps[] = {256, 256.5f, 257.25f, 300, 338.4f, 384, 386, 387};
     const struct qn_rig_image image = ladder(rig);
     union qn_rig_value inputs[QN_ARRAY_SIZE(steps)];
     for (unsigned i = 0; i < QN_ARRAY_SIZE(steps); i++)
-        inputs[i] = at(0.5f, 0.5f, exp2f(steps[i] / QN_HW_LOD_STEPS) / LADDER_PX, 0);
+        inputs[i] = at(0.5f, 0.5f, exp2f(steps[i] / 256) / LADDER_PX, 0);
 
     bind_floats(rig, &image, &linear);
-    observe_scaled(rig, "64ths for 64.25 64.75 95.25 95.75 96.25 96.75",
-                   RUN(rig, SAMPLE_WITH_GRADIENTS, inputs), QN_ARRAY_SIZE(steps), QN_HW_LOD_STEPS);
+    observe_scaled(rig, "256ths for 256 256.5 257.25 300 338.4 384 386 387",
+                   RUN(rig, SAMPLE_WITH_GRADIENTS, inputs), QN_ARRAY_SIZE(steps), 256);
     bind_floats(rig, &image, &nearest);
     observe_scaled(rig, "nearest level for the same", RUN(rig, SAMPLE_WITH_GRADIENTS, inputs),
                    QN_ARRAY_SIZE(steps), 1);
