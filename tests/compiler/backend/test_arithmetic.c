@@ -112,9 +112,10 @@ static nir_def *build_value(struct kernel *k, char type, int depth)
     case 'h':
         return nir_pack_half_2x16_split(b, build_leaf(k, true), build_leaf(k, true));
     case 'k':
+        return below(2) ? nir_imm_int(b, (int)below(2)) : nir_iand_imm(b, build_leaf(k, false), 1);
     case 'w':
     case 'o':
-        return nir_imm_int(b, (int)below(type == 'k' ? 2 : 17));
+        return nir_imm_int(b, (int)below(17));
     default:
         break;
     }

@@ -151,6 +151,19 @@ struct qn_ref qn_select_element(struct qn_selector *s, struct qn_ref value, unsi
     return shift_signed(s, value, qn_const(24));
 }
 
+/* The index is usually a constant, but NIR may merge those of several branches into a phi. */
+static struct qn_ref extract_element(struct qn_selector *s, const struct qn_ref *src,
+                                     unsigned bit_size, bool is_signed)
+{
+    if (src[1].file == QN_FILE_IMM)
+        return qn_select_element(s, src[0], bit_size, src[1].value, is_signed);
+
+    struct qn_ref amount =
+        QN_VALUE(s, QN_OP_BFI, src[1], qn_const(util_logbase2(bit_size)), qn_const(0));
+
+    return qn_select_element(s, qn_select_extract(s, src[0], amount, 0), bit_size, 0, is_signed);
+}
+
 static struct qn_ref extract_field(struct qn_selector *s, const nir_alu_instr *alu,
                                    const struct qn_ref *src)
 {
@@ -191,10 +204,10 @@ struct qn_ref qn_select_bits(struct qn_selector *s, const nir_alu_instr *alu, st
         return shift_signed(s, src[0], shift_amount(s, alu, src[1]));
     case nir_op_extract_u8:
     case nir_op_extract_i8:
-        return qn_select_element(s, src[0], 8, src[1].value, alu->op == nir_op_extract_i8);
+        return extract_element(s, src, 8, alu->op == nir_op_extract_i8);
     case nir_op_extract_u16:
     case nir_op_extract_i16:
-        return qn_select_element(s, src[0], 16, src[1].value, alu->op == nir_op_extract_i16);
+        return extract_element(s, src, 16, alu->op == nir_op_extract_i16);
     case nir_op_ubfe:
     case nir_op_ubitfield_extract:
         return extract_field(s, alu, src);
