@@ -4,6 +4,7 @@
 #include "hw/images.h"
 #include "isa/text.h"
 #include "tools/trace/evaluate.h"
+#include "tools/trace/images.h"
 
 #define ALIGN_B 2
 #define ZEROS_THAT_END_B 16
@@ -155,7 +156,19 @@ static void add_shader(struct qn_decoder *decoder, struct qn_node *launch,
 
 /* ---- Tables ---- */
 
-/* A table that is indexed at run time has no known end, so its first empty slot stands for one. */
+static bool is_descriptor(const struct qn_hw_record *record, const uint8_t *bytes)
+{
+    struct qn_traced_image image;
+    struct qn_node *trial = qn_node_add(NULL, QN_NODE_RECORD, record->name);
+    qn_node_fill(trial, record, bytes);
+    const bool is_sound = !trial->problems.count;
+    qn_node_destroy(trial);
+    return is_sound &&
+           (record == &qn_hw_sampler_record || !qn_image_of_descriptor(&image, record, bytes));
+}
+
+/* A table that is indexed at run time has no known end, so its first empty slot stands for one.
+ * Nor is it known which slots the shader picks, and a driver may keep other data between them. */
 static void add_indexed_table(struct qn_decoder *decoder, struct qn_node *launch, const char *name,
                               const struct qn_hw_record *record, uint64_t address)
 {
@@ -169,7 +182,11 @@ static void add_indexed_table(struct qn_decoder *decoder, struct qn_node *launch
             qn_decoder_array(decoder, table, QN_NODE_ARRAY, "later slots", at, 0);
             return;
         }
-        qn_decode_descriptor(decoder, table, record, address, slot);
+        if (is_descriptor(record, bytes))
+            qn_decode_descriptor(decoder, table, record, address, slot);
+        else
+            qn_decoder_data(decoder, table, "other data", at, sizeof(bytes),
+                            sizeof(bytes) / sizeof(uint32_t));
     }
 }
 
