@@ -15,7 +15,7 @@ from PIL import Image
 
 from tools import renderer
 from tools.apps import programs, vulkan_programs
-from tools.apps.programs import HEIGHT_PX, WIDTH_PX, Mode, Program
+from tools.apps.programs import Mode, Program
 from tools.apps.session import GLANCE_S, Session, changed_share, start
 from tools.renderer import ROOT, ToolError
 
@@ -23,7 +23,6 @@ USUAL = [*programs.PROGRAMS, *vulkan_programs.PROGRAMS]
 PROGRAMS = [*USUAL, vulkan_programs.GODOT]
 ALLOWED_SHARE = 0.02  # of pixels: edges and texels that round the other way
 ALLOWED_GROWTH = 1.05
-SIZES_PX = [(WIDTH_PX + 101, HEIGHT_PX + 57), (WIDTH_PX, HEIGHT_PX)]
 AT_ONCE = 5
 RESIZE_EVERY_S = 20
 SHORTEST_SOAK_S = 8 * RESIZE_EVERY_S
@@ -37,9 +36,9 @@ def compare(what: str, picture: Image.Image, reference: Image.Image) -> float:
 
 
 def resize_and_restore(session: Session) -> Image.Image:
-    if not session.program.resizes:
+    if not session.program.sizes_px:
         return session.still_picture()
-    for size in SIZES_PX:
+    for size in session.program.sizes_px:
         session.resize(*size)
         time.sleep(GLANCE_S)
         picture = session.still_picture()
@@ -81,8 +80,8 @@ def soak(program: Program, options: argparse.Namespace, folder: Path) -> str:
     quince = renderer.quince(options.stage)
     with start(program, quince, folder / "home", log, Mode.MOVING) as session:
         for turn in range(options.soak // RESIZE_EVERY_S):
-            if program.resizes:
-                session.resize(*SIZES_PX[turn % len(SIZES_PX)])
+            if program.sizes_px:
+                session.resize(*program.sizes_px[turn % len(program.sizes_px)])
             time.sleep(RESIZE_EVERY_S)
             session.output()
             samples_MiB.append(session.memory_MiB())

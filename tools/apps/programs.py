@@ -13,6 +13,7 @@ from typing import Callable
 from tools.renderer import ROOT, Renderer, ToolError, lavapipe
 
 WIDTH_PX, HEIGHT_PX = 752, 480
+USUAL_SIZES_PX = ((WIDTH_PX + 101, HEIGHT_PX + 57), (WIDTH_PX, HEIGHT_PX))
 
 
 class Mode(Enum):
@@ -73,7 +74,9 @@ class Program:
     ready: str = ""             # matches in the output once the scene is there
     few_colours: int = 256      # the scene has more, and what comes before it does not
     still_share: float = 0.002  # of pixels, which may keep changing: clocks, leaves
-    resizes: bool = True
+    # A resize goes through these. With none it is left out.
+    sizes_px: tuple[tuple[int, int], ...] = USUAL_SIZES_PX
+    opens_at_any_size: bool = False
     tree: "Tree | None" = None  # of a Vulkan program
 
 

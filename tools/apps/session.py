@@ -161,6 +161,9 @@ def start(program: Program, on: Renderer, home: Path, log: Path,
                     raise ToolError(f"the renderer is {name!r}, not {on.name}; see {log}")
             session.wait_for(program.ready)
             session.step(FRAMES_TO_SETTLE)
+            if program.opens_at_any_size:
+                session.still_picture()
+                session.resize(*program.sizes_px[-1])
             yield session
         finally:
             if launch.frames_file:

@@ -96,11 +96,12 @@ def godot(setting: Setting) -> Launch:
 
 PROGRAMS = [
     Program("vkcube", vkcube, (r"Selected GPU \d+: (.*)",), tree=TRIXIE),
-    Program("vkmark", vkmark, (r"Device Name: +(.*)",), few_colours=100, resizes=False,
+    Program("vkmark", vkmark, (r"Device Name: +(.*)",), few_colours=100, sizes_px=(),
             tree=TRIXIE),
     Program("mpv", mpv, (r"Device Name: (.*)",), tree=TRIXIE),
     Program("gtk", gtk, (r"Vulkan Device 0:\n.*? (\S.*)",),
-            ready="Using renderer 'GskVulkanRenderer'", resizes=False, tree=TRIXIE),
+            ready="Using renderer 'GskVulkanRenderer'",
+            sizes_px=((1390, 850), (1340, 800)), opens_at_any_size=True, tree=TRIXIE),
 ]
 GODOT = Program("godot", godot, (r"Forward\+ - Using Device #\d+: (.*)",),
                 ready="the scene is drawn", tree=SID)
