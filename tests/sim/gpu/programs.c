@@ -119,14 +119,29 @@ static void vertex_body(struct rig *rig, enum program program)
 
 /* These leave the colour in r0 to r3. */
 
+/* Leaves A, B and C in r10 to r12. */
+static void load_plane(struct rig *rig, unsigned coefficient)
+{
+    field(field(type(rig, "1f 03 54 00 00 00"), 24, 10), 31, coefficient);
+    wait_for(rig, 1);
+}
+
 static void flat_inputs(struct rig *rig)
 {
     literal(rig, 13, 0);
     for (unsigned i = 0; i < 4; i++) {
-        field(field(type(rig, "1f 03 54 00 00 00"), 24, 10), 31, 1 + i);
-        wait_for(rig, 1);
+        load_plane(rig, 1 + i);
         add(rig, i, 12, 13);
     }
+}
+
+static void first_plane(struct rig *rig)
+{
+    literal(rig, 13, 0);
+    literal(rig, 3, 0);
+    load_plane(rig, 1);
+    for (unsigned i = 0; i < 3; i++)
+        add(rig, i, 10 + i, 13);
 }
 
 static void iterate(struct rig *rig, unsigned r, unsigned coefficient)
@@ -196,6 +211,8 @@ static void fragment_body(struct rig *rig, enum program program)
             literal(rig, i, CLEAR);
     } else if (program == FS_SMOOTH || program == FS_LINEAR) {
         interpolated_inputs(rig, program == FS_SMOOTH);
+    } else if (program == FS_PLANE) {
+        first_plane(rig);
     } else {
         flat_inputs(rig);
     }

@@ -163,7 +163,8 @@ void use_programs(struct rig *rig, enum program vertex, enum program fragment)
     const uint32_t outputs = vertex == VS_EXTRA ? 9 : 8;
     const bool punches = fragment == FS_COVERAGE || fragment == FS_DEPTH;
     const uint32_t pass_type = punches ? 3 : fragment == FS_ADD || rig->job.samples > 1;
-    const uint32_t model = fragment == FS_SMOOTH ? 7 : fragment == FS_LINEAR ? 3 : 2;
+    const bool has_perspective = fragment == FS_SMOOTH || fragment == FS_PLANE;
+    const uint32_t model = has_perspective ? 7 : fragment == FS_LINEAR ? 3 : 2;
 
     rig->vertex_state[3] = rig->launches[vertex] >> 6;
     rig->vertex_state[4] = outputs | outputs << 8;

@@ -40,6 +40,7 @@ enum program {
     FS_FLAT,      /* writes the four flat varyings */
     FS_SMOOTH,    /* writes them with perspective */
     FS_LINEAR,    /* writes coefficients 1 to 4 as they are */
+    FS_PLANE,     /* writes A, B and C of the first varying, which has perspective */
     FS_ADD,       /* word 0 += 1; word 1 = 2 * word 1 + flat varying 1 */
     FS_TALLY,     /* as FS_FLAT, and adds 1 to the counter TALLY */
     FS_COVERAGE,  /* as FS_FLAT, with the coverage control word in varying 3 */

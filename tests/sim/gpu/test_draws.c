@@ -210,6 +210,18 @@ static void either_end_can_provoke(void **state)
     }
 }
 
+static void a_constant_varying_is_marked_and_not_divided_by_w(void **state)
+{
+    (void)state;
+    struct rig *rig = rig_start(1, NULL);
+    const uint32_t third = 0x3eaaaaab;
+    use_programs(rig, VS, FS_PLANE);
+    DRAW(rig, TRIANGLES, {0, 0, .w = 2, .u = {third}}, {4, 0, .w = 3, .u = {third}},
+         {0, 4, .w = 5, .u = {third}});
+    render(rig);
+    assert_memory_equal(colour_at(rig, 0, 0, 0), ((uint32_t[]){1, 1, third}), 12);
+}
+
 static void primitive_ids_count_through_restarts_and_chunks(void **state)
 {
     (void)state;
@@ -273,6 +285,7 @@ int main(void)
         RIG_TEST(a_bin_spans_neighbouring_blocks_of_host_memory),
         RIG_TEST(restarted_strips_equal_their_lists),
         RIG_TEST(either_end_can_provoke),
+        RIG_TEST(a_constant_varying_is_marked_and_not_divided_by_w),
         RIG_TEST(primitive_ids_count_through_restarts_and_chunks),
         RIG_TEST(links_and_barriers_stand_between_draws),
         RIG_TEST(dispatches_come_in_three_modes),
