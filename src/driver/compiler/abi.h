@@ -11,6 +11,8 @@
 
 #define QN_MAX_ATTRIBUTES 16
 #define QN_MAX_ATTACHMENTS 8
+#define QN_MAX_INPUT_ATTACHMENTS 16
+#define QN_MAX_CLIP_DISTANCES 8 /* with those that cull */
 #define QN_MAX_BUFFER_TEXELS (1u << 27)
 #define QN_MAX_XFB_BUFFERS 4
 #define QN_MAX_VARYING_WORDS 124
@@ -40,15 +42,23 @@ enum qn_root {
 struct qn_attribute_values {
     uint64_t address; /* Of element 0, offsets included; of 16 zero bytes if no element fits. */
     uint32_t stride_B;
-    uint32_t last_element; /* The last one that lies wholly inside the buffer, or 0. */
+    uint32_t last_element; /* The last one that lies wholly inside the buffer, or else 0. */
 };
 
-struct qn_vertex_values {
+struct qn_draw_parameters {
+    uint64_t address;      /* Of the next two words in an indirect draw's arguments, or else 0. */
     uint32_t first_vertex; /* The draw's first vertex, or its base vertex if indexed. */
     uint32_t base_instance;
     uint32_t draw_id;
-    float point_size;    /* For QN_POINT_SIZE_FIXED. */
-    uint32_t last_layer; /* Of the render. A primitive sent past it goes there. */
+    uint32_t padding;
+};
+
+struct qn_vertex_values {
+    struct qn_draw_parameters draw;
+    float point_size;       /* For QN_POINT_SIZE_FIXED. */
+    uint32_t last_layer;    /* Of the render. A primitive sent past it goes there. */
+    uint32_t last_viewport; /* Likewise. */
+    uint32_t first_layer;   /* Added to every primitive's layer: the view that is being drawn. */
     struct qn_attribute_values attributes[QN_MAX_ATTRIBUTES];
     uint32_t divisors[QN_MAX_ATTRIBUTES]; /* For QN_STEP_DIVIDED. */
 };

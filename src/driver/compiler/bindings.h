@@ -12,7 +12,8 @@
  * handle; a texel fetch names a fetch sampler. Each is a pair: the slot of the hardware's
  * descriptor, and that of the values which no instruction reports. Set texture_non_uniform or
  * sampler_non_uniform where lanes may differ. A storage image's handle, in NIR's bindless
- * intrinsics, is the slot of its values alone.
+ * intrinsics, is the slot of its values alone. The values of a storage image or of a buffer's
+ * texels may also lie anywhere else: see qn_make_image_handle.
  */
 #pragma once
 
@@ -48,6 +49,20 @@ nir_def *qn_load_handle_words(nir_builder *b, const nir_tex_instr *tex, enum qn_
 #define QN_SAMPLER_VALUE(b, tex, member)                                                           \
     qn_load_handle_words(b, tex, QN_ROOT_SAMPLERS, offsetof(struct qn_sampler_values, member),     \
                          sizeof(((struct qn_sampler_values *)0)->member) / 4)
+
+/* The handle of a struct qn_image_values at base + offset_B. */
+nir_def *qn_make_image_handle(nir_builder *b, nir_def *base, nir_def *offset_B,
+                              bool is_always_mapped);
+
+/* Reads the lane's own pixel of an input attachment, whose number is the instruction's
+ * texture_index. `sample` is NULL unless it is multisampled. The caller adds the handles of an
+ * array view and of a fetch sampler, which serve unless qn_fragment_key.tile_inputs finds it in the
+ * tile. */
+nir_tex_instr *qn_nir_read_input_attachment(nir_builder *b, unsigned number, nir_def *sample,
+                                            nir_alu_type type);
+
+/* Inputs and outputs have 32 bits. This widens those of 16, once they are intrinsics. */
+bool qn_nir_widen_io(nir_shader *nir);
 
 /*
  * Where a uniform or storage buffer is. If it is checked, a load that would pass its end reads the

@@ -65,6 +65,8 @@ struct qn_vertex_key {
     uint8_t clip_distance_mask; /* The enabled ones; they are written without gaps. */
     bool emulates_edges;        /* The code heeds the twins of qn_sampler_values. */
     bool keeps_only_wanted;     /* Set only by qn_keep_vertex_main_key. */
+    bool zeroes_outside;        /* An element past its buffer reads as zeros, not as the last. */
+    bool has_first_layer;       /* qn_vertex_values.first_layer may not be 0. */
     uint8_t padding;
 };
 
@@ -120,8 +122,33 @@ struct qn_fragment_key {
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
     uint8_t rate;              /* enum qn_shading_rate */
     bool emulates_edges;       /* As in the vertex key. */
-    uint8_t padding;
+    bool masks_single_samples; /* The shader's sample mask counts even if the tile has one. */
+    uint8_t moved_outputs[QN_MAX_ATTACHMENTS]; /* See qn_colour_output. */
+    /* For each input attachment, 1 + the attachment in the tile, or 0 if it is read as a texture.
+     */
+    uint8_t tile_inputs[QN_MAX_INPUT_ATTACHMENTS];
 };
+
+/* The location of the output that an attachment takes. In a zeroed key that is its own number. */
+static inline unsigned qn_colour_output(const struct qn_fragment_key *key, unsigned attachment)
+{
+    return key->moved_outputs[attachment] ^ attachment;
+}
+
+static inline void qn_set_colour_output(struct qn_fragment_key *key, unsigned attachment,
+                                        unsigned location)
+{
+    key->moved_outputs[attachment] = (uint8_t)(location ^ attachment);
+}
+
+/* The attachment of location 0, which gives alpha to coverage and may have a second source. */
+static inline unsigned qn_first_colour(const struct qn_fragment_key *key)
+{
+    unsigned attachment = QN_MAX_ATTACHMENTS - 1;
+    while (attachment && qn_colour_output(key, attachment))
+        attachment--;
+    return attachment;
+}
 
 /* For a launch whose roots are not those of enum qn_root. Such a shader has no textures or images,
  * since the hardware finds their tables in the first two roots. */
@@ -157,7 +184,7 @@ struct qn_vertex_interface {
 
 /* Passed in this order: the coverage, a mask that a discard clears, and the outputs. */
 struct qn_fragment_interface {
-    bool discards, writes_memory, has_early_tests, interlocks;
+    bool discards, writes_memory, has_early_tests, interlocks, reads_tile;
     uint8_t output_components[QN_FRAGMENT_OUTPUTS]; /* Masks, by gl_frag_result. */
 };
 
@@ -220,11 +247,13 @@ struct qn_shader {
 /* What a driver needs to know of a shader before it has a key, and to keep its keys small. */
 struct qn_shader_summary {
     uint16_t attribute_mask;
+    uint16_t input_attachment_mask;
     uint8_t attachment_mask;          /* Colour outputs written. */
     uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
-    bool reads_primitive_id, reads_facing, reads_centroid;
+    bool reads_primitive_id, reads_facing;
+    bool reads_centroid; /* Or it interpolates at a sample of its choice. */
     bool uses_samplers;
-    bool writes_point_size, writes_memory;
+    bool writes_point_size, writes_viewport, writes_memory;
     bool affects_tests;       /* It discards, or writes depth, stencil or the sample mask. */
     bool has_surplus_outputs; /* More than can wait for an epilog to choose among them. */
     uint16_t xfb_strides_B[QN_MAX_XFB_BUFFERS]; /* 0 where xfb writes nothing. */

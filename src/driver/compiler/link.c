@@ -149,6 +149,8 @@ static void order_outputs(struct qn_vertex_epilog_key *epilog, const uint8_t *pu
     }
     if (published[4 * VARYING_SLOT_LAYER])
         *next++ = published[4 * VARYING_SLOT_LAYER];
+    else if (key->has_first_layer)
+        *next++ = QN_SOURCE_FIRST_LAYER;
     u_foreach_bit(i, used_clip_distances(published, key))
         *next++ = published[4 * VARYING_SLOT_CLIP_DIST0 + i];
     epilog->count = (uint8_t)(next - epilog->sources);
@@ -162,6 +164,7 @@ struct qn_shader *qn_link_vertex(const struct qn_shader *main, const struct qn_v
     struct qn_part_key prolog, epilog;
 
     init_key(&prolog, QN_VERTEX_PROLOG, main);
+    prolog.vertex_prolog.zeroes_outside = key->zeroes_outside;
     for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
         prolog.vertex_prolog.components[i] = interface->attribute_components[i];
         if (interface->attribute_components[i])
@@ -179,7 +182,8 @@ struct qn_shader *qn_link_vertex(const struct qn_shader *main, const struct qn_v
 
         info->output_words = epilog.vertex_epilog.count;
         info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
-        info->writes_layer_viewport = interface->published[4 * VARYING_SLOT_LAYER];
+        info->writes_layer_viewport =
+            interface->published[4 * VARYING_SLOT_LAYER] || key->has_first_layer;
         info->clip_distance_count = util_bitcount(used_clip_distances(interface->published, key));
     }
     return shader;
@@ -196,6 +200,7 @@ static void init_epilog_key(struct qn_part_key *key, const struct qn_shader *mai
     key->fragment_epilog.main = main->info.fragment.interface;
     *state = *whole;
     state->emulates_edges = state->facing_is_varying = false;
+    memset(state->tile_inputs, 0, sizeof(state->tile_inputs));
     state->point_coord_slots = state->pattern = state->primitive_ids = 0;
 }
 
@@ -217,6 +222,7 @@ struct qn_shader *qn_link_fragment(const struct qn_shader *main, const struct qn
     init_key(&part, QN_FRAGMENT_PROLOG, main);
     qn_add_code_uses(&prolog->later_uses, &epilog->info.uses);
     prolog->later_uses.textures = main->info.uses.textures;
+    prolog->later_uses.tile_loads |= main->info.fragment.interface.reads_tile;
     prolog->passes_coverage =
         main->info.fragment.reads_coverage || epilog->info.fragment.reads_coverage;
     prolog->runs_tests = epilog->info.fragment.needs_early_tests;

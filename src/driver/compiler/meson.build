@@ -2,7 +2,7 @@ subdir('backend')
 
 qn_compiler_files = files(
   'builtin.c', 'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
-  'preprocess.c', 'tile_format.c', 'tile_programs.c',
+  'preprocess.c', 'resolve_shaders.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
   'passes/discard_loops.c', 'passes/fetch_bounds.c', 'passes/fragment_inputs.c',
@@ -13,6 +13,7 @@ qn_compiler_files = files(
   'passes/spilled_colours.c', 'passes/support.c',
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
+  'passes/cull_distances.c', 'passes/input_attachments.c', 'passes/narrow_io.c',
   'passes/cube_faces.c', 'passes/terminate.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )

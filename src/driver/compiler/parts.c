@@ -16,19 +16,32 @@ void qn_keep_vertex_main_key(struct qn_vertex_key *key, const struct qn_shader_s
         key->clip_distance_mask = 0;
     }
     key->point_size = QN_POINT_SIZE_NONE;
+    key->zeroes_outside = key->has_first_layer = false;
 }
 
-void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shader_summary *summary)
+/* Of the tile, only two facts count. Each is kept as the simplest tile that has it. */
+static void simplify_tile(struct qn_fragment_key *key, const struct qn_shader_summary *summary)
 {
     bool rounds_integers =
         key->pattern >= QN_PATTERN_ROUND_POINT && qn_tile_has_integers(&key->tile);
     bool has_centroid = summary->reads_centroid && key->tile.samples > 1;
 
-    /* Of the tile, only these two facts count. Each is kept as the simplest tile that has it. */
     memset(&key->tile, 0, sizeof(key->tile));
     key->tile.formats[0] = rounds_integers ? PIPE_FORMAT_R32_UINT : PIPE_FORMAT_NONE;
     key->tile.samples = has_centroid ? 2 : 0;
+}
 
+void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shader_summary *summary)
+{
+    bool reads_tile = false;
+
+    u_foreach_bit(i, summary->input_attachment_mask)
+        reads_tile |= key->tile_inputs[i];
+    if (!reads_tile)
+        simplify_tile(key, summary);
+
+    memset(key->moved_outputs, 0, sizeof(key->moved_outputs));
+    key->masks_single_samples = false;
     memset(key->blend, 0, sizeof(key->blend));
     key->logic_op_enabled = key->alpha_to_coverage = key->alpha_to_one = key->masks_samples = false;
     key->logic_op = 0;
@@ -44,8 +57,9 @@ void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shad
 bool qn_fragment_has_effect(const struct qn_shader_summary *summary,
                             const struct qn_fragment_key *key)
 {
-    u_foreach_bit(i, summary->attachment_mask) {
-        if (key->blend[i].write_mask)
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        if (key->blend[i].write_mask &&
+            (summary->attachment_mask & BITFIELD_BIT(qn_colour_output(key, i))))
             return true;
     }
     return summary->writes_memory || summary->affects_tests || key->alpha_to_coverage;
@@ -76,6 +90,7 @@ static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const voi
     const struct qn_fragment_key *key = data;
 
     NIR_PASS(_, nir, qn_nir_lower_pattern, state, key);
+    NIR_PASS(_, nir, qn_nir_lower_input_attachments, state, key);
     NIR_PASS(_, nir, qn_nir_lower_sample_values, state, key);
     qn_nir_send_fragment(nir, state, key);
     if (!exec_list_is_empty(&nir_shader_get_entrypoint(nir)->locals)) {
@@ -133,6 +148,7 @@ static void build_part(nir_shader *nir, struct qn_lowering *state, const void *d
         qn_nir_begin_fragment(&b, state, &key->fragment_prolog);
         break;
     default:
+        state->backend.other_parts.tile_loads = key->fragment_epilog.main.reads_tile;
         build_fragment_epilog(&b, state, &key->fragment_epilog);
     }
 }

@@ -40,12 +40,14 @@ enum qn_part_kind {
 struct qn_vertex_prolog_key {
     struct qn_attribute_key attributes[QN_MAX_ATTRIBUTES];
     uint8_t components[QN_MAX_ATTRIBUTES];
+    bool zeroes_outside;
 };
 
 /* Where an output word comes from, if not from publication word `source - 1` of the main part. */
 enum qn_output_source {
     QN_SOURCE_ZERO = 0,
-    QN_SOURCE_INSTANCE = UINT8_MAX - 1,
+    QN_SOURCE_FIRST_LAYER = UINT8_MAX - 2,
+    QN_SOURCE_INSTANCE,
     QN_SOURCE_FIXED_POINT_SIZE,
 };
 

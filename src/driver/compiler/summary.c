@@ -25,6 +25,7 @@ static void note_output(struct survey *survey, gl_shader_stage stage, unsigned l
     struct qn_shader_summary *summary = &survey->summary;
 
     survey->output_words++;
+    summary->writes_viewport |= stage != MESA_SHADER_FRAGMENT && location == VARYING_SLOT_VIEWPORT;
     if (stage != MESA_SHADER_FRAGMENT)
         summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
     else if (location == FRAG_RESULT_COLOR)
@@ -55,6 +56,7 @@ static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_int
         summary->reads_facing = true;
         break;
     case nir_intrinsic_load_barycentric_centroid:
+    case nir_intrinsic_load_barycentric_at_sample:
         summary->reads_centroid = true;
         break;
     case nir_intrinsic_demote:
@@ -80,6 +82,8 @@ static bool note_instruction(nir_builder *b, nir_instr *instr, void *data)
 
         survey->uses_textures = true;
         survey->summary.uses_samplers |= qn_texture_is_sampled(tex);
+        if (qn_is_input_attachment(tex) && tex->texture_index < QN_MAX_INPUT_ATTACHMENTS)
+            survey->summary.input_attachment_mask |= BITFIELD_BIT(tex->texture_index);
     }
     return false;
 }

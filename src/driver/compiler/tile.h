@@ -4,6 +4,7 @@
 #include "driver/compiler/abi.h"
 #include "util/format/u_formats.h"
 
+struct nir_shader;
 struct qn_shader;
 
 /* The colour attachments of a render. Part of several keys: zero what is unused. */
@@ -65,3 +66,12 @@ struct qn_end_of_tile_key {
 /* Both return NULL if memory runs out. Free the result with qn_shader_destroy. */
 struct qn_shader *qn_compile_background(const struct qn_background_key *key);
 struct qn_shader *qn_compile_end_of_tile(const struct qn_end_of_tile_key *key);
+
+/*
+ * No store that resolves is known, so a last draw does it. These two are ready for
+ * qn_preprocess_shader. The vertex shader makes, of three vertices, the upper left half of the
+ * viewport, in the layer of its instance. The fragment shader takes the mean of the first `samples`
+ * of input attachment 0, and stores it to the struct qn_image_values at QN_ROOT_API_0.
+ */
+struct nir_shader *qn_build_resolve_vertices(void);
+struct nir_shader *qn_build_resolve_fragments(enum pipe_format format, unsigned samples);

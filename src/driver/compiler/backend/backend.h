@@ -67,11 +67,11 @@ enum qn_part_place {
 };
 
 #define QN_OUTPUT_NAMES 256
-#define QN_EPILOG_PUBLICATION_WORDS 3 /* A zero, a point size and the instance. */
+#define QN_EPILOG_PUBLICATION_WORDS 3 /* A zero, a point size, and the instance or the layer. */
 
 struct qn_backend_options {
     enum qn_part_place place;
-    struct qn_code_uses other_parts;  /* For a prolog. */
+    struct qn_code_uses other_parts;  /* For a fragment prolog or epilog. */
     unsigned taken_publication_words; /* For a vertex epilog: those of the main part. */
 
     /* The argument (uniform pair) that holds the threadgroup memory root, if that is used. */

@@ -50,7 +50,7 @@ static void store_colour(nir_builder *b, const struct colours *colours,
                          const struct qn_outputs *outputs, unsigned slot, unsigned samples)
 {
     bool is_second = slot == QN_OUTPUT_SECOND_COLOUR;
-    unsigned attachment = is_second ? 0 : slot - FRAG_RESULT_DATA0;
+    unsigned attachment = is_second ? qn_first_colour(colours->key) : slot - FRAG_RESULT_DATA0;
     bool is_integer = util_format_is_pure_integer(colours->key->tile.formats[attachment]);
     nir_io_semantics semantics = {
         .location = FRAG_RESULT_DATA0 + attachment,
@@ -183,10 +183,25 @@ static void lower_accesses(nir_builder *b, const struct colours *colours, nir_de
     }
 }
 
+/* From here on, an output has the number of its attachment. */
+static struct qn_outputs move_outputs(const struct qn_fragment_key *key,
+                                      const struct qn_outputs *given)
+{
+    struct qn_outputs moved = *given;
+
+    for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        for (unsigned c = 0; c < 4; c++)
+            moved.values[FRAG_RESULT_DATA0 + i][c] =
+                given->values[FRAG_RESULT_DATA0 + qn_colour_output(key, i)][c];
+    }
+    return moved;
+}
+
 void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
-                          const struct qn_fragment_key *key, const struct qn_outputs *outputs,
+                          const struct qn_fragment_key *key, const struct qn_outputs *given,
                           nir_def *live_samples)
 {
+    const struct qn_outputs moved = move_outputs(key, given), *outputs = &moved;
     nir_builder b = nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
     struct colours colours = {
         .key = key,

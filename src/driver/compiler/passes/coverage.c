@@ -113,13 +113,17 @@ static void discard_if(nir_builder *b, struct discards *discards, nir_def *condi
     discards->state->info.fragment.interface.discards = true;
 }
 
+static nir_def *shaded_samples(nir_builder *b, const struct discards *discards)
+{
+    nir_def *covered = covered_samples(b);
+
+    return discards->of_one_sample ? nir_iand(b, covered, allowed_samples(b, discards->state))
+                                   : covered;
+}
+
 static nir_def *is_helper(nir_builder *b, struct discards *discards)
 {
-    nir_def *live = nir_iand(b, load_kept(b, discards), covered_samples(b));
-
-    if (discards->of_one_sample)
-        live = nir_iand(b, live, allowed_samples(b, discards->state));
-    return nir_ieq_imm(b, live, 0);
+    return nir_ieq_imm(b, nir_iand(b, load_kept(b, discards), shaded_samples(b, discards)), 0);
 }
 
 static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *discards)
@@ -142,7 +146,7 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dis
         ((struct discards *)discards)->state->info.fragment.interface.interlocks = true;
         break;
     case nir_intrinsic_load_sample_mask_in:
-        nir_def_rewrite_uses(&intr->def, covered_samples(b));
+        nir_def_rewrite_uses(&intr->def, shaded_samples(b, discards));
         break;
     default:
         return false;
@@ -190,7 +194,8 @@ static nir_def *alpha_coverage(nir_builder *b, const struct qn_fragment_key *key
 {
     nir_def *alpha = outputs->values[FRAG_RESULT_DATA0][3];
 
-    if (!key->alpha_to_coverage || !alpha || util_format_is_pure_integer(key->tile.formats[0]))
+    if (!key->alpha_to_coverage || !alpha ||
+        util_format_is_pure_integer(key->tile.formats[qn_first_colour(key)]))
         return NULL;
 
     nir_def *count = nir_f2u32(b, nir_ffma_imm12(b, nir_fsat(b, alpha), key->tile.samples, 0.5));
@@ -203,7 +208,8 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
                         const struct qn_fragment_key *key, const struct qn_outputs *outputs,
                         nir_def **live)
 {
-    bool multisamples = key->tile.samples > 1 && key->rate != QN_SHADES_ALIASED_PIXEL;
+    bool multisamples = (key->tile.samples > 1 || key->masks_single_samples) &&
+                        key->rate != QN_SHADES_ALIASED_PIXEL;
     nir_def *masks[] = {
         multisamples ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
         key->masks_samples ? allowed_samples(b, state) : NULL,

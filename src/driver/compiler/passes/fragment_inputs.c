@@ -3,6 +3,7 @@
 #include "driver/compiler/passes/passes.h"
 
 #define INVERSE_W_COEFFICIENT 0
+#define LAST_SAMPLE 3
 #define WORD_NAMES (4 * QN_OUTPUT_SLOTS)
 
 /* In the order in which the hardware wants them. */
@@ -35,10 +36,10 @@ struct input {
     unsigned slot, first;
     enum model model;
     enum place place;
+    nir_def *sample, *offset_px; /* Either moves it from the centre, unless NULL. */
 };
 
-static void describe_interpolation(struct inputs *inputs, nir_intrinsic_instr *load,
-                                   struct input *input)
+static void describe_interpolation(nir_intrinsic_instr *load, struct input *input)
 {
     nir_intrinsic_instr *position = nir_src_as_intrinsic(load->src[0]);
 
@@ -46,8 +47,10 @@ static void describe_interpolation(struct inputs *inputs, nir_intrinsic_instr *l
         input->place = AT_CENTROID;
     else if (position->intrinsic == nir_intrinsic_load_barycentric_sample)
         input->place = AT_SAMPLE;
-    else if (position->intrinsic != nir_intrinsic_load_barycentric_pixel)
-        qn_lowering_fail(inputs->state, "interpolation at a sample or an offset is not supported");
+    else if (position->intrinsic == nir_intrinsic_load_barycentric_at_sample)
+        input->sample = position->src[0].ssa;
+    else if (position->intrinsic == nir_intrinsic_load_barycentric_at_offset)
+        input->offset_px = position->src[0].ssa;
     input->model = nir_intrinsic_interp_mode(position) == INTERP_MODE_NOPERSPECTIVE ? MODEL_LINEAR
                                                                                     : MODEL_SMOOTH;
 }
@@ -69,7 +72,7 @@ static bool describe(struct inputs *inputs, nir_intrinsic_instr *load, struct in
         input->slot = VARYING_SLOT_FACE;
         return true;
     case nir_intrinsic_load_interpolated_input:
-        describe_interpolation(inputs, load, input);
+        describe_interpolation(load, input);
         break;
     case nir_intrinsic_load_input:
         break;
@@ -153,6 +156,25 @@ static nir_def *load_flat(nir_builder *b, unsigned coefficient)
     return nir_channel(b, nir_load_coefficient_quince(b, .base = coefficient), 2);
 }
 
+/* No instruction takes an offset, but a coefficient's first two words are its plane's slopes. */
+static nir_def *evaluate(nir_builder *b, const struct inputs *inputs, const struct input *input,
+                         unsigned coefficient)
+{
+    nir_def *position = inputs->positions[input->place];
+
+    if (input->sample && inputs->key->tile.samples > 1)
+        position = nir_sample_position_quince(b, nir_iand_imm(b, input->sample, LAST_SAMPLE));
+
+    nir_def *value = qn_nir_interpolate(b, coefficient, position);
+
+    for (unsigned axis = 0; input->offset_px && axis < 2; axis++) {
+        value =
+            nir_ffma(b, nir_channel(b, nir_load_coefficient_quince(b, .base = coefficient), axis),
+                     nir_f2f32(b, nir_channel(b, input->offset_px, axis)), value);
+    }
+    return value;
+}
+
 static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const struct input *input,
                              unsigned component)
 {
@@ -161,11 +183,16 @@ static nir_def *load_varying(nir_builder *b, const struct inputs *inputs, const 
     if (input->model == MODEL_FLAT)
         return load_flat(b, coefficient);
 
-    nir_def *value = qn_nir_interpolate(b, coefficient, inputs->positions[input->place]);
+    nir_def *value = evaluate(b, inputs, input, coefficient);
 
     if (input->model == MODEL_LINEAR)
         return value;
-    return nir_project_quince(b, value, inputs->w[input->place], .base = coefficient);
+
+    nir_def *w = input->sample || input->offset_px
+                     ? nir_frcp(b, evaluate(b, inputs, input, INVERSE_W_COEFFICIENT))
+                     : inputs->w[input->place];
+
+    return nir_project_quince(b, value, w, .base = coefficient);
 }
 
 static nir_def *load_primitive_id(nir_builder *b, const struct inputs *inputs)

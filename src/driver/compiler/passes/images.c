@@ -2,6 +2,7 @@
  * image write has run on silicon only for a few formats, and only in 2D. */
 #include "driver/compiler/passes/images.h"
 
+#include "driver/layout/layout.h"
 #include "util/format/u_format.h"
 
 /* The sources of the intrinsics. */
@@ -26,6 +27,8 @@ static nir_def *query_size(nir_builder *b, const nir_intrinsic_instr *intr,
 
     for (unsigned i = 0; i < intr->def.num_components; i++)
         sizes[i] = nir_channel(b, image->size, axis_of(intr, i));
+    if (nir_intrinsic_image_dim(intr) == GLSL_SAMPLER_DIM_CUBE && intr->def.num_components > 2)
+        sizes[2] = nir_udiv_imm(b, sizes[2], QN_CUBE_FACES);
     return nir_vec(b, sizes, intr->def.num_components);
 }
 
@@ -107,7 +110,7 @@ static nir_def *load_or_apply_atomic(nir_builder *b, const nir_intrinsic_instr *
     return nir_if_phi(b, result, outside);
 }
 
-/* No multisampled image or array of cubes can be bound, so a shader that names one finds none. */
+/* No multisampled image can be bound, so a shader that names one finds none. */
 static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
     nir_intrinsic_op op = intr->intrinsic;
@@ -118,7 +121,7 @@ static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *
         return false;
     b->cursor = nir_before_instr(&intr->instr);
 
-    const struct qn_image image = qn_load_image_at_slot(b, intr->src[SOURCE_IMAGE].ssa);
+    const struct qn_image image = qn_load_image(b, intr->src[SOURCE_IMAGE].ssa);
 
     if (op == nir_intrinsic_bindless_image_store) {
         lower_store(b, intr, &image);

@@ -13,9 +13,9 @@ struct qn_image {
     nir_def *steps;
 };
 
-/* Loads the values at an offset of the stage's, or at a slot of the texture table. */
+/* Loads the values at an offset of the stage's, or those that a handle names. */
 struct qn_image qn_load_stage_image(nir_builder *b, struct qn_lowering *state, unsigned offset_B);
-struct qn_image qn_load_image_at_slot(nir_builder *b, nir_def *slot);
+struct qn_image qn_load_image(nir_builder *b, nir_def *handle);
 
 /* How many elements lie before one, which must be inside the image. Absent axes are NULL. */
 nir_def *qn_nir_image_index(nir_builder *b, const struct qn_image *image, nir_def *x, nir_def *y,

@@ -31,10 +31,39 @@ static bool apply_algebra(nir_shader *nir)
     return progress;
 }
 
+/* No rule has to lower these, so a shader of nothing else can do without another look. */
+static bool has_plain_arithmetic(nir_shader *nir)
+{
+    static const bool is_plain[nir_num_opcodes] = {
+        [nir_op_mov] = true,  [nir_op_vec2] = true,
+        [nir_op_vec3] = true, [nir_op_vec4] = true,
+        [nir_op_fadd] = true, [nir_op_fmul] = true,
+        [nir_op_ffma] = true, [nir_op_fneg] = true,
+        [nir_op_fabs] = true, [nir_op_fsat] = true,
+        [nir_op_fmin] = true, [nir_op_fmax] = true,
+        [nir_op_frcp] = true, [nir_op_frsq] = true,
+        [nir_op_flt] = true,  [nir_op_fge] = true,
+        [nir_op_iadd] = true, [nir_op_imul] = true,
+        [nir_op_iand] = true, [nir_op_ior] = true,
+        [nir_op_ishl] = true, [nir_op_ushr] = true,
+        [nir_op_umin] = true, [nir_op_bcsel] = true,
+        [nir_op_ieq] = true,  [nir_op_ine] = true,
+        [nir_op_ult] = true,  [nir_op_pack_64_2x32_split] = true,
+    };
+    nir_foreach_function_impl(impl, nir) {
+        nir_foreach_block(block, impl) {
+            nir_foreach_instr(instr, block) {
+                if (instr->type == nir_instr_type_alu && !is_plain[nir_instr_as_alu(instr)->op])
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool has_control_flow(nir_shader *nir)
 {
-    nir_foreach_function_impl(impl, nir)
-    {
+    nir_foreach_function_impl(impl, nir) {
         if (!exec_list_is_singular(&impl->body))
             return true;
     }
@@ -120,9 +149,9 @@ void qn_nir_optimize_lowered(nir_shader *nir)
     NIR_PASS(_, nir, qn_nir_widen);
     lower_arithmetic(nir);
     do {
-        /* The rules follow up their own results, so only tidying can give them more to do. */
+        /* What one rule makes, another may have to lower. */
         tidy_values(nir);
-        while (apply_algebra(nir) && tidy_values(nir))
+        while (apply_algebra(nir) && (tidy_values(nir) || !has_plain_arithmetic(nir)))
             continue;
     } while (simplify_control_flow(nir) || lower_arithmetic(nir));
 

@@ -57,6 +57,7 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 bool qn_nir_guard_side_effects(nir_shader *nir); /* Also sets info.writes_memory if need be. */
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
 bool qn_nir_lower_calls(nir_shader *nir);
+bool qn_nir_lower_cull_distances(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
 bool qn_nir_lower_terminate(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
@@ -102,6 +103,9 @@ void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key);
 
+bool qn_nir_lower_input_attachments(nir_shader *nir, struct qn_lowering *state,
+                                    const struct qn_fragment_key *key);
+
 bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key);
 
@@ -125,7 +129,7 @@ nir_def *qn_nir_receive_fragment(nir_builder *b, struct qn_lowering *state,
                                  const struct qn_fragment_epilog_key *key,
                                  struct qn_outputs *outputs);
 void qn_nir_write_colours(nir_shader *nir, struct qn_lowering *state,
-                          const struct qn_fragment_key *key, const struct qn_outputs *outputs,
+                          const struct qn_fragment_key *key, const struct qn_outputs *given,
                           nir_def *live_samples);
 
 /* Widths, memory and subgroups; qn_nir_optimize_lowered runs these */

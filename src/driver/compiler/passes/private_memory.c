@@ -188,8 +188,7 @@ bool qn_nir_lower_private_arrays(nir_shader *nir)
 {
     bool progress = false;
 
-    nir_foreach_function_impl(impl, nir)
-    {
+    nir_foreach_function_impl(impl, nir) {
         if (!exec_list_is_empty(&impl->locals))
             progress |= move_arrays_to_frame(impl);
     }

@@ -1,6 +1,25 @@
 /* Reads from memory the system values that no special register holds. */
 #include "driver/compiler/passes/passes.h"
 
+/* An indirect draw has the two words in its own arguments. */
+static nir_def *draw_parameter(nir_builder *b, struct qn_lowering *state, unsigned word)
+{
+    const unsigned own_B = offsetof(struct qn_vertex_values, draw.first_vertex);
+    struct qn_shader_resources *resources = &state->info.resources;
+    nir_def *given = QN_STAGE_VALUE(b, state, struct qn_vertex_values, draw.address);
+    nir_def *is_direct =
+        nir_ieq_imm(b, nir_ior(b, nir_channel(b, given, 0), nir_channel(b, given, 1)), 0);
+    nir_def *base = nir_bcsel(b, is_direct, qn_load_root(b, state->stage_values_root),
+                              nir_pack_64_2x32(b, given));
+
+    resources->stage_values_size_B =
+        MAX2(resources->stage_values_size_B, own_B + 2 * sizeof(uint32_t));
+    return qn_load_table_words(
+        b, base,
+        nir_bcsel(b, is_direct, nir_imm_int(b, (int)(own_B / 4 + word)), nir_imm_int(b, (int)word)),
+        2, 1);
+}
+
 static nir_def *system_value(nir_builder *b, struct qn_lowering *state,
                              const nir_intrinsic_instr *intr)
 {
@@ -10,11 +29,11 @@ static nir_def *system_value(nir_builder *b, struct qn_lowering *state,
                                    nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]),
                                    intr->def.num_components);
     case nir_intrinsic_load_first_vertex:
-        return QN_STAGE_VALUE(b, state, struct qn_vertex_values, first_vertex);
+        return draw_parameter(b, state, 0);
     case nir_intrinsic_load_base_instance:
-        return QN_STAGE_VALUE(b, state, struct qn_vertex_values, base_instance);
+        return draw_parameter(b, state, 1);
     case nir_intrinsic_load_draw_id:
-        return QN_STAGE_VALUE(b, state, struct qn_vertex_values, draw_id);
+        return QN_STAGE_VALUE(b, state, struct qn_vertex_values, draw.draw_id);
     case nir_intrinsic_load_num_workgroups:
         return QN_STAGE_VALUE(b, state, struct qn_compute_values, workgroup_count);
     case nir_intrinsic_load_blend_const_color_rgba:

@@ -38,12 +38,33 @@ struct qn_image qn_load_stage_image(nir_builder *b, struct qn_lowering *state, u
     return image_from_words(b, words);
 }
 
-struct qn_image qn_load_image_at_slot(nir_builder *b, nir_def *slot)
+/* A slot has one word, and this has four. */
+nir_def *qn_make_image_handle(nir_builder *b, nir_def *base, nir_def *offset_B,
+                              bool is_always_mapped)
+{
+    return nir_vec4(b, nir_unpack_64_2x32_split_x(b, base), nir_unpack_64_2x32_split_y(b, base),
+                    offset_B, nir_imm_int(b, is_always_mapped));
+}
+
+static nir_def *load_four_words(nir_builder *b, nir_def *handle, unsigned offset_B)
+{
+    if (handle->num_components == 1)
+        return qn_load_slot_words(b, QN_ROOT_TEXTURES, handle, offset_B, 4);
+
+    const nir_scalar flag = nir_scalar_resolved(handle, 3);
+    const bool is_always_mapped = nir_scalar_is_const(flag) && nir_scalar_as_uint(flag);
+
+    return (is_always_mapped ? qn_load_table_words : qn_load_constant_words)(
+        b, nir_pack_64_2x32(b, nir_trim_vector(b, handle, 2)),
+        nir_iadd_imm_nuw(b, nir_channel(b, handle, 2), offset_B), 0, 4);
+}
+
+struct qn_image qn_load_image(nir_builder *b, nir_def *handle)
 {
     nir_def *words[IMAGE_WORDS];
 
     for (unsigned i = 0; i < IMAGE_WORDS; i += 4)
-        spread(b, &words[i], qn_load_slot_words(b, QN_ROOT_TEXTURES, slot, 4 * i, 4));
+        spread(b, &words[i], load_four_words(b, handle, 4 * i));
     return image_from_words(b, words);
 }
 

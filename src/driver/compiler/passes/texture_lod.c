@@ -38,10 +38,14 @@ void qn_nir_simplify_textures(nir_shader *nir)
         .lower_tg4_offsets = true,
         .lower_invalid_implicit_lod = true,
     };
+    bool progress = false;
 
     NIR_PASS(_, nir, nir_shader_instructions_pass, keep_whole_coordinates,
              nir_metadata_control_flow, NULL);
-    NIR_PASS(_, nir, nir_lower_tex, &options);
+    NIR_PASS(progress, nir, nir_lower_tex, &options);
+    /* A gather with four offsets has become four gathers, which that pass did not visit. */
+    if (progress)
+        NIR_PASS(_, nir, nir_lower_tex, &options);
 }
 
 static void bias_gradients(nir_builder *b, nir_tex_instr *tex, nir_def *bias)
@@ -135,8 +139,36 @@ static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
                     nir_ffma(b, nir_fsub(b, second, first), nir_fsub(b, level, lower), first));
 }
 
+/* The query takes a layer and no comparison. Its level is not rounded as the mip filter would. */
+static void lower_query(nir_builder *b, nir_tex_instr *tex)
+{
+    b->cursor = nir_before_instr(&tex->instr);
+    tex->is_shadow = false;
+    if (tex->is_array) {
+        qn_replace_texture_source(tex, nir_tex_src_coord,
+                                  nir_pad_vector_imm_int(b,
+                                                         qn_texture_source(tex, nir_tex_src_coord),
+                                                         0, ++tex->coord_components));
+    }
+    b->cursor = nir_after_instr(&tex->instr);
+
+    nir_def *mode = QN_SAMPLER_VALUE(b, tex, mip_mode), *level = nir_channel(b, &tex->def, 0);
+    nir_def *nearest = nir_fabs(b, nir_fceil(b, nir_fadd_imm(b, level, -0.5)));
+
+    level = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_LINEAR), level, nearest);
+    level = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), nir_imm_float(b, 0.0f), level);
+
+    nir_def *result = nir_vector_insert_imm(b, &tex->def, level, 0);
+
+    nir_def_rewrite_uses_after(&tex->def, result, result->parent_instr);
+}
+
 static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
 {
+    if (instr->type == nir_instr_type_tex && nir_instr_as_tex(instr)->op == nir_texop_lod) {
+        lower_query(b, nir_instr_as_tex(instr));
+        return true;
+    }
     if (instr->type != nir_instr_type_tex || !qn_texture_has_lod(nir_instr_as_tex(instr)))
         return false;
 

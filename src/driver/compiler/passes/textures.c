@@ -28,6 +28,24 @@ nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes
     return nir_umax_imm(b, nir_ushr(b, size, level), 1);
 }
 
+enum qn_hw_dimension qn_texture_dimension(const nir_tex_instr *tex)
+{
+    switch (tex->sampler_dim) {
+    case GLSL_SAMPLER_DIM_3D:
+        return QN_HW_DIMENSION_3D;
+    case GLSL_SAMPLER_DIM_CUBE:
+        return tex->is_array ? QN_HW_DIMENSION_CUBE_ARRAY : QN_HW_DIMENSION_CUBE;
+    case GLSL_SAMPLER_DIM_MS:
+        return tex->is_array ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_MS;
+    case GLSL_SAMPLER_DIM_SUBPASS:
+        return QN_HW_DIMENSION_2D_ARRAY;
+    case GLSL_SAMPLER_DIM_SUBPASS_MS:
+        return QN_HW_DIMENSION_2D_MS_ARRAY;
+    default:
+        return tex->is_array ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
+    }
+}
+
 static nir_def *handle_word(nir_builder *b, const nir_tex_instr *tex, nir_tex_src_type type,
                             enum qn_handle_word word)
 {
@@ -36,8 +54,10 @@ static nir_def *handle_word(nir_builder *b, const nir_tex_instr *tex, nir_tex_sr
 
 static struct qn_image viewed_buffer(nir_builder *b, const nir_tex_instr *tex)
 {
-    return qn_load_image_at_slot(b,
-                                 handle_word(b, tex, nir_tex_src_texture_handle, QN_HANDLE_VALUES));
+    nir_def *handle = qn_texture_source(tex, nir_tex_src_texture_handle);
+
+    return qn_load_image(b, handle->num_components == 2 ? nir_channel(b, handle, QN_HANDLE_VALUES)
+                                                        : handle);
 }
 
 static nir_def *fetch_from_buffer(nir_builder *b, const nir_tex_instr *tex)
@@ -187,7 +207,8 @@ static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
     if (tex->op == nir_texop_txd) {
         words[3] = tex->is_array || tex->is_shadow ? layer : NULL;
         place_gradients(b, tex, parameters);
-    } else if (!lod && parameters->target == QN_TEX_TARGET_2D && !tex->is_shadow) {
+    } else if (!lod && parameters->target == QN_TEX_TARGET_2D && !tex->is_shadow &&
+               tex->op != nir_texop_lod) {
         parameters->lod = QN_TEX_LOD_IMPLICIT;
         parameters->count = 2;
     } else {
@@ -213,14 +234,9 @@ static bool read_offset(struct qn_lowering *state, const nir_tex_instr *tex, int
     return offset[0] || offset[1] || offset[2];
 }
 
-static bool is_fetch(const nir_tex_instr *tex)
-{
-    return tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms;
-}
-
 static bool reads_buffer(const nir_tex_instr *tex)
 {
-    return is_fetch(tex) && tex->sampler_dim == GLSL_SAMPLER_DIM_BUF;
+    return tex->op == nir_texop_txf && tex->sampler_dim == GLSL_SAMPLER_DIM_BUF;
 }
 
 /*
@@ -257,9 +273,10 @@ static bool lower_access(nir_builder *b, struct qn_lowering *state, nir_tex_inst
     int offset[3] = {0};
     bool has_offset = read_offset(state, tex, offset);
 
-    if (!find_target(tex, &parameters.target) || !(is_fetch(tex) || qn_texture_is_sampled(tex)))
+    if (!find_target(tex, &parameters.target) ||
+        !(qn_texture_is_fetch(tex) || qn_texture_is_sampled(tex) || tex->op == nir_texop_lod))
         return false;
-    if (is_fetch(tex))
+    if (qn_texture_is_fetch(tex))
         fetch_parameters(b, tex, &parameters);
     else
         sample_parameters(b, tex, &parameters);

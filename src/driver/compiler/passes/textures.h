@@ -1,6 +1,7 @@
 /* What the texture passes share. */
 #pragma once
 
+#include "hw/images.h"
 #include "nir_builder.h"
 
 #define QN_LOD_STEPS 64 /* In one level. */
@@ -32,6 +33,22 @@ static inline bool qn_texture_is_sampled(const nir_tex_instr *tex)
 {
     return qn_texture_has_lod(tex) || tex->op == nir_texop_tg4;
 }
+
+/* Whether it goes through a fetch sampler. */
+static inline bool qn_texture_is_fetch(const nir_tex_instr *tex)
+{
+    return (tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms) &&
+           tex->sampler_dim != GLSL_SAMPLER_DIM_BUF;
+}
+
+static inline bool qn_is_input_attachment(const nir_tex_instr *tex)
+{
+    return tex->sampler_dim == GLSL_SAMPLER_DIM_SUBPASS ||
+           tex->sampler_dim == GLSL_SAMPLER_DIM_SUBPASS_MS;
+}
+
+/* What its descriptor must have. */
+enum qn_hw_dimension qn_texture_dimension(const nir_tex_instr *tex);
 
 /* Whether its lanes may name different textures or samplers. */
 static inline bool qn_texture_diverges(const nir_tex_instr *tex)

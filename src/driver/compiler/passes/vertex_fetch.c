@@ -43,12 +43,14 @@ static nir_def *element_number(nir_builder *b, struct qn_lowering *state, unsign
 
 static struct qn_memory_access locate_element(nir_builder *b, struct qn_lowering *state,
                                               unsigned attribute,
-                                              const struct qn_attribute_key *key)
+                                              const struct qn_attribute_key *key,
+                                              nir_def **is_inside)
 {
     nir_def *values = QN_STAGE_VALUE(b, state, struct qn_vertex_values, attributes[attribute]);
     nir_def *number = element_number(b, state, attribute, key->step);
     unsigned sizes = util_format_get_blocksize(key->format) | key->alignment_B | 4;
 
+    *is_inside = nir_uge(b, nir_channel(b, values, 3), number);
     return (struct qn_memory_access){
         .base = nir_pack_64_2x32_split(b, nir_channel(b, values, 0), nir_channel(b, values, 1)),
         .index =
@@ -141,13 +143,15 @@ static unsigned words_needed(const struct util_format_description *desc, unsigne
 }
 
 static nir_def *fetch_attribute(nir_builder *b, struct qn_lowering *state, unsigned attribute,
-                                const struct qn_attribute_key *key, unsigned mask)
+                                const struct qn_attribute_key *key, unsigned mask,
+                                bool zeroes_outside)
 {
     if (key->format == PIPE_FORMAT_NONE)
         return nir_imm_vec4(b, 0.0f, 0.0f, 0.0f, 1.0f);
 
     const struct util_format_description *desc = util_format_description(key->format);
-    struct element element = {.access = locate_element(b, state, attribute, key)};
+    nir_def *is_inside;
+    struct element element = {.access = locate_element(b, state, attribute, key, &is_inside)};
     nir_def *one =
         util_format_is_pure_integer(key->format) ? nir_imm_int(b, 1) : nir_imm_float(b, 1.0f);
     nir_def *components[4];
@@ -159,6 +163,8 @@ static nir_def *fetch_attribute(nir_builder *b, struct qn_lowering *state, unsig
             components[i] = fetch_channel(b, &element, &desc->channel[desc->swizzle[i]]);
         else
             components[i] = desc->swizzle[i] == PIPE_SWIZZLE_1 ? one : nir_imm_int(b, 0);
+        if (zeroes_outside && desc->swizzle[i] <= PIPE_SWIZZLE_W)
+            components[i] = nir_bcsel(b, is_inside, components[i], nir_imm_int(b, 0));
     }
     return nir_vec(b, components, 4);
 }
@@ -202,7 +208,7 @@ bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
     nir_shader_intrinsics_pass(nir, find_components, nir_metadata_all, masks);
     for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
         if (masks[i])
-            attributes[i] = fetch_attribute(&b, state, i, &keys[i], masks[i]);
+            attributes[i] = fetch_attribute(&b, state, i, &keys[i], masks[i], false);
     }
     return nir_shader_intrinsics_pass(nir, replace_input, nir_metadata_control_flow, attributes);
 }
@@ -214,7 +220,9 @@ void qn_nir_send_attributes(nir_builder *b, struct qn_lowering *state,
 
     for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
         unsigned mask = key->components[i];
-        nir_def *attribute = mask ? fetch_attribute(b, state, i, &key->attributes[i], mask) : NULL;
+        nir_def *attribute =
+            mask ? fetch_attribute(b, state, i, &key->attributes[i], mask, key->zeroes_outside)
+                 : NULL;
 
         u_foreach_bit(component, mask)
             nir_store_passed_quince(b, nir_channel(b, attribute, component), .base = word++);

@@ -9,6 +9,8 @@
 
 #define LARGEST_SAMPLE_WORDS 10 /* The publication words of a 3D sample with gradients. */
 
+#define VERTEX_VALUE(b, state, member) QN_STAGE_VALUE(b, state, struct qn_vertex_values, member)
+
 bool qn_has_surplus_outputs(unsigned output_words, bool uses_textures)
 {
     return output_words + QN_EPILOG_PUBLICATION_WORDS + (uses_textures ? LARGEST_SAMPLE_WORDS : 0) >
@@ -45,10 +47,13 @@ static void convert_outputs(nir_builder *b, struct qn_lowering *state,
     if (*size)
         *size = clamp_point_size(b, *size);
     if (*layer || viewport) {
-        nir_def *last = QN_STAGE_VALUE(b, state, struct qn_vertex_values, last_layer);
+        nir_def *chosen = nir_umin(b, or_zero(b, *layer), VERTEX_VALUE(b, state, last_layer));
 
-        *layer = nir_ior(b, nir_umin(b, or_zero(b, *layer), last),
-                         nir_ishl_imm(b, or_zero(b, viewport), 16));
+        *layer = nir_iadd(b, chosen, VERTEX_VALUE(b, state, first_layer));
+        if (viewport) {
+            viewport = nir_umin(b, viewport, VERTEX_VALUE(b, state, last_viewport));
+            *layer = nir_ior(b, *layer, nir_ishl_imm(b, viewport, 16));
+        }
     }
 }
 
@@ -57,7 +62,8 @@ static bool is_wanted(const struct qn_vertex_key *key, unsigned name)
     unsigned slot = name / 4, clip_distance = name - 4 * VARYING_SLOT_CLIP_DIST0;
 
     return slot == VARYING_SLOT_POS || slot == VARYING_SLOT_PSIZ || slot == VARYING_SLOT_LAYER ||
-           (clip_distance < 8 && (key->clip_distance_mask & BITFIELD_BIT(clip_distance))) ||
+           (clip_distance < QN_MAX_CLIP_DISTANCES &&
+            (key->clip_distance_mask & BITFIELD_BIT(clip_distance))) ||
            memchr(key->varyings.words, (int)name, qn_varying_count(&key->varyings));
 }
 
@@ -99,10 +105,12 @@ static nir_def *output_word(nir_builder *b, struct qn_lowering *state, unsigned 
     switch (source) {
     case QN_SOURCE_ZERO:
         return nir_imm_int(b, 0);
+    case QN_SOURCE_FIRST_LAYER:
+        return VERTEX_VALUE(b, state, first_layer);
     case QN_SOURCE_INSTANCE:
         return nir_load_instance_id(b);
     case QN_SOURCE_FIXED_POINT_SIZE:
-        return clamp_point_size(b, QN_STAGE_VALUE(b, state, struct qn_vertex_values, point_size));
+        return clamp_point_size(b, VERTEX_VALUE(b, state, point_size));
     default:
         return nir_load_passed_quince(b, .base = source - 1);
     }
