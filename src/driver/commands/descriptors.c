@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#define CUBE_FACES 6
-#define LOG2_MAX_ANISOTROPY 4
+#define LOG2_MAX_ANISOTROPY 7
 
 static enum qn_hw_layout layout_code(const struct qn_layout *layout)
 {
@@ -23,7 +22,7 @@ static uint32_t layers_field(const struct qn_image_view *view)
     case QN_HW_DIMENSION_3D:
         return view->layout->shape.layers;
     case QN_HW_DIMENSION_CUBE_ARRAY:
-        return view->layer_count / CUBE_FACES;
+        return view->layer_count / QN_CUBE_FACES;
     case QN_HW_DIMENSION_1D_ARRAY:
     case QN_HW_DIMENSION_2D_ARRAY:
     case QN_HW_DIMENSION_2D_MS_ARRAY:

@@ -33,7 +33,7 @@ struct qn_sampler_state {
     enum qn_hw_mip_filter mip_filter;
     enum qn_hw_wrap wrap[3];
     float min_lod, max_lod;  /* any values: they are clamped and ordered */
-    uint32_t max_anisotropy; /* 0 and 1 are off; rounded down to a power of two, at most 16 */
+    uint32_t max_anisotropy; /* 0 and 1 are off; rounded down to a power of two, at most 128 */
     bool compares;
     enum qn_hw_shadow_compare compare;
     bool non_seamless_cube;

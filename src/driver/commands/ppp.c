@@ -75,11 +75,20 @@ static uint32_t pixel_at_edge(float edge_px, uint32_t size_px)
     return (uint32_t)(clamp_float(edge_px, 0, (float)size_px) + 0.5f);
 }
 
-/* The hardware clips x and y only to a guard band, so the scissor must do the viewport's work. */
-struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
-                                   const struct qn_draw_state *state)
+static struct qn_window_transform window_transform(const struct qn_draw_state *state,
+                                                   unsigned index)
 {
-    const struct qn_hw_viewport *view = &state->viewport;
+    return index ? state->later_viewports[index - 1]
+                 : (struct qn_window_transform){state->viewport, state->scissor};
+}
+
+/* The hardware clips x and y only to a guard band, so the scissor must do the viewport's work. */
+static ALWAYS_INLINE struct qn_rectangle find_bounds(const struct qn_render_target *target,
+                                                     const struct qn_draw_state *state,
+                                                     unsigned index)
+{
+    const struct qn_window_transform window = window_transform(state, index);
+    const struct qn_hw_viewport *view = &window.viewport;
     struct qn_rectangle bounds = {
         .min_x = pixel_at_edge(view->translate_x - fabsf(view->scale_x), target->width_px),
         .max_x = pixel_at_edge(view->translate_x + fabsf(view->scale_x), target->width_px),
@@ -87,29 +96,46 @@ struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
         .max_y = pixel_at_edge(view->translate_y + fabsf(view->scale_y), target->height_px),
     };
     if (state->scissor_test) {
-        bounds.min_x = MAX2(bounds.min_x, state->scissor.min_x);
-        bounds.max_x = MIN2(bounds.max_x, state->scissor.max_x);
-        bounds.min_y = MAX2(bounds.min_y, state->scissor.min_y);
-        bounds.max_y = MIN2(bounds.max_y, state->scissor.max_y);
+        bounds.min_x = MAX2(bounds.min_x, window.scissor.min_x);
+        bounds.max_x = MIN2(bounds.max_x, window.scissor.max_x);
+        bounds.min_y = MAX2(bounds.min_y, window.scissor.min_y);
+        bounds.max_y = MIN2(bounds.max_y, window.scissor.max_y);
     }
     if (bounds.min_x >= bounds.max_x || bounds.min_y >= bounds.max_y)
         return (struct qn_rectangle){0};
     return bounds;
 }
 
-void qn_scissor_pack(uint32_t out[QN_HW_SCISSOR_WORDS], const struct qn_ppp_source *source)
+struct qn_rectangle qn_draw_bounds(const struct qn_render_target *target,
+                                   const struct qn_draw_state *state)
 {
-    const struct qn_hw_viewport *view = &source->state->viewport;
-    float near = view->translate_z, far = view->translate_z + view->scale_z;
-    const struct qn_hw_scissor scissor = {
-        .min_x = source->bounds.min_x,
-        .max_x = source->bounds.max_x,
-        .min_y = source->bounds.min_y,
-        .max_y = source->bounds.max_y,
-        .min_depth = qn_fails_depth_late(source->state) ? 1 : MIN2(near, far),
-        .max_depth = qn_fails_depth_late(source->state) ? 1 : MAX2(near, far),
-    };
-    qn_hw_scissor_pack(out, &scissor);
+    struct qn_rectangle all = find_bounds(target, state, 0);
+    for (unsigned i = 1; i <= state->later_viewport_count; i++) {
+        const struct qn_rectangle one = find_bounds(target, state, i);
+        all = (struct qn_rectangle){MIN2(all.min_x, one.min_x), MIN2(all.min_y, one.min_y),
+                                    MAX2(all.max_x, one.max_x), MAX2(all.max_y, one.max_y)};
+    }
+    return all;
+}
+
+void qn_scissor_pack(uint32_t *out, const struct qn_ppp_source *source)
+{
+    const struct qn_draw_state *state = source->state;
+    const bool is_unbounded = state->raster.depth_is_unbounded;
+
+    for (unsigned i = 0; i <= state->later_viewport_count; i++, out += QN_HW_SCISSOR_WORDS) {
+        const struct qn_hw_viewport view = window_transform(state, i).viewport;
+        const struct qn_rectangle bounds =
+            state->later_viewport_count ? find_bounds(source->target, state, i) : source->bounds;
+        const float near = is_unbounded ? 0 : view.translate_z;
+        const float far = is_unbounded ? 1 : view.translate_z + view.scale_z;
+        qn_hw_scissor_pack(out, &(struct qn_hw_scissor){.min_x = bounds.min_x,
+                                                        .max_x = bounds.max_x,
+                                                        .min_y = bounds.min_y,
+                                                        .max_y = bounds.max_y,
+                                                        .min_depth = MIN2(near, far),
+                                                        .max_depth = MAX2(near, far)});
+    }
 }
 
 void qn_depth_bias_pack(uint32_t out[QN_HW_DEPTH_BIAS_WORDS], const struct qn_ppp_source *source)
@@ -232,18 +258,29 @@ static void pack_pass(struct qn_ppp_records *out, const struct qn_ppp_source *so
     qn_hw_ppp_pass_pack(out->pass, &record);
 }
 
-static void pack_viewport(struct qn_ppp_records *records, const struct qn_ppp_source *source)
+static ALWAYS_INLINE void pack_viewports(void *record, const struct qn_ppp_source *source,
+                                         unsigned count)
 {
     const struct qn_rectangle *bounds = &source->bounds;
-    uint8_t *out = (uint8_t *)records->viewport;
+    uint8_t *out = record;
 
-    QN_EMIT(out, ppp_viewports, PPP_VIEWPORTS, .count = 1);
-    QN_EMIT(out, region_clip, REGION_CLIP, .min_x = bounds->min_x / QN_HW_TILE_SIZE_PX,
-            .max_x = (MAX2(bounds->max_x, 1) - 1) / QN_HW_TILE_SIZE_PX,
-            .min_y = bounds->min_y / QN_HW_TILE_SIZE_PX,
-            .max_y = (MAX2(bounds->max_y, 1) - 1) / QN_HW_TILE_SIZE_PX);
-    QN_EMIT(out, viewport_control, VIEWPORT_CONTROL, .multiple = false);
-    qn_hw_viewport_pack(out, &source->state->viewport);
+    QN_EMIT(out, ppp_viewports, PPP_VIEWPORTS, .count = count);
+    for (unsigned i = 0; i < count; i++) {
+        QN_EMIT(out, region_clip, REGION_CLIP, .min_x = bounds->min_x / QN_HW_TILE_SIZE_PX,
+                .max_x = (MAX2(bounds->max_x, 1) - 1) / QN_HW_TILE_SIZE_PX,
+                .min_y = bounds->min_y / QN_HW_TILE_SIZE_PX,
+                .max_y = (MAX2(bounds->max_y, 1) - 1) / QN_HW_TILE_SIZE_PX);
+    }
+    QN_EMIT(out, viewport_control, VIEWPORT_CONTROL, .multiple = count > 1);
+    for (unsigned i = 0; i < count; i++, out += QN_HW_VIEWPORT_SIZE_B) {
+        const struct qn_window_transform window = window_transform(source->state, i);
+        qn_hw_viewport_pack(out, &window.viewport);
+    }
+}
+
+void qn_viewports_pack(void *out, const struct qn_ppp_source *source)
+{
+    pack_viewports(out, source, 1 + source->state->later_viewport_count);
 }
 
 static void pack_cull(struct qn_ppp_records *out, const struct qn_ppp_source *source)
@@ -271,7 +308,7 @@ void qn_ppp_pack(struct qn_ppp_records *out, const struct qn_ppp_source *source)
     pack_linkage(out, source);
     pack_depth_stencil(out, source);
     pack_pass(out, source);
-    pack_viewport(out, source);
+    pack_viewports(out->viewport, source, 1);
     pack_cull(out, source);
     qn_hw_ppp_indices_pack(out->indices, &indices);
 }

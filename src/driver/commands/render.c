@@ -59,7 +59,8 @@ void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
 
 bool qn_render_is_full(const struct qn_render *render)
 {
-    return render->scissors.size >= (QN_HW_MAX_ARRAY_ENTRIES - 1) * QN_HW_SCISSOR_SIZE_B ||
+    return render->scissors.size >=
+               (QN_HW_MAX_ARRAY_ENTRIES - QN_HW_MAX_VIEWPORTS) * QN_HW_SCISSOR_SIZE_B ||
            render->depth_biases.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_SIZE_B;
 }
 
@@ -73,34 +74,36 @@ bool qn_render_barrier(struct qn_render *render)
     return qn_vdm_barrier(&render->stream, &render->pools->context);
 }
 
-/* Makes `entry` the array's last, unless it is already, and gives its index. */
-static ALWAYS_INLINE bool store_entry(struct util_dynarray *array, const uint32_t *entry,
-                                      uint32_t words, uint32_t *index)
+/* Makes `entries` the array's last, unless they are already, and gives the first one's index. */
+static ALWAYS_INLINE bool store_entries(struct util_dynarray *array, const uint32_t *entries,
+                                        uint32_t entry_B, uint32_t count, uint32_t *index)
 {
-    size_t size_B = words * sizeof(*entry);
-    if (!array->size || memcmp((uint8_t *)util_dynarray_end(array) - size_B, entry, size_B) != 0) {
-        uint32_t *place = util_dynarray_grow(array, uint32_t, words);
+    const size_t size_B = (size_t)count * entry_B;
+    if (array->size < size_B ||
+        memcmp((uint8_t *)util_dynarray_end(array) - size_B, entries, size_B) != 0) {
+        void *place = util_dynarray_grow_bytes(array, count, entry_B);
         if (!place)
             return false;
-        memcpy(place, entry, size_B);
+        memcpy(place, entries, size_B);
     }
-    *index = array->size / size_B - 1;
-    assert(*index < QN_HW_MAX_ARRAY_ENTRIES);
+    *index = array->size / entry_B - count;
+    assert(*index + count <= QN_HW_MAX_ARRAY_ENTRIES);
     return true;
 }
 
 static bool store_array_entries(struct qn_render *render, struct qn_ppp_source *source)
 {
-    uint32_t scissor[QN_HW_SCISSOR_WORDS], bias[QN_HW_DEPTH_BIAS_WORDS];
+    uint32_t scissors[QN_HW_MAX_VIEWPORTS * QN_HW_SCISSOR_WORDS], bias[QN_HW_DEPTH_BIAS_WORDS];
 
-    qn_scissor_pack(scissor, source);
-    if (!store_entry(&render->scissors, scissor, QN_HW_SCISSOR_WORDS, &source->scissor_index))
+    qn_scissor_pack(scissors, source);
+    if (!store_entries(&render->scissors, scissors, QN_HW_SCISSOR_SIZE_B,
+                       1 + source->state->later_viewport_count, &source->scissor_index))
         return false;
     if (!qn_uses_depth_bias(source))
         return true;
     qn_depth_bias_pack(bias, source);
-    return store_entry(&render->depth_biases, bias, QN_HW_DEPTH_BIAS_WORDS,
-                       &source->depth_bias_index);
+    return store_entries(&render->depth_biases, bias, QN_HW_DEPTH_BIAS_SIZE_B, 1,
+                         &source->depth_bias_index);
 }
 
 static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *source)
@@ -126,17 +129,23 @@ static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *s
     return true;
 }
 
-/* All nine go in one group, which is the only arrangement that has run on silicon. */
+/* All nine go in one group, which is the only arrangement that has run on silicon. The record of
+ * several viewports does not fit in its place, and follows the group. */
 static bool store_records(struct qn_render *render, const struct qn_ppp_source *source)
 {
+    const unsigned viewports = 1 + source->state->later_viewport_count;
+    const unsigned following_words = viewports > 1 ? QN_VIEWPORT_RECORD_WORDS(viewports) : 0;
     struct qn_ppp_records records;
 
     qn_ppp_pack(&records, source);
-    if (memcmp(&records, &render->records, sizeof(records)) == 0)
+    if (following_words)
+        memset(records.viewport, 0, sizeof(records.viewport));
+    else if (memcmp(&records, &render->records, sizeof(records)) == 0)
         return true;
 
-    const struct qn_span span =
-        qn_pool_alloc(&render->pools->context, QN_HW_PPP_GROUP_SIZE_B, QN_HW_PPP_GROUP_ALIGN_B);
+    const struct qn_span span = qn_pool_alloc(
+        &render->pools->context, QN_HW_PPP_GROUP_SIZE_B + following_words * sizeof(uint32_t),
+        QN_HW_PPP_GROUP_ALIGN_B);
     if (!span.cpu)
         return false;
 
@@ -145,10 +154,16 @@ static bool store_records(struct qn_render *render, const struct qn_ppp_source *
     const uint32_t offset = qn_context_offset(span.gpu);
 #define STORE(name, words, place)                                                                  \
     memcpy(group + (place), records.name, sizeof(records.name));                                   \
-    QN_EMIT(update, vdm_ppp_update, VDM_PPP_UPDATE, .length_words = (words),                       \
-            .record_offset = offset + (place));
+    if (following_words && (place) == QN_HW_PPP_PLACE_VIEWPORTS)                                   \
+        QN_EMIT(update, vdm_ppp_update, VDM_PPP_UPDATE, .length_words = following_words,           \
+                .record_offset = offset + QN_HW_PPP_GROUP_SIZE_B);                                 \
+    else                                                                                           \
+        QN_EMIT(update, vdm_ppp_update, VDM_PPP_UPDATE, .length_words = (words),                   \
+                .record_offset = offset + (place));
     QN_PPP_RECORDS(STORE)
 #undef STORE
+    if (following_words)
+        qn_viewports_pack(group + QN_HW_PPP_GROUP_SIZE_B, source);
     render->records = records;
     return true;
 }

@@ -35,6 +35,7 @@ struct qn_raster_state {
     bool front_is_ccw;          /* as seen with row 0 on top */
     bool first_vertex_provokes; /* else the last */
     bool depth_clamp;           /* instead of clipping to 0 <= z <= w */
+    bool depth_is_unbounded;    /* held to 0 and 1 alone, not to the viewport's range */
     bool discard;               /* nothing is rasterised */
     bool point_origin_lower_left;
     bool lines_cover_pixel;               /* aliased lines on a multisampled target */
@@ -60,6 +61,11 @@ struct qn_rectangle {
     uint32_t min_x, min_y, max_x, max_y;
 };
 
+struct qn_window_transform {
+    struct qn_hw_viewport viewport;
+    struct qn_rectangle scissor;
+};
+
 struct qn_draw_state {
     struct qn_vertex_stage vertex;
     struct qn_fragment_stage fragment;
@@ -69,6 +75,9 @@ struct qn_draw_state {
     struct qn_hw_viewport viewport;
     bool scissor_test; /* the viewport's rectangle and the render's size always apply */
     struct qn_rectangle scissor;
+    /* Viewports 1 and up, for a vertex stage that chooses one. */
+    const struct qn_window_transform *later_viewports;
+    uint32_t later_viewport_count;
     enum qn_hw_occlusion occlusion;
     uint32_t occlusion_index; /* of a 64-bit counter, below QN_HW_MAX_OCCLUSION_COUNTERS */
 };

@@ -49,7 +49,14 @@ struct qn_fence {
 struct qn_timeline {
     struct qn_device *device;
     uint32_t syncobj;
+    bool is_binary;
 };
+
+/* Point 0 of a timeline that is not binary is always reached, so the kernel is not told of it. */
+static inline bool qn_point_is_real(struct qn_point point)
+{
+    return point.value || point.timeline->is_binary;
+}
 
 /* The time at which DRM ends a wait. */
 int64_t qn_deadline_after(uint64_t timeout_ns);

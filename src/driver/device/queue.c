@@ -194,13 +194,14 @@ static size_t encode_commands(uint8_t *out, const struct qn_command *commands, u
     return size_B;
 }
 
-/* Point 0 is always reached, and to DRM it would mean the whole object. Returns the end. */
+/* Returns the end. */
 static struct drm_asahi_sync *encode_points(struct drm_asahi_sync *out,
                                             const struct qn_point *points, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
-        if (points[i].value) {
-            *out++ = (struct drm_asahi_sync){DRM_ASAHI_SYNC_TIMELINE_SYNCOBJ,
+        if (qn_point_is_real(points[i])) {
+            *out++ = (struct drm_asahi_sync){points[i].value ? DRM_ASAHI_SYNC_TIMELINE_SYNCOBJ
+                                                             : DRM_ASAHI_SYNC_SYNCOBJ,
                                              points[i].timeline->syncobj, points[i].value};
         }
     }

@@ -16,11 +16,18 @@ struct qn_point {
 
 /* Returns NULL on failure. */
 struct qn_timeline *qn_timeline_create(struct qn_device *device, uint64_t first_value);
+/* A binary one has only point 0, which is reached once it is signalled and until it is reset. */
+struct qn_timeline *qn_timeline_create_binary(struct qn_device *device, bool is_signalled);
 /* Submitted work that names it is not affected. Accepts NULL. */
 void qn_timeline_destroy(struct qn_timeline *timeline);
 
 /* Signals a point from the CPU. */
 int qn_timeline_signal(struct qn_point point);
+/* Has a point signalled as a submission ends. */
+int qn_timeline_signal_after(struct qn_point point, const struct qn_fence *fence);
+/* For binary timelines. The second leaves `to` as `from` was, and resets that. */
+int qn_timeline_reset(struct qn_timeline *timeline);
+int qn_timeline_move(struct qn_timeline *to, struct qn_timeline *from);
 /* Gives the last point that has been reached. */
 int qn_timeline_query(struct qn_timeline *timeline, uint64_t *value);
 
@@ -33,3 +40,13 @@ enum qn_wait_flags {
  * the time is over; a time of 0 only asks. */
 int qn_timelines_wait(const struct qn_point *points, unsigned count, uint32_t flags,
                       uint64_t timeout_ns);
+
+/* On a render node, a file may stand for a whole timeline, or for what a binary one now awaits. */
+enum qn_timeline_file {
+    QN_FILE_OF_OBJECT,
+    QN_FILE_OF_FENCE,
+};
+
+int qn_timeline_export(struct qn_timeline *timeline, enum qn_timeline_file kind, int *fd);
+/* The file stays the caller's. */
+int qn_timeline_import(struct qn_timeline *timeline, enum qn_timeline_file kind, int fd);

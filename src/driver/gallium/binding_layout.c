@@ -23,26 +23,6 @@ static unsigned texture_units(nir_shader *nir, const nir_tex_instr *tex)
     return BITFIELD_RANGE(first, end - first);
 }
 
-static enum qn_hw_dimension dimension_of(const nir_tex_instr *tex)
-{
-    switch (tex->sampler_dim) {
-    case GLSL_SAMPLER_DIM_3D:
-        return QN_HW_DIMENSION_3D;
-    case GLSL_SAMPLER_DIM_CUBE:
-        return tex->is_array ? QN_HW_DIMENSION_CUBE_ARRAY : QN_HW_DIMENSION_CUBE;
-    case GLSL_SAMPLER_DIM_MS:
-        return tex->is_array ? QN_HW_DIMENSION_2D_MS_ARRAY : QN_HW_DIMENSION_2D_MS;
-    default:
-        return tex->is_array ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
-    }
-}
-
-static bool is_fetch(const nir_tex_instr *tex)
-{
-    return (tex->op == nir_texop_txf || tex->op == nir_texop_txf_ms) &&
-           tex->sampler_dim != GLSL_SAMPLER_DIM_BUF;
-}
-
 static bool compares_once(const nir_tex_instr *tex)
 {
     return tex->is_shadow && qn_texture_has_lod(tex);
@@ -51,17 +31,17 @@ static bool compares_once(const nir_tex_instr *tex)
 static void note_texture(struct qn_binding_layout *layout, const nir_tex_instr *tex, unsigned units)
 {
     layout->texture_count = MAX2(layout->texture_count, util_last_bit(units));
-    layout->uses_fetch_sampler |= is_fetch(tex);
+    layout->uses_fetch_sampler |= qn_texture_is_fetch(tex);
     if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
         layout->buffer_textures |= units;
     if (qn_texture_is_sampled(tex))
         layout->sampler_count = MAX2(layout->sampler_count, util_last_bit(units));
     if (compares_once(tex) && tex->def.num_components > 1)
         layout->unswizzled_textures |= units;
-    if (is_fetch(tex) || qn_texture_is_sampled(tex)) {
+    if (qn_texture_is_fetch(tex) || qn_texture_is_sampled(tex)) {
         layout->described_textures |= units;
         u_foreach_bit (unit, units)
-            layout->dimensions[unit] = dimension_of(tex);
+            layout->dimensions[unit] = qn_texture_dimension(tex);
     }
 }
 
@@ -183,7 +163,7 @@ static void lower_texture(nir_builder *b, const struct qn_binding_layout *layout
     nir_tex_instr_add_src(tex, nir_tex_src_texture_handle,
                           make_handle(b, unit, offset, qn_texture_values_slot(layout, unit),
                                       QN_SLOTS(struct qn_image_values)));
-    if (is_fetch(tex)) {
+    if (qn_texture_is_fetch(tex)) {
         nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
                               nir_imm_ivec2(b, layout->sampler_count, 0));
     } else if (qn_texture_is_sampled(tex)) {

@@ -144,38 +144,29 @@ static enum pipe_format copy_format(enum pipe_format format)
     }
 }
 
-/* Nothing can be drawn to a compressed image, so its blocks pass through the job's memory. */
+/* Nothing can be drawn to a compressed image, so a kernel copies its blocks. */
 static bool copy_blocks(struct qn_context *context, const struct pipe_blit_info *copy)
 {
     struct qn_resource *to = qn_resource(copy->dst.resource);
     struct qn_resource *from = qn_resource(copy->src.resource);
-    const struct qn_layout *to_layout = &to->planes.main.layout;
     const struct pipe_box *box = &copy->src.box;
-    const uint32_t width_el = util_format_get_nblocksx(from->base.format, box->width);
-    const uint32_t height_el = util_format_get_nblocksy(from->base.format, box->height);
-    const uint64_t row_B = (uint64_t)width_el * to_layout->element_B;
     struct qn_batch *batch = begin_copy(context, to->bo, from->bo);
     if (!batch)
         return false;
 
-    const struct qn_rows rows = {qn_job_scratch(batch->job, row_B * height_el).gpu, row_B};
-    for (int i = 0; i < box->depth; i++) {
-        const struct qn_image_part source = {
-            &from->planes.main,
-            qn_resource_address(from),
-            {copy->src.level, box->z + i, box->x, box->y, box->width, box->height},
-        };
-        const struct qn_image_part destination = {
-            &to->planes.main,
-            qn_resource_address(to),
-            {copy->dst.level, copy->dst.box.z + i, copy->dst.box.x, copy->dst.box.y,
-             width_el * to_layout->block_width_px, height_el * to_layout->block_height_px},
-        };
-        qn_job_copy_from_image(batch->job, rows, &source);
-        qn_job_copy_to_image(batch->job, &destination, rows);
-    }
+    const struct qn_image_part source = {
+        &from->planes.main,
+        qn_resource_address(from),
+        {copy->src.level, box->z, box->x, box->y, box->width, box->height},
+    };
+    const struct qn_image_part destination = {
+        &to->planes.main,
+        qn_resource_address(to),
+        {copy->dst.level, copy->dst.box.z, copy->dst.box.x, copy->dst.box.y, 0, 0},
+    };
+    qn_job_copy_images(batch->job, &destination, &source, box->depth);
     to->defined_levels |= BITFIELD_BIT(copy->dst.level);
-    return end_copy(batch, 2 * qn_box_size_B(from, box));
+    return end_copy(batch, qn_box_size_B(from, box));
 }
 
 static bool copy_image_on_gpu(struct qn_context *context, struct pipe_blit_info *copy)

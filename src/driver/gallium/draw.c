@@ -35,7 +35,7 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->depth_stencil.stencil_reference[0] = references[0];
     state->depth_stencil.stencil_reference[1] = references[depth_stencil->two_sided];
     if (context->fragment.program->info.fragment.writes_depth) {
-        qn_limit_written_depth(state, &context->fragment_values);
+        qn_limit_written_depth(state, state->raster.depth_clamp, &context->fragment_values);
         context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
     }
 

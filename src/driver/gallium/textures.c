@@ -125,16 +125,6 @@ static void *create_sampler(UNUSED struct pipe_context *pipe,
         [PIPE_TEX_MIPFILTER_NEAREST] = QN_HW_MIP_FILTER_NEAREST,
         [PIPE_TEX_MIPFILTER_LINEAR] = QN_HW_MIP_FILTER_LINEAR,
     };
-    static const enum qn_hw_shadow_compare comparisons[] = {
-        [PIPE_FUNC_NEVER] = QN_HW_SHADOW_COMPARE_NEVER,
-        [PIPE_FUNC_LESS] = QN_HW_SHADOW_COMPARE_LESS,
-        [PIPE_FUNC_EQUAL] = QN_HW_SHADOW_COMPARE_EQUAL,
-        [PIPE_FUNC_LEQUAL] = QN_HW_SHADOW_COMPARE_LESS_EQUAL,
-        [PIPE_FUNC_GREATER] = QN_HW_SHADOW_COMPARE_GREATER,
-        [PIPE_FUNC_NOTEQUAL] = QN_HW_SHADOW_COMPARE_NOT_EQUAL,
-        [PIPE_FUNC_GEQUAL] = QN_HW_SHADOW_COMPARE_GREATER_EQUAL,
-        [PIPE_FUNC_ALWAYS] = QN_HW_SHADOW_COMPARE_ALWAYS,
-    };
     struct qn_sampler *sampler = malloc(sizeof(*sampler));
     if (!sampler)
         return NULL;
@@ -148,7 +138,7 @@ static void *create_sampler(UNUSED struct pipe_context *pipe,
         .lod_bias = state->lod_bias,
         .max_anisotropy = state->max_anisotropy,
         .compares = state->compare_mode != PIPE_TEX_COMPARE_NONE,
-        .compare = comparisons[state->compare_func],
+        .compare = qn_shadow_compare((enum compare_func)state->compare_func),
         .non_seamless_cube = !state->seamless_cube_map,
     };
     qn_sampler_init(sampler, &translated, state->border_color.ui);

@@ -34,17 +34,58 @@ struct qn_fill_arguments {
 /* One corner of a copy in a grid of elements that is cut into tiles (layout/morton.h). Plain rows
  * are a grid whose tiles have one element. */
 struct qn_grid_corner {
-    uint64_t address; /* of the grid; a multiple of 4 */
+    uint64_t address; /* of the first layer's grid */
+    uint64_t layer_stride_B;
     uint32_t x_el, y_el;
     uint32_t tiles_per_row;
     uint32_t log2_tile_width_el, log2_tile_height_el;
-    uint32_t skip_B; /* added to the address, for elements smaller than a word */
+    uint32_t unused;
 };
 
 struct qn_image_copy_arguments {
     QN_STRUCT(qn_grid_corner) to;
     QN_STRUCT(qn_grid_corner) from;
     uint32_t element_B;
+    uint32_t unused;
+};
+
+/* The arguments of indirect draws or dispatches, whose first word is a count. */
+struct qn_indirect_records {
+    uint64_t address;
+    uint64_t count_address;     /* of a word: only that many take effect. Or 0. */
+    uint64_t condition_address; /* of a word: none takes effect if it is 0. Or 0. */
+    uint32_t count, words, stride_B;
+    uint32_t is_inverted; /* None does unless it is 0. */
+};
+
+struct qn_filter_arguments {
+    uint64_t to;
+    QN_STRUCT(qn_indirect_records) records;
+};
+
+/* A query as the host and the GPU both read it. It has its result unless it is all zeros. */
+struct qn_query_slot {
+    uint64_t value;
+    uint32_t is_summed;
+    uint32_t unused;
+};
+
+/* Some neighbours in a table of the addresses of counters, and the slot for their sum. */
+struct qn_counter_sum {
+    uint64_t slot;
+    uint32_t first, count;
+};
+
+struct qn_sum_arguments {
+    uint64_t sums, counters;
+};
+
+/* Each result is followed by its availability, which has the same size. */
+struct qn_slot_copy {
+    uint64_t to, from;
+    uint64_t stride_B;
+    uint32_t words; /* of a result: 1 or 2 */
+    uint32_t writes_unfinished, writes_availability;
     uint32_t unused;
 };
 

@@ -1,4 +1,4 @@
-// Copies a rectangle of elements between two grids, each tiled or linear. Each thread moves one.
+// Copies a box of elements between two grids, each tiled or linear. Each thread moves one.
 //
 // It computes addresses itself, so it serves every format, compressed ones included, bit for bit.
 #version 460
@@ -28,17 +28,20 @@ uint element_index(qn_grid_corner corner)
 
 void main()
 {
-    uint64_t to = copy.to.address, from = copy.from.address;
+    uint64_t to = copy.to.address + gl_GlobalInvocationID.z * copy.to.layer_stride_B;
+    uint64_t from = copy.from.address + gl_GlobalInvocationID.z * copy.from.layer_stride_B;
     uint to_el = element_index(copy.to), from_el = element_index(copy.from);
     uint words = copy.element_B / 4;
     for (uint i = 0; i < words; i++)
         WORD(to, to_el * words + i) = WORD(from, from_el * words + i);
 
     if (words == 0) {
-        uint to_B = to_el * copy.element_B + copy.to.skip_B;
-        uint from_B = from_el * copy.element_B + copy.from.skip_B;
-        uint value = WORD(from, from_B / 4) >> 8 * (from_B % 4);
+        // A layer of elements that are smaller than a word may start inside one.
+        uint to_skip_B = uint(to) % 4, from_skip_B = uint(from) % 4;
+        uint to_B = to_el * copy.element_B + to_skip_B;
+        uint from_B = from_el * copy.element_B + from_skip_B;
+        uint value = WORD(from - from_skip_B, from_B / 4) >> 8 * (from_B % 4);
         uint mask = (1u << 8 * copy.element_B) - 1;
-        store_bits(to, to_B / 4, value << 8 * (to_B % 4), mask << 8 * (to_B % 4));
+        store_bits(to - to_skip_B, to_B / 4, value << 8 * (to_B % 4), mask << 8 * (to_B % 4));
     }
 }

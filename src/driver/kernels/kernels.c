@@ -7,9 +7,13 @@
 #include "copy_blocks.spv.h"
 #include "copy_bytes.spv.h"
 #include "copy_image.spv.h"
+#include "copy_slots.spv.h"
 #include "fill.spv.h"
+#include "filter_records.spv.h"
+#include "nothing.spv.h"
 #include "query_result.spv.h"
 #include "rewrite_indices.spv.h"
+#include "sum_counters.spv.h"
 
 #define KERNEL(file)                                                                               \
     const struct qn_builtin qn_kernel_##file = {                                                   \
@@ -19,6 +23,10 @@ KERNEL(copy_blocks);
 KERNEL(copy_bytes);
 KERNEL(copy_image);
 KERNEL(fill);
+KERNEL(copy_slots);
+KERNEL(filter_records);
+KERNEL(nothing);
+KERNEL(sum_counters);
 KERNEL(query_result);
 KERNEL(rewrite_indices);
 

@@ -9,6 +9,7 @@
 #include "driver/kernels/arguments.h"
 
 extern const struct qn_builtin qn_kernel_copy_blocks, qn_kernel_copy_bytes, qn_kernel_copy_image,
+    qn_kernel_copy_slots, qn_kernel_filter_records, qn_kernel_nothing, qn_kernel_sum_counters,
     qn_kernel_fill, qn_kernel_query_result, qn_kernel_rewrite_indices;
 
 /* A kernel that has SPIR-V, ready for qn_preprocess_shader. */

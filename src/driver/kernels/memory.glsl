@@ -31,3 +31,16 @@ void store_in_range(qn_byte_range range, uint index, uint value)
     store_bits(range.address, index, value,
                (0xffffffffu << 8 * skipped_B) & (0xffffffffu >> 8 * spare_B));
 }
+
+uint64_t load_value(uint64_t address, uint index)
+{
+    return pack64(u32vec2(WORD(address, 2 * index), WORD(address, 2 * index + 1)));
+}
+
+// Stores the low word of a value, or both.
+void store_value(uint64_t address, uint index, uint64_t value, uint words)
+{
+    WORD(address, words * index) = unpack32(value).x;
+    if (words == 2)
+        WORD(address, 2 * index + 1) = unpack32(value).y;
+}

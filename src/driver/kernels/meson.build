@@ -1,7 +1,8 @@
 qn_glslang = find_program('glslangValidator')
 
 qn_kernels_spirv = []
-foreach name : ['copy_blocks', 'copy_bytes', 'copy_image', 'fill', 'query_result',
+foreach name : ['copy_blocks', 'copy_bytes', 'copy_image', 'copy_slots', 'fill', 'filter_records',
+                 'nothing', 'sum_counters', 'query_result',
                 'rewrite_indices']
   qn_kernels_spirv += custom_target(
     name + '.spv.h',

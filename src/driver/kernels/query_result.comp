@@ -6,11 +6,6 @@
 layout(local_size_x = 1) in;
 layout(push_constant, scalar) uniform Arguments { qn_result_arguments result; };
 
-uint64_t load_value(uint64_t address, uint index)
-{
-    return pack64(u32vec2(WORD(address, 2 * index), WORD(address, 2 * index + 1)));
-}
-
 void main()
 {
     uint64_t sum = 0;
@@ -19,8 +14,6 @@ void main()
     if (result.start != 0)
         sum -= load_value(result.start, 0);
 
-    u32vec2 halves = unpack32(min(sum, pack64(u32vec2(result.most_low, result.most_high))));
-    WORD(result.to, 0) = halves.x;
-    if (result.words == 2)
-        WORD(result.to, 1) = halves.y;
+    store_value(result.to, 0, min(sum, pack64(u32vec2(result.most_low, result.most_high))),
+                result.words);
 }

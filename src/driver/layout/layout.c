@@ -68,7 +68,7 @@ static const char *init_linear(struct qn_layout *layout)
     if (shape->stride_B % QN_HW_LINEAR_ALIGN_B)
         return "the stride is not a multiple of 16";
     layout->layer_stride_B = (uint64_t)shape->stride_B * shape->height_px;
-    layout->size_B = layout->layer_stride_B;
+    layout->size_B = layout->levels[0].size_B = layout->layer_stride_B;
     return NULL;
 }
 
@@ -149,8 +149,10 @@ static void init_tiled(struct qn_layout *layout)
         shape->levels = chain_levels(shape);
     for (unsigned level = 0; level < shape->levels; level++) {
         layout->levels[level].offset_B = offset_B;
-        offset_B += level < tree.first_small_level ? cut_large_level(layout, &tree, level)
-                                                   : cut_small_level(layout, &tree, level);
+        layout->levels[level].size_B = level < tree.first_small_level
+                                           ? cut_large_level(layout, &tree, level)
+                                           : cut_small_level(layout, &tree, level);
+        offset_B += layout->levels[level].size_B;
     }
 
     shape->stride_B = 0;
@@ -177,6 +179,14 @@ const char *qn_layout_init(struct qn_layout *layout, const struct qn_image_shape
         return init_linear(layout);
     init_tiled(layout);
     return NULL;
+}
+
+uint64_t qn_layout_row_stride_B(const struct qn_layout *layout, unsigned level)
+{
+    const struct qn_level_layout *tiles = &layout->levels[level];
+    return layout->shape.linear
+               ? layout->shape.stride_B
+               : ((uint64_t)tiles->tiles_per_row << tiles->log2_tile_width_el) * layout->element_B;
 }
 
 uint64_t qn_layout_element_offset_B(const struct qn_layout *layout, unsigned level, uint32_t x_el,

@@ -6,6 +6,8 @@
 
 #include "driver/layout/format.h"
 
+#define QN_CUBE_FACES 6
+
 struct qn_image_shape {
     enum qn_hw_channels channels;
     uint32_t width_px, height_px;
@@ -21,6 +23,7 @@ struct qn_image_shape {
 
 struct qn_level_layout {
     uint64_t offset_B; /* from the start of a layer */
+    uint64_t size_B;
     uint32_t tiles_per_row;
     uint8_t log2_tile_width_el, log2_tile_height_el;
 };
@@ -48,6 +51,15 @@ static inline uint64_t qn_layout_offset_B(const struct qn_layout *layout, unsign
 {
     return layer * layout->layer_stride_B + layout->levels[level].offset_B;
 }
+
+/* Of one layer of a level, with its padding. */
+static inline uint64_t qn_layout_level_size_B(const struct qn_layout *layout, unsigned level)
+{
+    return layout->levels[level].size_B;
+}
+
+/* Of a tiled level, this is the width of its tiles together. */
+uint64_t qn_layout_row_stride_B(const struct qn_layout *layout, unsigned level);
 
 /* Offset of an element from the start of its level. */
 uint64_t qn_layout_element_offset_B(const struct qn_layout *layout, unsigned level, uint32_t x_el,

@@ -19,5 +19,5 @@
 #define QN_MAX_SMOOTH_LINE_VECTORS 28
 #define QN_SIZE_STEP_PX (1.0f / 16) /* of points and lines */
 #define QN_SUBPIXEL_BITS 8
-#define QN_MAX_ANISOTROPY 16
+#define QN_MAX_ANISOTROPY 128
 #define QN_MAX_LOD_BIAS (16 - 1.0f / 64) /* the most that a sampler holds */

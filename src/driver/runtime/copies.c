@@ -52,9 +52,9 @@ void qn_job_fill(struct qn_job *job, uint64_t to, uint64_t size_B, const void *p
 static struct qn_grid_corner rows_corner(struct qn_rows rows, uint32_t element_B)
 {
     assert(rows.address % MIN2(element_B, WORD_B) == 0 && rows.stride_B % element_B == 0);
-    return (struct qn_grid_corner){.address = rows.address - rows.address % WORD_B,
-                                   .tiles_per_row = (uint32_t)(rows.stride_B / element_B),
-                                   .skip_B = rows.address % WORD_B};
+    return (struct qn_grid_corner){.address = rows.address,
+                                   .layer_stride_B = rows.layer_stride_B,
+                                   .tiles_per_row = (uint32_t)(rows.stride_B / element_B)};
 }
 
 static struct qn_grid_corner image_corner(const struct qn_image_part *part)
@@ -64,7 +64,7 @@ static struct qn_grid_corner image_corner(const struct qn_image_part *part)
     const struct qn_level_layout *level = &layout->levels[region->level];
     const struct qn_rows rows = {part->address + part->plane->offset_B +
                                      qn_layout_offset_B(layout, region->level, region->layer),
-                                 layout->shape.stride_B};
+                                 layout->shape.stride_B, layout->layer_stride_B};
     struct qn_grid_corner corner = rows_corner(rows, layout->element_B);
     corner.x_el = region->x_px / layout->block_width_px;
     corner.y_el = region->y_px / layout->block_height_px;
@@ -77,43 +77,66 @@ static struct qn_grid_corner image_corner(const struct qn_image_part *part)
 }
 
 /* One thread for each element. */
-static struct qn_grid element_grid(const struct qn_image_part *part)
+static struct qn_grid element_grid(const struct qn_image_part *part, uint32_t layers)
 {
     const struct qn_layout *layout = &part->plane->layout;
     return (struct qn_grid){
         .threads = {DIV_ROUND_UP(part->region.width_px, layout->block_width_px),
-                    DIV_ROUND_UP(part->region.height_px, layout->block_height_px), 1}};
+                    DIV_ROUND_UP(part->region.height_px, layout->block_height_px), layers}};
 }
 
-static void copy_elements(struct qn_job *job, const struct qn_image_part *image,
-                          struct qn_rows rows, bool to_image)
+/* `image` is either side, and gives the size. */
+static void copy_elements(struct qn_job *job, struct qn_grid_corner to, struct qn_grid_corner from,
+                          const struct qn_image_part *image, uint32_t layers)
 {
-    const uint32_t element_B = image->plane->layout.element_B;
-    const struct qn_grid_corner tiled = image_corner(image), plain = rows_corner(rows, element_B);
-    const struct qn_image_copy_arguments copy = {to_image ? tiled : plain, to_image ? plain : tiled,
-                                                 .element_B = element_B};
-    qn_job_run_builtin(job, &qn_kernel_copy_image, 0, &copy, sizeof(copy), element_grid(image));
+    const struct qn_image_copy_arguments copy = {to, from,
+                                                 .element_B = image->plane->layout.element_B};
+    qn_job_run_builtin(job, &qn_kernel_copy_image, 0, &copy, sizeof(copy),
+                       element_grid(image, layers));
 }
 
-void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from)
+void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from,
+                          uint32_t layers)
 {
-    copy_elements(job, to, from, true);
+    copy_elements(job, image_corner(to), rows_corner(from, to->plane->layout.element_B), to,
+                  layers);
 }
 
-void qn_job_copy_from_image(struct qn_job *job, struct qn_rows to, const struct qn_image_part *from)
+void qn_job_copy_from_image(struct qn_job *job, struct qn_rows to, const struct qn_image_part *from,
+                            uint32_t layers)
 {
-    copy_elements(job, from, to, false);
+    copy_elements(job, rows_corner(to, from->plane->layout.element_B), image_corner(from), from,
+                  layers);
+}
+
+void qn_job_copy_images(struct qn_job *job, const struct qn_image_part *to,
+                        const struct qn_image_part *from, uint32_t layers)
+{
+    copy_elements(job, image_corner(to), image_corner(from), from, layers);
+}
+
+/* Equal texels are the same in any order. Layers of one level lie end to end, but for padding. */
+void qn_job_fill_level(struct qn_job *job, const struct qn_image_part *to, uint32_t layers,
+                       const void *texel, unsigned texel_B)
+{
+    const struct qn_layout *layout = &to->plane->layout;
+    const uint32_t together = layout->shape.levels == 1 ? layers : 1;
+    const uint64_t size_B =
+        (together - 1) * layout->layer_stride_B + qn_layout_level_size_B(layout, to->region.level);
+    for (uint32_t i = 0; i < layers; i += together)
+        qn_job_fill(job, image_corner(to).address + i * layout->layer_stride_B, size_B, texel,
+                    texel_B);
 }
 
 void qn_job_upload_to_image(struct qn_job *job, const struct qn_image_part *to, const void *rows,
                             size_t stride_B)
 {
-    const struct qn_grid elements = element_grid(to);
+    const struct qn_grid elements = element_grid(to, 1);
     const size_t row_B = (size_t)elements.threads[0] * to->plane->layout.element_B;
     struct qn_span staged = qn_job_allocate(job, row_B * elements.threads[1]);
     if (!staged.cpu)
         return;
     for (size_t y = 0; y < elements.threads[1]; y++)
         memcpy((uint8_t *)staged.cpu + y * row_B, (const uint8_t *)rows + y * stride_B, row_B);
-    qn_job_copy_to_image(job, to, (struct qn_rows){staged.gpu, row_B});
+    qn_job_copy_to_image(job, to, (struct qn_rows){staged.gpu, row_B, 0}, 1);
 }

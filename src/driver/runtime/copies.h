@@ -25,12 +25,20 @@ struct qn_image_part {
  * element's size. */
 struct qn_rows {
     uint64_t address;
-    uint64_t stride_B;
+    uint64_t stride_B, layer_stride_B;
 };
 
-void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from);
-void qn_job_copy_from_image(struct qn_job *job, struct qn_rows to,
-                            const struct qn_image_part *from);
+/* These go on for `layers` layers. The elements of both sides have the same size. */
+void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from,
+                          uint32_t layers);
+void qn_job_copy_from_image(struct qn_job *job, struct qn_rows to, const struct qn_image_part *from,
+                            uint32_t layers);
+/* The size is the source's. */
+void qn_job_copy_images(struct qn_job *job, const struct qn_image_part *to,
+                        const struct qn_image_part *from, uint32_t layers);
+/* Gives every sample of the region's whole level one value. */
+void qn_job_fill_level(struct qn_job *job, const struct qn_image_part *to, uint32_t layers,
+                       const void *texel, unsigned texel_B);
 /* Writes rows in the CPU's memory to an image, by way of the job's. */
 void qn_job_upload_to_image(struct qn_job *job, const struct qn_image_part *to, const void *rows,
                             size_t stride_B);

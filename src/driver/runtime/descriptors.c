@@ -6,8 +6,6 @@
 #include "driver/compiler/compiler.h"
 #include "driver/layout/morton.h"
 
-#define CUBE_FACES 6
-
 static struct qn_image_view describe_view(const struct qn_layout *layout,
                                           const struct qn_view_range *range)
 {
@@ -40,7 +38,7 @@ static uint32_t view_depth(const struct qn_image_view *view)
 {
     if (view->dimension == QN_HW_DIMENSION_3D)
         return qn_minify(view->layer_count, view->first_level);
-    return qn_dimension_has_faces(view->dimension) ? view->layer_count / CUBE_FACES
+    return qn_dimension_has_faces(view->dimension) ? view->layer_count / QN_CUBE_FACES
                                                    : view->layer_count;
 }
 

@@ -19,32 +19,16 @@ void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint3
         job->out_of_memory = true;
 }
 
-static struct qn_source *find_or_build(struct qn_runtime *runtime, const struct qn_builtin *builtin,
-                                       uint64_t variant)
+static nir_shader *build_kernel(const void *data, uint64_t variant)
 {
-    util_dynarray_foreach (&runtime->kernels, struct qn_built_kernel, built) {
-        if (built->builtin == builtin && built->variant == variant)
-            return built->source;
-    }
-    struct qn_source *source = qn_source_create(
-        runtime, builtin->spirv ? qn_kernel_to_nir(builtin) : qn_builtin_build(builtin, variant));
-    struct qn_built_kernel *built =
-        source ? util_dynarray_grow(&runtime->kernels, struct qn_built_kernel, 1) : NULL;
-    if (!built) {
-        qn_source_destroy(source);
-        return NULL;
-    }
-    *built = (struct qn_built_kernel){builtin, variant, source};
-    return source;
+    const struct qn_builtin *builtin = data;
+    return builtin->spirv ? qn_kernel_to_nir(builtin) : qn_builtin_build(builtin, variant);
 }
 
 static struct qn_program *builtin_program(struct qn_runtime *runtime,
                                           const struct qn_builtin *builtin, uint64_t variant)
 {
-    simple_mtx_lock(&runtime->kernels_lock);
-    struct qn_source *source = find_or_build(runtime, builtin, variant);
-    simple_mtx_unlock(&runtime->kernels_lock);
-
+    struct qn_source *source = qn_runtime_own_source(runtime, build_kernel, builtin, variant);
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
     return source ? qn_source_program(source, &key) : NULL;
@@ -64,6 +48,20 @@ void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, ui
     };
     qn_job_dispatch(job, program, qn_job_launch(job, program, roots, (struct qn_tile_size){0}),
                     grid);
+}
+
+uint64_t qn_job_filter_records(struct qn_job *job, const struct qn_indirect_records *records)
+{
+    const uint64_t size_B = (uint64_t)records->count * records->words * sizeof(uint32_t);
+    const struct qn_filter_arguments arguments = {qn_job_scratch(job, size_B).gpu, *records};
+    qn_job_run_builtin(job, &qn_kernel_filter_records, 0, &arguments, sizeof(arguments),
+                       qn_grid_1d(records->count));
+    return arguments.to;
+}
+
+void qn_job_run_nothing(struct qn_job *job)
+{
+    qn_job_run_builtin(job, &qn_kernel_nothing, 0, "", 0, qn_grid_1d(1));
 }
 
 bool qn_job_end_dispatches(struct qn_job *job, struct drm_asahi_cmd_compute *command)

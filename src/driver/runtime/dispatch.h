@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "driver/kernels/arguments.h"
 #include "driver/runtime/job.h"
 
 struct qn_builtin;
@@ -36,6 +37,13 @@ void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint3
 /* Runs one of the driver's own kernels (compiler/builtin.h). Each variant is compiled once. */
 void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, uint64_t variant,
                         const void *arguments, size_t arguments_B, struct qn_grid grid);
+
+/* The GPU has no conditions and no count of draws, but it skips an empty record. So this gives a
+ * copy of the records, end to end, in which those that must not take effect are zeros. */
+uint64_t qn_job_filter_records(struct qn_job *job, const struct qn_indirect_records *records);
+
+/* For a command that is needed only to wait, or to note the time. */
+void qn_job_run_nothing(struct qn_job *job);
 
 /* Returns false if there are no dispatches, or memory ran out. */
 bool qn_job_end_dispatches(struct qn_job *job, struct drm_asahi_cmd_compute *command);

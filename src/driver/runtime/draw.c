@@ -74,9 +74,9 @@ struct qn_hw_viewport qn_viewport(const float translate[3], const float scale[3]
     };
 }
 
-void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragment_values *values)
+void qn_limit_written_depth(const struct qn_draw_state *state, bool to_range,
+                            struct qn_fragment_values *values)
 {
-    bool to_range = state->raster.depth_clamp;
     float near = to_range ? state->viewport.translate_z : 0;
     float far = to_range ? near + state->viewport.scale_z : 1;
     values->min_depth = MIN2(near, far);

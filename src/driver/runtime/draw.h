@@ -26,7 +26,7 @@ qn_attribute_values(const struct qn_runtime *runtime, uint64_t address, uint64_t
     /* The shader finds an element's offset in 32 bits. */
     uint32_t last_start_B = MIN2(buffer_size_B - offset_B, UINT32_MAX) - size_B;
     return (struct qn_attribute_values){address + offset_B, stride_B,
-                                        stride_B ? last_start_B / stride_B : 0};
+                                        stride_B ? last_start_B / stride_B : UINT32_MAX};
 }
 
 /* For qn_attribute_key. Loads must be aligned, so the prolog uses the widest that are. */
@@ -41,8 +41,9 @@ struct qn_hw_viewport qn_viewport(const float translate[3], const float scale[3]
                                   bool depth_is_zero_to_one);
 
 /* The GPU clamps interpolated depth, but not what a shader writes: the epilog does, to these.
- * They follow from the state's viewport and its depth test. */
-void qn_limit_written_depth(const struct qn_draw_state *state, struct qn_fragment_values *values);
+ * They are the first viewport's range, or else 0 and 1, and heed the state's depth test. */
+void qn_limit_written_depth(const struct qn_draw_state *state, bool to_range,
+                            struct qn_fragment_values *values);
 
 /* The GPU has no smooth lines. This makes the state's line wide enough to reach every pixel that
  * it touches, at any slope, and tells the shader its true width. */

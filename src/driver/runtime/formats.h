@@ -36,6 +36,11 @@ static inline bool qn_format_has_stencil(enum pipe_format format)
     return util_format_has_stencil(util_format_description(format));
 }
 
+static inline bool qn_format_is_depth16(enum pipe_format format)
+{
+    return format == PIPE_FORMAT_Z16_UNORM || format == PIPE_FORMAT_Z16_UNORM_S8_UINT;
+}
+
 /* The GPU has no 24-bit depth, so it is kept as floats. */
 static inline bool qn_format_is_depth24(enum pipe_format format)
 {

@@ -11,10 +11,12 @@ qn_runtime_files = files(
   'planes.c',
   'programs.c',
   'queries.c',
+  'resolve.c',
   'runtime.c',
   'samplers.c',
   'shader_cache.c',
   'sources.c',
+  'tables.c',
   'texels.c',
 )
 

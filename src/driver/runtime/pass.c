@@ -7,14 +7,27 @@
 
 static const uint64_t no_roots[QN_ROOT_COUNT];
 
+/* A tile is stored whole, but only the render's part of it is loaded. So an attachment that goes on
+ * past the render's edge, inside a tile, would lose what it holds there. */
+static bool overhangs(const struct qn_target *target, const struct qn_attachment *attachment)
+{
+    const struct qn_image_shape *shape = &attachment->planes->main.layout.shape;
+    return (target->width_px % QN_HW_TILE_SIZE_PX &&
+            qn_minify(shape->width_px, attachment->level) > target->width_px) ||
+           (target->height_px % QN_HW_TILE_SIZE_PX &&
+            qn_minify(shape->height_px, attachment->level) > target->height_px);
+}
+
 static void lay_out_tile(struct qn_pass *pass)
 {
     struct qn_tile_format *tile = &pass->tile_format;
     tile->samples = pass->target.samples;
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
         tile->formats[i] = pass->target.attachments[i].format;
-    if (qn_debug(QN_DEBUG_TILE_SPILL))
-        tile->spilled = pass->target.mask & QN_COLOUR_ATTACHMENTS;
+    u_foreach_bit (i, pass->target.mask & QN_COLOUR_ATTACHMENTS) {
+        if (qn_debug(QN_DEBUG_TILE_SPILL) || overhangs(&pass->target, &pass->target.attachments[i]))
+            tile->spilled |= BITFIELD_BIT(i);
+    }
     qn_tile_spill_to_fit(tile);
     if (tile->spilled)
         qn_perf_warning("%u render targets spill to memory", util_bitcount(tile->spilled));
@@ -36,7 +49,7 @@ bool qn_pass_begin(struct qn_pass *pass, struct qn_job *job, const struct qn_tar
         return false;
     lay_out_tile(pass);
 
-    bool depth16 = target->attachments[QN_ATTACHMENT_DEPTH].format == PIPE_FORMAT_Z16_UNORM;
+    bool depth16 = qn_format_is_depth16(target->attachments[QN_ATTACHMENT_DEPTH].format);
     const struct qn_render_target render_target = {
         .width_px = target->width_px,
         .height_px = target->height_px,

@@ -21,5 +21,17 @@ uint64_t qn_planes_lay_out(struct qn_planes *planes, enum pipe_format format,
         if (qn_layout_init(&planes->stencil.layout, &shape))
             return 0;
     }
-    return planes->stencil.offset_B + planes->stencil.layout.size_B;
+    return qn_planes_size_B(planes);
+}
+
+uint64_t qn_planes_view_blocks(struct qn_planes *out, const struct qn_planes *compressed,
+                               enum pipe_format format, unsigned level, unsigned layer)
+{
+    const struct qn_layout *layout = &compressed->main.layout;
+    struct qn_image_shape shape = layout->shape;
+    shape.width_px = DIV_ROUND_UP(qn_minify(shape.width_px, level), layout->block_width_px);
+    shape.height_px = DIV_ROUND_UP(qn_minify(shape.height_px, level), layout->block_height_px);
+    shape.levels = 1;
+    qn_planes_lay_out(out, format, shape);
+    return qn_layout_offset_B(layout, level, layer);
 }

@@ -18,6 +18,19 @@ struct qn_planes {
 uint64_t qn_planes_lay_out(struct qn_planes *planes, enum pipe_format format,
                            struct qn_image_shape shape);
 
+static inline uint64_t qn_planes_size_B(const struct qn_planes *planes)
+{
+    return planes->stencil.offset_B + planes->stencil.layout.size_B;
+}
+
+/*
+ * Lays out, as an image of `format`, the blocks of one level of a compressed image from a layer on.
+ * Returns its offset. The GPU cuts small levels of the two kinds into different tiles unless their
+ * sizes are powers of two, so this is sure to hold only for an image of one level.
+ */
+uint64_t qn_planes_view_blocks(struct qn_planes *out, const struct qn_planes *compressed,
+                               enum pipe_format format, unsigned level, unsigned layer);
+
 /* If not, only the GPU's tiled layout can hold it. */
 static inline bool qn_2d_image_can_be_linear(enum pipe_format format, unsigned levels,
                                              unsigned samples)

@@ -33,10 +33,7 @@ static const struct qn_shader *find_part(void *runtime, const struct qn_part_key
     qn_program_key_init(&key, QN_PROGRAM_PART);
     memcpy(&key.part, part, sizeof(*part));
 
-    simple_mtx_lock(&parts->lock);
-    const struct qn_shader *shader = qn_source_shader(parts, &key, error);
-    simple_mtx_unlock(&parts->lock);
-    return shader;
+    return qn_source_compile(parts, &key, error);
 }
 
 static struct qn_shader *link_parts(struct qn_source *source, const struct qn_program_key *key,

@@ -113,3 +113,17 @@ struct qn_program *qn_source_program(struct qn_source *source, const struct qn_p
  * whose lock must be held. Returns NULL, and says why, if it cannot be compiled. */
 const struct qn_shader *qn_source_shader(struct qn_source *source, const struct qn_program_key *key,
                                          struct qn_compile_error *error);
+/* The same, taking the lock. */
+const struct qn_shader *qn_source_compile(struct qn_source *source,
+                                          const struct qn_program_key *key,
+                                          struct qn_compile_error *error);
+/* Takes a shader over, to be the one for a key that has none yet. Accepts NULL. */
+bool qn_source_adopt(struct qn_source *source, const struct qn_program_key *key,
+                     struct qn_shader *shader);
+
+/* A source that needed no bindings lowered, with one of its compiled shaders. Reading takes only
+ * what this build wrote, and returns NULL if memory ran out. */
+void qn_source_serialize(struct blob *blob, const struct qn_source *source,
+                         const struct qn_program_key *key, const struct qn_shader *shader);
+struct qn_source *qn_source_deserialize(struct qn_runtime *runtime, struct blob_reader *reader,
+                                        struct qn_program_key *key);

@@ -17,6 +17,30 @@ struct qn_bo *qn_pass_create_counters(struct qn_pass *pass)
     return bo;
 }
 
+uint64_t qn_job_create_counters(struct qn_job *job)
+{
+    const struct qn_span span = qn_job_scratch(job, QN_COUNTERS_PER_PASS * sizeof(uint64_t));
+    if (span.cpu)
+        memset(span.cpu, 0, QN_COUNTERS_PER_PASS * sizeof(uint64_t));
+    return span.gpu;
+}
+
+void qn_job_sum_counters(struct qn_job *job, const struct qn_counter_sum *sums, uint32_t sum_count,
+                         const uint64_t *counters, uint32_t counter_count)
+{
+    const struct qn_sum_arguments arguments = {
+        qn_job_upload(job, sums, sum_count * sizeof(*sums)),
+        counter_count ? qn_job_upload(job, counters, counter_count * sizeof(*counters)) : 0,
+    };
+    qn_job_run_builtin(job, &qn_kernel_sum_counters, 0, &arguments, sizeof(arguments),
+                       qn_grid_1d(sum_count));
+}
+
+void qn_job_copy_slots(struct qn_job *job, const struct qn_slot_copy *copy, uint32_t count)
+{
+    qn_job_run_builtin(job, &qn_kernel_copy_slots, 0, copy, sizeof(*copy), qn_grid_1d(count));
+}
+
 void qn_timestamp_pool_release(struct qn_timestamp_pool *pool)
 {
     util_dynarray_foreach (&pool->blocks, struct qn_timestamp, block) {
@@ -62,10 +86,21 @@ void qn_timestamp_give_back(struct qn_timestamp_pool *pool, struct qn_timestamp 
     util_dynarray_append(&pool->unused, struct qn_timestamp, timestamp);
 }
 
+static uint64_t rescale(uint64_t count, uint64_t from_hz, uint64_t to_hz)
+{
+    return count / from_hz * to_hz + count % from_hz * to_hz / from_hz;
+}
+
 uint64_t qn_ticks_to_ns(const struct qn_device *device, uint64_t ticks)
 {
-    uint64_t rate_hz = qn_device_info(device)->params.command_timestamp_frequency_hz;
-    return ticks / rate_hz * ONE_SECOND_IN_NS + ticks % rate_hz * ONE_SECOND_IN_NS / rate_hz;
+    return rescale(ticks, qn_device_info(device)->params.command_timestamp_frequency_hz,
+                   ONE_SECOND_IN_NS);
+}
+
+uint64_t qn_ns_to_ticks(const struct qn_device *device, uint64_t ns)
+{
+    return rescale(ns, ONE_SECOND_IN_NS,
+                   qn_device_info(device)->params.command_timestamp_frequency_hz);
 }
 
 void qn_job_store_result(struct qn_job *job, uint64_t to, const struct qn_query_result *result)

@@ -1,6 +1,7 @@
 /* What queries are made of: 64-bit values that the GPU writes, and their sums, on the GPU too. */
 #pragma once
 
+#include "driver/kernels/arguments.h"
 #include "driver/runtime/pass.h"
 
 /* One such value. Whoever keeps it holds a reference to the BO. */
@@ -28,6 +29,14 @@ static inline uint64_t qn_counter_value(struct qn_counter counter)
 /* Gives the pass its array, which the caller keeps until the pass has run, and may shrink to what
  * the draws have used. NULL if memory ran out. */
 struct qn_bo *qn_pass_create_counters(struct qn_pass *pass);
+
+/* For a job that may run again: an array in its own memory, which several passes may share out. */
+uint64_t qn_job_create_counters(struct qn_job *job);
+/* These are dispatches. The first leaves the counters zeroed, and `counters` are their addresses.
+ */
+void qn_job_sum_counters(struct qn_job *job, const struct qn_counter_sum *sums, uint32_t sum_count,
+                         const uint64_t *counters, uint32_t counter_count);
+void qn_job_copy_slots(struct qn_job *job, const struct qn_slot_copy *copy, uint32_t count);
 
 /* ---- Timestamps ---- */
 
@@ -59,6 +68,7 @@ static inline struct drm_asahi_timestamp qn_timestamp_place(struct qn_timestamp 
 }
 
 uint64_t qn_ticks_to_ns(const struct qn_device *device, uint64_t ticks);
+uint64_t qn_ns_to_ticks(const struct qn_device *device, uint64_t ns);
 
 /* ---- Results ---- */
 

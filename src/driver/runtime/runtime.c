@@ -9,6 +9,13 @@
 #define FIRST_QUEUED_SHADERS 64
 #define MAX_COMPILE_THREADS 8
 
+struct own_source {
+    qn_shader_builder *build;
+    const void *data;
+    uint64_t variant;
+    struct qn_source *source;
+};
+
 /* Entries belong to one build of the library, and to the flags that change the compiler's output.
  */
 static struct disk_cache *open_disk_cache(const struct qn_device *device)
@@ -61,7 +68,7 @@ struct qn_runtime *qn_runtime_create(struct qn_device *device)
         return NULL;
     }
     glsl_type_singleton_init_or_ref();
-    simple_mtx_init(&runtime->kernels_lock, mtx_plain);
+    simple_mtx_init(&runtime->own_sources_lock, mtx_plain);
     runtime->device = device;
     runtime->disk_cache = open_disk_cache(device);
     runtime->code_heap = qn_code_heap_create(device);
@@ -84,14 +91,42 @@ void qn_runtime_destroy(struct qn_runtime *runtime)
     qn_source_destroy(runtime->keyed_programs);
     qn_source_destroy(runtime->triangle_vertex_shader);
     qn_source_destroy(runtime->empty_fragment_shader);
-    util_dynarray_foreach (&runtime->kernels, struct qn_built_kernel, built)
-        qn_source_destroy(built->source);
-    util_dynarray_fini(&runtime->kernels);
-    simple_mtx_destroy(&runtime->kernels_lock);
+    util_dynarray_foreach (&runtime->own_sources, struct own_source, own)
+        qn_source_destroy(own->source);
+    util_dynarray_fini(&runtime->own_sources);
+    simple_mtx_destroy(&runtime->own_sources_lock);
     util_queue_destroy(&runtime->compile_queue);
     qn_code_heap_destroy(runtime->code_heap);
     qn_bo_unref(runtime->zeros);
     disk_cache_destroy(runtime->disk_cache);
     glsl_type_singleton_decref();
     free(runtime);
+}
+
+static struct qn_source *find_or_build(struct qn_runtime *runtime, struct own_source wanted)
+{
+    util_dynarray_foreach (&runtime->own_sources, struct own_source, own) {
+        if (own->build == wanted.build && own->data == wanted.data &&
+            own->variant == wanted.variant)
+            return own->source;
+    }
+    wanted.source = qn_source_create(runtime, wanted.build(wanted.data, wanted.variant));
+    struct own_source *own =
+        wanted.source ? util_dynarray_grow(&runtime->own_sources, struct own_source, 1) : NULL;
+    if (!own) {
+        qn_source_destroy(wanted.source);
+        return NULL;
+    }
+    *own = wanted;
+    return wanted.source;
+}
+
+struct qn_source *qn_runtime_own_source(struct qn_runtime *runtime, qn_shader_builder *build,
+                                        const void *data, uint64_t variant)
+{
+    simple_mtx_lock(&runtime->own_sources_lock);
+    struct qn_source *source =
+        find_or_build(runtime, (struct own_source){build, data, variant, NULL});
+    simple_mtx_unlock(&runtime->own_sources_lock);
+    return source;
 }

@@ -26,17 +26,16 @@ struct qn_runtime {
     /* The runtime's own shaders live as long as it does, so no job need hold their programs. */
     struct qn_source *keyed_programs; /* tile programs, prologs and epilogs */
     struct qn_source *triangle_vertex_shader, *empty_fragment_shader;
-    simple_mtx_t kernels_lock;
-    struct util_dynarray kernels; /* struct qn_built_kernel */
-};
-
-struct qn_built_kernel {
-    const struct qn_builtin *builtin;
-    uint64_t variant;
-    struct qn_source *source;
+    simple_mtx_t own_sources_lock;
+    struct util_dynarray own_sources;
 };
 
 /* The device stays the caller's. Returns NULL if memory ran out. */
 struct qn_runtime *qn_runtime_create(struct qn_device *device);
 /* No job may be left. Accepts NULL. */
 void qn_runtime_destroy(struct qn_runtime *runtime);
+
+typedef struct nir_shader *qn_shader_builder(const void *data, uint64_t variant);
+/* A shader of the runtime's own, which is built once for each of these. NULL if memory ran out. */
+struct qn_source *qn_runtime_own_source(struct qn_runtime *runtime, qn_shader_builder *build,
+                                        const void *data, uint64_t variant);

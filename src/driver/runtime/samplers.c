@@ -36,6 +36,21 @@ void qn_sampler_init(struct qn_sampler *sampler, const struct qn_sampler_state *
         sampler->state.border = QN_HW_BORDER_CUSTOM;
 }
 
+enum qn_hw_shadow_compare qn_shadow_compare(enum compare_func function)
+{
+    static const enum qn_hw_shadow_compare comparisons[] = {
+        [COMPARE_FUNC_NEVER] = QN_HW_SHADOW_COMPARE_NEVER,
+        [COMPARE_FUNC_LESS] = QN_HW_SHADOW_COMPARE_LESS,
+        [COMPARE_FUNC_EQUAL] = QN_HW_SHADOW_COMPARE_EQUAL,
+        [COMPARE_FUNC_LEQUAL] = QN_HW_SHADOW_COMPARE_LESS_EQUAL,
+        [COMPARE_FUNC_GREATER] = QN_HW_SHADOW_COMPARE_GREATER,
+        [COMPARE_FUNC_NOTEQUAL] = QN_HW_SHADOW_COMPARE_NOT_EQUAL,
+        [COMPARE_FUNC_GEQUAL] = QN_HW_SHADOW_COMPARE_GREATER_EQUAL,
+        [COMPARE_FUNC_ALWAYS] = QN_HW_SHADOW_COMPARE_ALWAYS,
+    };
+    return comparisons[function];
+}
+
 static unsigned border_bits(enum pipe_format pipe, const struct qn_format *format, unsigned channel)
 {
     if (format->srgb)
@@ -73,26 +88,44 @@ struct qn_descriptor qn_sampler_white_border_descriptor(const struct qn_sampler 
     return qn_sampler_descriptor(&state);
 }
 
+bool qn_border_encoding(enum pipe_format pipe, struct qn_border_encoding *encoding)
+{
+    struct qn_format format;
+    if (pipe == PIPE_FORMAT_R9G9B9E5_FLOAT || !qn_format_from_pipe(pipe, &format))
+        return false;
+
+    uint32_t components[4];
+    qn_format_stored_components(&format, components);
+    *encoding = (struct qn_border_encoding){.number = format.number,
+                                            .saturates = qn_format_is_depth24(pipe)};
+    for (unsigned i = 0; i < qn_hw_channels_info(format.channels)->count; i++) {
+        encoding->bits[i] = border_bits(pipe, &format, i);
+        encoding->components[i] = components[i];
+    }
+    return true;
+}
+
+struct qn_descriptor qn_sampler_descriptor_in(const struct qn_sampler *sampler,
+                                              const struct qn_border_encoding *encoding)
+{
+    struct qn_sampler_state state = sampler->state;
+    for (unsigned i = 0; i < 4 && encoding->bits[i]; i++) {
+        const uint32_t value = sampler->border[encoding->components[i]];
+        state.custom_border[i] =
+            encode_border(encoding->number, encoding->bits[i],
+                          encoding->saturates ? fui(SATURATE(uif(value))) : value);
+    }
+    return qn_sampler_descriptor(&state);
+}
+
 struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
                                                enum pipe_format pipe)
 {
-    struct qn_format format;
-    if (likely(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
-        qn_sampler_needs_added_border(sampler, pipe) || !qn_format_from_pipe(pipe, &format))
-        return sampler->descriptor;
-
-    uint32_t colour[4];
-    memcpy(colour, sampler->border, sizeof(colour));
-    if (qn_format_is_depth24(pipe))
-        colour[0] = fui(SATURATE(uif(colour[0])));
-    uint32_t components[4];
-    qn_format_stored_components(&format, components);
-    struct qn_sampler_state state = sampler->state;
-    for (unsigned i = 0; i < qn_hw_channels_info(format.channels)->count; i++) {
-        state.custom_border[i] =
-            encode_border(format.number, border_bits(pipe, &format, i), colour[components[i]]);
-    }
-    return qn_sampler_descriptor(&state);
+    struct qn_border_encoding encoding;
+    return likely(sampler->state.border != QN_HW_BORDER_CUSTOM) ||
+                   !qn_border_encoding(pipe, &encoding)
+               ? sampler->descriptor
+               : qn_sampler_descriptor_in(sampler, &encoding);
 }
 
 struct qn_sampler_values qn_sampler_values(const struct qn_sampler *sampler)

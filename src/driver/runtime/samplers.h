@@ -1,6 +1,7 @@
 /* Sampler states, and their descriptors. */
 #pragma once
 
+#include "compiler/shader_enums.h"
 #include "driver/commands/descriptors.h"
 #include "driver/compiler/abi.h"
 #include "util/format/u_formats.h"
@@ -14,6 +15,8 @@ struct qn_sampler {
 /* The state's own border is ignored. */
 void qn_sampler_init(struct qn_sampler *sampler, const struct qn_sampler_state *state,
                      const uint32_t border[4]);
+
+enum qn_hw_shadow_compare qn_shadow_compare(enum compare_func function);
 
 struct qn_sampler_values qn_sampler_values(const struct qn_sampler *sampler);
 
@@ -36,5 +39,16 @@ void qn_sampler_add_border(const struct qn_sampler *sampler, const enum qn_hw_sw
                            uint32_t white_twin, struct qn_sampler_values *values);
 
 /* A border colour is encoded like the texels, so the descriptor depends on the format sampled. */
+struct qn_border_encoding {
+    uint8_t number; /* enum qn_hw_number */
+    bool saturates;
+    uint8_t bits[4], components[4]; /* of each memory channel; no bits where there is none */
+};
+
+/* Returns false if the format's is unknown. */
+bool qn_border_encoding(enum pipe_format pipe, struct qn_border_encoding *encoding);
+/* The first is for a sampler that has a custom border. */
+struct qn_descriptor qn_sampler_descriptor_in(const struct qn_sampler *sampler,
+                                              const struct qn_border_encoding *encoding);
 struct qn_descriptor qn_sampler_descriptor_for(const struct qn_sampler *sampler,
                                                enum pipe_format pipe);

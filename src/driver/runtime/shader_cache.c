@@ -95,17 +95,35 @@ static void destroy_cached(void *cached)
     qn_shader_destroy(((struct cached_shader *)cached)->shader);
 }
 
-static const struct cached_shader *add_shader(struct qn_source *source,
-                                              const struct qn_program_key *key)
+static struct cached_shader *add_entry(struct qn_source *source, const struct qn_program_key *key)
 {
     struct cached_shader *cached = ralloc(source, struct cached_shader);
     if (!cached)
         return NULL;
+    *cached = (struct cached_shader){.error = {"out of memory"}};
     memcpy(&cached->key, key, sizeof(*key));
-    cached->error = (struct qn_compile_error){"out of memory"};
-    cached->shader = compile_cached(source, key, &cached->error);
     ralloc_set_destructor(cached, destroy_cached);
     _mesa_hash_table_insert(source->shaders, &cached->key, cached);
+    return cached;
+}
+
+static const struct cached_shader *add_shader(struct qn_source *source,
+                                              const struct qn_program_key *key)
+{
+    struct cached_shader *cached = add_entry(source, key);
+    if (cached)
+        cached->shader = compile_cached(source, key, &cached->error);
+    return cached;
+}
+
+bool qn_source_adopt(struct qn_source *source, const struct qn_program_key *key,
+                     struct qn_shader *shader)
+{
+    struct cached_shader *cached = shader ? add_entry(source, key) : NULL;
+    if (cached)
+        cached->shader = shader;
+    else
+        qn_shader_destroy(shader);
     return cached;
 }
 
@@ -119,4 +137,14 @@ const struct qn_shader *qn_source_shader(struct qn_source *source, const struct 
         return cached->shader;
     *error = cached ? cached->error : (struct qn_compile_error){"out of memory"};
     return NULL;
+}
+
+const struct qn_shader *qn_source_compile(struct qn_source *source,
+                                          const struct qn_program_key *key,
+                                          struct qn_compile_error *error)
+{
+    simple_mtx_lock(&source->lock);
+    const struct qn_shader *shader = qn_source_shader(source, key, error);
+    simple_mtx_unlock(&source->lock);
+    return shader;
 }

@@ -122,10 +122,7 @@ static const struct qn_shader *compile_for(struct qn_source *source,
 {
     struct qn_program_key key;
     make_key(qn_source_wait(source), &key);
-    simple_mtx_lock(&source->lock);
-    const struct qn_shader *shader = qn_source_shader(source, &key, error);
-    simple_mtx_unlock(&source->lock);
-    return shader;
+    return qn_source_compile(source, &key, error);
 }
 
 static bool fits_under_any_state(struct qn_source *source, struct qn_compile_error *error)
@@ -183,4 +180,34 @@ void qn_source_destroy(struct qn_source *source)
     simple_mtx_destroy(&source->lock);
     ralloc_free(source->nir);
     ralloc_free(source);
+}
+
+void qn_source_serialize(struct blob *blob, const struct qn_source *source,
+                         const struct qn_program_key *key, const struct qn_shader *shader)
+{
+    assert(source->is_ready && !source->bindings);
+    blob_write_bytes(blob, key, sizeof(*key));
+    blob_write_bytes(blob, &source->summary, sizeof(source->summary));
+    blob_write_bytes(blob, source->sha1, sizeof(source->sha1));
+    blob_write_uint8(blob, source->has_sha1);
+    nir_serialize(blob, source->nir, true);
+    qn_shader_serialize(blob, shader);
+}
+
+struct qn_source *qn_source_deserialize(struct qn_runtime *runtime, struct blob_reader *reader,
+                                        struct qn_program_key *key)
+{
+    struct qn_source *source = allocate(runtime, NULL);
+    if (!source)
+        return NULL;
+    blob_copy_bytes(reader, key, sizeof(*key));
+    blob_copy_bytes(reader, &source->summary, sizeof(source->summary));
+    blob_copy_bytes(reader, source->sha1, sizeof(source->sha1));
+    source->has_sha1 = blob_read_uint8(reader) && runtime->disk_cache;
+    source->nir = nir_deserialize(NULL, qn_nir_options(), reader);
+    source->is_ready = true;
+    if (source->nir && qn_source_adopt(source, key, qn_shader_deserialize(reader)))
+        return source;
+    qn_source_destroy(source);
+    return NULL;
 }
