@@ -36,8 +36,8 @@ if get_option('sanitize') != ''
   qn_c_args += qn_link_args + ['-fno-omit-frame-pointer', '-O1']
 endif
 add_project_link_arguments(qn_link_args, language: 'c')
-add_project_arguments(qn_c_args, '-DQN_VERSION="@0@"'.format(meson.project_version()),
-                      language: 'c')
+qn_version_arg = '-DQN_VERSION="@0@"'.format(meson.project_version())
+add_project_arguments(qn_c_args, qn_version_arg, language: 'c')
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
@@ -73,7 +73,8 @@ subdir('hw')
 subdir('src')
 
 if get_option('gl')
-  install_data('mesa/egl-vendor.json', install_dir: get_option('datadir') / 'quince',
+  install_data('mesa/egl-vendor.json', 'mesa/vulkan-icd.json',
+               install_dir: get_option('datadir') / 'quince',
                install_tag: 'runtime')
   meson.add_install_script('packaging/drop-system-hooks', install_tag: 'runtime')
   subdir('bench')

@@ -18,7 +18,7 @@ subdir('kernel/qemu')
 meson.override_dependency('quince-below-driver', declare_dependency(
   dependencies: [dep_qn_base, dep_qn_hw, dep_qn_isa, dep_qn_uapi],
   link_args: qn_link_args,
-  variables: {'c_args': ' '.join(qn_c_args)},
+  variables: {'c_args': ' '.join(qn_c_args), 'version_arg': qn_version_arg},
 ))
 mesa_options = [
   'vulkan-drivers=', 'llvm=disabled', 'video-codecs=', 'gallium-vdpau=disabled',

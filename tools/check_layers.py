@@ -32,6 +32,7 @@ ALLOWED: dict[str, set[str]] = {
     "driver/geometry": COMPILER | {"driver/kernels"},
     "driver/runtime": COMPILER | {"driver/kernels", "driver/geometry"},
     "driver/gallium": COMPILER | {"gallium", "driver/geometry", "driver/runtime"},
+    "driver/vulkan": COMPILER | {"vulkan", "driver/geometry", "driver/runtime"},
     "tools/compile": COMPILER | {"gallium", "driver/gallium/binding_layout.h", "tools/cli"},
     "tools/trace": COMMANDS | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
                                "kernel/preload/preload.h"},
@@ -40,10 +41,11 @@ ALLOWED: dict[str, set[str]] = {
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')
-# Mesa's headers, in three classes: its library of helpers, what belongs to OpenGL, and the rest.
+# Mesa's headers, in four classes: its helpers, what belongs to OpenGL, to Vulkan, and the rest.
 UTIL = re.compile(r"util/")
 GALLIUM = re.compile(r"(gallium|pipe|frontend|main|program|tgsi)([/_.]|$)")
 GALLIUM_HELPERS = "subprojects/mesa/src/gallium/auxiliary"  # It has a util/ of its own.
+VULKAN = re.compile(r"(vk|wsi|qn_vk|vulkan)[/_]")
 MESA = re.compile(r"(nir|glsl|mesa|compiler)([/_.]|$)")
 
 
@@ -62,6 +64,8 @@ def owner(header: str, quoted: bool, source: Path, src: Path) -> str | None:
         return "hw"
     if GALLIUM.match(header) or (src.parent / GALLIUM_HELPERS / header).is_file():
         return "gallium"
+    if VULKAN.match(header):
+        return "vulkan"
     if UTIL.match(header):
         return "util"
     return "mesa" if quoted or MESA.match(header) else None

@@ -29,4 +29,5 @@ if with_gallium_quince
   subdir('geometry')
   subdir('runtime')
   subdir('gallium')
+  subdir('vulkan')
 endif

@@ -1,0 +1,183 @@
+/*
+ * VkCommandBuffer: a job, the GPU commands that were made of it, and the state that is bound.
+ *
+ * Dispatches gather in the job until a render or the buffer's end needs them to be a command, so
+ * copies, queries and the application's own dispatches share one. A render becomes a command only
+ * as its pass ends. So a kernel that is recorded during a pass, to prepare a draw, runs before it.
+ */
+#pragma once
+
+#include "driver/runtime/pass.h"
+#include "driver/vulkan/buffer.h"
+#include "driver/vulkan/descriptors.h"
+#include "driver/vulkan/rendering.h"
+#include "driver/vulkan/shader.h"
+#include "vk_command_buffer.h"
+
+/* The GPU's two kinds of command, as bits. They may run side by side unless one awaits the other.
+ */
+enum qn_vk_kinds {
+    QN_VK_RENDERS = 1 << 0,
+    QN_VK_COMPUTES = 1 << 1,
+    QN_VK_BOTH_KINDS = QN_VK_RENDERS | QN_VK_COMPUTES,
+};
+
+struct qn_vk_command {
+    uint8_t kind;
+    uint8_t awaited; /* It waits for all earlier commands of these kinds. */
+    union {
+        struct drm_asahi_cmd_render render;
+        struct drm_asahi_cmd_compute compute;
+    };
+};
+
+/* What one bind point has bound. */
+struct qn_vk_bindings {
+    struct qn_vk_set_addresses sets[QN_VK_MAX_SETS];
+    uint64_t sets_address; /* of a copy in the job; 0 after a change */
+    alignas(uint64_t) uint8_t pushed_set[QN_VK_MAX_PUSH_DESCRIPTORS * QN_VK_MAX_DESCRIPTOR_B];
+};
+
+enum qn_vk_dirty {
+    QN_VK_DIRTY_SHADERS = 1 << 0,
+    QN_VK_DIRTY_PASS = 1 << 1, /* or the subpass, or the occlusion query */
+    QN_VK_DIRTY_VERTEX_BUFFERS = 1 << 2,
+    QN_VK_DIRTY_VERTEX_VALUES = 1 << 3,
+    QN_VK_DIRTY_FRAGMENT_VALUES = 1 << 4,
+    QN_VK_DIRTY_ALL = (1 << 5) - 1,
+};
+
+/* A stage as the last draw launched it. */
+struct qn_vk_stage {
+    struct qn_source *source;
+    const struct qn_program *program;
+    uint64_t roots[QN_ROOT_COUNT];
+    bool is_launched;
+};
+
+struct qn_vk_graphics {
+    struct qn_vk_shader *vertex_shader, *fragment_shader;
+    struct qn_vk_range vertex_buffers[QN_VK_MAX_VERTEX_BUFFERS];
+    struct qn_vk_range indices;
+    uint32_t index_size_B;
+    struct vk_vertex_input_state vertex_input;
+    struct vk_sample_locations_state sample_locations;
+
+    /* What follows from the bound state, as of the last draw. */
+    unsigned dirty;
+    struct qn_vk_stage vertex, fragment;
+    struct qn_vertex_values vertex_values;
+    struct qn_fragment_values fragment_values;
+    struct qn_draw_state draw_state;
+    struct qn_window_transform viewports[QN_HW_MAX_VIEWPORTS];
+    bool reads_draw_parameters;
+    uint32_t attachments_written;
+};
+
+/* For VK_EXT_conditional_rendering. */
+struct qn_vk_condition {
+    uint64_t address; /* 0 if there is none */
+    bool is_inverted;
+};
+
+/* Occlusion is counted in the job's memory, and added up into the pools later, all at once. */
+struct qn_vk_occlusion {
+    enum qn_hw_occlusion mode;
+    bool has_counter; /* in this pass, for the open query */
+    uint32_t first;   /* the open query's first entry of `counters` */
+    uint64_t array;   /* of QN_COUNTERS_PER_PASS counters */
+    uint32_t used;    /* of those */
+};
+
+/* Zeros as recording begins. */
+struct qn_vk_state {
+    struct qn_vk_graphics graphics;
+    struct qn_vk_shader *compute_shader;
+    struct qn_vk_bindings bindings[2]; /* by VkPipelineBindPoint */
+    struct qn_vk_constants constants;
+    uint64_t constants_address; /* of a copy in the job; 0 after a change */
+    uint64_t descriptor_buffers[QN_VK_MAX_SETS];
+    struct qn_vk_condition condition;
+    struct qn_vk_occlusion occlusion;
+    struct qn_vk_rendering rendering;
+    /* What barriers have asked of the next command of each kind. */
+    uint8_t render_awaits, compute_awaits;
+};
+
+struct qn_vk_command_buffer {
+    struct vk_command_buffer vk;
+    struct qn_vk_device *device;
+    struct qn_job job;
+    struct qn_pass pass;
+    struct util_dynarray commands;   /* struct qn_vk_command */
+    struct util_dynarray counters;   /* uint64_t: addresses, for the sums below */
+    struct util_dynarray sums;       /* struct qn_counter_sum: of queries that have ended */
+    struct util_dynarray timestamps; /* struct drm_asahi_timestamp: for when the rendering ends */
+    struct qn_vk_state state;
+};
+
+VK_DEFINE_HANDLE_CASTS(qn_vk_command_buffer, vk.base, VkCommandBuffer,
+                       VK_OBJECT_TYPE_COMMAND_BUFFER)
+
+static inline struct qn_vk_command_buffer *qn_vk_command_buffer(struct vk_command_buffer *base)
+{
+    return container_of(base, struct qn_vk_command_buffer, vk);
+}
+
+extern const struct vk_command_buffer_ops qn_vk_command_buffer_ops;
+
+/* command_buffer.c. Whatever fails sets the job's `out_of_memory`, which vkEndCommandBuffer
+ * reports. */
+void qn_vk_end_dispatches(struct qn_vk_command_buffer *cmd);
+/* Makes a command of the pass, after one of the dispatches that it may need. */
+void qn_vk_add_render(struct qn_vk_command_buffer *cmd);
+/* Appends to one of the buffer's arrays. */
+void qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array, const void *entry,
+                  size_t size_B);
+/* Reports a program that cannot be made. */
+const struct qn_program *qn_vk_find_program(struct qn_vk_command_buffer *cmd,
+                                            struct qn_source *source,
+                                            const struct qn_program_key *key);
+
+/* barriers.c */
+void qn_vk_barrier(struct qn_vk_command_buffer *cmd, VkPipelineStageFlags2 before,
+                   VkPipelineStageFlags2 after, VkAccessFlags2 later_access);
+
+/* bind.c */
+void qn_vk_bind_shaders(struct vk_command_buffer *base, uint32_t count,
+                        const gl_shader_stage *stages, struct vk_shader **shaders);
+/* Sets all but the stage's values and the shared memory, uploading what has changed. */
+void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint point,
+                      uint64_t roots[QN_ROOT_COUNT]);
+
+/* draw_keys.c: returns false on failure. */
+bool qn_vk_update_programs(struct qn_vk_command_buffer *cmd);
+/* draw_state.c */
+void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd);
+void qn_vk_update_attributes(struct qn_vk_command_buffer *cmd);
+
+/* query_pool.c. The first gives the open query a counter in the pass, or returns false if the pass
+ * must end to get one. */
+bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd);
+void qn_vk_write_waiting_timestamps(struct qn_vk_command_buffer *cmd);
+void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd);
+
+/* meta.c */
+VkResult qn_vk_meta_init(struct qn_vk_device *device);
+
+/* What vk_meta's draws disturb. */
+struct qn_vk_saved_state {
+    struct vk_dynamic_graphics_state dynamic;
+    struct vk_vertex_input_state vertex_input;
+    struct qn_vk_shader *vertex_shader, *fragment_shader;
+    struct qn_vk_range vertex_buffer;
+    struct qn_vk_bindings bindings;
+    struct qn_vk_constants constants;
+    struct qn_vk_condition condition;
+    enum qn_hw_occlusion occlusion;
+    VkShaderStageFlags pipeline_stages;
+};
+
+/* In between, draws are not counted and have no condition. */
+void qn_vk_meta_begin(struct qn_vk_command_buffer *cmd, struct qn_vk_saved_state *saved);
+void qn_vk_meta_end(struct qn_vk_command_buffer *cmd, const struct qn_vk_saved_state *saved);

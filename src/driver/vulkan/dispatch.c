@@ -1,0 +1,61 @@
+/* Dispatches. */
+#include "driver/runtime/dispatch.h"
+
+#include "driver/vulkan/command_buffer.h"
+
+/* `counts_address` is that of the three counts of workgroups. `counts` has them too, or is NULL. */
+static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
+                     uint64_t counts_address, const uint32_t *counts)
+{
+    struct qn_vk_state *state = &cmd->state;
+    struct qn_source *source = state->compute_shader->source;
+    struct qn_program_key key;
+    qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
+    key.compute.emulates_edges =
+        source->summary.uses_samplers && qn_tables_add_borders(cmd->device->tables);
+    const struct qn_program *program = qn_vk_find_program(cmd, source, &key);
+    if (!program)
+        return;
+
+    if (memcmp(state->constants.base_workgroup, base, sizeof(state->constants.base_workgroup)) !=
+        0) {
+        memcpy(state->constants.base_workgroup, base, sizeof(state->constants.base_workgroup));
+        state->constants_address = 0;
+    }
+    uint64_t roots[QN_ROOT_COUNT] = {
+        [QN_ROOT_STAGE_VALUES] = counts_address,
+        [QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(program),
+    };
+    qn_vk_fill_roots(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, roots);
+
+    struct qn_grid grid = {.workgroups_address = counts_address};
+    if (state->condition.address) {
+        const struct qn_indirect_records records = {
+            .address = counts_address,
+            .count = 1,
+            .words = 3,
+            .condition_address = state->condition.address,
+            .is_inverted = state->condition.is_inverted,
+        };
+        grid.workgroups_address = qn_job_filter_records(&cmd->job, &records);
+    } else if (counts) {
+        grid = qn_grid_of_workgroups(program, counts);
+    }
+    qn_job_dispatch(&cmd->job, program,
+                    qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}), grid);
+}
+
+void qn_vk_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y,
+                           uint32_t base_z, uint32_t count_x, uint32_t count_y, uint32_t count_z)
+{
+    VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
+    const uint32_t counts[] = {count_x, count_y, count_z};
+    dispatch(cmd, (const uint32_t[]){base_x, base_y, base_z},
+             qn_job_upload(&cmd->job, counts, sizeof(counts)), counts);
+}
+
+void qn_vk_CmdDispatchIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B)
+{
+    dispatch(qn_vk_command_buffer_from_handle(cmd), (const uint32_t[3]){0},
+             qn_vk_buffer_address(buffer, offset_B), NULL);
+}

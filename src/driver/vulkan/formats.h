@@ -1,0 +1,14 @@
+/* What each VkFormat can be used for. */
+#pragma once
+
+#include "driver/vulkan/physical_device.h"
+#include "util/bitset.h"
+#include "vk_format.h"
+
+VkFormatFeatureFlags2 qn_vk_image_features(VkFormat format, bool linear);
+
+/* Sets a bit for the enum pipe_format of each. */
+void qn_vk_list_sampled_formats(BITSET_WORD formats[BITSET_WORDS(PIPE_FORMAT_COUNT)]);
+
+/* Whether images of the format can be shared with that DRM modifier. */
+bool qn_vk_supports_modifier(VkFormat format, uint64_t modifier);
