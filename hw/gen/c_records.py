@@ -39,6 +39,8 @@ def is_copied_whole(field: Field) -> bool:
 
 def pack_element(field: Field, name: str, spans: list[Span]) -> list[str]:
     first_word = spans[0].start // WORD_BITS
+    if field.emitted is not None:
+        return [f"w[{first_word}] |= {field.emitted << spans[0].start % WORD_BITS:#x}u;"]
     if isinstance(field.type, Record):
         return [f"{symbol(field.type.name, 'pack')}(&w[{first_word}], &v->{name});"]
     if is_copied_whole(field):

@@ -98,6 +98,7 @@ class Field(Fact):
     shift: int
     minus: int
     fixed: int | None
+    emitted: int | None
     when: Condition | None
 
     @property

@@ -49,7 +49,7 @@ def default_combinations(form: Form) -> list[Combination]:
     """A form with no rows has run with whole registers, wherever its scheme gives a choice. One
     that no driver uses has its own mark with any operands."""
     mark = form.spec["evidence"]
-    if form.publishes:
+    if form.publishes and has_run(mark):
         return []
     described = form.spec.get("operands", {})
     seen = [[layout for layout in layouts if layout.kind == "G" or not has_run(mark)

@@ -14,6 +14,7 @@ CLASSES = ["moves", "float", "half", "functions", "integer", "compare", "control
 WIDE_GROUP = 7
 WIDE_HEADER = 0x54 << 16
 WIDE_WAIT = "12-17"
+WIDE_LAST = "11*"
 OPCODE_BITS = "0-10"
 
 Spec = dict[str, Any]
@@ -95,7 +96,7 @@ def make_fields(spec: Spec, op: Operation) -> list[Field]:
         name, text = entry.split("=")
         value = int(text) if text.isdigit() else tables[members[name].type].value(text).value
         fields.append(Field(name, bias=value))
-    if strays := {each.member for each in fields} - {"wait", "slot", *op.members}:
+    if strays := {each.member for each in fields} - {"wait", "slot", "last", *op.members}:
         raise DataError(f"{op.name} has no member {strays}")
     return fields
 
@@ -141,16 +142,29 @@ def make_form(key: str, topic: str, spec: Spec, publishes: bool = False) -> Form
         if ones:
             match.require(positions(OPCODE_BITS), ones & mask(OPCODE_BITS))
         ones |= 0 if template else WIDE_HEADER
-        spec["fields"].setdefault("wait", WIDE_WAIT)
+        if spec["fields"].setdefault("wait", WIDE_WAIT):
+            spec["fields"].setdefault("last", WIDE_LAST)
+    operands = make_operands(spec, op, publishes)
     return Form(name, key, topic, op, spec, spec.get("length", len(template)), match,
-                ones | match.value | mask(spec.get("ones", "")), make_fields(spec, op),
-                make_operands(spec, op, publishes), make_marks(spec), publishes)
+                (ones | mask(spec.get("ones", ""))) & ~match.mask | match.value,
+                make_fields(spec, op), operands, make_marks(spec),
+                all(layout.file == "pub" for layout in operands["D"]))
+
+
+def wide_twin(spec: Spec, dst: Parts) -> Spec:
+    """The slot surrounds a bit that every other destination sets."""
+    low, usual, middle, high, flag = positions(dst["p"])
+    return amend(spec, {"match": f"{dst['r']}:0 {usual}:0 {flag}:1",
+                        "fields": f"slot={low},{middle},{high}@slot_index"})
 
 
 def make_forms(key: str, topic: str, spec: Spec) -> list[Form]:
     """A form, and its twin for publications if its destination can be one."""
     forms = [make_form(key, topic, spec)]
-    not_gpr = spec.get("operands", {}).get("D", [{}])[0].get("u")
+    dst = spec.get("operands", {}).get("D", [{}])[0]
+    if "p" in dst:
+        forms.append(make_form(key, topic, wide_twin(spec, dst), True))
+    not_gpr = dst.get("u")
     if not_gpr and not any(each[0].tied for each in forms[0].operands.values()):
         twin = amend(spec, spec.get("publication", {"fixed": "slot=1"}))
         forms.append(make_form(key, topic, amend(twin, {"match": f"{not_gpr}:1"}), True))

@@ -61,6 +61,7 @@ class Enumeration:
     source: str
     values: list[Value]
     sets: dict[str, str] = field(default_factory=dict)
+    open_bits: int = 0
 
     def value(self, name: str) -> Value:
         return next(value for value in self.values if value.name == name)
@@ -75,11 +76,14 @@ class TextureMode:
     compare: bool = False
     offset: bool = False
     min_lod: bool = False
+    constant: bool = False
     params: str = ""
+    layout: str = "D"
 
     @property
     def name(self) -> str:
-        flags = [flag for flag in ("compare", "offset", "min_lod") if getattr(self, flag)]
+        flags = [flag for flag in ("constant", "compare", "offset", "min_lod")
+                 if getattr(self, flag)]
         return "_".join([self.target, self.lod, *flags])
 
 
@@ -121,8 +125,10 @@ def load_enumerations() -> dict[str, Enumeration]:
         values = [Value(key, row[0], code, row[1], row[2])
                   for (key, row), code in zip(table["values"].items(), codes, strict=True)]
         enumerations[name] = Enumeration(name, table.get("prefix", ""), table["doc"],
-                                         table["source"], values, table.get("sets", {}))
-    modes = [Value(mode.name, mode.value, mode.value, mode.evidence if mode.params else "O",
+                                         table["source"], values, table.get("sets", {}),
+                                         table.get("open_bits", 0))
+    modes = [Value(mode.name, mode.value, mode.value,
+                   weakest(mode.evidence, mode.layout if mode.params else "O"),
                    mode.params or "layout unknown") for mode in load_texture_modes()]
     enumerations["tex_mode"] = Enumeration("tex_mode", "QN_TEX",
                                            "Texture modes, with their parameter words.",

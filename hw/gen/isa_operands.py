@@ -148,20 +148,20 @@ class Expander:
             layout.index, layout.shift = self.bits("l", "R", "d"), 0 if low else 1
             yield layout
 
-    def wide(self, operand_type: str) -> Iterator[Layout]:
+    def wide(self, operand_type: str, publishes: bool) -> Iterator[Layout]:
         number = self.bits("N")
         no_imm = self.is_dst or "no_imm" in self.parts
-        for file in ("gpr", "uniform") if "r" in self.parts else ("gpr",):
+        for file in ["pub"] if publishes else ["gpr"] + ["uniform"] * ("r" in self.parts):
             for layout in self.registers(file, operand_type, number[:1]):
-                self.select(layout, r=file == "gpr")
+                self.select(layout, r=file == "gpr", o=file != "gpr")
                 if file == "uniform" and not no_imm:
                     self.select(layout, d=1)
                 layout.shift = {0: 0, 64: 1 + self.is_dst}.get(layout.size, 1)
-                layout.index = number[layout.shift:] + (self.bits("c") if file != "gpr" else [])
+                layout.index = number[layout.shift:] + self.bits("c") * (file == "uniform")
                 yield layout
         if "r" in self.parts and not no_imm:
             layout = self.immediate(operand_type, int(self.parts.get("imm_s", "0")))
-            self.select(layout, r=0, d=0)
+            self.select(layout, r=0, d=0, o=1)
             layout.index = number
             yield layout
 
@@ -172,7 +172,8 @@ class Expander:
         layout.index = self.bits("word", "half", "value")
         layout.shift = int(parts.get("align", "1")).bit_length() if "word" in parts else 0
         layout.end = 2 * int(parts.get("end", "0"))
-        layout.usual = layout.ignored = mask(parts.get("usual", ""))
+        layout.usual = mask(parts.get("usual", ""))
+        layout.ignored = layout.usual | mask(parts.get("ignored", ""))
         layout.evidence = parts.get("mark", "D")
         self.add_flags(layout, release="d", hint="c", sext="x")
         return layout
@@ -186,7 +187,7 @@ class Expander:
         if scheme not in SCHEMES:
             raise DataError(f"unknown scheme {scheme}")
         layouts = [layout for each in self.types for layout in
-                   (self.wide(each) if scheme == "w" else self.compact(each, publishes))]
+                   (self.wide if scheme == "w" else self.compact)(each, publishes)]
         if "optional" in self.parts:
             absent = Layout("none", when="unread")
             absent.select.require(self.bits(*BIT_PARTS), 0)

@@ -93,7 +93,7 @@ def operation_section(op: Operation, forms: list[Form]) -> list[str]:
         if not (form.publishes and form.name in twins):
             lines += form_section(form)
     if twins:
-        lines += [f"With `u` set, {', '.join(map(code, twins))} can write a publication word. That "
+        lines += [f"With `u` or `p`, {', '.join(map(code, twins))} can write a publication word. That "
                   "is inferred (`I`).", ""]
     return lines
 
@@ -111,7 +111,9 @@ def class_page(topic: str) -> str:
 
 
 def values_section(enum: Enumeration) -> list[str]:
-    return [f"## {enum.name}", "", f"{enum.doc} From {enum.source}; other codes are reserved.", "",
+    others = f"Any other code within the bits {enum.open_bits:#x} is `O`." * bool(enum.open_bits)
+    return [f"## {enum.name}", "",
+            sentences(f"{enum.doc} From {enum.source}.", others, "The rest are reserved."), "",
             *table(["Name", "Code", "Evidence", "Meaning"],
                    [[code(row.name), row.code if row.code < 16 else hex(row.code), row.evidence,
                      row.doc and (code(row.doc) if enum.name == "tex_mode" else row.doc)]

@@ -98,7 +98,8 @@ def c_form(form: Form, arrays: Arrays) -> str:
                   for name in {field.member for field in form.fields})
     return braces(f'"{form.name}"', f"QN_OP_{form.op.name.upper()}", form.length,
                   c_evidence(form.spec["evidence"]), form.publishes,
-                  form.spec.get("one_wait", False), f"{members:#x}",
+                  form.spec.get("one_wait", False),
+                  f"(qn_member_mask){members >> 64:#x} << 64 | {members & (1 << 64) - 1:#x}",
                   *map(c_bits, (form.match.mask, form.template, form.covered,
                                 mask(form.spec.get("ignored", "")))),
                   braces(*(c_bits(form.marks[mark]) for mark in RANGE_MARKS.values())),
@@ -111,7 +112,7 @@ def c_value_table(enum: Enumeration, arrays: Arrays) -> str:
     rows = [braces(f'"{value.name}"', value.code, value.value, c_evidence(value.evidence))
             for value in enum.values]
     return (f"static const struct qn_isa_value_table values_{enum.name} = "
-            f"{braces(arrays.add('struct qn_isa_value', rows))};\n")
+            f"{braces(arrays.add('struct qn_isa_value', rows), enum.open_bits)};\n")
 
 
 def member_rows() -> list[str]:
@@ -132,7 +133,9 @@ def operation_rows(arrays: Arrays) -> list[str]:
     rows = []
     for op in load_operations().values():
         forms = sorted((form for form in load_forms() if form.op is op), key=lambda f: f.length)
-        members = [c_member(name) for name in (*op.members, "slot", "wait")]
+        retires = any(field.member == "last" for form in forms for field in form.fields)
+        members = [c_member(name) for name in
+                   dict.fromkeys([*op.members, "slot", "wait", *["last"] * retires])]
         rows.append(braces(braces(f'"{op.name}"', len(op.sources), op.has_dst, op.asynchronous),
                            f"QN_FLOATS_{op.floats.upper()}",
                            sum(1 << STAGES.index(stage) for stage in op.stages),
@@ -162,8 +165,9 @@ def texture_mode_rows() -> list[str]:
         words = mode.params.split()
         rows.append(braces(f"QN_TEX_{mode.name.upper()}", f"QN_TEX_TARGET_{mode.target.upper()}",
                            f"QN_TEX_LOD_{mode.lod.upper()}", mode.compare, mode.offset,
-                           mode.min_lod, len(words),
+                           mode.min_lod, mode.constant, len(words),
                            sum(1 << index for index, word in enumerate(words) if word != "-"),
+                           sum(1 << index for index, word in enumerate(words) if word[0] == "["),
                            c_evidence(value.evidence)))
     return rows
 
@@ -189,7 +193,7 @@ def tables_source() -> str:
 def members_header() -> str:
     members = load_members().values()
     in_use = " |\n           ".join(
-        f"(uint64_t)(offsetof(struct qn_instr, {member.c}) < end_B && instr->{member.c} != 0)"
+        f"(qn_member_mask)(offsetof(struct qn_instr, {member.c}) < end_B && instr->{member.c} != 0)"
         f" << {c_member(member.name)}" for member in members)
     return (BANNER + '#pragma once\n\n#include "isa/isa.h"\n'
             + c_enum("qn_member_id", "The members of struct qn_instr that hold fields.",
@@ -197,8 +201,8 @@ def members_header() -> str:
             + f"#define QN_NUM_MEMBERS {len(members)}\n"
             + f"#define QN_NUM_FORMS {len(load_forms()) + 1}\n"
             + f"#define QN_NUM_TEX_MODES {len(load_texture_modes())}\n"
-            + '_Static_assert(QN_NUM_MEMBERS <= 64, "a set of members is one word");\n'
+            + "\ntypedef unsigned __int128 qn_member_mask; /* a bit for each member */\n"
             + "\n/* The set of members that start before `end_B` and are not 0. */\n"
-            + "static inline __attribute__((always_inline)) uint64_t\n"
+            + "static inline __attribute__((always_inline)) qn_member_mask\n"
             + "qn_first_members_in_use(const struct qn_instr *instr, size_t end_B)\n"
             + f"{{\n    return {in_use};\n}}\n")

@@ -13,7 +13,8 @@ Table = dict[str, Any]
 
 SCALAR_TYPES = {"uint", "int", "hex", "bool", "float", "offset", "address"}
 FACT_KEYS = {"name", "doc", "evidence", "source", "unused"}
-FIELD_KEYS = {"word", "bits", "high", "type", "count", "stride", "shift", "minus", "fixed", "when"}
+FIELD_KEYS = {"word", "bits", "high", "type", "count", "stride", "shift", "minus", "fixed",
+              "emitted", "when"}
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Loader:
         return Field(**self.fact(table, parent, FIELD_KEYS), spans=spans, type=kind,
                      count=table.get("count", 1), stride=table.get("stride", spans[0].width),
                      shift=table.get("shift", 0), minus=table.get("minus", 0),
-                     fixed=table.get("fixed"),
+                     fixed=table.get("fixed"), emitted=table.get("emitted"),
                      when=Condition(*table["when"].split()) if "when" in table else None)
 
     def record(self, table: Table, parent: Table) -> Record:

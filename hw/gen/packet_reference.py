@@ -52,6 +52,7 @@ def encoding(field: Field) -> str:
         return f"always {code(hex(field.fixed))}"
     kind = field.type if isinstance(field.type, str) else code(field.type.name)
     steps = [kind,
+             f"only Apple's driver writes other than {field.emitted}" * (field.emitted is not None),
              f"divided by {1 << field.shift}" if field.shift else "",
              f"less {field.minus}" if field.minus else "",
              f"{field.count} of them, {field.stride} bits apart" if field.count > 1 else "",

@@ -67,14 +67,38 @@ bool qn_check_program(const struct qn_isa_program *program, struct qn_isa_progra
     return qn_check_paths(program, needs, hazard) && check_nesting(program, hazard);
 }
 
-bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
-                   struct qn_isa_program_needs *needs, struct qn_hazard *hazard)
+bool qn_check_evidence(const struct qn_isa_program *program, struct qn_hazard *hazard)
+{
+    for (struct qn_site site = {program, 0, hazard}; site.index < program->count; site.index++) {
+        enum qn_isa_evidence evidence = qn_instr_evidence(qn_site_instr(&site));
+        if (!qn_isa_evidence_is_proven(evidence))
+            return qn_report(&site, QN_RULE_UNPROVEN, "its evidence is only %s",
+                             qn_isa_evidence_name(evidence));
+    }
+    return true;
+}
+
+static bool check_code(enum qn_isa_program_kind kind, bool cautious, const uint8_t *code,
+                       size_t size_B, struct qn_isa_program_needs *needs, struct qn_hazard *hazard)
 {
     struct qn_isa_program program;
     struct qn_isa_program_needs unwanted;
     if (!qn_isa_program_decode(&program, kind, code, size_B, hazard))
         return false;
+    program.cautious = cautious;
     bool passed = qn_check_program(&program, needs ? needs : &unwanted, hazard);
     qn_isa_program_finish(&program);
     return passed;
+}
+
+bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
+                   struct qn_isa_program_needs *needs, struct qn_hazard *hazard)
+{
+    return check_code(kind, false, code, size_B, needs, hazard);
+}
+
+bool qn_check_own_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
+                       struct qn_isa_program_needs *needs, struct qn_hazard *hazard)
+{
+    return check_code(kind, true, code, size_B, needs, hazard);
 }

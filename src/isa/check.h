@@ -38,6 +38,9 @@ struct qn_isa_program_needs {
 bool qn_check_program(const struct qn_isa_program *program, struct qn_isa_program_needs *needs,
                       struct qn_hazard *hazard);
 
+/* Returns false, with the first such in `hazard`, if an instruction has the evidence O or I. */
+bool qn_check_evidence(const struct qn_isa_program *program, struct qn_hazard *hazard);
+
 /* What the launch program and the pipeline state provide. */
 struct qn_isa_program_limits {
     uint32_t pub_words;
@@ -56,3 +59,7 @@ bool qn_tex_uses_quads(const struct qn_instr *instr);
 /* Decodes and checks in one step. `needs` may be NULL. */
 bool qn_check_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
                    struct qn_isa_program_needs *needs, struct qn_hazard *hazard);
+
+/* The same for code that Quince emits, which must be `cautious`. */
+bool qn_check_own_code(enum qn_isa_program_kind kind, const uint8_t *code, size_t size_B,
+                       struct qn_isa_program_needs *needs, struct qn_hazard *hazard);

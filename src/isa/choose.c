@@ -59,6 +59,8 @@ static void assume_defaults(struct qn_statement *statement, enum naming naming)
     if (qn_op_info(instr->op)->asynchronous || instr->dst.file == QN_FILE_PUB ||
         (is_atomic && instr->dst.file != QN_FILE_NONE))
         assume(statement, QN_MEMBER_SLOT, 1);
+    if (instr->op == QN_OP_TEX)
+        assume(statement, QN_MEMBER_WAIT, QN_WAIT(1));
     if (instr->op == QN_OP_IF || instr->op == QN_OP_ELSE || instr->op == QN_OP_POP)
         assume(statement, QN_MEMBER_LEVELS, 1);
     if (instr->op == QN_OP_WHILE || instr->op == QN_OP_BREAK)

@@ -5,15 +5,31 @@
 
 #define POSITION_WORDS 4
 
-static bool suits_stage(const struct qn_instr *instr, enum qn_isa_program_kind kind)
+/* The bits of `acq` and `rel`; hw/isa/values.toml explains them. */
+#define ORDER_TESTS 0x0003u
+#define ORDER_TARGETS 0x00fcu
+#define ORDER_WRITES 0x0054u
+#define ORDER_TILE 0x0800u
+
+/* QN_CELL_OF_TARGETS has three sets of ORDER_TARGETS bits. */
+enum {
+    SHIFT_ACQUIRED = 0, /* ever */
+    SHIFT_HELD = 8,
+    SHIFT_HELD_IN_TILE = 16,
+};
+
+static bool suits_stage(const struct qn_instr *instr, const struct qn_isa_program *program)
 {
+    enum qn_isa_program_kind kind = program->kind;
     bool fragment = kind == QN_ISA_PROGRAM_FRAGMENT;
     switch (instr->op) {
     case QN_OP_GETSR:
         return (fragment || !qn_sr_is_fragment_only(instr->sr)) &&
                (kind == QN_ISA_PROGRAM_VERTEX || !qn_sr_is_vertex_only(instr->sr));
     case QN_OP_TEX:
-        return fragment || !qn_tex_uses_quads(instr);
+        /* Apple's code queries the level of detail in compute programs too. */
+        return fragment || !qn_tex_uses_quads(instr) ||
+               (instr->query && kind == QN_ISA_PROGRAM_COMPUTE && !program->cautious);
     case QN_OP_ST:
     case QN_OP_ATOM:
     case QN_OP_IMGW:
@@ -42,7 +58,7 @@ bool qn_check_stage(const struct qn_site *site)
     if (instr->dst.file == QN_FILE_UNIFORM && kind != QN_ISA_PROGRAM_LAUNCH)
         return qn_report(site, QN_RULE_WRONG_STAGE, "%s program cannot write uniforms",
                          names[kind]);
-    return (qn_operations[instr->op].stages >> kind & 1 && suits_stage(instr, kind)) ||
+    return (qn_operations[instr->op].stages >> kind & 1 && suits_stage(instr, site->program)) ||
            qn_report(site, QN_RULE_WRONG_STAGE, "%s program cannot do this", names[kind]);
 }
 
@@ -62,8 +78,7 @@ static bool require(const struct qn_lane *lane, enum qn_fact fact, bool value)
         [QN_FACT_BEGUN] = {"the program has made its first acquire already",
                            "\"acq ctl=begin\" must come first"},
         [QN_FACT_EXPORTING] = {NULL, "\"acq ctl=export\" must come first"},
-        [QN_FACT_COLOR_ACQUIRED] = {"colour can be acquired only once", NULL},
-        [QN_FACT_COLOR_READABLE] = {"colour is never released", "colour is not acquired"},
+        [QN_FACT_COLOR_READABLE] = {NULL, "colour is not acquired"},
         [QN_FACT_COLOR_WRITABLE] = {NULL, "colour is not acquired for writing"},
         [QN_FACT_TESTING] = {"the tests are never released", "\"acq ctl=tests\" must come first"},
         [QN_FACT_TESTS_ENDED] = {"\"rel ctl=tests\" has ended testing", NULL},
@@ -72,10 +87,30 @@ static bool require(const struct qn_lane *lane, enum qn_fact fact, bool value)
            qn_report(&lane->site, QN_RULE_PIXEL_ORDER, "%s", complaints[fact][value]);
 }
 
-static void hold_color(struct qn_lane *lane, bool readable, bool writable)
+static unsigned targets(const struct qn_lane *lane, unsigned shift)
 {
-    establish(lane, QN_FACT_COLOR_READABLE, readable);
-    establish(lane, QN_FACT_COLOR_WRITABLE, writable);
+    return lane->cells[QN_CELL_OF_TARGETS] >> shift & ORDER_TARGETS;
+}
+
+/* Which words of the tile belong to which target is not in the code, so any target will do. */
+static void hold_targets(struct qn_lane *lane, uint32_t added, unsigned released)
+{
+    lane->cells[QN_CELL_OF_TARGETS] |= added;
+    lane->cells[QN_CELL_OF_TARGETS] &= ~(released << SHIFT_HELD | released << SHIFT_HELD_IN_TILE);
+    establish(lane, QN_FACT_COLOR_READABLE, targets(lane, SHIFT_HELD_IN_TILE));
+    establish(lane, QN_FACT_COLOR_WRITABLE, targets(lane, SHIFT_HELD_IN_TILE) & ORDER_WRITES);
+}
+
+static bool acquire_targets(struct qn_lane *lane, unsigned control)
+{
+    const unsigned wanted = control & ORDER_TARGETS;
+    if (targets(lane, SHIFT_ACQUIRED) & wanted)
+        return qn_report(&lane->site, QN_RULE_PIXEL_ORDER, "colour can be acquired only once");
+    hold_targets(lane,
+                 wanted << SHIFT_ACQUIRED | wanted << SHIFT_HELD |
+                     (control & ORDER_TILE ? wanted << SHIFT_HELD_IN_TILE : 0),
+                 0);
+    return true;
 }
 
 static bool acquire(struct qn_lane *lane, enum qn_acq what)
@@ -89,31 +124,54 @@ static bool acquire(struct qn_lane *lane, enum qn_acq what)
         return true;
     }
     /* A loop over the samples acquires the tests again and again. */
-    if (what == QN_ACQ_TESTS) {
+    if (what & ORDER_TESTS) {
         establish(lane, QN_FACT_TESTING, true);
-        return require(lane, QN_FACT_TESTS_ENDED, false);
+        if (!require(lane, QN_FACT_TESTS_ENDED, false))
+            return false;
     }
-    if (!require(lane, QN_FACT_COLOR_ACQUIRED, false))
-        return false;
-    establish(lane, QN_FACT_COLOR_ACQUIRED, true);
-    hold_color(lane, true, what != QN_ACQ_COLOR_READ);
+    return acquire_targets(lane, what == QN_ACQ_TILE_READ ? QN_ACQ_COLOR : what);
+}
+
+static bool release_tests(struct qn_lane *lane, enum qn_rel what)
+{
+    /* The checker cannot tell that a loop over the samples runs at least once. Apple's code ends
+     * the tests along with the program even if it has only killed, and so never acquired them. */
+    if (!may_be(lane, QN_FACT_TESTING, true) && what == QN_REL_TESTS)
+        return require(lane, QN_FACT_TESTING, true);
+    establish(lane, QN_FACT_TESTING, false);
+    establish(lane, QN_FACT_TESTS_ENDED, true);
     return true;
 }
 
 static bool release(struct qn_lane *lane, enum qn_rel what)
 {
-    if (what == QN_REL_TESTS) {
-        /* The checker cannot tell that a loop over the samples runs at least once. */
-        if (!may_be(lane, QN_FACT_TESTING, true))
-            return require(lane, QN_FACT_TESTING, true);
-        establish(lane, QN_FACT_TESTING, false);
-        establish(lane, QN_FACT_TESTS_ENDED, true);
+    if (what == QN_REL_EXPORT) {
+        if (lane->site.program->kind == QN_ISA_PROGRAM_END_OF_TILE)
+            hold_targets(lane, 0, ORDER_TARGETS);
         return true;
     }
-    if (what == QN_REL_COLOR && !require(lane, QN_FACT_COLOR_READABLE, true))
+    if (!require(lane, QN_FACT_BEGUN, true) || (what & ORDER_TESTS && !release_tests(lane, what)))
         return false;
-    if (what == QN_REL_COLOR || lane->site.program->kind == QN_ISA_PROGRAM_END_OF_TILE)
-        hold_color(lane, false, false);
+
+    /* A target that was acquired only for reading is released whole. */
+    for (unsigned pair = QN_ACQ_COLOR & ORDER_TARGETS; pair & ORDER_TARGETS; pair <<= 2) {
+        if (what & pair && !(targets(lane, SHIFT_HELD) & pair))
+            return qn_report(&lane->site, QN_RULE_PIXEL_ORDER, "colour is not acquired");
+    }
+    hold_targets(lane, 0, what & ORDER_TARGETS);
+    return true;
+}
+
+/* Once the helper lanes have retired, a partly covered quad has stale values in their place. */
+static bool keep_helpers(struct qn_lane *lane, const struct qn_instr *instr)
+{
+    bool uses_quad = instr->op == QN_OP_DDX || instr->op == QN_OP_DDY ||
+                     (instr->op == QN_OP_TEX && qn_tex_uses_quads(instr));
+    if (uses_quad && may_be(lane, QN_FACT_HELPERS_RETIRED, true))
+        return qn_report(&lane->site, QN_RULE_HELPERS_RETIRED,
+                         "an earlier instruction with \"last\" has retired the helper lanes");
+    if (instr->last)
+        establish(lane, QN_FACT_HELPERS_RETIRED, true);
     return true;
 }
 
@@ -136,7 +194,9 @@ static bool finish(const struct qn_lane *lane)
             return qn_report(&lane->site, QN_RULE_VERTEX_OUTPUT,
                              "output %u, a word of the position, is not written", i);
     }
-    return require(lane, QN_FACT_COLOR_READABLE, false) && require(lane, QN_FACT_TESTING, false);
+    if (targets(lane, SHIFT_HELD))
+        return qn_report(&lane->site, QN_RULE_PIXEL_ORDER, "colour is never released");
+    return require(lane, QN_FACT_TESTING, false);
 }
 
 static bool sit_out(const struct qn_lane *lane, const struct qn_instr *instr)
@@ -155,6 +215,8 @@ bool qn_lane_keep_contract(struct qn_lane *lane, bool active)
     const struct qn_instr *instr = qn_site_instr(&lane->site);
     if (!active)
         return sit_out(lane, instr);
+    if (!keep_helpers(lane, instr))
+        return false;
     switch (instr->op) {
     case QN_OP_ACQ:
         return acquire(lane, instr->acq);

@@ -44,11 +44,11 @@ static bool decode_members(struct decoder *decoder, const struct qn_form *form,
         int64_t value = (int64_t)(code << field->place.shift) + field->place.bias;
         if (field->codes) {
             const struct qn_isa_value *row = qn_value_with_code(field->codes, code);
-            if (!row) {
+            if (!row && !qn_value_is_open(field->codes, value)) {
                 decoder->problem = qn_members[field->member].reserved;
                 return false;
             }
-            value = row->value;
+            value = row ? row->value : value;
         } else if (field->is_signed && code >> (field->place.width - 1)) {
             value -= INT64_C(1) << field->place.width;
         }
@@ -100,12 +100,12 @@ static const struct qn_isa_layout *decode_operand(struct decoder *decoder,
     else if (layout->file != QN_FILE_NONE)
         *operand = read_operand(decoder, layout);
 
-    if (layout->file == QN_FILE_IMM) {
+    if (layout->file == QN_FILE_IMM || layout->file == QN_FILE_NONE) {
         qn_bits_add(&decoder->expected, &layout->usual);
         qn_bits_add(&decoder->ignored, &layout->ignored);
-        if (qn_src_is_float(instr, position - 1))
-            operand->value = qn_minifloat_bits(operand->value);
     }
+    if (layout->file == QN_FILE_IMM && qn_src_is_float(instr, position - 1))
+        operand->value = qn_minifloat_bits(operand->value);
     return layout;
 }
 

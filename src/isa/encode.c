@@ -39,10 +39,10 @@ static bool encode_members(struct encoder *encoder)
         int64_t value = qn_member_get(encoder->instr, field->member);
         if (field->codes) {
             const struct qn_isa_value *row = qn_value_of(field->codes, value);
-            if (!row)
+            if (!row && !qn_value_is_open(field->codes, value))
                 return false;
-            weaken(encoder, row->evidence);
-            value = row->code;
+            weaken(encoder, row ? row->evidence : QN_ISA_EVIDENCE_O);
+            value = row ? row->code : value;
         }
         uint64_t code;
         if (!place_holds(&field->place, field->is_signed, value, &code))
@@ -217,6 +217,8 @@ static bool may_fit(const struct qn_instr *instr, const struct qn_form *form)
 /* Changes the spelling, but not the meaning, to the one that drivers use. */
 static void respell(struct qn_instr *instr)
 {
+    if (instr->op == QN_OP_TEX)
+        instr->wait |= QN_WAIT(1);
     if (instr->op == QN_OP_ASR) {
         instr->src[0].sext = true;
         /* The high half of a shift amount is ignored. */
@@ -255,7 +257,7 @@ static bool find_encoding(struct encoder *encoder, struct qn_instr *instr, unsig
     struct qn_form_list list = qn_operations[instr->op].forms;
     if (instr->form != QN_FORM_ANY)
         list = (struct qn_form_list){&instr->form, 1};
-    uint64_t members = qn_members_in_use(instr);
+    qn_member_mask members = qn_members_in_use(instr);
     for (unsigned i = 0; i < list.count; i++) {
         const struct qn_form *form = &qn_forms[list.forms[i]];
         if (form->op == instr->op && form->evidence <= encoder->weakest &&
@@ -288,9 +290,11 @@ enum qn_isa_evidence qn_instr_evidence(const struct qn_instr *instr)
 unsigned qn_refused_part(const struct qn_instr *instr, const struct qn_form *form)
 {
     struct encoder encoder = {.instr = instr, .exact = true, .weakest = QN_ISA_EVIDENCE_I};
-    uint64_t missing = qn_members_in_use(instr) & ~form->members;
+    qn_member_mask missing = qn_members_in_use(instr) & ~form->members;
     encode_in(&encoder, form);
-    if (missing && encoder.part >= QN_PART_MEMBERS)
-        return QN_PART_MEMBERS + (unsigned)__builtin_ctzll(missing);
+    for (unsigned id = 0; id < QN_NUM_MEMBERS && encoder.part >= QN_PART_MEMBERS; id++) {
+        if (missing >> id & 1)
+            return QN_PART_MEMBERS + id;
+    }
     return encoder.part;
 }

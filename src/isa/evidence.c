@@ -169,7 +169,8 @@ static bool io_is_proven(const struct qn_instr *instr)
     case QN_OP_FENCE:
         return qn_fence_is_image_drain(instr->fence) || (!instr->wait && !instr->fence_variant);
     case QN_OP_TEX:
-        return imm_is_at_most(&instr->src[QN_SRC_SAMPLER], PROVEN_SAMPLERS - 1);
+        return imm_is_at_most(&instr->src[QN_SRC_SAMPLER], PROVEN_SAMPLERS - 1) &&
+               (!instr->query || qn_tex_mode_info(instr->tex_mode)->lod == QN_TEX_LOD_BIAS);
     case QN_OP_IMGW:
         return instr->wait == QN_WAIT(1) && instr->wide && !instr->layered;
     case QN_OP_BLKST:

@@ -42,7 +42,8 @@ const struct qn_tex_mode_info *qn_tex_mode_find(enum qn_tex_target target, enum 
     for (unsigned i = 0; i < QN_NUM_TEX_MODES; i++) {
         const struct qn_tex_mode_info *info = &qn_tex_modes[i];
         if (info->target == target && info->lod == lod && info->compare == compare &&
-            info->offset == offset && info->min_lod == min_lod)
+            info->offset == offset && info->min_lod == min_lod && !info->constant &&
+            qn_isa_evidence_is_proven(info->evidence))
             return info;
     }
     return NULL;
@@ -69,7 +70,7 @@ const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, i
 }
 
 /* Most instructions are arithmetic, whose members come first. */
-uint64_t qn_members_in_use(const struct qn_instr *instr)
+qn_member_mask qn_members_in_use(const struct qn_instr *instr)
 {
     const size_t rest_B = offsetof(struct qn_instr, displacement_B);
     uint64_t any = 0, word;

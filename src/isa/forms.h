@@ -29,6 +29,7 @@ struct qn_isa_value {
 struct qn_isa_value_table {
     const struct qn_isa_value *rows;
     unsigned count;
+    uint16_t open_bits; /* if not 0, any value within them is valid, and is its own code */
 };
 
 enum qn_member_type {
@@ -118,7 +119,7 @@ struct qn_form {
     uint8_t evidence;
     bool publishes;
     bool one_wait;
-    uint64_t members;
+    qn_member_mask members;
     struct qn_instr_bits match_mask, base, covered, ignored;
     struct qn_instr_bits marked[QN_NUM_MARKS]; /* bits with weaker evidence than the form */
     const struct qn_field *fields;
@@ -191,8 +192,13 @@ const struct qn_isa_value *qn_value_with_code(const struct qn_isa_value_table *t
                                               uint64_t code);
 const struct qn_isa_value *qn_value_of(const struct qn_isa_value_table *table, int64_t value);
 
+static inline bool qn_value_is_open(const struct qn_isa_value_table *table, int64_t value)
+{
+    return table->open_bits && !(value & ~(int64_t)table->open_bits);
+}
+
 /* The set of members that are not 0. */
-uint64_t qn_members_in_use(const struct qn_instr *instr);
+qn_member_mask qn_members_in_use(const struct qn_instr *instr);
 int64_t qn_member_get(const struct qn_instr *instr, unsigned member);
 void qn_member_set(struct qn_instr *instr, unsigned member, int64_t value);
 

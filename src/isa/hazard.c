@@ -28,8 +28,10 @@ const char *qn_rule_name(enum qn_rule rule)
         [QN_RULE_WRONG_STAGE] = "wrong-stage",
         [QN_RULE_PIXEL_ORDER] = "pixel-order",
         [QN_RULE_LONG_HELPER_READ] = "long-helper-read",
+        [QN_RULE_HELPERS_RETIRED] = "helpers-retired",
         [QN_RULE_VERTEX_OUTPUT] = "vertex-output",
         [QN_RULE_COEFFICIENT_RANGE] = "coefficient-range",
+        [QN_RULE_UNPROVEN] = "unproven",
         [QN_RULE_CHECKER_LIMIT] = "checker-limit",
     };
     return names[rule];

@@ -40,6 +40,22 @@ static void size_memory_data(struct qn_operand *data, enum qn_mem_format format)
     }
 }
 
+static void size_tile_data(struct qn_operand *data, enum qn_tile_data format)
+{
+    static const struct {
+        uint8_t bits, count;
+    } sizes[] = {
+        [QN_TILE_DATA_I8X4] = {32, 1},  [QN_TILE_DATA_I32] = {32, 1},
+        [QN_TILE_DATA_I16X2] = {32, 1}, [QN_TILE_DATA_I16X4] = {32, 2},
+        [QN_TILE_DATA_I32X2] = {32, 2}, [QN_TILE_DATA_I32X3] = {32, 3},
+        [QN_TILE_DATA_I32X4] = {32, 4}, [QN_TILE_DATA_I8] = {16, 1},
+        [QN_TILE_DATA_I8X2] = {16, 1},  [QN_TILE_DATA_I8X3] = {32, 1},
+        [QN_TILE_DATA_I16] = {16, 1},   [QN_TILE_DATA_I16X3] = {16, 3},
+    };
+    data->bits = sizes[format].bits;
+    data->count = sizes[format].count;
+}
+
 static void size_texture_operands(struct qn_instr *instr)
 {
     const struct qn_tex_mode_info *mode = qn_tex_mode_info(instr->tex_mode);
@@ -74,6 +90,12 @@ void qn_instr_size_operands(struct qn_instr *instr)
     case QN_OP_TEX:
         size_texture_operands(instr);
         break;
+    case QN_OP_TLD:
+        size_tile_data(&instr->dst, instr->tile_data);
+        break;
+    case QN_OP_TST:
+        size_tile_data(&instr->src[0], instr->tile_data);
+        break;
     case QN_OP_LDCF:
         instr->dst.count = 3;
         break;
@@ -104,7 +126,6 @@ void qn_instr_complete(struct qn_instr *instr)
     switch (instr->op) {
     case QN_OP_TEX:
         instr->plain = qn_tex_is_plain(instr);
-        instr->wait |= QN_WAIT(1);
         break;
     case QN_OP_LD:
     case QN_OP_ST:

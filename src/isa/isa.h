@@ -102,10 +102,13 @@ struct qn_instr {
     enum qn_fence_variant fence_variant;
 
     /* Textures and images */
-    bool gather, query, plain, last, layered, wide, is_float;
+    bool last; /* of any operation: the helper lanes retire after it */
+    bool gather, query, plain, keep, layered, wide, is_float, packed_xy;
+    uint8_t lod_quarters, table;
     uint8_t channels; /* bit 0 is R */
     int8_t texel_offset[3];
     enum qn_tex_mode tex_mode;
+    enum qn_tex_word tex_word;
     enum qn_imgw_dim imgw_dim;
     enum qn_blkst_mode blkst_mode;
     enum qn_blkst_format blkst_format;
@@ -114,6 +117,7 @@ struct qn_instr {
     bool lane_major, at_sample;
     uint8_t output, tile_word;
     uint16_t coefficient;
+    enum qn_tile_data tile_data;
     enum qn_acq acq;
     enum qn_rel rel;
     enum qn_zs_mode zs_mode;
@@ -204,8 +208,14 @@ static inline bool qn_table_uses_src(unsigned truth_table, unsigned src)
 bool qn_src_is_read(const struct qn_instr *instr, unsigned src);
 
 /* Fills in what follows from the other members: `bits` and `count` of vector operands, `plain`,
- * the wait of TEX, and an absent index as the immediate 0. The encoder does this itself. */
+ * and an absent index as the immediate 0. The encoder does this itself. */
 void qn_instr_complete(struct qn_instr *instr);
+
+/* The number of words that a TLD or TST reaches, from `tile_word` up. */
+static inline unsigned qn_tile_words_moved(const struct qn_instr *instr)
+{
+    return (qn_operand_halves(instr->op == QN_OP_TLD ? &instr->dst : &instr->src[0]) + 1) / 2;
+}
 
 /* A set of GPR halves. */
 struct qn_gpr_set {
@@ -225,12 +235,15 @@ struct qn_tex_mode_info {
     enum qn_tex_target target;
     enum qn_tex_lod lod;
     bool compare, offset, min_lod;
-    uint8_t words;      /* publication words reserved; 0 if the layout is unknown */
-    uint16_t read_mask; /* those of them that must be written */
+    bool constant;        /* the level or bias is in the instruction */
+    uint8_t words;        /* publication words reserved; 0 if the layout is unknown */
+    uint16_t read_mask;   /* those of them that a driver writes */
+    uint16_t unused_mask; /* those of `read_mask` that Apple's code does without */
     enum qn_isa_evidence evidence;
 };
 
-/* Both return NULL if there is no such mode. */
+/* Both return NULL if there is no such mode. The second finds only those that a driver may use, and
+ * no constant ones. */
 const struct qn_tex_mode_info *qn_tex_mode_info(enum qn_tex_mode mode);
 const struct qn_tex_mode_info *qn_tex_mode_find(enum qn_tex_target target, enum qn_tex_lod lod,
                                                 bool compare, bool offset, bool min_lod);

@@ -23,6 +23,12 @@ enum {
 #define QN_CELL_LANE_MAJOR (1u << 28)
 #define QN_CELL_WORD_MAJOR (1u << 29)
 
+/* In the cell of a register half: what was last left reading it is no publication. */
+#define QN_CELL_HELD (1u << 30)
+
+/* In the cell of a publication word: it is a copy of a register whose high half was undefined. */
+#define QN_CELL_LOW_ONLY (1u << 30)
+
 /* In the cell of a predicate or of a fact about the stage contract. */
 #define QN_CELL_TRUE (1u << 30)
 #define QN_CELL_FALSE (1u << 31)
@@ -30,7 +36,7 @@ enum {
 enum qn_fact {
     QN_FACT_BEGUN,
     QN_FACT_EXPORTING,
-    QN_FACT_COLOR_ACQUIRED,
+    QN_FACT_HELPERS_RETIRED,
     QN_FACT_COLOR_READABLE,
     QN_FACT_COLOR_WRITABLE,
     QN_FACT_TESTING,
@@ -43,7 +49,8 @@ enum {
     QN_CELLS_SLOTS = 0,
     QN_CELLS_PREDICATES = QN_CELLS_SLOTS + QN_NUM_SLOTS,
     QN_CELLS_FACTS = QN_CELLS_PREDICATES + QN_NUM_PREDICATES,
-    QN_CELLS_GPRS = QN_CELLS_FACTS + QN_NUM_FACTS,
+    QN_CELL_OF_TARGETS = QN_CELLS_FACTS + QN_NUM_FACTS, /* see contract.c */
+    QN_CELLS_GPRS,
 };
 
 struct qn_lane {

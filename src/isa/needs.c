@@ -63,11 +63,11 @@ static void note_graphics(struct qn_isa_program_needs *needs, const struct qn_in
         break;
     case QN_OP_TLD:
         needs->loads_tile = true;
-        extend(&needs->tile_words, instr->tile_word + 1u, index);
+        extend(&needs->tile_words, instr->tile_word + qn_tile_words_moved(instr), index);
         break;
     case QN_OP_TST:
-        needs->tile_words_written |= 1u << instr->tile_word;
-        extend(&needs->tile_words, instr->tile_word + 1u, index);
+        needs->tile_words_written |= ((1u << qn_tile_words_moved(instr)) - 1) << instr->tile_word;
+        extend(&needs->tile_words, instr->tile_word + qn_tile_words_moved(instr), index);
         break;
     case QN_OP_ZS:
         needs->writes_depth |= instr->zs_mode != QN_ZS_STENCIL;

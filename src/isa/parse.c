@@ -38,7 +38,8 @@ static bool parse_named_value(struct qn_scanner *scanner, const struct qn_member
         if (qn_token_is(token, names->rows[i].name))
             return true;
     }
-    if (qn_token_integer(token, value) && qn_value_of(names, *value))
+    if (qn_token_integer(token, value) &&
+        (qn_value_of(names, *value) || qn_value_is_open(names, *value)))
         return true;
 
     char list[128] = "";
@@ -54,7 +55,8 @@ static bool parse_value(struct qn_scanner *scanner, const struct qn_member *memb
         return parse_named_value(scanner, member, value);
     if (member->type == QN_TYPE_SLOTS) {
         struct qn_instr_bits slots = {0};
-        bool parsed = parse_bit_list(scanner, &slots, 1, QN_NUM_SLOTS);
+        bool parsed =
+            qn_scan_text(scanner, "0") || parse_bit_list(scanner, &slots, 1, QN_NUM_SLOTS);
         *value = (int64_t)slots.word[0];
         return parsed;
     }

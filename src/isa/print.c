@@ -106,15 +106,20 @@ static void put_member(struct printer *printer, const struct qn_instr *instr, un
     const struct qn_isa_value *row = member->names ? qn_value_of(member->names, value) : NULL;
     bool zero_tells = id == QN_MEMBER_PREDICATE || id == QN_MEMBER_DISPLACEMENT_B ||
                       id == QN_MEMBER_OUTPUT || id == QN_MEMBER_COEFFICIENT ||
-                      id == QN_MEMBER_TILE_WORD || (row && id != QN_MEMBER_FENCE_VARIANT);
+                      id == QN_MEMBER_TILE_WORD ||
+                      (id == QN_MEMBER_WAIT && instr->op == QN_OP_TEX) ||
+                      (member->names && id != QN_MEMBER_FENCE_VARIANT && id != QN_MEMBER_TILE_DATA);
     if (!value && !zero_tells)
         return;
-    if (member->type == QN_TYPE_FLAG)
+    /* On a jump, a bare word would be a label. */
+    if (member->type == QN_TYPE_FLAG && !qn_op_is_jump(instr->op))
         put(printer, " %s", member->key);
-    else if (member->type == QN_TYPE_SLOTS)
+    else if (member->type == QN_TYPE_SLOTS && value)
         put_bit_list(printer, member->key, &(struct qn_instr_bits){{(uint64_t)value}}, 1);
     else if (row)
         put(printer, " %s=%s", member->key, row->name);
+    else if (member->names)
+        put(printer, " %s=0x%04" PRIx64, member->key, value);
     else
         put(printer, " %s=%" PRId64, member->key, value);
 }

@@ -14,6 +14,9 @@ enum qn_isa_program_kind {
 
 struct qn_isa_program {
     enum qn_isa_program_kind kind;
+    /* For the checker. Apple's code shows some of the public drivers' precautions to be needless,
+     * so the simulator does not demand them. Our own code keeps them all, and sets this. */
+    bool cautious;
     uint32_t count;
     uint32_t size_B;
     struct qn_instr *instrs;

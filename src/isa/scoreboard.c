@@ -19,7 +19,8 @@ enum result_kind {
     KIND_OTHER_LOAD = 1 << 9, /* special registers, fills, atomic results, tiles, coefficients */
     KIND_PUBLICATION = 1 << 10,
     KIND_STORE = 1 << 11,
-    KIND_ANY = KIND_LOAD | KIND_OTHER_LOAD | KIND_PUBLICATION | KIND_STORE,
+    KIND_IMAGE_WRITE = 1 << 12,
+    KIND_ANY = KIND_LOAD | KIND_OTHER_LOAD | KIND_PUBLICATION | KIND_STORE | KIND_IMAGE_WRITE,
 };
 
 struct range {
@@ -100,10 +101,42 @@ static bool has_indexed_stores(const struct qn_isa_program *program)
     return false;
 }
 
-/* Whether the instruction can do with a source that may be undefined. */
-static bool tolerates_undefined(const struct qn_lane *lane, unsigned src, uint32_t cell)
+/* The bits of a 32-bit source on which the result of a bit-field operation can depend. */
+static uint64_t field_bits_used(const struct qn_instr *instr, unsigned src)
+{
+    const struct qn_operand *amount = &instr->src[1];
+    const uint64_t result = (UINT64_C(1) << instr->dst.bits) - 1;
+    const uint64_t field = (UINT64_C(1) << (instr->width ? instr->width : 32)) - 1;
+    if (src == 1 || amount->file != QN_FILE_IMM || amount->value >= 32)
+        return src == 0 && instr->op == QN_OP_BFI ? field : UINT32_MAX;
+    if (instr->op == QN_OP_BFI)
+        return src == 0 ? field & result >> amount->value : result & ~(field << amount->value);
+    return src == 0 ? (field & result) << amount->value : result & ~field;
+}
+
+static bool is_high_half(uint32_t cell_index)
+{
+    return (cell_index - QN_CELLS_GPRS) % 2;
+}
+
+/* Apple's code publishes a 16-bit control word by copying the whole of its register. */
+static bool may_publish_low_half(const struct qn_lane *lane)
 {
     const struct qn_instr *instr = qn_site_instr(&lane->site);
+    return !lane->site.program->cautious && instr->dst.file == QN_FILE_PUB &&
+           instr->src[0].file == QN_FILE_GPR && instr->src[0].bits == 32 &&
+           (instr->op == QN_OP_MOV || (instr->op == QN_OP_BITOP && instr->truth_table == QN_TT_A));
+}
+
+/* Whether the instruction can do with a source that may be undefined. */
+static bool tolerates_undefined(const struct qn_lane *lane, unsigned src, uint32_t index)
+{
+    const struct qn_instr *instr = qn_site_instr(&lane->site);
+    const uint32_t cell = lane->cells[index];
+    if ((instr->op == QN_OP_BFI || instr->op == QN_OP_BFE) && instr->src[src].bits == 32)
+        return !(field_bits_used(instr, src) >> 16 * is_high_half(index) & UINT16_MAX);
+    if (may_publish_low_half(lane))
+        return is_high_half(index);
     /* A shuffle reads its data only in the lanes that somebody selects. */
     if (instr->op == QN_OP_SHUFFLE || instr->op == QN_OP_SHUFFLE_FILL)
         return src != 1 && cell & QN_CELL_VALID;
@@ -119,14 +152,14 @@ static bool check_read(const struct qn_lane *lane, unsigned src, uint32_t index)
     if (cell & QN_CELL_SLOTS(QN_SHIFT_RESULT))
         return qn_report(site, QN_RULE_READ_BEFORE_WAIT, "%s is read while pending on slot %u",
                          name_of(lane, index).text, first_slot(cell));
-    if (!(cell & CELL_UNDEFINED) || tolerates_undefined(lane, src, cell))
+    if (!(cell & CELL_UNDEFINED) || tolerates_undefined(lane, src, index))
         return true;
 
     const char *when = cell & QN_CELL_VALID ? " on some path" : "";
     if (qn_site_instr(site)->src[src].file == QN_FILE_PUB)
         return qn_report(site, QN_RULE_PUBLICATION_UNWRITTEN, "%s was %s%s",
                          name_of(lane, index).text,
-                         cell & QN_CELL_LOST ? "consumed by a tex" : "never published", when);
+                         cell & QN_CELL_LOST ? "consumed or released" : "never published", when);
     if (cell & QN_CELL_LOST)
         return qn_report(site, QN_RULE_RELEASED_READ, "%s is read after its release%s",
                          name_of(lane, index).text, when);
@@ -135,11 +168,17 @@ static bool check_read(const struct qn_lane *lane, unsigned src, uint32_t index)
 }
 
 /* Those of the reserved publication words that an instruction really reads. */
-static uint32_t words_read(const struct qn_instr *instr)
+static uint32_t words_read(const struct qn_instr *instr, bool cautious)
 {
     switch (instr->op) {
-    case QN_OP_TEX:
-        return qn_tex_mode_info(instr->tex_mode)->read_mask;
+    case QN_OP_TEX: {
+        const struct qn_tex_mode_info *mode = qn_tex_mode_info(instr->tex_mode);
+        return mode->read_mask & ~(cautious ? 0u : mode->unused_mask);
+    }
+    case QN_OP_IMGW:
+        if (instr->imgw_dim == QN_IMGW_3D)
+            return 0xf7;
+        return !instr->wide ? 0x0f : instr->layered ? 0xef : instr->packed_xy ? 0x8f : 0xcf;
     case QN_OP_BLKST:
         return instr->blkst_mode == QN_BLKST_2D ? (1u << 3) - 1 : UINT32_MAX;
     case QN_OP_ZS:
@@ -153,7 +192,9 @@ static bool check_publications(const struct qn_lane *lane, struct range range)
 {
     const struct qn_instr *instr = qn_site_instr(&lane->site);
     bool lane_major = instr->op == QN_OP_ZS && instr->zs_mode != QN_ZS_STENCIL;
-    uint32_t read = words_read(instr);
+    uint32_t read = words_read(instr, lane->site.program->cautious);
+    bool low_is_enough =
+        instr->op == QN_OP_COV || (instr->op == QN_OP_ZS && instr->zs_mode == QN_ZS_DEPTH);
     for (uint32_t i = range.first; i < range.end; i++, read >>= 1) {
         if (lane->cells[i] & QN_CELL_COMMITTED && instr->op != QN_OP_VARY)
             return qn_report(&lane->site, QN_RULE_PUBLICATION_REUSED,
@@ -163,6 +204,10 @@ static bool check_publications(const struct qn_lane *lane, struct range range)
             continue;
         if (!check_read(lane, 0, i))
             return false;
+        if (lane->cells[i] & QN_CELL_LOW_ONLY && !(low_is_enough && i == range.first))
+            return qn_report(&lane->site, QN_RULE_UNWRITTEN_READ,
+                             "%s was published from a register whose high half is undefined",
+                             name_of(lane, i).text);
         if (lane->cells[i] & (lane_major ? QN_CELL_WORD_MAJOR : QN_CELL_LANE_MAJOR))
             return qn_report(&lane->site, QN_RULE_PUBLICATION_LAYOUT,
                              "%s must be published %s lane_major", name_of(lane, i).text,
@@ -198,6 +243,21 @@ static bool check_predicate(const struct qn_lane *lane)
 
 /* --- Writes --- */
 
+/* Whether the value in a register half has had its last use, at the latest by this instruction. */
+static bool is_dead(const struct qn_lane *lane, uint32_t index)
+{
+    const struct qn_gpr_set read = qn_instr_gpr_access(qn_site_instr(&lane->site)).read;
+    const uint32_t half = index - QN_CELLS_GPRS;
+    return lane->cells[index] & QN_CELL_LOST || read.word[half / 64] >> half % 64 & 1;
+}
+
+/* Apple's code takes a register for something else while a publication of it is pending. */
+static bool is_free_of_publications(const struct qn_lane *lane, uint32_t index)
+{
+    return !lane->site.program->cautious && index < lane->first_pub &&
+           !(lane->cells[index] & QN_CELL_HELD) && is_dead(lane, index);
+}
+
 static bool check_write(const struct qn_lane *lane, uint32_t index)
 {
     uint32_t cell = lane->cells[index];
@@ -205,7 +265,7 @@ static bool check_write(const struct qn_lane *lane, uint32_t index)
         return qn_report(&lane->site, QN_RULE_WRITE_BEFORE_WAIT,
                          "%s is written while pending on slot %u", name_of(lane, index).text,
                          first_slot(cell));
-    if (cell & QN_CELL_SLOTS(QN_SHIFT_SOURCE))
+    if (cell & QN_CELL_SLOTS(QN_SHIFT_SOURCE) && !is_free_of_publications(lane, index))
         return qn_report(&lane->site, QN_RULE_SOURCE_OVERWRITTEN,
                          "%s is written while an operation on slot %u still reads it",
                          name_of(lane, index).text, first_slot(cell));
@@ -226,17 +286,18 @@ static void leave_source(struct qn_lane *lane, unsigned position)
     const struct qn_instr *instr = qn_site_instr(&lane->site);
     const struct qn_operand *src = &instr->src[position];
     uint32_t kept = UINT32_MAX, added = 0;
-    if (src->release || (src->file == QN_FILE_PUB && instr->op == QN_OP_TEX)) {
-        kept = CELL_PENDING | CELL_GROUP;
+    if (src->release || (src->file == QN_FILE_PUB && instr->op == QN_OP_TEX && !instr->keep)) {
+        kept = CELL_PENDING | CELL_GROUP | (src->file == QN_FILE_GPR ? QN_CELL_HELD : 0);
         added = QN_CELL_LOST;
     }
     if (instr->slot && reads_until_done(instr, src) && qn_src_is_read(instr, position))
-        added |= QN_WAIT(instr->slot) << QN_SHIFT_SOURCE;
+        added |= QN_WAIT(instr->slot) << QN_SHIFT_SOURCE |
+                 (src->file == QN_FILE_GPR && instr->dst.file != QN_FILE_PUB ? QN_CELL_HELD : 0);
     /* Apple's code never writes the word of a kill or test again, nor uses the slot that it
      * awaited. So it probably goes on reading, until that slot is awaited once more. */
     if (instr->op == QN_OP_COV || instr->op == QN_OP_ZS)
         added |= (instr->wait ? instr->wait : QN_WAIT(1)) << QN_SHIFT_SOURCE;
-    if (instr->op == QN_OP_VARY)
+    if (instr->op == QN_OP_VARY && !instr->slot)
         added |= QN_CELL_COMMITTED;
 
     struct range range = cells_of(lane, src);
@@ -249,9 +310,13 @@ static bool may_share_arms(const struct qn_instr *instr)
     return instr->op == QN_OP_LD || instr->op == QN_OP_TEX;
 }
 
-static uint32_t written_cell(const struct qn_instr *instr)
+static uint32_t written_cell(const struct qn_lane *lane)
 {
+    const struct qn_instr *instr = qn_site_instr(&lane->site);
     uint32_t cell = QN_CELL_VALID;
+    if (may_publish_low_half(lane) &&
+        lane->cells[QN_CELLS_GPRS + instr->src[0].value + 1] & CELL_UNDEFINED)
+        cell |= QN_CELL_LOW_ONLY;
     if (instr->dst.file == QN_FILE_PUB)
         cell |= instr->lane_major ? QN_CELL_LANE_MAJOR : QN_CELL_WORD_MAJOR;
     if (instr->slot)
@@ -277,10 +342,17 @@ static enum result_kind kind_of(const struct qn_instr *instr)
     if (instr->dst.file == QN_FILE_PUB)
         return KIND_PUBLICATION;
     if (instr->dst.file != QN_FILE_GPR)
-        return KIND_STORE;
+        return instr->op == QN_OP_IMGW ? KIND_IMAGE_WRITE : KIND_STORE;
     return may_share_arms(instr) || instr->op == QN_OP_TGLD || instr->op == QN_OP_PLD
                ? KIND_LOAD
                : KIND_OTHER_LOAD;
+}
+
+/* A stage's outputs may take a slot, but Apple's code never awaits them. */
+static bool must_complete(const struct qn_instr *instr)
+{
+    return instr->slot && instr->op != QN_OP_VARY && instr->op != QN_OP_COV &&
+           instr->op != QN_OP_ZS;
 }
 
 /* The publications of one tuple share a slot however many they are. */
@@ -318,7 +390,26 @@ static uint32_t kinds_to_drain(const struct qn_instr *instr)
     case QN_OP_ACQ:
         return KIND_ANY & ~(KIND_PUBLICATION | KIND_LOAD);
     case QN_OP_FENCE:
-        return (KIND_PUBLICATION | KIND_STORE) << SHIFT_GROUP_VIEW;
+        return (KIND_PUBLICATION | KIND_STORE | KIND_IMAGE_WRITE) << SHIFT_GROUP_VIEW;
+    default:
+        return 0;
+    }
+}
+
+/* Of those, the kinds that Apple's code shows to be harmless. It schedules loads and publications
+ * with no regard to the pixel's ordering, and awaits an image write only to read it back. */
+static uint32_t kinds_left_pending(const struct qn_instr *instr)
+{
+    switch (instr->op) {
+    case QN_OP_ACQ:
+    case QN_OP_REL:
+    case QN_OP_COV:
+    case QN_OP_ZS:
+        return KIND_ANY & ~KIND_STORE;
+    case QN_OP_FENCE:
+        return KIND_PUBLICATION << SHIFT_GROUP_VIEW;
+    case QN_OP_STOP:
+        return KIND_IMAGE_WRITE << SHIFT_GROUP_VIEW;
     default:
         return 0;
     }
@@ -327,6 +418,8 @@ static uint32_t kinds_to_drain(const struct qn_instr *instr)
 static bool check_drained(const struct qn_lane *lane)
 {
     uint32_t kinds = kinds_to_drain(qn_site_instr(&lane->site));
+    if (!lane->site.program->cautious)
+        kinds &= ~kinds_left_pending(qn_site_instr(&lane->site));
     for (unsigned i = 0; kinds && i < QN_NUM_SLOTS; i++) {
         if (lane->cells[QN_CELLS_SLOTS + i] & kinds)
             return qn_report(&lane->site, QN_RULE_NOT_DRAINED, "slot %u must be awaited first",
@@ -352,13 +445,14 @@ bool qn_lane_execute(struct qn_lane *lane)
     if (dst.first == dst.end && (!check_predicate(lane) || !check_drained(lane)))
         return false;
 
+    const uint32_t written = written_cell(lane);
     for (unsigned i = 0; i < num_srcs; i++)
         leave_source(lane, i);
     for (uint32_t i = dst.first; i < dst.end; i++)
-        lane->cells[i] = written_cell(instr);
+        lane->cells[i] = written;
     if (instr->op == QN_OP_PCMP)
         lane->cells[QN_CELLS_PREDICATES + instr->predicate] = predicate_cell(instr);
-    if (!instr->slot)
+    if (!must_complete(instr))
         return true;
     uint32_t kind = kind_of(instr);
     lane->cells[QN_CELLS_SLOTS + instr->slot - 1] |= kind | kind << SHIFT_GROUP_VIEW;
@@ -381,5 +475,5 @@ bool qn_lane_sit_out(struct qn_lane *lane)
     /* Nobody knows what a comparison does to the predicate of an inactive lane. */
     if (instr->op == QN_OP_PCMP)
         lane->cells[QN_CELLS_PREDICATES + instr->predicate] = QN_CELL_UNWRITTEN;
-    return !instr->slot || count_operation(lane, SHIFT_GROUP_VIEW);
+    return !must_complete(instr) || count_operation(lane, SHIFT_GROUP_VIEW);
 }

@@ -31,8 +31,10 @@ static const char *texture_problem(const struct qn_instr *instr)
         return "a texel offset needs an offset mode";
     if (instr->gather && (__builtin_popcount(instr->channels) != 1 || instr->query))
         return "a gather takes one channel";
-    if (instr->query && (mode->lod != QN_TEX_LOD_BIAS || mode->compare))
-        return "a query needs a bias mode without comparison";
+    if (instr->lod_quarters && !mode->constant)
+        return "a level in the instruction needs a constant mode";
+    if (instr->query && (mode->lod > QN_TEX_LOD_BIAS || mode->compare))
+        return "a query needs an implicit or bias mode without comparison";
     if (instr->plain != qn_tex_is_plain(instr))
         return "the bit that marks an ordinary sample disagrees with the mode";
     return NULL;
@@ -84,6 +86,11 @@ static const char *member_problem(const struct qn_instr *instr)
         return unless(instr->atomic != QN_ATOMIC_FADD, "threadgroup memory has no float add");
     case QN_OP_TEX:
         return texture_problem(instr);
+    case QN_OP_TLD:
+    case QN_OP_TST:
+        return unless(instr->tile_word + qn_tile_words_moved(instr) <=
+                          MAX_TILE_B / sizeof(uint32_t),
+                      "a sample has at most 32 tile words");
     case QN_OP_VARY:
         return unless(instr->output < QN_MAX_VERTEX_OUTPUTS, "there is no output above 137");
     case QN_OP_ALLOC:

@@ -40,10 +40,10 @@ static struct qn_shader_info check(struct qn_shader *shader, enum qn_isa_program
     assert_non_null(shader);
 
     struct qn_shader_info info = shader->info;
-    bool is_sound = qn_check_code(kind, shader->code, info.body_size_B, needs, &hazard) &&
+    bool is_sound = qn_check_own_code(kind, shader->code, info.body_size_B, needs, &hazard) &&
                     (!info.preamble_size_B ||
-                     qn_check_code(QN_ISA_PROGRAM_LAUNCH, shader->code + info.body_size_B,
-                                   info.preamble_size_B, NULL, &hazard));
+                     qn_check_own_code(QN_ISA_PROGRAM_LAUNCH, shader->code + info.body_size_B,
+                                       info.preamble_size_B, NULL, &hazard));
 
     if (!is_sound) {
         qn_hazard_format(&hazard, text);

@@ -16,15 +16,18 @@ static void require(bool condition)
 static void check_case(const struct qn_case *test)
 {
     uint64_t group = (uint64_t)test->group_size[0] * test->group_size[1] * test->group_size[2];
+    const struct qn_case_program *program = &test->program;
 
-    require(test->body.size_B > 0 && test->body.size_B % 2 == 0);
-    require(group >= 1 && group <= QN_HW_MAX_WORKGROUP_THREADS);
-    require(test->shared_B <= QN_HW_MAX_SHARED_B && test->frame_B <= QN_HW_MAX_SCRATCH_B);
+    require(program->body.size_B > 0 && program->body.size_B % 2 == 0);
+    require(program->shared_B <= QN_HW_MAX_SHARED_B && program->frame_B <= QN_HW_MAX_SCRATCH_B);
+    if (program->kind == QN_ISA_PROGRAM_COMPUTE)
+        require(group >= 1 && group <= QN_HW_MAX_WORKGROUP_THREADS);
+    else
+        require(test->draw.partner.body.size_B > 0 && test->draw.vertices > 0);
     for (size_t i = 0; i < test->expectation_count; i++) {
         const struct qn_case_expectation *expect = &test->expectations[i];
-        require(expect->slot < QN_CASE_SLOTS && test->buffers[expect->slot].words);
-        require((uint64_t)expect->offset + expect->values.count <=
-                test->buffers[expect->slot].count);
+        const struct qn_case_words *memory = qn_case_memory(test, expect->place, expect->index);
+        require(memory && (uint64_t)expect->offset + expect->values.count <= memory->count);
     }
 }
 

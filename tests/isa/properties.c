@@ -49,7 +49,8 @@ static const char *broken_by_free_choice(struct qn_instr instr, bool launch, uns
     char before[QN_INSTR_TEXT_SIZE], after[QN_INSTR_TEXT_SIZE];
     format_meaning(instr, before);
     format_meaning(chosen, after);
-    bool respelled = flags == QN_ENCODE_PROVEN && (instr.op == QN_OP_ASR || instr.op == QN_OP_FFMA);
+    bool respelled = flags == QN_ENCODE_PROVEN &&
+                     (instr.op == QN_OP_ASR || instr.op == QN_OP_FFMA || instr.op == QN_OP_TEX);
     return respelled || !strcmp(before, after) ? NULL : "the encoder keeps the meaning";
 }
 

@@ -12,8 +12,8 @@ PROGRAMS = programs()
 RULES_OF_LIMITS = {"publication-range", "frame-range", "coefficient-range"}
 
 
-def check(quince, stage, lines):
-    result = quince("asm", "--check", "--json", "--stage", stage, "-", input="\n".join(lines))
+def check(quince, stage, lines, option="--check"):
+    result = quince("asm", option, "--json", "--stage", stage, "-", input="\n".join(lines))
     assert result.stderr == ""
     hazard = json.loads(result.stdout)["hazard"]
     assert result.returncode == (1 if hazard else 0)
@@ -26,6 +26,9 @@ def test_example(quince, stage, title, lines):
     marked = [index for index, line in enumerate(lines) if "; ! " in line]
     if not marked:
         assert hazard is None
+        marked = [index for index, line in enumerate(lines) if "; ? " in line]
+        hazard = check(quince, stage, lines, "--proven") if marked else None
+    if not marked:
         for index in (index for index, line in enumerate(lines) if line.endswith("; needed")):
             assert check(quince, stage, lines[:index] + lines[index + 1:]), lines[index]
         return
@@ -37,7 +40,8 @@ def test_example(quince, stage, title, lines):
 def test_every_rule_is_tripped_and_documented():
     root = FOLDER.parent.parent
     rules = set(re.findall(r'\] = "([a-z-]+)"', (root / "src/isa/hazard.c").read_text()))
-    tripped = {line.split()[-1] for _, _, lines in PROGRAMS for line in lines if "; ! " in line}
+    tripped = {line.split()[-1] for _, _, lines in PROGRAMS for line in lines
+               if "; ! " in line or "; ? " in line}
     assert rules == tripped | RULES_OF_LIMITS | {"checker-limit"}
     manual = (root / "docs/shader-tools.md").read_text()
     assert {rule for rule in rules if f"`{rule}`" not in manual} == set()

@@ -154,3 +154,23 @@ def test_every_program_survives_and_every_strict_one_is_accepted(quince, vectors
             assert result.returncode == 1 and f": {rule}: " in result.stderr, case["name"]
     assembled = json.loads(quince("asm", "--json", "-", input="".join(texts)).stdout)
     assert cases and assembled["code"] == "".join(case["code"] for case in cases)
+
+
+# The copy of this one was never checked, and is wrong. Bit 2 has moved from the last byte of the
+# cube at +0x46, which so lacks op=s, to the second byte of the next, which so is no cube.
+MISCOPIED = {"e37_k_tex_array_cube": "unknown-instruction"}
+
+
+def test_graphics_programs_pass_survive_and_may_not_be_emitted(quince, vectors):
+    lines = (vectors / "graphics-programs.jsonl").read_text().splitlines()
+    cases, texts = list(map(json.loads, lines)), []
+    for case in cases:
+        check = ("disasm", "--stage", case["stage"], "--json", "-")
+        report = json.loads(quince(*check, "--check", input=case["code"]).stdout)
+        assert (report["hazard"] or {}).get("rule") == MISCOPIED.get(case["name"]), case["name"]
+        assert any(line["evidence"] in ("O", "I") for line in report["instructions"]), case["name"]
+        for line in report["instructions"]:
+            label = f"{line['label']}: " if line["label"] else ""
+            texts.append((label + line["text"]).replace("L1", f"L1_{case['name']}"))
+    assembled = json.loads(quince("asm", "--json", "-", input="\n".join(texts)).stdout)
+    assert len(cases) > 100 and assembled["code"] == "".join(case["code"] for case in cases)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.isa.examples import pairs
+from tests.isa.examples import FOLDER, pairs
 
 LOOP = """\
     movi.2 r0, #0
@@ -35,6 +35,14 @@ def test_encodings_in_both_directions(quince):
     assert [(line["bytes"], line["text"]) for line in lines] == cases
     code = quince("asm", "-", input="\n".join(text for _, text in cases))
     assert code.stdout.splitlines() == [code for code, _ in cases]
+
+
+def test_what_only_apple_shows_is_not_proven(quince):
+    section = (FOLDER / "encodings.txt").read_text().partition("# Only Apple's code")[2]
+    code = [line.partition("|")[0] for line in section.splitlines()[1:]]
+    lines = json.loads(quince("disasm", "--json", "-", input="\n".join(code)).stdout)["instructions"]
+    assert len(lines) == len(code) > 20
+    assert [line for line in lines if line["evidence"] not in ("O", "I")] == []
 
 
 @pytest.mark.parametrize("text, error", pairs("refused.txt"))

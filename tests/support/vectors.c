@@ -29,7 +29,7 @@ static unsigned split(char *line, char *cells[QN_TSV_MAX_COLUMNS])
     return count;
 }
 
-void qn_tsv_open(struct qn_tsv *tsv, const char *name)
+FILE *qn_vectors_open(const char *name)
 {
     const char *folder = getenv("QUINCE_VECTORS");
     char path[PATH_MAX];
@@ -39,9 +39,15 @@ void qn_tsv_open(struct qn_tsv *tsv, const char *name)
         skip();
     }
     snprintf(path, sizeof(path), "%s/%s", folder, name);
-    *tsv = (struct qn_tsv){.file = fopen(path, "r")};
-    if (!tsv->file)
+    FILE *file = fopen(path, "r");
+    if (!file)
         fail_msg("%s: %s", path, strerror(errno));
+    return file;
+}
+
+void qn_tsv_open(struct qn_tsv *tsv, const char *name)
+{
+    *tsv = (struct qn_tsv){.file = qn_vectors_open(name)};
     assert_true(read_line(tsv));
     tsv->header = strdup(tsv->row);
     tsv->column_count = split(tsv->header, tsv->names);

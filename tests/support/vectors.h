@@ -12,6 +12,9 @@
 
 #include "support/test.h"
 
+/* For a file of another form. */
+FILE *qn_vectors_open(const char *name);
+
 #define QN_TSV_MAX_COLUMNS 16
 
 struct qn_tsv {

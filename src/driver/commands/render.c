@@ -112,6 +112,10 @@ static bool store_coefficients(struct qn_render *render, struct qn_ppp_source *s
     const struct qn_fragment_inputs *inputs = &source->state->fragment.inputs;
     bool first_provokes = source->state->raster.first_vertex_provokes;
 
+    source->coefficients_offset = source->state->fragment.own_coefficients.offset;
+    source->coefficient_bindings = source->state->fragment.own_coefficients.bindings;
+    if (source->coefficients_offset)
+        return true;
     if (!last->offset || last->first_vertex_provokes != first_provokes ||
         memcmp(&last->inputs, inputs, sizeof(*inputs)) != 0) {
         uint32_t words[QN_HW_COEFFICIENTS_SIZE_B / sizeof(uint32_t)] = {0};

@@ -22,6 +22,10 @@ struct qn_fragment_inputs {
 struct qn_fragment_stage {
     uint32_t launch_offset; /* from qn_launch_emit() */
     struct qn_fragment_inputs inputs;
+    /* For code that numbers its coefficients otherwise: a table in the USC window, or zeros. */
+    struct {
+        uint32_t offset, bindings;
+    } own_coefficients;
     bool triggers_tests; /* it kills samples, or writes depth or stencil */
     bool writes_depth;
     bool needs_earlier_fragments; /* it reads the tile, leaves part of a pixel or writes memory */

@@ -51,9 +51,9 @@ static bool is_sound(const struct qn_shader *shader, struct qn_compile_error *er
     char text[QN_HAZARD_TEXT_SIZE];
     struct qn_hazard hazard;
 
-    if (qn_check_code(info->stage == MESA_SHADER_VERTEX ? QN_ISA_PROGRAM_VERTEX
-                                                        : QN_ISA_PROGRAM_FRAGMENT,
-                      shader->code, info->body_size_B, NULL, &hazard))
+    if (qn_check_own_code(info->stage == MESA_SHADER_VERTEX ? QN_ISA_PROGRAM_VERTEX
+                                                            : QN_ISA_PROGRAM_FRAGMENT,
+                          shader->code, info->body_size_B, NULL, &hazard))
         return true;
     qn_hazard_format(&hazard, text);
     qn_compile_fail(error, "after linking: %s", text);

@@ -79,7 +79,11 @@ static bool read_source(const struct table *table, const struct qn_hw_coefficien
     const bool linear = word->model == QN_HW_SHADE_MODEL_LINEAR;
     switch (word->source) {
     case QN_HW_COEFFICIENT_SOURCE_VARYING:
-        return read_varying(table, word, out);
+        if (word->first_slot != 0)
+            return read_varying(table, word, out);
+        out->interpolation = QN_INTERPOLATE_INVERSE_W;
+        return has_form(word, QN_HW_SHADE_MODEL_LINEAR, 0, 1) ||
+               refuse(table, "1/W must be one linear register");
     case QN_HW_COEFFICIENT_SOURCE_FRAGMENT_Z:
         out->interpolation = QN_INTERPOLATE_DEPTH;
         return (has_form(word, QN_HW_SHADE_MODEL_LINEAR, 1, 1) && records->outputs.fragment_z) ||
@@ -101,19 +105,15 @@ static bool read_source(const struct table *table, const struct qn_hw_coefficien
     }
 }
 
-static bool read_binding(struct table *table, unsigned index, const uint32_t *bits)
+static bool read_binding(struct table *table, const uint32_t *bits)
 {
     struct qn_hw_coefficient_binding word;
     if (!qn_known_bits(qn_hw_coefficient_binding_unpack(&word, bits), table->report))
         return false;
 
     struct qn_sim_coefficient binding = {.count = 1};
-    if (index > 0 && !read_source(table, &word, &binding))
+    if (!read_source(table, &word, &binding))
         return false;
-    if (index == 0 &&
-        !(word.source == QN_HW_COEFFICIENT_SOURCE_VARYING && word.first_register == 0 &&
-          has_form(&word, QN_HW_SHADE_MODEL_LINEAR, 0, 1)))
-        return refuse(table, "the first binding must be 1/W");
 
     for (unsigned i = word.first_register; i < word.first_register + word.components; i++) {
         if (i >= table->registers || table->bound[i].count)
@@ -131,7 +131,8 @@ static void list_bindings(const struct table *table, struct qn_sim_draw *draw,
 {
     unsigned count = 0, words = 1;
     draw->register_count = draw->fragment->info->coefficient_count;
-    for (unsigned i = 1; i < draw->register_count; i++) {
+    draw->starts_with_inverse_w = table->bound[0].interpolation == QN_INTERPOLATE_INVERSE_W;
+    for (unsigned i = draw->starts_with_inverse_w; i < draw->register_count; i++) {
         const struct qn_sim_coefficient next = table->bound[i];
         if (count && out[count - 1].interpolation == next.interpolation &&
             out[count - 1].first_word + out[count - 1].count == next.first_word)
@@ -155,9 +156,10 @@ static bool read_header(struct table *table, const uint32_t *bits)
     if (!qn_known_bits(qn_hw_coefficient_header_unpack(&header, bits), table->report))
         return false;
     table->registers = header.registers;
-    if (header.slots != header.registers && header.slots != slots)
-        return refuse(table, "the header's slot count is neither the slots' nor the registers'");
-    return records->shader.bindings || refuse(table, "the table lacks the binding of 1/W");
+    /* How 16-bit varyings count as slots is not known. */
+    return header.slots == header.registers || header.slots == slots ||
+           qn_half_varying_words(&records->varyings) ||
+           refuse(table, "the header's slot count is neither the slots' nor the registers'");
 }
 
 /* Registers in between may go unbound, for varyings that the shader does not read. */
@@ -174,6 +176,8 @@ bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records 
 {
     struct table table = {.records = records, .report = vdm->stream.report};
     const unsigned count = records->shader.bindings;
+    if (!count)
+        return check_shader(&table, draw->fragment->info);
     if (records->shader.coefficients_offset % TABLE_ALIGN_B)
         return qn_report_fail(table.report, "misaligned",
                               "the coefficient table is not aligned to %u bytes", TABLE_ALIGN_B);
@@ -185,7 +189,7 @@ bool qn_read_coefficient_table(struct qn_vdm *vdm, const struct qn_draw_records 
         return false;
 
     for (unsigned i = 0; i < count; i++) {
-        if (!read_binding(&table, i, &words[1 + i]))
+        if (!read_binding(&table, &words[1 + i]))
             return qn_report_locate(table.report, "binding %u", i);
     }
     if (!check_shader(&table, draw->fragment->info))

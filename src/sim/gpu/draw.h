@@ -37,6 +37,7 @@ enum qn_interpolation {
     QN_INTERPOLATE_LINEAR,
     QN_INTERPOLATE_FLAT,
     QN_INTERPOLATE_PER_VERTEX,
+    QN_INTERPOLATE_INVERSE_W,
     QN_INTERPOLATE_DEPTH,
     QN_INTERPOLATE_POINT_COORDINATE,
     QN_INTERPOLATE_PRIMITIVE_ID,
@@ -71,7 +72,7 @@ struct qn_index_list {
 struct qn_sim_draw {
     const struct qn_sim_launch *vertex, *fragment;
     const struct qn_viewport *viewports;
-    const struct qn_sim_coefficient *bindings; /* in order, from register 1; register 0 is 1/w */
+    const struct qn_sim_coefficient *bindings; /* of the registers, in order */
     uint64_t *occlusion_counter;               /* NULL without a query */
 
     enum qn_shading shading;
@@ -82,7 +83,8 @@ struct qn_sim_draw {
     struct qn_face faces[2]; /* front, back */
 
     uint8_t binding_count, register_count, viewport_count;
-    uint8_t kept_words; /* of each vertex, for the fragment stage */
+    uint8_t kept_words;         /* of each vertex, for the fragment stage */
+    bool starts_with_inverse_w; /* register 0 is that, and has no binding */
     bool needs_primitive_id;
     uint8_t output_words, clip_distance_count;
     uint8_t point_size_word, layer_word, first_clip_word; /* 0 where there is none */

@@ -9,6 +9,18 @@ static bool agree(unsigned first, unsigned second, const char *what, struct qn_r
                                              "%s is stated as both %u and %u", what, first, second);
 }
 
+/* A face that always passes can only write, and one that writes nothing can only fail. */
+static bool is_idle(const struct qn_hw_stencil *face)
+{
+    return face->function == QN_HW_COMPARE_ALWAYS &&
+           (!face->write_mask || !(face->depth_pass | face->depth_fail));
+}
+
+bool qn_stencil_has_effect(const struct qn_hw_ppp_depth_stencil *tests)
+{
+    return !is_idle(&tests->front_stencil) || !is_idle(&tests->back_stencil);
+}
+
 static bool check_copies(const struct qn_draw_records *r, struct qn_report *report)
 {
     const struct qn_hw_control_a *a = &r->tests.control;
@@ -20,7 +32,8 @@ static bool check_copies(const struct qn_draw_records *r, struct qn_report *repo
                  "the provoking vertex", report) &&
            agree(a->occlusion, b->occlusion, "the occlusion mode", report) &&
            agree(a->no_shading, b->no_shading, "whether to shade", report) &&
-           agree(a->stencil_test, a->two_sided_stencil, "whether to test stencil", report) &&
+           (!qn_stencil_has_effect(&r->tests) ||
+            agree(a->stencil_test, a->two_sided_stencil, "whether to test stencil", report)) &&
            agree(r->tests.front.polygon_mode, r->pass.front.polygon_mode, "the front polygon mode",
                  report) &&
            agree(r->tests.back.polygon_mode, r->pass.back.polygon_mode, "the back polygon mode",
@@ -36,7 +49,8 @@ static bool check_copies(const struct qn_draw_records *r, struct qn_report *repo
 static bool check_outputs(const struct qn_draw_records *r, const struct qn_sim_draw *draw,
                           struct qn_report *report)
 {
-    const unsigned varyings = qn_varying_words(&r->varyings), clips = r->outputs.clip_distances;
+    const unsigned varyings = qn_varying_words(&r->varyings) + qn_half_varying_words(&r->varyings);
+    const unsigned clips = r->outputs.clip_distances;
     const unsigned words = QN_HW_POSITION_WORDS + varyings + r->outputs.point_size +
                            r->outputs.layer + __builtin_popcount(clips);
     if (clips & (clips + 1))
@@ -49,7 +63,13 @@ static bool check_outputs(const struct qn_draw_records *r, const struct qn_sim_d
                               "the outputs add up to %u words, the state says %u and the shader "
                               "writes %u",
                               words, r->vertex.output_words, draw->vertex->info->output_count);
-    if (r->shader.varying_groups != QN_MAX(varyings / VARYING_GROUP_WORDS, 1))
+    if (varyings && !r->outputs.varyings)
+        return qn_report_fail(report, "vertex-outputs", "there are varyings, but they are off");
+    if (r->shader.bindings && !r->shader.unknown_1)
+        return qn_report_fail(report, "unknown-bits",
+                              "ppp_fragment_shader: with bindings, bit 8 of word 1 must be set");
+    if (r->shader.varying_groups &&
+        r->shader.varying_groups != QN_MAX(varyings / VARYING_GROUP_WORDS, 1))
         return qn_report_fail(report, "unknown-bits",
                               "ppp_fragment_shader: word 6 cannot be %u with %u varying words",
                               r->shader.varying_groups, varyings);
@@ -122,9 +142,11 @@ static bool check_attachments(const struct qn_sim_render *render, const struct q
 {
     if (!render->depth.present && (tests_depth(&r->tests.front) || tests_depth(&r->tests.back)))
         return qn_report_fail(report, "missing-buffer", "depth is tested without a depth buffer");
-    if (!render->stencil.present && r->tests.control.stencil_test)
+    if (!render->stencil.present && r->tests.control.stencil_test &&
+        r->tests.control.two_sided_stencil)
         return qn_report_fail(report, "missing-buffer", "stencil is tested without a buffer");
-    if (r->pass.write_word != 0 && r->pass.write_word != QN_HW_WRITE_WORD_COLOUR)
+    if (r->pass.write_word != 0 && r->pass.write_word != QN_HW_WRITE_WORD_COLOUR &&
+        r->pass.write_word != QN_HW_WRITE_WORD_RGBA)
         return qn_report_fail(report, "unknown-bits", "ppp_pass: the write word cannot be %#x",
                               r->pass.write_word);
     return true;

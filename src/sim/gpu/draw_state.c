@@ -58,7 +58,7 @@ static void read_tests(const struct qn_draw_records *records, struct qn_sim_draw
     draw->faces[1] = make_face(&tests->back, &tests->back_stencil, records->cull.cull_back);
     draw->shading = choose_shading(&records->pass.control, info);
     draw->orders_pixels = records->pass.control.pixel_order;
-    draw->tests_stencil = tests->control.stencil_test;
+    draw->tests_stencil = tests->control.stencil_test && tests->control.two_sided_stencil;
     draw->tests_depth = !one_function || function != QN_HW_COMPARE_ALWAYS ||
                         draw->faces[0].writes_depth || draw->faces[1].writes_depth;
 
@@ -72,7 +72,8 @@ static void read_tests(const struct qn_draw_records *records, struct qn_sim_draw
 
 static void read_geometry(const struct qn_draw_records *records, struct qn_sim_draw *draw)
 {
-    unsigned word = QN_HW_POSITION_WORDS + qn_varying_words(&records->varyings);
+    unsigned word = QN_HW_POSITION_WORDS + qn_varying_words(&records->varyings) +
+                    qn_half_varying_words(&records->varyings);
     draw->point_size_word = records->outputs.point_size ? word++ : 0;
     draw->layer_word = records->outputs.layer ? word++ : 0;
     draw->first_clip_word = word;
@@ -136,6 +137,13 @@ static const void *array_entry(struct qn_vdm *vdm, uint64_t base, uint32_t index
                          what, vdm->stream.report);
 }
 
+static bool read_scissor(struct qn_vdm *vdm, uint32_t index, struct qn_hw_scissor *scissor)
+{
+    const void *entry = array_entry(vdm, vdm->render->job->scissor_base, index,
+                                    QN_HW_SCISSOR_SIZE_B, "the scissor");
+    return entry && qn_known_bits(qn_hw_scissor_unpack(scissor, entry), vdm->stream.report);
+}
+
 static bool read_viewports(struct qn_vdm *vdm, const struct qn_draw_records *records,
                            struct qn_sim_draw *draw)
 {
@@ -147,10 +155,9 @@ static bool read_viewports(struct qn_vdm *vdm, const struct qn_draw_records *rec
         return qn_out_of_memory(vdm->stream.report);
 
     for (unsigned i = 0; i < count; i++) {
-        const void *entry = array_entry(vdm, job->scissor_base, records->indices.scissor + i,
-                                        QN_HW_SCISSOR_SIZE_B, "the scissor");
-        struct qn_hw_scissor scissor;
-        if (!entry || !qn_known_bits(qn_hw_scissor_unpack(&scissor, entry), vdm->stream.report))
+        struct qn_hw_scissor scissor = {.max_x = UINT16_MAX, .max_y = UINT16_MAX, .max_depth = 1};
+        if (records->tests.control.scissor_enable &&
+            !read_scissor(vdm, records->indices.scissor + i, &scissor))
             return false;
         viewports[i] = make_viewport(job, &records->viewports[i], &records->regions[i], &scissor);
         place_guard_band(&viewports[i]);

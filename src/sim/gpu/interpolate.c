@@ -121,6 +121,9 @@ static QN_ALWAYS_INLINE void interpolate_other(const struct interpolator *in,
             out[i] =
                 (plane){in->vertices[0][word], in->vertices[1][word], in->vertices[2][word], 0};
         break;
+    case QN_INTERPOLATE_INVERSE_W:
+        *out = in->perspective.whole;
+        break;
     case QN_INTERPOLATE_DEPTH:
         *out = (plane){primitive->depth_a, primitive->depth_b,
                        qn_depth_at(primitive, (int32_t)tile->place.x_px * QN_SUBPIXELS,
@@ -161,7 +164,8 @@ void QN_VECTORISED(qn_interpolate)(const struct qn_tile *tile,
         weigh_triangle(&in, tile, primitive);
 
     plane *registers = (plane *)out;
-    *registers++ = in.perspective.whole;
+    *registers = in.perspective.whole;
+    registers += draw->starts_with_inverse_w;
     for (unsigned i = 0, count = draw->binding_count; i < count; i++) {
         const struct qn_sim_coefficient binding = draw->bindings[i];
         if (QN_LIKELY(binding.interpolation == QN_INTERPOLATE_PERSPECTIVE))

@@ -157,9 +157,9 @@ static bool bin_draws(struct tiler *tiler)
 static bool run_render(struct tiler *tiler)
 {
     struct qn_sim_render *render = &tiler->render;
-    if (!qn_render_read_registers(render) || !qn_prepare_tiles(render) ||
-        !qn_vdm_open(&tiler->vdm, render))
+    if (!qn_render_read_registers(render) || !qn_prepare_tiles(render))
         return false;
+    qn_vdm_open(&tiler->vdm, render);
 
     render->bins = calloc(render->tile_count, sizeof(*render->bins));
     tiler->chunks = QN_ARENA_NEW(&render->gpu->state, struct qn_chunk, WAVE_CHUNKS);

@@ -1,4 +1,4 @@
-/* Parses the blocks of a VDM stream, in the one order that is known to work. */
+/* Parses the blocks of a VDM stream. */
 #include "sim/gpu/vdm.h"
 
 #include "hw/platform.h"
@@ -125,45 +125,44 @@ static bool read_indexed_indirect(struct qn_vdm *vdm, struct qn_index_list *list
     return map_indices(vdm, block.indices, block.last_word, arguments->first_index, list);
 }
 
-static bool unexpected_block(struct qn_stream *stream, uint32_t word, const char *expected)
+static bool unknown_block(struct qn_stream *stream, uint32_t word)
 {
-    return qn_report_fail(stream->report, "draw-sequence",
-                          "%#010x at %#" PRIx64 " stands where %s must", word, stream->address,
-                          expected);
+    return qn_report_fail(stream->report, "unknown-block",
+                          "%#010x at %#" PRIx64 " starts no known VDM block", word,
+                          stream->address);
 }
 
-static bool read_restart_and_indexed(struct qn_vdm *vdm, struct qn_index_list *list)
+static bool read_index_list(struct qn_vdm *vdm, uint32_t word, struct qn_index_list *list)
 {
-    struct qn_stream *stream = &vdm->stream;
-    struct qn_hw_vdm_restart_index restart;
-    const void *bytes;
-    uint32_t word;
-    if (!QN_STREAM_UNPACK(stream, bytes, vdm_restart_index, QN_HW_VDM_RESTART_INDEX_SIZE_B,
-                          &restart) ||
-        !qn_stream_peek(stream, &word))
-        return false;
-
-    const bool direct = qn_hw_vdm_draw_indexed_matches(word);
-    if (!direct && !qn_hw_vdm_draw_indexed_indirect_matches(word))
-        return unexpected_block(stream, word, "an indexed draw");
-    if (!(direct ? read_indexed(vdm, list) : read_indexed_indirect(vdm, list)))
-        return false;
-    list->restart_index = restart.index;
-    return true;
-}
-
-static bool read_index_list(struct qn_vdm *vdm, struct qn_index_list *list)
-{
-    uint32_t word;
-    if (!qn_stream_peek(&vdm->stream, &word))
-        return false;
-    if (qn_hw_vdm_restart_index_matches(word))
-        return read_restart_and_indexed(vdm, list);
     if (qn_hw_vdm_draw_matches(word))
         return read_direct(vdm, list);
     if (qn_hw_vdm_draw_indirect_matches(word))
         return read_indirect(vdm, list);
-    return unexpected_block(&vdm->stream, word, "a draw without indices, or a restart index,");
+
+    const bool direct = qn_hw_vdm_draw_indexed_matches(word);
+    if (!direct && !qn_hw_vdm_draw_indexed_indirect_matches(word))
+        return unknown_block(&vdm->stream, word);
+    if (!vdm->has_restart_index)
+        return qn_report_fail(vdm->stream.report, "draw-sequence",
+                              "the stream has not sent a restart index");
+    if (!(direct ? read_indexed(vdm, list) : read_indexed_indirect(vdm, list)))
+        return false;
+    list->restart_index = vdm->state.restart.index;
+    return true;
+}
+
+static bool read_vertex_state(struct qn_vdm *vdm, uint32_t word)
+{
+    struct qn_stream *stream = &vdm->stream;
+    const void *bytes;
+    if (qn_hw_vdm_restart_index_matches(word)) {
+        vdm->has_restart_index = true;
+        return QN_STREAM_UNPACK(stream, bytes, vdm_restart_index, QN_HW_VDM_RESTART_INDEX_SIZE_B,
+                                &vdm->state.restart);
+    }
+    vdm->has_vertex_state = true;
+    return QN_STREAM_UNPACK(stream, bytes, vdm_vertex_state, QN_HW_VDM_VERTEX_STATE_SIZE_B,
+                            &vdm->state.vertex);
 }
 
 static const struct qn_sim_launch *find_launch(struct qn_vdm *vdm, enum qn_shader_stage stage,
@@ -182,40 +181,63 @@ static const struct qn_sim_launch *find_launch(struct qn_vdm *vdm, enum qn_shade
     return recent->launch;
 }
 
-static bool read_draw(struct qn_vdm *vdm, struct qn_sim_draw *draw)
+static bool reads_textures(const struct qn_sim_launch *launch)
+{
+    return launch && launch->info->texture_site_count;
+}
+
+/* Without a barrier, textures, samplers, depth and stencil have been read stale. Apple's streams
+ * have none, and draws of theirs that read none of those have run. */
+static bool check_caches(const struct qn_vdm *vdm, const struct qn_sim_draw *draw)
+{
+    const struct qn_sim_render *render = vdm->render;
+    if (vdm->had_barrier ||
+        !(reads_textures(draw->vertex) || reads_textures(draw->fragment) ||
+          reads_textures(render->bg) || render->depth.load || render->stencil.load))
+        return true;
+    return qn_report_fail(vdm->stream.report, "missing-barrier",
+                          "the stream does not open with a barrier, so textures, depth and stencil "
+                          "may be read stale");
+}
+
+static bool read_draw(struct qn_vdm *vdm, uint32_t word, struct qn_sim_draw *draw)
 {
     struct qn_stream *stream = &vdm->stream;
-    struct qn_draw_records records;
-    const void *bytes;
+    const struct qn_draw_records *records = &vdm->state;
     if (!draw)
         return qn_out_of_memory(stream->report);
     if (vdm->draws == MAX_DRAWS)
         return qn_report_fail(stream->report, "timeout", "the render has too many draws");
+    if (!vdm->has_vertex_state)
+        return qn_report_fail(stream->report, "draw-sequence",
+                              "the stream has not sent the vertex state");
 
     *draw = (struct qn_sim_draw){.number = vdm->draws};
-    if (!QN_STREAM_UNPACK(stream, bytes, vdm_vertex_state, QN_HW_VDM_VERTEX_STATE_SIZE_B,
-                          &records.vertex) ||
-        !qn_read_ppp_records(vdm, &records) || !read_index_list(vdm, &draw->list))
+    if (!qn_check_ppp_complete(vdm) || !read_index_list(vdm, word, &draw->list))
         return false;
     if (qn_altered(QN_ALTER_VERTEX_ID))
         draw->list.base_vertex = 0;
 
-    draw->vertex = find_launch(vdm, QN_SHADER_VERTEX, records.vertex.launch_offset);
+    draw->vertex = find_launch(vdm, QN_SHADER_VERTEX, records->vertex.launch_offset);
     if (!draw->vertex)
         return false;
-    draw->fragment = find_launch(vdm, QN_SHADER_FRAGMENT, records.shader.launch_offset);
-    return draw->fragment && qn_check_draw(vdm->render, &records, draw) &&
-           qn_read_draw_state(vdm, &records, draw) &&
-           qn_read_coefficient_table(vdm, &records, draw);
+    draw->fragment = find_launch(vdm, QN_SHADER_FRAGMENT, records->shader.launch_offset);
+    return draw->fragment && check_caches(vdm, draw) && qn_check_draw(vdm->render, records, draw) &&
+           qn_read_draw_state(vdm, records, draw) && qn_read_coefficient_table(vdm, records, draw);
 }
 
-static enum qn_vdm_event next_draw(struct qn_vdm *vdm, const struct qn_sim_draw **out)
+static enum qn_vdm_event fail_in_draw(struct qn_vdm *vdm)
+{
+    qn_report_locate(vdm->stream.report, "draw %u", vdm->draws);
+    return QN_VDM_FAILED;
+}
+
+static enum qn_vdm_event next_draw(struct qn_vdm *vdm, uint32_t word,
+                                   const struct qn_sim_draw **out)
 {
     struct qn_sim_draw *draw = QN_ARENA_NEW(&vdm->render->gpu->state, struct qn_sim_draw, 1);
-    if (!read_draw(vdm, draw)) {
-        qn_report_locate(vdm->stream.report, "draw %u", vdm->draws);
-        return QN_VDM_FAILED;
-    }
+    if (!read_draw(vdm, word, draw))
+        return fail_in_draw(vdm);
     vdm->draws++;
     *out = draw;
     return QN_VDM_DRAW;
@@ -238,43 +260,48 @@ static bool terminate(struct qn_vdm *vdm)
             qn_report_fail(stream->report, "no-draw", "a render without a draw hangs the GPU"));
 }
 
-static enum qn_vdm_event read_block(struct qn_vdm *vdm, uint32_t word,
-                                    const struct qn_sim_draw **draw)
+static bool take_barrier(struct qn_vdm *vdm)
 {
-    struct qn_stream *stream = &vdm->stream;
-    switch (qn_block_type(word)) {
-    case QN_HW_VDM_BLOCK_VERTEX_STATE:
-        return next_draw(vdm, draw);
-    case QN_HW_VDM_BLOCK_BARRIER:
-        memset(vdm->recent, 0, sizeof(vdm->recent));
-        return qn_stream_expect(stream, QN_HW_VDM_BARRIER_HEADER, "barrier") ? QN_VDM_BARRIER
-                                                                             : QN_VDM_FAILED;
-    case QN_HW_VDM_BLOCK_TERMINATE:
-        return terminate(vdm) ? QN_VDM_END : QN_VDM_FAILED;
-    case QN_HW_VDM_BLOCK_PPP_UPDATE:
-    case QN_HW_VDM_BLOCK_INDEX_LIST:
-        unexpected_block(stream, word, "the vertex state");
-        qn_report_locate(stream->report, "draw %u", vdm->draws);
-        return QN_VDM_FAILED;
-    default:
-        qn_report_fail(stream->report, "unknown-block",
-                       "%#010x at %#" PRIx64 " starts no known VDM block", word, stream->address);
-        return QN_VDM_FAILED;
-    }
+    memset(vdm->recent, 0, sizeof(vdm->recent));
+    vdm->had_barrier = true;
+    return qn_stream_expect(&vdm->stream, QN_HW_VDM_BARRIER_HEADER, "barrier");
 }
 
 enum qn_vdm_event qn_vdm_next(struct qn_vdm *vdm, const struct qn_sim_draw **draw)
 {
     for (uint32_t word; qn_stream_peek(&vdm->stream, &word);) {
-        if (qn_block_type(word) != QN_HW_VDM_BLOCK_LINK)
-            return read_block(vdm, word, draw);
-        if (!follow_link(&vdm->stream))
+        switch (qn_block_type(word)) {
+        case QN_HW_VDM_BLOCK_VERTEX_STATE:
+            if (!read_vertex_state(vdm, word))
+                return fail_in_draw(vdm);
             break;
+        case QN_HW_VDM_BLOCK_PPP_UPDATE:
+            if (!qn_read_ppp_update(vdm))
+                return fail_in_draw(vdm);
+            break;
+        case QN_HW_VDM_BLOCK_LINK:
+            if (!follow_link(&vdm->stream))
+                return QN_VDM_FAILED;
+            break;
+        case QN_HW_VDM_BLOCK_INDEX_LIST:
+            return next_draw(vdm, word, draw);
+        case QN_HW_VDM_BLOCK_BARRIER:
+            if (!take_barrier(vdm))
+                return QN_VDM_FAILED;
+            if (vdm->draws)
+                return QN_VDM_BARRIER;
+            break;
+        case QN_HW_VDM_BLOCK_TERMINATE:
+            return terminate(vdm) ? QN_VDM_END : QN_VDM_FAILED;
+        default:
+            unknown_block(&vdm->stream, word);
+            return QN_VDM_FAILED;
+        }
     }
     return QN_VDM_FAILED;
 }
 
-bool qn_vdm_open(struct qn_vdm *vdm, struct qn_sim_render *render)
+void qn_vdm_open(struct qn_vdm *vdm, struct qn_sim_render *render)
 {
     struct qn_gpu *gpu = render->gpu;
     *vdm = (struct qn_vdm){
@@ -283,12 +310,4 @@ bool qn_vdm_open(struct qn_vdm *vdm, struct qn_sim_render *render)
                    .report = qn_gpu_report(gpu),
                    .address = render->job->vdm_stream},
     };
-
-    uint32_t word;
-    if (!qn_stream_peek(&vdm->stream, &word))
-        return false;
-    if (qn_block_type(word) != QN_HW_VDM_BLOCK_BARRIER)
-        return qn_report_fail(vdm->stream.report, "missing-barrier",
-                              "the stream does not open with a barrier, so caches may be stale");
-    return qn_stream_expect(&vdm->stream, QN_HW_VDM_BARRIER_HEADER, "barrier");
 }

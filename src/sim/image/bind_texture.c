@@ -23,7 +23,7 @@ static const char *site_problem(const struct qn_texture_site *site,
     if (site->gather && __builtin_popcount(site->channels) != 1)
         return "a gather takes one channel";
     if (site->query && (!simple || mode->compare || site->channels >> 2))
-        return "a query of the level of detail needs a bias mode, and gives only R and G";
+        return "a query of the level of detail cannot use this mode, and gives only R and G";
     return NULL;
 }
 

@@ -152,6 +152,12 @@ bool qn_call_write_image(struct qn_exec *exec, uint32_t index, uint32_t lanes)
             .colour = {args[IMAGE_R].u[lane], args[IMAGE_G].u[lane], args[IMAGE_B].u[lane],
                        args[IMAGE_A].u[lane]},
         };
+        if (instr->packed_xy) {
+            request.y_px = request.x_px >> 16;
+            request.x_px &= UINT16_MAX;
+            for (unsigned c = 0; c < 3; c++)
+                request.colour[c] = args[IMAGE_Y + c].u[lane];
+        }
         if (!HOOK(write_image, exec->launch, &request))
             return false;
     }
@@ -184,7 +190,8 @@ bool qn_call_read_tile(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     unsigned samples = exec->launch->tile_samples;
     unsigned height_px = samples == QN_MAX_SAMPLES ? TILE_EDGE_PX / 2 : TILE_EDGE_PX;
     planes += (size_t)qn_exec_instr(exec, index)->tile_word * samples;
-    memset(exec->results, 0, sizeof(exec->results[0]));
+    const size_t words = qn_tile_words_moved(qn_exec_instr(exec, index));
+    memset(exec->results, 0, words * sizeof(exec->results[0]));
 
     QN_FOR_EACH_LANE(lane, lanes)
     {
@@ -194,8 +201,11 @@ bool qn_call_read_tile(struct qn_exec *exec, uint32_t index, uint32_t lanes)
                                 y);
         unsigned pixel = morton_index(x, y);
         QN_FOR_EACH_LANE(sample, exec->args[0].u[lane] & qn_first_lanes(samples))
-        exec->results[0].u[lane] =
-            planes[sample].quads[pixel / QN_QUAD_LANES][pixel % QN_QUAD_LANES];
+        {
+            for (size_t i = 0; i < words; i++)
+                exec->results[i].u[lane] = planes[i * samples + sample]
+                                               .quads[pixel / QN_QUAD_LANES][pixel % QN_QUAD_LANES];
+        }
     }
     return true;
 }

@@ -115,3 +115,6 @@ void qn_lower_quad_check(struct qn_sim_lowering *l);
 
 /* The lane's pixel within the tile; axis 0 is x. */
 qn_value qn_lower_pixel(struct qn_sim_lowering *l, unsigned axis);
+
+/* Of a set of lanes, those in which the program has not killed the sample so far. */
+qn_value qn_lower_without_killed(struct qn_sim_lowering *l, qn_value lanes, unsigned sample);

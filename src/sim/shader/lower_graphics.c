@@ -11,6 +11,14 @@ qn_value qn_lower_pixel(struct qn_sim_lowering *l, unsigned axis)
     return OP2(OR, corner, OP2(AND, OP2(SHR, qn_lower_lane(l), INT(axis)), INT(1)));
 }
 
+qn_value qn_lower_without_killed(struct qn_sim_lowering *l, qn_value lanes, unsigned sample)
+{
+    size_t offset_B = offsetof(struct qn_exec, killed) + sample * sizeof(uint32_t);
+    if (!l->program->needs.tests_samples)
+        return lanes;
+    return OP2(AND, lanes, NOT(qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_EXEC, offset_B)));
+}
+
 static qn_value coefficient_word(struct qn_sim_lowering *l, unsigned word)
 {
     uint32_t index = l->instr->coefficient * sizeof(struct qn_coefficient) / 4 + word;
@@ -44,15 +52,15 @@ static qn_value names_sample(struct qn_sim_lowering *l, qn_value mask, unsigned 
     return NOT(OP2(EQ, OP2(AND, mask, INT(1u << sample)), INT(0)));
 }
 
-static uint32_t plane(const struct qn_sim_lowering *l, unsigned sample)
+static uint32_t plane(const struct qn_sim_lowering *l, unsigned word, unsigned sample)
 {
-    return l->instr->tile_word * l->program->use.samples + sample;
+    return (l->instr->tile_word + word) * l->program->use.samples + sample;
 }
 
 /* A mask that names no existing sample gives 0. */
 static void lower_tile_load(struct qn_sim_lowering *l)
 {
-    qn_value mask = qn_lower_read_int(l, 0), value = INT(0);
+    qn_value mask = qn_lower_read_int(l, 0);
     qn_value several = NOT(OP2(EQ, OP2(AND, mask, OP2(SUB, mask, INT(1))), INT(0)));
     if (__builtin_popcount(NODE(mask).possible) > 1)
         qn_lower_check(l, several, QN_CALL_BAD_SAMPLE_MASK);
@@ -61,16 +69,20 @@ static void lower_tile_load(struct qn_sim_lowering *l)
         return;
     }
 
-    for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
-        struct qn_sim_node load = {.op = QN_IR_TILE_LOAD, .imm = plane(l, sample)};
-        value = OP3(SELECT, names_sample(l, mask, sample), qn_ir_append(&l->builder, load), value);
+    for (unsigned word = 0; word < qn_tile_words_moved(l->instr); word++) {
+        qn_value value = INT(0);
+        for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
+            struct qn_sim_node load = {.op = QN_IR_TILE_LOAD, .imm = plane(l, word, sample)};
+            value =
+                OP3(SELECT, names_sample(l, mask, sample), qn_ir_append(&l->builder, load), value);
+        }
+        qn_lower_write(l, &l->instr->dst, word, value);
     }
-    qn_lower_write(l, &l->instr->dst, 0, value);
 }
 
 static void lower_tile_store(struct qn_sim_lowering *l)
 {
-    qn_value value = qn_lower_read_int(l, 0), mask = qn_lower_read_int(l, 1);
+    qn_value mask = qn_lower_read_int(l, 1);
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
         size_t sample_B = sample * sizeof(uint32_t);
         qn_value lanes = names_sample(l, mask, sample);
@@ -82,14 +94,22 @@ static void lower_tile_store(struct qn_sim_lowering *l)
             qn_lower_check(l, OP2(AND, lanes, untested), QN_CALL_UNTESTED_SAMPLE);
         }
 
+        /* A mask in a register reaches killed samples too. Apple's constant one does not. */
+        if (l->instr->src[1].file == QN_FILE_IMM)
+            lanes = qn_lower_without_killed(l, lanes, sample);
+
         /* Lanes that were not launched have nothing writable. */
         if (qn_flow_is_divergent(&l->flow, l->index))
             lanes = OP2(AND, lanes, qn_lower_active(l));
         qn_value writable = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
                                           offsetof(struct qn_fragment_group, writable) + sample_B);
-        qn_ir_append(&l->builder, (struct qn_sim_node){.op = QN_IR_TILE_STORE,
-                                                       .src = {value, OP2(AND, lanes, writable)},
-                                                       .imm = plane(l, sample)});
+        for (unsigned word = 0; word < qn_tile_words_moved(l->instr); word++) {
+            qn_value value = qn_lower_read(l, &l->instr->src[0], word);
+            qn_ir_append(&l->builder,
+                         (struct qn_sim_node){.op = QN_IR_TILE_STORE,
+                                              .src = {value, OP2(AND, lanes, writable)},
+                                              .imm = plane(l, word, sample)});
+        }
     }
 }
 
@@ -142,6 +162,10 @@ static void end_tests(struct qn_sim_lowering *l)
 bool qn_lower_graphics(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
+    if (qn_tile_data_is_part_of_a_word(instr->tile_data)) {
+        qn_lower_refuse(l, "reserved-value", "where part of a word lies in the tile is not known");
+        return true;
+    }
     switch (instr->op) {
     case QN_OP_VARY:
         qn_lower_store_lanes(l, QN_BASE_OUTPUTS, instr->output, qn_lower_read_int(l, 0));
@@ -163,7 +187,7 @@ bool qn_lower_graphics(struct qn_sim_lowering *l)
         lower_tile_store(l);
         return true;
     case QN_OP_REL:
-        if (instr->rel == QN_REL_TESTS)
+        if (instr->rel & QN_REL_TESTS)
             end_tests(l);
         return true;
     default:

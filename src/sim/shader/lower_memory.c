@@ -1,6 +1,12 @@
 /* Lowers the instructions that reach memory, textures or other lanes, most of them to calls. */
 #include "sim/shader/lower.h"
 
+/* The parameter word with the level of detail in its high half, and a layer or face in its low. */
+#define LOD_WORD 3
+#define LOD_QUARTER_SHIFT 20
+#define MAX_LOD_QUARTERS 63
+#define SHORT_LAYER_BITS 12 /* where a face or sample follows the layer */
+
 /* The base's two words, then the index. If all lanes agree on them, one word stands for each. */
 static void lower_load(struct qn_sim_lowering *l)
 {
@@ -27,11 +33,37 @@ static void lower_load(struct qn_sim_lowering *l)
     }
 }
 
+static qn_value texture_parameter(struct qn_sim_lowering *l, unsigned word)
+{
+    const struct qn_instr *instr = l->instr;
+    const struct qn_tex_mode_info *mode = qn_tex_mode_info(instr->tex_mode);
+    qn_value value = (mode->read_mask & ~mode->unused_mask) >> word & 1
+                         ? qn_lower_read(l, &instr->src[QN_SRC_PARAMS], word)
+                         : INT(0);
+    if (!mode->constant || word != LOD_WORD)
+        return value;
+    return OP2(OR, OP2(AND, value, INT(UINT16_MAX)),
+               INT((uint32_t)instr->lod_quarters << LOD_QUARTER_SHIFT));
+}
+
+static void lower_texture_word(struct qn_sim_lowering *l)
+{
+    qn_value value = qn_lower_read_int(l, 0);
+    if (l->instr->tex_word == QN_TEX_WORD_SAMPLE)
+        value = OP2(SHL, value, INT(SHORT_LAYER_BITS));
+    else if (l->instr->tex_word == QN_TEX_WORD_CUBE_FACE)
+        value = OP2(ADD, value, OP2(SHL, qn_lower_read_int(l, 1), INT(SHORT_LAYER_BITS)));
+    qn_lower_write(l, &l->instr->dst, 0, OP2(AND, value, INT(UINT16_MAX)));
+}
+
 static void lower_texture(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
-    QN_FOR_EACH_LANE(word, qn_tex_mode_info(instr->tex_mode)->read_mask)
-    qn_lower_argument(l, word, qn_lower_read(l, &instr->src[QN_SRC_PARAMS], word));
+    if (instr->lod_quarters > MAX_LOD_QUARTERS)
+        qn_lower_refuse(l, "reserved-value",
+                        "what a constant level above 15.75 means is not known");
+    QN_FOR_EACH_LANE(word, qn_unit_mode(instr)->read_mask)
+    qn_lower_argument(l, word, texture_parameter(l, word));
     if (instr->src[QN_SRC_TEXTURE].file == QN_FILE_IMM) {
         qn_lower_call(l, QN_CALL_TEXTURE);
     } else {
@@ -96,7 +128,11 @@ static enum qn_call call_of(enum qn_op op)
 bool qn_lower_memory(struct qn_sim_lowering *l)
 {
     enum qn_op op = l->instr->op;
-    if (op == QN_OP_LD)
+    if (l->instr->table)
+        qn_lower_refuse(l, "reserved-value", "which descriptors this `table` names is not known");
+    else if (op == QN_OP_TEXWORD)
+        lower_texture_word(l);
+    else if (op == QN_OP_LD)
         lower_load(l);
     else if (op == QN_OP_TEX)
         lower_texture(l);

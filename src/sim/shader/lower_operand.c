@@ -207,9 +207,21 @@ static qn_value saturate(struct qn_sim_lowering *l, qn_value value)
     return OP2(FMIN, OP2(FMAX, value, FLOAT(0)), FLOAT(1));
 }
 
+/* Takes a step back wherever rounding to nearest went away from zero. */
+static qn_value truncate_to_half(struct qn_sim_lowering *l, qn_value value)
+{
+    qn_value nearest = OP1(F2H, value);
+    qn_value grew = OP2(FLT, OP1(FABS, value), OP1(FABS, OP1(H2F, nearest)));
+    return OP3(SELECT, grew, OP2(SUB, nearest, INT(1)), nearest);
+}
+
 qn_value qn_lower_to_format(struct qn_sim_lowering *l, qn_value value)
 {
     const struct qn_operand *dst = &l->instr->dst;
+    if (l->instr->toward_zero && (dst->bits != 16 || dst->bfloat))
+        qn_lower_refuse(l, "reserved-value", "rtz is known only with an FP16 destination");
+    if (l->instr->toward_zero)
+        return truncate_to_half(l, value);
     if (dst->bits != 16)
         return value;
     if (!dst->bfloat)

@@ -47,14 +47,16 @@ static qn_value vertex_value(struct qn_sim_lowering *l, enum qn_sr sr)
     }
 }
 
-/* Bits 4-7 are a second mask of unknown meaning, here a copy of the first. */
+/* Bits 4-7 are a second mask of unknown meaning, here a copy of the first. Apple's code reads the
+ * coverage again after a kill, and a recorded result shows the killed samples gone from it. */
 static qn_value coverage(struct qn_sim_lowering *l)
 {
     qn_value value = INT(0);
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
         qn_value covered = INPUT(LOAD_MASK, GROUP, qn_fragment_group, covered, sample);
         qn_value bits = INT((1u | 1u << QN_MAX_SAMPLES) << sample);
-        value = OP2(OR, value, OP3(SELECT, covered, bits, INT(0)));
+        value =
+            OP2(OR, value, OP3(SELECT, qn_lower_without_killed(l, covered, sample), bits, INT(0)));
     }
     return value;
 }
@@ -65,12 +67,9 @@ static qn_value live_samples(struct qn_sim_lowering *l)
     qn_value value = INT(0);
     for (unsigned sample = 0; sample < l->program->use.samples; sample++) {
         const size_t sample_B = sample * sizeof(uint32_t);
-        qn_value live = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
-                                      offsetof(struct qn_fragment_group, writable) + sample_B);
-        if (l->program->needs.tests_samples)
-            live = OP2(AND, live,
-                       NOT(qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_EXEC,
-                                         offsetof(struct qn_exec, killed) + sample_B)));
+        qn_value writable = qn_lower_load(l, QN_IR_LOAD_MASK, QN_BASE_GROUP,
+                                          offsetof(struct qn_fragment_group, writable) + sample_B);
+        qn_value live = qn_lower_without_killed(l, writable, sample);
         value = OP2(OR, value, OP3(SELECT, live, INT(1u << sample), INT(0)));
     }
     return value;

@@ -1,6 +1,7 @@
 /* Makes a program ready to run from its bytes. */
 #include "sim/shader/program.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,11 +58,20 @@ struct qn_shader_program *qn_shader_program_decode(struct qn_sim_program_use use
     return program;
 }
 
+const struct qn_tex_mode_info *qn_unit_mode(const struct qn_instr *instr)
+{
+    const struct qn_tex_mode_info *mode = qn_tex_mode_info(instr->tex_mode);
+    if (mode->constant)
+        mode = qn_tex_mode_find(mode->target, mode->lod, mode->compare, mode->offset, false);
+    assert(mode);
+    return mode;
+}
+
 static struct qn_texture_site texture_site(const struct qn_instr *instr)
 {
     bool indirect = instr->src[QN_SRC_TEXTURE].file != QN_FILE_IMM;
     return (struct qn_texture_site){
-        .mode = instr->tex_mode,
+        .mode = qn_unit_mode(instr)->mode,
         .texture = indirect ? 0 : instr->src[QN_SRC_TEXTURE].value,
         .sampler = indirect ? 0 : instr->src[QN_SRC_SAMPLER].value,
         .channels = instr->channels,
@@ -119,7 +129,7 @@ static void describe(struct qn_shader_program *program)
     for (uint32_t i = 0; i < program->code.count; i++) {
         const struct qn_instr *instr = &program->code.instrs[i];
         if (instr->op == QN_OP_TLD)
-            info->tile_words_read |= 1u << instr->tile_word;
+            info->tile_words_read |= qn_first_lanes(qn_tile_words_moved(instr)) << instr->tile_word;
         program->indexes_frame |= instr->op == QN_OP_PLD;
     }
 }

@@ -66,3 +66,7 @@ static inline unsigned qn_operand_words(const struct qn_operand *operand)
 {
     return operand->file == QN_FILE_NONE ? 0 : (qn_operand_halves(operand) + 1) / 2;
 }
+
+/* The mode in which the texture unit serves a TEX. In place of a constant mode it is the one that
+ * takes the level of detail as a parameter, which lowering then supplies. */
+const struct qn_tex_mode_info *qn_unit_mode(const struct qn_instr *instr);

@@ -70,7 +70,7 @@ static void examine(struct qn_rig *rig, enum qn_isa_program_kind kind, const uin
     struct qn_isa_program program;
     struct qn_hazard hazard;
 
-    if (!qn_check_code(kind, code, size_B, needs, &hazard) ||
+    if (!qn_check_own_code(kind, code, size_B, needs, &hazard) ||
         !qn_isa_program_decode(&program, kind, code, size_B, &hazard)) {
         qn_hazard_format(&hazard, problem);
         return;

@@ -1,4 +1,4 @@
-/* quince exec: runs compute programs on given buffers and checks what they leave. */
+/* quince exec: runs programs on given buffers and images, and checks what they leave. */
 #include <fnmatch.h>
 #include <getopt.h>
 #include <stdlib.h>
@@ -217,11 +217,11 @@ static int run(int argc, char **argv)
 
 const struct qn_cli_command qn_cmd_exec = {
     .name = "exec",
-    .summary = "Run compute programs on given buffers and check the results",
+    .summary = "Run shader code on given buffers and images, and check the results",
     .help = "Usage: quince exec [OPTION...] FILE.jsonl...\n"
             "\n"
-            "Runs each case as a compute job, and shows expected against actual words for those\n"
-            "that fail. A case that expects nothing has its buffers shown. - is standard input.\n"
+            "Runs each case as a dispatch or a draw, and shows expected against actual words for\n"
+            "those that fail. One that expects nothing has its memory shown. - is standard input.\n"
             "\n"
             "  -c, --case NAME      Run only this case; NAME may hold * and ?.\n"
             "  -d, --device DEVICE  As for 'quince run'.\n"
@@ -231,12 +231,18 @@ const struct qn_cli_command qn_cmd_exec = {
             "\n"
             "A case is a JSON object. A word is hex in a string, or an integer or a float.\n"
             "  name                 A label.\n"
+            "  stage                compute (the default), vertex or fragment.\n"
             "  code, or asm         The program, as hex bytes or as assembly text; up to 4 MiB.\n"
             "  threads, group_size  x, y and z; up to 2^24 and 1024 threads in all.\n"
             "  buffers              [{slot, words}]; slot k, up to 18, is addressed by u2k:u2k+1.\n"
             "                       Up to 2^22 words each.\n"
             "  uniforms             {\"u4\": word}, for other uniform registers.\n"
-            "  expect               [{slot, offset, words, ulp}].\n"
+            "  textures, samplers   [{format, size, words}], [{filter, wrap, compare}]; their\n"
+            "                       tables take slots 0 and 1.\n"
+            "  size, samples, targets, depth, vertices, coefficients, vertex, fragment\n"
+            "                       The draw of a vertex or fragment program; see docs/exec.md.\n"
+            "  expect               [{slot, offset, words, ulp, tolerance}], or with texture,\n"
+            "                       target or depth for slot. bytes, in hex, may replace words.\n"
             "  strict               If false, a hazard that silicon runs through skips the case.\n"
             "  hazard               The one rule whose report skips the case.\n"
             "  shared_bytes, shared_slot, frame_bytes, publication_words, preamble, preamble_asm\n"

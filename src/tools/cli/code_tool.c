@@ -38,6 +38,8 @@ static bool take_option(int option, struct qn_code_options *options)
         return parse_stage(optarg, &options->kind);
     case 'c':
         return options->check = true;
+    case 'p':
+        return options->check = options->proven = true;
     case 'j':
         return options->json = true;
     case 'B':
@@ -51,10 +53,15 @@ bool qn_code_parse_options(const struct qn_cli_command *command, int argc, char 
                            struct qn_code_options *options)
 {
     static const struct option known[] = {
-        {"hex", no_argument, NULL, 'x'},          {"binary", no_argument, NULL, 'b'},
-        {"output", required_argument, NULL, 'o'}, {"stage", required_argument, NULL, 's'},
-        {"check", no_argument, NULL, 'c'},        {"json", no_argument, NULL, 'j'},
-        {"bytes", no_argument, NULL, 'B'},        {0},
+        {"hex", no_argument, NULL, 'x'},
+        {"binary", no_argument, NULL, 'b'},
+        {"output", required_argument, NULL, 'o'},
+        {"stage", required_argument, NULL, 's'},
+        {"check", no_argument, NULL, 'c'},
+        {"json", no_argument, NULL, 'j'},
+        {"bytes", no_argument, NULL, 'B'},
+        {"proven", no_argument, NULL, 'p'},
+        {0},
     };
     *options = (struct qn_code_options){.kind = QN_ISA_PROGRAM_COMPUTE};
     for (int option; (option = getopt_long(argc, argv, "xbo:s:c", known, NULL)) != -1;) {
@@ -105,13 +112,33 @@ static int check_coverage(const struct qn_code_options *options, const struct qn
     return QN_EXIT_FAILED;
 }
 
+static bool check_evidence(enum qn_isa_program_kind kind, const struct qn_cli_code *code,
+                           struct qn_hazard *hazard)
+{
+    struct qn_isa_program program;
+    if (!qn_isa_program_decode(&program, kind, code->bytes, code->size_B, hazard))
+        return false;
+    bool passed = qn_check_evidence(&program, hazard);
+    qn_isa_program_finish(&program);
+    return passed;
+}
+
+static bool passes(const struct qn_code_options *options, const struct qn_cli_code *code,
+                   struct qn_hazard *hazard)
+{
+    if (!options->proven)
+        return qn_check_code(options->kind, code->bytes, code->size_B, NULL, hazard);
+    return qn_check_own_code(options->kind, code->bytes, code->size_B, NULL, hazard) &&
+           check_evidence(options->kind, code, hazard);
+}
+
 static int check(const struct qn_code_options *options, const struct qn_cli_code *code,
                  json_t *report)
 {
     struct qn_hazard hazard;
     if (!options->check)
         return QN_EXIT_OK;
-    if (qn_check_code(options->kind, code->bytes, code->size_B, NULL, &hazard)) {
+    if (passes(options, code, &hazard)) {
         json_object_set_new(report, "hazard", json_null());
         return check_coverage(options, code, report);
     }

@@ -14,7 +14,7 @@ struct qn_code_options {
     const char *input, *output;
     enum qn_code_format format;
     enum qn_isa_program_kind kind;
-    bool check, json, bytes;
+    bool check, proven, json, bytes;
 };
 
 struct qn_cli_code {
@@ -26,6 +26,7 @@ struct qn_cli_code {
 #define QN_CODE_CHECK_HELP                                                                         \
     "  -s, --stage STAGE  compute (the default), vertex, fragment, end-of-tile or launch.\n"       \
     "  -c, --check        Run the hazard checker too; exit with 1 if it finds a hazard.\n"         \
+    "      --proven       Check as for Quince's own code: refuse what only Apple's shows.\n"       \
     "      --json         Print JSON.\n"
 
 /* These print the error and return false if they fail. */

@@ -1,4 +1,4 @@
-/* Compares a case's buffers with what it expects, and prints the outcome. */
+/* Compares a case's memory with what it expects, and prints the outcome. */
 #include "tools/cli/exec_result.h"
 
 #include <ctype.h>
@@ -19,14 +19,16 @@ static bool is_finite_and_not_zero(uint32_t bits)
     return isfinite(qn_bits_float(bits)) && bits << 1 != 0;
 }
 
-static bool words_agree(uint32_t expected, uint32_t actual, uint32_t ulp)
+static bool words_agree(uint32_t expected, uint32_t actual,
+                        const struct qn_case_expectation *expect)
 {
-    if (expected == actual)
+    const double distance = fabs((double)qn_bits_float(expected) - qn_bits_float(actual));
+    if (expected == actual || (expect->tolerance > 0 && distance <= expect->tolerance))
         return true;
     /* Floats of one sign are ordered as their bits are. */
     return is_finite_and_not_zero(expected) && is_finite_and_not_zero(actual) &&
            (expected ^ actual) >> 31 == 0 &&
-           QN_MAX(expected, actual) - QN_MIN(expected, actual) <= ulp;
+           QN_MAX(expected, actual) - QN_MIN(expected, actual) <= expect->ulp;
 }
 
 static json_t *hex_word(uint32_t word)
@@ -40,16 +42,17 @@ static json_int_t find_mismatches(const struct qn_case *test, json_t *list)
     json_int_t count = 0;
     for (size_t i = 0; i < test->expectation_count; i++) {
         const struct qn_case_expectation *expect = &test->expectations[i];
-        const uint32_t *actual = test->buffers[expect->slot].words + expect->offset;
+        const uint32_t *actual =
+            qn_case_memory(test, expect->place, expect->index)->words + expect->offset;
 
         for (uint32_t at = 0; at < expect->values.count; at++) {
             uint32_t expected = expect->values.words[at];
-            if (words_agree(expected, actual[at], expect->ulp) || count++ >= MAX_LISTED_MISMATCHES)
+            if (words_agree(expected, actual[at], expect) || count++ >= MAX_LISTED_MISMATCHES)
                 continue;
-            json_array_append_new(list,
-                                  json_pack("{s:i, s:i, s:o, s:o}", "slot", (int)expect->slot,
-                                            "word", (int)(expect->offset + at), "expected",
-                                            hex_word(expected), "actual", hex_word(actual[at])));
+            json_array_append_new(
+                list, json_pack("{s:i, s:i, s:o, s:o}", qn_case_place_names[expect->place],
+                                (int)expect->index, "word", (int)(expect->offset + at), "expected",
+                                hex_word(expected), "actual", hex_word(actual[at])));
         }
     }
     return count;
@@ -58,13 +61,17 @@ static json_int_t find_mismatches(const struct qn_case *test, json_t *list)
 static json_t *list_buffers(const struct qn_case *test)
 {
     json_t *list = json_array();
-    for (int slot = 0; slot < (int)QN_CASE_SLOTS; slot++) {
-        if (!test->buffers[slot].words)
-            continue;
-        json_t *words = json_array();
-        for (uint32_t i = 0; i < test->buffers[slot].count; i++)
-            json_array_append_new(words, hex_word(test->buffers[slot].words[i]));
-        json_array_append_new(list, json_pack("{s:i, s:o}", "slot", slot, "words", words));
+    for (enum qn_case_place place = 0; place < QN_CASE_PLACES; place++) {
+        for (uint32_t index = 0; index < QN_MAX(QN_CASE_SLOTS, QN_HW_MAX_TEXTURES); index++) {
+            const struct qn_case_words *memory = qn_case_memory(test, place, index);
+            if (!memory)
+                continue;
+            json_t *words = json_array();
+            for (uint32_t i = 0; i < memory->count; i++)
+                json_array_append_new(words, hex_word(memory->words[i]));
+            json_array_append_new(list, json_pack("{s:i, s:o}", qn_case_place_names[place],
+                                                  (int)index, "words", words));
+        }
     }
     return list;
 }
@@ -137,14 +144,23 @@ static double as_float(const char *word)
     return qn_bits_float((uint32_t)strtoul(word, NULL, 16));
 }
 
+static void print_place(const json_t *entry)
+{
+    for (enum qn_case_place place = 0; place < QN_CASE_PLACES; place++) {
+        const char *name = qn_case_place_names[place];
+        if (json_object_get(entry, name))
+            printf("  %s %d, ", name, qn_json_int_at(entry, name));
+    }
+}
+
 static void print_mismatches(const json_t *list, int count)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
         const char *expected = qn_json_string_at(entry, "expected"),
                    *actual = qn_json_string_at(entry, "actual");
-        printf("  slot %d, word %d: expected %s, actual %s", qn_json_int_at(entry, "slot"),
-               qn_json_int_at(entry, "word"), expected, actual);
+        print_place(entry);
+        printf("word %d: expected %s, actual %s", qn_json_int_at(entry, "word"), expected, actual);
         if (isnormal((float)as_float(expected)) || isnormal((float)as_float(actual)))
             printf("  (as floats %.9g, %.9g)", as_float(expected), as_float(actual));
         putchar('\n');
@@ -157,8 +173,10 @@ static void print_buffer(const json_t *buffer)
 {
     const json_t *words = json_object_get(buffer, "words");
     for (size_t i = 0; i < json_array_size(words); i++) {
-        if (i % WORDS_PER_LINE == 0)
-            printf("  slot %d, word %4zu:", qn_json_int_at(buffer, "slot"), i);
+        if (i % WORDS_PER_LINE == 0) {
+            print_place(buffer);
+            printf("word %4zu:", i);
+        }
         printf(" %s", json_string_value(json_array_get(words, i)));
         if ((i + 1) % WORDS_PER_LINE == 0 || i + 1 == json_array_size(words))
             putchar('\n');

@@ -1,4 +1,4 @@
-/* Runs a case of `quince exec` as an ordinary compute submission. */
+/* Runs a case of `quince exec` as an ordinary submission. */
 #pragma once
 
 #include "driver/commands/code.h"
@@ -10,7 +10,7 @@ struct qn_case_runner {
 };
 
 enum qn_run_status {
-    QN_RUN_DONE,    /* the case's buffers now hold what the program left in them */
+    QN_RUN_DONE,    /* the case's buffers and images now hold what the program left in them */
     QN_RUN_FAULT,   /* the device stopped the job */
     QN_RUN_STRAY,   /* the program went outside its buffers */
     QN_RUN_REFUSED, /* the job was not started */

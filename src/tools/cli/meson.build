@@ -7,7 +7,8 @@ dep_qn_cli = declare_dependency(
 )
 
 # The fuzzer builds these too.
-case_reader_sources = files('exec_case.c', 'exec_reader.c')
+case_reader_sources = files('exec_case.c', 'exec_draw.c', 'exec_images.c', 'exec_program.c',
+                            'exec_reader.c', 'exec_values.c')
 
 quince_sources = case_reader_sources + files(
   'check_report.c',
@@ -27,6 +28,8 @@ quince_sources = case_reader_sources + files(
   'cmd_run.c',
   'code_tool.c',
   'driver.c',
+  'exec_job.c',
+  'exec_render.c',
   'exec_result.c',
   'exec_run.c',
   'gate.c',

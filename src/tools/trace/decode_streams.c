@@ -5,8 +5,6 @@
 #include "tools/trace/decoder.h"
 #include "tools/trace/diff.h"
 
-/* A header that is further than this from all known ones is no record that we know. */
-#define HEADER_TOLERANCE_BITS 1
 #define DRAW_ARGUMENT_WORDS 4
 #define INDEXED_ARGUMENT_WORDS 5
 #define GRID_WORDS 3
@@ -72,18 +70,11 @@ static void follow_ppp_record(struct qn_decoder *decoder, struct qn_node *node,
 static void add_ppp_record(struct qn_decoder *decoder, struct qn_node *parent, uint64_t address,
                            uint64_t length_words)
 {
-    static const struct qn_hw_record *const records[] = {
-        &qn_hw_ppp_varyings_record,     &qn_hw_ppp_fragment_shader_record,
-        &qn_hw_ppp_outputs_record,      &qn_hw_ppp_depth_stencil_record,
-        &qn_hw_ppp_pass_record,         &qn_hw_ppp_viewports_record,
-        &qn_hw_ppp_primitive_id_record, &qn_hw_ppp_cull_record,
-        &qn_hw_ppp_indices_record,      NULL};
     uint8_t bytes[QN_HW_MAX_RECORD_B];
     uint32_t header = 0;
     decoder->memory.read(&decoder->memory, address, &header, sizeof(header));
 
-    const struct qn_hw_record *record =
-        header ? qn_record_nearest(records, header, HEADER_TOLERANCE_BITS) : NULL;
+    const struct qn_hw_record *record = qn_ppp_record(header);
     struct qn_node *node = record ? qn_decoder_record(decoder, parent, record, address, bytes)
                                   : qn_decoder_data(decoder, parent, "ppp record", address,
                                                     length_words * sizeof(header), length_words);
@@ -156,6 +147,16 @@ static void begin_work(struct qn_decoder *decoder, struct qn_node *stream,
     decoder->work->fold = qn_trace_copy_of(&fold, sizeof(fold));
 }
 
+/* Names the state that a draw runs with, but did not send. */
+static void add_kept_state(struct qn_node *draw, const struct qn_stream_walk *walk)
+{
+    const uint32_t kept = walk->block.uses & walk->set_earlier & ~walk->set_now;
+    for (unsigned i = 0; i < QN_NUM_SETTINGS; i++) {
+        if (kept >> i & 1)
+            qn_node_text(draw, qn_setting_records[i]->name, QN_VALUE_REMARK, "as before");
+    }
+}
+
 static void end_work(struct qn_decoder *decoder)
 {
     struct qn_node *work = decoder->work;
@@ -209,6 +210,7 @@ void qn_decode_stream(struct qn_decoder *decoder, struct qn_node *parent, bool i
             begin_work(decoder, stream, &walk);
         }
         add_block(decoder, decoder->work, block);
+        add_kept_state(decoder->work, &walk);
         decoder->work->fold->blocks++;
     }
     end_work(decoder);

@@ -102,13 +102,13 @@ static bool read_stream(const struct qn_trace *trace, struct stream *stream)
 }
 
 /* Blocks hold no address of their own, so those that stay move up. Gives the bytes saved. */
-static size_t close_up(const struct stream *stream, struct qn_trace *copy, const bool *keep,
+static size_t close_up(const struct stream *stream, struct qn_trace *copy, const bool *stays,
                        const struct qn_stream_block *first, const struct qn_stream_block *last)
 {
     size_t old_B = last->address + last->record->size_B - first->address, new_B = 0;
     uint8_t *bytes = qn_trace_alloc(old_B, 1);
     for (const struct qn_stream_block *block = first; block <= last; block++) {
-        if (block->work == QN_NO_WORK || keep[block->work]) {
+        if (stays[block - stream->blocks.items]) {
             memcpy(bytes + new_B, block->bytes, block->record->size_B);
             new_B += block->record->size_B;
         }
@@ -119,14 +119,29 @@ static size_t close_up(const struct stream *stream, struct qn_trace *copy, const
     return old_B - new_B;
 }
 
+/* A draw that goes leaves behind the state that a later one runs with. The caller frees the list.
+ */
+static bool *blocks_that_stay(const struct stream *stream, const bool *keep)
+{
+    bool *stays = qn_trace_alloc(stream->blocks.count, sizeof(*stays));
+    uint32_t needed = 0;
+    for (size_t i = stream->blocks.count; i-- > 0;) {
+        const struct qn_stream_block *block = &stream->blocks.items[i];
+        stays[i] = block->work == QN_NO_WORK || keep[block->work] || block->sets & needed;
+        needed = (needed & ~block->sets) | (stays[i] ? block->uses : 0);
+    }
+    return stays;
+}
+
 static void remove_works(const void *data, struct qn_trace *copy, const bool *keep)
 {
     const struct stream *stream = data;
+    bool *stays = blocks_that_stay(stream, keep);
     const struct qn_stream_block *first = stream->blocks.items;
     QN_EACH(block, &stream->blocks) {
         if (!block->ends_segment)
             continue;
-        size_t saved_B = close_up(stream, copy, keep, first, block);
+        size_t saved_B = close_up(stream, copy, stays, first, block);
         if (first == stream->blocks.items && is_compute(stream)) {
             struct qn_request_command command = stream->command;
             command.compute.cdm_ctrl_stream_end -= saved_B;
@@ -134,6 +149,7 @@ static void remove_works(const void *data, struct qn_trace *copy, const bool *ke
         }
         first = block + 1;
     }
+    free(stays);
 }
 
 void qn_reduce_draws(struct qn_reduction *reduction)

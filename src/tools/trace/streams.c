@@ -2,9 +2,24 @@
  * goes on after unknown bits. */
 #include "tools/trace/streams.h"
 
-#include "hw/packets.h"
-
 #define ANY_BITS 32
+/* A header that is further than this from all known ones is no record that we know. */
+#define HEADER_TOLERANCE_BITS 1
+
+const struct qn_hw_record *const qn_setting_records[QN_NUM_SETTINGS + 1] = {
+    &qn_hw_vdm_restart_index_record, &qn_hw_vdm_vertex_state_record,
+    &qn_hw_ppp_varyings_record,      &qn_hw_ppp_fragment_shader_record,
+    &qn_hw_ppp_outputs_record,       &qn_hw_ppp_depth_stencil_record,
+    &qn_hw_ppp_pass_record,          &qn_hw_ppp_viewports_record,
+    &qn_hw_ppp_primitive_id_record,  &qn_hw_ppp_cull_record,
+    &qn_hw_ppp_indices_record};
+
+const struct qn_hw_record *qn_ppp_record(uint32_t header)
+{
+    return header ? qn_record_nearest(&qn_setting_records[QN_SETTING_PPP_RECORDS], header,
+                                      HEADER_TOLERANCE_BITS)
+                  : NULL;
+}
 
 static size_t read_state(const struct qn_gpu_memory *memory, uint64_t address, void *bytes,
                          size_t size_B)
@@ -98,6 +113,31 @@ static uint32_t work_of(struct qn_stream_walk *walk, const struct qn_hw_record *
                                                                                : walk->works;
 }
 
+static void note_settings(struct qn_stream_walk *walk, struct qn_stream_block *block, uint32_t word)
+{
+    const struct qn_hw_record *record = block->record;
+    if (record == &qn_hw_vdm_ppp_update_record) {
+        uint32_t header = 0;
+        const uint64_t offset = qn_record_value(record, block->bytes, "record_offset");
+        walk->memory->read(walk->memory, QN_HW_CONTEXT_BASE + offset, &header, sizeof(header));
+        record = qn_ppp_record(header);
+    }
+    for (unsigned i = 0; i < QN_NUM_SETTINGS; i++)
+        block->sets |= (uint32_t)(record == qn_setting_records[i]) << i;
+
+    if (word >> QN_HW_STREAM_BLOCK_TYPE_SHIFT == QN_HW_VDM_BLOCK_INDEX_LIST) {
+        const bool is_indexed = record == &qn_hw_vdm_draw_indexed_record ||
+                                record == &qn_hw_vdm_draw_indexed_indirect_record;
+        block->uses = ((1u << QN_NUM_SETTINGS) - 1) ^ (uint32_t)!is_indexed
+                                                          << QN_SETTING_RESTART_INDEX;
+    }
+    if (walk->block.uses) {
+        walk->set_earlier |= walk->set_now;
+        walk->set_now = 0;
+    }
+    walk->set_now |= block->sets;
+}
+
 static bool end_early(struct qn_stream_walk *walk, const char *problem)
 {
     walk->problem = problem;
@@ -138,6 +178,8 @@ bool qn_stream_walk_next(struct qn_stream_walk *walk)
 
     next.work = work_of(walk, next.record, word);
     next.ends_segment = is_link(next.record) || is_terminator(next.record);
+    if (!walk->is_compute)
+        note_settings(walk, &next, word);
     walk->block = next;
     walk->address += next.record->size_B;
     walk->blocks++;

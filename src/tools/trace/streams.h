@@ -1,6 +1,7 @@
 /* Walks the blocks of a VDM or CDM stream. */
 #pragma once
 
+#include "hw/packets.h"
 #include "tools/trace/fields.h"
 #include "tools/trace/state.h"
 
@@ -21,11 +22,26 @@ struct qn_gpu_memory qn_gpu_memory_of(const struct qn_trace_state *state,
 
 #define QN_NO_WORK UINT32_MAX
 
+/* The parts of a draw's state. Each stays in force until a block sends it again. */
+enum {
+    QN_SETTING_RESTART_INDEX,
+    QN_SETTING_VERTEX_STATE,
+    QN_SETTING_PPP_RECORDS, /* plus the record's number */
+    QN_NUM_SETTINGS = QN_SETTING_PPP_RECORDS + QN_HW_PPP_RECORDS,
+};
+
+/* The record that holds each; a NULL follows. */
+extern const struct qn_hw_record *const qn_setting_records[QN_NUM_SETTINGS + 1];
+
+/* The PPP record that a header starts, or NULL. */
+const struct qn_hw_record *qn_ppp_record(uint32_t header);
+
 struct qn_stream_block {
     uint64_t address;
     const struct qn_hw_record *record;
     uint8_t bytes[QN_HW_MAX_RECORD_B];
-    uint32_t work; /* the draw or dispatch that it is part of, or QN_NO_WORK */
+    uint32_t work;       /* the draw or dispatch that it is part of, or QN_NO_WORK */
+    uint32_t sets, uses; /* a bit for each setting */
     bool ends_segment;
 };
 
@@ -40,6 +56,7 @@ struct qn_stream_walk {
 
     uint64_t blocks;
     uint32_t works, links;
+    uint32_t set_earlier, set_now; /* the settings sent before this block's draw, and in it */
     uint64_t remembered_target;
 };
 

@@ -27,6 +27,7 @@ static void add_program(const char *name, enum qn_isa_program_kind kind, const u
     snprintf(compiled->name, sizeof(compiled->name), "%s", name);
     compiled->bytes = memcpy(malloc(size_B), bytes, size_B);
     assert_true(qn_isa_program_decode(&compiled->program, kind, bytes, size_B, &hazard));
+    compiled->program.cautious = true;
     assert_int_equal(compiled->program.size_B, size_B);
 }
 

@@ -3,7 +3,7 @@ gpu_rig = static_library(
   dependencies: [dep_qn_test, dep_qn_sim_gpu],
 )
 
-foreach name : ['draws', 'fragments', 'raster', 'rules']
+foreach name : ['draws', 'fragments', 'raster', 'rules', 'streams']
   test('gpu-' + name, executable(
     'test_' + name, 'test_' + name + '.c',
     link_with: gpu_rig,

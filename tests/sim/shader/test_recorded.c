@@ -98,14 +98,7 @@ static bool passes(struct machine *machine, const json_t *record)
 
 static void test_recorded_programs(void **state)
 {
-    const char *folder = getenv("QUINCE_VECTORS");
-    char path[4096];
-    if (!folder || !*folder)
-        skip();
-    snprintf(path, sizeof(path), "%s/programs.jsonl", folder);
-    FILE *file = fopen(path, "r");
-    assert_non_null(file);
-
+    FILE *file = qn_vectors_open("programs.jsonl");
     unsigned count = 0, failures = 0;
     for (json_t *record; (record = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
         failures += !passes(*state, record);

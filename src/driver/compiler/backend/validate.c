@@ -97,7 +97,7 @@ void qn_validate_code(struct qn_ir *ir, const struct qn_machine_code *code)
     /* A part makes sense only with the others, so the linker checks it. */
     if (ir->options.place != QN_WHOLE_SHADER && ir->kind != QN_ISA_PROGRAM_LAUNCH)
         return;
-    if (!qn_check_code(ir->kind, code->bytes, code->size_B, &needs, &hazard)) {
+    if (!qn_check_own_code(ir->kind, code->bytes, code->size_B, &needs, &hazard)) {
         qn_hazard_format(&hazard, text);
         qn_ir_fail(ir, "%s", text);
     } else if (needs.pub_words.size > ir->publication_words) {
