@@ -127,8 +127,10 @@ void qn_scissor_pack(uint32_t *out, const struct qn_ppp_source *source)
         const struct qn_hw_viewport view = window_transform(state, i).viewport;
         const struct qn_rectangle bounds =
             state->later_viewport_count ? find_bounds(source->target, state, i) : source->bounds;
-        const float near = is_unbounded ? 0 : view.translate_z;
-        const float far = is_unbounded ? 1 : view.translate_z + view.scale_z;
+        float near = is_unbounded ? 0 : view.translate_z;
+        float far = is_unbounded ? 1 : view.translate_z + view.scale_z;
+        if (qn_fails_depth_late(state))
+            near = far = 1;
         qn_hw_scissor_pack(out, &(struct qn_hw_scissor){.min_x = bounds.min_x,
                                                         .max_x = bounds.max_x,
                                                         .min_y = bounds.min_y,
