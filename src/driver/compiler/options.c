@@ -12,6 +12,7 @@ static const nir_shader_compiler_options options = {
     .lower_flrp16 = true,
     .lower_flrp32 = true,
     .lower_flrp64 = true,
+    .lower_fminmax_signed_zero = true, /* Of two zeros, the hardware takes the second. */
     .lower_fmod = true,
     .lower_fpow = true,
     .lower_fsign = true,

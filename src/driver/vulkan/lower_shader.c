@@ -154,6 +154,7 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
     NIR_PASS(_, nir, nir_lower_continue_constructs);
     simplify_variables(nir);
     NIR_PASS(_, nir, nir_lower_system_values);
+    NIR_PASS(_, nir, nir_lower_alu);
     if (nir->info.stage == MESA_SHADER_COMPUTE)
         lower_compute(nir, lowering);
     else

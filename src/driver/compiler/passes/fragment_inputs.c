@@ -283,12 +283,12 @@ bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
     nir_shader_intrinsics_pass(nir, note_input, nir_metadata_all, &inputs);
     assign_coefficients(&inputs);
 
-    if (key->tile.samples > 1)
+    if (key->rate == QN_SHADES_ONE_SAMPLE)
+        inputs.positions[AT_CENTROID] = inputs.positions[AT_SAMPLE] =
+            nir_sample_position_quince(&b, qn_nir_shaded_sample(&b, state));
+    else if (key->tile.samples > 1)
         inputs.positions[AT_CENTROID] =
             nir_centroid_position_quince(&b, nir_load_coverage_quince(&b));
-    if (key->rate == QN_SHADES_ONE_SAMPLE)
-        inputs.positions[AT_SAMPLE] =
-            nir_sample_position_quince(&b, qn_nir_shaded_sample(&b, state));
     for (unsigned i = 0; i < PLACE_COUNT; i++) {
         inputs.w[i] =
             i == AT_CENTRE || inputs.positions[i]

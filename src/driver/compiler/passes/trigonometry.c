@@ -23,9 +23,11 @@ static bool lower_alu(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
         folded = nir_fmax(b, folded, nir_fsub_imm(b, -2.0, quarters));
     }
 
-    /* The hardware's error would otherwise take a peak just past 1. */
-    nir_def_replace(&alu->def, nir_fclamp(b, nir_fsin_quince(b, folded), nir_imm_float(b, -1.0f),
-                                          nir_imm_float(b, 1.0f)));
+    /* The hardware's error would otherwise take a peak just past 1. A clamp would lose a NaN. */
+    nir_def *sine = nir_fsin_quince(b, folded);
+
+    nir_def_replace(
+        &alu->def, nir_bcsel(b, nir_fgt_imm(b, nir_fabs(b, sine), 1.0), nir_ftrunc(b, sine), sine));
     return true;
 }
 
