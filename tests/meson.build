@@ -21,6 +21,7 @@ subdir('sim/firmware')
 
 if get_option('gl')
   subdir('gl')
+  subdir('vulkan')
   subdir('compiler')
 endif
 if get_option('fuzz')

@@ -1,0 +1,132 @@
+/* Copies of images, and samplers. */
+#include "harness.h"
+
+static const char scaled_sampling[] = GLSL(
+    layout(binding = 2) uniform sampler2D picture;
+    layout(location = 0) in vec2 uv;
+    layout(location = 0) out vec4 result;
+    void main() { result = texture(picture, uv * vec2(value, 1)); });
+
+static void draw_sampled(const struct image *texture, VkSampler sampler, uint32_t times_across)
+{
+    begin_target();
+    use_shaders(NULL, scaled_sampling);
+    bind_image(TEXTURE_2, texture->view, sampler);
+    push(value, times_across);
+    fill_viewport(BLANK);
+    vkCmdEndRendering(commands);
+}
+
+static uint32_t gradient(int x, int y)
+{
+    return RGBA(x, y, x ^ y, 255);
+}
+
+static uint32_t mirrored_gradient(int x, int y)
+{
+    return gradient(SIZE - 1 - x, y);
+}
+
+VULKAN_TEST(texels_survive_copies_and_a_mirroring_blit)
+{
+    const struct image wanted = {.usage = VK_IMAGE_USAGE_SAMPLED_BIT |
+                                          VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                                          VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    const struct image first = make_image(wanted), second = make_image(wanted);
+    const struct buffer rows = make_buffer(NULL, sizeof(uint32_t) * SIZE * SIZE);
+    const VkImageSubresourceLayers level = {COLOUR_ASPECT, 0, 0, 1};
+    const VkBufferImageCopy all = {.imageSubresource = level, .imageExtent = {SIZE, SIZE, 1}};
+    for (int i = 0; i < SIZE * SIZE; i++)
+        rows.words[i] = gradient(i % SIZE, i / SIZE);
+
+    vkCmdCopyBufferToImage(commands, rows.handle, first.handle, GENERAL, 1, &all);
+    barrier();
+    vkCmdCopyImage(commands, first.handle, GENERAL, second.handle, GENERAL, 1,
+                   &(VkImageCopy){level, {0}, level, {0}, all.imageExtent});
+    barrier();
+    vkCmdBlitImage(
+        commands, second.handle, GENERAL, target.handle, GENERAL, 1,
+        &(VkImageBlit){level, {{SIZE, 0, 0}, {0, SIZE, 1}}, level, {{0}, {SIZE, SIZE, 1}}},
+        VK_FILTER_NEAREST);
+    barrier();
+    vkCmdCopyImageToBuffer(commands, target.handle, GENERAL, rows.handle, 1, &all);
+    expect_picture(SIZE, SIZE, mirrored_gradient, 0);
+    expect_words(rows, gradient(63, 0), gradient(62, 0));
+}
+
+VULKAN_TEST(a_border_has_any_colour)
+{
+    const uint32_t border = RGBA(10, 20, 30, 40);
+    const struct image texture = make_texture(4, 4, GREEN);
+    VkSampler sampler =
+        CREATE(Sampler, VK(SAMPLER_CREATE_INFO,
+                           .pNext = VK(SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT,
+                                       .customBorderColor = clear_colour(border).color),
+                           .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                           .borderColor = VK_BORDER_COLOR_FLOAT_CUSTOM_EXT));
+    draw_sampled(&texture, sampler, 2);
+    expect_rectangle(0, 0, 32, SIZE, GREEN);
+    expect_rectangle(32, 0, 32, SIZE, border);
+}
+
+/* A pixel spans 128 texels across and 1 down, so each halving of the anisotropy costs a level. */
+VULKAN_TEST(anisotropy_of_128_stays_on_the_first_level)
+{
+    only_on_quince();
+    const struct image texture = make_image((struct image){.levels = 4});
+    const uint32_t colours[] = {GREEN, BLUE, RED, WHITE};
+    for (uint32_t level = 0; level < 4; level++)
+        fill_level(&texture, level, colours[level]);
+
+    for (uint32_t level = 0; level < 4; level++) {
+        draw_sampled(&texture,
+                     CREATE(Sampler, VK(SAMPLER_CREATE_INFO, .magFilter = VK_FILTER_LINEAR,
+                                        .minFilter = VK_FILTER_LINEAR, .anisotropyEnable = true,
+                                        .maxAnisotropy = (float)(128 >> level),
+                                        .maxLod = VK_LOD_CLAMP_NONE)),
+                     128);
+        expect_all(colours[level]);
+    }
+}
+
+VULKAN_TEST(two_planes_of_ycbcr_are_converted)
+{
+    const VkFormat format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM;
+    VkSamplerYcbcrConversion conversion =
+        CREATE(SamplerYcbcrConversion, VK(SAMPLER_YCBCR_CONVERSION_CREATE_INFO, .format = format,
+                                          .ycbcrModel = VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_601,
+                                          .xChromaOffset = VK_CHROMA_LOCATION_MIDPOINT,
+                                          .yChromaOffset = VK_CHROMA_LOCATION_MIDPOINT));
+    const void *converted = VK(SAMPLER_YCBCR_CONVERSION_INFO, .conversion = conversion);
+    const VkSamplerAddressMode clamp = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    VkSampler sampler =
+        CREATE(Sampler, VK(SAMPLER_CREATE_INFO, .pNext = converted, .addressModeU = clamp,
+                           .addressModeV = clamp, .addressModeW = clamp));
+    const struct image video = make_image((struct image){
+        format, 2, 2, .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+        .view_next = converted});
+    const struct buffer planes = make_buffer((uint8_t[]){100, 100, 100, 100, 148, 178}, 6);
+    const VkBufferImageCopy copies[] = {
+        {0, .imageSubresource = {VK_IMAGE_ASPECT_PLANE_0_BIT, 0, 0, 1}, .imageExtent = {2, 2, 1}},
+        {4, .imageSubresource = {VK_IMAGE_ASPECT_PLANE_1_BIT, 0, 0, 1}, .imageExtent = {1, 1, 1}}};
+    vkCmdCopyBufferToImage(commands, planes.handle, video.handle, GENERAL, 2, copies);
+    barrier();
+
+    const VkDescriptorType type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    const VkDescriptorSetLayoutBinding binding = {TEXTURE_2, type, 1, VK_SHADER_STAGE_ALL,
+                                                  &sampler};
+    VkPipelineLayout layout = make_layout(
+        CREATE(DescriptorSetLayout, VK(DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                       .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT,
+                                       .bindingCount = 1, .pBindings = &binding)));
+    begin_target();
+    use_pipeline((struct pipeline_options){.layout = layout, .fragment = scaled_sampling});
+    FN(vkCmdPushDescriptorSet)(
+        commands, GRAPHICS, layout, 0, 1,
+        VK(WRITE_DESCRIPTOR_SET, .dstBinding = TEXTURE_2, .descriptorCount = 1,
+           .descriptorType = type,
+           .pImageInfo = &(VkDescriptorImageInfo){sampler, video.view, GENERAL}));
+    fill_viewport(BLANK);
+    vkCmdEndRendering(commands);
+    expect_all_near(RGBA(170, 57, 135, 255), 1);
+}
