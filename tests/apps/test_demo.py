@@ -11,13 +11,14 @@ from tools import renderer
 
 @pytest.fixture(scope="module")
 def draw(quince, quince_path, with_gl, tmp_path_factory):
-    def run(*options, launcher=None, **environment):
+    def run(*options, launcher=None, wrapper=(), **environment):
         picture = tmp_path_factory.mktemp("demo") / "frame.png"
-        command = [quince_path.with_name("quince-demo"), "--frames=1", f"--output={picture}",
-                   *options]
+        command = [*wrapper, quince_path.with_name("quince-demo"), "--frames=1",
+                   f"--output={picture}", *options]
         result = (subprocess.run([*launcher, *command], capture_output=True, text=True, check=False)
                   if launcher else quince("run", "--", *command, env=environment))
         assert (result.returncode, result.stderr) == (0, "")
+        assert "VUID" not in result.stdout
         assert int(re.search(r"(\d+) triangles at 1280x720", result.stdout)[1]) > 100_000
         return Image.open(picture).convert("RGB")
 
@@ -29,17 +30,20 @@ def picture(draw):
     return draw("--off-screen", QUINCE_DEBUG="jit", QUINCE_THREADS="2")
 
 
+def assert_same_within_rounding(first, second):
+    red, green, blue = ImageChops.difference(first, second).split()
+    pixels_by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+
+    # A sample that rounds to the other side of a texel's or a triangle's edge differs by more.
+    assert sum(pixels_by_error[3:]) < 0.001 * 1280 * 720
+
+
 def test_matches_llvmpipe_within_rounding(draw, picture):
     try:
         peer = renderer.llvmpipe()
     except renderer.ToolError as error:
         pytest.skip(str(error))
-    red, green, blue = ImageChops.difference(
-        picture, draw("--off-screen", launcher=peer.launcher)).split()
-    pixels_by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
-
-    # A sample that rounds to the other side of a texel's or a triangle's edge differs by more.
-    assert sum(pixels_by_error[3:]) < 0.001 * 1280 * 720
+    assert_same_within_rounding(picture, draw("--off-screen", launcher=peer.launcher))
 
 
 @pytest.mark.parametrize("debug, threads", [
@@ -51,3 +55,11 @@ def test_every_path_gives_the_same_bits(draw, picture, debug, threads):
 
 def test_draws_in_a_window(draw, picture, display):
     assert draw(DISPLAY=display).tobytes() == picture.tobytes()
+
+
+def test_vulkan_draws_the_same_picture_off_screen_and_in_a_window(draw, picture, display):
+    off_screen = draw("--vulkan", "--off-screen")
+    assert_same_within_rounding(off_screen, picture)
+    in_window = draw("--vulkan", DISPLAY=display, wrapper=renderer.vulkan_loader(),
+                     VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
+    assert in_window.tobytes() == off_screen.tobytes()

@@ -73,7 +73,8 @@ def test_run_overrides_a_request_for_another_renderer(quince, with_gl, display, 
 @pytest.mark.parametrize("missing", [
     None, "lib/quince/libquince-sim.so", "lib/quince/libgallium-quince.so",
     "lib/quince/libEGL_quince.so.0", "lib/quince/libGLX_quince.so.0",
-    "share/quince/egl-vendor.json"])
+    "share/quince/egl-vendor.json", "lib/quince/libvulkan_quince.so",
+    "share/quince/vulkan-icd.json"])
 def test_a_moved_tree_works_and_a_broken_one_says_why(quince_path, with_gl, tmp_path, missing):
     tree = tmp_path / "moved tree"
     shutil.copytree(quince_path.parent.parent, tree, symlinks=True)

@@ -11,7 +11,7 @@ import pytest
 
 PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
 
-# Nothing here is searched by libglvnd, the dynamic loader or the X server.
+# Nothing here is searched by libglvnd, Vulkan's loader, the dynamic loader or the X server.
 PRIVATE = re.compile(r"bin/quince(-demo)?$|(lib|libexec|share|share/doc)/quince/"
                      r"|share/man/man1/quince\.1\.gz$|share/bash-completion/completions/quince$")
 
@@ -49,10 +49,14 @@ def test_installing_offers_the_driver_to_no_program(stage, prefix):
     assert_private(prefix)
 
 
-def test_the_installed_tree_draws_and_compiles(prefix, tmp_path):
+@pytest.mark.parametrize("api", [[], ["--vulkan"]])
+def test_the_installed_tree_draws(prefix, tmp_path, api):
     assert "Quince G16G (simulator)" in run(
-        prefix / "bin/quince", "run", "--device=sim", "--", prefix / "bin/quince-demo",
+        prefix / "bin/quince", "run", "--device=sim", "--", prefix / "bin/quince-demo", *api,
         "--off-screen", "--frames=1", f"--output={tmp_path / 'frame.png'}")
+
+
+def test_the_installed_tree_compiles(prefix):
     assert "stop" in run(prefix / "bin/quince", "compile",
                          PACKAGING.parent / "tests/shaders/plain.vert")
 

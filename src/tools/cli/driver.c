@@ -32,16 +32,26 @@ static bool library_loads(const char *name, struct qn_reason *why)
     char *path = qn_library_path(name);
     bool loaded = path && dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!loaded)
-        refuse(why, "cannot load the GL driver", path ? dlerror() : "out of memory");
+        refuse(why, "cannot load the driver", path ? dlerror() : "out of memory");
     free(path);
     return loaded;
+}
+
+static bool can_read(const char *name, const char *refusal, struct qn_reason *why)
+{
+    char *path = qn_data_path(name);
+    const bool readable = path && access(path, R_OK) == 0;
+    if (!readable)
+        refuse(why, refusal, path ? path : "out of memory");
+    free(path);
+    return readable;
 }
 
 bool qn_cli_driver_loads(struct qn_reason *why)
 {
     /* Each after those that it needs, so that an error names the one at fault. */
     static const char *const libraries[] = {"libgallium-quince.so", "libgbm.so.1", EGL_LIBRARY,
-                                            "libGLX_quince.so.0"};
+                                            "libGLX_quince.so.0", "libvulkan_quince.so"};
     for (size_t i = 0; i < QN_ARRAY_SIZE(libraries); i++) {
         if (!library_loads(libraries[i], why))
             return false;
@@ -49,12 +59,8 @@ bool qn_cli_driver_loads(struct qn_reason *why)
     if (!dlopen("libGLdispatch.so.0", RTLD_LAZY | RTLD_LOCAL))
         return refuse(why, "libglvnd, which leads programs to the driver, is missing", dlerror());
 
-    char *vendor = qn_data_path(EGL_VENDOR_FILE);
-    bool readable = vendor && access(vendor, R_OK) == 0;
-    if (!readable)
-        refuse(why, "cannot read the EGL vendor file", vendor ? vendor : "out of memory");
-    free(vendor);
-    return readable;
+    return can_read(EGL_VENDOR_FILE, "cannot read the EGL vendor file", why) &&
+           can_read(VULKAN_MANIFEST, "cannot read the Vulkan manifest", why);
 }
 
 static bool prepend_to_path(const char *variable, const char *folder)
