@@ -42,15 +42,16 @@ debian_mirror() {
 lasting_suite=trixie
 
 # private_apt SUITE get|cache ARGUMENT...: runs apt-get or apt-cache, in the downloads folder, on a
-# suite of Debian's. It keeps its own lists, so the system's apt configuration and packages stay as
-# they are.
+# suite of Debian's. It keeps its own lists and takes nothing for installed, so the system's apt
+# configuration and packages stay as they are.
 private_apt() {
     local suite=$1 type=deb mirror
     [ "$3" != source ] || type=deb-src
     local state=$deps/apt/$suite-$type
     local options=(-q -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
-        -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null
-        -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none -o Debug::NoLocking=1)
+        -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state/cache"
+        -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)"
+        -o Acquire::Languages=none -o Debug::NoLocking=1)
 
     mkdir -p "$downloads" "$state/lists/partial" "$state/cache/archives/partial"
     # A list names only the packages of its day, and the mirror drops those that are replaced.
@@ -82,7 +83,7 @@ unpack_packages() {
 
 download_package() {
     if [ "$1" = system ]; then
-        (cd "$downloads/$1" && apt-get -q download "$2")
+        (cd "$downloads/$1" && apt-get -q -o "APT::Sandbox::User=$(id -un)" download "$2")
     else
         downloads=$downloads/$1 private_apt "$1" get download "$2"
     fi

@@ -114,7 +114,11 @@ static u64 qn_apple_timestamp_ns(struct qn_host *host)
 	return mul_u64_u32_div(__arch_counter_get_cntpct(), NSEC_PER_SEC, arch_timer_get_cntfrq());
 }
 
+#if QN_IS_LINUX_7
+static void qn_apple_crashed(void *host, const void *log, size_t log_B)
+#else
 static void qn_apple_crashed(void *host)
+#endif
 {
 	qn_device_kill(host, "the firmware has crashed");
 }

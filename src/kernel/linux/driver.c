@@ -90,22 +90,27 @@ static void qn_drm_client_close(struct drm_device *drm, struct drm_file *file)
 
 DEFINE_DRM_GEM_FOPS(qn_file_operations);
 
+/* Linux 7 no longer asks a driver for a date. */
+#if QN_IS_LINUX_7
+#define QN_DRM_DATE
+#else
+#define QN_DRM_DATE .date = "0",
+#endif
+
 /* User space knows the interface by the name, and a simulator by the description. */
 #define QN_DRM_DRIVER(description)                                                                 \
-	{                                                                                          \
-		.driver_features = DRIVER_RENDER | DRIVER_GEM | DRIVER_GEM_GPUVA |                 \
-				   DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,                       \
-		.open = qn_drm_client_open,                                                        \
-		.postclose = qn_drm_client_close,                                                  \
-		.ioctls = qn_ioctls,                                                               \
-		.num_ioctls = ARRAY_SIZE(qn_ioctls),                                               \
-		.fops = &qn_file_operations,                                                       \
-		.gem_create_object = qn_drm_bo_create_object,                                      \
-		.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,                  \
-		.name = "asahi",                                                                   \
-		.desc = (description),                                                             \
-		.date = "0",                                                                       \
-	}
+	{ .driver_features =                                                                       \
+		  DRIVER_RENDER | DRIVER_GEM | DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,           \
+	  .open = qn_drm_client_open,                                                              \
+	  .postclose = qn_drm_client_close,                                                        \
+	  .ioctls = qn_ioctls,                                                                     \
+	  .num_ioctls = ARRAY_SIZE(qn_ioctls),                                                     \
+	  .fops = &qn_file_operations,                                                             \
+	  .gem_create_object = qn_drm_bo_create_object,                                            \
+	  .gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,                        \
+	  .name = "asahi",                                                                         \
+	  .desc = (description),                                                                   \
+	  QN_DRM_DATE }
 
 static const struct drm_driver qn_silicon_driver = QN_DRM_DRIVER("Quince");
 static const struct drm_driver qn_simulator_driver = QN_DRM_DRIVER("Quince on its simulator");

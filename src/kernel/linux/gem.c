@@ -42,7 +42,6 @@ struct drm_gem_object *qn_drm_bo_create_object(struct drm_device *drm, size_t si
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&bo->lock);
 	bo->shmem.base.funcs = &qn_drm_bo_functions;
-	drm_gem_gpuva_set_lock(&bo->shmem.base, &bo->lock);
 	return &bo->shmem.base;
 }
 

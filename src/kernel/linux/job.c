@@ -27,7 +27,9 @@ static void qn_drm_fence_release(struct dma_fence *fence)
 }
 
 static const struct dma_fence_ops qn_drm_fence_operations = {
+#if !QN_IS_LINUX_7
 	.use_64bit_seqno = true,
+#endif
 	.get_driver_name = qn_drm_fence_name,
 	.get_timeline_name = qn_drm_fence_name,
 	.release = qn_drm_fence_release,
@@ -72,7 +74,7 @@ void qn_drm_job_free(struct qn_drm_job *job)
 	mutex_unlock(&host->lock);
 
 	drm_sched_job_cleanup(&job->base);
-	if (job->done->base.ops)
+	if (job->has_started)
 		dma_fence_put(&job->done->base);
 	else
 		kfree(job->done);
@@ -87,12 +89,12 @@ void qn_drm_job_free(struct qn_drm_job *job)
  */
 void qn_host_job_done(struct qn_host *host, void *owner, int error, unsigned int context)
 {
-	struct dma_fence *done = &((struct qn_drm_job *)owner)->done->base;
+	struct qn_drm_fence *done = ((struct qn_drm_job *)owner)->done;
 
-	guard(spinlock_irqsave)(done->lock);
+	guard(spinlock_irqsave)(&done->lock);
 	if (error)
-		dma_fence_set_error(done, error);
-	dma_fence_signal_locked(done);
+		dma_fence_set_error(&done->base, error);
+	dma_fence_signal_locked(&done->base);
 }
 
 /* The scheduler passes over a dependency on the same queue, but the firmware overlaps its jobs. */
@@ -115,8 +117,9 @@ static struct dma_fence *qn_drm_job_run(struct drm_sched_job *base)
 	struct qn_drm_queue *queue = job->queue;
 
 	__module_get(THIS_MODULE);
-	dma_fence_init(done, &qn_drm_fence_operations, &job->done->lock, queue->fence_context,
-		       ++queue->last_seqno);
+	dma_fence_init64(done, &qn_drm_fence_operations, &job->done->lock, queue->fence_context,
+			 ++queue->last_seqno);
+	job->has_started = true;
 	dma_fence_put(queue->last_started);
 	queue->last_started = dma_fence_get(done);
 
@@ -147,7 +150,7 @@ static void qn_kick(struct work_struct *work)
 /* Never called: there is no time limit here, because the firmware and the core have their own. */
 static enum drm_gpu_sched_stat qn_drm_job_timed_out(struct drm_sched_job *base)
 {
-	return DRM_GPU_SCHED_STAT_NOMINAL;
+	return DRM_GPU_SCHED_STAT_RESET;
 }
 
 static void qn_drm_job_retire(struct drm_sched_job *base)

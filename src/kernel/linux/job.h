@@ -10,6 +10,7 @@ struct qn_drm_job {
 	struct qn_drm_queue *queue;
 	struct qn_core_job *core;
 	struct qn_drm_fence *done;
+	bool has_started; /* and so `done` is initialised */
 	bool waits_for_own_queue;
 };
 

@@ -4,7 +4,7 @@
  *
  * Locks, outermost first:
  *   qn_vm.lock, qn_drm_queue.lock	one client's binds, and its pushes to the scheduler
- *   qn_drm_bo.lock			a buffer's pinning and its list of bindings
+ *   qn_drm_bo.lock			a buffer's pinning
  *   qn_host.lock		the device lock, around every call into the core
  *   the bus's own
  * The last two are taken on the way to signalling a fence, so nothing may wait for memory, touch
@@ -25,6 +25,7 @@
 
 #include "hw/firmware.h"
 #include "kernel/core/core.h"
+#include "versions.h"
 
 /* Pages that the GPU can reach. */
 struct qn_memory {
@@ -89,7 +90,7 @@ struct qn_drm_client {
 
 struct qn_drm_bo {
 	struct drm_gem_shmem_object shmem;
-	struct mutex lock;	 /* of `memory`, and of the object's list of bindings */
+	struct mutex lock;	 /* of `memory` */
 	struct qn_memory memory; /* pinned from its first binding on */
 	struct drm_gem_object
 		*private_to; /* the reservation object of the only VM that may bind it */

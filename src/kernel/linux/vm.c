@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Address spaces. drm_gpuvm records which buffer is where, and the core writes the page tables. A
- * request is checked and given all its memory before anything changes.
+ * request is checked and given all its memory before anything changes. Nothing is ever evicted, so
+ * a buffer needs no list of its bindings, and each of them just holds a reference to it.
  */
 #include "quince.h"
 
@@ -11,7 +12,7 @@
 #define QN_SPARE_BINDINGS 3
 
 struct qn_drm_binding {
-	struct qn_hold hold; /* once it is removed, until the GPU has forgotten it */
+	struct qn_hold hold; /* it outlasts the binding, until the GPU has forgotten that */
 	struct drm_gpuva gpuva;
 };
 
@@ -19,7 +20,6 @@ struct qn_bind {
 	struct drm_asahi_gem_bind_op op;
 	struct qn_vm *vm;
 	struct qn_drm_bo *bo; /* NULL to unbind */
-	struct drm_gpuvm_bo *vm_bo;
 	struct qn_drm_binding *spares[QN_SPARE_BINDINGS];
 	unsigned int spare_count;
 	struct llist_head *removed;
@@ -30,52 +30,39 @@ static struct qn_host *qn_vm_host(struct qn_vm *vm)
 	return to_qn_host(vm->gpuvm.drm);
 }
 
-static struct drm_gpuva *qn_take_spare(struct qn_bind *bind)
+static struct drm_gpuva *qn_take_spare(struct qn_bind *bind, const struct drm_gpuva_op_map *map)
 {
-	return &bind->spares[--bind->spare_count]->gpuva;
+	struct qn_drm_binding *binding;
+
+	if (!map)
+		return NULL;
+	binding = bind->spares[--bind->spare_count];
+	binding->hold.object = map->gem.obj;
+	drm_gem_object_get(binding->hold.object);
+	return &binding->gpuva;
 }
 
-static void qn_link_binding(struct drm_gpuva *gpuva, struct drm_gpuvm_bo *vm_bo)
+static void qn_retire_binding(struct drm_gpuva *gpuva, struct llist_head *removed)
 {
-	guard(mutex)(&to_qn_bo(vm_bo->obj)->lock);
-	drm_gpuva_link(gpuva, vm_bo);
-}
-
-static void qn_unlink_binding(struct drm_gpuva *gpuva, struct llist_head *removed)
-{
-	struct qn_hold *hold = &container_of(gpuva, struct qn_drm_binding, gpuva)->hold;
-
-	hold->object = gpuva->gem.obj;
-	drm_gem_object_get(hold->object);
-	llist_add(&hold->link, removed);
-
-	guard(mutex)(&to_qn_bo(hold->object)->lock);
-	drm_gpuva_unlink(gpuva);
+	llist_add(&container_of(gpuva, struct qn_drm_binding, gpuva)->hold.link, removed);
 }
 
 static int qn_step_map(struct drm_gpuva_op *step, void *data)
 {
 	struct qn_bind *bind = data;
-	struct drm_gpuva *gpuva = qn_take_spare(bind);
 
-	drm_gpuva_map(&bind->vm->gpuvm, gpuva, &step->map);
-	qn_link_binding(gpuva, bind->vm_bo);
+	drm_gpuva_map(&bind->vm->gpuvm, qn_take_spare(bind, &step->map), &step->map);
 	return 0;
 }
 
 static int qn_step_remap(struct drm_gpuva_op *step, void *data)
 {
 	struct qn_bind *bind = data;
-	struct drm_gpuva *old = step->remap.unmap->va;
-	struct drm_gpuva *before = step->remap.prev ? qn_take_spare(bind) : NULL;
-	struct drm_gpuva *after = step->remap.next ? qn_take_spare(bind) : NULL;
+	struct drm_gpuva *before = qn_take_spare(bind, step->remap.prev);
+	struct drm_gpuva *after = qn_take_spare(bind, step->remap.next);
 
 	drm_gpuva_remap(before, after, &step->remap);
-	if (before)
-		qn_link_binding(before, old->vm_bo);
-	if (after)
-		qn_link_binding(after, old->vm_bo);
-	qn_unlink_binding(old, bind->removed);
+	qn_retire_binding(step->remap.unmap->va, bind->removed);
 	return 0;
 }
 
@@ -84,7 +71,7 @@ static int qn_step_unmap(struct drm_gpuva_op *step, void *data)
 	struct qn_bind *bind = data;
 
 	drm_gpuva_unmap(&step->unmap);
-	qn_unlink_binding(step->unmap.va, bind->removed);
+	qn_retire_binding(step->unmap.va, bind->removed);
 	return 0;
 }
 
@@ -124,7 +111,7 @@ static void qn_vm_close(struct kref *users)
 
 	drm_gpuvm_for_each_va_safe(gpuva, next, &vm->gpuvm) {
 		drm_gpuva_remove(gpuva);
-		qn_unlink_binding(gpuva, &removed);
+		qn_retire_binding(gpuva, &removed);
 	}
 
 	mutex_lock(&host->lock);
@@ -214,7 +201,6 @@ static int qn_bind_find_buffer(struct qn_bind *bind, struct drm_file *file)
 	struct drm_gpuvm *gpuvm = &bind->vm->gpuvm;
 	struct qn_drm_bo *bo = qn_drm_bo_get_pinned(file, bind->op.handle, bind->op.offset,
 						    qn_bound_size_B(&bind->op));
-	struct drm_gpuvm_bo *vm_bo;
 
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
@@ -222,12 +208,6 @@ static int qn_bind_find_buffer(struct qn_bind *bind, struct drm_file *file)
 	if (bo->private_to && bo->private_to != drm_gpuvm_resv_obj(gpuvm))
 		return qn_refuse(gpuvm->drm, EINVAL,
 				 "a buffer is private to another address space");
-
-	guard(mutex)(&bo->lock);
-	vm_bo = drm_gpuvm_bo_obtain(gpuvm, &bo->shmem.base);
-	if (IS_ERR(vm_bo))
-		return PTR_ERR(vm_bo);
-	bind->vm_bo = vm_bo;
 	return 0;
 }
 
@@ -263,10 +243,6 @@ static void qn_bind_finish(struct qn_bind *bind)
 {
 	while (bind->spare_count)
 		kfree(bind->spares[--bind->spare_count]);
-	if (bind->vm_bo) {
-		guard(mutex)(&bind->bo->lock);
-		drm_gpuvm_bo_put(bind->vm_bo);
-	}
 	if (bind->bo)
 		drm_gem_object_put(&bind->bo->shmem.base);
 }
@@ -287,11 +263,16 @@ static void qn_bind_apply(struct qn_bind *bind)
 	bool replaces = !drm_gpuvm_interval_empty(&vm->gpuvm, op->addr, op->range);
 
 	lockdep_assert_held(&vm->lock);
-	if (bind->bo)
-		WARN_ON(drm_gpuvm_sm_map(&vm->gpuvm, bind, op->addr, op->range,
-					 &bind->bo->shmem.base, op->offset));
-	else
+	if (bind->bo) {
+		const struct drm_gpuvm_map_req request = {
+			.map.va = { .addr = op->addr, .range = op->range },
+			.map.gem = { .offset = op->offset, .obj = &bind->bo->shmem.base },
+		};
+
+		WARN_ON(drm_gpuvm_sm_map(&vm->gpuvm, bind, &request));
+	} else {
 		WARN_ON(drm_gpuvm_sm_unmap(&vm->gpuvm, bind, op->addr, op->range));
+	}
 
 	guard(mutex)(&qn_vm_host(vm)->lock);
 	if (replaces)
