@@ -101,6 +101,27 @@ static void aborted_work_says_so(void **state)
     assert_true(aborted > 0);
 }
 
+/* This is how the module runs on silicon, where nobody has seen work go on in a failed job's pool.
+ */
+static void with_one_command_in_flight_work_after_a_failure_starts_afresh(void **state)
+{
+    struct pair pair = {open_with_limits((struct qn_core_platform){.max_in_flight = 1})};
+    struct client *client = pair.guilty;
+    const struct qn_core_context *context = &client->shim->core->contexts[0];
+
+    (void)state;
+    qn_device_quiet(client->device);
+    configure(client, (struct qn_machine_settings){.paused = true});
+    struct qn_fence *fault = start_fault(&pair, false);
+    struct qn_fence *next = start_copy(client, client->jobs, BUFFER_ADDRESS, BUFFER_ADDRESS, NULL);
+    assert_int_equal(context->generation, 1);
+    configure(client, (struct qn_machine_settings){0});
+    expect_failure(fault, "");
+    assert_true(succeeds(next));
+    assert_int_equal(context->generation, 2);
+    client_close(client);
+}
+
 static void a_client_may_vanish_with_work_queued(void **state)
 {
     struct pair *pair = *state;
@@ -211,6 +232,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PAIR_TEST(other_work_survives_faults_and_hangs),
         PAIR_TEST(aborted_work_says_so),
+        cmocka_unit_test(with_one_command_in_flight_work_after_a_failure_starts_afresh),
         PAIR_TEST(a_client_may_vanish_with_work_queued),
         PAIR_TEST(a_crash_fails_every_fence_and_keeps_the_pages),
         PAIR_TEST(a_job_of_an_hour_ends_the_gpu_for_nobody),

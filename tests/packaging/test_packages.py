@@ -104,3 +104,15 @@ def test_the_debian_packages_are_whole(stage, tmp_path):
     for file in source.rglob("*.[ch]"):
         for header in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE):
             assert (source / header).exists() or (file.parent / header).exists(), (file, header)
+
+
+def test_the_rpm_spec_has_this_version_and_every_installed_file(prefix):
+    spec = (PACKAGING / "quince.spec").read_text()
+    version = run(prefix / "bin/quince", "--version").split()[1]
+    assert re.findall(r"^Version: +(.*)", spec, re.MULTILINE) == [version]
+
+    folders = {"_prefix": ".", "_bindir": "bin", "_datadir": "share", "_mandir": "share/man"}
+    listed = {path for macro, rest in re.findall(r"%\{(\w+)\}/(\S+)", spec.split("%files")[1])
+              for path in (prefix / folders[macro]).glob(rest.rstrip("/"))}
+    assert [path for path in prefix.rglob("*")
+            if not path.is_dir() and listed.isdisjoint([path, *path.parents])] == []

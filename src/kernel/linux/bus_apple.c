@@ -12,6 +12,7 @@
 #include "quince.h"
 
 #define QN_FIRMWARE_BUILD "mBoot-18000.161.10"
+#define QN_TLBI_ASID_SHIFT 48
 
 static bool try_silicon;
 module_param(try_silicon, bool, 0444);
@@ -99,7 +100,7 @@ static void qn_apple_invalidate(struct qn_host *host, int context)
 	if (context == QN_HOST_ALL_CONTEXTS)
 		__tlbi(vmalle1os);
 	else
-		__tlbi(aside1os, __TLBI_VADDR(0, context));
+		__tlbi(aside1os, (u64)context << QN_TLBI_ASID_SHIFT);
 	dsb(sy);
 	isb();
 }

@@ -279,6 +279,8 @@ const struct qn_cli_command qn_cmd_check = {
         "                       quince-report, with a number if that is taken.\n"
         "      --risky          Also run the experiments that may hang the GPU, after the\n"
         "                       others, and reduce traces word by word. Save your work first.\n"
+        "                       On the public M4 kernel any fault ends the GPU for every\n"
+        "                       program until a reboot, and some of these fault on purpose.\n"
         "      --list           Show each assumption and its experiments, and run nothing.\n"
         "  -v, --verbose        Also print what was observed where the two agree.\n"
         "      --json           Print the report, or the list, as JSON.\n"

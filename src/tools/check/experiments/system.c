@@ -59,13 +59,6 @@ static void observe_truth(struct qn_rig *rig, const char *what, bool holds)
 
 /* ---- Memory ---- */
 
-/* Quince's kernel maps the work items of every job read-only. */
-static void both_engines(struct qn_rig *rig)
-{
-    observe_truth(rig, "a dispatch works", dispatch_works(rig, rig->queue));
-    observe_truth(rig, "a render works", render_works(rig, rig->queue, 0));
-}
-
 /* Each job needs a page-table entry and work items that were written just before it. */
 static void fresh_mappings(struct qn_rig *rig)
 {
@@ -192,8 +185,7 @@ static void endless_loop(struct qn_rig *rig)
 }
 
 const struct qn_experiment qn_system_experiments[] = {
-    {"read-only-work-items", "both-engines", both_engines, NULL},
-    {"firmware-coherence", "fresh-mappings", fresh_mappings, NULL},
+    {"cached-mappings", "fresh-mappings", fresh_mappings, NULL},
     {"cached-mappings", "turns-at-one-word", turns_at_one_word, NULL},
     {"scheduling", "overlap", overlap, NULL},
     {"descriptor-reuse", "new-address-spaces", new_address_spaces,
