@@ -27,7 +27,7 @@ static bool check_helper_read(const struct qn_site *site)
 {
     const struct qn_isa_program *program = site->program;
     const struct qn_instr *instr = qn_site_instr(site);
-    if (instr->op != QN_OP_GETSR || instr->sr != QN_SR_HELPER ||
+    if (instr->op != QN_OP_GETSR || instr->sr != QN_SR_HELPER || program->tolerates_hazards ||
         program->offsets_B[site->index + 1] - program->offsets_B[site->index] == SHORT_READ_B)
         return true;
     for (; instr < program->instrs + program->count; instr++) {

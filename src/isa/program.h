@@ -28,6 +28,9 @@ struct qn_isa_program {
      * byte. The jump's entry in `targets` is the stop. */
     bool continues;
     int64_t continuation_B;
+
+    /* The checker then passes a long read of the live samples, and a test's word used again. */
+    bool tolerates_hazards;
 };
 
 /* Decodes from `code` to the first stop that no branch passes, reading at most `available_B`

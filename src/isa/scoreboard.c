@@ -295,7 +295,7 @@ static void leave_source(struct qn_lane *lane, unsigned position)
                  (src->file == QN_FILE_GPR && instr->dst.file != QN_FILE_PUB ? QN_CELL_HELD : 0);
     /* Apple's code never writes the word of a kill or test again, nor uses the slot that it
      * awaited. So it probably goes on reading, until that slot is awaited once more. */
-    if (instr->op == QN_OP_COV || instr->op == QN_OP_ZS)
+    if ((instr->op == QN_OP_COV || instr->op == QN_OP_ZS) && !lane->site.program->tolerates_hazards)
         added |= (instr->wait ? instr->wait : QN_WAIT(1)) << QN_SHIFT_SOURCE;
     if (instr->op == QN_OP_VARY && !instr->slot)
         added |= QN_CELL_COMMITTED;

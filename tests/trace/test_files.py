@@ -65,6 +65,27 @@ def test_version_1_still_opens_and_replays(quince, name):
     assert quince("replay", path).returncode == 0
 
 
+@pytest.mark.parametrize("name, steps", [("hazards", 9), ("firmware", 18)])
+def test_what_the_first_release_captured_opens_whole(quince, tmp_path, name, steps):
+    """Commit 1713acb wrote these, from one GL program. They must never be written again."""
+    path = HERE / f"version1-{name}.qtrace"
+    assert len(json.loads(quince("decode", "--json", path).stdout)["submissions"]) == steps
+    result = quince("replay", "--json", path, "-o", tmp_path / "again")
+    assert result.returncode == 0 and json.loads(result.stdout)["submissions"] == steps
+    assert json.loads(result.stdout)["notable"] == []
+    assert quince("diff", path, tmp_path / "again").returncode == 0
+
+
+@pytest.mark.parametrize("engine", ["interp", "jit"])
+def test_a_replay_names_the_hazards_that_recorded_work_ran_through(quince, engine):
+    result = quince("replay", "--json", HERE / "version1-hazards.qtrace",
+                    env={"QUINCE_DEBUG": engine})
+    hazards = json.loads(result.stdout)["hazards"]
+    assert result.returncode == 0
+    assert {hazard["submission"]: hazard["report"].split(":")[0] for hazard in hazards} == {
+        1: "flat-fan", 4: "source-overwritten", 5: "fetch-range", 7: "index-range"}
+
+
 @pytest.mark.parametrize("message", BAD)
 def test_a_bad_trace_is_explained_and_nothing_is_written(quince, tmp_path, message):
     (tmp_path / "bad").write_bytes(BAD[message])

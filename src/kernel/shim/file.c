@@ -10,6 +10,7 @@
 #include "kernel/shim/user.h"
 #include "sim/alter.h"
 #include "sim/host_compiler.h"
+#include "sim/tolerance.h"
 
 static _Thread_local char refusal[160];
 
@@ -228,4 +229,5 @@ QN_EXPORT const struct qn_shim qn_shim_3 = {
     .warning = take_warning,
     .seam = &qn_shim_seam,
     .has_host_compiler = qn_host_compiler_is_usable,
+    .tolerate_hazards = qn_tolerate_hazards,
 };

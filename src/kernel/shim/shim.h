@@ -39,6 +39,8 @@ struct qn_shim {
     const struct qn_seam *seam; /* for tools that work below the kernel */
     /* Whether shaders can be compiled to host code. `text` gets the compiler's name, or why not. */
     bool (*has_host_compiler)(const char **text);
+    /* See sim/tolerance.h. NULL while a program is being captured. */
+    char *(*tolerate_hazards)(bool from_now_on);
 };
 
 extern const struct qn_shim qn_shim_3;

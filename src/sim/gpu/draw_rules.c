@@ -1,5 +1,6 @@
 /* The rules that tie a draw's records to each other, to its shaders and to the render. */
 #include "sim/gpu/vdm.h"
+#include "sim/tolerance.h"
 
 #define VARYING_GROUP_WORDS 8
 
@@ -129,7 +130,8 @@ static bool check_fan(const struct qn_draw_records *r, const struct qn_sim_draw 
            !(r->varyings.flat_words || r->outputs.layer) ||
            qn_report_fail(
                report, "flat-fan",
-               "a fan has flat varyings or a layer, which may come from the wrong vertex");
+               "a fan has flat varyings or a layer, which may come from the wrong vertex") ||
+           qn_tolerate(report);
 }
 
 static bool tests_depth(const struct qn_hw_face_a *face)

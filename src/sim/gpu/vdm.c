@@ -4,6 +4,7 @@
 #include "hw/platform.h"
 #include "sim/alter.h"
 #include "sim/gpu/stage.h"
+#include "sim/tolerance.h"
 
 #include <inttypes.h>
 
@@ -31,6 +32,19 @@ static const void *read_arguments(struct qn_vdm *vdm, uint64_t address, unsigned
                          "the indirect argument block", vdm->stream.report);
 }
 
+static bool pad_indices(struct qn_vdm *vdm, struct qn_index_list *list, uint64_t inside_B,
+                        uint64_t size_B)
+{
+    uint8_t *padded = qn_arena_alloc(&vdm->render->gpu->state, size_B, sizeof(uint32_t));
+    if (!padded)
+        return qn_out_of_memory(vdm->stream.report);
+    if (inside_B)
+        memcpy(padded, list->indices, inside_B);
+    memset(padded + inside_B, 0, size_B - inside_B);
+    list->indices = padded;
+    return true;
+}
+
 /* The range is in whole words, from the one that holds the byte at `address`. */
 static bool map_indices(struct qn_vdm *vdm, uint64_t address, uint32_t last_word,
                         uint32_t first_index, struct qn_index_list *list)
@@ -49,14 +63,18 @@ static bool map_indices(struct qn_vdm *vdm, uint64_t address, uint32_t last_word
 
     /* One driver takes the rest to read as 0. Another does not trust the M4 with that. */
     const uint64_t size_B = (uint64_t)list->count << list->size_log2;
-    if (start + size_B > end)
-        return qn_report_fail(report, "index-range", "the %u indices from %u on leave their range",
-                              list->count, first_index);
-    list->indices =
-        qn_translate_near(vdm->stream.space, &vdm->indices, start, size_B, QN_ACCESS_READ);
-    return list->indices ||
-           qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
-                          list->count, start);
+    const uint64_t inside_B = start < end ? QN_MIN(end - start, size_B) : 0;
+    if (inside_B < size_B) {
+        qn_report_fail(report, "index-range", "the %u indices from %u on leave their range",
+                       list->count, first_index);
+        if (!qn_tolerate(report))
+            return false;
+    }
+    if (inside_B && !(list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, start,
+                                                        inside_B, QN_ACCESS_READ)))
+        return qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
+                              list->count, start);
+    return inside_B == size_B || pad_indices(vdm, list, inside_B, size_B);
 }
 
 static bool read_direct(struct qn_vdm *vdm, struct qn_index_list *list)

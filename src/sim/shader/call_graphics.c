@@ -4,6 +4,7 @@
 #include "hw/images.h"
 #include "sim/alter.h"
 #include "sim/shader/program.h"
+#include "sim/tolerance.h"
 
 #define TILE_EDGE_PX 32
 
@@ -45,10 +46,13 @@ bool qn_exec_keep_writers(struct qn_exec *exec, uint32_t index, uint32_t *lanes)
     const uint32_t dead = *lanes & ~live_lanes(exec);
     if (!dead)
         return true;
-    if (exec->program->needs.tests_samples && dead & exec->dying)
-        return qn_exec_fail(exec, index, "killed-lane-write",
-                            "lane %d has been killed, but would still write memory",
-                            __builtin_ctz(dead & exec->dying));
+    if (exec->program->needs.tests_samples && dead & exec->dying) {
+        qn_exec_fail(exec, index, "killed-lane-write",
+                     "lane %d has been killed, but would still write memory",
+                     __builtin_ctz(dead & exec->dying));
+        if (!qn_tolerate(exec->report))
+            return false;
+    }
     if (!qn_altered(QN_ALTER_DEAD_LANE_WRITES))
         *lanes &= ~dead;
     return true;
@@ -75,10 +79,13 @@ static bool run_texture(struct qn_exec *exec, uint32_t index,
                         const struct qn_texture_binding *binding, uint32_t lanes)
 {
     uint32_t strays = binding->find_strays ? binding->find_strays(binding->state, exec->args) : 0;
-    if (strays && (strays &= lanes & live_lanes(exec)))
-        return qn_exec_fail(exec, index, "fetch-range",
-                            "lane %d fetches from outside the view, which may give another texel",
-                            __builtin_ctz(strays));
+    if (strays && (strays &= lanes & live_lanes(exec))) {
+        qn_exec_fail(exec, index, "fetch-range",
+                     "lane %d fetches from outside the view, which may give another texel",
+                     __builtin_ctz(strays));
+        if (!qn_tolerate(exec->report))
+            return false;
+    }
     binding->kernel(binding->state, exec->args, exec->results, lanes);
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include "base/debug.h"
 #include "sim/shader/program.h"
+#include "sim/tolerance.h"
 
 #define LEAST_IDLE_TRIES 1024
 
@@ -64,7 +65,8 @@ bool qn_call_stale_quad(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     return qn_exec_fail(exec, index, "quad-after-kill",
                         "lane %d reads from a killed lane of its quad, whose values go stale",
-                        __builtin_ctz(lanes));
+                        __builtin_ctz(lanes)) ||
+           qn_tolerate(exec->report);
 }
 
 bool qn_call_check_barrier(struct qn_exec *exec, uint32_t index, uint32_t lanes)

@@ -1,5 +1,6 @@
 /* Reads and writes the operands of instructions, and passes them to calls. */
 #include "sim/shader/lower.h"
+#include "sim/tolerance.h"
 
 /* How far to look through selects for a NaN that need not be fixed. */
 #define MAX_FLOAT_DEPTH 4
@@ -265,7 +266,9 @@ void qn_lower_call(struct qn_sim_lowering *l, enum qn_call call)
 
 void qn_lower_check(struct qn_sim_lowering *l, qn_value mask, enum qn_call call)
 {
-    call_for(l, QN_IR_CHECK, call, OP2(AND, mask, qn_lower_active(l)));
+    /* Host code does not come back from a check, as it must from a tolerated hazard. */
+    call_for(l, qn_tolerates_hazards() ? QN_IR_CALL : QN_IR_CHECK, call,
+             OP2(AND, mask, qn_lower_active(l)));
 }
 
 void qn_lower_by_call(struct qn_sim_lowering *l, enum qn_call call)

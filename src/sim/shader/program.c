@@ -1,5 +1,6 @@
 /* Makes a program ready to run from its bytes. */
 #include "sim/shader/program.h"
+#include "sim/tolerance.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -134,17 +135,27 @@ static void describe(struct qn_shader_program *program)
     }
 }
 
+static bool check(struct qn_shader_program *program, struct qn_report *report)
+{
+    struct qn_hazard hazard, other;
+    if (qn_check_program(&program->code, &program->needs, &hazard))
+        return true;
+    qn_report_hazard(report, &hazard);
+    program->code.tolerates_hazards = qn_tolerates_hazards();
+    return program->code.tolerates_hazards &&
+           qn_check_program(&program->code, &program->needs, &other) && qn_tolerate(report);
+}
+
 bool qn_shader_program_prepare(struct qn_shader_program *program, bool trace,
                                struct qn_report *report)
 {
-    struct qn_hazard hazard;
     if (program->only_jumps)
         return true;
     if (program->code.continues && !program->use.open_literals)
         return qn_report_instruction(report, &program->code, program->code.count - 2, "bad-branch",
                                      "only an entry or a launch program may jump out of itself");
-    if (!qn_check_program(&program->code, &program->needs, &hazard))
-        return qn_report_hazard(report, &hazard);
+    if (!check(program, report))
+        return false;
 
     describe(program);
     if (!qn_lower(program, trace, report))

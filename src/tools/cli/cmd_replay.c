@@ -10,6 +10,7 @@
 #include "tools/cli/driver.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/trace_tool.h"
+#include "tools/trace/hazards.h"
 #include "tools/trace/images.h"
 
 extern const struct qn_cli_command qn_cmd_replay;
@@ -20,8 +21,10 @@ struct replay {
     bool as_json;
 
     struct qn_trace *trace; /* the steps of the range */
+    const struct qn_device *opened;
     FILE *text;
     json_t *notable; /* the steps that differ or have a report */
+    json_t *hazards; /* the first of each step that ran through any */
     size_t step, different, unknown, pictures, missing_pictures;
     bool has_failed_to_write;
 };
@@ -154,6 +157,21 @@ static void note_step(struct replay *replay, const struct qn_trace_step *recorde
                   mismatch.pages ? json_sprintf("%#" PRIx64, mismatch.address) : NULL));
 }
 
+static void note_hazard(struct replay *replay, char *hazard)
+{
+    if (!hazard)
+        return;
+    json_array_append_new(replay->hazards,
+                          json_pack("{sI so}", "submission", (json_int_t)replay->step, "report",
+                                    qn_json_text(hazard)));
+    if (!replay->as_json) {
+        qn_progress_clear();
+        fprintf(replay->text, "%s %zu: ran through a hazard\n  %s\n",
+                qn_trace_step_noun(replay->trace), replay->step, hazard);
+    }
+    free(hazard);
+}
+
 static bool step_done(void *data, size_t index, const struct qn_trace_step *step,
                       const struct qn_trace_state *state)
 {
@@ -161,6 +179,7 @@ static bool step_done(void *data, size_t index, const struct qn_trace_step *step
     const struct qn_trace *trace = replay->trace;
     const struct qn_gpu_memory memory = qn_gpu_memory_of(state, trace->store);
     replay->step = replay->range.first + index;
+    note_hazard(replay, qn_pass_hazards(replay->opened, trace, index + 1));
     note_step(replay, &trace->steps.items[index], step, state);
     if (replay->png_folder && !qn_visit_targets(step, &memory, save_picture, replay))
         return false;
@@ -173,11 +192,12 @@ static void report(struct replay *replay, const struct qn_trace *result)
 {
     const size_t count = result->steps.count;
     if (replay->as_json) {
-        qn_output_json(json_pack("{ss ss sI sI sI sI sO}", "recorded_on", replay->trace->device,
+        qn_output_json(json_pack("{ss ss sI sI sI sI sO sO}", "recorded_on", replay->trace->device,
                                  "replayed_on", result->device, "submissions", (json_int_t)count,
                                  "different", (json_int_t)replay->different, "pictures",
                                  (json_int_t)replay->pictures, "missing_pictures",
-                                 (json_int_t)replay->missing_pictures, "notable", replay->notable));
+                                 (json_int_t)replay->missing_pictures, "notable", replay->notable,
+                                 "hazards", replay->hazards));
         return;
     }
     fprintf(replay->text, "%zu %s%s on %s: ", count, qn_trace_step_noun(result), qn_plural(count),
@@ -186,6 +206,8 @@ static void report(struct replay *replay, const struct qn_trace *result)
         fprintf(replay->text, "%zu unlike the recording", replay->different);
     else
         fputs("no difference", replay->text);
+    if (json_array_size(replay->hazards))
+        fprintf(replay->text, "; %zu with a hazard", json_array_size(replay->hazards));
     if (replay->unknown)
         fprintf(replay->text, "; %zu had no recorded result", replay->unknown);
     if (replay->png_folder)
@@ -202,6 +224,8 @@ static int replay_on(struct replay *replay, struct qn_device *device)
 {
     const struct qn_replay_options options = {true, step_done, replay};
     struct qn_reason why;
+    replay->opened = device;
+    free(qn_pass_hazards(device, replay->trace, 0));
     struct qn_trace *result = qn_cli_replay(replay->trace, device, &options, &why);
     qn_progress_clear();
     if (!result)
@@ -232,9 +256,11 @@ static int replay_trace(struct replay *replay, const struct qn_trace *whole)
     replay->trace =
         qn_trace_extract(whole, replay->range.first, replay->range.end - replay->range.first);
     replay->notable = json_array();
+    replay->hazards = json_array();
     replay->text = replay->output && strcmp(replay->output, "-") == 0 ? stderr : stdout;
     int status = replay_on(replay, device);
     json_decref(replay->notable);
+    json_decref(replay->hazards);
     qn_trace_destroy(replay->trace);
     qn_device_close(device);
     return status;
@@ -280,7 +306,8 @@ const struct qn_cli_command qn_cmd_replay = {
         "Runs each submission of a trace on the memory that it was recorded with, and says "
         "whether\n"
         "the same pages changed in the same way. It exits with 1 if not. A job that fails as it\n"
-        "did in the recording is no difference. FILE may be '-' for standard input.\n"
+        "did in the recording is no difference. If one that succeeded there commits a hazard, the\n"
+        "simulator names that and runs on. FILE may be '-' for standard input.\n"
         "\n"
         "  -d, --device DEVICE      As for 'quince run'.\n"
         "      --submissions RANGE  Run only these, counted from 0: 3, 3-7 or 3-.\n"

@@ -7,7 +7,7 @@ trace_file_dependencies = [
 dep_qn_trace_file = declare_dependency(
   link_with: static_library(
     'qn_trace_file',
-    files('hash.c', 'pages.c', 'part.c', 'reader.c', 'scan.c', 'state.c', 'trace.c', 'writer.c'),
+    files('hash.c', 'hazards.c', 'pages.c', 'part.c', 'reader.c', 'scan.c', 'state.c', 'trace.c', 'writer.c'),
     dependencies: trace_file_dependencies,
   ),
   dependencies: trace_file_dependencies,

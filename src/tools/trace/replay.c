@@ -28,6 +28,7 @@ struct player {
     struct QN_LIST_OF(struct buffer) buffers; /* in the order of their ids */
     uint64_t allocated_B, bound_B;
     struct qn_trace_state state;
+    bool follows_failure; /* the step before was recorded as failed */
 };
 
 static bool ask(struct player *player, unsigned long request, void *argument, const char *what)
@@ -255,10 +256,17 @@ static void submit(struct player *player, struct qn_trace_step *step)
 static bool play(struct player *player, struct qn_trace_step *step)
 {
     const struct qn_live_memory memory = {bytes_of, player, player->store};
-    qn_trace_step_forget_result(step);
+    /* The public kernel refuses whatever follows a failure on its queue, and the driver then
+     * submits the same work again. It must run only once. */
+    const bool was_barred = player->follows_failure && step->outcome == QN_TRACE_REFUSED;
+    player->follows_failure = step->outcome == QN_TRACE_FAILED;
+    if (!was_barred)
+        qn_trace_step_forget_result(step);
     if (!prepare_memory(player, step) || !prepare_queue(player, step) ||
         !qn_page_store_is_sound(player->store, player->why))
         return false;
+    if (was_barred)
+        return true;
     submit(player, step);
     step->outputs = qn_scan_changes(&memory, &player->state.bindings, DRM_ASAHI_BIND_WRITE,
                                     &player->state.pages);
