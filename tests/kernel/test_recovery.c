@@ -105,7 +105,7 @@ static void aborted_work_says_so(void **state)
  */
 static void with_one_command_in_flight_work_after_a_failure_starts_afresh(void **state)
 {
-    struct pair pair = {open_with_limits((struct qn_core_platform){.max_in_flight = 1})};
+    struct pair pair = {.guilty = open_with_limits((struct qn_core_platform){.max_in_flight = 1})};
     struct client *client = pair.guilty;
     const struct qn_core_context *context = &client->shim->core->contexts[0];
 
