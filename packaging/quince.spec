@@ -15,7 +15,7 @@
 Name:           quince
 Version:        0.1.0
 Release:        1%{?dist}
-Summary:        Driver and simulator for the GPU of Apple's M4
+Summary:        OpenGL and Vulkan driver and simulator for the GPU of Apple's M4
 License:        MIT
 Source0:        quince-%{version}.tar.gz
 Source1:        https://archive.mesa3d.org/mesa-25.0.7.tar.xz
