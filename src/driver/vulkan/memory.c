@@ -59,6 +59,7 @@ void qn_vk_FreeMemory(VkDevice device_handle, VkDeviceMemory handle,
         return;
     qn_vk_physical_of(device)->allocated_B -= memory->vk.size;
     qn_bo_unref(memory->bo);
+    qn_device_tidy(device->gpu);
     vk_device_memory_destroy(&device->vk, allocator, &memory->vk);
 }
 
