@@ -133,6 +133,8 @@ static void prepare(struct qn_sampling *sampling)
     sampling->lod_bias = sampling->sampler.lod_bias_64ths * QN_LOD_FIELD_STEPS;
     sampling->min_lod = (int32_t)sampling->sampler.min_lod_64ths * QN_LOD_FIELD_STEPS;
     sampling->max_lod = (int32_t)sampling->sampler.max_lod_64ths * QN_LOD_FIELD_STEPS;
+    if (sampling->sampler.mip_filter == QN_HW_MIP_FILTER_NEAREST)
+        sampling->log2_lift = QN_NEAREST_LOG2_LIFT;
     if (qn_altered(QN_ALTER_LOD_ROUNDING))
         sampling->lod_rounding = QN_LOD_ROUNDING_UP;
     sampling->border = qn_texel_from_border(&view->format, &sampling->sampler);

@@ -87,7 +87,7 @@ static int32_t lod_of(const struct qn_sampling *sampling, uint32_t squared)
         qn_bits_float((length & qn_low_bits(QN_FLOAT_MANTISSA_BITS)) | qn_float_bits(1)) - 1;
     float steps = QN_LOD_STEPS;
 #define LINE(slope, intercept) steps = QN_MIN(steps, m * (slope) + (intercept));
-    QN_LOG2_LINES(LINE)
+    QN_LOG2_LINES(LINE, sampling->log2_lift)
 #undef LINE
     return exponent * QN_LOD_STEPS + (int32_t)rintf(steps + sampling->lod_rounding);
 }

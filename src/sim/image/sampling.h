@@ -22,9 +22,13 @@
 /* The hardware's logarithm is exact at 1, 1.25, 1.5, 1.75 and 2, and straight between: that gives
  * all twelve recorded LODs to the step. It is concave, so for a length of 1 + m it is the least of
  * these lines `slope * m + intercept`, in steps. */
-#define QN_LOG2_LINES(X)                                                                           \
+#define QN_LOG2_LINES(X, lift)                                                                     \
     X(329.65437f, 0.0f)                                                                            \
-    X(269.34723f, 15.076784f) X(227.72984f, 35.885483f) X(197.26856f, 58.731440f)
+    X(269.34723f, 15.076784f + (lift)) X(227.72984f, 35.885483f) X(197.26856f, 58.731440f)
+
+/* No LOD was recorded with the nearest mip filter. There, the second line is lifted so that the
+ * level changes just above a length of sqrt(2), as with an exact logarithm. */
+#define QN_NEAREST_LOG2_LIFT 1.846f
 
 /* What QN_ALTER_LOD_ROUNDING adds before rounding to nearest. It leaves room for noise. */
 #define QN_LOD_ROUNDING_UP 0.49f
@@ -87,6 +91,7 @@ struct qn_sampling {
     int32_t last_lod;                   /* of the view's last level, in steps from its first */
     int32_t lod_bias, min_lod, max_lod; /* the sampler's, in steps */
     float lod_rounding; /* added to a measured LOD, in steps, before it is rounded to nearest */
+    float log2_lift;    /* see QN_LOG2_LINES */
     float base_size_px[3];
     union qn_texel border;
     struct qn_sim_image_view view;

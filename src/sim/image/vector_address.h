@@ -95,7 +95,7 @@ QN_VECTOR_INLINE qn_vi lod_of(const struct qn_sampling *sampling, qn_vi squared)
         (qn_vf)(low_field(length, QN_FLOAT_MANTISSA_BITS) | (int32_t)qn_float_bits(1)) - 1;
     qn_vf steps = qn_splat_float(QN_LOD_STEPS);
 #define LINE(slope, intercept) steps = qn_min_float(steps, m * (slope) + (intercept));
-    QN_LOG2_LINES(LINE)
+    QN_LOG2_LINES(LINE, sampling->log2_lift)
 #undef LINE
     return exponent * QN_LOD_STEPS + qn_round(steps + sampling->lod_rounding);
 }

@@ -239,8 +239,8 @@ static void the_nearest_level_changes_just_above_a_half(void **state)
     set_sampler((struct sampler){.mip = MIP_NEAREST});
     assert_exactly(sample_at(EXPLICIT_2D, 0, 0, 0, lod_word(1.5f)), 1);
     assert_exactly(sample_at(EXPLICIT_2D, 0, 0, 0, lod_word(1.5f + 1 / 64.0f)), 2);
-    assert_exactly(lod_of_gradients(0x0104, 2.838f, 0, 0, 0, 0), 1);
-    assert_exactly(lod_of_gradients(0x0104, 2.846f, 0, 0, 0, 0), 2);
+    assert_exactly(lod_of_gradients(0x0104, 2, 0, 2, 0, 0), 1);
+    assert_exactly(lod_of_gradients(0x0104, 2.002f, 0, 2, 0, 0), 2);
 }
 
 static bool strays(unsigned mode, uint32_t x, uint32_t y, uint32_t third, uint32_t word)
