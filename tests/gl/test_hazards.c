@@ -32,9 +32,14 @@ GL_TEST(lines_light_the_recorded_pixels)
 /* Each level of the cube holds its own number. The shader gives the LOD in steps of 1/64. */
 GL_TEST(cube_gradients_give_the_recorded_lods)
 {
-    enum { FACE_PX = 256, LEVELS = 9 };
+    enum {
+        FACE_PX = 256,
+        LEVELS = 9
+    };
     static const float d[] = {0.001f, 0.01f, 0.05f};
-    static const struct { float direction[3], lods[3]; } records[] = {
+    static const struct {
+        float direction[3], lods[3];
+    } records[] = {
         {{1, 0, 0}, {0, 0.3515625f, 2.67578125f}},
         {{1, 0.9f, 0}, {0, 0.78125f, 3.09765625f}},
         {{1, 1, 0}, {0, 0.85546875f, 3.16796875f}},
