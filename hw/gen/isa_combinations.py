@@ -37,7 +37,8 @@ def make_combination(form: Form, row: dict[str, Any]) -> Combination | None:
                   if key not in ("forms", "operands", "evidence")}
     if len(kinds) != len(form.operands) or len(conditions) > MAX_CONDITIONS:
         raise DataError(f"{form.key} has other operands or fewer members than {row}")
-    if not set(kinds[0]) & set(kinds_of(form.operands["D"])) and form.publishes != ("P" in kinds[0]):
+    fits = set(kinds[0]) & set(kinds_of(form.operands["D"]))
+    if not fits and form.publishes != ("P" in kinds[0]):
         return None
     for wanted, (name, layouts) in zip(kinds, form.operands.items()):
         if strays := set(wanted) - set(kinds_of(layouts)):
@@ -60,7 +61,7 @@ def default_combinations(form: Form) -> list[Combination]:
     if not has_run(mark):
         return [Combination(kinds, {}, mark)]
     if sum(len(each) > 1 for each in run) > 1:
-        raise DataError(f"combinations.toml must say which operands of {form.key} have run together")
+        raise DataError(f"combinations.toml must say which operands of {form.key} ran together")
     return [Combination(run, {}, mark)] + [Combination(kinds, {}, "O")] * (run != kinds)
 
 

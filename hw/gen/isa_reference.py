@@ -93,8 +93,8 @@ def operation_section(op: Operation, forms: list[Form]) -> list[str]:
         if not (form.publishes and form.name in twins):
             lines += form_section(form)
     if twins:
-        lines += [f"With `u` or `p`, {', '.join(map(code, twins))} can write a publication word. That "
-                  "is inferred (`I`).", ""]
+        lines += [f"With `u` or `p`, {', '.join(map(code, twins))} can write a publication word. "
+                  "That is inferred (`I`).", ""]
     return lines
 
 

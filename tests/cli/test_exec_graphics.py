@@ -56,8 +56,8 @@ TEXTURE_CASES = [
     sampling("constant level", CENTRE + [tex("2d_explicit_constant", "lod4=4")],
              numbered([4, 4], 21, levels=3), [16 + 3], **NEAREST),
     sampling("quarter levels", CENTRE + [tex("2d_explicit_constant", "lod4=1")],
-             {"format": "r32_float", "size": [2, 2], "levels": 2, "words": [0.0] * 4 + [8.0]}, [2.0],
-             samplers=[{"mip_filter": "linear"}]),
+             {"format": "r32_float", "size": [2, 2], "levels": 2, "words": [0.0] * 4 + [8.0]},
+             [2.0], samplers=[{"mip_filter": "linear"}]),
     sampling("offset", ORIGIN + [tex("2d_explicit_constant_offset", "offx=2 offy=1")],
              numbered([4, 4], 16), [6], **NEAREST),
     sampling("fetch of a level",
@@ -93,8 +93,8 @@ DRAW_CASES = [
              ["04030201", "08070605"], size=2,
              targets=[{"format": "bgra8_unorm", "bytes": "01020304 05060708"}]),
     fragment("four words at once",
-             ["acq ctl=begin", "acq ctl=color_read", "tld r0, #1 fmt=i32x4", "fadd r3, r0, r3 wait=1",
-              "acq ctl=0x0804", "tst r0, #1 fmt=i32x4", *END],
+             ["acq ctl=begin", "acq ctl=color_read", "tld r0, #1 fmt=i32x4",
+              "fadd r3, r0, r3 wait=1", "acq ctl=0x0804", "tst r0, #1 fmt=i32x4", *END],
              [1.0, 2.0, 3.0, 5.0], targets=[FLOATS | {"words": [1.0, 2.0, 3.0, 4.0]}]),
     fragment("halves are truncated",
              [*BEGIN, *(f"fadd r{i // 2}{'lh'[i % 2]}, u{i}, #-0.0 rtz" for i in range(4)),
@@ -126,7 +126,8 @@ DRAW_CASES = [
     {"name": "a vertex fetch", "stage": "vertex", "first_vertex": 1, "size": [1, 2],
      "asm": ["getsr r0 sr=vertex_id", "imad r0:r1, r0.rel, #8, u0:u1 wait=1",
              "ld r0, r0:r1.rel, #0 fmt=i32x2", "mov p0, r0.rel wait=1", "mov p1, r1.rel",
-             "mov p2, #0x3f800000 slot=2", "vary p0.rel out=0 slot=3 wait=1", "vary p1 out=1 slot=3",
+             "mov p2, #0x3f800000 slot=2", "vary p0.rel out=0 slot=3 wait=1",
+             "vary p1 out=1 slot=3",
              "vary p2 out=3 slot=4 wait=2", "mov p0, #0 wait=3", "vary p0.rel out=2 slot=1 wait=1",
              "vary p1.rel out=4 slot=1", "stop"],
      "buffers": [{"slot": 0, "words": [9.0, 9.0, -1.0, -1.0, 3.0, -1.0, -1.0, 3.0]}],
@@ -191,7 +192,8 @@ def test_a_form_whose_meaning_is_unknown_stops_the_job(quince, line, complaint):
     ({"samples": 3}, '"samples" must be 1, 2 or 4'),
     ({"targets": [{"format": "rg16_unorm"}]}, "16-bit normalised"),
     ({"vertices": [[0, 0, 0, 0], [0, 0, 0]]}, "vertex 1 must have 4 words"),
-    ({"vertices": [[0, 0, 0, 0]], "coefficients": ["flat"]}, "names 1 varyings, but a vertex has 0"),
+    ({"vertices": [[0, 0, 0, 0]], "coefficients": ["flat"]},
+     "names 1 varyings, but a vertex has 0"),
     ({"vertex": {"asm": "halt"}}, "no instruction 'halt'"),
 ])
 def test_an_invalid_case_is_refused(quince, changes, complaint):
@@ -256,7 +258,8 @@ FRAGMENT_LAUNCHES = {
 def fragment_case(record, records):
     inputs, outputs = record.get("inputs", {}), record["outputs"]
     if "target" in inputs:
-        return {"size": inputs["target"]["size"], "targets": [{"format": inputs["target"]["format"]}],
+        return {"size": inputs["target"]["size"],
+                "targets": [{"format": inputs["target"]["format"]}],
                 "textures": list(map(texture_of, inputs.get("textures") or [inputs["texture"]])),
                 "samplers": [{}], "vertex": {"code": records["e8_v_uv"]["code"]}}
     targets = [{"bytes": "01020304"} for each in outputs.get("colour", []) if each]
@@ -292,8 +295,8 @@ def test_recorded_compute_programs(quince, records, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_recorded_fragment_programs(quince, records, engine):
     recorded = with_outputs(records, "fragment")
-    cases = [fragment_case(record, records) | {key: record[key] for key in ("name", "stage", "code")}
-             for record in recorded]
+    cases = [fragment_case(record, records)
+             | {key: record[key] for key in ("name", "stage", "code")} for record in recorded]
     for record, case, result in zip(recorded, cases, run(quince, cases, engine), strict=True):
         assert result["status"] == "passed", result
         outputs = {"colour": []}

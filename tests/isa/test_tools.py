@@ -40,7 +40,8 @@ def test_encodings_in_both_directions(quince):
 def test_what_only_apple_shows_is_not_proven(quince):
     section = (FOLDER / "encodings.txt").read_text().partition("# Only Apple's code")[2]
     code = [line.partition("|")[0] for line in section.splitlines()[1:]]
-    lines = json.loads(quince("disasm", "--json", "-", input="\n".join(code)).stdout)["instructions"]
+    result = quince("disasm", "--json", "-", input="\n".join(code))
+    lines = json.loads(result.stdout)["instructions"]
     assert len(lines) == len(code) > 20
     assert [line for line in lines if line["evidence"] not in ("O", "I")] == []
 

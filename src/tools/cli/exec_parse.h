@@ -36,7 +36,7 @@ bool qn_case_choice(const struct qn_case_parser *parser, const json_t *value, co
     __extension__({                                                                                \
         const char *names_[16];                                                                    \
         unsigned value_ = *(out);                                                                  \
-        for (unsigned i_ = 0; i_ < QN_ARRAY_SIZE(names_); i_++)                                    \
+        for (unsigned i_ = 0; i_ < QN_ARRAY_SIZE(names_); i_ += 1)                                 \
             names_[i_] = qn_hw_##type##_name(i_);                                                  \
         bool read_ = qn_case_choice(parser, qn_case_member(object, key), key, names_,              \
                                     QN_ARRAY_SIZE(names_), &value_);                               \
