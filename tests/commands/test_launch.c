@@ -300,6 +300,34 @@ static void dispatches(void **state)
                          "00000040 00000001 00000001 600fffff 40000000");
 }
 
+static void each_dispatch_gets_the_weakest_barrier_that_serves(void **state)
+{
+    struct qn_compute compute = {.has_no_aliases = true};
+    struct qn_dispatch dispatch = {.threads = {1, 1, 1}, .workgroup_size = {1, 1, 1}};
+    static const struct {
+        bool overlaps, after_barrier, is_indirect;
+        uint32_t first_word;
+    } steps[] = {
+        {true, false, false, 0x600fffff}, {true, false, false, 0x00880000},
+        {true, true, false, 0x60001560},  {false, false, false, 0x60001560},
+        {true, false, false, 0x60001560}, {true, false, true, 0x600fffff},
+    };
+
+    (void)state;
+    for (unsigned i = 0; i < ARRAY_SIZE(steps); i++) {
+        const unsigned start = compute.stream.size / sizeof(uint32_t);
+        if (steps[i].after_barrier)
+            qn_compute_order(&compute);
+        if (steps[i].overlaps)
+            qn_compute_overlap(&compute);
+        dispatch.indirect_address = steps[i].is_indirect ? GENERAL : 0;
+        assert_true(qn_compute_dispatch(&compute, &dispatch));
+        assert_int_equal(*util_dynarray_element(&compute.stream, uint32_t, start),
+                         steps[i].first_word);
+    }
+    qn_compute_release(&compute);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +336,7 @@ int main(void)
         SCRIPTED_TEST(unpinned_code_lends_its_entry),
         SCRIPTED_TEST(graphics_launches),
         SCRIPTED_TEST(compute_launch),
+        SCRIPTED_TEST(each_dispatch_gets_the_weakest_barrier_that_serves),
         SCRIPTED_TEST(an_emitted_launch_points_at_its_roots),
         SCRIPTED_TEST(targets_and_frames),
         SCRIPTED_TEST(tile_allocations),

@@ -1,6 +1,7 @@
 /* Writes CDM streams and compute commands. */
 #include "driver/commands/compute.h"
 
+#include "base/debug.h"
 #include "driver/commands/emit.h"
 
 static enum qn_hw_cdm_mode launch_mode(const struct qn_dispatch *dispatch)
@@ -28,42 +29,64 @@ static uint8_t *pack_launch(uint8_t *out, const struct qn_dispatch *dispatch)
                    .local = {local[0], local[1], local[2]});
 }
 
+/* Waiting for an earlier command invalidates no cache, so a stream opens with the full barrier.
+ * Only that one has been through a conformance run. Returns 0 for none. */
+static uint32_t choose_barrier(const struct qn_compute *compute, const struct qn_dispatch *dispatch)
+{
+    if (!compute->stream.size || dispatch->indirect_address || qn_debug(QN_DEBUG_PROVEN))
+        return QN_HW_CDM_BARRIER_HEADER;
+    if (compute->next_is_independent && compute->last_was_independent)
+        return 0;
+    return compute->has_no_aliases ? QN_HW_CDM_LIGHT_BARRIER_HEADER : QN_HW_CDM_BARRIER_HEADER;
+}
+
 bool qn_compute_dispatch(struct qn_compute *compute, const struct qn_dispatch *dispatch)
 {
-    const uint32_t *grid = dispatch->threads;
-    if (!dispatch->indirect_address && !(grid[0] && grid[1] && grid[2]))
-        return true;
-
     static const uint32_t sizes_words[] = {
         [QN_HW_CDM_MODE_DIRECT] = QN_HW_CDM_DIRECT_WORDS,
         [QN_HW_CDM_MODE_INDIRECT] = QN_HW_CDM_INDIRECT_WORDS,
         [QN_HW_CDM_MODE_INDIRECT_LOCAL] = QN_HW_CDM_INDIRECT_LOCAL_WORDS,
     };
-    uint32_t size_words = sizes_words[launch_mode(dispatch)];
-    uint32_t *out = util_dynarray_grow(
-        &compute->stream, uint32_t, QN_HW_CDM_LAUNCH_WORDS + size_words + QN_HW_CDM_BARRIER_WORDS);
+    const uint32_t *grid = dispatch->threads, barrier = choose_barrier(compute, dispatch);
+    const bool is_independent = compute->next_is_independent;
+
+    compute->next_is_independent = false;
+    if (!dispatch->indirect_address && !(grid[0] && grid[1] && grid[2]))
+        return true;
+    uint32_t *out = util_dynarray_grow(&compute->stream, uint32_t,
+                                       (barrier != 0) + QN_HW_CDM_LAUNCH_WORDS +
+                                           sizes_words[launch_mode(dispatch)]);
     if (!out)
         return false;
-    qn_hw_cdm_barrier_pack(pack_launch((uint8_t *)out, dispatch));
+    if (barrier)
+        *out++ = barrier;
+    pack_launch((uint8_t *)out, dispatch);
+    compute->last_was_independent = is_independent;
     return true;
+}
+
+bool qn_compute_append(struct qn_compute *compute, const struct util_dynarray *stream)
+{
+    void *out = util_dynarray_grow_bytes(&compute->stream, 1, stream->size);
+    qn_compute_order(compute);
+    return out && memcpy(out, stream->data, stream->size);
 }
 
 bool qn_compute_finish(const struct qn_compute *compute, struct qn_command_pools *pools,
                        struct drm_asahi_cmd_compute *command)
 {
     size_t launches_B = compute->stream.size;
-    size_t stream_B = QN_HW_CDM_BARRIER_SIZE_B + launches_B + QN_HW_CDM_TERMINATE_SIZE_B;
+    size_t stream_B = launches_B + QN_HW_CDM_BARRIER_SIZE_B + QN_HW_CDM_TERMINATE_SIZE_B;
     struct qn_span span =
         qn_pool_alloc(&pools->general, stream_B + QN_HW_STREAM_PAD_B, sizeof(uint32_t));
     if (!span.cpu)
         return false;
 
-    /* Waiting for an earlier command invalidates no cache. Only some kernels add this barrier. */
-    uint8_t *launches = (uint8_t *)span.cpu + QN_HW_CDM_BARRIER_SIZE_B;
-    qn_hw_cdm_barrier_pack(span.cpu);
+    uint8_t *end = (uint8_t *)span.cpu + launches_B;
     if (launches_B)
-        memcpy(launches, compute->stream.data, launches_B);
-    qn_hw_cdm_terminate_pack(launches + launches_B);
+        memcpy(span.cpu, compute->stream.data, launches_B);
+    qn_hw_cdm_barrier_pack(end);
+    qn_hw_cdm_terminate_pack(end + QN_HW_CDM_BARRIER_SIZE_B);
     *command = (struct drm_asahi_cmd_compute){
         .cdm_ctrl_stream_base = span.gpu,
         .cdm_ctrl_stream_end = span.gpu + stream_B,

@@ -1,6 +1,7 @@
 /*
- * Compute work in a job. Dispatches run in order, and each sees what the last one wrote. They
- * gather in the job until qn_job_end_dispatches makes one command of them.
+ * Compute work in a job. Dispatches run in order, and each sees what the last one wrote, unless
+ * commands/compute.h is told that they need not. They gather in the job until qn_job_end_dispatches
+ * makes one command of them.
  */
 #pragma once
 

@@ -10,18 +10,25 @@
 #define MIN_TASK_THREADS 1024
 #define MAX_TASKS 1024
 
+#define MAX_UNORDERED 16
+
+struct dispatch {
+    unsigned number;
+    uint32_t launch_offset;
+    const struct qn_sim_launch *launch;
+    struct qn_compute_grid grid;
+    uint64_t workgroups, task_workgroups;
+};
+
 struct compute {
     struct qn_gpu *gpu;
     struct qn_stream stream;
     uint64_t first_segment_end;
     uint64_t threads_left;
     unsigned dispatches;
-};
-
-struct dispatch {
-    const struct qn_sim_launch *launch;
-    struct qn_compute_grid grid;
-    uint64_t workgroups, task_workgroups;
+    bool owes_full_barrier;
+    struct dispatch unordered[MAX_UNORDERED]; /* read since the last barrier, and not yet run */
+    unsigned unordered_count;
 };
 
 static uint64_t thread_limit(const struct qn_gpu *gpu)
@@ -137,33 +144,56 @@ static bool run_workgroups(void *data, struct qn_worker *worker, uint32_t index)
         QN_MIN(dispatch->task_workgroups, dispatch->workgroups - first));
 }
 
-static bool take_barrier(struct qn_stream *stream)
+/* The GPU would run them side by side. Running the last one first shows up any that needs another.
+ */
+static bool run_unordered(struct compute *compute)
 {
-    uint32_t word;
-    if (!qn_stream_peek(stream, &word))
-        return false;
-    if (qn_block_type(word) != QN_HW_CDM_BLOCK_BARRIER)
-        return qn_report_fail(stream->report, "missing-barrier",
-                              "no barrier follows the launch, so later work may read stale data");
-    return qn_stream_expect(stream, QN_HW_CDM_BARRIER_HEADER, "barrier");
+    struct qn_gpu *gpu = compute->gpu;
+    while (compute->unordered_count) {
+        struct dispatch *dispatch = &compute->unordered[--compute->unordered_count];
+        dispatch->launch = qn_stage_launch(gpu, QN_SHADER_COMPUTE, dispatch->launch_offset);
+        if (!dispatch->launch ||
+            !qn_gpu_run_tasks(gpu, run_workgroups, dispatch,
+                              QN_DIV_ROUND_UP(dispatch->workgroups, dispatch->task_workgroups),
+                              gpu->worker_count))
+            return qn_report_locate(compute->stream.report, "dispatch %u", dispatch->number);
+    }
+    return true;
 }
 
-static bool run_dispatch(struct compute *compute)
+static bool take_barrier(struct compute *compute, uint32_t word)
+{
+    const bool is_light = word == QN_HW_CDM_LIGHT_BARRIER_HEADER;
+    compute->owes_full_barrier &= is_light;
+    return qn_stream_expect(&compute->stream, is_light ? word : QN_HW_CDM_BARRIER_HEADER,
+                            "barrier") &&
+           run_unordered(compute);
+}
+
+static bool check_full_barrier(const struct compute *compute, const char *reader)
+{
+    return !compute->owes_full_barrier ||
+           qn_report_fail(compute->stream.report, "missing-barrier",
+                          "no full barrier follows dispatch %u, so %s may read stale data",
+                          compute->dispatches - 1, reader);
+}
+
+static bool read_dispatch(struct compute *compute)
 {
     struct qn_hw_cdm_launch block;
-    struct dispatch dispatch = {0};
+    struct dispatch dispatch = {.number = compute->dispatches};
     const void *bytes;
     if (!QN_STREAM_UNPACK(&compute->stream, bytes, cdm_launch, QN_HW_CDM_LAUNCH_SIZE_B, &block) ||
-        !read_grid(compute, block.mode, &dispatch.grid) || !take_barrier(&compute->stream) ||
-        !divide_work(compute, &dispatch))
-        return false;
+        (block.mode != QN_HW_CDM_MODE_DIRECT &&
+         !check_full_barrier(compute, "an indirect launch")) ||
+        !read_grid(compute, block.mode, &dispatch.grid) || !divide_work(compute, &dispatch))
+        return qn_report_locate(compute->stream.report, "dispatch %u", dispatch.number);
 
-    struct qn_gpu *gpu = compute->gpu;
-    dispatch.launch = qn_stage_launch(gpu, QN_SHADER_COMPUTE, block.launch_offset);
-    return dispatch.launch &&
-           qn_gpu_run_tasks(gpu, run_workgroups, &dispatch,
-                            QN_DIV_ROUND_UP(dispatch.workgroups, dispatch.task_workgroups),
-                            gpu->worker_count);
+    dispatch.launch_offset = block.launch_offset;
+    compute->unordered[compute->unordered_count++] = dispatch;
+    compute->dispatches++;
+    compute->owes_full_barrier = true;
+    return compute->unordered_count < MAX_UNORDERED || run_unordered(compute);
 }
 
 static bool check_segment_end(const struct compute *compute)
@@ -189,12 +219,9 @@ static bool run_block(struct compute *compute, uint32_t word)
     struct qn_stream *stream = &compute->stream;
     switch (qn_block_type(word)) {
     case QN_HW_CDM_BLOCK_LAUNCH:
-        if (!run_dispatch(compute))
-            return qn_report_locate(stream->report, "dispatch %u", compute->dispatches);
-        compute->dispatches++;
-        return true;
+        return read_dispatch(compute);
     case QN_HW_CDM_BLOCK_BARRIER:
-        return take_barrier(stream);
+        return take_barrier(compute, word);
     case QN_HW_CDM_BLOCK_LINK:
         return follow_link(compute);
     default:
@@ -210,7 +237,8 @@ static bool run_stream(struct compute *compute)
     for (uint32_t word; qn_stream_peek(stream, &word);) {
         if (qn_block_type(word) == QN_HW_CDM_BLOCK_TERMINATE)
             return qn_stream_expect(stream, QN_HW_CDM_TERMINATE_HEADER, "terminator") &&
-                   check_segment_end(compute) && qn_stream_end_segment(stream);
+                   check_segment_end(compute) && check_full_barrier(compute, "later work") &&
+                   qn_stream_end_segment(stream);
         if (!run_block(compute, word))
             break;
     }

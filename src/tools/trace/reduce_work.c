@@ -119,6 +119,19 @@ static size_t close_up(const struct stream *stream, struct qn_trace *copy, const
     return old_B - new_B;
 }
 
+/* A dispatch that goes leaves its barrier behind, unless one as strong is in the same place. */
+static void keep_barriers(const struct stream *stream, bool *stays)
+{
+    const struct qn_hw_record *const full = &qn_hw_cdm_barrier_record, *last = full;
+    for (size_t i = 0; i < stream->blocks.count; i++) {
+        const struct qn_hw_record *record = stream->blocks.items[i].record;
+        if (record == full || record == &qn_hw_cdm_light_barrier_record)
+            stays[i] |= last != full && last != record;
+        if (stays[i])
+            last = record;
+    }
+}
+
 /* A draw that goes leaves behind the state that a later one runs with. The caller frees the list.
  */
 static bool *blocks_that_stay(const struct stream *stream, const bool *keep)
@@ -130,6 +143,7 @@ static bool *blocks_that_stay(const struct stream *stream, const bool *keep)
         stays[i] = block->work == QN_NO_WORK || keep[block->work] || block->sets & needed;
         needed = (needed & ~block->sets) | (stays[i] ? block->uses : 0);
     }
+    keep_barriers(stream, stays);
     return stays;
 }
 

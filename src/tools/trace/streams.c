@@ -85,6 +85,8 @@ static const struct qn_hw_record *cdm_record(const struct qn_stream_block *previ
         uint64_t mode = qn_record_value(previous->record, previous->bytes, "mode");
         return mode < QN_ARRAY_SIZE(sizes) ? sizes[mode] : NULL;
     }
+    if (word == QN_HW_CDM_LIGHT_BARRIER_HEADER)
+        return &qn_hw_cdm_light_barrier_record;
     uint32_t type = word >> QN_HW_STREAM_BLOCK_TYPE_SHIFT;
     return word && type < QN_ARRAY_SIZE(blocks) ? blocks[type] : NULL;
 }

@@ -362,7 +362,7 @@ static void broken_dispatches(void **state)
         {16, 0x80000000, "timeout", "threads"},
         {18, 1025, "workgroup-size", "1025 x 1 x 1"},
         {19, 0, "workgroup-size", "4 x 0 x 1"},
-        {10, 0x00880000, "missing-barrier", "dispatch 0"},
+        {21, 0x60001560, "missing-barrier", "follows dispatch 1"},
         {10, 0x60000160, "unknown-bits", "barrier"},
         {11, 0x40000000, "stream-end", "but the command says"},
     };
@@ -381,11 +381,26 @@ static void broken_dispatches(void **state)
     }
 }
 
+static void an_indirect_launch_needs_the_full_barrier(void **state)
+{
+    (void)state;
+    struct rig *rig = rig_start(1, NULL);
+    const struct qn_gpu_compute_job job = {rig->job.vdm_stream, rig->job.vdm_stream + 88};
+    rig->stream_words = 0;
+    EMIT(rig, 0x00880000, 0x01000040, rig->launches[CS_TALLY] >> 6, 0x40000001, 4, 1, 1, 4, 1, 1,
+         0x60001560);
+    EMIT(rig, 0x08880000, 0x01000040, rig->launches[CS_TALLY] >> 6, 0x40000001, 0, 0, 4, 1, 1,
+         0x600fffff, 0x40000000);
+    assert_false(qn_gpu_compute(rig->gpu, &rig->space, &job, &rig->report));
+    assert_report(rig, "missing-barrier", "an indirect launch");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(broken_blocks),
         RIG_TEST(broken_state),
+        RIG_TEST(an_indirect_launch_needs_the_full_barrier),
         RIG_TEST(broken_coefficient_tables),
         RIG_TEST(broken_commands),
         RIG_TEST(passes_that_do_not_suit_their_shaders),
