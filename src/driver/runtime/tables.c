@@ -2,6 +2,7 @@
 #include "driver/runtime/tables.h"
 
 #include "driver/device/memory.h"
+#include "driver/runtime/formats.h"
 #include "nir_builder.h"
 #include "util/hash_table.h"
 
@@ -23,6 +24,7 @@ struct sampler_key {
     struct qn_descriptor descriptor;
     struct qn_sampler_values values;
     uint32_t colour[4];
+    enum qn_hw_swizzle swizzle[4]; /* of a format with no alpha */
 };
 
 struct sampler_entry {
@@ -189,12 +191,11 @@ static void write_sampler(struct qn_tables *tables, uint32_t slot, struct qn_des
 
 /* The last variant has no border, and is followed by its white twin. */
 static void write_added_border(struct qn_tables *tables, uint32_t slot,
-                               const struct qn_sampler *sampler, struct qn_sampler_values values)
+                               const struct qn_sampler *sampler, const struct sampler_key *key)
 {
-    static const enum qn_hw_swizzle rgb[] = {QN_HW_SWIZZLE_X, QN_HW_SWIZZLE_Y, QN_HW_SWIZZLE_Z,
-                                             QN_HW_SWIZZLE_ONE};
+    struct qn_sampler_values values = key->values;
     write_sampler(tables, slot + 1, qn_sampler_white_border_descriptor(sampler), &values);
-    qn_sampler_add_border(sampler, rgb, slot + 1, &values);
+    qn_sampler_add_border(sampler, key->swizzle, slot + 1, &values);
     write_sampler(tables, slot, sampler->descriptor, &values);
     tables->has_custom_borders = true;
 }
@@ -219,7 +220,7 @@ static bool place_sampler(struct qn_tables *tables, struct sampler_entry *entry,
                       &entry->key.values);
     }
     if (is_custom)
-        write_added_border(tables, slot + encoded, sampler, entry->key.values);
+        write_added_border(tables, slot + encoded, sampler, &entry->key);
     return true;
 }
 
@@ -247,7 +248,8 @@ static struct sampler_entry *add_entry(struct qn_tables *tables, const struct sa
 
 struct qn_table_sampler *qn_tables_add_sampler(struct qn_tables *tables,
                                                const struct qn_sampler_state *state,
-                                               const uint32_t colour[4])
+                                               const uint32_t colour[4],
+                                               const enum pipe_swizzle swizzle[4])
 {
     struct qn_sampler sampler;
     struct qn_sampler_state usual = *state;
@@ -255,9 +257,12 @@ struct qn_table_sampler *qn_tables_add_sampler(struct qn_tables *tables,
     if (sampler.state.border != QN_HW_BORDER_CUSTOM)
         usual.border = QN_HW_BORDER_TRANSPARENT_BLACK;
 
-    struct sampler_key key = {qn_sampler_descriptor(&usual), qn_sampler_values(&sampler), {0}};
+    struct sampler_key key = {.descriptor = qn_sampler_descriptor(&usual),
+                              .values = qn_sampler_values(&sampler)};
     if (usual.border != QN_HW_BORDER_TRANSPARENT_BLACK)
         memcpy(key.colour, colour, sizeof(key.colour));
+    for (unsigned i = 0; i < 4 && usual.border == QN_HW_BORDER_CUSTOM; i++)
+        key.swizzle[i] = qn_swizzle_from_pipe(swizzle[i]);
 
     simple_mtx_lock(&tables->lock);
     struct hash_entry *known = _mesa_hash_table_search(tables->entries, &key);

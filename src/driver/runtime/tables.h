@@ -58,10 +58,11 @@ struct qn_table_sampler {
 };
 
 /* Equal samplers share their slots. `colour` is R, G, B and A, whatever the state's kind of border.
- * NULL if there is no room. */
+ * `swizzle` is that of the views that it will meet. NULL if there is no room. */
 struct qn_table_sampler *qn_tables_add_sampler(struct qn_tables *tables,
                                                const struct qn_sampler_state *state,
-                                               const uint32_t colour[4]);
+                                               const uint32_t colour[4],
+                                               const enum pipe_swizzle swizzle[4]);
 void qn_tables_drop_sampler(struct qn_tables *tables, struct qn_table_sampler *sampler);
 
 /* Handles (compiler/bindings.h). */

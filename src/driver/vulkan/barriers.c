@@ -1,6 +1,7 @@
 /*
  * Barriers. Between commands, one only says which kinds of command must wait for which. Without
  * any, a render's vertex work overlaps the pass before it, and compute work runs beside both.
+ * Dispatches and copies run side by side within a command, until one comes between them.
  * Inside a pass, a barrier is noted, and ends the pass only if a later draw needs that.
  */
 #include "driver/vulkan/command_buffer.h"
@@ -36,8 +37,11 @@ void qn_vk_barrier(struct qn_vk_command_buffer *cmd, VkPipelineStageFlags2 befor
                (earlier & QN_VK_COMPUTES ? state->compute_awaits : 0);
     if (later & QN_VK_RENDERS)
         state->render_awaits |= earlier;
-    if (later & QN_VK_COMPUTES)
+    if (later & QN_VK_COMPUTES) {
         state->compute_awaits |= earlier;
+        if (earlier & QN_VK_COMPUTES)
+            qn_compute_order(&cmd->job.compute);
+    }
     qn_vk_note_barrier(&state->rendering, later_access);
 }
 

@@ -8,6 +8,8 @@
 static void release_work(struct qn_vk_command_buffer *cmd)
 {
     qn_job_release(&cmd->job);
+    util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command)
+        util_dynarray_fini(&command->stream);
     util_dynarray_fini(&cmd->commands);
     util_dynarray_fini(&cmd->counters);
     util_dynarray_fini(&cmd->sums);
@@ -21,6 +23,8 @@ static void start_afresh(struct qn_vk_command_buffer *cmd)
     const uint64_t zeros = cmd->device->runtime->zeros->address;
 
     qn_job_init(&cmd->job, cmd->device->runtime);
+    cmd->job.compute.has_no_aliases = !cmd->device->vk.enabled_features.sparseBinding &&
+                                      !cmd->device->vk.enabled_extensions.KHR_external_memory_fd;
     memset(state, 0, sizeof(*state));
     state->render_awaits = state->compute_awaits = QN_VK_BOTH_KINDS;
     for (unsigned point = 0; point < ARRAY_SIZE(state->bindings); point++) {
@@ -96,11 +100,19 @@ void qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array,
 /* Dispatches see what earlier ones wrote within a command, and so they do across two. */
 void qn_vk_end_dispatches(struct qn_vk_command_buffer *cmd)
 {
-    struct qn_vk_command command = {QN_VK_COMPUTES, cmd->state.compute_awaits | QN_VK_COMPUTES, {}};
-    if (!qn_job_end_dispatches(&cmd->job, &command.compute))
+    struct qn_compute *compute = &cmd->job.compute;
+    struct qn_vk_command command = {.kind = QN_VK_COMPUTES,
+                                    .awaited = cmd->state.compute_awaits | QN_VK_COMPUTES,
+                                    .stream = compute->stream};
+    if (!compute->stream.size)
         return;
+    cmd->job.out_of_memory |= !qn_compute_finish(compute, &cmd->job.pools, &command.compute);
+    if (!cmd->job.out_of_memory)
+        qn_vk_append(cmd, &cmd->commands, &command, sizeof(command));
+    if (cmd->job.out_of_memory)
+        return;
+    util_dynarray_init(&compute->stream, NULL);
     cmd->state.compute_awaits = 0;
-    qn_vk_append(cmd, &cmd->commands, &command, sizeof(command));
 }
 
 void qn_vk_add_render(struct qn_vk_command_buffer *cmd)

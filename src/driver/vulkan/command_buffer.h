@@ -29,6 +29,7 @@ struct qn_vk_command {
         struct drm_asahi_cmd_render render;
         struct drm_asahi_cmd_compute compute;
     };
+    struct util_dynarray stream; /* of a compute command, so that it can be joined to another's */
 };
 
 /* What one bind point has bound. */

@@ -2,9 +2,12 @@
 #include "driver/vulkan/command_buffer.h"
 #include "driver/vulkan/image.h"
 
+/* For a copy, which needs no other work unless a barrier says so. */
 static struct qn_job *job_of(VkCommandBuffer cmd)
 {
-    return &qn_vk_command_buffer_from_handle(cmd)->job;
+    struct qn_job *job = &qn_vk_command_buffer_from_handle(cmd)->job;
+    qn_compute_overlap(&job->compute);
+    return job;
 }
 
 void qn_vk_CmdCopyBuffer2(VkCommandBuffer cmd, const VkCopyBufferInfo2 *info)
@@ -27,8 +30,9 @@ void qn_vk_CmdFillBuffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offs
                          VkDeviceSize size_B, uint32_t word)
 {
     const struct qn_vk_range range = qn_vk_buffer_range(buffer, offset_B, size_B);
-    qn_job_fill(job_of(cmd), range.address, ROUND_DOWN_TO(range.size_B, sizeof(word)), &word,
-                sizeof(word));
+    if (range.size_B >= sizeof(word))
+        qn_job_fill(job_of(cmd), range.address, ROUND_DOWN_TO(range.size_B, sizeof(word)), &word,
+                    sizeof(word));
 }
 
 static void copy_region(VkCommandBuffer cmd, VkBuffer buffer, VkImage image,

@@ -41,6 +41,7 @@ static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
     } else if (counts) {
         grid = qn_grid_of_workgroups(program, counts);
     }
+    qn_compute_overlap(&cmd->job.compute);
     qn_job_dispatch(&cmd->job, program,
                     qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}), grid);
 }

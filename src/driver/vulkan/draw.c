@@ -62,8 +62,7 @@ static const char *reason_to_split(struct qn_vk_command_buffer *cmd)
     if (rendering->barrier_follows_stores ||
         (rendering->has_barrier && (writes_memory(vertex) || writes_memory(fragment))))
         return "a barrier orders stores to memory";
-    if ((rendering->barrier_shows_to_images ||
-         (unseen && cmd->vk.dynamic_graphics_state.feedback_loops)) &&
+    if ((rendering->barrier_shows_to_images || (unseen & rendering->fed_back)) &&
         (reads_images(vertex) || reads_images(fragment)))
         return "a texture may read an attachment";
     if (unseen && (unseen & inputs_from_memory(cmd)))
@@ -226,6 +225,14 @@ static struct qn_draw indexed_draw(const struct qn_vk_command_buffer *cmd, uint3
     };
 }
 
+/* Without robustness, an application must keep a draw inside the indices that it has bound. */
+static bool keeps_indices_inside(const struct qn_vk_command_buffer *cmd)
+{
+    const struct vk_features *features = &cmd->device->vk.enabled_features;
+    return !features->robustBufferAccess && !features->pipelineRobustness &&
+           cmd->state.graphics.indices.size_B;
+}
+
 /* The last two words of either kind of record are the first vertex and the first instance. */
 static void draw_indirect(struct qn_vk_command_buffer *cmd, struct qn_indirect_records records,
                           uint32_t first_id)
@@ -242,6 +249,7 @@ static void draw_indirect(struct qn_vk_command_buffer *cmd, struct qn_indirect_r
     }
     for (uint32_t i = 0; i < records.count; i++) {
         struct qn_draw draw = is_indexed ? indexed_draw(cmd, 0) : (struct qn_draw){0};
+        draw.indices_are_inside = keeps_indices_inside(cmd);
         draw.indirect_address = records.address + (uint64_t)i * records.stride_B;
         draw_views(cmd, &draw,
                    (struct qn_draw_parameters){.address = draw.indirect_address +

@@ -17,14 +17,25 @@ struct submission {
     struct qn_command commands[QN_HW_MAX_COMMANDS_PER_SUBMISSION];
     struct qn_barriers barriers[QN_HW_MAX_COMMANDS_PER_SUBMISSION];
     struct qn_barriers counts;
+    struct drm_asahi_cmd_compute joined_commands[QN_HW_MAX_COMMANDS_PER_SUBMISSION];
+    struct qn_job *joined;
 };
+
+static void release_joined(struct qn_job *job)
+{
+    if (job)
+        qn_job_release(job);
+    free(job);
+}
 
 VkResult qn_vk_queue_check(struct qn_vk_queue *queue)
 {
     simple_mtx_lock(&queue->lock);
     while (!queue->failed && u_vector_length(&queue->running) &&
-           qn_fence_wait(*(struct qn_fence **)u_vector_tail(&queue->running), 0)) {
-        struct qn_fence *fence = *(struct qn_fence **)u_vector_remove(&queue->running);
+           qn_fence_wait(((struct qn_vk_running *)u_vector_tail(&queue->running))->fence, 0)) {
+        const struct qn_vk_running *ended = u_vector_remove(&queue->running);
+        struct qn_fence *fence = ended->fence;
+        release_joined(ended->joined);
         if (qn_fence_status(fence))
             queue->failed = fence;
         else
@@ -55,50 +66,107 @@ static VkResult send(struct submission *submission)
     queue->last = fence;
 
     simple_mtx_lock(&queue->lock);
-    struct qn_fence **entry = u_vector_add(&queue->running);
+    struct qn_vk_running *entry = u_vector_add(&queue->running);
     if (entry)
-        *entry = qn_fence_ref(fence);
+        *entry = (struct qn_vk_running){qn_fence_ref(fence), submission->joined};
     simple_mtx_unlock(&queue->lock);
-    return entry ? VK_SUCCESS : vk_queue_set_lost(&queue->vk, "no memory to watch a submission");
+    if (!entry) {
+        qn_fence_wait(fence, QN_WAIT_FOREVER);
+        return vk_queue_set_lost(&queue->vk, "no memory to watch a submission");
+    }
+    submission->joined = NULL;
+    return VK_SUCCESS;
 }
 
 /* The first command of each kind waits for all earlier submissions. So their waits hold for it too,
  * and the last submission's fence stands for all. */
-static VkResult add(struct submission *submission, const struct qn_vk_command *command)
+static void add(struct submission *submission, struct qn_command command, unsigned awaited)
 {
     struct qn_barriers *counts = &submission->counts;
-    if (counts->renders + counts->computes == QN_HW_MAX_COMMANDS_PER_SUBMISSION) {
-        VkResult result = send(submission);
-        if (result != VK_SUCCESS)
-            return result;
-    }
     const unsigned index = counts->renders + counts->computes;
-    const bool is_render = command->kind == QN_VK_RENDERS;
-    uint16_t *count = is_render ? &counts->renders : &counts->computes;
+    uint16_t *count = command.render ? &counts->renders : &counts->computes;
     const uint16_t otherwise = *count ? QN_NO_BARRIER : 0;
 
     submission->barriers[index] = (struct qn_barriers){
-        .renders = command->awaited & QN_VK_RENDERS ? counts->renders : otherwise,
-        .computes = command->awaited & QN_VK_COMPUTES ? counts->computes : otherwise,
+        .renders = awaited & QN_VK_RENDERS ? counts->renders : otherwise,
+        .computes = awaited & QN_VK_COMPUTES ? counts->computes : otherwise,
     };
-    submission->commands[index] = (struct qn_command){
-        .render = is_render ? &command->render : NULL,
-        .compute = is_render ? NULL : &command->compute,
-        .barriers = &submission->barriers[index],
-    };
+    command.barriers = &submission->barriers[index];
+    submission->commands[index] = command;
     ++*count;
-    return VK_SUCCESS;
+}
+
+/* Goes through the commands of several command buffers. */
+struct cursor {
+    const struct vk_queue_submit *submit;
+    uint32_t buffer, command;
+};
+
+/* NULL after the last. */
+static const struct qn_vk_command *next_command(struct cursor *at)
+{
+    for (; at->buffer < at->submit->command_buffer_count; at->buffer++, at->command = 0) {
+        const struct util_dynarray *commands =
+            &qn_vk_command_buffer(at->submit->command_buffers[at->buffer])->commands;
+        if (at->command < util_dynarray_num_elements(commands, struct qn_vk_command))
+            return util_dynarray_element(commands, struct qn_vk_command, at->command++);
+    }
+    return NULL;
+}
+
+/* A timestamp is that of a command's end. */
+static bool can_join(const struct qn_vk_command *earlier, const struct qn_vk_command *later)
+{
+    return later && earlier->kind == QN_VK_COMPUTES && later->kind == QN_VK_COMPUTES &&
+           !earlier->compute.ts.end.handle;
+}
+
+/* Adds one command for a compute command and all that can join it. The streams are copied, since a
+ * command buffer may be in several submissions. Returns false, with none added, if memory ran out.
+ */
+static bool add_joined(struct submission *submission, const struct qn_vk_command *last,
+                       struct cursor *at)
+{
+    if (!submission->joined && (submission->joined = malloc(sizeof(struct qn_job))))
+        qn_job_init(submission->joined, submission->queue->idle_job.runtime);
+    struct qn_job *job = submission->joined;
+    if (!job)
+        return false;
+
+    struct cursor taken = *at, ahead = *at;
+    unsigned awaited = last->awaited;
+    job->out_of_memory |= !qn_compute_append(&job->compute, &last->stream);
+    for (const struct qn_vk_command *next; can_join(last, next = next_command(&ahead));
+         last = next) {
+        job->out_of_memory |= !qn_compute_append(&job->compute, &next->stream);
+        awaited |= next->awaited;
+        taken = ahead;
+    }
+    struct drm_asahi_cmd_compute *command =
+        &submission->joined_commands[submission->counts.computes];
+    if (!qn_job_end_dispatches(job, command))
+        return false;
+    command->ts = last->compute.ts;
+    add(submission, (struct qn_command){.compute = command}, awaited);
+    *at = taken;
+    return true;
 }
 
 static VkResult add_all(struct submission *submission, const struct vk_queue_submit *submit)
 {
-    for (uint32_t i = 0; i < submit->command_buffer_count; i++) {
-        struct qn_vk_command_buffer *cmd = qn_vk_command_buffer(submit->command_buffers[i]);
-        util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command) {
-            VkResult result = add(submission, command);
+    struct cursor at = {.submit = submit};
+    for (const struct qn_vk_command *command; (command = next_command(&at));) {
+        if (submission->counts.renders + submission->counts.computes ==
+            QN_HW_MAX_COMMANDS_PER_SUBMISSION) {
+            VkResult result = send(submission);
             if (result != VK_SUCCESS)
                 return result;
         }
+        struct cursor ahead = at;
+        if (command->kind == QN_VK_RENDERS)
+            add(submission, (struct qn_command){.render = &command->render}, command->awaited);
+        else if (!can_join(command, next_command(&ahead)) || !add_joined(submission, command, &at))
+            add(submission, (struct qn_command){.compute = &command->compute}, command->awaited);
     }
     return VK_SUCCESS;
 }
@@ -128,24 +196,17 @@ static VkResult signal_after_last(struct qn_vk_queue *queue, const struct qn_poi
     return VK_SUCCESS;
 }
 
-/* `points` are the waits and then the signals. */
-static VkResult run(struct qn_vk_queue *queue, const struct vk_queue_submit *submit,
-                    const struct qn_point *points)
+static VkResult run(struct submission *submission, const struct vk_queue_submit *submit)
 {
-    struct submission submission = {
-        .queue = queue,
-        .syncs = {.awaited_points = points,
-                  .awaited_point_count = submit->wait_count,
-                  .signalled_points = points + submit->wait_count},
-    };
-    VkResult result = add_all(&submission, submit);
-    if (result == VK_SUCCESS && !submission.counts.renders && !submission.counts.computes) {
+    VkResult result = add_all(submission, submit);
+    if (result == VK_SUCCESS && !submission->counts.renders && !submission->counts.computes) {
         if (!submit->wait_count)
-            return signal_after_last(queue, points, submit->signal_count);
-        result = add_idle_command(&submission);
+            return signal_after_last(submission->queue, submission->syncs.signalled_points,
+                                     submit->signal_count);
+        result = add_idle_command(submission);
     }
-    submission.syncs.signalled_point_count = submit->signal_count;
-    return result == VK_SUCCESS ? send(&submission) : result;
+    submission->syncs.signalled_point_count = submit->signal_count;
+    return result == VK_SUCCESS ? send(submission) : result;
 }
 
 static VkResult submit_work(struct vk_queue *base, struct vk_queue_submit *submit)
@@ -163,7 +224,14 @@ static VkResult submit_work(struct vk_queue *base, struct vk_queue_submit *submi
         *next++ = qn_vk_sync_point(submit->waits[i].sync, submit->waits[i].wait_value);
     for (uint32_t i = 0; i < submit->signal_count; i++)
         *next++ = qn_vk_sync_point(submit->signals[i].sync, submit->signals[i].signal_value);
-    result = run(queue, submit, points);
+    struct submission submission = {
+        .queue = queue,
+        .syncs = {.awaited_points = points,
+                  .awaited_point_count = submit->wait_count,
+                  .signalled_points = points + submit->wait_count},
+    };
+    result = run(&submission, submit);
+    release_joined(submission.joined);
     STACK_ARRAY_FINISH(points);
     return result;
 }
@@ -186,7 +254,7 @@ VkResult qn_vk_queue_init(struct qn_vk_queue *queue, struct qn_vk_device *device
     queue->vk.driver_submit = submit_work;
     simple_mtx_init(&queue->lock, mtx_plain);
     qn_job_init(&queue->idle_job, device->runtime);
-    if (u_vector_init(&queue->running, FIRST_RUNNING_FENCES, sizeof(struct qn_fence *)))
+    if (u_vector_init(&queue->running, FIRST_RUNNING_FENCES, sizeof(struct qn_vk_running)))
         queue->gpu_queue = qn_queue_create(device->gpu);
     if (queue->gpu_queue)
         return VK_SUCCESS;
@@ -199,8 +267,10 @@ void qn_vk_queue_finish(struct qn_vk_queue *queue)
     vk_queue_finish(&queue->vk);
     qn_queue_destroy(queue->gpu_queue);
     qn_job_release(&queue->idle_job);
-    while (u_vector_length(&queue->running))
-        qn_fence_unref(*(struct qn_fence **)u_vector_remove(&queue->running));
+    for (const struct qn_vk_running *ended; (ended = u_vector_remove(&queue->running));) {
+        qn_fence_unref(ended->fence);
+        release_joined(ended->joined);
+    }
     u_vector_finish(&queue->running);
     qn_fence_unref(queue->last);
     qn_fence_unref(queue->failed);

@@ -12,6 +12,12 @@
 
 struct qn_vk_device;
 
+/* A submission that has not yet been seen to end. */
+struct qn_vk_running {
+    struct qn_fence *fence;
+    struct qn_job *joined; /* holds the streams that were joined for it; or NULL */
+};
+
 struct qn_vk_queue {
     struct vk_queue vk;
     struct qn_queue *gpu_queue;
@@ -22,7 +28,7 @@ struct qn_vk_queue {
     struct qn_fence *last;
 
     simple_mtx_t lock;       /* guards what follows */
-    struct u_vector running; /* struct qn_fence *: not yet seen to have ended, the oldest first */
+    struct u_vector running; /* struct qn_vk_running, the oldest first */
     struct qn_fence *failed; /* the first that did */
 };
 

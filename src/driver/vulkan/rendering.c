@@ -117,6 +117,9 @@ static void add_attachment(struct qn_vk_rendering *rendering, const VkRenderingI
     target->width_px = MIN2(target->width_px, view->vk.extent.width);
     target->height_px = MIN2(target->height_px, view->vk.extent.height);
 
+    if ((view->vk.image->usage | view->vk.image->stencil_usage) &
+        VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT)
+        rendering->fed_back |= bit;
     if (covers(info, &view->vk))
         rendering->covered |= bit;
     if (!(rendering->covered & bit) || (info->flags & VK_RENDERING_RESUMING_BIT) ||

@@ -33,6 +33,7 @@ struct qn_vk_rendering {
     /* Masks of attachments. */
     uint32_t covered; /* The area and the views leave no part of it out. */
     uint32_t loaded, stored;
+    uint32_t fed_back; /* A shader may sample it while it is drawn to. */
 
     /* Of the open pass. */
     bool is_open;

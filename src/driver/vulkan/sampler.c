@@ -61,9 +61,17 @@ VkResult qn_vk_CreateSampler(VkDevice handle, const VkSamplerCreateInfo *info,
     if (!sampler)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
+    const VkSamplerBorderColorComponentMappingCreateInfoEXT *mapping =
+        vk_find_struct_const(info->pNext, SAMPLER_BORDER_COLOR_COMPONENT_MAPPING_CREATE_INFO_EXT);
+    unsigned char components[4];
+    vk_component_mapping_to_pipe_swizzle(mapping ? mapping->components : (VkComponentMapping){0},
+                                         components);
+
+    const enum pipe_swizzle swizzle[] = {components[0], components[1], components[2],
+                                         components[3]};
     const struct qn_sampler_state state = translate(info);
-    sampler->entry =
-        qn_tables_add_sampler(device->tables, &state, sampler->vk.border_color_value.uint32);
+    sampler->entry = qn_tables_add_sampler(device->tables, &state,
+                                           sampler->vk.border_color_value.uint32, swizzle);
     if (!sampler->entry) {
         vk_sampler_destroy(&device->vk, allocator, &sampler->vk);
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
