@@ -16,6 +16,7 @@
     X(LOD_ROUNDING, "lod-rounding", "a measured level of detail is rounded up")                    \
     X(EMPTY_DRAW, "empty-draw", "a render hangs unless a primitive reaches a tile")                \
     X(EXPORT_ALPHA, "export-alpha", "an export takes only as many channels as its format has")     \
+    X(RECORD_PLACEMENT, "record-placement", "a PPP record is read at its place in a group")        \
     X(PACK_ROUNDING, "pack-rounding", "packing to R11G11B10 rounds to nearest")                    \
     X(GUARD_BAND, "guard-band", "primitives are clipped at 1.5 w")                                 \
     X(DEAD_LANE_WRITES, "dead-lane-writes", "every lane that runs writes memory, helpers too")     \

@@ -48,10 +48,9 @@ def test_every_mode_gives_the_same_bits(quince, reference, setting):
     assert digests(result) and digests(result).items() <= digests(reference).items()
 
 
-@pytest.mark.parametrize("assumption", ["empty-draw,export-alpha,dead-lane-writes"])
-def test_the_same_bits_come_if_an_assumption_of_the_simulator_is_false(quince, reference,
-                                                                       assumption):
-    result = draw_scenes(quince, "--light", QUINCE_SIM_ALTER=assumption)
+def test_the_same_bits_come_if_assumptions_of_the_simulator_are_false(quince, reference):
+    result = draw_scenes(quince, "--light",
+                         QUINCE_SIM_ALTER="empty-draw,export-alpha,record-placement")
     assert result.returncode == 0, result.stderr
     assert digests(result) and digests(result).items() <= digests(reference).items()
 

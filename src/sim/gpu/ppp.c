@@ -1,5 +1,6 @@
 /* Fetches and unpacks PPP records. */
 #include "hw/platform.h"
+#include "sim/alter.h"
 #include "sim/gpu/vdm.h"
 
 struct record {
@@ -56,16 +57,32 @@ READER(primitive_id, PRIMITIVE_ID, primitive_id)
 READER(cull, CULL, cull)
 READER(indices, INDICES, indices)
 
-#define KIND(name) {"ppp_" #name, qn_hw_ppp_##name##_matches, read_##name}
+#define KIND(name, NAME)                                                                           \
+    {"ppp_" #name, qn_hw_ppp_##name##_matches, read_##name, QN_HW_PPP_PLACE_##NAME}
 
 static const struct {
     const char *name;
     bool (*matches)(uint32_t header);
     typeof(read_viewports) *read;
+    uint32_t place_B;
 } kinds[QN_HW_PPP_RECORDS] = {
-    KIND(varyings),  KIND(fragment_shader), KIND(outputs), KIND(depth_stencil), KIND(pass),
-    KIND(viewports), KIND(primitive_id),    KIND(cull),    KIND(indices),
+    KIND(varyings, VARYINGS),
+    KIND(fragment_shader, FRAGMENT_SHADER),
+    KIND(outputs, OUTPUTS),
+    KIND(depth_stencil, DEPTH_STENCIL),
+    KIND(pass, PASS),
+    KIND(viewports, VIEWPORTS),
+    KIND(primitive_id, PRIMITIVE_ID),
+    KIND(cull, CULL),
+    KIND(indices, INDICES),
 };
+
+static const uint32_t *fetch(struct qn_vdm *vdm, uint32_t offset, uint32_t length_words)
+{
+    return qn_read_words(vdm->stream.space, &vdm->records, QN_HW_CONTEXT_BASE + offset,
+                         QN_MAX(length_words, 1) * sizeof(uint32_t), "the PPP record",
+                         vdm->stream.report);
+}
 
 bool qn_read_ppp_update(struct qn_vdm *vdm)
 {
@@ -75,11 +92,8 @@ bool qn_read_ppp_update(struct qn_vdm *vdm)
     if (!QN_STREAM_UNPACK(stream, bytes, vdm_ppp_update, QN_HW_VDM_PPP_UPDATE_SIZE_B, &update))
         return false;
 
-    const struct record record = {qn_read_words(stream->space, &vdm->records,
-                                                QN_HW_CONTEXT_BASE + update.record_offset,
-                                                QN_MAX(update.length_words, 1) * sizeof(uint32_t),
-                                                "the PPP record", stream->report),
-                                  update.length_words};
+    struct record record = {fetch(vdm, update.record_offset, update.length_words),
+                            update.length_words};
     if (!record.words)
         return false;
 
@@ -87,7 +101,11 @@ bool qn_read_ppp_update(struct qn_vdm *vdm)
     for (unsigned i = 0; i < QN_HW_PPP_RECORDS; i++) {
         if (kinds[i].matches(record.words[0])) {
             vdm->records_sent |= 1u << i;
-            return kinds[i].read(&vdm->state, &record, stream->report);
+            const uint32_t skew_B =
+                (update.record_offset - kinds[i].place_B) % QN_HW_PPP_GROUP_ALIGN_B;
+            if (skew_B && qn_altered(QN_ALTER_RECORD_PLACEMENT))
+                record.words = fetch(vdm, update.record_offset - skew_B, update.length_words);
+            return record.words && kinds[i].read(&vdm->state, &record, stream->report);
         }
     }
     return qn_report_fail(stream->report, "unknown-bits", "no PPP record has the header %#010x",
