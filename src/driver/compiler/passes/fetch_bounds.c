@@ -11,8 +11,10 @@ static nir_def *is_inside(nir_builder *b, const nir_tex_instr *tex)
     nir_def *level = sample ? NULL : qn_texture_source(tex, nir_tex_src_lod);
     unsigned axes = tex->coord_components - tex->is_array;
     nir_def *size = qn_texture_size(b, tex, axes, level ? level : zero);
-    nir_def *inside = nir_ball(b, nir_ult(b, nir_trim_vector(b, coord, axes), size));
+    nir_def *inside = nir_ult(b, nir_channel(b, coord, 0), nir_channel(b, size, 0));
 
+    for (unsigned i = 1; i < axes; i++)
+        inside = nir_iand(b, inside, nir_ult(b, nir_channel(b, coord, i), nir_channel(b, size, i)));
     if (tex->is_array)
         inside = nir_iand(b, inside,
                           nir_ult(b, nir_channel(b, coord, axes), QN_TEXTURE_VALUE(b, tex, depth)));
@@ -57,10 +59,12 @@ static bool bound_fetch(nir_builder *b, nir_instr *instr, UNUSED void *data)
     }
 
     /* A residency code comes last, and stays as it is. */
+    const unsigned read = nir_def_components_read(&tex->def);
+
     b->cursor = nir_after_instr(instr);
     for (unsigned c = 0; c < tex->def.num_components; c++) {
         result[c] = nir_channel(b, &tex->def, c);
-        if (c + tex->is_sparse < tex->def.num_components)
+        if (c + tex->is_sparse < tex->def.num_components && (read & BITFIELD_BIT(c)))
             result[c] = nir_bcsel(b, inside, result[c], outside_value(b, tex, c));
     }
 

@@ -31,29 +31,93 @@ static bool apply_algebra(nir_shader *nir)
     return progress;
 }
 
-/* No rule has to lower these, so a shader of nothing else can do without another look. */
-static bool has_plain_arithmetic(nir_shader *nir)
+/* Whether the back end takes it as it is. Of the operations on 64 bits, only addresses count. */
+static bool is_plain_alu(const nir_alu_instr *alu)
 {
     static const bool is_plain[nir_num_opcodes] = {
-        [nir_op_mov] = true,  [nir_op_vec2] = true,
-        [nir_op_vec3] = true, [nir_op_vec4] = true,
-        [nir_op_fadd] = true, [nir_op_fmul] = true,
-        [nir_op_ffma] = true, [nir_op_fneg] = true,
-        [nir_op_fabs] = true, [nir_op_fsat] = true,
-        [nir_op_fmin] = true, [nir_op_fmax] = true,
-        [nir_op_frcp] = true, [nir_op_frsq] = true,
-        [nir_op_flt] = true,  [nir_op_fge] = true,
-        [nir_op_iadd] = true, [nir_op_imul] = true,
-        [nir_op_iand] = true, [nir_op_ior] = true,
-        [nir_op_ishl] = true, [nir_op_ushr] = true,
-        [nir_op_umin] = true, [nir_op_bcsel] = true,
-        [nir_op_ieq] = true,  [nir_op_ine] = true,
-        [nir_op_ult] = true,  [nir_op_pack_64_2x32_split] = true,
+        [nir_op_mov] = true,
+        [nir_op_vec2] = true,
+        [nir_op_vec3] = true,
+        [nir_op_vec4] = true,
+        [nir_op_fadd] = true,
+        [nir_op_fsub] = true,
+        [nir_op_fmul] = true,
+        [nir_op_ffma] = true,
+        [nir_op_fneg] = true,
+        [nir_op_fabs] = true,
+        [nir_op_fsat] = true,
+        [nir_op_fmin] = true,
+        [nir_op_fmax] = true,
+        [nir_op_ffloor] = true,
+        [nir_op_fceil] = true,
+        [nir_op_ftrunc] = true,
+        [nir_op_fround_even] = true,
+        [nir_op_frcp] = true,
+        [nir_op_frsq] = true,
+        [nir_op_fsqrt] = true,
+        [nir_op_fexp2] = true,
+        [nir_op_flog2] = true,
+        [nir_op_fsin_quince] = true,
+        [nir_op_flt] = true,
+        [nir_op_fge] = true,
+        [nir_op_feq] = true,
+        [nir_op_fneu] = true,
+        [nir_op_iadd] = true,
+        [nir_op_uadd_sat] = true,
+        [nir_op_usub_sat] = true,
+        [nir_op_iabs] = true,
+        [nir_op_umul_high] = true,
+        [nir_op_extract_u8] = true,
+        [nir_op_extract_u16] = true,
+        [nir_op_pack_half_2x16_split] = true,
+        [nir_op_unpack_half_2x16_split_x] = true,
+        [nir_op_unpack_half_2x16_split_y] = true,
+        [nir_op_isub] = true,
+        [nir_op_ineg] = true,
+        [nir_op_imul] = true,
+        [nir_op_iand] = true,
+        [nir_op_ior] = true,
+        [nir_op_ixor] = true,
+        [nir_op_inot] = true,
+        [nir_op_ishl] = true,
+        [nir_op_ishr] = true,
+        [nir_op_ushr] = true,
+        [nir_op_imin] = true,
+        [nir_op_imax] = true,
+        [nir_op_umin] = true,
+        [nir_op_umax] = true,
+        [nir_op_bcsel] = true,
+        [nir_op_ieq] = true,
+        [nir_op_ine] = true,
+        [nir_op_ilt] = true,
+        [nir_op_ige] = true,
+        [nir_op_ult] = true,
+        [nir_op_uge] = true,
+        [nir_op_i2f32] = true,
+        [nir_op_u2f32] = true,
+        [nir_op_f2i32] = true,
+        [nir_op_f2u32] = true,
+        [nir_op_b2f32] = true,
+        [nir_op_b2i32] = true,
+        [nir_op_pack_unorm_4x8] = true,
+        [nir_op_unpack_unorm_4x8] = true,
+        [nir_op_pack_64_2x32] = true,
+        [nir_op_pack_64_2x32_split] = true,
     };
+    const bool is_wide = alu->def.bit_size == 64 || nir_src_bit_size(alu->src[0].src) == 64;
+
+    return is_plain[alu->op] &&
+           (!is_wide || alu->op == nir_op_iadd || alu->op == nir_op_pack_64_2x32 ||
+            alu->op == nir_op_pack_64_2x32_split);
+}
+
+/* Then no rule and no pass has anything to lower, and the shader can do without another look. */
+static bool has_plain_arithmetic(nir_shader *nir)
+{
     nir_foreach_function_impl(impl, nir) {
         nir_foreach_block(block, impl) {
             nir_foreach_instr(instr, block) {
-                if (instr->type == nir_instr_type_alu && !is_plain[nir_instr_as_alu(instr)->op])
+                if (instr->type == nir_instr_type_alu && !is_plain_alu(nir_instr_as_alu(instr)))
                     return false;
             }
         }
@@ -119,6 +183,8 @@ static bool lower_arithmetic(nir_shader *nir)
     const nir_lower_idiv_options division = {0};
     bool progress = false;
 
+    if (has_plain_arithmetic(nir))
+        return false;
     NIR_PASS(progress, nir, nir_lower_int64);
     NIR_PASS(progress, nir, nir_lower_idiv, &division);
     NIR_PASS(progress, nir, qn_nir_lower_division);
