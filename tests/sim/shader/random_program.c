@@ -95,7 +95,7 @@ static bool mutate(struct writer *writer, const char *example, struct qn_instr *
 
     instr->wait = instr->slot = 0;
     instr->lane_major = instr->last = false;
-    if (instr->op != QN_OP_F2I && (instr->dst.bits != 16 || instr->dst.bfloat))
+    if (instr->op != QN_OP_I2F && (instr->dst.bits != 16 || instr->dst.bfloat))
         instr->toward_zero = false;
     confine(writer, &instr->dst);
     for (unsigned i = 0; i < QN_MAX_SRCS; i++)
