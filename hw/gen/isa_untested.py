@@ -42,4 +42,5 @@ def untested_forms() -> list[str]:
     rows = {(form.key, form.topic, part, mark): None
             for form in load_forms() for part, mark in untested_parts(form)}
     return table(["Form", "With", "Evidence"],
-                 [[f"[{code(key)}](isa-{topic}.md)", part, mark] for key, topic, part, mark in rows])
+                 [[f"[{code(key)}](isa-{topic}.md)", part, mark]
+                  for key, topic, part, mark in rows])

@@ -17,7 +17,9 @@ backend_tests_of_both_engines = [
 ]
 
 # These look only at results, so they also hold when the compiler chooses other instructions.
-backend_tests_of_results = ['arithmetic', 'calls', 'handles', 'random-kernels', 'subgroups', 'widths']
+backend_tests_of_results = [
+  'arithmetic', 'calls', 'handles', 'random-kernels', 'subgroups', 'widths',
+]
 
 lib_test_kernels = static_library('test_kernels', 'kernel.c', 'reference.c',
                                   dependencies: [dep_qn_glsl, dep_qn_test])

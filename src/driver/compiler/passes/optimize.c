@@ -35,10 +35,6 @@ static bool apply_algebra(nir_shader *nir)
 static bool is_plain_alu(const nir_alu_instr *alu)
 {
     static const bool is_plain[nir_num_opcodes] = {
-        [nir_op_mov] = true,
-        [nir_op_vec2] = true,
-        [nir_op_vec3] = true,
-        [nir_op_vec4] = true,
         [nir_op_fadd] = true,
         [nir_op_fsub] = true,
         [nir_op_fmul] = true,
@@ -106,7 +102,7 @@ static bool is_plain_alu(const nir_alu_instr *alu)
     };
     const bool is_wide = alu->def.bit_size == 64 || nir_src_bit_size(alu->src[0].src) == 64;
 
-    return is_plain[alu->op] &&
+    return (is_plain[alu->op] || nir_op_is_vec_or_mov(alu->op)) &&
            (!is_wide || alu->op == nir_op_iadd || alu->op == nir_op_pack_64_2x32 ||
             alu->op == nir_op_pack_64_2x32_split);
 }
