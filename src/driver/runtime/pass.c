@@ -49,7 +49,9 @@ bool qn_pass_begin(struct qn_pass *pass, struct qn_job *job, const struct qn_tar
         return false;
     lay_out_tile(pass);
 
-    bool depth16 = qn_format_is_depth16(target->attachments[QN_ATTACHMENT_DEPTH].format);
+    const struct qn_planes *depth = target->attachments[QN_ATTACHMENT_DEPTH].planes;
+    const bool depth16 =
+        (target->mask & QN_DEPTH_BIT) && depth->main.layout.shape.channels == QN_HW_CHANNELS_16;
     const struct qn_render_target render_target = {
         .width_px = target->width_px,
         .height_px = target->height_px,
