@@ -54,6 +54,53 @@ VULKAN_TEST(texels_survive_copies_and_a_mirroring_blit)
     expect_words(rows, gradient(63, 0), gradient(62, 0));
 }
 
+/* The GPU cuts the later levels of this image into other tiles than their own sizes call for. */
+VULKAN_TEST(the_blocks_of_every_level_can_be_fetched)
+{
+    const uint32_t width = 132, height = 1028, levels = 11;
+    const VkImage image = CREATE(
+        Image, VK(IMAGE_CREATE_INFO,
+                  .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT |
+                           VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT,
+                  .imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_BC1_RGBA_UNORM_BLOCK,
+                  .extent = {width, height, 1}, .mipLevels = levels, .arrayLayers = 1, .samples = 1,
+                  .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT));
+    const struct buffer blocks = make_buffer(NULL, (size_t)width * height),
+                        counts = make_buffer(NULL, sizeof(uint32_t) * levels);
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(device, image, &needs);
+    OK(vkBindImageMemory(device, image, make_memory(needs), 0));
+    change_layout(image, COLOUR_ASPECT, VK_IMAGE_LAYOUT_UNDEFINED, GENERAL);
+    for (uint32_t i = 0; i < width * height / 4; i++)
+        blocks.words[i] = 1 + i;
+
+    use_compute(GLSL(
+        layout(binding = 0) buffer Counts { uint counts[]; };
+        layout(binding = 2) uniform usampler2D blocks;
+        void main() {
+            ivec2 size = textureSize(blocks, 0);
+            for (int i = 0; i < size.x * size.y; i++)
+                counts[value] += uint(texelFetch(blocks, ivec2(i % size.x, i / size.x), 0).x == 1 + 2 * i);
+        }));
+    bind_buffer(BUFFER_0, &counts);
+    for (uint32_t level = 0; level < levels; level++) {
+        vkCmdCopyBufferToImage(
+            commands, blocks.handle, image, GENERAL, 1,
+            &(VkBufferImageCopy){.imageSubresource = {COLOUR_ASPECT, level, 0, 1},
+                                 .imageExtent = {width >> level ?: 1, height >> level, 1}});
+        barrier();
+        bind_image(
+            TEXTURE_2,
+            CREATE(ImageView, VK(IMAGE_VIEW_CREATE_INFO, .image = image,
+                                 .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = VK_FORMAT_R32G32_UINT,
+                                 .subresourceRange = {COLOUR_ASPECT, level, 1, 0, 1})),
+            VK_NULL_HANDLE);
+        push(value, level);
+        vkCmdDispatch(commands, 1, 1, 1);
+    }
+    expect_words(counts, 33 * 257, 17 * 129, 9 * 65, 4 * 32, 2 * 16, 8, 4, 2, 1, 1, 1);
+}
+
 VULKAN_TEST(a_border_has_any_colour)
 {
     const uint32_t border = RGBA(10, 20, 30, 40);

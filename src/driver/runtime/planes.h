@@ -24,9 +24,10 @@ static inline uint64_t qn_planes_size_B(const struct qn_planes *planes)
 }
 
 /*
- * Lays out, as an image of `format`, the blocks of one level of a compressed image from a layer on.
- * Returns its offset. The GPU cuts small levels of the two kinds into different tiles unless their
- * sizes are powers of two, so this is sure to hold only for an image of one level.
+ * Lays out, as a 2D image of `format`, the blocks of one level and layer of a compressed image.
+ * Returns its offset. If the image's sizes are not powers of two, the GPU may cut a later level
+ * into other tiles than it would such an image. The result is then larger than the level: whole
+ * tiles.
  */
 uint64_t qn_planes_view_blocks(struct qn_planes *out, const struct qn_planes *compressed,
                                enum pipe_format format, unsigned level, unsigned layer);

@@ -84,7 +84,9 @@ static bool is_possible(const VkPhysicalDeviceImageFormatInfo2 *info)
         return false;
     if (info->type == VK_IMAGE_TYPE_1D && vk_format_is_compressed(info->format))
         return false;
-    if (info->type == VK_IMAGE_TYPE_3D && vk_format_is_depth_or_stencil(info->format))
+    if (info->type == VK_IMAGE_TYPE_3D &&
+        (vk_format_is_depth_or_stencil(info->format) ||
+         (info->flags & VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT)))
         return false;
     return allows_usage(usable_features(info, !is_optimal),
                         info->usage | (stencil ? stencil->stencilUsage : 0));

@@ -34,6 +34,11 @@ static enum qn_hw_dimension dimension_from_vk(VkImageViewType type)
     }
 }
 
+static bool views_blocks(const struct vk_image_view *view)
+{
+    return vk_format_is_compressed(view->image->format) && !vk_format_is_compressed(view->format);
+}
+
 static void make_texture(struct qn_texture *texture, const struct vk_image_view *view,
                          const struct qn_attachment *plane, enum qn_hw_dimension dimension)
 {
@@ -52,6 +57,10 @@ static void make_texture(struct qn_texture *texture, const struct vk_image_view 
     *texture = (struct qn_texture){0};
     qn_texture_init(texture, plane->planes, &range);
     qn_texture_place(texture, plane->address);
+    if (views_blocks(view)) {
+        texture->values.width_px = view->extent.width;
+        texture->values.height_px = view->extent.height;
+    }
 }
 
 static struct qn_attachment view_plane(const struct qn_vk_image_view *view, unsigned index,
@@ -112,7 +121,7 @@ static void describe(struct qn_vk_image_view *view)
                                                 plane->level, plane->layer,
                                                 is_3d ? vk->extent.depth : vk->layer_count);
     }
-    if (vk_format_is_compressed(vk->image->format) && !vk_format_is_compressed(vk->format)) {
+    if (views_blocks(vk)) {
         plane->address += qn_planes_view_blocks(&view->blocks_planes, plane->planes, plane->format,
                                                 plane->level, plane->layer);
         plane->planes = &view->blocks_planes;
