@@ -86,12 +86,14 @@ def test_the_fault_info_is_the_simulators_report(draw):
     ("a_resolve_ends_its_own_pass", ["render"]),
     ("a_local_read_stays_in_the_tile", ["render"]),
     ("subpasses_share_one_command", ["render"]),
+    ("a_suspended_pass_is_resumed", ["render"]),
     ("secondary_command_buffers_join_their_pass", ["render"]),
     ("views_are_drawn_in_one_command", ["render"]),
     ("blending_masks_and_logic_change_between_draws", ["render"]),
     ("a_pass_samples_what_the_last_one_drew", ["render", "render"]),
     ("conditions_that_the_gpu_wrote_choose_draws_within_a_pass", ["compute", "render"]),
     ("dependent_dispatches_and_copies_share_a_stream", ["compute"]),
+    ("command_buffers_of_one_submission_share_a_stream", ["compute"]),
     ("a_dispatch_sizes_the_next", ["compute"])])
 def test_a_scene_makes_no_more_commands_than_it_needs(quince, draw, tmp_path, scene, commands):
     trace = tmp_path / "scene.qtrace"

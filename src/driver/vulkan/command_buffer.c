@@ -81,6 +81,8 @@ VkResult qn_vk_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferB
 VkResult qn_vk_EndCommandBuffer(VkCommandBuffer handle)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
+    if (cmd->state.rendering.is_suspended)
+        qn_vk_end_rendering(cmd);
     qn_vk_sum_counters(cmd);
     qn_vk_end_dispatches(cmd);
     if (cmd->job.out_of_memory)

@@ -108,7 +108,6 @@ static void add_attachment(struct qn_vk_rendering *rendering, const VkRenderingI
     VK_FROM_HANDLE(qn_vk_image_view, view, attachment->imageView);
     struct qn_target *target = &rendering->target;
     const uint32_t bit = BITFIELD_BIT(index);
-    const bool is_suspended = info->flags & VK_RENDERING_SUSPENDING_BIT;
 
     rendering->views[index] = view;
     target->attachments[index] = view->attachment;
@@ -126,12 +125,22 @@ static void add_attachment(struct qn_vk_rendering *rendering, const VkRenderingI
         (attachment->loadOp != VK_ATTACHMENT_LOAD_OP_CLEAR &&
          attachment->loadOp != VK_ATTACHMENT_LOAD_OP_DONT_CARE))
         rendering->loaded |= bit;
-    if (attachment->storeOp == VK_ATTACHMENT_STORE_OP_STORE || is_suspended)
-        rendering->stored |= bit;
-    if (attachment->resolveMode && attachment->resolveImageView && !is_suspended) {
-        rendering->resolve_views[index] =
-            qn_vk_image_view_from_handle(attachment->resolveImageView);
-        rendering->resolve_modes[index] = attachment->resolveMode;
+}
+
+/* Of the parts of a suspended rendering, only the last says what is stored and resolved. */
+static void plan_end(struct qn_vk_rendering *rendering, const VkRenderingInfo *info)
+{
+    rendering->suspends = info->flags & VK_RENDERING_SUSPENDING_BIT;
+    rendering->stored = 0;
+    u_foreach_bit(i, rendering->target.mask) {
+        const VkRenderingAttachmentInfo *attachment = find_attachment(info, i);
+        if (rendering->suspends || attachment->storeOp == VK_ATTACHMENT_STORE_OP_STORE)
+            rendering->stored |= BITFIELD_BIT(i);
+        if (!rendering->suspends && attachment->resolveMode && attachment->resolveImageView) {
+            rendering->resolve_views[i] =
+                qn_vk_image_view_from_handle(attachment->resolveImageView);
+            rendering->resolve_modes[i] = attachment->resolveMode;
+        }
     }
 }
 
@@ -157,6 +166,15 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
     VkClearValue values[QN_ATTACHMENT_COUNT];
     uint32_t cleared = 0;
 
+    reset_attachment_maps(&cmd->vk);
+    if (rendering->is_suspended) {
+        /* Nothing may come between the parts, and they have the same attachments. */
+        assert(info->flags & VK_RENDERING_RESUMING_BIT);
+        rendering->is_suspended = false;
+        plan_end(rendering, info);
+        cmd->state.graphics.dirty = QN_VK_DIRTY_ALL;
+        return;
+    }
     *rendering = (struct qn_vk_rendering){
         .area = *area,
         .view_mask = info->viewMask,
@@ -173,7 +191,7 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
         cleared |= attachment->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR ? BITFIELD_BIT(i) : 0;
     }
     rendering->subpass = qn_vk_whole_subpass(rendering);
-    reset_attachment_maps(&cmd->vk);
+    plan_end(rendering, info);
 
     if (info->flags & VK_RENDERING_RESUMING_BIT) {
         cmd->state.render_awaits |= QN_VK_RENDERS;
@@ -239,9 +257,8 @@ static void resolve_from_memory(struct qn_vk_command_buffer *cmd, uint32_t mask)
     qn_vk_meta_end(cmd, &saved);
 }
 
-void qn_vk_CmdEndRendering(VkCommandBuffer handle)
+void qn_vk_end_rendering(struct qn_vk_command_buffer *cmd)
 {
-    VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
     struct qn_vk_rendering *rendering = &cmd->state.rendering;
     const bool is_empty = !rendering->area.extent.width || !rendering->area.extent.height;
     const uint32_t unresolved = is_empty ? 0 : resolve_from_tile(cmd);
@@ -251,4 +268,13 @@ void qn_vk_CmdEndRendering(VkCommandBuffer handle)
         resolve_from_memory(cmd, unresolved);
     *rendering = (struct qn_vk_rendering){0};
     qn_vk_write_waiting_timestamps(cmd);
+}
+
+void qn_vk_CmdEndRendering(VkCommandBuffer handle)
+{
+    VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
+    if (cmd->state.rendering.suspends)
+        cmd->state.rendering.is_suspended = true;
+    else
+        qn_vk_end_rendering(cmd);
 }

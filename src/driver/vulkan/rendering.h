@@ -35,6 +35,9 @@ struct qn_vk_rendering {
     uint32_t loaded, stored;
     uint32_t fed_back; /* A shader may sample it while it is drawn to. */
 
+    bool suspends;     /* at its end */
+    bool is_suspended; /* It has ended, but its pass stays open in case this buffer resumes it. */
+
     /* Of the open pass. */
     bool is_open;
     uint32_t written, load_clears;
@@ -54,6 +57,9 @@ unsigned qn_vk_input_attachment(const struct qn_vk_command_buffer *cmd, unsigned
 bool qn_vk_open_pass(struct qn_vk_command_buffer *cmd, unsigned samples);
 /* Ends the open pass so that another can go on from it. */
 void qn_vk_split_pass(struct qn_vk_command_buffer *cmd, const char *why);
+
+/* Closes its pass, and resolves. */
+void qn_vk_end_rendering(struct qn_vk_command_buffer *cmd);
 
 void qn_vk_note_barrier(struct qn_vk_rendering *rendering, VkAccessFlags2 later_access);
 
