@@ -134,7 +134,8 @@ def test_wayland(draw, tmp_path):
     (tmp_path / "weston.ini").write_text("[shell]\nstartup-animation=none\n")
     with subprocess.Popen(
             ["weston", "--backend=headless-backend.so", "--use-pixman", "--socket=quince",
-             "--debug", f"--config={tmp_path / 'weston.ini'}"], env=os.environ | settings) as weston:
+             "--debug", f"--config={tmp_path / 'weston.ini'}"],
+            env=os.environ | settings) as weston:
         try:
             while not (tmp_path / "quince").exists() and weston.poll() is None:
                 time.sleep(0.1)
@@ -149,5 +150,5 @@ def test_wayland(draw, tmp_path):
 @pytest.mark.skipif("libasan" in os.environ.get("LD_PRELOAD", ""),
                     reason="a sanitizer's library must be loaded first")
 def test_dma_bufs_and_sync_files_on_a_render_node(draw, quince_path):
-    draw("a_picture_passes_to_another_device_with_each_modifier",
-         launcher=("run", "--render-node", "--", quince_path, "run", "--device=/dev/dri/renderD128"))
+    on_node = ("run", "--render-node", "--", quince_path, "run", "--device=/dev/dri/renderD128")
+    draw("a_picture_passes_to_another_device_with_each_modifier", launcher=on_node)
