@@ -58,8 +58,8 @@ private_apt() {
     if [ -z "$(find "$state" -maxdepth 1 -name updated -mtime -1)" ]; then
         mirror=$(debian_mirror)
         [ -n "$mirror" ] || fail "apt's sources name no mirror for Debian $(debian_release)"
-        echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" \
-            >"$state/sources.list"
+        printf '%s [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
+            "$type" "$mirror" "$suite" >"$state/sources.list"
         apt-get "${options[@]}" --error-on=any update >&2 || return
         touch "$state/updated"
     fi
@@ -74,7 +74,8 @@ unpack_packages() {
     rm -rf "$folder.part"
     mkdir -p "$folder.part" "$kept"
     for package; do
-        compgen -G "$kept/${package}_*.deb" >/dev/null || download_package "$suite" "$package" >&2 ||
+        compgen -G "$kept/${package}_*.deb" >/dev/null ||
+            download_package "$suite" "$package" >&2 ||
             fail "cannot download the Debian package $package" "Put its .deb in $kept."
         dpkg-deb -x "$(printf '%s\n' "$kept/${package}"_*.deb | sort -V | tail -n 1)" "$folder.part"
     done

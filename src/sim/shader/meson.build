@@ -15,7 +15,7 @@ foreach name : get_option('llvm').allowed() ? llvm_config_names : []
   endif
 endforeach
 with_llvm = get_option('llvm').require(
-  is_variable('llvm_libraries'), error_message: 'no LLVM 19 or later has its headers here').allowed()
+  is_variable('llvm_libraries'), error_message: 'no LLVM 19 or later has headers here').allowed()
 
 if with_llvm
   host_compiler_sources = files('host/compile.c', 'host/emit.c', 'host/emit_basic.c',
