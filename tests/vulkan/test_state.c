@@ -79,6 +79,22 @@ VULKAN_TEST(blending_masks_and_logic_change_between_draws)
     expect_rectangle(32, 0, 32, SIZE, RGBA(8, 16, 24, 32));
 }
 
+VULKAN_TEST(a_logic_operation_does_not_apply_to_srgb)
+{
+    const struct image srgb = make_image((struct image){
+        .format = VK_FORMAT_R8G8B8A8_SRGB,
+        .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_HOST_TRANSFER_BIT});
+    begin_rendering(1, (VkRenderingAttachmentInfo[]){attach(&srgb, CLEAR, STORE)}, NULL);
+    use_shaders(NULL, NULL);
+    FN(vkCmdSetLogicOpEnableEXT)(commands, true);
+    FN(vkCmdSetLogicOpEXT)(commands, VK_LOGIC_OP_NO_OP);
+    fill_viewport(GREEN);
+    vkCmdEndRendering(commands);
+
+    look_at(&srgb, 0);
+    expect_all(GREEN);
+}
+
 VULKAN_TEST(a_flipped_viewport_turns_faces_round)
 {
     begin_target();

@@ -84,9 +84,12 @@ static unsigned changed_attachments(const struct qn_fragment_key *key,
 {
     unsigned changed = 0;
 
-    if (key->logic_op_enabled && key->logic_op == PIPE_LOGICOP_NOOP)
-        return 0;
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++) {
+        /* Floats and sRGB values pass through any logical operation. */
+        if (key->logic_op_enabled && key->logic_op == PIPE_LOGICOP_NOOP &&
+            !util_format_is_float(key->tile.formats[i]) &&
+            !util_format_is_srgb(key->tile.formats[i]))
+            continue;
         if ((key->blend[i].write_mask & present_channels(key->tile.formats[i])) &&
             is_written(outputs, FRAG_RESULT_DATA0 + i))
             changed |= BITFIELD_BIT(i);
