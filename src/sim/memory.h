@@ -23,6 +23,9 @@ struct qn_address_space {
      * this is NULL, such an access stops the job. */
     void (*soft_fault)(const struct qn_address_space *space, uint64_t address,
                        enum qn_access access);
+    /* Whether a read-only page is a hole in a sparse resource. A shader's store to one is dropped,
+     * and to any other stops the job. May be NULL. */
+    bool (*is_hole)(const struct qn_address_space *space, uint64_t address);
 };
 
 static inline bool qn_mapping_holds(const struct qn_mapping *mapping, uint64_t address,

@@ -169,10 +169,43 @@ static void note_soft_fault(const struct qn_address_space *view, uint64_t addres
     pthread_mutex_unlock(&job->lock);
 }
 
+/* Whether the entry of `page` comes again before the first unmapped page in one direction. */
+static bool comes_again(const struct qn_fw_job_space *job, uint64_t page, int64_t step_B)
+{
+    const uint64_t own = qn_gpu_leaf(job->memory, job->context, page);
+    uint64_t leaf;
+    do {
+        page += (uint64_t)step_B;
+        leaf = page >> QN_HW_ADDRESS_BITS ? 0 : qn_gpu_leaf(job->memory, job->context, page);
+    } while (leaf && leaf != own);
+    return leaf;
+}
+
+/* Silicon drops a store to any read-only page, and says nothing. Only one use of that is meant: a
+ * page of zeros that stands for all the holes of a sparse resource. No ordinary buffer holds a page
+ * twice, so the tables tell the two apart. */
+static bool is_hole(const struct qn_address_space *view, uint64_t address)
+{
+    static const uint8_t zeros[PAGE_B];
+    struct qn_fw_job_space *job = (struct qn_fw_job_space *)view;
+    const uint64_t page = address - address % PAGE_B;
+    const void *bytes = qn_translate(view, page, PAGE_B, QN_ACCESS_READ);
+    if (bytes == job->hole)
+        return true;
+
+    pthread_mutex_lock(&job->lock);
+    const bool is_one = !memcmp(bytes, zeros, PAGE_B) && (comes_again(job, page, (int64_t)PAGE_B) ||
+                                                          comes_again(job, page, -(int64_t)PAGE_B));
+    pthread_mutex_unlock(&job->lock);
+    if (is_one)
+        job->hole = bytes;
+    return is_one;
+}
+
 void qn_fw_job_space_init(struct qn_fw_memory *memory)
 {
     struct qn_fw_job_space *job = &memory->job;
-    job->view = (struct qn_address_space){find, note_soft_fault};
+    job->view = (struct qn_address_space){find, note_soft_fault, is_hole};
     job->memory = memory;
     pthread_mutex_init(&job->lock, NULL);
 }
@@ -189,6 +222,7 @@ const struct qn_address_space *qn_fw_job_space_begin(struct qn_fw_memory *memory
 {
     struct qn_fw_job_space *job = &memory->job;
     job->context = context;
+    job->hole = NULL;
     job->found = (struct qn_intervals){0};
     qn_arena_reset(&job->arena);
     memset((void *)job->hints, 0, sizeof(job->hints));

@@ -35,6 +35,7 @@ struct qn_fw_job_space {
 
     /* By page: the mapping that held it last. It stays as it is until the job ends. */
     const struct qn_mapping *_Atomic hints[QN_FW_JOB_HINTS];
+    const void *_Atomic hole; /* the last page that was found to be one */
 
     pthread_mutex_t lock;      /* for all below, and for the TLB */
     struct qn_intervals found; /* every mapping that the job has used */

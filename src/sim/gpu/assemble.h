@@ -28,13 +28,18 @@ static inline void qn_fetch_indices(const struct qn_index_list *list, uint32_t b
     }
 
     if (list->size_log2 == QN_HW_INDEX_SIZE_U32) {
-        memcpy(out, (const uint32_t *)list->indices + begin, count * sizeof(*out));
+        qn_region_read(&list->indices, begin * sizeof(*out), out, count * sizeof(*out));
+    } else if (QN_UNLIKELY(!list->indices.host)) {
+        for (size_t i = 0; i < count; i++) {
+            const void *in = qn_region_at(&list->indices, (begin + i) << list->size_log2);
+            out[i] = list->size_log2 ? *(const uint16_t *)in : *(const uint8_t *)in;
+        }
     } else if (list->size_log2 == QN_HW_INDEX_SIZE_U16) {
-        const uint16_t *in = (const uint16_t *)list->indices + begin;
+        const uint16_t *in = (const uint16_t *)list->indices.host + begin;
         for (size_t i = 0; i < count; i++)
             out[i] = in[i];
     } else {
-        const uint8_t *in = (const uint8_t *)list->indices + begin;
+        const uint8_t *in = list->indices.host + begin;
         for (size_t i = 0; i < count; i++)
             out[i] = in[i];
     }

@@ -45,9 +45,8 @@ static bool too_much_work(struct compute *compute)
 static bool read_arguments(struct compute *compute, uint64_t address, void *out, unsigned size_B)
 {
     struct qn_mapping mapping = {0};
-    const void *bytes = qn_read_words(compute->gpu->space, &mapping, address, size_B,
-                                      "the indirect argument block", compute->stream.report);
-    return bytes && memcpy(out, bytes, size_B);
+    return qn_copy_words(compute->gpu->space, &mapping, address, out, size_B,
+                         "the indirect argument block", compute->stream.report);
 }
 
 static bool read_direct(struct compute *compute, struct qn_compute_grid *grid)

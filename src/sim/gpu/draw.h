@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hw/packets.h"
+#include "sim/region.h"
 #include "sim/shader/shader.h"
 
 /* Pixels, both ends included. */
@@ -66,7 +67,7 @@ struct qn_index_list {
     bool indexed, restart;
     uint8_t size_log2;
     uint32_t restart_index;
-    const void *indices;
+    struct qn_region indices;
 };
 
 struct qn_sim_draw {

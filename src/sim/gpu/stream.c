@@ -2,6 +2,7 @@
 #include "sim/gpu/stream.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const void *qn_read_words(const struct qn_address_space *space, struct qn_mapping *last,
                           uint64_t address, uint64_t size_B, const char *what,
@@ -17,6 +18,19 @@ const void *qn_read_words(const struct qn_address_space *space, struct qn_mappin
         qn_report_fail(report, "unmapped", "%s at %#" PRIx64 " (%" PRIu64 " bytes) is not mapped",
                        what, address, size_B);
     return bytes;
+}
+
+bool qn_copy_words(const struct qn_address_space *space, struct qn_mapping *last, uint64_t address,
+                   void *out, size_t size_B, const char *what, struct qn_report *report)
+{
+    for (size_t done_B = 0; done_B < size_B; done_B += sizeof(uint32_t)) {
+        const void *word =
+            qn_read_words(space, last, address + done_B, sizeof(uint32_t), what, report);
+        if (!word)
+            return false;
+        memcpy((uint8_t *)out + done_B, word, sizeof(uint32_t));
+    }
+    return true;
 }
 
 const void *qn_stream_take(struct qn_stream *stream, unsigned size_B)

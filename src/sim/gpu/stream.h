@@ -21,6 +21,11 @@ const void *qn_read_words(const struct qn_address_space *space, struct qn_mappin
                           uint64_t address, uint64_t size_B, const char *what,
                           struct qn_report *report);
 
+/* The same for what an application supplies, which may cross from one page of a sparse buffer to
+ * another: it is copied. */
+bool qn_copy_words(const struct qn_address_space *space, struct qn_mapping *last, uint64_t address,
+                   void *out, size_t size_B, const char *what, struct qn_report *report);
+
 /* Turns an unpacker's verdict into a report. */
 static inline bool qn_known_bits(const char *verdict, struct qn_report *report)
 {

@@ -26,9 +26,9 @@ static bool check_counts(const struct qn_index_list *list, struct qn_report *rep
                           list->count, list->instances);
 }
 
-static const void *read_arguments(struct qn_vdm *vdm, uint64_t address, unsigned size_B)
+static bool read_arguments(struct qn_vdm *vdm, uint64_t address, void *out, size_t size_B)
 {
-    return qn_read_words(vdm->stream.space, &vdm->arrays, address, size_B,
+    return qn_copy_words(vdm->stream.space, &vdm->arrays, address, out, size_B,
                          "the indirect argument block", vdm->stream.report);
 }
 
@@ -39,9 +39,9 @@ static bool pad_indices(struct qn_vdm *vdm, struct qn_index_list *list, uint64_t
     if (!padded)
         return qn_out_of_memory(vdm->stream.report);
     if (inside_B)
-        memcpy(padded, list->indices, inside_B);
+        qn_region_read(&list->indices, 0, padded, inside_B);
     memset(padded + inside_B, 0, size_B - inside_B);
-    list->indices = padded;
+    list->indices = (struct qn_region){.host = padded};
     return true;
 }
 
@@ -70,8 +70,8 @@ static bool map_indices(struct qn_vdm *vdm, uint64_t address, uint32_t last_word
         if (!qn_tolerate(report))
             return false;
     }
-    if (inside_B && !(list->indices = qn_translate_near(vdm->stream.space, &vdm->indices, start,
-                                                        inside_B, QN_ACCESS_READ)))
+    if (inside_B && !qn_region_map(vdm->stream.space, &vdm->indices, start, inside_B,
+                                   QN_ACCESS_READ, &list->indices))
         return qn_report_fail(report, "unmapped", "the %u indices at %#" PRIx64 " are not mapped",
                               list->count, start);
     return inside_B == size_B || pad_indices(vdm, list, inside_B, size_B);
@@ -93,17 +93,17 @@ static bool read_direct(struct qn_vdm *vdm, struct qn_index_list *list)
 static bool read_indirect(struct qn_vdm *vdm, struct qn_index_list *list)
 {
     struct qn_hw_vdm_draw_indirect block;
-    const struct draw_arguments *arguments;
+    struct draw_arguments arguments;
     const void *bytes;
     if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw_indirect, QN_HW_VDM_DRAW_INDIRECT_SIZE_B,
                           &block) ||
-        !(arguments = read_arguments(vdm, block.arguments, sizeof(*arguments))))
+        !read_arguments(vdm, block.arguments, &arguments, sizeof(arguments)))
         return false;
     *list = (struct qn_index_list){.primitive = block.primitive,
-                                   .count = arguments->count,
-                                   .instances = arguments->instances,
-                                   .base_vertex = arguments->first_vertex,
-                                   .base_instance = arguments->base_instance};
+                                   .count = arguments.count,
+                                   .instances = arguments.instances,
+                                   .base_vertex = arguments.first_vertex,
+                                   .base_instance = arguments.base_instance};
     return true;
 }
 
@@ -127,20 +127,20 @@ static bool read_indexed(struct qn_vdm *vdm, struct qn_index_list *list)
 static bool read_indexed_indirect(struct qn_vdm *vdm, struct qn_index_list *list)
 {
     struct qn_hw_vdm_draw_indexed_indirect block;
-    const struct indexed_arguments *arguments;
+    struct indexed_arguments arguments;
     const void *bytes;
     if (!QN_STREAM_UNPACK(&vdm->stream, bytes, vdm_draw_indexed_indirect,
                           QN_HW_VDM_DRAW_INDEXED_INDIRECT_SIZE_B, &block) ||
-        !(arguments = read_arguments(vdm, block.arguments, sizeof(*arguments))))
+        !read_arguments(vdm, block.arguments, &arguments, sizeof(arguments)))
         return false;
     *list = (struct qn_index_list){.primitive = block.primitive,
-                                   .count = arguments->count,
-                                   .instances = arguments->instances,
-                                   .base_vertex = arguments->base_vertex,
-                                   .base_instance = arguments->base_instance,
+                                   .count = arguments.count,
+                                   .instances = arguments.instances,
+                                   .base_vertex = arguments.base_vertex,
+                                   .base_instance = arguments.base_instance,
                                    .restart = block.restart,
                                    .size_log2 = block.index_size};
-    return map_indices(vdm, block.indices, block.last_word, arguments->first_index, list);
+    return map_indices(vdm, block.indices, block.last_word, arguments.first_index, list);
 }
 
 static bool unknown_block(struct qn_stream *stream, uint32_t word)

@@ -191,7 +191,8 @@ static bool build(const struct qn_image_cache *cache, const struct qn_binding_ke
         return false;
     if (is_null(&texture)) {
         sampling->kernel = sample_null;
-        return qn_map_image(cache->space, texture.address, 1, QN_ACCESS_READ, report) != NULL;
+        return qn_map_image(cache->space, texture.address, 1, QN_ACCESS_READ,
+                            &sampling->view.memory, report);
     }
     if (!qn_view_from_texture(cache->space, &texture, &sampling->view, report) ||
         !check_texture(sampling, report))

@@ -86,8 +86,9 @@ static bool suits_rgba8_kernels(const struct qn_sampling *sampling)
     const struct qn_texel_format *format = &sampling->view.format;
     const struct qn_tex_mode_info *mode = &sampling->mode;
 
-    return format->channels == QN_HW_CHANNELS_8_8_8_8 && format->number == QN_HW_NUMBER_UNORM &&
-           !format->srgb_count && pitch_el(sampling->view.levels) <= INT16_MAX &&
+    return sampling->view.memory.host && format->channels == QN_HW_CHANNELS_8_8_8_8 &&
+           format->number == QN_HW_NUMBER_UNORM && !format->srgb_count &&
+           pitch_el(sampling->view.levels) <= INT16_MAX &&
            (mode->target == QN_TEX_TARGET_2D || mode->target == QN_TEX_TARGET_2D_ARRAY) &&
            !sampling->anisotropic && !mode->compare && !mode->offset && !mode->min_lod &&
            mode->lod != QN_TEX_LOD_GRADIENT && !wraps_with(sampling, QN_HW_WRAP_BORDER) &&

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sim/image/surface.h"
+#include "sim/region.h"
 #include "sim/shader/shader.h"
 
 /* The bindings of one job, found again by their descriptors' bytes. One thread at a time may bind
@@ -80,7 +81,7 @@ struct qn_zls_description {
 /* A bound buffer; the fields are private. */
 struct qn_sim_zls_buffer {
     struct qn_zls_description description;
-    uint8_t *host;
+    struct qn_region memory;
     struct qn_surface surface;
     const struct qn_tile_kernels *kernels;
 };

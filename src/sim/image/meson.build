@@ -13,7 +13,7 @@ dep_qn_sim_image = declare_dependency(
     'qn_sim_image',
     files(
       'bind_texture.c', 'cache.c', 'choose_kernel.c', 'footprint.c', 'pixel_back_end.c',
-      'sample.c', 'surface.c', 'texel.c', 'texel_encode.c', 'view.c', 'zls.c',
+      'sample.c', 'surface.c', 'texel.c', 'texel_encode.c', 'tile.c', 'view.c', 'zls.c',
       'blocks/astc.c', 'blocks/astc_sequence.c', 'blocks/bc6h.c', 'blocks/bc7.c',
       'blocks/blocks.c', 'blocks/bptc_partitions.c', 'blocks/etc2.c', 'blocks/s3tc.c',
     ),

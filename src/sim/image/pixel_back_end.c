@@ -183,8 +183,7 @@ static bool export_tile(const struct qn_tile_kernels *kernels, const struct targ
     if (place.x_px >= surface->width_px || place.y_px >= surface->height_px)
         return true;
 
-    const struct qn_tile_window window = {qn_view_layer(view, place.layer), surface, place.x_px,
-                                          place.y_px, tile->samples};
+    const struct qn_tile_window window = {NULL, surface, place.x_px, place.y_px, tile->samples};
     const uint32_t *planes =
         tile->planes + (size_t)(place.offset_B / 4) * tile->samples * QN_TILE_PLANE_PX;
     _Alignas(64) uint32_t converted[QN_MAX_ATTACHMENT_PLANES * QN_TILE_PLANE_PX];
@@ -192,7 +191,8 @@ static bool export_tile(const struct qn_tile_kernels *kernels, const struct targ
         kernels->convert(&target->conversion, tile->samples, planes, converted);
         planes = converted;
     }
-    kernels->store(&window, planes, sizeof(*planes));
+    qn_tile_store(kernels, &view->memory, place.layer * view->layer_stride_B, window, planes,
+                  sizeof(*planes));
     return true;
 }
 
@@ -238,7 +238,7 @@ static bool write_texel(const struct target *target, const struct qn_image_write
     for (unsigned c = 0; c < 4; c++)
         values[c] = request->colour[target->component[c]];
     qn_texel_encode(&view->format, values,
-                    view->host + qn_surface_offset_B(surface, request->x_px, request->y_px));
+                    qn_view_element(view, view->first_level, 0, request->x_px, request->y_px));
     return true;
 }
 

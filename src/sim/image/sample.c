@@ -52,8 +52,7 @@ static union qn_texel read_texel(const struct lookup *lookup, unsigned level, in
 
     if (x != IN_BORDER && y != IN_BORDER && layer != IN_BORDER) {
         const uint32_t across = info->block_width_px, down = info->block_height_px;
-        const uint8_t *element = qn_view_layer(view, layer) +
-                                 qn_surface_offset_B(&view->levels[level], x / across, y / down);
+        const uint8_t *element = qn_view_element(view, level, layer, x / across, y / down);
         texel = qn_texel_decode(&view->format, element + (size_t)lookup->sample * info->element_B,
                                 x % across, y % down);
     }

@@ -72,7 +72,7 @@ QN_VECTOR_INLINE qn_vi index_of(const struct level *level, qn_vi position)
 
 QN_VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
 {
-    return (const uint32_t *)lookup->batch.sampling->view.host;
+    return (const uint32_t *)lookup->batch.sampling->view.memory.host;
 }
 
 QN_VECTOR_INLINE qn_vi read_index(const struct rgba8_lookup *lookup, qn_vi index)

@@ -43,3 +43,10 @@ struct qn_tile_kernels {
 };
 
 QN_DECLARE_VECTORISED(const struct qn_tile_kernels, qn_tile_kernels);
+
+/* Run those kernels on the layer at `layer_B` of an image, whatever the window's own `layer`. */
+void qn_tile_store(const struct qn_tile_kernels *kernels, const struct qn_region *image,
+                   uint64_t layer_B, struct qn_tile_window window, const void *planes,
+                   unsigned value_B);
+void qn_tile_load(const struct qn_tile_kernels *kernels, const struct qn_region *image,
+                  uint64_t layer_B, struct qn_tile_window window, void *planes, unsigned value_B);

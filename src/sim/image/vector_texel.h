@@ -62,8 +62,8 @@ QN_VECTOR_INLINE qn_vf channel_value(const struct qn_texel_format *format, unsig
 }
 
 /* Gives the word that holds each of the channels. */
-QN_VECTOR_INLINE void read_plain(const struct qn_sim_image_view *view, qn_vi offset_B,
-                                 unsigned channels, qn_vi words[4])
+QN_VECTOR_INLINE void read_plain(const struct qn_sim_image_view *view, const uint8_t *image,
+                                 qn_vi offset_B, unsigned channels, qn_vi words[4])
 {
     qn_vi word = {0};
     int word_number = -1;
@@ -72,12 +72,32 @@ QN_VECTOR_INLINE void read_plain(const struct qn_sim_image_view *view, qn_vi off
     {
         if (view->format.first_bit[c] / 32 != word_number) {
             word_number = view->format.first_bit[c] / 32;
-            word = qn_gather_words(view->host, (offset_B >> 2) + word_number);
+            word = qn_gather_words(image, (offset_B >> 2) + word_number);
             if (view->format.info->element_B < 4)
                 word = (qn_vi)((qn_vu)word >> (qn_vu)((offset_B & 3) * 8));
         }
         words[c] = word;
     }
+}
+
+#define MAX_TEXEL_B 16 /* or a block's */
+
+/* A gather needs one base, so those of a scattered image read a copy of each lane's texel. Returns
+ * the offsets in `copies`. */
+static __attribute__((noinline, unused)) qn_vi
+copy_texels(const struct qn_sim_image_view *view, qn_vi offset_B,
+            uint8_t copies[QN_VECTOR_LANES][MAX_TEXEL_B])
+{
+    const struct qn_region *memory = &view->memory;
+    const unsigned size_B = view->format.info->element_B;
+    struct qn_mapping last = {0};
+    for (unsigned lane = 0; lane < QN_VECTOR_LANES; lane++) {
+        const uint64_t address = memory->address + (uint32_t)offset_B[lane];
+        memset(copies[lane], 0, MAX_TEXEL_B);
+        memcpy(copies[lane],
+               qn_translate_near(memory->space, &last, address, size_B, QN_ACCESS_READ), size_B);
+    }
+    return QN_LANE_NUMBERS * MAX_TEXEL_B;
 }
 
 /* Lanes in which `outside` is not 0 get the border; their offsets are still inside the image.
@@ -87,12 +107,18 @@ static inline void read_texels(const struct qn_sampling *sampling, unsigned chan
 {
     const struct qn_texel_format *format = &sampling->view.format;
     const bool any_outside = qn_nonzero_lanes(outside);
+    const uint8_t *image = sampling->view.memory.host;
+    _Alignas(MAX_TEXEL_B) uint8_t copies[QN_VECTOR_LANES][MAX_TEXEL_B];
     qn_vi words[4];
 
+    if (QN_UNLIKELY(!image)) {
+        offset_B = copy_texels(&sampling->view, offset_B, copies);
+        image = copies[0];
+    }
     if (format->decode_block)
-        decode_etc2(format, sampling->view.host, offset_B, in_block, channels, words);
+        decode_etc2(format, image, offset_B, in_block, channels, words);
     else
-        read_plain(&sampling->view, offset_B, channels, words);
+        read_plain(&sampling->view, image, offset_B, channels, words);
     FOR_EACH_CHANNEL(c, channels)
     {
         out->channel[c] = channel_value(format, c, words[c]);

@@ -26,15 +26,13 @@ struct storage {
         .extended = (descriptor)->extended,                                                        \
     }
 
-uint8_t *qn_map_image(const struct qn_address_space *space, uint64_t address, uint64_t size_B,
-                      enum qn_access access, struct qn_report *report)
+bool qn_map_image(const struct qn_address_space *space, uint64_t address, uint64_t size_B,
+                  enum qn_access access, struct qn_region *out, struct qn_report *report)
 {
-    uint8_t *host = qn_translate(space, address, size_B, access);
-    if (!host)
-        qn_report_fail(report, "image-memory",
-                       "the image's %" PRIu64 " bytes at 0x%" PRIx64 " are not all mapped%s",
-                       size_B, address, access == QN_ACCESS_WRITE ? " for writing" : "");
-    return host;
+    return qn_region_map(space, &(struct qn_mapping){0}, address, size_B, access, out) ||
+           qn_report_fail(report, "image-memory",
+                          "the image's %" PRIu64 " bytes at 0x%" PRIx64 " are not all mapped%s",
+                          size_B, address, access == QN_ACCESS_WRITE ? " for writing" : "");
 }
 
 static const char *linear_problem(const struct storage *storage,
@@ -148,8 +146,7 @@ static bool complete_view(const struct qn_address_space *space, const struct sto
                     : storage->four_samples                        ? 4
                                                                    : 2;
     lay_out(storage, view);
-    view->host = qn_map_image(space, storage->address, view->size_B, access, report);
-    return view->host != NULL;
+    return qn_map_image(space, storage->address, view->size_B, access, &view->memory, report);
 }
 
 static bool check_format(const char *problem, const struct qn_texel_format *format,
@@ -171,7 +168,7 @@ bool qn_view_from_texture(const struct qn_address_space *space, const struct qn_
     view->first_level = texture->first_level;
     view->last_level = texture->last_level;
     if (texture->sparse_mode)
-        return check("sparse images are not understood", "image-layout", report);
+        return check("the page tables of sparse mode are not understood", "image-layout", report);
     if (texture->dimension == QN_HW_DIMENSION_CUBE && count != 1)
         return check("a single cube has a count of cubes", "image-extent", report);
     return check_format(qn_texel_format_init(&view->format, texture->channels, texture->number,

@@ -3,13 +3,13 @@
 
 #include "sim/image/surface.h"
 #include "sim/image/texel.h"
-#include "sim/memory.h"
+#include "sim/region.h"
 #include "sim/report.h"
 
 #define QN_CUBE_FACES 6
 
 struct qn_sim_image_view {
-    uint8_t *host;
+    struct qn_region memory;
     uint64_t size_B; /* of all that the view reaches */
     uint64_t layer_stride_B;
     struct qn_texel_format format;
@@ -27,12 +27,14 @@ bool qn_view_from_pbe(const struct qn_address_space *space, const struct qn_hw_p
                       struct qn_sim_image_view *view, struct qn_report *report);
 
 /* Finds an image's memory, or reports that it is not there. */
-uint8_t *qn_map_image(const struct qn_address_space *space, uint64_t address, uint64_t size_B,
-                      enum qn_access access, struct qn_report *report);
+bool qn_map_image(const struct qn_address_space *space, uint64_t address, uint64_t size_B,
+                  enum qn_access access, struct qn_region *out, struct qn_report *report);
 
-static inline uint8_t *qn_view_layer(const struct qn_sim_image_view *view, uint32_t layer)
+static inline uint8_t *qn_view_element(const struct qn_sim_image_view *view, unsigned level,
+                                       uint32_t layer, uint32_t x_el, uint32_t y_el)
 {
-    return view->host + layer * view->layer_stride_B;
+    return qn_region_at(&view->memory, layer * view->layer_stride_B +
+                                           qn_surface_offset_B(&view->levels[level], x_el, y_el));
 }
 
 /* The slices of a 3D image at a level; the layers of any other. */

@@ -22,10 +22,9 @@ static bool map_buffer(const struct qn_address_space *space, struct qn_sim_zls_b
         return qn_report_fail(report, "zls-stride",
                               "layers of %" PRIu64 " bytes overlap at a stride of %" PRIu64,
                               layer_B, description->layer_stride_B);
-    buffer->host = qn_map_image(space, description->address,
-                                (description->layers - 1) * description->layer_stride_B + layer_B,
-                                QN_ACCESS_WRITE, report);
-    return buffer->host != NULL;
+    return qn_map_image(space, description->address,
+                        (description->layers - 1) * description->layer_stride_B + layer_B,
+                        QN_ACCESS_WRITE, &buffer->memory, report);
 }
 
 bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_description *description,
@@ -48,8 +47,7 @@ bool qn_zls_bind(const struct qn_address_space *space, const struct qn_zls_descr
 static struct qn_tile_window window_at(const struct qn_sim_zls_buffer *buffer,
                                        struct qn_tile_place place)
 {
-    return (struct qn_tile_window){buffer->host + place.layer * buffer->description.layer_stride_B,
-                                   &buffer->surface, place.x_px, place.y_px,
+    return (struct qn_tile_window){NULL, &buffer->surface, place.x_px, place.y_px,
                                    buffer->description.samples};
 }
 
@@ -60,13 +58,14 @@ static unsigned plane_value_B(const struct qn_sim_zls_buffer *buffer)
 
 void qn_zls_load(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place, void *planes)
 {
-    const struct qn_tile_window window = window_at(buffer, place);
-    buffer->kernels->load(&window, planes, plane_value_B(buffer));
+    qn_tile_load(buffer->kernels, &buffer->memory, place.layer * buffer->description.layer_stride_B,
+                 window_at(buffer, place), planes, plane_value_B(buffer));
 }
 
 void qn_zls_store(const struct qn_sim_zls_buffer *buffer, struct qn_tile_place place,
                   const void *planes)
 {
-    const struct qn_tile_window window = window_at(buffer, place);
-    buffer->kernels->store(&window, planes, plane_value_B(buffer));
+    qn_tile_store(buffer->kernels, &buffer->memory,
+                  place.layer * buffer->description.layer_stride_B, window_at(buffer, place),
+                  planes, plane_value_B(buffer));
 }

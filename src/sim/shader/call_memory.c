@@ -114,11 +114,25 @@ static uint64_t device_address(const struct qn_exec *exec, const struct qn_instr
     return base + element * (instr->op == QN_OP_ATOM ? 4 : instr->step_B) + (int64_t)instr->offset;
 }
 
+static void *nowhere(struct qn_exec *exec)
+{
+    exec->nowhere = 0;
+    return &exec->nowhere;
+}
+
 static void *fault_softly(struct qn_exec *exec, uint64_t address, enum qn_access access)
 {
     exec->space->soft_fault(exec->space, address, access);
-    exec->nowhere = 0;
-    return &exec->nowhere;
+    return nowhere(exec);
+}
+
+static void *store_to_read_only(struct qn_exec *exec, uint32_t index, uint64_t address)
+{
+    if (exec->space->is_hole && exec->space->is_hole(exec->space, address))
+        return nowhere(exec);
+    qn_exec_fail(exec, index, "read-only-address", "address %#" PRIx64 " is mapped read-only",
+                 address);
+    return NULL;
 }
 
 /* One aligned element, which cannot cross a page. NULL after filling the report. */
@@ -132,8 +146,7 @@ static void *find_element(struct qn_exec *exec, uint32_t index, uint64_t address
     else if (host)
         return host;
     else if (qn_translate(exec->space, address, size_B, QN_ACCESS_READ))
-        qn_exec_fail(exec, index, "read-only-address", "address %#" PRIx64 " is mapped read-only",
-                     address);
+        return store_to_read_only(exec, index, address);
     else if (exec->space->soft_fault)
         return fault_softly(exec, address, access);
     else

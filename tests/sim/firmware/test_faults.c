@@ -141,6 +141,44 @@ static void a_shaders_fault_is_only_a_warning(STATE)
     AWAIT(is_done(command.stages));
 }
 
+static bool found_hole;
+
+static bool ask_for_hole(const struct qn_address_space *space, struct qn_report *report)
+{
+    (void)report;
+    found_hole = space->is_hole(space, probe_address);
+    return true;
+}
+
+/* Maps read-only, side by side, the pages of a buffer that the digits of `pages` name. A dash maps
+ * nothing. Only page 3 holds anything but zeros. */
+static bool is_hole(const char *pages, unsigned asked)
+{
+    static uint64_t address = 0x100000;
+    const uint64_t buffer = new_gpu(4 * PAGE_B);
+    address += 16 * PAGE_B;
+    store32(buffer + 4 * PAGE_B - 4, 1);
+    for (unsigned i = 0; pages[i]; i++) {
+        if (pages[i] != '-')
+            map_page(CONTEXT, address + i * PAGE_B,
+                     physical_of(CONTEXT, buffer + (pages[i] - '0') * PAGE_B) | GPU_READ);
+    }
+    host.job = ask_for_hole;
+    probe_address = address + asked * PAGE_B + 8;
+    const struct command command = run_compute();
+    AWAIT(is_done(command.stages));
+    return found_hole;
+}
+
+static void only_a_repeated_page_of_zeros_is_a_hole(STATE)
+{
+    assert_true(is_hole("00", 0));
+    assert_true(is_hole("0120", 3));
+    assert_false(is_hole("0120", 1));
+    assert_false(is_hole("0-0", 0));
+    assert_false(is_hole("33", 0));
+}
+
 static void aborted_work_passes_only_its_stamp_and_cursors(STATE)
 {
     struct command failed = run_probe(0x4000);
@@ -288,6 +326,7 @@ int main(void)
         AFTER(boot, a_walk_may_fall_between_a_store_and_its_clean),
         AFTER(boot, a_client_cannot_be_given_the_firmwares_regions),
         AFTER(boot, a_shaders_fault_is_only_a_warning),
+        AFTER(boot, only_a_repeated_page_of_zeros_is_a_hole),
         AFTER(boot, aborted_work_passes_only_its_stamp_and_cursors),
         AFTER(boot, other_work_may_survive),
         AFTER(boot, other_work_may_be_aborted_unlisted),

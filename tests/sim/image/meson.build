@@ -4,7 +4,8 @@ dep_image_fixture = declare_dependency(
   dependencies: [dep_qn_test, dep_qn_sim_image],
 )
 
-foreach name : ['blocks', 'kernels', 'layouts_agree', 'recorded', 'rules', 'sampling', 'tiles']
+foreach name : ['blocks', 'kernels', 'layouts_agree', 'recorded', 'rules', 'sampling',
+                'scattered', 'tiles']
   test(
     'image ' + name,
     executable('test_' + name, 'test_' + name + '.c',
