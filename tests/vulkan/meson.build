@@ -23,6 +23,7 @@ executable(
     'test_passes.c',
     'test_pipelines.c',
     'test_sharing.c',
+    'test_sparse.c',
     'test_state.c',
     'test_windows.c',
   ),

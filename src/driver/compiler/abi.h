@@ -79,6 +79,8 @@ struct qn_format_values {
     float steps[4]; /* The value of a normalised component's lowest bit. */
 };
 
+#define QN_TILE_SHIFT_BITS 5
+
 /*
  * One level of a storage image, or a buffer's texels, or all zero for none. Its tiles are square,
  * with their elements in Morton order; a linear image has tiles of one element. An access outside
@@ -88,7 +90,9 @@ struct qn_image_values {
     uint64_t address;
     uint32_t width_px, height_px, layers;
     uint32_t element_B;
-    uint32_t tile_shift;    /* The logarithm of a tile's edge. */
+    /* The logarithm of a tile's edge. Above its QN_TILE_SHIFT_BITS is how many pages further on
+     * the residency twin lies, or 0 if there are no holes. */
+    uint32_t tile_shift;
     uint32_t row_stride_el; /* From one row of tiles to the next. */
     uint32_t layer_stride_el;
     struct qn_format_values format;
@@ -159,8 +163,9 @@ struct qn_texture_values {
     /* 1 or infinity. A compared value is clamped between 1 less this and this, because 24-bit depth
      * is stored as floats. */
     float max_reference;
-    uint32_t ones;   /* Bit c: component c is the constant 1, even outside the view. */
-    uint32_t api[2]; /* The front end's own. */
+    uint16_t ones;           /* Bit c: component c is the constant 1, even outside the view. */
+    uint16_t residency_twin; /* Added to both slots of a handle; 0 if there are no holes. */
+    uint32_t api[2];         /* The front end's own. */
 };
 
 /* The same about a sampler. */
@@ -177,5 +182,8 @@ struct qn_sampler_values {
     /* Such a shader also applies wrap modes to a cube that is not seamless. It needs a view of the
      * faces as an array: a descriptor in this slot of the texture table, and values in the next. */
     uint32_t array_twin; /* 0 if the cube is to be sampled as one. */
-    uint32_t padding[6];
+
+    /* For reading a residency twin: the slot of this sampler with a border whose red is 0. */
+    uint32_t no_red_border;
+    uint32_t padding[5];
 };

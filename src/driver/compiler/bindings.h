@@ -45,7 +45,7 @@ nir_def *qn_load_handle_words(nir_builder *b, const nir_tex_instr *tex, enum qn_
 
 #define QN_TEXTURE_VALUE(b, tex, member)                                                           \
     qn_load_handle_words(b, tex, QN_ROOT_TEXTURES, offsetof(struct qn_texture_values, member),     \
-                         sizeof(((struct qn_texture_values *)0)->member) / 4)
+                         DIV_ROUND_UP(sizeof(((struct qn_texture_values *)0)->member), 4))
 #define QN_SAMPLER_VALUE(b, tex, member)                                                           \
     qn_load_handle_words(b, tex, QN_ROOT_SAMPLERS, offsetof(struct qn_sampler_values, member),     \
                          sizeof(((struct qn_sampler_values *)0)->member) / 4)

@@ -145,6 +145,7 @@ struct qn_shader *qn_finish_shader(nir_shader *nir, struct qn_lowering *state,
 
 void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state, bool emulates_edges)
 {
+    NIR_PASS(_, nir, qn_nir_lower_residency);
     NIR_PASS(_, nir, qn_nir_bound_fetches);
     NIR_PASS(_, nir, qn_nir_lower_textures, state, emulates_edges);
     NIR_PASS(_, nir, qn_nir_lower_images);

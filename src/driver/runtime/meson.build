@@ -16,6 +16,8 @@ qn_runtime_files = files(
   'samplers.c',
   'shader_cache.c',
   'sources.c',
+  'sparse.c',
+  'sparse_image.c',
   'tables.c',
   'texels.c',
 )

@@ -194,6 +194,7 @@ static void write_added_border(struct qn_tables *tables, uint32_t slot,
                                const struct qn_sampler *sampler, const struct sampler_key *key)
 {
     struct qn_sampler_values values = key->values;
+    values.no_red_border = slot;
     write_sampler(tables, slot + 1, qn_sampler_white_border_descriptor(sampler), &values);
     qn_sampler_add_border(sampler, key->swizzle, slot + 1, &values);
     write_sampler(tables, slot, sampler->descriptor, &values);
@@ -207,18 +208,23 @@ static bool place_sampler(struct qn_tables *tables, struct sampler_entry *entry,
     const unsigned encoded = is_custom                             ? tables->class_count
                              : border == QN_HW_BORDER_OPAQUE_BLACK ? tables->black_class_count
                                                                    : 1;
+    const bool is_white = border == QN_HW_BORDER_OPAQUE_WHITE;
 
-    entry->slots = qn_heap_alloc(&tables->sampler_slots, encoded + 2 * is_custom);
+    entry->slots = qn_heap_alloc(&tables->sampler_slots, encoded + 2 * is_custom + is_white);
     if (!entry->slots)
         return false;
     const uint32_t slot = (uint32_t)entry->slots->address;
     entry->place = (struct qn_table_sampler){slot, encoded + is_custom};
+    struct qn_sampler_values values = entry->key.values;
+    values.no_red_border = is_custom || is_white ? slot + encoded : slot;
     for (unsigned i = 0; i < encoded; i++) {
         write_sampler(tables, slot + i,
                       i || is_custom ? qn_sampler_descriptor_in(sampler, &tables->classes[i])
                                      : entry->key.descriptor,
-                      &entry->key.values);
+                      &values);
     }
+    if (is_white)
+        write_sampler(tables, slot + encoded, sampler->descriptor, &values);
     if (is_custom)
         write_added_border(tables, slot + encoded, sampler, &entry->key);
     return true;

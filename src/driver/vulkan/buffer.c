@@ -2,6 +2,7 @@
 #include "driver/vulkan/buffer.h"
 
 #include "driver/runtime/descriptors.h"
+#include "driver/vulkan/sparse.h"
 #include "vk_format.h"
 
 VkResult qn_vk_CreateBuffer(VkDevice device, const VkBufferCreateInfo *info,
@@ -13,21 +14,29 @@ VkResult qn_vk_CreateBuffer(VkDevice device, const VkBufferCreateInfo *info,
         vk_buffer_create(vk_device_from_handle(device), info, allocator, sizeof(*buffer));
     if (!buffer)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *out = qn_vk_buffer_to_handle(buffer);
-    return VK_SUCCESS;
+    VkResult result = qn_vk_place_sparse_buffer(qn_vk_device_from_handle(device), buffer);
+    if (result == VK_SUCCESS)
+        *out = qn_vk_buffer_to_handle(buffer);
+    else
+        vk_buffer_destroy(vk_device_from_handle(device), allocator, &buffer->vk);
+    return result;
 }
 
 void qn_vk_DestroyBuffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks *allocator)
 {
-    if (buffer)
-        vk_buffer_destroy(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
+    if (!buffer)
+        return;
+    qn_sparse_destroy(qn_vk_buffer_from_handle(buffer)->sparse);
+    vk_buffer_destroy(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 
 void qn_vk_GetDeviceBufferMemoryRequirements(UNUSED VkDevice device,
                                              const VkDeviceBufferMemoryRequirements *info,
                                              VkMemoryRequirements2 *out)
 {
-    qn_vk_report_requirements(out, info->pCreateInfo->size, QN_VK_BUFFER_ALIGN_B);
+    const bool is_sparse = info->pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT;
+    qn_vk_report_requirements(out, info->pCreateInfo->size,
+                              is_sparse ? QN_SPARSE_BLOCK_B : QN_VK_BUFFER_ALIGN_B);
 }
 
 void qn_vk_GetPhysicalDeviceExternalBufferProperties(VkPhysicalDevice physical,
@@ -78,6 +87,7 @@ VkResult qn_vk_CreateBufferView(VkDevice device, const VkBufferViewCreateInfo *i
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     view->values = qn_buffer_view_values(qn_vk_buffer_address(info->buffer, info->offset),
                                          view->vk.range, vk_format_to_pipe_format(info->format));
+    view->values = qn_vk_with_residency(qn_vk_device_from_handle(device), view->values);
     *out = qn_vk_buffer_view_to_handle(view);
     return VK_SUCCESS;
 }

@@ -9,6 +9,7 @@
 struct qn_vk_buffer {
     struct vk_buffer vk;
     uint64_t address;
+    struct qn_sparse *sparse; /* or NULL */
 };
 
 struct qn_vk_buffer_view {

@@ -5,6 +5,7 @@
 #include "driver/vulkan/buffer.h"
 #include "driver/vulkan/image_view.h"
 #include "driver/vulkan/sampler.h"
+#include "driver/vulkan/sparse.h"
 
 uint32_t qn_vk_descriptor_size_B(VkDescriptorType type)
 {
@@ -117,8 +118,9 @@ void qn_vk_GetDescriptorEXT(VkDevice handle, const VkDescriptorGetInfoEXT *info,
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         if (memory && memory->address) {
-            const struct qn_image_values values = qn_buffer_view_values(
-                memory->address, memory->range, vk_format_to_pipe_format(memory->format));
+            const struct qn_image_values values = qn_vk_with_residency(
+                device, qn_buffer_view_values(memory->address, memory->range,
+                                              vk_format_to_pipe_format(memory->format)));
             PUT(out, values);
         }
         break;

@@ -57,7 +57,8 @@ static VkResult start_gpu(struct qn_vk_device *device)
     qn_vk_list_sampled_formats(formats);
     device->runtime = qn_runtime_create(device->gpu);
     device->tables = device->runtime ? qn_tables_create(device->runtime, formats) : NULL;
-    return device->tables ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    device->sparse = device->tables ? qn_sparse_space_create(device->gpu) : NULL;
+    return device->sparse ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY;
 }
 
 static VkResult start_queues(struct qn_vk_device *device, const VkDeviceQueueCreateInfo *family)
@@ -77,9 +78,11 @@ static void destroy(struct qn_vk_device *device)
         qn_vk_queue_finish(&device->queues[i]);
     if (device->meta.cache)
         vk_meta_device_finish(&device->vk, &device->meta);
+    qn_sparse_space_destroy(device->sparse);
     qn_tables_destroy(device->tables);
     qn_runtime_destroy(device->runtime);
     qn_device_close(device->gpu);
+    pthread_rwlock_destroy(&device->binding_lock);
     vk_device_finish(&device->vk);
     vk_free(&device->vk.alloc, device);
 }
@@ -98,6 +101,7 @@ VkResult qn_vk_CreateDevice(VkPhysicalDevice handle, const VkDeviceCreateInfo *i
         return result;
     }
 
+    pthread_rwlock_init(&device->binding_lock, NULL);
     result = start_gpu(device);
     if (result == VK_SUCCESS)
         result = qn_vk_meta_init(device);

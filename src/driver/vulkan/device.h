@@ -1,7 +1,10 @@
 /* VkDevice: an address space of its own, with its queues. */
 #pragma once
 
+#include <pthread.h>
+
 #include "driver/runtime/runtime.h"
+#include "driver/runtime/sparse.h"
 #include "driver/runtime/tables.h"
 #include "driver/vulkan/physical_device.h"
 #include "driver/vulkan/queue.h"
@@ -14,6 +17,8 @@ struct qn_vk_device {
     struct qn_device *gpu;
     struct qn_runtime *runtime;
     struct qn_tables *tables;
+    struct qn_sparse_space *sparse;
+    pthread_rwlock_t binding_lock; /* shared by submissions; a sparse binding takes it alone */
     struct qn_vk_queue queues[QN_VK_QUEUE_FAMILIES * QN_VK_QUEUES_PER_FAMILY];
     unsigned queue_count;
     struct vk_meta_device meta;

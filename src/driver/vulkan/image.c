@@ -2,6 +2,7 @@
 #include "driver/vulkan/image.h"
 
 #include "driver/vulkan/formats.h"
+#include "driver/vulkan/sparse.h"
 #include "drm-uapi/drm_fourcc.h"
 
 static uint64_t choose_modifier(const VkImageCreateInfo *info)
@@ -86,6 +87,8 @@ VkResult qn_vk_CreateImage(VkDevice handle, const VkImageCreateInfo *info,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     VkResult result = lay_out(image, info);
     if (result == VK_SUCCESS)
+        result = qn_vk_place_sparse_image(device, image);
+    if (result == VK_SUCCESS)
         *out = qn_vk_image_to_handle(image);
     else
         vk_image_destroy(&device->vk, allocator, &image->vk);
@@ -94,8 +97,10 @@ VkResult qn_vk_CreateImage(VkDevice handle, const VkImageCreateInfo *info,
 
 void qn_vk_DestroyImage(VkDevice device, VkImage image, const VkAllocationCallbacks *allocator)
 {
-    if (image)
-        vk_image_destroy(vk_device_from_handle(device), allocator, vk_image_from_handle(image));
+    if (!image)
+        return;
+    qn_sparse_destroy(qn_vk_image_from_handle(image)->sparse);
+    vk_image_destroy(vk_device_from_handle(device), allocator, vk_image_from_handle(image));
 }
 
 unsigned qn_vk_plane_index(VkImageAspectFlags aspect)
@@ -122,7 +127,10 @@ static void report_requirements(const struct qn_vk_image *image, VkImageAspectFl
         size_B = MAX2(size_B, image->planes[i].offset_B + image->planes[i].size_B);
         alignment_B = MAX2(alignment_B, image->planes[i].alignment_B);
     }
-    qn_vk_report_requirements(out, size_B, alignment_B);
+    if (image->vk.create_flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT)
+        qn_vk_report_requirements(out, qn_vk_sparse_image_size_B(image), QN_SPARSE_BLOCK_B);
+    else
+        qn_vk_report_requirements(out, size_B, alignment_B);
 }
 
 void qn_vk_GetImageMemoryRequirements2(UNUSED VkDevice device,
@@ -152,18 +160,22 @@ void qn_vk_GetDeviceImageMemoryRequirements(VkDevice device,
     vk_image_finish(&image.vk);
 }
 
-void qn_vk_GetImageSparseMemoryRequirements2(
-    UNUSED VkDevice device, UNUSED const VkImageSparseMemoryRequirementsInfo2 *info,
-    uint32_t *count, UNUSED VkSparseImageMemoryRequirements2 *out)
+void qn_vk_GetImageSparseMemoryRequirements2(UNUSED VkDevice device,
+                                             const VkImageSparseMemoryRequirementsInfo2 *info,
+                                             uint32_t *count, VkSparseImageMemoryRequirements2 *out)
 {
-    *count = 0;
+    qn_vk_report_sparse_requirements(qn_vk_image_from_handle(info->image), count, out);
 }
 
-void qn_vk_GetDeviceImageSparseMemoryRequirements(
-    UNUSED VkDevice device, UNUSED const VkDeviceImageMemoryRequirements *info, uint32_t *count,
-    UNUSED VkSparseImageMemoryRequirements2 *out)
+void qn_vk_GetDeviceImageSparseMemoryRequirements(VkDevice device,
+                                                  const VkDeviceImageMemoryRequirements *info,
+                                                  uint32_t *count,
+                                                  VkSparseImageMemoryRequirements2 *out)
 {
-    *count = 0;
+    struct qn_vk_image image;
+    imagine(device, &image, info->pCreateInfo);
+    qn_vk_report_sparse_requirements(&image, count, out);
+    vk_image_finish(&image.vk);
 }
 
 static const struct qn_plane *aspect_plane(const struct qn_vk_image_plane *plane,
@@ -260,7 +272,7 @@ struct qn_vk_image_box qn_vk_image_box(VkImage handle, const VkImageSubresourceL
     return (struct qn_vk_image_box){
         .part = {plane, whole->address, region},
         .layers = is_3d ? extent.depth : vk_image_subresource_layer_count(&image->vk, layers),
-        .map = whole->map + plane->offset_B,
+        .map = whole->map ? whole->map + plane->offset_B : NULL,
     };
 }
 

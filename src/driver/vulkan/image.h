@@ -22,6 +22,7 @@ struct qn_vk_image {
     struct vk_image vk;
     unsigned plane_count;
     struct qn_vk_image_plane planes[QN_VK_MAX_PLANES];
+    struct qn_sparse *sparse; /* or NULL */
 };
 
 VK_DEFINE_NONDISP_HANDLE_CASTS(qn_vk_image, vk.base, VkImage, VK_OBJECT_TYPE_IMAGE)

@@ -2,13 +2,11 @@
 #include "driver/runtime/planes.h"
 #include "driver/vulkan/formats.h"
 #include "driver/vulkan/memory.h"
+#include "driver/vulkan/sparse.h"
 #include "drm-uapi/drm_fourcc.h"
 
 #define ATTACHMENTS                                                                                \
     (VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT)
-#define SPARSE_FLAGS                                                                               \
-    (VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |                   \
-     VK_IMAGE_CREATE_SPARSE_ALIASED_BIT)
 
 static bool allows_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usage)
 {
@@ -75,8 +73,6 @@ static bool is_possible(const VkPhysicalDeviceImageFormatInfo2 *info)
         vk_find_struct_const(info->pNext, IMAGE_STENCIL_USAGE_CREATE_INFO);
     const bool is_optimal = info->tiling == VK_IMAGE_TILING_OPTIMAL;
 
-    if (info->flags & SPARSE_FLAGS)
-        return false;
     if (info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT &&
         !(modifier && qn_vk_supports_modifier(info->format, modifier->drmFormatModifier)))
         return false;
@@ -105,6 +101,8 @@ VkResult qn_vk_GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice handle,
     properties->imageFormatProperties = (VkImageFormatProperties){0};
     if (!is_possible(info) || (external && external->handleType && !sharing.externalMemoryFeatures))
         return VK_ERROR_FORMAT_NOT_SUPPORTED;
+    if ((info->flags & QN_VK_SPARSE_IMAGE_FLAGS) && !qn_vk_can_be_sparse(physical, info))
+        return VK_ERROR_FORMAT_NOT_SUPPORTED;
     properties->imageFormatProperties = find_limits(info);
 
     VkExternalImageFormatProperties *shared =
@@ -120,11 +118,4 @@ VkResult qn_vk_GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice handle,
     if (host)
         host->optimalDeviceAccess = host->identicalMemoryLayout = true;
     return VK_SUCCESS;
-}
-
-void qn_vk_GetPhysicalDeviceSparseImageFormatProperties2(
-    UNUSED VkPhysicalDevice physical, UNUSED const VkPhysicalDeviceSparseImageFormatInfo2 *info,
-    uint32_t *count, UNUSED VkSparseImageFormatProperties2 *properties)
-{
-    *count = 0;
 }

@@ -2,6 +2,7 @@
 #include "driver/vulkan/image_view.h"
 
 #include "driver/runtime/descriptors.h"
+#include "driver/vulkan/sparse.h"
 
 static const struct qn_vk_image *image_of(const struct qn_vk_image_view *view)
 {
@@ -91,6 +92,9 @@ static VkResult add_textures(struct qn_vk_device *device, struct qn_vk_image_vie
                             : view->attachment;
         make_texture(&textures[count], vk, &plane, dimension_from_vk(vk->view_type));
     }
+    const struct qn_sparse *sparse = image_of(view)->sparse;
+    if (count && sparse && sparse->twin_B)
+        qn_sparse_make_twin(sparse, &textures[0], &textures[count++]);
     const unsigned input = count;
     if (vk->usage & VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT)
         make_texture(&textures[count++], vk, &view->attachment, QN_HW_DIMENSION_2D_ARRAY);
@@ -147,6 +151,10 @@ VkResult qn_vk_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *inf
         view->vk.usage = usage->usage;
     describe(view);
     VkResult result = add_textures(device, view);
+    if (image_of(view)->sparse) {
+        view->storage = qn_vk_with_residency(device, view->storage);
+        view->attachment.address += image_of(view)->sparse->attachment_B;
+    }
     if (result == VK_SUCCESS)
         *out = qn_vk_image_view_to_handle(view);
     else

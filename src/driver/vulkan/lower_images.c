@@ -164,7 +164,7 @@ static bool lower_image(nir_builder *b, struct qn_vk_lowering *lowering, nir_int
     const nir_intrinsic_op op = intr->intrinsic;
     if (op != nir_intrinsic_image_deref_load && op != nir_intrinsic_image_deref_store &&
         op != nir_intrinsic_image_deref_atomic && op != nir_intrinsic_image_deref_atomic_swap &&
-        op != nir_intrinsic_image_deref_size)
+        op != nir_intrinsic_image_deref_sparse_load && op != nir_intrinsic_image_deref_size)
         return false;
 
     const enum glsl_sampler_dim dimension = nir_intrinsic_image_dim(intr);
@@ -175,7 +175,7 @@ static bool lower_image(nir_builder *b, struct qn_vk_lowering *lowering, nir_int
     const struct qn_vk_place place = find_deref(b, lowering, intr->src[0].ssa);
     lowering->facts.reads_images = true;
     nir_rewrite_image_intrinsic(intr, values_handle(b, &place), true);
-    if (op == nir_intrinsic_image_deref_load)
+    if (op == nir_intrinsic_image_deref_load || op == nir_intrinsic_image_deref_sparse_load)
         zero_if_no_view(b, lowering, &place, &intr->def);
     return true;
 }

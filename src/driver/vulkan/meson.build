@@ -57,6 +57,8 @@ qn_vk_files = files(
   'rendering.c',
   'sampler.c',
   'shader.c',
+  'sparse.c',
+  'sparse_binds.c',
   'subpasses.c',
   'sync.c',
 )

@@ -3,6 +3,7 @@
 
 #include "base/loss.h"
 #include "driver/vulkan/queue.h"
+#include "driver/vulkan/sparse.h"
 #include "driver/vulkan/sync.h"
 #include "hw/platform.h"
 #include "util/os_misc.h"
@@ -64,6 +65,8 @@ static VkResult start(struct qn_vk_physical_device *physical, struct vk_instance
     qn_vk_list_extensions(physical->info, &physical->vk.supported_extensions);
     qn_vk_list_features(&physical->vk.supported_features);
     qn_vk_list_properties(physical->info, &physical->vk.properties);
+    qn_vk_list_sparse_features(physical->info, &physical->vk.supported_features,
+                               &physical->vk.properties);
 
     result = start_wsi(physical);
     if (result != VK_SUCCESS)
@@ -103,8 +106,8 @@ void qn_vk_physical_device_destroy(struct vk_physical_device *base)
 static void describe_family(VkQueueFamilyProperties2 *family, bool draws)
 {
     family->queueFamilyProperties = (VkQueueFamilyProperties){
-        .queueFlags =
-            (draws ? VK_QUEUE_GRAPHICS_BIT : 0) | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+        .queueFlags = (draws ? VK_QUEUE_GRAPHICS_BIT : 0) | VK_QUEUE_COMPUTE_BIT |
+                      VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT,
         .queueCount = QN_VK_QUEUES_PER_FAMILY,
         .timestampValidBits = 64,
         .minImageTransferGranularity = {1, 1, 1},

@@ -5,6 +5,7 @@
 
 #include "driver/runtime/dispatch.h"
 #include "driver/vulkan/command_buffer.h"
+#include "driver/vulkan/sparse.h"
 #include "driver/vulkan/sync.h"
 #include "hw/platform.h"
 
@@ -209,6 +210,23 @@ static VkResult run(struct submission *submission, const struct vk_queue_submit 
     return result == VK_SUCCESS ? send(submission) : result;
 }
 
+static VkResult bind_or_run(struct submission *submission, const struct vk_queue_submit *submit)
+{
+    struct qn_vk_queue *queue = submission->queue;
+    pthread_rwlock_t *lock = &qn_vk_device(queue->vk.base.device)->binding_lock;
+    VkResult result;
+    if (vk_queue_submit_has_bind(submit)) {
+        result = qn_vk_bind_sparse(queue, submit, submission->syncs.awaited_points);
+        if (result != VK_SUCCESS)
+            return result;
+        return signal_after_last(queue, submission->syncs.signalled_points, submit->signal_count);
+    }
+    pthread_rwlock_rdlock(lock);
+    result = run(submission, submit);
+    pthread_rwlock_unlock(lock);
+    return result;
+}
+
 static VkResult submit_work(struct vk_queue *base, struct vk_queue_submit *submit)
 {
     struct qn_vk_queue *queue = container_of(base, struct qn_vk_queue, vk);
@@ -230,7 +248,7 @@ static VkResult submit_work(struct vk_queue *base, struct vk_queue_submit *submi
                   .awaited_point_count = submit->wait_count,
                   .signalled_points = points + submit->wait_count},
     };
-    result = run(&submission, submit);
+    result = bind_or_run(&submission, submit);
     release_joined(submission.joined);
     STACK_ARRAY_FINISH(points);
     return result;

@@ -58,13 +58,12 @@ static bool bound_fetch(nir_builder *b, nir_instr *instr, UNUSED void *data)
                                       nir_bcsel(b, inside, place, nir_imm_int(b, 0)));
     }
 
-    /* A residency code comes last, and stays as it is. */
     const unsigned read = nir_def_components_read(&tex->def);
 
     b->cursor = nir_after_instr(instr);
     for (unsigned c = 0; c < tex->def.num_components; c++) {
         result[c] = nir_channel(b, &tex->def, c);
-        if (c + tex->is_sparse < tex->def.num_components && (read & BITFIELD_BIT(c)))
+        if (read & BITFIELD_BIT(c))
             result[c] = nir_bcsel(b, inside, result[c], outside_value(b, tex, c));
     }
 

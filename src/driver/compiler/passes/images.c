@@ -90,7 +90,7 @@ static nir_def *load_or_apply_atomic(nir_builder *b, const nir_intrinsic_instr *
 {
     enum pipe_format format = nir_intrinsic_format(intr);
     enum gl_access_qualifier access = nir_intrinsic_access(intr) & ~ACCESS_CAN_SPECULATE;
-    bool loads = intr->intrinsic == nir_intrinsic_bindless_image_load;
+    bool loads = !nir_intrinsic_has_atomic_op(intr);
 
     /* Outside the `if`, a load and a store of one texel share this work. */
     nir_def *inside, *index = locate_texel(b, intr, image, &inside);
@@ -110,12 +110,23 @@ static nir_def *load_or_apply_atomic(nir_builder *b, const nir_intrinsic_instr *
     return nir_if_phi(b, result, outside);
 }
 
+static nir_def *load_with_residency(nir_builder *b, const nir_intrinsic_instr *load,
+                                    const struct qn_image *image)
+{
+    nir_def *colour =
+        nir_trim_vector(b, load_or_apply_atomic(b, load, image), load->def.num_components - 1);
+    nir_def *inside, *index = locate_texel(b, load, image, &inside);
+
+    return qn_nir_add_residency(b, image, inside, index, colour);
+}
+
 /* No multisampled image can be bound, so a shader that names one finds none. */
 static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
     nir_intrinsic_op op = intr->intrinsic;
 
     if (op != nir_intrinsic_bindless_image_load && op != nir_intrinsic_bindless_image_store &&
+        op != nir_intrinsic_bindless_image_sparse_load &&
         op != nir_intrinsic_bindless_image_atomic &&
         op != nir_intrinsic_bindless_image_atomic_swap && op != nir_intrinsic_bindless_image_size)
         return false;
@@ -125,6 +136,8 @@ static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *
 
     if (op == nir_intrinsic_bindless_image_store) {
         lower_store(b, intr, &image);
+    } else if (op == nir_intrinsic_bindless_image_sparse_load) {
+        nir_def_replace(&intr->def, load_with_residency(b, intr, &image));
     } else if (op == nir_intrinsic_bindless_image_size) {
         nir_def_replace(&intr->def, query_size(b, intr, &image));
     } else {

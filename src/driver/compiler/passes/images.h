@@ -9,6 +9,7 @@ struct qn_image {
     nir_def *size; /* Width, height and layers. */
     nir_def *element_B;
     nir_def *tile_shift, *row_stride_el, *layer_stride_el;
+    nir_def *twin_pages;
     nir_def *format; /* The three words that start its qn_format_values. */
     nir_def *steps;
 };
@@ -30,6 +31,10 @@ nir_def *qn_nir_load_texel(nir_builder *b, enum pipe_format format, nir_def *add
                            nir_def *index, enum gl_access_qualifier access);
 void qn_nir_store_texel(nir_builder *b, enum pipe_format format, nir_def *address, nir_def *index,
                         enum gl_access_qualifier access, nir_def *rgba);
+
+/* Follows the colour of texel `index` with its residency code. */
+nir_def *qn_nir_add_residency(nir_builder *b, const struct qn_image *image, nir_def *inside,
+                              nir_def *index, nir_def *colour);
 
 /* What a texel of the format reads as if all its bits are 0, or it is out of range. */
 nir_def *qn_nir_zero_texel(nir_builder *b, enum pipe_format format);

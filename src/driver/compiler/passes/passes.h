@@ -66,11 +66,12 @@ struct qn_shader_summary qn_summarise_shader(nir_shader *nir); /* After all of t
 
 /* All stages */
 
+bool qn_nir_lower_residency(nir_shader *nir);
 bool qn_nir_bound_fetches(nir_shader *nir);
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool emulates_edges);
 bool qn_nir_lower_images(nir_shader *nir);
 void qn_nir_lower_handles(nir_shader *nir, struct qn_lowering *state,
-                          bool emulates_edges); /* All three. */
+                          bool emulates_edges); /* All four. */
 bool qn_nir_lower_system_values(nir_shader *nir, struct qn_lowering *state);
 bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 

@@ -71,7 +71,8 @@ void qn_take_derivatives(nir_builder *b, nir_tex_instr *tex)
 
 static nir_def *level_size(nir_builder *b, const nir_tex_instr *tex, nir_def *level)
 {
-    return nir_u2f32(b, qn_texture_size(b, tex, 2, level));
+    return nir_u2f32(
+        b, qn_texture_size(b, tex, tex->sampler_dim == GLSL_SAMPLER_DIM_3D ? 3 : 2, level));
 }
 
 static void compute_lod(nir_builder *b, nir_tex_instr *tex)
@@ -80,10 +81,14 @@ static void compute_lod(nir_builder *b, nir_tex_instr *tex)
     nir_def *dx = nir_fmul(b, nir_steal_tex_src(tex, nir_tex_src_ddx), size);
     nir_def *dy = nir_fmul(b, nir_steal_tex_src(tex, nir_tex_src_ddy), size);
     nir_def *longest_squared = nir_fmax(b, nir_fdot(b, dx, dx), nir_fdot(b, dy, dy));
+    nir_def *lod = nir_fmul_imm(b, nir_flog2(b, longest_squared), 0.5);
+    nir_def *least = nir_steal_tex_src(tex, nir_tex_src_min_lod);
 
+    /* The minimum applies after the sampler's bias, which is yet to be added. */
+    if (least)
+        lod = nir_fmax(b, lod, nir_fsub(b, least, QN_SAMPLER_VALUE(b, tex, lod_bias)));
     tex->op = nir_texop_txl;
-    nir_tex_instr_add_src(tex, nir_tex_src_lod,
-                          nir_fmul_imm(b, nir_flog2(b, longest_squared), 0.5));
+    nir_tex_instr_add_src(tex, nir_tex_src_lod, lod);
 }
 
 /* Samples at `lod`, which must select `level` alone, with that level's offset in the coordinates.
@@ -174,11 +179,17 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
 
     nir_tex_instr *tex = nir_instr_as_tex(instr);
     bool offsets_array = tex->is_array && qn_texture_source(tex, nir_tex_src_offset);
+    /* Only the plain 2D modes with gradients are known to take a minimum LOD. */
+    bool has_minimum = qn_texture_source(tex, nir_tex_src_min_lod);
+    bool clamps_itself =
+        has_minimum && (tex->sampler_dim == GLSL_SAMPLER_DIM_3D || tex->is_shadow ||
+                        qn_texture_source(tex, nir_tex_src_offset));
 
     b->cursor = nir_before_instr(instr);
     /* Lanes that take turns have no neighbours to find their LOD from. */
     if (nir_tex_instr_has_implicit_derivative(tex) &&
-        (offsets_array || qn_texture_diverges(tex) || (tex->is_array && tex->is_shadow)))
+        (offsets_array || has_minimum || qn_texture_diverges(tex) ||
+         (tex->is_array && tex->is_shadow)))
         qn_take_derivatives(b, tex);
     /* No mode for a cube's gradients is known. At an edge or a corner, the LOD must be that on the
      * face which the hardware picks. It rounds an explicit LOD down, so aim half a step higher. */
@@ -187,7 +198,7 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
         bias_gradients(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
         compute_lod(b, tex);
     }
-    if (offsets_array && tex->op == nir_texop_txd)
+    if ((offsets_array || clamps_itself) && tex->op == nir_texop_txd)
         compute_lod(b, tex);
     if (offsets_array && tex->is_shadow)
         filter_levels_with_offset(b, tex);

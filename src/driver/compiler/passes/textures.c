@@ -65,10 +65,11 @@ static nir_def *fetch_from_buffer(nir_builder *b, const nir_tex_instr *tex)
     const struct qn_image buffer = viewed_buffer(b, tex);
     nir_def *index = nir_channel(b, qn_texture_source(tex, nir_tex_src_coord), 0);
     nir_def *inside = nir_ult(b, index, nir_channel(b, buffer.size, 0));
-
-    return nir_trim_vector(
+    nir_def *colour = nir_trim_vector(
         b, qn_nir_load_any_texel(b, &buffer, inside, index, ACCESS_CAN_REORDER, tex->dest_type),
-        tex->def.num_components);
+        tex->def.num_components - tex->is_sparse);
+
+    return tex->is_sparse ? qn_nir_add_residency(b, &buffer, inside, index, colour) : colour;
 }
 
 static nir_def *query_size(nir_builder *b, nir_tex_instr *tex)
@@ -205,7 +206,11 @@ static void sample_parameters(nir_builder *b, const nir_tex_instr *tex,
                               nir_fsub_imm(b, 1.0, most), most);
     }
     if (tex->op == nir_texop_txd) {
+        nir_def *least = qn_texture_source(tex, nir_tex_src_min_lod);
+
         words[3] = tex->is_array || tex->is_shadow ? layer : NULL;
+        if (least)
+            words[3] = nir_ior(b, layer, lod_word(b, least, false));
         place_gradients(b, tex, parameters);
     } else if (!lod && parameters->target == QN_TEX_TARGET_2D && !tex->is_shadow &&
                tex->op != nir_texop_lod) {
@@ -282,7 +287,8 @@ static bool lower_access(nir_builder *b, struct qn_lowering *state, nir_tex_inst
         sample_parameters(b, tex, &parameters);
 
     const struct qn_tex_mode_info *mode =
-        qn_tex_mode_find(parameters.target, parameters.lod, tex->is_shadow, has_offset, false);
+        qn_tex_mode_find(parameters.target, parameters.lod, tex->is_shadow, has_offset,
+                         qn_texture_source(tex, nir_tex_src_min_lod));
 
     if (!mode || !mode->words)
         return false;
