@@ -94,6 +94,31 @@ HEAVY_VULKAN_TEST(a_damaged_cache_changes_no_picture)
     }
 }
 
+VULKAN_TEST(a_cache_is_saved_into_any_space_without_overflow)
+{
+    static uint8_t data[MAX_CACHE_B];
+    size_t whole_B;
+    VkPipelineCache cache = CREATE(PipelineCache, VK(PIPELINE_CACHE_CREATE_INFO));
+    use_pipeline((struct pipeline_options) {
+        .cache = cache, .fragment = GLSL(
+        layout(location = 0) out vec4 result;
+        void main() {
+            vec4 sum = colour;
+            for (uint i = 0; i < value; i++)
+                sum *= sum;
+            result = sum;
+        })
+    });
+    OK(vkGetPipelineCacheData(device, cache, &whole_B, NULL));
+    assert_true(whole_B < MAX_CACHE_B);
+    for (size_t room_B = 64; room_B < whole_B; room_B += whole_B / 50) {
+        size_t size_B = room_B;
+        data[room_B] = 0xa5;
+        assert_true(vkGetPipelineCacheData(device, cache, &size_B, data) >= 0);
+        assert_true(size_B <= room_B && data[room_B] == 0xa5);
+    }
+}
+
 static uint64_t statistic(const VkPipelineExecutableInfoKHR *executable, const char *name)
 {
     VkPipelineExecutableStatisticKHR all[MAX_ENTRIES];

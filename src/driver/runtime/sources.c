@@ -182,6 +182,18 @@ void qn_source_destroy(struct qn_source *source)
     ralloc_free(source);
 }
 
+/* NIR's writer asserts if a blob of a fixed size is full, and an application's may well be. */
+static void write_nir(struct blob *blob, const nir_shader *nir)
+{
+    struct blob own;
+    blob_init(&own);
+    nir_serialize(&own, nir, true);
+    blob_align(blob, sizeof(uint64_t));
+    blob_write_bytes(blob, own.data, own.size);
+    blob->out_of_memory |= own.out_of_memory;
+    blob_finish(&own);
+}
+
 void qn_source_serialize(struct blob *blob, const struct qn_source *source,
                          const struct qn_program_key *key, const struct qn_shader *shader)
 {
@@ -190,7 +202,7 @@ void qn_source_serialize(struct blob *blob, const struct qn_source *source,
     blob_write_bytes(blob, &source->summary, sizeof(source->summary));
     blob_write_bytes(blob, source->sha1, sizeof(source->sha1));
     blob_write_uint8(blob, source->has_sha1);
-    nir_serialize(blob, source->nir, true);
+    write_nir(blob, source->nir);
     qn_shader_serialize(blob, shader);
 }
 
@@ -204,6 +216,7 @@ struct qn_source *qn_source_deserialize(struct qn_runtime *runtime, struct blob_
     blob_copy_bytes(reader, &source->summary, sizeof(source->summary));
     blob_copy_bytes(reader, source->sha1, sizeof(source->sha1));
     source->has_sha1 = blob_read_uint8(reader) && runtime->disk_cache;
+    blob_reader_align(reader, sizeof(uint64_t));
     source->nir = nir_deserialize(NULL, qn_nir_options(), reader);
     source->is_ready = true;
     if (source->nir && qn_source_adopt(source, key, qn_shader_deserialize(reader)))
