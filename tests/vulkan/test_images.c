@@ -177,3 +177,20 @@ VULKAN_TEST(two_planes_of_ycbcr_are_converted)
     vkCmdEndRendering(commands);
     expect_all_near(RGBA(170, 57, 135, 255), 1);
 }
+
+VULKAN_TEST(an_image_that_is_only_written_takes_the_format_of_its_view)
+{
+    only_on_quince();
+    const struct image narrow = make_image((struct image){.format = VK_FORMAT_R8_UNORM});
+    const struct buffer row = make_buffer(NULL, 4);
+    use_compute(GLSL(
+        layout(binding = 3, rgba8) writeonly uniform image2D picture;
+        void main() { imageStore(picture, ivec2(gl_WorkGroupID), vec4(gl_WorkGroupID.x + 1) / 255); }));
+    bind_image(STORAGE_IMAGE_3, narrow.view, VK_NULL_HANDLE);
+    vkCmdDispatch(commands, 4, 1, 1);
+    barrier();
+    vkCmdCopyImageToBuffer(commands, narrow.handle, GENERAL, row.handle, 1,
+                           &(VkBufferImageCopy){.imageSubresource = {COLOUR_ASPECT, 0, 0, 1},
+                                                .imageExtent = {4, 1, 1}});
+    expect_words(row, 0x04030201);
+}

@@ -175,6 +175,10 @@ static bool lower_image(nir_builder *b, struct qn_vk_lowering *lowering, nir_int
     const struct qn_vk_place place = find_deref(b, lowering, intr->src[0].ssa);
     lowering->facts.reads_images = true;
     nir_rewrite_image_intrinsic(intr, values_handle(b, &place), true);
+    /* Most GPUs convert a store by the view's format, so programs such as Godot declare any format
+     * for an image that they only write. */
+    if (op == nir_intrinsic_image_deref_store && nir_intrinsic_access(intr) & ACCESS_NON_READABLE)
+        nir_intrinsic_set_format(intr, PIPE_FORMAT_NONE);
     if (op == nir_intrinsic_image_deref_load || op == nir_intrinsic_image_deref_sparse_load)
         zero_if_no_view(b, lowering, &place, &intr->def);
     return true;
