@@ -57,6 +57,21 @@ VULKAN_TEST(command_buffers_of_one_submission_share_a_stream)
     expect_words(buffer, 12);
 }
 
+VULKAN_TEST(nested_loops_over_a_constant_array_unroll)
+{
+    const struct buffer buffer = run_on(GLSL(
+        layout(binding = 0) buffer Words { uint words[]; };
+        uint table[2][2] = {{5, 6}, {7, 8}};
+        void main() {
+            uint i = 0, j;
+            do {
+                j = 0;
+                do words[2 * i + j] += table[j][i]; while (++j != 2);
+            } while (++i != 2);
+        }), 10, 20, 30, 40);
+    expect_words(buffer, 15, 27, 36, 48);
+}
+
 VULKAN_TEST(a_dispatch_sizes_the_next)
 {
     const struct buffer groups = run_on(doubling, 1, 1, 1);

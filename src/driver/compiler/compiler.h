@@ -122,7 +122,9 @@ struct qn_fragment_key {
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
     uint8_t rate;              /* enum qn_shading_rate */
     bool emulates_edges;       /* As in the vertex key. */
-    bool masks_single_samples; /* The shader's sample mask counts even if the tile has one. */
+    /* Vulkan's way: sample masks count even if the tile has one sample, and the shader's coverage
+     * is what the state's mask leaves. */
+    bool masks_come_first;
     uint8_t moved_outputs[QN_MAX_ATTACHMENTS]; /* See qn_colour_output. */
     /* For each input attachment, 1 + the attachment in the tile, or 0 if it is read as a texture.
      */

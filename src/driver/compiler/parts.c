@@ -41,7 +41,6 @@ void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shad
         simplify_tile(key, summary);
 
     memset(key->moved_outputs, 0, sizeof(key->moved_outputs));
-    key->masks_single_samples = false;
     memset(key->blend, 0, sizeof(key->blend));
     key->logic_op_enabled = key->alpha_to_coverage = key->alpha_to_one = key->masks_samples = false;
     key->logic_op = 0;

@@ -18,6 +18,13 @@ static bool overhangs(const struct qn_target *target, const struct qn_attachment
             qn_minify(shape->height_px, attachment->level) > target->height_px);
 }
 
+/* A tile program reaches several slices through a 3D descriptor. One that began at a later slice
+ * would still have to claim the whole depth, and so reach past the image's end. */
+static bool skips_slices(const struct qn_target *target, const struct qn_attachment *attachment)
+{
+    return attachment->planes->main.layout.shape.is_3d && attachment->layer && target->layers > 1;
+}
+
 static void lay_out_tile(struct qn_pass *pass)
 {
     struct qn_tile_format *tile = &pass->tile_format;
@@ -25,7 +32,9 @@ static void lay_out_tile(struct qn_pass *pass)
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
         tile->formats[i] = pass->target.attachments[i].format;
     u_foreach_bit (i, pass->target.mask & QN_COLOUR_ATTACHMENTS) {
-        if (qn_debug(QN_DEBUG_TILE_SPILL) || overhangs(&pass->target, &pass->target.attachments[i]))
+        if (qn_debug(QN_DEBUG_TILE_SPILL) ||
+            overhangs(&pass->target, &pass->target.attachments[i]) ||
+            skips_slices(&pass->target, &pass->target.attachments[i]))
             tile->spilled |= BITFIELD_BIT(i);
     }
     qn_tile_spill_to_fit(tile);

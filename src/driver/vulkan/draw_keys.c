@@ -59,7 +59,7 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
     if (!qn_fragment_has_effect(summary, key))
         return empty;
 
-    key->masks_single_samples = true;
+    key->masks_come_first = true;
     key->emulates_edges = summary->uses_samplers && qn_tables_add_borders(cmd->device->tables);
     if (shader->facts.shades_samples && key->tile.samples > 1) {
         key->rate = QN_SHADES_ONE_SAMPLE;
@@ -91,6 +91,15 @@ static struct qn_attribute_key describe_attribute(const struct qn_vk_command_buf
     };
 }
 
+static bool draws_points(const struct vk_dynamic_graphics_state *dynamic)
+{
+    const unsigned topology = dynamic->ia.primitive_topology;
+    return topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
+           (topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST &&
+            topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN &&
+            dynamic->rs.polygon_mode == VK_POLYGON_MODE_POINT);
+}
+
 static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_key *key)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
@@ -105,9 +114,7 @@ static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_k
     }
     key->zeroes_outside = shader->facts.zeroes_outside_vertices;
     key->varyings = graphics->fragment.program->info.fragment.varyings;
-    key->point_size = dynamic->ia.primitive_topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST
-                          ? QN_POINT_SIZE_SHADER
-                          : QN_POINT_SIZE_NONE;
+    key->point_size = draws_points(dynamic) ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_NONE;
     key->depth_is_zero_to_one = !dynamic->vp.depth_clip_negative_one_to_one;
     key->clip_distance_mask = BITFIELD_MASK(shader->facts.distance_count);
     key->emulates_edges = summary->uses_samplers && qn_tables_add_borders(cmd->device->tables);

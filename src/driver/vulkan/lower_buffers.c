@@ -16,7 +16,8 @@ static bool is_uniform(const nir_intrinsic_instr *intr)
     return nir_intrinsic_desc_type(intr) == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
 }
 
-/* A storage buffer's index is the two words of its set's address, an offset and a stride. */
+/* A storage buffer's index is the two words of its set's address, a stride and an offset. It also
+ * stands for a pointer to the whole block, and NIR may compare those without their third word. */
 static nir_def *make_index(nir_builder *b, const struct qn_vk_lowering *lowering,
                            const nir_intrinsic_instr *intr)
 {
@@ -28,16 +29,16 @@ static nir_def *make_index(nir_builder *b, const struct qn_vk_lowering *lowering
     const struct qn_vk_place place =
         qn_vk_find_descriptor(b, lowering, set, binding, intr->src[0].ssa);
     return nir_vec4(b, nir_unpack_64_2x32_split_x(b, place.base),
-                    nir_unpack_64_2x32_split_y(b, place.base), place.offset_B,
-                    nir_imm_int(b, (int)place.binding->stride_B));
+                    nir_unpack_64_2x32_split_y(b, place.base),
+                    nir_imm_int(b, (int)place.binding->stride_B), place.offset_B);
 }
 
 static nir_def *move_index(nir_builder *b, const nir_intrinsic_instr *intr)
 {
     nir_def *index = intr->src[0].ssa, *step = nir_u2u32(b, intr->src[1].ssa);
-    const unsigned word = is_uniform(intr) ? 1 : 2;
+    const unsigned word = is_uniform(intr) ? 1 : 3;
     if (!is_uniform(intr))
-        step = nir_imul(b, step, nir_channel(b, index, 3));
+        step = nir_imul(b, step, nir_channel(b, index, 2));
     return nir_vector_insert_imm(b, index, nir_iadd(b, nir_channel(b, index, word), step), word);
 }
 
@@ -62,7 +63,7 @@ static struct qn_vk_place find_indexed(nir_builder *b, const struct qn_vk_loweri
                                      nir_intrinsic_binding(first), first->src[0].ssa);
     }
     return (struct qn_vk_place){.base = nir_pack_64_2x32(b, nir_trim_vector(b, index.ssa, 2)),
-                                .offset_B = nir_channel(b, index.ssa, 2)};
+                                .offset_B = nir_channel(b, index.ssa, 3)};
 }
 
 /* A storage buffer's descriptor is the first three words of a pointer to its start. */

@@ -136,21 +136,10 @@ static void lower_interface(nir_shader *nir, struct qn_vk_lowering *lowering)
                                      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
 }
 
-static bool needs_sample_shading(const nir_shader *nir)
-{
-    nir_foreach_variable_with_modes(variable, nir, nir_var_shader_in | nir_var_system_value) {
-        if (variable->data.sample || (variable->data.mode == nir_var_system_value &&
-                                      (variable->data.location == SYSTEM_VALUE_SAMPLE_ID ||
-                                       variable->data.location == SYSTEM_VALUE_SAMPLE_POS)))
-            return true;
-    }
-    return false;
-}
-
 void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
 {
     if (nir->info.stage == MESA_SHADER_FRAGMENT)
-        lowering->facts.shades_samples |= needs_sample_shading(nir);
+        lowering->facts.shades_samples |= nir->info.fs.uses_sample_shading;
     NIR_PASS(_, nir, nir_lower_continue_constructs);
     simplify_variables(nir);
     NIR_PASS(_, nir, nir_lower_system_values);

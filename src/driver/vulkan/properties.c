@@ -207,6 +207,7 @@ static const struct vk_properties fixed = {
     .dynamicRenderingLocalReadMultisampledAttachments = true,
     .earlyFragmentMultisampleCoverageAfterSampleCounting = true,
     .depthStencilSwizzleOneSupport = true,
+    .polygonModePointSize = true,
     .nonStrictSinglePixelWideLinesUseParallelogram = true,
     .nonStrictWideLinesUseParallelogram = true,
     .maxCombinedImageSamplerDescriptorCount = 1,

@@ -86,7 +86,7 @@ bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 
 struct discards {
     struct qn_lowering *state;
-    bool of_one_sample;
+    bool of_one_sample, sees_mask;
     nir_variable *kept; /* All ones, or 0 once a lane is out. NULL until it is needed. */
 };
 
@@ -113,17 +113,19 @@ static void discard_if(nir_builder *b, struct discards *discards, nir_def *condi
     discards->state->info.fragment.interface.discards = true;
 }
 
-static nir_def *shaded_samples(nir_builder *b, const struct discards *discards)
+static nir_def *shaded_samples(nir_builder *b, const struct discards *discards, bool is_masked)
 {
     nir_def *covered = covered_samples(b);
 
-    return discards->of_one_sample ? nir_iand(b, covered, allowed_samples(b, discards->state))
-                                   : covered;
+    return discards->of_one_sample || is_masked
+               ? nir_iand(b, covered, allowed_samples(b, discards->state))
+               : covered;
 }
 
 static nir_def *is_helper(nir_builder *b, struct discards *discards)
 {
-    return nir_ieq_imm(b, nir_iand(b, load_kept(b, discards), shaded_samples(b, discards)), 0);
+    return nir_ieq_imm(b, nir_iand(b, load_kept(b, discards), shaded_samples(b, discards, false)),
+                       0);
 }
 
 static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *discards)
@@ -146,7 +148,8 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dis
         ((struct discards *)discards)->state->info.fragment.interface.interlocks = true;
         break;
     case nir_intrinsic_load_sample_mask_in:
-        nir_def_rewrite_uses(&intr->def, shaded_samples(b, discards));
+        nir_def_rewrite_uses(&intr->def,
+                             shaded_samples(b, discards, ((struct discards *)discards)->sees_mask));
         break;
     default:
         return false;
@@ -161,7 +164,8 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
     struct qn_fragment_interface *interface = &state->info.fragment.interface;
-    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, NULL};
+    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, key->masks_come_first,
+                                NULL};
     struct qn_outputs outputs;
     unsigned word = PASSED_COVERAGE;
 
@@ -208,8 +212,8 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
                         const struct qn_fragment_key *key, const struct qn_outputs *outputs,
                         nir_def **live)
 {
-    bool multisamples = (key->tile.samples > 1 || key->masks_single_samples) &&
-                        key->rate != QN_SHADES_ALIASED_PIXEL;
+    bool multisamples =
+        (key->tile.samples > 1 || key->masks_come_first) && key->rate != QN_SHADES_ALIASED_PIXEL;
     nir_def *masks[] = {
         multisamples ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
         key->masks_samples ? allowed_samples(b, state) : NULL,

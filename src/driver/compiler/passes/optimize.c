@@ -130,6 +130,16 @@ static bool has_control_flow(nir_shader *nir)
     return false;
 }
 
+static bool has_variables(nir_shader *nir)
+{
+    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+    nir_foreach_function_impl(impl, nir) {
+        if (!exec_list_is_empty(&impl->locals))
+            return true;
+    }
+    return false;
+}
+
 static bool simplify_control_flow(nir_shader *nir)
 {
     bool progress = false;
@@ -150,7 +160,8 @@ void qn_nir_optimize(nir_shader *nir)
     do {
         progress = false;
         NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
-        tidy_values(nir);
+        /* An index that has only now become a constant may free its array. */
+        progress |= tidy_values(nir) && has_variables(nir);
         /* A later loop finishes the algebra. Here, only a new constant could change anything. */
         if (apply_algebra(nir)) {
             NIR_PASS(progress, nir, nir_copy_prop);
