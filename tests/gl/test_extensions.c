@@ -76,7 +76,9 @@ GL_TEST(a_bgra_texture_is_rendered_and_sampled)
     expect_all(RGBA(13, 22, 31, 44));
 }
 
-/* A pixel spans 8 texels across and 1 up, so only an anisotropic filter stays on level 0. */
+/* A pixel spans `ratio` texels across and 1 up, so only a filter of that anisotropy stays on level
+ * 0.
+ */
 GL_TEST(anisotropic_filtering_keeps_the_sharper_level)
 {
     GLuint texture = make_texture(GL_RGBA8, 7, SIZE, SIZE, NULL);
@@ -86,13 +88,19 @@ GL_TEST(anisotropic_filtering_keeps_the_sharper_level)
     }
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_LINEAR);
-    make_framebuffer(SIZE / 8, SIZE, 0, GL_RGBA8, GL_NONE);
     use_texture_program();
+    for (int ratio = 2; ratio <= SIZE; ratio *= 2) {
+        make_framebuffer(SIZE / ratio, SIZE, 0, GL_RGBA8, GL_NONE);
+        glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_MAX_ANISOTROPY_EXT, (float)ratio / 2);
+        fill_viewport();
+        expect_rectangle(0, 0, SIZE / ratio, SIZE, RED);
+        glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_MAX_ANISOTROPY_EXT, (float)ratio);
+        fill_viewport();
+        expect_rectangle(0, 0, SIZE / ratio, SIZE, GREEN);
+    }
+    glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_MAX_ANISOTROPY_EXT, 128);
     fill_viewport();
-    expect_rectangle(0, 0, SIZE / 8, SIZE, RED);
-    glTexParameterf(GL_TEXTURE_2D, GL_TEXTURE_MAX_ANISOTROPY_EXT, 8);
-    fill_viewport();
-    expect_rectangle(0, 0, SIZE / 8, SIZE, GREEN);
+    expect_rectangle(0, 0, 1, SIZE, GREEN);
 }
 
 FAULTING_TEST(an_endless_shader_loses_only_its_own_context)

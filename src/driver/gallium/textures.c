@@ -117,6 +117,12 @@ static enum qn_hw_filter filter(enum pipe_tex_filter pipe)
     return pipe == PIPE_TEX_FILTER_LINEAR ? QN_HW_FILTER_LINEAR : QN_HW_FILTER_NEAREST;
 }
 
+/* Gallium's field has five bits, so a patch of Mesa has 17, 18 and 19 stand for 32, 64 and 128. */
+static uint32_t anisotropy(unsigned code)
+{
+    return code > 16 ? 16u << (code - 16) : code;
+}
+
 static void *create_sampler(UNUSED struct pipe_context *pipe,
                             const struct pipe_sampler_state *state)
 {
@@ -136,7 +142,7 @@ static void *create_sampler(UNUSED struct pipe_context *pipe,
         .min_lod = state->min_lod,
         .max_lod = state->max_lod,
         .lod_bias = state->lod_bias,
-        .max_anisotropy = state->max_anisotropy,
+        .max_anisotropy = anisotropy(state->max_anisotropy),
         .compares = state->compare_mode != PIPE_TEX_COMPARE_NONE,
         .compare = qn_shadow_compare((enum compare_func)state->compare_func),
         .non_seamless_cube = !state->seamless_cube_map,
