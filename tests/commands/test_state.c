@@ -148,6 +148,12 @@ static void depth_bias_follows_the_depth_format(void **state)
     target.depth_format = QN_HW_DEPTH_FORMAT_UNORM16;
     qn_depth_bias_pack(words, &source);
     expect_words(words, "38000000 3f800000 0");
+    draw.raster.bias_is_exact = true;
+    qn_depth_bias_pack(words, &source);
+    expect_words(words, "37800000 3f800000 0");
+    target.depth_format = QN_HW_DEPTH_FORMAT_FLOAT32;
+    qn_depth_bias_pack(words, &source);
+    expect_words(words, "3f800000 3f800000 0");
 }
 
 #define STATE_TEST(name) cmocka_unit_test_setup(name, start_from_the_example)

@@ -146,7 +146,8 @@ void qn_depth_bias_pack(uint32_t out[QN_HW_DEPTH_BIAS_WORDS], const struct qn_pp
     bool is_unorm =
         source->target->has_depth && source->target->depth_format == QN_HW_DEPTH_FORMAT_UNORM16;
     const struct qn_hw_depth_bias bias = {
-        .constant = raster->bias_units * (is_unorm ? UNORM16_BIAS_UNIT : FLOAT_BIAS_UNIT),
+        .constant = raster->bias_units * (is_unorm ? UNORM16_BIAS_UNIT : FLOAT_BIAS_UNIT) *
+                    (raster->bias_is_exact ? 0.5f : 1),
         .slope = raster->bias_slope,
         .clamp = raster->bias_clamp,
     };

@@ -45,8 +45,9 @@ struct qn_raster_state {
     bool lines_cover_pixel;               /* aliased lines on a multisampled target */
     enum qn_hw_polygon_mode polygon_mode; /* of both faces */
     float line_width_px;
-    bool depth_bias;  /* applies to triangles only */
-    float bias_units; /* in least resolvable steps of the depth buffer */
+    bool depth_bias;    /* applies to triangles only */
+    float bias_units;   /* in least resolvable steps of the depth buffer */
+    bool bias_is_exact; /* each unit is one step of the format, and not two */
     float bias_slope, bias_clamp;
 };
 

@@ -27,6 +27,7 @@ static struct qn_raster_state translate_raster(const struct vk_rasterization_sta
         .line_width_px = is_bresenham ? roundf(state->line.width) : state->line.width,
         .depth_bias = state->depth_bias.enable,
         .bias_units = state->depth_bias.constant_factor,
+        .bias_is_exact = true,
         .bias_slope = state->depth_bias.slope_factor,
         .bias_clamp = state->depth_bias.clamp,
     };
