@@ -105,9 +105,12 @@ struct qn_result_arguments {
 #define QN_FIRST_VERTEX_PROVOKES 0x2
 #define QN_INDICES_RESTART 0x4
 #define QN_ROOM_IS_SHARED 0x8
+#define QN_TAIL_HAS_HUB 0x10
 
 /* So many zeros after the last index finish every primitive that has a vertex before them. */
 #define QN_LEAST_ZERO_INDICES 3
+/* Holds those, a fan's hub, and the three indices that a strip may have to repeat. */
+#define QN_TAIL_INDICES 8
 
 /* A draw to check, or a fan to turn into a list. The results are the arguments of two indexed
  * draws: one with the draw's own indices, and one with 32-bit indices in the room. */
@@ -120,6 +123,11 @@ struct qn_index_task {
     uint32_t log2_index_B;
     uint32_t restart_index;
     uint32_t flags;
+    /* If the room is full, the draw is cut in two, and only its tail is copied. It can be cut after
+     * a multiple of `step` indices, if `overlap` more go into both parts. */
+    uint32_t tail; /* where in the room the draw has QN_TAIL_INDICES of its own */
+    uint32_t step, overlap;
+    uint32_t padding;
 };
 
 #endif

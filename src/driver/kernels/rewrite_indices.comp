@@ -100,6 +100,32 @@ uvec2 pad_with_zeros(qn_index_task task, Draw draw)
     return room;
 }
 
+// The position after the last restart among the indices that the buffer has.
+uint last_run(qn_index_task task, Draw draw)
+{
+    uint lane = gl_SubgroupInvocationID, end = (task.flags & QN_INDICES_RESTART) != 0 ? draw.inside : 0;
+    for (; end != 0; end -= min(end, QN_INDEX_THREADS)) {
+        bool restarts = lane < end && index_at(task, draw, end - 1 - lane) == task.restart_index;
+        uint restarting = subgroupBallot(restarts).x;
+        if (restarting != 0)
+            return end - findLSB(restarting);
+    }
+    return 0;
+}
+
+// Copies the primitives that the buffer has only in part. Returns the copy's start and length, and
+// how many indices are left for the draw's own buffer.
+uvec3 copy_tail(qn_index_task task, Draw draw)
+{
+    uint run = last_run(task, draw), lane = gl_SubgroupInvocationID;
+    uint first = run + (max(draw.inside - run, task.overlap) - task.overlap) / task.step * task.step;
+    uint hub = (task.flags & QN_TAIL_HAS_HUB) != 0 && first != run ? 1 : 0;
+    uint count = hub + draw.inside - first + min(draw.count - draw.inside, QN_LEAST_ZERO_INDICES);
+    if (lane < count)
+        WORD(task.room, task.tail + lane) = index_at(task, draw, lane < hub ? run : first + lane - hub);
+    return uvec3(task.tail, count, min(first + task.overlap, draw.inside));
+}
+
 void write_draw(uint64_t to, uint at, Draw draw, uint first, uint count)
 {
     WORD(to, at) = count;
@@ -113,15 +139,20 @@ void main()
 {
     qn_index_task task = Tasks(tasks).of[gl_WorkGroupID.x];
     Draw draw = read_draw(task);
-    uvec2 rewritten = uvec2(0);
+    uvec3 rewritten = uvec3(0, 0, draw.inside); // as copy_tail returns it
 
-    if ((task.flags & QN_INDICES_OF_FAN) != 0)
-        rewritten = list_fan(task, draw);
-    else if (draw.inside < draw.count)
-        rewritten = pad_with_zeros(task, draw);
+    if ((task.flags & QN_INDICES_OF_FAN) != 0) {
+        rewritten = uvec3(list_fan(task, draw), 0);
+    } else if (draw.inside < draw.count) {
+        uvec2 whole = pad_with_zeros(task, draw);
+        if (whole.y != 0)
+            rewritten = uvec3(whole, 0);
+        else if (task.step != 0)
+            rewritten = copy_tail(task, draw);
+    }
 
     if (gl_SubgroupInvocationID == 0) {
-        write_draw(task.results, 0, draw, draw.first, rewritten.y == 0 ? draw.inside : 0);
+        write_draw(task.results, 0, draw, draw.first, rewritten.z);
         write_draw(task.results, QN_DRAW_ARGUMENT_WORDS, draw, rewritten.x, rewritten.y);
     }
 }

@@ -11,6 +11,7 @@
 /* In indices. A draw that leaves its range is rare, but every pass with an indirect one pays. */
 #define SHARED_FAN_ROOM (3u << 20)
 #define SHARED_PADDING_ROOM (1u << 16)
+#define TAILS_ROOM (1024 * QN_TAIL_INDICES) /* follows that */
 /* A longer run of zeros is cut short. It would draw one point again and again, or nothing. */
 #define MOST_ZEROS (1u << 20)
 #define MOST_INDICES (1u << 30) /* in the range of one draw */
@@ -75,9 +76,12 @@ static struct qn_index_room shared_room(struct qn_job *job, struct qn_index_room
 static struct qn_index_room find_room(struct qn_index_rewriter *rewriter, struct qn_job *job,
                                       const struct qn_draw *draw, bool is_fan)
 {
+    if (draw->indirect_address && is_fan)
+        return shared_room(job, &rewriter->fan_room, SHARED_FAN_ROOM);
     if (draw->indirect_address) {
-        return is_fan ? shared_room(job, &rewriter->fan_room, SHARED_FAN_ROOM)
-                      : shared_room(job, &rewriter->padding_room, SHARED_PADDING_ROOM);
+        if (rewriter->tails_size == TAILS_ROOM)
+            rewriter->padding_room.address = rewriter->tails_size = 0;
+        return shared_room(job, &rewriter->padding_room, SHARED_PADDING_ROOM + TAILS_ROOM);
     }
     const uint32_t count = MIN2(draw->count, draw->index_limit_B / draw->index_size_B + MOST_ZEROS);
     const uint32_t size = is_fan ? list_size(count) : MIN2(count, MOST_INDICES);
@@ -142,6 +146,26 @@ static void describe_indices(struct qn_index_task *task, const struct qn_job *jo
     task->flags |= draw->restart ? QN_INDICES_RESTART : 0;
 }
 
+/* A strip is cut after an even triangle, so that the rest keep their facing. A loop cannot be cut.
+ */
+static void describe_tail(struct qn_index_task *task, struct qn_index_rewriter *rewriter,
+                          enum qn_hw_primitive primitive)
+{
+    static const struct {
+        uint8_t step, overlap;
+    } cuts[] = {
+        [QN_HW_PRIMITIVE_POINTS] = {1, 0},         [QN_HW_PRIMITIVE_LINES] = {2, 0},
+        [QN_HW_PRIMITIVE_LINE_STRIP] = {1, 1},     [QN_HW_PRIMITIVE_TRIANGLES] = {3, 0},
+        [QN_HW_PRIMITIVE_TRIANGLE_STRIP] = {2, 2}, [QN_HW_PRIMITIVE_TRIANGLE_FAN] = {1, 1},
+    };
+    task->room_size = SHARED_PADDING_ROOM;
+    task->tail = SHARED_PADDING_ROOM + rewriter->tails_size;
+    task->step = cuts[primitive].step;
+    task->overlap = cuts[primitive].overlap;
+    task->flags |= primitive == QN_HW_PRIMITIVE_TRIANGLE_FAN ? QN_TAIL_HAS_HUB : 0;
+    rewriter->tails_size += QN_TAIL_INDICES;
+}
+
 unsigned qn_rewrite_indices(struct qn_index_rewriter *rewriter, struct qn_job *job,
                             const struct qn_draw_state *state, const struct qn_draw *draw,
                             struct qn_draw out[QN_MAX_REWRITTEN_DRAWS])
@@ -166,14 +190,17 @@ unsigned qn_rewrite_indices(struct qn_index_rewriter *rewriter, struct qn_job *j
     };
     if (draw->index_size_B)
         describe_indices(&task, job, draw);
+    const bool keeps_original = draw->indirect_address && !is_fan;
+    if (keeps_original)
+        describe_tail(&task, rewriter, draw->primitive);
     if (!add_task(rewriter, job, &task))
         return 0;
 
-    out[0] = draw_from_room(draw, is_fan, room);
-    out[0].indirect_address = task.results + ARGUMENTS_B;
-    if (is_fan || !draw->indirect_address)
-        return 1;
-    out[1] = *draw;
-    out[1].indirect_address = task.results;
-    return 2;
+    if (keeps_original) {
+        *out = *draw;
+        out++->indirect_address = task.results;
+    }
+    *out = draw_from_room(draw, is_fan, room);
+    out->indirect_address = task.results + ARGUMENTS_B;
+    return 1 + keeps_original;
 }

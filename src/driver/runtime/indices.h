@@ -14,7 +14,8 @@
  * One dispatch serves many draws. It is recorded in the job, and must run ahead of the pass.
  *
  * Only the GPU knows the size of an indirect draw, so those of a pass share some room. Once that is
- * full, a draw ends with the last index of its range, and a fan with the last triangle that fits.
+ * full, the original draws the primitives that lie in its range, and only the rest is copied. A fan
+ * ends with the last triangle that fits.
  */
 #pragma once
 
@@ -32,6 +33,7 @@ struct qn_index_room {
 /* One for each pass. Starts as zeros. */
 struct qn_index_rewriter {
     struct qn_index_room fan_room, padding_room;
+    uint32_t tails_size; /* what is given out of the end of the latter, in indices */
 
     /* The latest dispatch, which may be given more tasks. */
     struct qn_index_task *tasks;

@@ -86,6 +86,31 @@ CANVAS_TEST(many_draws_share_a_dispatch_and_may_run_again)
     assert_int_equal(c->commands, 2);
 }
 
+/* The first draw has only zeros, and takes all the room. Index 0 is the hub. */
+static void draw_without_room(struct canvas *c, enum qn_hw_primitive primitive, const char *indices)
+{
+    struct qn_draw draws[] = {
+        with_bytes(c, indirect(c, QN_HW_PRIMITIVE_TRIANGLES, 0, (uint32_t[]){1 << 16, 1, 0, 10, 0}),
+                   ""),
+        with_bytes(c, indirect(c, primitive, 1, (uint32_t[]){strlen(indices) + 1, 1, 0, 10, 0}),
+                   indices),
+    };
+
+    draws[1].restart = true;
+    draws[1].restart_index = UINT8_MAX;
+    canvas_draw_all(c, draws, ARRAY_SIZE(draws), 1);
+}
+
+CANVAS_TEST(a_draw_that_finds_no_room_loses_no_triangle)
+{
+    make_fan(c, b);
+    c->state.raster.first_vertex_provokes = true;
+    draw_without_room(c, QN_HW_PRIMITIVE_TRIANGLES, "\1\1\1\3\377\1\2");
+    expect_sides(c, 11, 0, 0, 0);
+    draw_without_room(c, QN_HW_PRIMITIVE_TRIANGLE_STRIP, "\1\377\2\2\2\3\4");
+    expect_sides(c, 0, 12, 13, 0);
+}
+
 CANVAS_TEST(a_draw_that_is_known_to_be_inside_needs_no_kernel)
 {
     struct qn_draw draws[] = {
@@ -109,6 +134,7 @@ int main(void)
         cmocka_unit_test(an_indirect_fan_has_either_provoking_vertex),
         cmocka_unit_test(an_indirect_fan_restarts_and_stays_in_its_range),
         cmocka_unit_test(many_draws_share_a_dispatch_and_may_run_again),
+        cmocka_unit_test(a_draw_that_finds_no_room_loses_no_triangle),
         cmocka_unit_test(a_draw_that_is_known_to_be_inside_needs_no_kernel),
     };
 
