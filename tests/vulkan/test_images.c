@@ -55,23 +55,42 @@ VULKAN_TEST(texels_survive_copies_and_a_mirroring_blit)
 }
 
 /* The GPU cuts the later levels of this image into other tiles than their own sizes call for. */
-VULKAN_TEST(the_blocks_of_every_level_can_be_fetched)
+enum {
+    ODD_WIDTH = 132,
+    ODD_HEIGHT = 1028,
+    ODD_LEVELS = 11
+};
+
+/* Gives a view of one level of that image, whose blocks come from the buffer. */
+static VkImageView view_blocks(const struct buffer *blocks, uint32_t level, VkFormat format)
 {
-    const uint32_t width = 132, height = 1028, levels = 11;
-    const VkImage image = CREATE(
-        Image, VK(IMAGE_CREATE_INFO,
-                  .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT |
-                           VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT,
-                  .imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_BC1_RGBA_UNORM_BLOCK,
-                  .extent = {width, height, 1}, .mipLevels = levels, .arrayLayers = 1, .samples = 1,
-                  .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT));
-    const struct buffer blocks = make_buffer(NULL, (size_t)width * height),
-                        counts = make_buffer(NULL, sizeof(uint32_t) * levels);
+    const VkImage image =
+        CREATE(Image, VK(IMAGE_CREATE_INFO,
+                         .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT |
+                                  VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT,
+                         .imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_BC1_RGBA_UNORM_BLOCK,
+                         .extent = {ODD_WIDTH, ODD_HEIGHT, 1}, .mipLevels = ODD_LEVELS,
+                         .arrayLayers = 1, .samples = 1,
+                         .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(device, image, &needs);
     OK(vkBindImageMemory(device, image, make_memory(needs), 0));
     change_layout(image, COLOUR_ASPECT, VK_IMAGE_LAYOUT_UNDEFINED, GENERAL);
-    for (uint32_t i = 0; i < width * height / 4; i++)
+    vkCmdCopyBufferToImage(
+        commands, blocks->handle, image, GENERAL, 1,
+        &(VkBufferImageCopy){.imageSubresource = {COLOUR_ASPECT, level, 0, 1},
+                             .imageExtent = {ODD_WIDTH >> level ?: 1, ODD_HEIGHT >> level, 1}});
+    barrier();
+    return CREATE(ImageView,
+                  VK(IMAGE_VIEW_CREATE_INFO, .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                     .format = format, .subresourceRange = {COLOUR_ASPECT, level, 1, 0, 1}));
+}
+
+VULKAN_TEST(the_blocks_of_every_level_can_be_fetched_sampled_and_gathered)
+{
+    const struct buffer blocks = make_buffer(NULL, (size_t)ODD_WIDTH * ODD_HEIGHT),
+                        counts = make_buffer(NULL, sizeof(uint32_t) * ODD_LEVELS);
+    for (uint32_t i = 0; i < ODD_WIDTH * ODD_HEIGHT / 4; i++)
         blocks.words[i] = 1 + i;
 
     use_compute(GLSL(
@@ -79,26 +98,49 @@ VULKAN_TEST(the_blocks_of_every_level_can_be_fetched)
         layout(binding = 2) uniform usampler2D blocks;
         void main() {
             ivec2 size = textureSize(blocks, 0);
-            for (int i = 0; i < size.x * size.y; i++)
-                counts[value] += uint(texelFetch(blocks, ivec2(i % size.x, i / size.x), 0).x == 1 + 2 * i);
+            for (int i = 0; i < size.x * size.y; i++) {
+                ivec2 at = ivec2(i % size.x, i / size.x);
+                uvec3 read = uvec3(texelFetch(blocks, at, 0).x,
+                                   textureLod(blocks, (vec2(at) + 0.5) / size + vec2(1, -2), 0).x,
+                                   textureGather(blocks, vec2(at) / size).y);
+                counts[value] += uint(read == uvec3(1 + 2 * i));
+            }
         }));
     bind_buffer(BUFFER_0, &counts);
-    for (uint32_t level = 0; level < levels; level++) {
-        vkCmdCopyBufferToImage(
-            commands, blocks.handle, image, GENERAL, 1,
-            &(VkBufferImageCopy){.imageSubresource = {COLOUR_ASPECT, level, 0, 1},
-                                 .imageExtent = {width >> level ?: 1, height >> level, 1}});
-        barrier();
-        bind_image(
-            TEXTURE_2,
-            CREATE(ImageView, VK(IMAGE_VIEW_CREATE_INFO, .image = image,
-                                 .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = VK_FORMAT_R32G32_UINT,
-                                 .subresourceRange = {COLOUR_ASPECT, level, 1, 0, 1})),
-            VK_NULL_HANDLE);
+    for (uint32_t level = 0; level < ODD_LEVELS; level++) {
+        bind_image(TEXTURE_2, view_blocks(&blocks, level, VK_FORMAT_R32G32_UINT), VK_NULL_HANDLE);
         push(value, level);
         vkCmdDispatch(commands, 1, 1, 1);
     }
     expect_words(counts, 33 * 257, 17 * 129, 9 * 65, 4 * 32, 2 * 16, 8, 4, 2, 1, 1, 1);
+}
+
+/* Each of the level's 4 columns holds 10 more than the last, from 10. */
+VULKAN_TEST(the_blocks_of_a_later_level_are_filtered_under_each_wrap_mode)
+{
+    const struct buffer blocks = make_buffer(NULL, sizeof(uint64_t) * 4 * 32),
+                        results = make_buffer(NULL, sizeof(uint32_t) * 10);
+    for (size_t i = 0; i < (size_t)4 * 32; i++)
+        blocks.words[2 * i] = 1000 * (1 + i % 4);
+    const VkImageView view = view_blocks(&blocks, 3, VK_FORMAT_R16G16B16A16_UNORM);
+
+    use_compute(GLSL(
+        layout(binding = 0) buffer Results { uvec2 results[]; };
+        layout(binding = 2) uniform sampler2D blocks;
+        void main() {
+            vec2 read = vec2(textureLod(blocks, vec2(1, 0.5), 0).x,
+                             textureLod(blocks, vec2(-0.25, 0.5), 0).x);
+            results[value] = uvec2(round(read * 655.35));
+        }));
+    bind_buffer(BUFFER_0, &results);
+    for (uint32_t mode = 0; mode <= VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE; mode++) {
+        bind_image(TEXTURE_2, view,
+                   CREATE(Sampler, VK(SAMPLER_CREATE_INFO, .magFilter = VK_FILTER_LINEAR,
+                                      .addressModeU = mode)));
+        push(value, mode);
+        vkCmdDispatch(commands, 1, 1, 1);
+    }
+    expect_words(results, 25, 35, 40, 15, 40, 10, 20, 0, 40, 15);
 }
 
 VULKAN_TEST(a_border_has_any_colour)

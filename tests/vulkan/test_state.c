@@ -199,3 +199,22 @@ VULKAN_TEST(interlocked_fragments_go_in_the_order_of_their_draws)
     look_at(&sums, 0);
     expect_all(12345);
 }
+
+/* Half of 511 pixels reach from this centre to 31.25. */
+VULKAN_TEST(a_point_is_no_larger_than_the_limit)
+{
+    only_on_quince();
+    begin_target();
+    use_shaders(GLSL(
+        void main() {
+            gl_Position = vec4(-224.25 / 32 - 1, 0, 0, 1);
+            gl_PointSize = 10000;
+        }), GLSL(
+        layout(location = 0) out vec4 result;
+        void main() { result = vec4(1); }));
+    vkCmdSetPrimitiveTopology(commands, VK_PRIMITIVE_TOPOLOGY_POINT_LIST);
+    vkCmdDraw(commands, 1, 1, 0, 0);
+    vkCmdEndRendering(commands);
+    expect_rectangle(0, 0, 31, SIZE, WHITE);
+    expect_rectangle(31, 0, 33, SIZE, BLANK);
+}

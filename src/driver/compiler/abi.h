@@ -155,6 +155,9 @@ enum qn_mip_mode {
     QN_MIP_MODE_LINEAR,
 };
 
+/* A vertex shader's size is clamped to this. The GPU draws no point of 512 pixels or more. */
+#define QN_MAX_POINT_SIZE_PX 511.0f
+
 /* What no instruction reports about a texture view. A buffer's has qn_image_values instead. */
 struct qn_texture_values {
     uint32_t width_px, height_px; /* Of the view's first level. */
@@ -165,7 +168,11 @@ struct qn_texture_values {
     float max_reference;
     uint16_t ones;           /* Bit c: component c is the constant 1, even outside the view. */
     uint16_t residency_twin; /* Added to both slots of a handle; 0 if there are no holes. */
-    uint32_t api[2];         /* The front end's own. */
+    union {
+        uint32_t api[2]; /* The front end's own, unless its views may be padded. */
+        /* The size in the descriptor if that is more than the view has, or else zeros. */
+        uint32_t padded_size_px[2];
+    };
 };
 
 /* The same about a sampler. */
@@ -185,5 +192,9 @@ struct qn_sampler_values {
 
     /* For reading a residency twin: the slot of this sampler with a border whose red is 0. */
     uint32_t no_red_border;
-    uint32_t padding[5];
+
+    /* For sampling a padded view. */
+    uint32_t wraps[2];   /* enum qn_hw_wrap */
+    uint32_t filters[2]; /* enum qn_hw_filter: to magnify, and to minify */
+    uint32_t padding;
 };

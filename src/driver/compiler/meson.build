@@ -14,7 +14,7 @@ qn_compiler_files = files(
   'passes/system_values.c', 'passes/texture_lod.c', 'passes/textures.c',
   'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
   'passes/cull_distances.c', 'passes/input_attachments.c', 'passes/narrow_io.c',
-  'passes/cube_faces.c', 'passes/terminate.c',
+  'passes/cube_faces.c', 'passes/padded_views.c', 'passes/terminate.c',
   'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
 )
 

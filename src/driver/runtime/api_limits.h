@@ -1,6 +1,8 @@
 /* The limits that every API reports, where they follow from the silicon or from the runtime. */
 #pragma once
 
+#include "driver/compiler/abi.h"
+
 /* A vertex shader's outputs and texture operands share 128 publication words. */
 #define QN_MAX_VERTEX_OUTPUT_VECTORS 26
 /* The position is one of these, which leaves the GPU's 124 words. */
@@ -12,7 +14,6 @@
 
 #define QN_MAX_WORKGROUPS 65535 /* along an axis */
 
-#define QN_MAX_POINT_SIZE_PX 511.0f
 #define QN_MAX_LINE_WIDTH_PX 16.0f
 #define QN_MAX_SMOOTH_LINE_WIDTH_PX 10.0f /* which is drawn nearly that wide */
 /* Smoothing takes varyings of its own. Only a geometry shader can pass more vectors than this. */

@@ -69,6 +69,17 @@ void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
     };
 }
 
+void qn_texture_crop(struct qn_texture *texture, uint32_t width_px, uint32_t height_px)
+{
+    struct qn_texture_values *values = &texture->values;
+    if (values->width_px == width_px && values->height_px == height_px)
+        return;
+    values->padded_size_px[0] = values->width_px;
+    values->padded_size_px[1] = values->height_px;
+    values->width_px = width_px;
+    values->height_px = height_px;
+}
+
 struct qn_array_twin qn_texture_array_twin(const struct qn_texture *cube,
                                            const struct qn_format *format)
 {

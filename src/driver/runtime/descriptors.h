@@ -26,6 +26,10 @@ struct qn_texture {
 void qn_texture_init(struct qn_texture *texture, const struct qn_planes *planes,
                      const struct qn_view_range *range);
 
+/* Makes shaders take a view of one level for a smaller one. If it is, they need `emulates_edges`.
+ */
+void qn_texture_crop(struct qn_texture *texture, uint32_t width_px, uint32_t height_px);
+
 /* Brings the descriptor up to date with the image's address. */
 static inline void qn_texture_place(struct qn_texture *texture, uint64_t image_address)
 {

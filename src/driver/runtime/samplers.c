@@ -140,6 +140,8 @@ struct qn_sampler_values qn_sampler_values(const struct qn_sampler *sampler)
         .min_lod = sampler->state.min_lod,
         .max_lod = sampler->state.max_lod,
         .mip_mode = mip_modes[sampler->state.mip_filter],
+        .wraps = {sampler->state.wrap[0], sampler->state.wrap[1]},
+        .filters = {sampler->state.magnify, sampler->state.minify},
     };
 }
 

@@ -41,7 +41,7 @@ struct qn_tables {
      * then the others, and after all of them that of the shared exponent. */
     struct qn_border_encoding classes[MAX_CLASSES];
     unsigned black_class_count, class_count;
-    _Atomic bool has_custom_borders, has_shared_exponents;
+    _Atomic bool has_custom_borders, has_shared_exponents, has_padded_views;
 
     simple_mtx_t lock; /* guards what follows */
     struct qn_range *texture_addresses;
@@ -115,9 +115,9 @@ unsigned qn_tables_border_class(struct qn_tables *tables, enum pipe_format forma
     return tables->class_count;
 }
 
-bool qn_tables_add_borders(const struct qn_tables *tables)
+bool qn_tables_emulate_edges(const struct qn_tables *tables)
 {
-    return tables->has_custom_borders && tables->has_shared_exponents;
+    return tables->has_padded_views || (tables->has_custom_borders && tables->has_shared_exponents);
 }
 
 /* ---- Textures ---- */
@@ -156,6 +156,8 @@ struct qn_range *qn_tables_add_textures(struct qn_tables *tables, const struct q
     for (unsigned i = 0; i < count; i++, out += QN_SLOTS_PER_TEXTURE) {
         out[0] = textures[i].descriptor;
         memcpy(&out[1], &textures[i].values, sizeof(textures[i].values));
+        if (textures[i].values.padded_size_px[0])
+            tables->has_padded_views = true;
     }
     return slots;
 }

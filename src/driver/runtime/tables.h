@@ -48,8 +48,8 @@ void qn_tables_drop_textures(struct qn_tables *tables, struct qn_range *slots);
 
 /* For a view that is being made. */
 unsigned qn_tables_border_class(struct qn_tables *tables, enum pipe_format format);
-/* Whether some view and some sampler need shaders with `emulates_edges`. */
-bool qn_tables_add_borders(const struct qn_tables *tables);
+/* Whether some view, or some view and some sampler, need shaders with `emulates_edges`. */
+bool qn_tables_emulate_edges(const struct qn_tables *tables);
 
 struct qn_table_sampler {
     uint32_t slot;

@@ -12,7 +12,7 @@ static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
     key.compute.emulates_edges =
-        source->summary.uses_samplers && qn_tables_add_borders(cmd->device->tables);
+        source->summary.uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
     const struct qn_program *program = qn_vk_find_program(cmd, source, &key);
     if (!program)
         return;

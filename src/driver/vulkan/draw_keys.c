@@ -60,7 +60,7 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
         return empty;
 
     key->masks_come_first = true;
-    key->emulates_edges = summary->uses_samplers && qn_tables_add_borders(cmd->device->tables);
+    key->emulates_edges = summary->uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
     if (shader->facts.shades_samples && key->tile.samples > 1) {
         key->rate = QN_SHADES_ONE_SAMPLE;
         key->masks_samples = true;
@@ -117,7 +117,7 @@ static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_k
     key->point_size = draws_points(dynamic) ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_NONE;
     key->depth_is_zero_to_one = !dynamic->vp.depth_clip_negative_one_to_one;
     key->clip_distance_mask = BITFIELD_MASK(shader->facts.distance_count);
-    key->emulates_edges = summary->uses_samplers && qn_tables_add_borders(cmd->device->tables);
+    key->emulates_edges = summary->uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
     key->has_first_layer = cmd->state.rendering.view_mask;
 }
 

@@ -58,10 +58,8 @@ static void make_texture(struct qn_texture *texture, const struct vk_image_view 
     *texture = (struct qn_texture){0};
     qn_texture_init(texture, plane->planes, &range);
     qn_texture_place(texture, plane->address);
-    if (views_blocks(view)) {
-        texture->values.width_px = view->extent.width;
-        texture->values.height_px = view->extent.height;
-    }
+    if (views_blocks(view))
+        qn_texture_crop(texture, view->extent.width, view->extent.height);
 }
 
 static struct qn_attachment view_plane(const struct qn_vk_image_view *view, unsigned index,

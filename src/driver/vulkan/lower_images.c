@@ -100,6 +100,8 @@ static void add_sampler_handle(nir_builder *b, nir_tex_instr *tex, const struct 
         b, place, is_combined ? offsetof(struct qn_vk_combined_descriptor, sampler) : 0, 2);
     nir_def *halves = nir_channel(b, descriptor, 1);
 
+    if (tex->sampler_dim == GLSL_SAMPLER_DIM_2D && !tex->is_shadow)
+        tex->backend_flags = QN_VIEW_MAY_BE_PADDED;
     tex->sampler_non_uniform |= tex->texture_non_uniform;
     nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
                           qn_nir_table_sampler(b, nir_channel(b, descriptor, 0),

@@ -75,7 +75,7 @@ static nir_def *level_size(nir_builder *b, const nir_tex_instr *tex, nir_def *le
         b, qn_texture_size(b, tex, tex->sampler_dim == GLSL_SAMPLER_DIM_3D ? 3 : 2, level));
 }
 
-static void compute_lod(nir_builder *b, nir_tex_instr *tex)
+void qn_compute_lod(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *size = level_size(b, tex, nir_imm_int(b, 0));
     nir_def *dx = nir_fmul(b, nir_steal_tex_src(tex, nir_tex_src_ddx), size);
@@ -109,8 +109,7 @@ static nir_def *sample_level(nir_builder *b, nir_tex_instr *tex, nir_def *offset
     return &copy->def;
 }
 
-/* The LOD as the texture unit would use it: biased, in its steps, and within sampler and view. */
-static nir_def *effective_lod(nir_builder *b, nir_tex_instr *tex)
+nir_def *qn_effective_lod(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *lod =
         nir_fadd(b, qn_texture_source(tex, nir_tex_src_lod), QN_SAMPLER_VALUE(b, tex, lod_bias));
@@ -126,7 +125,7 @@ static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
     nir_def *offset = nir_steal_tex_src(tex, nir_tex_src_offset);
     nir_def *mode = QN_SAMPLER_VALUE(b, tex, mip_mode);
     nir_def *levels = QN_TEXTURE_VALUE(b, tex, levels);
-    nir_def *zero = nir_imm_float(b, 0.0f), *lod = effective_lod(b, tex);
+    nir_def *zero = nir_imm_float(b, 0.0f), *lod = qn_effective_lod(b, tex);
     nir_def *last = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), zero,
                               nir_fadd_imm(b, nir_u2f32(b, levels), -1.0));
     nir_def *level = nir_fclamp(b, lod, zero, last);
@@ -196,10 +195,10 @@ static bool lower_sample(nir_builder *b, nir_instr *instr, UNUSED void *data)
     if (tex->op == nir_texop_txd && tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE) {
         qn_project_to_face(b, tex);
         bias_gradients(b, tex, nir_imm_float(b, 0.5f / QN_LOD_STEPS));
-        compute_lod(b, tex);
+        qn_compute_lod(b, tex);
     }
     if ((offsets_array || clamps_itself) && tex->op == nir_texop_txd)
-        compute_lod(b, tex);
+        qn_compute_lod(b, tex);
     if (offsets_array && tex->is_shadow)
         filter_levels_with_offset(b, tex);
     return true;

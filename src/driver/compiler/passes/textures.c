@@ -330,8 +330,10 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *state)
 
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool emulates_edges)
 {
-    if (emulates_edges)
+    if (emulates_edges) {
+        qn_nir_sample_padded_views(nir);
         qn_nir_wrap_cube_faces(nir);
+    }
     qn_nir_lower_texture_lod(nir);
     if (emulates_edges)
         qn_nir_add_borders(nir);

@@ -6,6 +6,9 @@
 
 #define QN_LOD_STEPS 64 /* In one level. */
 
+/* A front end whose views may have a `padded_size_px` gives its samples these backend_flags. */
+#define QN_VIEW_MAY_BE_PADDED 1
+
 /* NULL if the instruction has no such source. */
 static inline nir_def *qn_texture_source(const nir_tex_instr *tex, nir_tex_src_type type)
 {
@@ -65,6 +68,13 @@ nir_def *qn_array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord
 /* Gives a sample with an implicit LOD its gradients as sources. */
 void qn_take_derivatives(nir_builder *b, nir_tex_instr *tex);
 
+/* Turns a sample with gradients into one with an explicit LOD. */
+void qn_compute_lod(nir_builder *b, nir_tex_instr *tex);
+
+/* An explicit LOD as the texture unit would use it: biased, in its steps, and within the sampler's
+ * range. */
+nir_def *qn_effective_lod(nir_builder *b, nir_tex_instr *tex);
+
 struct qn_face_place {
     nir_def *face, *st;
 };
@@ -74,5 +84,6 @@ struct qn_face_place {
 struct qn_face_place qn_project_to_face(nir_builder *b, nir_tex_instr *tex);
 
 bool qn_nir_wrap_cube_faces(nir_shader *nir);
+bool qn_nir_sample_padded_views(nir_shader *nir);
 bool qn_nir_lower_texture_lod(nir_shader *nir);
 bool qn_nir_add_borders(nir_shader *nir);

@@ -5,7 +5,6 @@
 #include "isa/isa.h"
 
 #define SMALLEST_POINT_PX 1.0f
-#define LARGEST_POINT_PX 511.9375f /* A larger point is not drawn at all. */
 
 #define LARGEST_SAMPLE_WORDS 10 /* The publication words of a 3D sample with gradients. */
 
@@ -20,7 +19,7 @@ bool qn_has_surplus_outputs(unsigned output_words, bool uses_textures)
 static nir_def *clamp_point_size(nir_builder *b, nir_def *size)
 {
     return nir_fclamp(b, size, nir_imm_float(b, SMALLEST_POINT_PX),
-                      nir_imm_float(b, LARGEST_POINT_PX));
+                      nir_imm_float(b, QN_MAX_POINT_SIZE_PX));
 }
 
 static nir_def *or_zero(nir_builder *b, nir_def *value)
