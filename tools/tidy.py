@@ -10,6 +10,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# Mesa's generator declares Vulkan's entry points, with the registry's names for their parameters.
+FOR_VULKAN = "--checks=-readability-inconsistent-declaration-parameter-name"
+
 
 def load_commands(objects: Path) -> dict[Path, dict[str, str]]:
     """One command for each source, by its real path: part of the tree is built through links."""
@@ -20,8 +23,9 @@ def load_commands(objects: Path) -> dict[Path, dict[str, str]]:
 
 
 def tidy(entry: dict[str, str], database: str) -> bool:
+    exceptions = [FOR_VULKAN] if "/quince/vulkan/" in entry["file"] else []
     result = subprocess.run(
-        ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", "-p", database,
+        ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", "-p", database, *exceptions,
          "--extra-arg=-Wno-everything", os.path.join(entry["directory"], entry["file"])],
         capture_output=True, text=True, check=False)
     if result.returncode:

@@ -74,7 +74,7 @@ def test_the_fields_of_an_instruction_are_recovered_from_its_outputs(probe, addi
     assert all(rows[bit]["known_as"] == labels[field] for bit, (field, _) in found.items())
     # With nothing pending, a wait does nothing.
     assert {(row["known_as"], row["effect"]) for row in rows[12:18]} == {("wait", "none")}
-    assert (rows[11]["known_as"], rows[11]["effect"]) == (None, "fault")
+    assert {row["effect"] for row in rows if not row["known_as"]} == {"fault"}
 
 
 def test_a_record_is_probed_by_name_or_by_any_address_in_it(probe, addition):

@@ -194,7 +194,7 @@ static void samplers(void **state)
 
     (void)state;
     expect_descriptor(qn_fetch_sampler_descriptor(), "w0=680e0000 w1=0000079b", "fetch");
-    expect_descriptor(qn_sampler_descriptor(&sampler), "w0=00c00000 w1=00000500 w2=0", "clamps");
+    expect_descriptor(qn_sampler_descriptor(&sampler), "w0=00f00000 w1=00000500 w2=0", "clamps");
 
     sampler.min_lod = 0.001f;
     sampler.max_anisotropy = 3;

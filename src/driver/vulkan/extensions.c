@@ -1,6 +1,7 @@
 /* The table of device extensions. */
 #include "driver/vulkan/physical_device.h"
 
+/* NOLINTNEXTLINE(readability-function-size): it is one table. */
 void qn_vk_list_extensions(const struct qn_device_info *info,
                            struct vk_device_extension_table *extensions)
 {

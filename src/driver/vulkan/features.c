@@ -1,6 +1,7 @@
 /* The table of features. */
 #include "driver/vulkan/physical_device.h"
 
+/* NOLINTNEXTLINE(readability-function-size): it is one table. */
 void qn_vk_list_features(struct vk_features *features)
 {
     *features = (struct vk_features){

@@ -37,6 +37,6 @@ struct qn_vk_place {
 };
 
 struct qn_vk_place qn_vk_find_descriptor(nir_builder *b, const struct qn_vk_lowering *lowering,
-                                         unsigned set, unsigned binding, nir_def *index);
+                                         unsigned set, unsigned number, nir_def *index);
 nir_def *qn_vk_load_descriptor(nir_builder *b, const struct qn_vk_place *place, unsigned offset_B,
                                unsigned words);

@@ -30,7 +30,7 @@ static inline struct qn_sparse_blocks qn_vk_sparse_blocks(const struct qn_vk_ima
 uint64_t qn_vk_sparse_image_size_B(const struct qn_vk_image *image);
 
 void qn_vk_report_sparse_requirements(const struct qn_vk_image *image, uint32_t *count,
-                                      VkSparseImageMemoryRequirements2 *out);
+                                      VkSparseImageMemoryRequirements2 *requirements);
 
 /* The values of a storage image or of a buffer's texels, with their twin if they have one. */
 struct qn_image_values qn_vk_with_residency(const struct qn_vk_device *device,

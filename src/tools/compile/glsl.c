@@ -101,6 +101,7 @@ static struct gl_context *create_context(void)
     extensions->ARB_compute_shader = true;
     extensions->ARB_shader_atomic_counters = true;
     extensions->ARB_shader_storage_buffer_object = true;
+    extensions->MESA_shader_integer_functions = true;
     extensions->OES_standard_derivatives = true;
     extensions->OES_texture_3D = true;
     extensions->EXT_shadow_samplers = true;

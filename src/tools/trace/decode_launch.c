@@ -227,7 +227,7 @@ static bool add_pointer(struct qn_decoder *decoder, struct qn_node *node,
 }
 
 static void add_constants(struct qn_decoder *decoder, struct qn_node *launch,
-                          const struct qn_evaluation *evaluation, struct qn_region *region)
+                          const struct qn_evaluation *evaluation, struct qn_read_region *region)
 {
     const struct qn_indices *read = &region->words;
     if (!read->count)
@@ -258,7 +258,7 @@ static void add_regions(struct qn_decoder *decoder, struct qn_node *launch,
                         const struct qn_evaluation *evaluation, size_t first)
 {
     for (size_t i = first; i < evaluation->regions.count; i++) {
-        struct qn_region *region = evaluation->regions.items[i];
+        struct qn_read_region *region = evaluation->regions.items[i];
         if (!region->key.start) /* a buffer that this launch goes without */
             continue;
         add_constants(decoder, launch, evaluation, region);

@@ -37,9 +37,10 @@ bool qn_evaluate_pair(const struct qn_evaluation *evaluation, struct qn_operand 
     return low.is_known && high.is_known;
 }
 
-static struct qn_region *region_at(struct qn_evaluation *evaluation, uint64_t base)
+static struct qn_read_region *region_at(struct qn_evaluation *evaluation, uint64_t base)
 {
-    struct qn_region *region = (struct qn_region *)qn_intervals_find(&evaluation->bases, base);
+    struct qn_read_region *region =
+        (struct qn_read_region *)qn_intervals_find(&evaluation->bases, base);
     if (!region) {
         region = qn_trace_alloc(1, sizeof(*region));
         region->key = (struct qn_interval){.start = base, .end = base + 1};
@@ -57,7 +58,7 @@ static void access_memory(struct qn_evaluation *evaluation, const struct qn_gpu_
     if (!qn_evaluate_pair(evaluation, instr->src[QN_SRC_BASE], &base) || base == UINT64_MAX)
         return;
 
-    struct qn_region *region = region_at(evaluation, base);
+    struct qn_read_region *region = region_at(evaluation, base);
     uint64_t offset_B = (uint64_t)index.value * instr->step_B + instr->offset;
     uint64_t first = offset_B / sizeof(uint32_t);
     unsigned words = QN_MIN(QN_DIV_ROUND_UP(qn_operand_halves(&instr->dst), 2), MAX_VECTOR_WORDS);

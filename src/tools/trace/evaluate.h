@@ -9,7 +9,7 @@
 struct qn_indices QN_LIST_OF(uint32_t);
 
 /* Memory that is reached from one base address. */
-struct qn_region {
+struct qn_read_region {
     struct qn_interval key; /* the byte at the base */
     bool is_indexed, is_written;
     struct qn_indices words; /* that are read at a constant offset */
@@ -31,8 +31,8 @@ struct qn_evaluation {
     bool has_entry;
     uint32_t entry_offset;
 
-    struct QN_LIST_OF(struct qn_region *) regions; /* in the order of their first use */
-    struct qn_intervals bases;                     /* the same by address */
+    struct QN_LIST_OF(struct qn_read_region *) regions; /* in the order of their first use */
+    struct qn_intervals bases;                          /* the same by address */
     struct qn_table_use textures, samplers, targets;
 };
 

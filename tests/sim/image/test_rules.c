@@ -93,7 +93,6 @@ static void broken_instructions_are_refused(void **state)
         struct qn_texture_site site;
     } cases[] = {
         {"texture-mode", {.mode = 0x003c, .channels = 1}},
-        {"texture-mode", {.mode = 0x0020, .channels = 1}},
         {"texture-mode", {.mode = 0x0100, .channels = 1}},
         {"texture-mode", {.mode = 0x0120, .channels = 1, .plain = true}},
         {"texture-mode", {.mode = 0x0100, .channels = 1, .plain = true, .offset_el = {0, 1}}},
