@@ -99,9 +99,10 @@ PROGRAMS = [
     Program("vkmark", vkmark, (r"Device Name: +(.*)",), few_colours=100, sizes_px=(),
             tree=TRIXIE),
     Program("mpv", mpv, (r"Device Name: (.*)",), tree=TRIXIE),
+    # With some fonts it refuses to be narrower than 1,360 pixels.
     Program("gtk", gtk, (r"Vulkan Device 0:\n.*? (\S.*)",),
             ready="Using renderer 'GskVulkanRenderer'",
-            sizes_px=((1390, 850), (1340, 800)), opens_at_any_size=True, tree=TRIXIE),
+            sizes_px=((1400, 850), (1380, 800)), opens_at_any_size=True, tree=TRIXIE),
 ]
 GODOT = Program("godot", godot, (r"Forward\+ - Using Device #\d+: (.*)",),
                 ready="the scene is drawn", tree=SID)
