@@ -144,11 +144,13 @@ static bool set_paths(struct qn_reason *why)
     return ok;
 }
 
-/* Libraries built with ASan need its runtime to be the program's first. NULL in other builds. */
+/* Libraries built with ASan or TSan need its runtime to be the program's first. Otherwise NULL. */
 static const char *sanitizer_runtime(void)
 {
     Dl_info runtime;
     void *symbol = dlsym(RTLD_NEXT, "__asan_init");
+    if (!symbol)
+        symbol = dlsym(RTLD_NEXT, "__tsan_init");
     return symbol && dladdr(symbol, &runtime) ? runtime.dli_fname : NULL;
 }
 
