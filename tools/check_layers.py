@@ -31,7 +31,7 @@ ALLOWED: dict[str, set[str]] = {
     "driver/kernels": COMPILER,
     "driver/geometry": COMPILER | {"driver/kernels"},
     "driver/runtime": COMPILER | {"driver/kernels", "driver/geometry"},
-    "driver/gallium": COMPILER | {"gallium", "driver/geometry", "driver/runtime"},
+    "driver/gallium": COMPILER | {"gallium", "driver/kernels", "driver/geometry", "driver/runtime"},
     "driver/vulkan": COMPILER | {"vulkan", "driver/geometry", "driver/runtime"},
     "tools/compile": COMPILER | {"gallium", "driver/gallium/binding_layout.h", "tools/cli"},
     "tools/trace": COMMANDS | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",

@@ -12,20 +12,20 @@ static void expect_start(GLenum name, const char *expected)
 
 GL_TEST(the_version_of_opengl_es)
 {
-    expect_start(GL_VERSION, "OpenGL ES 3.1 ");
-    expect_start(GL_SHADING_LANGUAGE_VERSION, "OpenGL ES GLSL ES 3.10");
+    expect_start(GL_VERSION, "OpenGL ES 3.2 ");
+    expect_start(GL_SHADING_LANGUAGE_VERSION, "OpenGL ES GLSL ES 3.20");
 }
 
 CORE_GL_TEST(the_version_of_the_core_profile)
 {
-    expect_start(GL_VERSION, "3.3 (Core Profile)");
-    expect_start(GL_SHADING_LANGUAGE_VERSION, "3.30");
+    expect_start(GL_VERSION, "4.6 (Core Profile)");
+    expect_start(GL_SHADING_LANGUAGE_VERSION, "4.60");
 }
 
 COMPATIBILITY_GL_TEST(the_version_of_the_compatibility_profile)
 {
-    expect_start(GL_VERSION, "3.3 (Compatibility Profile)");
-    expect_start(GL_SHADING_LANGUAGE_VERSION, "3.30");
+    expect_start(GL_VERSION, "4.6 (Compatibility Profile)");
+    expect_start(GL_SHADING_LANGUAGE_VERSION, "4.60");
 }
 
 /* Each of the vectors differs from all others, and none is known before the draw. */

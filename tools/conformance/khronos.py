@@ -29,7 +29,10 @@ LISTS = {
     "khr-gles2": ("gles/khronos_mustpass/main/gles2-khr-main.txt", (*SMALL, USUAL)),
     "khr-gles3": ("gles/khronos_mustpass/main/gles3-khr-main.txt", (*SMALL, USUAL)),
     "khr-gles31": ("gles/khronos_mustpass/main/gles31-khr-main.txt", (*SMALL, USUAL)),
+    "khr-gles32": ("gles/khronos_mustpass/main/gles32-khr-main.txt", (*SMALL, USUAL)),
+    "khr-glesext": ("gles/khronos_mustpass/main/gles32-khr-glesext.txt", (*SMALL, USUAL)),
     "khr-gl33": ("gl/khronos_mustpass/main/gl33-main.txt", (*SMALL, USUAL)),
+    "khr-gl46": ("gl/khronos_mustpass/main/gl46-main.txt", (*SMALL, USUAL)),
     "egl": ("egl/aosp_mustpass/main/egl-main.txt", (*LARGE, USUAL)),
 }
 

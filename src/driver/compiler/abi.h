@@ -50,7 +50,7 @@ struct qn_draw_parameters {
     uint32_t first_vertex; /* The draw's first vertex, or its base vertex if indexed. */
     uint32_t base_instance;
     uint32_t draw_id;
-    uint32_t padding;
+    uint32_t is_indexed; /* All ones, or 0. */
 };
 
 struct qn_vertex_values {
@@ -105,7 +105,6 @@ struct qn_image_values {
  */
 struct qn_line_table {
     uint64_t address;
-    uint64_t first_address; /* Of the index of the first line's word. */
     uint64_t lines_address; /* Of the count of lines in an instance. */
     uint32_t last_word;     /* That may be read. */
     uint32_t padding;
@@ -137,6 +136,7 @@ struct qn_fragment_values {
     struct qn_image_values spilled[QN_MAX_ATTACHMENTS]; /* For qn_tile_format.spilled. */
     struct qn_line_stipple line_stipple;
     struct qn_smooth_line smooth_line;
+    uint64_t invocations_address; /* Of a 64-bit count. */
 };
 
 /* Has the layout of an indirect dispatch's arguments. */

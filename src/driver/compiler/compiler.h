@@ -125,6 +125,7 @@ struct qn_fragment_key {
     /* Vulkan's way: sample masks count even if the tile has one sample, and the shader's coverage
      * is what the state's mask leaves. */
     bool masks_come_first;
+    bool counts_invocations;                   /* At qn_fragment_values.invocations_address. */
     uint8_t moved_outputs[QN_MAX_ATTACHMENTS]; /* See qn_colour_output. */
     /* For each input attachment, 1 + the attachment in the tile, or 0 if it is read as a texture.
      */
@@ -249,16 +250,16 @@ struct qn_shader {
 /* What a driver needs to know of a shader before it has a key, and to keep its keys small. */
 struct qn_shader_summary {
     uint16_t attribute_mask;
-    uint16_t input_attachment_mask;
+    uint16_t input_attachment_mask; /* A colour output that is read counts as one. */
     uint8_t attachment_mask;          /* Colour outputs written. */
     uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
-    bool reads_primitive_id, reads_facing;
+    bool reads_primitive_id, reads_facing, reads_draw_parameters;
     bool reads_centroid; /* Or it interpolates at a sample of its choice. */
     bool uses_samplers;
     bool writes_point_size, writes_viewport, writes_memory;
     bool affects_tests;       /* It discards, or writes depth, stencil or the sample mask. */
     bool has_surplus_outputs; /* More than can wait for an epilog to choose among them. */
-    uint16_t xfb_strides_B[QN_MAX_XFB_BUFFERS]; /* 0 where xfb writes nothing. */
+    uint8_t clip_distances, cull_distances; /* The second follow the first. */
 };
 
 struct qn_compile_error {
@@ -266,6 +267,11 @@ struct qn_compile_error {
 };
 
 /* Compiling */
+
+/* For nir_lower_doubles, which a front end must run: the GPU has no 64-bit floats. */
+#define QN_SOFT_DOUBLES \
+    (nir_lower_fp64_full_software | nir_lower_drcp | nir_lower_dsqrt | nir_lower_drsq | nir_lower_dceil | \
+     nir_lower_dmod | nir_lower_dsub | nir_lower_ddiv)
 
 /* With these, a terminate ends its lane, and a demoted lane runs all the rest as a helper. */
 const struct nir_shader_compiler_options *qn_nir_options(void);

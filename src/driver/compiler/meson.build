@@ -1,7 +1,7 @@
 subdir('backend')
 
 qn_compiler_files = files(
-  'builtin.c', 'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
+   'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
   'preprocess.c', 'resolve_shaders.c', 'tile_format.c', 'tile_programs.c',
   'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',

@@ -42,6 +42,7 @@ static const nir_shader_compiler_options options = {
     .lower_pack_half_2x16 = true,
     .lower_unpack_half_2x16 = true,
 
+    .lower_base_vertex = true,
     .lower_device_index_to_zero = true,
     .has_cs_global_id = true,
     .has_ddx_intrinsics = true,
@@ -50,6 +51,11 @@ static const nir_shader_compiler_options options = {
     .lower_to_scalar = true,
     .lower_uniforms_to_ubo = true,
     .compact_arrays = true,
+    /* These are in memory. */
+    .support_indirect_inputs = BITFIELD_BIT(MESA_SHADER_TESS_CTRL) |
+                               BITFIELD_BIT(MESA_SHADER_TESS_EVAL) |
+                               BITFIELD_BIT(MESA_SHADER_GEOMETRY),
+    .support_indirect_outputs = BITFIELD_BIT(MESA_SHADER_TESS_CTRL),
     .max_unroll_iterations = 32,
     .io_options = nir_io_has_intrinsics | nir_io_mediump_is_32bit |
                   nir_io_dont_use_pos_for_non_fs_varyings | /* The raster position reads it. */
@@ -67,6 +73,7 @@ static void init_demoting_options(void)
 {
     demoting_options = options;
     demoting_options.discard_is_demote = true;
+    demoting_options.lower_doubles_options = QN_SOFT_DOUBLES;
 }
 
 const nir_shader_compiler_options *qn_nir_demoting_options(void)

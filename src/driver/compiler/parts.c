@@ -88,6 +88,8 @@ static void lower_fragment(nir_shader *nir, struct qn_lowering *state, const voi
 {
     const struct qn_fragment_key *key = data;
 
+    if (key->counts_invocations)
+        qn_nir_count_invocations(nir, state);
     NIR_PASS(_, nir, qn_nir_lower_pattern, state, key);
     NIR_PASS(_, nir, qn_nir_lower_input_attachments, state, key);
     NIR_PASS(_, nir, qn_nir_lower_sample_values, state, key);

@@ -19,10 +19,10 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_system_values);
     if (nir->info.stage == MESA_SHADER_COMPUTE)
         NIR_PASS(_, nir, nir_lower_compute_system_values, &no_base_ids);
-    if (nir->info.stage != MESA_SHADER_GEOMETRY)
+    if (nir->info.stage != MESA_SHADER_GEOMETRY && nir->info.stage != MESA_SHADER_TESS_CTRL)
         NIR_PASS(_, nir, qn_nir_sink_outputs);
-    if (nir->info.cull_distance_array_size)
-        NIR_PASS(_, nir, qn_nir_lower_cull_distances);
+    if (nir->info.stage == MESA_SHADER_FRAGMENT && nir->info.cull_distance_array_size)
+        NIR_PASS(_, nir, qn_nir_read_cull_distances);
 }
 
 static void lower_operations(nir_shader *nir)

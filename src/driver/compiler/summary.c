@@ -1,7 +1,6 @@
 /* Finds what a driver needs to know of a shader before it has a key. */
 #include "driver/compiler/passes/passes.h"
 #include "driver/compiler/passes/textures.h"
-#include "nir_xfb_info.h"
 
 struct survey {
     struct qn_shader_summary summary;
@@ -46,11 +45,21 @@ static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_int
         if (stage == MESA_SHADER_VERTEX)
             summary->attribute_mask |=
                 BITFIELD_BIT(nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]));
-        else
+        else if (stage == MESA_SHADER_FRAGMENT)
             note_varying(summary, intr);
         break;
     case nir_intrinsic_load_primitive_id:
         summary->reads_primitive_id = true;
+        break;
+    case nir_intrinsic_load_first_vertex:
+    case nir_intrinsic_load_base_instance:
+    case nir_intrinsic_load_draw_id:
+    case nir_intrinsic_load_is_indexed_draw:
+        summary->reads_draw_parameters = true;
+        break;
+    case nir_intrinsic_load_output:
+        if (stage == MESA_SHADER_FRAGMENT)
+            summary->input_attachment_mask |= BITFIELD_BIT(qn_fetched_attachment(intr));
         break;
     case nir_intrinsic_load_front_face:
         summary->reads_facing = true;
@@ -95,12 +104,11 @@ struct qn_shader_summary qn_summarise_shader(nir_shader *nir)
 
     nir_shader_instructions_pass(nir, note_instruction, nir_metadata_all, &survey);
 
-    /* A viewport index is published twice: as it is, and with the layer. */
-    summary->has_surplus_outputs =
-        qn_has_surplus_outputs(survey.output_words + 1, survey.uses_textures);
-    for (unsigned i = 0; nir->xfb_info && i < QN_MAX_XFB_BUFFERS; i++) {
-        if (nir->xfb_info->buffers_written & BITFIELD_BIT(i))
-            summary->xfb_strides_B[i] = nir->xfb_info->buffers[i].stride;
-    }
+    /* A viewport index is published twice: as it is, and with the layer. So is a cull distance. An
+     * evaluation shader gains the primitive ID. */
+    summary->clip_distances = nir->info.clip_distance_array_size;
+    summary->cull_distances = nir->info.cull_distance_array_size;
+    survey.output_words += 1 + summary->cull_distances + (nir->info.stage == MESA_SHADER_TESS_EVAL);
+    summary->has_surplus_outputs = qn_has_surplus_outputs(survey.output_words, survey.uses_textures);
     return *summary;
 }

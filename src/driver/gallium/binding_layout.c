@@ -1,7 +1,7 @@
 /* Lowers OpenGL's numbered buffers, textures and images to addresses and handles. */
 #include "driver/gallium/binding_layout.h"
 
-#include "driver/compiler/bindings.h"
+#include "driver/compiler/passes/passes.h"
 #include "driver/compiler/passes/textures.h"
 #include "hw/images.h"
 
@@ -197,6 +197,11 @@ static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
 static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
                         nir_intrinsic_instr *intr)
 {
+    if (intr->intrinsic == nir_intrinsic_image_samples) { /* No image has any. */
+        nir_def_replace(&intr->def, nir_imm_int(b, 0));
+        return true;
+    }
+
     const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
     if (twin == intr->intrinsic)
         return false;
@@ -228,9 +233,19 @@ static bool lower_use(nir_builder *b, nir_instr *instr, void *layout)
     return instr->type == nir_instr_type_tex;
 }
 
+static void split_wide_accesses(nir_shader *nir)
+{
+    const nir_lower_mem_access_bit_sizes_options words = {.callback = qn_fit_access, .modes = nir_var_mem_ubo | nir_var_mem_ssbo};
+    bool progress = false;
+    NIR_PASS(progress, nir, nir_lower_mem_access_bit_sizes, &words);
+    if (progress)
+        qn_nir_optimize(nir);
+}
+
 const void *qn_lower_gl_bindings(nir_shader *nir)
 {
     struct qn_binding_layout *layout = rzalloc(nir, struct qn_binding_layout);
+    split_wide_accesses(nir);
     nir_shader_instructions_pass(nir, note_use, nir_metadata_all, layout);
     NIR_PASS(_, nir, nir_shader_instructions_pass, lower_use, nir_metadata_control_flow, layout);
     NIR_PASS(_, nir, qn_nir_lower_buffers, locate_buffer, layout);

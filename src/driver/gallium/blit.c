@@ -14,12 +14,14 @@ void qn_blitter_save(struct qn_context *context)
                                      context->vertex_buffer_count);
     util_blitter_save_vertex_elements(blitter, context->vertex_layout);
     util_blitter_save_vertex_shader(blitter, context->vertex.source);
-    util_blitter_save_geometry_shader(blitter, context->geometry_shader);
+    util_blitter_save_tessctrl_shader(blitter, context->control.source);
+    util_blitter_save_tesseval_shader(blitter, context->evaluation.source);
+    util_blitter_save_geometry_shader(blitter, context->geometry.source);
     util_blitter_save_so_targets(blitter, context->xfb_target_count, context->xfb_targets,
                                  context->xfb_primitive);
     util_blitter_save_rasterizer(blitter, context->rasterizer);
-    util_blitter_save_viewport(blitter, &context->viewport);
-    util_blitter_save_scissor(blitter, &context->scissor);
+    util_blitter_save_viewport(blitter, context->viewports);
+    util_blitter_save_scissor(blitter, context->scissors);
     util_blitter_save_fragment_shader(blitter, context->fragment.source);
     util_blitter_save_blend(blitter, context->blend);
     util_blitter_save_depth_stencil_alpha(blitter, context->depth_stencil);

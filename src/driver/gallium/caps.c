@@ -1,5 +1,6 @@
 /* What the driver tells Mesa that it can do. */
 #include "driver/gallium/screen.h"
+#include "driver/geometry/shaders.h"
 #include "driver/runtime/api_limits.h"
 #include "driver/runtime/queries.h"
 #include "hw/images.h"
@@ -14,8 +15,7 @@
 static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_type stage,
                             enum pipe_shader_cap cap)
 {
-    if (stage != PIPE_SHADER_VERTEX && stage != PIPE_SHADER_GEOMETRY &&
-        stage != PIPE_SHADER_FRAGMENT && stage != PIPE_SHADER_COMPUTE)
+    if (stage >= PIPE_SHADER_TYPES)
         return 0;
 
     switch (cap) {
@@ -26,11 +26,9 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_CONTROL_FLOW_DEPTH:
         return MAX_SHADER_SIZE;
     case PIPE_SHADER_CAP_MAX_INPUTS:
-        if (stage == PIPE_SHADER_GEOMETRY)
-            return QN_MAX_VERTEX_OUTPUT_VECTORS;
         return stage == PIPE_SHADER_VERTEX ? QN_MAX_ATTRIBUTES : QN_MAX_FRAGMENT_INPUT_VECTORS;
     case PIPE_SHADER_CAP_MAX_OUTPUTS:
-        if (stage == PIPE_SHADER_GEOMETRY)
+        if (stage > PIPE_SHADER_VERTEX && stage < PIPE_SHADER_FRAGMENT)
             return QN_MAX_FRAGMENT_INPUT_VECTORS;
         return stage == PIPE_SHADER_VERTEX ? QN_MAX_VERTEX_OUTPUT_VECTORS : QN_MAX_ATTACHMENTS;
     case PIPE_SHADER_CAP_MAX_TEMPS:
@@ -40,14 +38,12 @@ static int get_shader_param(UNUSED struct pipe_screen *screen, enum pipe_shader_
     case PIPE_SHADER_CAP_MAX_CONST_BUFFERS:
         return QN_MAX_UNIFORM_BUFFERS;
     case PIPE_SHADER_CAP_MAX_SHADER_BUFFERS: /* Mesa keeps half for atomic counters. */
-        return stage == PIPE_SHADER_FRAGMENT || stage == PIPE_SHADER_COMPUTE
-                   ? QN_MAX_STORAGE_BUFFERS
-                   : 0;
+        return QN_MAX_STORAGE_BUFFERS;
     case PIPE_SHADER_CAP_MAX_TEXTURE_SAMPLERS:
     case PIPE_SHADER_CAP_MAX_SAMPLER_VIEWS:
         return QN_MAX_SAMPLERS;
     case PIPE_SHADER_CAP_MAX_SHADER_IMAGES:
-        return stage == PIPE_SHADER_FRAGMENT || stage == PIPE_SHADER_COMPUTE ? QN_MAX_IMAGES : 0;
+        return QN_MAX_IMAGES;
     case PIPE_SHADER_CAP_CONT_SUPPORTED:
     case PIPE_SHADER_CAP_INDIRECT_TEMP_ADDR:
     case PIPE_SHADER_CAP_INDIRECT_CONST_ADDR:
@@ -88,13 +84,12 @@ static int get_compute_param(UNUSED struct pipe_screen *screen, UNUSED enum pipe
 
 static void set_shader_caps(struct pipe_caps *caps)
 {
-    caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 330;
-    caps->essl_feature_level = 310;
+    caps->glsl_feature_level = caps->glsl_feature_level_compatibility = 460;
+    caps->essl_feature_level = 320;
     caps->max_varyings = QN_MAX_VERTEX_OUTPUT_VECTORS;
     caps->packed_uniforms = true;
     caps->constant_buffer_offset_alignment = 16;
     caps->shader_buffer_offset_alignment = 4;
-    caps->max_combined_shader_buffers = QN_MAX_STORAGE_BUFFERS; /* and so binding points */
     caps->compute = true;
     caps->vs_instanceid = true;
     caps->tgsi_texcoord = true;
@@ -108,6 +103,19 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->sample_shading = true;
     caps->shader_stencil_export = true;
     caps->shader_pack_half_float = true;
+    caps->shader_array_components = true;
+    caps->glsl_tess_levels_as_inputs = true;
+    caps->fs_fine_derivative = true;
+    caps->demote_to_helper_invocation = true;
+    caps->fragment_shader_interlock = true;
+    caps->doubles = caps->int64 = true;
+    caps->gl_spirv = true;
+    caps->draw_parameters = true;
+    caps->cull_distance = true;
+    caps->shader_group_vote = caps->shader_ballot = true;
+    caps->shader_subgroup_size = QN_GROUP_THREADS;
+    caps->shader_subgroup_supported_stages = BITFIELD_BIT(PIPE_SHADER_FRAGMENT) | BITFIELD_BIT(PIPE_SHADER_COMPUTE);
+    caps->shader_subgroup_supported_features = BITFIELD_MASK(PIPE_SHADER_SUBGROUP_NUM_FEATURES);
 
     /* The GPU has none of this fixed function, so Mesa adds it to the shaders. */
     caps->flatshade = false;
@@ -131,6 +139,15 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->seamless_cube_map = true;
     caps->seamless_cube_map_per_texture = true;
     caps->max_texture_gather_components = 4;
+    caps->min_texture_gather_offset = caps->min_texel_offset;
+    caps->max_texture_gather_offset = caps->max_texel_offset;
+    caps->cube_map_array = true;
+    caps->sampler_view_target = true;
+    caps->texture_query_lod = caps->texture_query_samples = true;
+    caps->texture_mirror_clamp_to_edge = true;
+    caps->texture_barrier = true;
+    caps->copy_between_compressed_and_plain_formats = true;
+    caps->image_load_formatted = true;
     caps->texture_buffer_objects = true;
     caps->texture_buffer_offset_alignment = 16;
     caps->max_texel_buffer_elements = QN_MAX_BUFFER_TEXELS;
@@ -156,7 +173,15 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->stream_output_interleave_buffers = true;
     caps->max_geometry_output_vertices = QN_MAX_EMITTED_VERTICES;
     caps->max_geometry_total_output_components = QN_MAX_EMITTED_COMPONENTS;
-    caps->max_gs_invocations = 1; /* too few for OES_geometry_shader */
+    caps->max_gs_invocations = QN_MAX_GEOMETRY_INVOCATIONS;
+    caps->max_vertex_streams = QN_MAX_STREAMS;
+    caps->max_shader_patch_varyings = QN_MAX_PATCH_VECTORS;
+    caps->max_viewports = QN_MAX_VIEWPORTS;
+    caps->viewport_subpixel_bits = QN_SUBPIXEL_BITS;
+    caps->start_instance = true;
+    caps->multi_draw_indirect = caps->multi_draw_indirect_params = true;
+    caps->multi_draw_indirect_partial_stride = true;
+    caps->query_so_overflow = caps->query_pipeline_statistics_single = true;
     caps->hardware_gl_select = false;
     caps->min_point_size = caps->min_point_size_aa = 1;
     caps->max_point_size = caps->max_point_size_aa = QN_MAX_POINT_SIZE_PX;
@@ -176,7 +201,9 @@ static void set_framebuffer_caps(struct pipe_caps *caps)
     caps->max_dual_source_render_targets = 1;
     caps->texture_multisample = true;
     caps->framebuffer_no_attachment = true;
-    caps->vs_layer_viewport = true;
+    caps->vs_layer_viewport = caps->tes_layer_viewport = true;
+    caps->fbfetch = QN_MAX_ATTACHMENTS;
+    caps->fbfetch_coherent = true;
     caps->mixed_framebuffer_sizes = true;
     caps->mixed_color_depth_bits = true;
     caps->blend_equation_separate = true;
@@ -184,7 +211,7 @@ static void set_framebuffer_caps(struct pipe_caps *caps)
     caps->indep_blend_func = true;
     caps->clear_scissored = true;
     caps->occlusion_query = true;
-    caps->conditional_render = true;
+    caps->conditional_render = caps->conditional_render_inverted = true;
     caps->dithering = false;
 }
 
@@ -212,6 +239,7 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     caps->timer_resolution = 1;
     caps->device_reset_status_query = true;
     caps->robust_buffer_access_behavior = true;
+    caps->buffer_map_persistent_coherent = true;
     caps->invalidate_buffer = true;
     caps->native_fence_fd = device->fd >= 0;
 }

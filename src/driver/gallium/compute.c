@@ -57,6 +57,16 @@ static void dispatch_indirect(struct qn_batch *batch, struct qn_stage_state *sta
     qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, NULL), grid);
 }
 
+static void count_invocations(struct qn_batch *batch, const struct pipe_grid_info *info)
+{
+    const struct qn_context *context = batch->context;
+    struct qn_bo *counter = context->counters[QN_COUNT_COMPUTE_INVOCATIONS];
+    const uint64_t workgroups = info->indirect ? qn_resource_address(qn_resource(info->indirect)) + info->indirect_offset
+                                               : qn_job_upload(batch->job, info->grid, sizeof(info->grid));
+    qn_batch_write(batch, counter);
+    qn_job_count_invocations(batch->job, context->compute.program, workgroups, counter->address);
+}
+
 static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
 {
     struct qn_context *context = qn_context(pipe);
@@ -71,6 +81,8 @@ static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *
                           info->indirect_offset);
     else
         dispatch_direct(batch, &context->compute, info->grid);
+    if (qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS))
+        count_invocations(batch, info);
 }
 
 /* Dispatches, different passes and the CPU are ordered whether the application asks or not. That
@@ -117,10 +129,12 @@ static bool reads_attachment(const struct qn_batch *batch, const struct qn_stage
 bool qn_draw_depends_on_barrier(const struct qn_batch *batch)
 {
     const struct qn_context *context = batch->context;
-    return (context->fragment.source && context->fragment.source->summary.writes_memory) ||
-           reads_attachment(batch, &context->vertex) ||
-           reads_attachment(batch, &context->geometry) ||
-           reads_attachment(batch, &context->fragment);
+    for (unsigned i = 0; i <= PIPE_SHADER_FRAGMENT; i++) {
+        const struct qn_stage_state *stage = &context->stages[i];
+        if (stage->source && (stage->source->summary.writes_memory || reads_attachment(batch, stage)))
+            return true;
+    }
+    return false;
 }
 
 static void texture_barrier(struct pipe_context *pipe, UNUSED unsigned flags)

@@ -3,7 +3,6 @@
 
 #include "driver/gallium/attachments.h"
 #include "driver/gallium/copy.h"
-#include "driver/gallium/geometry.h"
 #include "driver/gallium/outlines.h"
 #include "indices/u_primconvert.h"
 #include "util/u_blitter.h"
@@ -51,6 +50,10 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
         return NULL;
     context->screen = qn_screen(screen);
     context->fragment_values.sample_mask = UINT32_MAX;
+    context->rasterised = &context->vertex;
+    context->patch_size = 3;
+    for (unsigned i = 0; i < ARRAY_SIZE(context->default_levels); i++)
+        context->default_levels[i] = 1;
     context->has_short_passes = qn_debug(QN_DEBUG_SHORT_PASSES);
     p_atomic_inc(&screen->num_contexts);
 
@@ -65,7 +68,6 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_compute(pipe);
     qn_context_init_copies(pipe);
     qn_context_init_fences(pipe);
-    qn_context_init_geometry(pipe);
     qn_context_init_images(pipe);
     qn_context_init_queries(pipe);
     qn_context_init_rasterizer(pipe);

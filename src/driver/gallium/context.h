@@ -4,6 +4,8 @@
 #include "driver/gallium/batch.h"
 #include "driver/gallium/binding_layout.h"
 #include "driver/gallium/timestamps.h"
+#include "driver/runtime/api_limits.h"
+#include "driver/runtime/geometry_stages.h"
 #include "pipe/p_context.h"
 
 /* What has changed since the last draw. */
@@ -24,7 +26,7 @@ enum qn_stage_dirty {
     QN_STAGE_DIRTY_ALL = (1 << 4) - 1,
 };
 
-#define QN_CONTEXT_STAGES 4
+#define QN_CONTEXT_STAGES PIPE_SHADER_TYPES
 
 struct qn_stage_state {
     struct qn_source *source;
@@ -80,6 +82,7 @@ struct qn_vertex_element {
 
 struct qn_vertex_layout {
     unsigned count;
+    bool steps_by_instance;
     struct qn_vertex_element elements[QN_MAX_ATTRIBUTES];
 };
 
@@ -100,7 +103,7 @@ struct qn_context {
     union {
         struct qn_stage_state stages[QN_CONTEXT_STAGES];
         struct {
-            struct qn_stage_state vertex, geometry, fragment, compute;
+            struct qn_stage_state vertex, control, evaluation, geometry, fragment, compute;
         };
     };
     struct qn_rasterizer *rasterizer;
@@ -109,8 +112,10 @@ struct qn_context {
     struct qn_vertex_layout *vertex_layout;
     struct pipe_vertex_buffer vertex_buffers[PIPE_MAX_ATTRIBS];
     unsigned vertex_buffer_count;
-    struct pipe_viewport_state viewport;
-    struct pipe_scissor_state scissor;
+    struct pipe_viewport_state viewports[QN_MAX_VIEWPORTS];
+    struct pipe_scissor_state scissors[QN_MAX_VIEWPORTS];
+    uint32_t patch_size;
+    float default_levels[6]; /* of tessellation: outer, and then inner */
     const struct pipe_scissor_state *clear_scissor; /* while a scissored clear is drawn */
     struct pipe_stencil_ref stencil_reference;
     struct qn_fragment_values fragment_values;
@@ -124,17 +129,25 @@ struct qn_context {
     struct qn_timestamp_pool timestamps;
     bool condition_failed; /* conditional rendering drops draws, clears and blits */
     bool queries_paused;
-    bool has_short_passes;                         /* QUINCE_DEBUG=shortpass */
-    struct qn_bo *generated_count, *written_count; /* of the active primitive queries, or NULL */
+    bool has_short_passes;                        /* QUINCE_DEBUG=shortpass */
+    struct qn_bo *counters[QN_GEOMETRY_COUNTERS]; /* of the active queries that kernels count */
+    uint32_t counter_mask;
 
-    struct qn_geometry_shader *geometry_shader;
     struct hash_table *outline_shaders; /* or NULL */
     struct draw_context *draw_module;   /* gets the primitives in place of the GPU, or NULL */
-    bool skips_geometry_shader;
-    enum qn_primitive_ids primitive_ids; /* of the draw being recorded */
+    bool has_only_vertices;             /* The stages after the vertex shader are skipped. */
+
+    /* Of the draw being recorded. */
+    struct qn_stage_state *rasterised; /* whose source the hardware runs as its vertex shader */
+    struct qn_stage_state own_stage;   /* for the driver's own shaders, which bind nothing */
+    struct qn_vertex_source vertex_source;
+    struct qn_draw_parameters draw_parameters;
+    uint32_t draw_id;
+    enum qn_primitive_ids primitive_ids;
 
     /* The last draw's state, valid for `bound_batch` but for what is dirty. */
     struct qn_draw_state draw_state;
+    struct qn_window_transform later_viewports[QN_MAX_VIEWPORTS - 1];
     struct qn_batch *bound_batch;
     uint32_t dirty;
     uint32_t storage_epoch;
@@ -158,17 +171,12 @@ static inline struct qn_context *qn_context(struct pipe_context *pipe)
 static inline struct qn_stage_state *qn_context_stage(struct pipe_context *pipe,
                                                       enum pipe_shader_type stage)
 {
-    struct qn_context *context = qn_context(pipe);
-    switch (stage) {
-    case PIPE_SHADER_VERTEX:
-        return &context->vertex;
-    case PIPE_SHADER_GEOMETRY:
-        return &context->geometry;
-    case PIPE_SHADER_COMPUTE:
-        return &context->compute;
-    default:
-        return &context->fragment;
-    }
+    return &qn_context(pipe)->stages[stage];
+}
+
+static inline uint32_t qn_active_counters(const struct qn_context *context)
+{
+    return context->queries_paused ? 0 : context->counter_mask;
 }
 
 struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private, unsigned flags);
@@ -203,13 +211,12 @@ enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch);
  * of the hardware, that gets the reason, and Mesa fails the link. */
 struct qn_source *qn_start_shader(struct pipe_context *pipe, struct nir_shader *nir,
                                   char **message);
-/* The same, as Gallium asks for it. */
-void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state);
 /* Finds a stage's program, or else marks the context as having lost work. */
 struct qn_program *qn_find_program(struct qn_context *context, struct qn_source *source,
                                    const struct qn_program_key *key);
-/* The part of the vertex key that drawing and xfb share. */
-void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key);
+/* How a vertex shader's attributes are laid out. */
+void qn_describe_attributes(const struct qn_context *context, const struct qn_source *source,
+                            struct qn_attribute_key keys[QN_MAX_ATTRIBUTES]);
 /* Brings both stages' programs up to date. Returns false if one cannot be compiled. */
 bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch);
 
@@ -218,8 +225,9 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 /* The offset of an attribute's first element in its buffer. */
 uint64_t qn_attribute_offset_B(const struct qn_context *context,
                                const struct qn_vertex_element *element);
-/* Fills in what the vertex shader reads of the attributes and the point size. */
-void qn_bind_vertex_values(struct qn_batch *batch, struct qn_vertex_values *values);
+/* Fills in what a vertex shader reads of the draw, the attributes and the point size. */
+void qn_bind_vertex_values(struct qn_batch *batch, const struct qn_source *source,
+                           struct qn_vertex_values *values);
 /* Uploads what is dirty of a stage, and returns its launch. */
 uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, const void *values);
 
@@ -230,8 +238,8 @@ void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage);
 
 /* ---- queries.c ---- */
 
-/* Points the draw state at the active query's counter in this batch. */
-void qn_bind_occlusion(struct qn_batch *batch);
+/* Points the draw state at the counters of samples and of fragment shaders in this batch. */
+void qn_bind_queries(struct qn_batch *batch);
 
 /* ---- compute.c ---- */
 
@@ -244,8 +252,8 @@ bool qn_draw_depends_on_barrier(const struct qn_batch *batch);
 struct qn_batch *qn_batch_for_draw(struct qn_context *context);
 /* Records a draw with the bound state. `mode`, which the GPU must have, sets its primitive. */
 void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *draw);
-/* A draw's counts and addresses, with indices uploaded if they are the application's. `indirect`
- * is NULL or names a buffer. */
+/* A draw's counts and addresses, with indices uploaded if they are the application's. It also notes
+ * the parameters that the vertex shader reads. `indirect` is NULL or names a buffer. */
 struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
                                 const struct pipe_draw_indirect_info *indirect,
                                 const struct pipe_draw_start_count_bias *range);

@@ -1,4 +1,5 @@
 /* Draws: brings what is dirty up to date, and hands the whole state to the encoder. */
+#include "base/loss.h"
 #include "driver/gallium/attachments.h"
 #include "driver/gallium/geometry.h"
 #include "driver/gallium/outlines.h"
@@ -9,6 +10,29 @@
 #include "util/u_prim.h"
 #include "util/u_prim_restart.h"
 
+static struct qn_window_transform translate_viewport(const struct qn_context *context, unsigned i)
+{
+    const struct pipe_viewport_state *viewport = &context->viewports[i];
+    const struct pipe_scissor_state *scissor = &context->scissors[i];
+    return (struct qn_window_transform){
+        qn_viewport(viewport->translate, viewport->scale, context->rasterizer->base.clip_halfz),
+        {scissor->minx, scissor->miny, scissor->maxx, scissor->maxy},
+    };
+}
+
+static void update_viewports(struct qn_context *context)
+{
+    struct qn_draw_state *state = &context->draw_state;
+    const struct qn_window_transform first = translate_viewport(context, 0);
+    state->viewport = first.viewport;
+    state->scissor = first.scissor;
+    state->scissor_test = context->rasterizer->base.scissor;
+    state->later_viewports = context->later_viewports;
+    state->later_viewport_count = context->rasterised->source->summary.writes_viewport ? QN_MAX_VIEWPORTS - 1 : 0;
+    for (unsigned i = 0; i < state->later_viewport_count; i++)
+        context->later_viewports[i] = translate_viewport(context, 1 + i);
+}
+
 static void update_fixed_function(struct qn_context *context, const struct qn_batch *batch)
 {
     struct qn_draw_state *state = &context->draw_state;
@@ -16,18 +40,12 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     state->raster = rasterizer->raster;
     state->raster.lines_cover_pixel =
         batch->pass.target.samples > 1 && !rasterizer->base.multisample;
-    state->viewport = qn_viewport(context->viewport.translate, context->viewport.scale,
-                                  rasterizer->base.clip_halfz);
+    update_viewports(context);
 
     if (context->fragment.program->key.fragment.pattern >= QN_PATTERN_SMOOTH_LINE) {
         qn_widen_smooth_line(state, &context->fragment_values);
         context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
     }
-
-    const struct pipe_scissor_state *scissor = &context->scissor;
-    state->scissor_test = rasterizer->base.scissor;
-    state->scissor =
-        (struct qn_rectangle){scissor->minx, scissor->miny, scissor->maxx, scissor->maxy};
 
     const struct qn_depth_stencil *depth_stencil = context->depth_stencil;
     const uint8_t *references = context->stencil_reference.ref_value;
@@ -43,20 +61,26 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
     for (unsigned i = 0; i < QN_MAX_ATTACHMENTS; i++)
         colours |=
             context->fragment.program->key.fragment.blend[i].write_mask ? BITFIELD_BIT(i) : 0;
-    context->attachments_drawn = (colours | depth_stencil->tested) & batch->pass.target.mask;
-    context->attachments_written = (colours | depth_stencil->written) & batch->pass.target.mask;
+
+    const uint32_t reached = state->raster.discard ? 0 : batch->pass.target.mask;
+    const uint32_t fetched = context->fragment.source ? context->fragment.source->summary.input_attachment_mask : 0;
+    context->attachments_drawn = (colours | fetched | depth_stencil->tested) & reached;
+    context->attachments_written = (colours | depth_stencil->written) & reached;
 }
 
 static void update_stages(struct qn_context *context, struct qn_batch *batch)
 {
-    if (context->vertex.dirty) {
-        struct qn_vertex_values values;
-        if (context->vertex.dirty & QN_STAGE_DIRTY_VALUES) {
-            memset(&values, 0, context->vertex.program->info.resources.stage_values_size_B);
-            qn_bind_vertex_values(batch, &values);
+    struct qn_stage_state *vertex = context->rasterised;
+    if (vertex->dirty) {
+        struct qn_geometry_values values;
+        if (vertex->dirty & QN_STAGE_DIRTY_VALUES) {
+            memset(&values, 0, vertex->program->info.resources.stage_values_size_B);
+            qn_bind_vertex_values(batch, vertex->source, &values.vertex);
+            values.source = context->vertex_source;
         }
-        uint32_t launch = qn_bind_stage(batch, &context->vertex, &values);
-        context->draw_state.vertex = qn_vertex_stage(context->vertex.program, launch);
+        uint32_t launch = qn_bind_stage(batch, vertex, &values);
+        context->draw_state.vertex = qn_vertex_stage(vertex->program, launch);
+        batch->draws_write_memory |= vertex->program->info.resources.writes_memory;
     }
     if (context->fragment.dirty) {
         qn_pass_describe_spills(&batch->pass, &context->fragment_values);
@@ -108,7 +132,7 @@ static bool update_state(struct qn_context *context, struct qn_batch *batch, enu
         if (context->dirty & QN_DIRTY_FIXED_FUNCTION)
             update_fixed_function(context, batch);
         if (context->dirty & QN_DIRTY_QUERY)
-            qn_bind_occlusion(batch);
+            qn_bind_queries(batch);
         context->dirty = 0;
     }
     update_stages(context, batch);
@@ -191,6 +215,29 @@ void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *d
     record_samples(batch, mode, draw);
 }
 
+/* New values cost an upload, so those that nothing reads stay 0. An indirect draw's are the last two
+ * of its arguments. */
+static void note_parameters(struct qn_context *context, const struct pipe_draw_info *info,
+                            const struct qn_draw *draw)
+{
+    const bool are_read = context->vertex.source->summary.reads_draw_parameters;
+    struct qn_draw_parameters parameters = {0};
+    if (are_read || context->vertex_layout->steps_by_instance) {
+        parameters.base_instance = info->start_instance;
+        if (draw->indirect_address)
+            parameters.address = draw->indirect_address + (info->index_size ? 3 : 2) * sizeof(uint32_t);
+    }
+    if (are_read) {
+        parameters.first_vertex = (uint32_t)draw->first_vertex;
+        parameters.draw_id = context->draw_id;
+        parameters.is_indexed = info->index_size ? UINT32_MAX : 0;
+    }
+    if (memcmp(&context->draw_parameters, &parameters, sizeof(parameters)) != 0) {
+        context->draw_parameters = parameters;
+        context->vertex.dirty |= QN_STAGE_DIRTY_VALUES;
+    }
+}
+
 struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
                                 const struct pipe_draw_indirect_info *indirect,
                                 const struct pipe_draw_start_count_bias *range)
@@ -207,6 +254,7 @@ struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_i
         qn_batch_read(batch, arguments);
         draw.indirect_address = arguments->address + indirect->offset;
     }
+    note_parameters(batch->context, info, &draw);
     qn_batch_count_vertices(batch, &draw, indirect);
     return draw;
 }
@@ -215,8 +263,7 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
                       const struct pipe_draw_indirect_info *indirect,
                       const struct pipe_draw_start_count_bias *range)
 {
-    /* Vertex shaders have no other effect, so a discarded draw need not run. */
-    if (context->rasterizer->base.rasterizer_discard)
+    if (context->rasterizer->base.rasterizer_discard && !context->vertex.source->summary.writes_memory)
         return;
     for (bool is_retry = false;; is_retry = true) {
         struct qn_batch *batch = qn_batch_for_draw(context);
@@ -230,11 +277,6 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
     }
 }
 
-static bool is_native(enum mesa_prim mode)
-{
-    return qn_topology_is_native((struct qn_topology){.primitive = mode});
-}
-
 #define MAX_CONVERTED_VERTICES (1u << 20) /* which bounds the memory for their indices */
 
 /* Legacy programs make many small draws of quads, which the CPU splits more cheaply. */
@@ -242,12 +284,12 @@ static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mod
 {
     const struct qn_source *fragment = context->fragment.source;
     return mode <= MESA_PRIM_POLYGON && count <= MAX_CONVERTED_VERTICES &&
-           !(fragment && fragment->summary.reads_primitive_id);
+           !context->vertex.source->summary.reads_draw_parameters && !(fragment && fragment->summary.reads_primitive_id);
 }
 
 static bool needs_no_kernels(const struct qn_context *context, enum mesa_prim mode)
 {
-    return !qn_geometry_is_active(context) && !qn_draw_is_outlined(context, mode) &&
+    return !qn_geometry_is_active(context) && !qn_draw_is_outlined(context, context->vertex.source, mode) &&
            !(context->rasterizer->base.line_stipple_enable &&
              u_reduced_prim(mode) == MESA_PRIM_LINES);
 }
@@ -256,19 +298,21 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
                        struct pipe_draw_start_count_bias range)
 {
     bool restarts = info->index_size && info->primitive_restart;
-    if (!range.count || (!restarts && !u_trim_pipe_prim(info->mode, &range.count)))
+    /* Statistics count the vertices that make no primitive too. */
+    bool is_trimmed = !restarts && info->mode != MESA_PRIM_PATCHES && !qn_active_counters(context);
+    if (!range.count || (is_trimmed && !u_trim_pipe_prim(info->mode, &range.count)))
         return;
 
     bool is_plain = needs_no_kernels(context, info->mode);
     /* The runtime makes a list of a fan that needs it. */
     bool is_small_fan =
         info->mode == MESA_PRIM_TRIANGLE_FAN && range.count <= MAX_CONVERTED_VERTICES;
-    if (likely(is_plain && (is_native(info->mode) || is_small_fan))) {
+    if (likely(is_plain && (qn_primitive_is_native(info->mode) || is_small_fan))) {
         rasterise(context, info, NULL, &range);
     } else if (is_plain && converts_on_cpu(context, info->mode, range.count)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
                                                &context->rasterizer->base);
-        util_primconvert_draw_vbo(context->primitive_converter, info, 0, NULL, &range, 1);
+        util_primconvert_draw_vbo(context->primitive_converter, info, context->draw_id, NULL, &range, 1);
     } else {
         qn_draw_with_geometry(context, info, NULL, &range);
     }
@@ -278,38 +322,86 @@ static void draw_indirect(struct qn_context *context, const struct pipe_draw_inf
                           const struct pipe_draw_indirect_info *indirect)
 {
     const struct pipe_draw_start_count_bias whole = {0};
-    if (indirect->buffer && needs_no_kernels(context, info->mode) && is_native(info->mode))
+    if (indirect->buffer && needs_no_kernels(context, info->mode) && qn_primitive_is_native(info->mode))
         rasterise(context, info, indirect, &whole);
     else
         qn_draw_with_geometry(context, info, indirect, &whole);
+}
+
+/* The GPU has no count of draws, so a kernel copies the records, and empties those past it. */
+static struct pipe_resource *filter_records(struct qn_context *context, const struct pipe_draw_indirect_info *indirect,
+                                            uint32_t words)
+{
+    struct qn_resource *all = qn_resource(indirect->buffer), *count = qn_resource(indirect->indirect_draw_count);
+    struct pipe_resource *kept = pipe_buffer_create(context->base.screen, PIPE_BIND_COMMAND_ARGS_BUFFER, PIPE_USAGE_DEFAULT,
+                                                    indirect->draw_count * words * sizeof(uint32_t));
+    struct qn_batch *batch = kept ? qn_batch_for_compute(context) : NULL;
+    if (!batch) {
+        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate the arguments of draws, so they are dropped");
+        pipe_resource_reference(&kept, NULL);
+        return NULL;
+    }
+    const struct qn_indirect_records records = {
+        .address = qn_resource_address(all) + indirect->offset,
+        .count_address = qn_resource_address(count) + indirect->indirect_draw_count_offset,
+        .count = indirect->draw_count,
+        .words = words,
+        .stride_B = indirect->stride,
+    };
+    qn_batch_read_resource(batch, all);
+    qn_batch_read_resource(batch, count);
+    qn_batch_write_resource(batch, qn_resource(kept));
+    util_range_add(kept, &qn_resource(kept)->defined_range, 0, kept->width0);
+    qn_job_filter_records(batch->job, qn_resource_address(qn_resource(kept)), &records);
+    return kept;
+}
+
+static void draw_records(struct qn_context *context, const struct pipe_draw_info *info,
+                         struct pipe_draw_indirect_info records)
+{
+    const uint32_t words = info->index_size ? 5 : 4;
+    struct pipe_resource *filtered = NULL;
+    if (records.indirect_draw_count && records.draw_count) {
+        records.buffer = filtered = filter_records(context, &records, words);
+        records.offset = 0;
+        records.stride = words * sizeof(uint32_t);
+    }
+    for (unsigned i = 0; records.buffer && i < records.draw_count; i++) {
+        draw_indirect(context, info, &records);
+        records.offset += records.stride;
+        context->draw_id++;
+    }
+    pipe_resource_reference(&filtered, NULL);
 }
 
 static void draw_ranges(struct qn_context *context, const struct pipe_draw_info *info,
                         const struct pipe_draw_indirect_info *indirect,
                         const struct pipe_draw_start_count_bias *ranges, unsigned count)
 {
-    if (!info->instance_count || !context->vertex.source || !context->vertex_layout)
+    if ((!info->instance_count && !(indirect && indirect->buffer)) || !context->vertex.source || !context->vertex_layout)
         return;
     if (context->condition_failed && !context->blitter->running)
         return;
-    if (indirect) {
+    if (indirect && indirect->buffer)
+        draw_records(context, info, *indirect);
+    else if (indirect)
         draw_indirect(context, info, indirect);
-        return;
-    }
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; !indirect && i < count; i++) {
         struct pipe_draw_start_count_bias range = ranges[i];
         range.index_bias = ranges[info->index_bias_varies ? i : 0].index_bias;
         draw_range(context, info, range);
+        context->draw_id += info->increment_draw_id;
     }
 }
 
 static void draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
-                     UNUSED unsigned first_draw_id, const struct pipe_draw_indirect_info *indirect,
+                     unsigned first_draw_id, const struct pipe_draw_indirect_info *indirect,
                      const struct pipe_draw_start_count_bias *ranges, unsigned count)
 {
     /* The helpers that draw again must not release the index buffer too. */
     struct pipe_draw_info borrowed = *info;
     borrowed.take_index_buffer_ownership = false;
+    qn_context(pipe)->draw_id = first_draw_id;
     draw_ranges(qn_context(pipe), &borrowed, indirect, ranges, count);
     if (info->index_size && info->take_index_buffer_ownership && !info->has_user_indices)
         pipe_resource_reference(&borrowed.index.resource, NULL);

@@ -15,10 +15,10 @@
 #define CLIP_DISTANCE_SLOTS (VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1)
 
 void qn_context_redirect_draws(struct pipe_context *pipe, struct draw_context *module,
-                               bool runs_geometry_shader)
+                               bool runs_later_stages)
 {
     qn_context(pipe)->draw_module = module;
-    qn_context(pipe)->skips_geometry_shader = module && !runs_geometry_shader;
+    qn_context(pipe)->has_only_vertices = module && !runs_later_stages;
 }
 
 /* Attribute i goes to the mask's slot i. NULL if memory ran out. */

@@ -4,47 +4,52 @@
 #include "util/u_inlines.h"
 #include "util/u_prim.h"
 
-static bool draws_lines(const struct qn_geometry_request *request, enum mesa_prim mode)
+/* Steps whose memory does not depend on the draw take no more than this. */
+#define PLANS_B 4096
+
+static void describe_outputs(const struct qn_context *context, struct qn_geometry_request *request)
 {
-    for (unsigned i = 0; i < request->outline_count; i++) {
-        if (request->outlines[i].shader->output_primitive == MESA_PRIM_LINE_STRIP)
-            return true;
+    const struct qn_source *last = qn_last_shader(request)->source;
+    if (context->xfb_target_count) {
+        for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++)
+            request->xfb[i].stride_B = last->stage.xfb_strides_B[i];
     }
-    return u_reduced_prim(mode) == MESA_PRIM_LINES;
+    u_foreach_bit (i, qn_active_counters(context) & QN_COUNTERS_OF_STEPS)
+        request->counters[i] = context->counters[i]->address;
 }
 
-static struct qn_stipple describe_stipple(const struct qn_context *context,
-                                          const struct qn_geometry_request *request)
+/* A shader that writes memory runs once for a vertex, even if xfb and the rasteriser both want it, or
+ * neither does. */
+static bool describe_request(struct qn_geometry_call *call)
 {
-    const struct pipe_rasterizer_state *state = &context->rasterizer->base;
-    const struct pipe_viewport_state *viewport = &context->viewport;
-    const enum mesa_prim mode = qn_last_primitive(context, request->draw.primitive);
-    if (!state->line_stipple_enable || !request->rasterises || context->draw_module ||
-        !draws_lines(request, mode))
-        return (struct qn_stipple){0};
-    return (struct qn_stipple){
-        .scale = {viewport->scale[0], viewport->scale[1]},
-        .translate = {viewport->translate[0], viewport->translate[1]},
-        .period_px = QN_LINE_STIPPLE_BITS * (state->line_stipple_factor + 1),
-        .lines_join = mode != MESA_PRIM_LINES && mode != MESA_PRIM_LINES_ADJACENCY,
-    };
-}
+    const struct qn_context *context = call->context;
+    struct qn_geometry_request *request = &call->request;
+    struct qn_source *sources[QN_GEOMETRY_STAGES] = {context->vertex.source};
+    for (unsigned i = 1; i < QN_GEOMETRY_STAGES && !context->has_only_vertices; i++)
+        sources[i] = context->stages[i].source;
 
-static struct qn_geometry_request describe_request(const struct qn_context *context,
-                                                   const struct pipe_draw_info *info)
-{
-    const bool counts = context->generated_count && !context->queries_paused;
-    return (struct qn_geometry_request){
-        .draw.primitive = info->mode,
-        .draw.index_size_B = info->index_size,
-        .draw.restart = info->primitive_restart,
-        .draw.restart_index = info->restart_index,
-        .shader =
-            context->geometry_shader ? qn_geometry_shader_info(context->geometry_shader) : NULL,
+    *request = (struct qn_geometry_request){
+        .draw.primitive = call->info.mode,
+        .draw.patch_size = context->patch_size,
+        .draw.index_size_B = call->info.index_size,
+        .draw.restart = call->info.index_size && call->info.primitive_restart,
+        .draw.restart_index = call->info.restart_index,
         .first_vertex_provokes = context->rasterizer->base.flatshade_first,
-        .has_xfb_or_counts = (context->xfb_target_count || counts) && !context->draw_module,
         .rasterises = !context->rasterizer->base.rasterizer_discard,
+        .steps_data = call,
     };
+    memcpy(request->default_levels, context->default_levels, sizeof(request->default_levels));
+    call->last_primitive = qn_last_primitive(sources, call->info.mode);
+    if (!qn_request_stages(request, sources))
+        return false;
+    if (!context->draw_module)
+        describe_outputs(context, request);
+
+    const bool has_other_runs = context->xfb_target_count || !request->rasterises;
+    if (!has_other_runs || !qn_last_shader(request)->source->summary.writes_memory || request->geometry.source)
+        return true;
+    call->last_primitive = u_reduced_prim(call->last_primitive);
+    return qn_request_passing_shader(request);
 }
 
 /* Mesa's feedback would report the start of each piece as that of a line strip. */
@@ -53,25 +58,32 @@ static bool split_is_forced(const struct qn_context *context)
     return qn_debug(QN_DEBUG_SPLIT) && !context->draw_module;
 }
 
+static bool has_fixed_size(const struct qn_geometry_call *call)
+{
+    return qn_whole_draw_needed_B(&call->request, UINT32_MAX, UINT32_MAX, 0) <= PLANS_B;
+}
+
 static uint64_t needed_B(const struct qn_geometry_call *call)
 {
-    return qn_whole_draw_needed_B(&call->request, call->range.count, call->info.instance_count);
+    return qn_whole_draw_needed_B(&call->request, call->range.count, call->info.instance_count,
+                                  call->room.spare_B);
 }
 
-/* What a piece may take. It is less than the limit if memory is short. */
-static uint64_t find_room_B(struct qn_context *context, const struct qn_geometry_call *call)
+/* Finds what a piece may take, which is less than the limit if memory is short. */
+static bool fits(struct qn_geometry_call *call)
 {
-    struct qn_screen *screen = context->screen;
-    return qn_call_reads_back(context, call)
-               ? QN_PRIVATE_HEAP_B
-               : qn_shared_heap_grow(&screen->geometry_heap, screen->device, needed_B(call));
+    struct qn_screen *screen = call->context->screen;
+    call->room = qn_call_reads_back(call)
+                     ? (struct qn_split_room){.size_B = QN_PRIVATE_HEAP_B}
+                     : qn_shared_heap_find_room(&screen->geometry_heap, screen->device, &call->request,
+                                                call->range.count, call->info.instance_count);
+    return needed_B(call) <= call->room.size_B && !(split_is_forced(call->context) && !has_fixed_size(call));
 }
 
-static bool fits(struct qn_context *context, const struct qn_geometry_call *call)
+/* The same for bounds, which must not make the heap grow in vain. */
+static bool bounds_fit(struct qn_geometry_call *call)
 {
-    const uint64_t need_B = needed_B(call);
-    return !need_B || (need_B <= QN_SHARED_HEAP_B && !split_is_forced(context) &&
-                       need_B <= find_room_B(context, call));
+    return needed_B(call) <= QN_SHARED_HEAP_B && fits(call);
 }
 
 /* Makes an indirect draw a direct one, unless that would take a wait which `usage` forbids. */
@@ -102,7 +114,7 @@ static bool find_size(struct qn_context *context, struct qn_geometry_call *call)
     const struct pipe_stream_output_target *xfb_source = call->indirect->count_from_stream_output;
     if (xfb_source) {
         call->range.count = qn_xfb_vertex_limit(xfb_source);
-        if (call->range.count && !fits(context, call)) {
+        if (call->range.count && !bounds_fit(call)) {
             call->range.count = qn_read_xfb_vertices(context, xfb_source);
             call->indirect = NULL;
         }
@@ -113,9 +125,8 @@ static bool find_size(struct qn_context *context, struct qn_geometry_call *call)
     call->range.count =
         info->index_size ? info->index.resource->width0 / info->index_size : UINT32_MAX;
     call->info.instance_count = UINT32_MAX;
-    const bool needs_no_heap = !qn_whole_draw_needed_B(&call->request, UINT32_MAX, UINT32_MAX);
-    return needs_no_heap || read_arguments(context, call, PIPE_MAP_DONTBLOCK) ||
-           fits(context, call) || read_arguments(context, call, 0);
+    return has_fixed_size(call) || read_arguments(context, call, PIPE_MAP_DONTBLOCK) ||
+           bounds_fit(call) || read_arguments(context, call, 0);
 }
 
 /* Each piece may be in a job of its own, and reads indices from anywhere in the draw. */
@@ -138,26 +149,27 @@ static struct pipe_resource *upload_indices(struct qn_context *context,
 }
 
 /* Returns false if memory ran out. A piece that is dropped has said so itself. */
-static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *call)
+static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *call, bool is_whole)
 {
+    const uint32_t count = call->range.count, instances = call->info.instance_count;
     const struct qn_geometry_split split =
-        qn_split_draw(&call->request, call->range.count, call->info.instance_count,
-                      find_room_B(context, call), split_is_forced(context));
+        is_whole ? (struct qn_geometry_split){count, instances, count, instances, 0}
+                 : qn_split_draw(&call->request, count, instances, call->room, split_is_forced(context));
     if (!split.most_positions)
         return false;
 
-    const bool is_partial = split.most_positions < split.count;
+    const bool is_partial = qn_split_needs_carries(&split);
     const bool uploads = is_partial && call->info.index_size && call->info.has_user_indices;
     struct pipe_resource *indices = uploads ? upload_indices(context, call) : NULL;
     if (is_partial) {
         call->carries =
-            qn_bo_create(context->screen->device, 2 * sizeof(struct qn_geometry_carry),
-                         QN_WINDOW_GENERAL, QN_BO_ZEROED | QN_BO_SHARES_PAGES | QN_BO_URGENT);
+            qn_bo_create(context->screen->device, QN_CARRIES_B,
+                         QN_WINDOW_GENERAL, QN_BO_ZEROED | QN_BO_URGENT);
     }
 
     const bool has_memory = (!is_partial || call->carries) && (!uploads || indices);
     while (has_memory && qn_next_piece(&split, &call->request.piece) &&
-           qn_draw_piece(context, call)) {
+           qn_draw_piece(call)) {
         /* Real pieces are in different jobs, so some forced ones should be. */
         if (split_is_forced(context) && call->request.piece.number % 2)
             qn_batches_flush(context, context->open_batches, NULL);
@@ -167,45 +179,57 @@ static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *cal
     return has_memory;
 }
 
-/* Adds the outline that keeps primitives whole, if the draw needs it and has no other shader. */
-static bool ensure_shader(struct qn_context *context, struct qn_geometry_call *call, bool is_needed)
+/* Whether it can be numbered by the hardware, and have no tags. */
+static bool is_plain(const struct qn_geometry_call *call)
 {
-    const struct qn_geometry_request *request = &call->request;
-    return !is_needed || !request->rasterises || request->shader || request->outline_count ||
-           qn_add_whole_outline(context, call);
+    return call->request.rasterises && !qn_request_has_later_stage(&call->request) && !call->outline_count;
+}
+
+/* Only the outline shader can tell where restart begins a stipple or a polygon. */
+static bool needs_tags(const struct qn_geometry_call *call)
+{
+    const struct qn_source *fragment = call->context->fragment.source;
+    return call->request.draw.restart &&
+           (call->stipple_period_px ||
+            (call->info.mode == MESA_PRIM_POLYGON && fragment && fragment->summary.reads_primitive_id));
+}
+
+static bool add_own_steps(struct qn_geometry_call *call)
+{
+    const struct qn_context *context = call->context;
+    if (!call->request.rasterises)
+        return true;
+    if (qn_draw_is_outlined(context, qn_last_shader(&call->request)->source, call->last_primitive) &&
+        !qn_add_outlines(call))
+        return false;
+    qn_add_stipple(call);
+
+    const bool feeds_back = context->draw_module && !call->outline_count && !call->request.geometry.source;
+    return !(feeds_back || (is_plain(call) && needs_tags(call))) || qn_add_whole_outline(call);
 }
 
 static bool draw(struct qn_context *context, struct qn_geometry_call *call)
 {
-    struct qn_geometry_request *request = &call->request;
-    const struct qn_source *fragment = context->fragment.source;
-    if (qn_draw_is_outlined(context, call->info.mode) && !qn_add_outlines(context, call))
-        return false;
-    request->stipple = describe_stipple(context, request);
-
-    const bool needs_tags =
-        qn_geometry_needs_tags(request, fragment && fragment->summary.reads_primitive_id);
-    if (!ensure_shader(context, call, needs_tags || context->draw_module) ||
-        (call->indirect && !find_size(context, call)))
+    if (!describe_request(call) || !add_own_steps(call) || (call->indirect && !find_size(context, call)))
         return false;
     if (!call->range.count || !call->info.instance_count)
         return true;
-    return ensure_shader(context, call, !fits(context, call)) && draw_pieces(context, call);
+
+    const bool is_whole = fits(call);
+    if (!is_whole && is_plain(call)) {
+        if (!qn_add_whole_outline(call))
+            return false;
+        fits(call);
+    }
+    return draw_pieces(context, call, is_whole);
 }
 
 void qn_draw_with_geometry(struct qn_context *context, const struct pipe_draw_info *info,
                            const struct pipe_draw_indirect_info *indirect,
                            const struct pipe_draw_start_count_bias *range)
 {
-    struct qn_geometry_shader *bound = context->geometry_shader;
-    if (context->skips_geometry_shader)
-        context->base.bind_gs_state(&context->base, NULL);
-
-    struct qn_geometry_call call = {.info = *info,
-                                    .indirect = indirect,
-                                    .range = *range,
-                                    .request = describe_request(context, info)};
-    if ((call.request.rasterises || call.request.has_xfb_or_counts) && !draw(context, &call))
+    struct qn_geometry_call call = {
+        .context = context, .info = *info, .indirect = indirect, .range = *range};
+    if (!draw(context, &call))
         qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate a draw's geometry, so it is dropped");
-    context->base.bind_gs_state(&context->base, bound);
 }

@@ -9,6 +9,7 @@ qn_gallium_files = files(
   'connection.c',
   'context.c',
   'draw.c',
+  'emitted.c',
   'feedback.c',
   'fences.c',
   'formats.c',
@@ -17,6 +18,7 @@ qn_gallium_files = files(
   'hazards.c',
   'images.c',
   'jobs.c',
+  'outline_shader.c',
   'outlines.c',
   'present.c',
   'queries.c',
@@ -26,6 +28,7 @@ qn_gallium_files = files(
   'shaders.c',
   'sharing.c',
   'state.c',
+  'stipple.c',
   'texture_tables.c',
   'textures.c',
   'timestamps.c',
@@ -43,7 +46,8 @@ dep_qn_gl_bindings = declare_dependency(
 qn_gallium_dependencies = declare_dependency(dependencies: [dep_qn_gl_bindings, dep_qn_runtime])
 driver_quince = declare_dependency(
   compile_args: '-DGALLIUM_QUINCE',
-  link_with: static_library('qn_gallium', qn_gallium_files, dependencies: qn_gallium_dependencies,
-                            pic: true),
+  link_with: static_library('qn_gallium', qn_gallium_files,
+                            qn_spirv.process('kernels/stipple.comp'),
+                            dependencies: qn_gallium_dependencies, pic: true),
   dependencies: qn_gallium_dependencies.partial_dependency(links: true),
 )

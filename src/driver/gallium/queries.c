@@ -1,10 +1,11 @@
-/* Queries. The GPU counts samples, in one counter for each batch that a query spans, and kernels
- * count primitives, in a single one. A time is a timestamp, or the difference of two. */
+/* Queries. The GPU counts samples, in one counter for each batch that a query spans, and shaders
+ * count all else, in a single one. A time is a timestamp, or the difference of two. */
 #include "driver/gallium/context.h"
 #include "driver/runtime/copies.h"
 
 struct qn_query {
     enum pipe_query_type type;
+    unsigned counted;  /* an enum qn_geometry_counter, or QN_GEOMETRY_COUNTERS if it is none */
     uint64_t identity; /* new each time that it begins */
     /* Of struct qn_counter, each with a reference: those that it adds up, and those of earlier
      * queries that it only waits for. */
@@ -27,18 +28,38 @@ static bool is_timer(const struct qn_query *query)
 
 static bool is_boolean(const struct qn_query *query)
 {
-    return is_occlusion(query) && query->type != PIPE_QUERY_OCCLUSION_COUNTER;
+    return (is_occlusion(query) && query->type != PIPE_QUERY_OCCLUSION_COUNTER) ||
+           query->type == PIPE_QUERY_SO_OVERFLOW_PREDICATE ||
+           query->type == PIPE_QUERY_SO_OVERFLOW_ANY_PREDICATE;
 }
 
-static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type,
-                                       UNUSED unsigned index)
+/* `index` is a stream, or a statistic. */
+static unsigned find_counted(enum pipe_query_type type, unsigned index)
+{
+    switch (type) {
+    case PIPE_QUERY_PIPELINE_STATISTICS_SINGLE:
+        return index;
+    case PIPE_QUERY_PRIMITIVES_GENERATED:
+        return QN_COUNT_GENERATED + index;
+    case PIPE_QUERY_PRIMITIVES_EMITTED:
+        return QN_COUNT_WRITTEN + index;
+    case PIPE_QUERY_SO_OVERFLOW_PREDICATE:
+        return QN_COUNT_LOST + index;
+    case PIPE_QUERY_SO_OVERFLOW_ANY_PREDICATE:
+        return QN_COUNT_LOST_IN_ANY;
+    default:
+        return QN_GEOMETRY_COUNTERS;
+    }
+}
+
+static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type, unsigned index)
 {
     struct qn_query *query = calloc(1, sizeof(*query));
     if (!query)
         return NULL;
     query->type = type;
-    if (is_occlusion(query) || is_timer(query) || type == PIPE_QUERY_PRIMITIVES_GENERATED ||
-        type == PIPE_QUERY_PRIMITIVES_EMITTED)
+    query->counted = find_counted(type, index);
+    if (is_occlusion(query) || is_timer(query) || query->counted < QN_GEOMETRY_COUNTERS)
         return (struct pipe_query *)query;
     free(query);
     return NULL;
@@ -78,19 +99,20 @@ static void set_occlusion_query(struct qn_context *context, struct qn_query *que
     context->dirty |= QN_DIRTY_QUERY;
 }
 
-/* Where the context keeps the counter of the active query of this type. */
-static struct qn_bo **active_count(struct qn_context *context, const struct qn_query *query)
+static void set_counter(struct qn_context *context, unsigned counted, struct qn_bo *bo)
 {
-    return query->type == PIPE_QUERY_PRIMITIVES_GENERATED ? &context->generated_count
-                                                          : &context->written_count;
+    context->counters[counted] = bo;
+    context->counter_mask &= ~BITFIELD_BIT(counted);
+    context->counter_mask |= bo ? BITFIELD_BIT(counted) : 0;
+    context->dirty |= QN_DIRTY_QUERY | QN_DIRTY_FRAGMENT_KEY;
 }
 
-static bool start_counting_primitives(struct qn_context *context, struct qn_query *query)
+static bool start_counting(struct qn_context *context, struct qn_query *query)
 {
     struct qn_bo *bo = qn_bo_create(context->screen->device, sizeof(uint64_t), QN_WINDOW_GENERAL,
                                     QN_BO_ZEROED | QN_BO_SHARES_PAGES);
     bool kept = bo && keep_counter(&query->counters, bo, 0);
-    *active_count(context, query) = kept ? bo : NULL;
+    set_counter(context, query->counted, kept ? bo : NULL);
     qn_bo_unref(bo);
     return kept;
 }
@@ -100,8 +122,8 @@ static void stop_counting(struct qn_context *context, struct qn_query *query)
     if (context->occlusion_query == query)
         set_occlusion_query(context, NULL);
     util_dynarray_foreach (&query->counters, struct qn_counter, counter) {
-        if (*active_count(context, query) == counter->bo)
-            *active_count(context, query) = NULL;
+        if (query->counted < QN_GEOMETRY_COUNTERS && context->counters[query->counted] == counter->bo)
+            set_counter(context, query->counted, NULL);
     }
 }
 
@@ -127,7 +149,7 @@ static bool begin_query(struct pipe_context *pipe, struct pipe_query *handle)
     if (is_timer(query))
         return record_time(context, &query->start);
     if (!is_occlusion(query))
-        return start_counting_primitives(context, query);
+        return start_counting(context, query);
     set_occlusion_query(context, query);
     return true;
 }
@@ -266,7 +288,7 @@ static void set_render_condition(struct pipe_context *pipe, struct pipe_query *h
 static void set_active_query_state(struct pipe_context *pipe, bool active)
 {
     qn_context(pipe)->queries_paused = !active;
-    qn_context(pipe)->dirty |= QN_DIRTY_QUERY;
+    qn_context(pipe)->dirty |= QN_DIRTY_QUERY | QN_DIRTY_FRAGMENT_KEY;
 }
 
 static bool add_counter(struct qn_batch *batch, struct qn_query *query)
@@ -287,7 +309,7 @@ static bool add_counter(struct qn_batch *batch, struct qn_query *query)
     return true;
 }
 
-void qn_bind_occlusion(struct qn_batch *batch)
+static void bind_occlusion(struct qn_batch *batch)
 {
     struct qn_context *context = batch->context;
     struct qn_query *query = context->queries_paused ? NULL : context->occlusion_query;
@@ -303,6 +325,18 @@ void qn_bind_occlusion(struct qn_batch *batch)
     state->occlusion = query->type == PIPE_QUERY_OCCLUSION_COUNTER ? QN_HW_OCCLUSION_COUNT
                                                                    : QN_HW_OCCLUSION_BOOLEAN;
     state->occlusion_index = batch->counter_count - 1;
+}
+
+void qn_bind_queries(struct qn_batch *batch)
+{
+    struct qn_context *context = batch->context;
+    bind_occlusion(batch);
+    if (qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS)) {
+        struct qn_bo *counter = context->counters[QN_COUNT_FRAGMENT_INVOCATIONS];
+        qn_batch_write(batch, counter);
+        context->fragment_values.invocations_address = counter->address;
+        context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+    }
 }
 
 void qn_context_init_queries(struct pipe_context *pipe)

@@ -24,4 +24,4 @@ struct pipe_screen *qn_screen_create_drm(int fd, struct renderonly *display,
  * their shaders and then give their primitives to Mesa's draw module, in place of the rasteriser.
  */
 void qn_context_redirect_draws(struct pipe_context *pipe, struct draw_context *module,
-                               bool runs_geometry_shader);
+                               bool runs_later_stages);

@@ -31,6 +31,7 @@ static struct qn_rasterizer translate(const struct pipe_rasterizer_state *state)
         .front_is_ccw = state->front_ccw,
         .first_vertex_provokes = state->flatshade_first,
         .depth_clamp = !state->depth_clip_near,
+        .discard = state->rasterizer_discard,
         .point_origin_lower_left = state->sprite_coord_mode == PIPE_SPRITE_COORD_LOWER_LEFT,
         .polygon_mode = mode,
         .line_width_px = state->line_rectangular ? state->line_width : roundf(state->line_width),
@@ -141,7 +142,10 @@ enum qn_shading_rate qn_shading_rate(const struct qn_batch *batch)
         return QN_SHADES_PIXEL;
     if (!context->rasterizer->base.multisample)
         return QN_SHADES_ALIASED_PIXEL;
-    return context->least_shaded_samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
+
+    const struct qn_source *fragment = context->fragment.source;
+    const bool fetches = fragment && fragment->summary.input_attachment_mask;
+    return fetches || context->least_shaded_samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
 }
 
 void qn_context_init_rasterizer(struct pipe_context *pipe)

@@ -12,7 +12,7 @@ struct qn_source *qn_start_shader(struct pipe_context *pipe, struct nir_shader *
     return source;
 }
 
-void *qn_create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
+static void *create_shader(struct pipe_context *pipe, const struct pipe_shader_state *state)
 {
     struct nir_shader *nir = state->type == PIPE_SHADER_IR_NIR
                                  ? state->ir.nir
@@ -30,43 +30,50 @@ struct qn_program *qn_find_program(struct qn_context *context, struct qn_source 
     return program;
 }
 
-static void bind_source(struct qn_stage_state *stage, struct qn_source *source)
+static void bind_shader(struct pipe_context *pipe, enum pipe_shader_type type, void *source)
 {
+    struct qn_stage_state *stage = qn_context_stage(pipe, type);
     stage->source = qn_source_wait(source);
     stage->program = NULL;
+    qn_context(pipe)->dirty |= type == PIPE_SHADER_FRAGMENT ? QN_DIRTY_FRAGMENT_KEY : QN_DIRTY_VERTEX_KEY;
 }
 
-static void bind_vertex_shader(struct pipe_context *pipe, void *source)
-{
-    bind_source(&qn_context(pipe)->vertex, source);
-    qn_context(pipe)->dirty |= QN_DIRTY_VERTEX_KEY;
-}
-
-static void bind_fragment_shader(struct pipe_context *pipe, void *source)
-{
-    bind_source(&qn_context(pipe)->fragment, source);
-    qn_context(pipe)->dirty |= QN_DIRTY_FRAGMENT_KEY;
-}
+#define BINDER(name, type) \
+    static void name(struct pipe_context *pipe, void *source) { bind_shader(pipe, type, source); }
+BINDER(bind_vertex_shader, PIPE_SHADER_VERTEX)
+BINDER(bind_control_shader, PIPE_SHADER_TESS_CTRL)
+BINDER(bind_evaluation_shader, PIPE_SHADER_TESS_EVAL)
+BINDER(bind_geometry_shader, PIPE_SHADER_GEOMETRY)
+BINDER(bind_fragment_shader, PIPE_SHADER_FRAGMENT)
 
 static void delete_shader(struct pipe_context *pipe, void *source)
 {
-    if (qn_context(pipe)->vertex.source == source)
-        bind_vertex_shader(pipe, NULL);
-    if (qn_context(pipe)->fragment.source == source)
-        bind_fragment_shader(pipe, NULL);
+    for (unsigned i = 0; i <= PIPE_SHADER_FRAGMENT; i++) {
+        if (qn_context(pipe)->stages[i].source == source)
+            bind_shader(pipe, i, NULL);
+    }
     qn_source_destroy(source);
 }
 
-void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key *key)
+static void set_patch_size(struct pipe_context *pipe, uint8_t vertices)
 {
-    const struct qn_source *source = context->vertex.source;
+    qn_context(pipe)->patch_size = vertices;
+}
+
+static void set_default_levels(struct pipe_context *pipe, const float outer[4], const float inner[2])
+{
+    memcpy(qn_context(pipe)->default_levels, outer, 4 * sizeof(float));
+    memcpy(qn_context(pipe)->default_levels + 4, inner, 2 * sizeof(float));
+}
+
+void qn_describe_attributes(const struct qn_context *context, const struct qn_source *source,
+                            struct qn_attribute_key keys[QN_MAX_ATTRIBUTES])
+{
     const struct qn_vertex_layout *layout = context->vertex_layout;
-    qn_program_key_init(key, QN_PROGRAM_VERTEX);
-    key->vertex.emulates_edges = context->vertex.emulated_edges;
     u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         const struct qn_vertex_element *element = &layout->elements[i];
-        key->vertex.attributes[i] = element->key;
-        key->vertex.attributes[i].alignment_B =
+        keys[i] = element->key;
+        keys[i].alignment_B =
             qn_attribute_alignment_B(qn_attribute_offset_B(context, element), element->stride_B);
     }
 }
@@ -74,9 +81,15 @@ void qn_vertex_key_init(const struct qn_context *context, struct qn_program_key 
 static void make_vertex_key(const struct qn_context *context, struct qn_program_key *key)
 {
     const struct pipe_rasterizer_state *rasterizer = &context->rasterizer->base;
-    qn_vertex_key_init(context, key);
+    const struct qn_stage_state *stage = context->rasterised;
+    const struct qn_shader_summary *summary = &stage->source->summary;
+
+    qn_program_key_init(key, QN_PROGRAM_VERTEX);
+    qn_describe_attributes(context, stage->source, key->vertex.attributes);
+    key->vertex.emulates_edges = stage->emulated_edges;
     key->vertex.varyings = context->fragment.program->info.fragment.varyings;
-    key->vertex.clip_distance_mask = rasterizer->clip_plane_enable;
+    key->vertex.clip_distance_mask =
+        rasterizer->clip_plane_enable | BITFIELD_RANGE(summary->clip_distances, summary->cull_distances);
     key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz;
     if (qn_rasterised_primitive(context) == MESA_PRIM_POINTS) {
         key->vertex.point_size =
@@ -95,6 +108,9 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
     u_foreach_bit (i, batch->pass.target.mask & QN_COLOUR_ATTACHMENTS &
                           source->summary.attachment_mask)
         key->blend[i] = blend->attachments[i];
+    u_foreach_bit (i, batch->pass.target.mask & source->summary.input_attachment_mask)
+        key->tile_inputs[i] = 1 + i;
+    key->counts_invocations = qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS);
     key->logic_op_enabled = blend->logic_op_enabled;
     key->logic_op = blend->logic_op;
     key->primitive_ids = source->summary.reads_primitive_id ? context->primitive_ids : 0;
@@ -127,7 +143,7 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 {
     struct qn_program_key key;
     if (context->dirty & QN_DIRTY_FRAGMENT_KEY) {
-        struct qn_source *source = context->fragment.source
+        struct qn_source *source = context->fragment.source && !context->rasterizer->raster.discard
                                        ? context->fragment.source
                                        : context->screen->runtime->empty_fragment_shader;
         make_fragment_key(context, batch, source, &key);
@@ -141,15 +157,24 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
 
     if (context->dirty & QN_DIRTY_VERTEX_KEY) {
         make_vertex_key(context, &key);
-        select_program(context, &context->vertex, context->vertex.source, &key);
+        select_program(context, context->rasterised, context->rasterised->source, &key);
+        if (context->rasterised->source->summary.writes_viewport != (context->draw_state.later_viewport_count != 0))
+            context->dirty |= QN_DIRTY_FIXED_FUNCTION;
     }
-    return context->vertex.program;
+    return context->rasterised->program;
 }
 
 void qn_context_init_shaders(struct pipe_context *pipe)
 {
-    pipe->create_vs_state = pipe->create_fs_state = qn_create_shader;
-    pipe->delete_vs_state = pipe->delete_fs_state = delete_shader;
+    pipe->create_vs_state = pipe->create_tcs_state = pipe->create_tes_state = create_shader;
+    pipe->create_gs_state = pipe->create_fs_state = create_shader;
+    pipe->delete_vs_state = pipe->delete_tcs_state = pipe->delete_tes_state = delete_shader;
+    pipe->delete_gs_state = pipe->delete_fs_state = delete_shader;
     pipe->bind_vs_state = bind_vertex_shader;
+    pipe->bind_tcs_state = bind_control_shader;
+    pipe->bind_tes_state = bind_evaluation_shader;
+    pipe->bind_gs_state = bind_geometry_shader;
     pipe->bind_fs_state = bind_fragment_shader;
+    pipe->set_patch_vertices = set_patch_size;
+    pipe->set_tess_state = set_default_levels;
 }

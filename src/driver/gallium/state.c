@@ -129,17 +129,17 @@ static void set_stencil_ref(struct pipe_context *pipe, const struct pipe_stencil
     qn_context(pipe)->dirty |= QN_DIRTY_FIXED_FUNCTION;
 }
 
-static void set_scissor_states(struct pipe_context *pipe, UNUSED unsigned first,
-                               UNUSED unsigned count, const struct pipe_scissor_state *scissors)
+static void set_scissor_states(struct pipe_context *pipe, unsigned first, unsigned count,
+                               const struct pipe_scissor_state *scissors)
 {
-    qn_context(pipe)->scissor = scissors[0];
+    memcpy(qn_context(pipe)->scissors + first, scissors, count * sizeof(*scissors));
     qn_context(pipe)->dirty |= QN_DIRTY_FIXED_FUNCTION;
 }
 
-static void set_viewport_states(struct pipe_context *pipe, UNUSED unsigned first,
-                                UNUSED unsigned count, const struct pipe_viewport_state *viewports)
+static void set_viewport_states(struct pipe_context *pipe, unsigned first, unsigned count,
+                                const struct pipe_viewport_state *viewports)
 {
-    qn_context(pipe)->viewport = viewports[0];
+    memcpy(qn_context(pipe)->viewports + first, viewports, count * sizeof(*viewports));
     qn_context(pipe)->dirty |= QN_DIRTY_FIXED_FUNCTION;
 }
 

@@ -11,6 +11,8 @@ static enum qn_hw_dimension dimension(enum pipe_texture_target target)
         return QN_HW_DIMENSION_3D;
     if (target == PIPE_TEXTURE_CUBE)
         return QN_HW_DIMENSION_CUBE;
+    if (target == PIPE_TEXTURE_CUBE_ARRAY)
+        return QN_HW_DIMENSION_CUBE_ARRAY;
     return util_texture_is_array(target) ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
 }
 

@@ -71,11 +71,9 @@ void qn_prepare_xfb(struct qn_context *context)
     }
 }
 
-/* The address of a buffer that only dispatches use, or 0 for none. */
+/* The address of a buffer that only dispatches use. */
 static uint64_t use_ahead(struct qn_batch *batch, struct qn_bo *bo)
 {
-    if (!bo)
-        return 0;
     qn_batch_write_ahead(batch, bo);
     return bo->address;
 }
@@ -101,19 +99,10 @@ static struct qn_xfb_buffer bind_target(struct qn_batch *batch, struct qn_xfb_ta
     return bound;
 }
 
-struct qn_xfb qn_bind_xfb(struct qn_batch *batch, const struct qn_source *source)
+void qn_bind_xfb(struct qn_batch *batch, struct qn_xfb_buffer buffers[QN_MAX_XFB_BUFFERS])
 {
-    const struct qn_context *context = batch->context;
-    struct qn_xfb xfb = {0};
-    for (unsigned i = 0; context->xfb_target_count && i < QN_MAX_XFB_BUFFERS; i++) {
-        xfb.buffers[i] =
-            bind_target(batch, xfb_target(context, i), source->summary.xfb_strides_B[i]);
-    }
-    if (!context->queries_paused) {
-        xfb.generated_address = use_ahead(batch, context->generated_count);
-        xfb.written_address = use_ahead(batch, context->written_count);
-    }
-    return xfb;
+    for (unsigned i = 0; i < QN_MAX_XFB_BUFFERS; i++)
+        buffers[i] = bind_target(batch, xfb_target(batch->context, i), buffers[i].stride_B);
 }
 
 uint32_t qn_xfb_vertex_limit(const struct pipe_stream_output_target *base)

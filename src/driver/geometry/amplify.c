@@ -1,56 +1,64 @@
-/* Runs a geometry shader. An item is an input primitive of one instance. The shader runs twice,
- * first only to count, so that its output takes just the room that it needs, and keeps its order.
- */
-#include "driver/geometry/plan.h"
+/* Records a geometry shader, and the lists of its streams. An item is one invocation. */
+#include "driver/geometry/lowering.h"
+#include "driver/geometry/steps.h"
 
-static void plan_amplification(nir_builder *b, uint64_t variant)
+#include "emitted.spv.h"
+
+static uint64_t most_items(const struct qn_step *step)
 {
-    const struct qn_draw_arguments draw = qn_load_draw_arguments(b, 0);
-    nir_def *primitives =
-        qn_nir_count_primitives(b, qn_kernel_variant(variant).topology, draw.count);
-    nir_def *vertices = nir_bcsel(b, nir_ieq_imm(b, primitives, 0), primitives,
-                                  nir_imul(b, draw.count, draw.instances));
-
-    qn_push_if_first_lane(b);
-    qn_plan_items(b, nir_imul(b, primitives, draw.instances),
-                  nir_imul(b, vertices, QN_VALUE(b, input_words)));
-    QN_PLAN(b, vertices.threads, vertices);
-    QN_PLAN(b, primitives, primitives);
-    QN_PLAN(b, result.instances, nir_imm_int(b, 1));
-    nir_pop_if(b, NULL);
+    return qn_bounded_product(step->most_primitives, step->values.step.invocations);
 }
 
-static void run(struct qn_step *step, struct qn_geometry_variant variant, uint64_t grid_address)
+static struct qn_topology output_topology(const struct qn_step *step,
+                                          const struct qn_stage_info *info)
 {
-    step->encoder->run_shader(step->encoder->driver, &variant, &step->values, grid_address);
+    return (struct qn_topology){.primitive = info->output_primitive,
+                                .first_vertex_provokes = step->topology.first_vertex_provokes};
 }
 
-void qn_record_feeding(struct qn_step *step, uint64_t slots, bool of_last_shader)
+void qn_record_geometry_shader(struct qn_step *step, const struct qn_geometry_shader *shader)
 {
-    static const struct qn_builtin plan = QN_GEOMETRY_KERNEL(plan_amplification);
-    const struct qn_geometry_variant feed = {
-        .role = QN_ROLE_FEED,
-        .fed_slots = slots,
-        .index_size_B = step->variant.index_size_B,
-        .of_last_shader = of_last_shader,
-    };
+    const struct qn_stage_info *info = shader->info;
+    struct qn_geometry_encoder *encoder = step->encoder;
+    struct qn_step_values *values = &step->values.step;
+    values->invocations = info->invocations;
+    values->max_vertices = info->max_vertices;
+    values->output_shape = qn_topology_shape(output_topology(step, info));
 
-    step->values.input_words = qn_record_words(slots);
-    qn_step_run_kernel(step, &plan, 0);
-    if (slots)
-        run(step, feed, QN_PLAN_ADDRESS(step, vertices));
+    const uint64_t items = most_items(step);
+    const uint64_t records =
+        qn_bounded_product(align64(items, QN_GROUP_THREADS), info->max_vertices);
+    values->emitted = qn_take_words(&encoder->kept, records * qn_record_words(info->output_slots));
+    values->ends = qn_take_words(&encoder->scratch, records);
+    values->end_counts = qn_take_words(&encoder->scratch, items);
+    qn_step_take_sums(step, &encoder->scratch, items);
+
+    qn_record_feeding(step, info->input_slots);
+    qn_step_run_shader(step, shader, (struct qn_geometry_variant){.role = QN_ROLE_OWN},
+                       QN_PLAN_ADDRESS(step, items));
 }
 
-void qn_record_amplification(struct qn_step *step, const struct qn_geometry_shader_info *shader)
+struct qn_geometry_list qn_record_stream(struct qn_step *step,
+                                         const struct qn_geometry_shader *shader,
+                                         const struct qn_geometry_shader *reader, unsigned stream)
 {
-    const struct qn_topology topology = step->variant.topology;
-    step->values.output_words = qn_record_words(shader->output_slots);
-    step->values.output_corners = mesa_vertices_per_prim(shader->output_primitive);
+    static const struct qn_kernel count = QN_FUNCTION(emitted, "count_emitted");
+    static const struct qn_kernel sum = QN_FUNCTION(emitted, "sum_emitted");
+    static const struct qn_kernel write = QN_FUNCTION(emitted, "list_emitted");
+    struct qn_step_values *values = &step->values.step;
+    const struct qn_shape *shape = &values->output_shape;
+    const uint64_t indices = qn_bounded_product(
+        most_items(step), qn_count_primitives(shape, shader->info->max_vertices) * shape->corners);
 
-    qn_record_feeding(step, shader->input_slots, false);
-    run(step, (struct qn_geometry_variant){.role = QN_ROLE_COUNT, .topology = topology},
-        QN_PLAN_ADDRESS(step, items));
-    qn_step_run_plain_kernel(step, &qn_sum_kernel, 0);
-    run(step, (struct qn_geometry_variant){.role = QN_ROLE_EMIT, .topology = topology},
-        QN_PLAN_ADDRESS(step, items));
+    values->stream = stream;
+    values->indices = qn_take_words(&step->encoder->kept, indices);
+    struct qn_geometry_list list =
+        qn_step_result(step, qn_topology_list(output_topology(step, shader->info)), indices);
+    list.shader = *reader;
+    list.source = (struct qn_vertex_source){.records = values->emitted};
+
+    qn_step_run_kernel(step, &count, QN_PLAN_ADDRESS(step, items));
+    qn_step_run_kernel(step, &sum, 0);
+    qn_step_run_kernel(step, &write, QN_PLAN_ADDRESS(step, items));
+    return list;
 }

@@ -7,53 +7,69 @@
  */
 #pragma once
 
-#include "driver/device/device.h"
-#include "driver/geometry/outline.h"
 #include "driver/geometry/shaders.h"
 
-struct qn_builtin;
+struct qn_geometry_encoder;
+struct qn_kernel;
+struct qn_source;
 
-#define QN_GROUP_THREADS 32           /* Every workgroup is one SIMD group. */
-#define QN_MAX_GEOMETRY_VERTICES 1024 /* that one invocation may emit */
+struct qn_geometry_shader {
+    struct qn_source *source; /* NULL for none */
+    const struct qn_stage_info *info;
+    gl_shader_stage stage; /* whose resources it uses; MESA_SHADER_NONE for the driver's own */
+};
 
-struct qn_geometry_draw {
+/* A draw, and the vertex shader that gives its vertices. */
+struct qn_geometry_list {
     enum mesa_prim primitive;
+    uint32_t patch_size;
     uint64_t arguments_address; /* as the hardware reads those of an indirect draw */
+    uint64_t most_positions, most_instances;
 
-    uint32_t index_size_B;   /* 1, 2 or 4; 0 for no indices */
-    uint64_t index_address;  /* of index 0 */
-    uint64_t index_limit_B;  /* at least one index; later ones read as 0 */
-    bool indices_are_inside; /* as those that a step makes are */
+    uint32_t index_size_B;  /* 1, 2 or 4; 0 for no indices */
+    uint64_t index_address; /* of index 0 */
+    uint64_t index_limit_B; /* at least one index; later ones read as 0 */
     bool restart;
     uint32_t restart_index;
 
-    struct qn_line_table line_table; /* after qn_geometry_encode_stipple */
+    struct qn_geometry_shader shader;
+    struct qn_vertex_source source;
+    bool is_made;        /* by a step, so its indices are inside their range */
+    bool is_tessellated; /* Its arguments are a qn_tessellated_draws. */
+    uint64_t marks_address;
 };
 
-#define QN_XFB_RESUMES UINT32_MAX
+static inline bool qn_list_has_own_ids(const struct qn_geometry_list *list)
+{
+    return list->shader.stage != MESA_SHADER_VERTEX;
+}
 
-struct qn_xfb_buffer {
-    uint64_t address;
-    uint64_t
-        counter_address; /* of a word that is left with the bytes filled; may be 0 if no room */
-    uint32_t size_B;
-    uint32_t stride_B; /* 0 if the shader writes nothing to it */
-    uint32_t start_B;  /* at most size_B, or QN_XFB_RESUMES to start from the counter */
-    uint32_t padding;
+/* What queries count. The statistics come first, in the order that all APIs have. */
+enum qn_geometry_counter {
+    QN_COUNT_VERTICES,
+    QN_COUNT_PRIMITIVES,
+    QN_COUNT_VERTEX_INVOCATIONS,
+    QN_COUNT_GEOMETRY_INVOCATIONS,
+    QN_COUNT_GEOMETRY_PRIMITIVES,
+    QN_COUNT_CLIPPER_INPUTS,
+    QN_COUNT_CLIPPER_OUTPUTS,
+    QN_COUNT_FRAGMENT_INVOCATIONS, /* The fragment shader counts these. */
+    QN_COUNT_PATCHES,
+    QN_COUNT_EVALUATIONS,
+    QN_COUNT_COMPUTE_INVOCATIONS, /* See qn_job_count_invocations. */
+
+    /* Primitives, for each stream. The first two differ only in the queries that use them. */
+    QN_COUNT_GENERATED,
+    QN_COUNT_NEEDED = QN_COUNT_GENERATED + QN_MAX_STREAMS,
+    QN_COUNT_WRITTEN = QN_COUNT_NEEDED + QN_MAX_STREAMS,
+    QN_COUNT_LOST = QN_COUNT_WRITTEN + QN_MAX_STREAMS, /* for want of room in xfb's buffers */
+    QN_COUNT_LOST_IN_ANY = QN_COUNT_LOST + QN_MAX_STREAMS,
+    QN_GEOMETRY_COUNTERS,
 };
 
-/* Transform feedback and its queries. All zeros for neither. */
-struct qn_xfb {
-    struct qn_xfb_buffer buffers[QN_MAX_XFB_BUFFERS];
-    uint64_t generated_address, written_address; /* of 64-bit counts to add to, or 0 */
-};
-
-/* For lines that are to be stippled; else all zeros. */
-struct qn_stipple {
-    float scale[2], translate[2]; /* of the viewport */
-    uint32_t period_px;           /* a multiple of QN_LINE_STIPPLE_BITS, at most 4096 */
-    uint32_t lines_join;          /* 0 if each line starts the pattern afresh */
-};
+#define QN_COUNTERS_OF_STEPS                                                                       \
+    (BITFIELD_MASK(QN_GEOMETRY_COUNTERS) & ~BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS) &          \
+     ~BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS))
 
 /* The part of a draw that is done at once: whole instances, or else the primitives of one instance
  * that end in a range of positions. Where only the GPU knows the draw's size, these are bounds. */
@@ -62,97 +78,85 @@ struct qn_geometry_piece {
     uint32_t first_position, positions;
     uint32_t number; /* among the pieces of its instance */
     bool is_partial; /* It is less than an instance. */
+    /* If it is even less than a patch: which of the primitives made of that. Otherwise zeros. */
+    uint32_t first_tessellated, tessellated;
 };
 
-/* What a partial piece leaves for the next one of its instance. The first starts from zeros. */
-struct qn_geometry_carry {
-    uint32_t strip_start;                 /* the position where the open strip began */
-    uint32_t strips, primitives;          /* so far */
-    uint32_t stippled_strip, stippled_px; /* the last line's tag, and how far its pattern got */
-};
-
-#define QN_MAX_OUTLINES 2
+#define QN_MAX_PATCH_PRIMITIVES (2 * QN_MAX_TESSELLATION_LEVEL * QN_MAX_TESSELLATION_LEVEL)
+#define QN_CARRIES_B 65536 /* enough for the largest patch too */
 
 struct qn_geometry_request {
-    struct qn_geometry_draw draw; /* Its arguments give the piece's count of instances. */
+    struct qn_geometry_list draw; /* Its arguments give the piece's count of instances. */
     struct qn_geometry_piece piece;
-    uint64_t carries_address; /* for partial pieces: of two carries, which they use in turn */
+    uint64_t carries_address; /* of what a piece that is less than an instance leaves for the next */
 
-    const struct qn_geometry_shader_info *shader; /* NULL without a geometry shader */
-    struct qn_xfb xfb;                            /* if `has_xfb_or_counts` */
+    struct qn_geometry_shader control, evaluation; /* both or neither */
+    struct qn_geometry_shader geometry, reader;    /* likewise */
+    float default_levels[6];                       /* outer, and then inner */
+    bool flips_winding;                            /* The domain's v runs downwards. */
 
-    /* Each of these shaders gets all the primitives, after transform feedback. */
-    struct {
-        const struct qn_geometry_shader_info *shader;
-        struct qn_outline_values values;
-    } outlines[QN_MAX_OUTLINES];
-    unsigned outline_count;
-
-    struct qn_stipple stipple;
+    struct qn_xfb_buffer xfb[QN_MAX_XFB_BUFFERS];
+    uint64_t counters[QN_GEOMETRY_COUNTERS]; /* addresses of 64-bit counts, or 0 */
     bool first_vertex_provokes;
-    bool has_xfb_or_counts, rasterises;
+    bool rasterises;
+    unsigned rasterised_stream;
+
+    /* A driver's own steps (steps.h), or NULL. They get the list that would be rasterised. */
+    void (*add_steps)(struct qn_geometry_encoder *encoder, const struct qn_geometry_request *request,
+                      const struct qn_geometry_list *list);
+    void *steps_data;
+    bool marks_strips; /* They need the marks of assembly. */
 };
 
-/* Holds what draws generate until their render pass ends. */
-struct qn_geometry_heap {
+static inline bool qn_request_has_later_stage(const struct qn_geometry_request *request)
+{
+    return request->evaluation.source || request->geometry.source;
+}
+
+/* GPU memory that is handed out from its start. */
+struct qn_room {
+    uint64_t address, used_B;
+};
+
+/* Indices that the tessellated draws of a pass share, since each would otherwise have to reserve
+ * thousands of times what it usually needs. A pass starts without. */
+struct qn_spare_room {
     uint64_t address;
-    uint64_t used_address; /* of a count of words, which starts at 0 for each render pass */
-    uint32_t size_B;       /* a multiple of 16 */
-    uint32_t padding;
-};
-
-/* The stage values of all the kernels. */
-struct qn_geometry_values {
-    struct qn_vertex_values vertex; /* The driver fills in the attributes, for a vertex shader. */
-    struct qn_geometry_heap heap;
-    struct qn_xfb xfb;
-    uint64_t plan_address, arguments_address, index_address;
-    uint64_t old_carry_address, new_carry_address;
-    uint32_t index_count, restart_index;
-    uint32_t first_instance, first_position, positions; /* of the piece */
-    uint32_t input_words, output_words;                 /* of a record */
-    uint32_t output_corners;
-    uint32_t mark_words; /* for each primitive that a step makes, after all the indices */
-    struct qn_stipple stipple;
-    struct qn_outline_values outline;
+    uint32_t size_B; /* that it has, or is to get; may be 0 */
+    bool is_open;
 };
 
 /* What the driver lends. Dispatches must run in order, each seeing what the last one wrote. A grid
- * is the address of three counts of threads and three workgroup sizes, or 0 for one workgroup. */
+ * is the address of three counts of threads and three workgroup sizes, or 0 for one workgroup. An
+ * encoder with no functions only measures. */
 struct qn_geometry_encoder {
     void *driver;
-    /* Memory that the GPU can write, until the render pass ends. */
-    struct qn_span (*allocate)(void *driver, uint64_t size_B);
-    void (*run_kernel)(void *driver, const struct qn_builtin *kernel, uint64_t variant,
+    void (*run_kernel)(void *driver, const struct qn_kernel *kernel,
                        const struct qn_geometry_values *values, uint64_t grid_address);
-    /* Runs the bound shader that plays the variant's role, with its resources. */
-    void (*run_shader)(void *driver, const struct qn_geometry_variant *variant,
-                       struct qn_geometry_values *values, uint64_t grid_address);
-    struct qn_geometry_heap heap; /* may be zeros if qn_geometry_heap_needed_B says so */
+    /* It fills in `values->vertex` for the application's vertex shader. */
+    void (*run_shader)(void *driver, const struct qn_geometry_shader *shader,
+                       const struct qn_geometry_variant *variant, struct qn_geometry_values *values,
+                       uint64_t grid_address);
+    uint64_t zeros_address;
+    struct qn_room kept;    /* until the render pass ends */
+    struct qn_room scratch; /* until the piece's last dispatch */
+    struct qn_spare_room *spare;
 };
 
-/* The most of the heap that the request's piece can take: a multiple of 16. If it is 0, it is so
- * for any piece that is not partial. No address of the request need be known yet. The kernels check
- * nothing, so the heap must have this much room. */
-uint64_t qn_geometry_heap_needed_B(const struct qn_geometry_request *request);
+/* Records the steps of the request's piece, and gives what is left to rasterise. The kernels check
+ * nothing, so the rooms must be as large as measuring found. */
+struct qn_geometry_list qn_geometry_encode(struct qn_geometry_encoder *encoder,
+                                           const struct qn_geometry_request *request);
 
-/* These record the steps, and return false if memory ran out. Each gives a draw, to rasterise with
- * the reader of the last geometry shader if there is one, else with the vertex shader. */
+struct qn_geometry_needs {
+    uint64_t kept_B, scratch_B;
+};
 
-/* Assembly, the application's geometry shader and transform feedback. */
-bool qn_geometry_encode(const struct qn_geometry_encoder *encoder,
-                        const struct qn_geometry_request *request, struct qn_geometry_draw *result);
-/* Takes that result. The encoder must now have the shader that would rasterise it as its vertex
- * shader, and the outline's as its geometry shader. */
-bool qn_geometry_encode_outline(const struct qn_geometry_encoder *encoder,
-                                const struct qn_geometry_request *request, unsigned outline,
-                                struct qn_geometry_draw *draw);
-/* Takes the result of either. Does nothing unless it is of lines that are to be stippled. */
-bool qn_geometry_encode_stipple(const struct qn_geometry_encoder *encoder,
-                                const struct qn_geometry_request *request,
-                                struct qn_geometry_draw *draw);
+/* The most that the piece can take. No address of the request's draw need be known yet. */
+struct qn_geometry_needs qn_geometry_measure(const struct qn_geometry_request *request,
+                                             struct qn_spare_room spare);
 
-/* The address of arguments that draw the vertices that xfb left in a buffer, or 0 if memory
- * ran out. Only the buffer's counter and stride matter. */
-uint64_t qn_geometry_draw_from_xfb(const struct qn_geometry_encoder *encoder,
-                                   const struct qn_xfb_buffer *buffer, uint32_t instances);
+/* Sets the first word of a draw's arguments to the vertices that xfb left in a buffer, after its
+ * `start_B`. Beside that, only the buffer's counter and stride matter. */
+void qn_geometry_count_xfb_vertices(struct qn_geometry_encoder *encoder,
+                                    const struct qn_xfb_buffer *buffer, uint64_t arguments_address);

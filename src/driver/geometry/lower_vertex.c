@@ -1,59 +1,22 @@
 /* Makes a kernel of a vertex shader: it finds its own vertex, and stores its outputs in memory. */
-#include "driver/compiler/passes/passes.h"
 #include "driver/geometry/lowering.h"
 #include "nir_xfb_info.h"
 
-struct vertex {
-    struct qn_draw_arguments draw;
-    nir_def *id, *instance;
-};
-
-/* A thread that feeds stands for a position of an instance. One that does xfb stands for a corner
- * of a primitive. */
-static struct vertex find_vertex(nir_builder *b, const struct qn_geometry_variant *variant)
+/* `vertex` is as describe_vertex gives it, in kernels/stages.comp. */
+static bool replace_system_value(nir_builder *b, nir_intrinsic_instr *intr, void *vertex)
 {
-    struct vertex vertex = {.draw = qn_load_draw_arguments(b, variant->index_size_B)};
-    nir_def *thread = qn_thread(b), *position;
+    static const nir_intrinsic_op values[] = {
+        nir_intrinsic_load_vertex_id, nir_intrinsic_load_instance_id,
+        nir_intrinsic_load_first_vertex, nir_intrinsic_load_base_instance};
 
-    if (variant->role == QN_ROLE_FEED) {
-        vertex.instance = nir_udiv(b, thread, vertex.draw.count);
-        position = nir_isub(b, thread, nir_imul(b, vertex.instance, vertex.draw.count));
-    } else {
-        unsigned corners = qn_topology_corners(variant->topology);
-        struct qn_primitive primitive =
-            qn_find_primitive(b, variant->topology, nir_udiv_imm(b, thread, corners));
-        vertex.instance = primitive.instance;
-        position = nir_select_from_ssa_def_array(b, primitive.positions, corners,
-                                                 nir_umod_imm(b, thread, corners));
+    for (unsigned i = 0; i < ARRAY_SIZE(values); i++) {
+        if (intr->intrinsic == values[i]) {
+            b->cursor = nir_before_instr(&intr->instr);
+            nir_def_replace(&intr->def, nir_channel(b, vertex, i));
+            return true;
+        }
     }
-    vertex.instance = nir_iadd(b, vertex.instance, QN_VALUE(b, first_instance));
-    vertex.id =
-        nir_iadd(b, qn_load_index(b, variant->index_size_B, position), vertex.draw.base_vertex);
-    return vertex;
-}
-
-static nir_def *system_value(const struct vertex *vertex, nir_intrinsic_op op)
-{
-    switch (op) {
-    case nir_intrinsic_load_vertex_id:
-        return vertex->id;
-    case nir_intrinsic_load_instance_id:
-        return vertex->instance;
-    case nir_intrinsic_load_first_vertex:
-        return vertex->draw.base_vertex;
-    case nir_intrinsic_load_base_instance:
-        return vertex->draw.base_instance;
-    default:
-        return NULL;
-    }
-}
-
-static bool replace_system_value(UNUSED nir_builder *b, nir_intrinsic_instr *intr, void *vertex)
-{
-    nir_def *value = system_value(vertex, intr->intrinsic);
-    if (value)
-        nir_def_replace(&intr->def, value);
-    return value;
+    return false;
 }
 
 /* The components of a mask, without gaps. Those that the shader leaves unwritten are 0. */
@@ -68,11 +31,11 @@ static nir_def *gather(nir_builder *b, nir_def *const components[4], unsigned ma
 
 static void store_record(nir_builder *b, const struct qn_outputs *outputs, uint64_t slots)
 {
-    nir_def *record =
-        nir_iadd(b, QN_PLANNED(b, inputs), nir_imul_imm(b, qn_thread(b), qn_record_words(slots)));
+    nir_def *record = nir_imul_imm(b, qn_thread(b), qn_record_words(slots));
     u_foreach_bit64(slot, slots) {
-        qn_store_heap(b, nir_iadd_imm_nuw(b, record, qn_slot_offset_words(slots, slot)),
-                      gather(b, outputs->values[slot], BITFIELD_MASK(QN_SLOT_WORDS)));
+        qn_store_words(b, QN_WIDE_VALUE(b, step.fed),
+                       nir_iadd_imm_nuw(b, record, qn_slot_offset_words(slots, slot)),
+                       gather(b, outputs->values[slot], BITFIELD_MASK(QN_SLOT_WORDS)));
     }
 }
 
@@ -80,10 +43,10 @@ static void store_xfb_output(nir_builder *b, const struct qn_outputs *outputs,
                              const nir_xfb_output_info *output)
 {
     unsigned stride_B = b->shader->xfb_info->buffers[output->buffer].stride;
-    nir_def *record_B = nir_iadd(b, QN_PLANNED(b, xfb_starts_B[output->buffer]),
-                                 nir_imul_imm(b, qn_thread(b), stride_B));
+    nir_def *start_B = QN_POINTED_WORD(b, step.plan, struct qn_plan, xfb_starts_B[output->buffer]);
+    nir_def *record_B = nir_iadd(b, start_B, nir_imul_imm(b, qn_thread(b), stride_B));
     const struct qn_memory_access access = {
-        .base = QN_ADDRESS(b, xfb.buffers[output->buffer].address),
+        .base = QN_WIDE_VALUE(b, step.xfb[output->buffer].address),
         .index = nir_iadd_imm_nuw(b, record_B, output->offset),
         .element_size_B = sizeof(uint32_t),
     };
@@ -97,10 +60,11 @@ static void store_xfb_output(nir_builder *b, const struct qn_outputs *outputs,
 static void fetch_attributes(nir_shader *nir, const struct qn_geometry_key *key)
 {
     struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
-    qn_nir_lower_vertex_fetch(nir, &state, key->attributes);
+    qn_nir_lower_vertex_fetch(nir, &state, key->attributes, key->zeroes_outside);
 }
 
-void qn_lower_vertex_to_kernel(nir_shader *nir, const struct qn_geometry_key *key)
+void qn_lower_vertex_to_kernel(nir_shader *nir, const nir_shader *library,
+ const struct qn_geometry_key *key)
 {
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_after_impl(impl)), *b = &builder;
@@ -111,13 +75,16 @@ void qn_lower_vertex_to_kernel(nir_shader *nir, const struct qn_geometry_key *ke
     if (key->variant.role == QN_ROLE_FEED) {
         store_record(b, &outputs, key->variant.fed_slots);
     } else {
-        for (unsigned i = 0; nir->xfb_info && i < nir->xfb_info->output_count; i++)
-            store_xfb_output(b, &outputs, &nir->xfb_info->outputs[i]);
+        for (unsigned i = 0; nir->xfb_info && i < nir->xfb_info->output_count; i++) {
+            if (key->variant.xfb_buffers & BITFIELD_BIT(nir->xfb_info->outputs[i].buffer))
+                store_xfb_output(b, &outputs, &nir->xfb_info->outputs[i]);
+        }
     }
     qn_nir_sweep(nir);
     fetch_attributes(nir, key);
 
     b->cursor = nir_before_impl(impl);
-    struct vertex vertex = find_vertex(b, &key->variant);
-    nir_shader_intrinsics_pass(nir, replace_system_value, nir_metadata_control_flow, &vertex);
+    nir_def *vertex =
+        qn_call(b, library, key->variant.role == QN_ROLE_FEED ? "fed_vertex" : "xfb_vertex", 4, NULL);
+    nir_shader_intrinsics_pass(nir, replace_system_value, nir_metadata_none, vertex);
 }

@@ -1,11 +1,16 @@
 qn_geometry_files = files(
-  'amplify.c', 'assemble.c', 'emitted.c', 'encode.c', 'lower_geometry.c',
-  'lower_vertex.c', 'outline.c', 'plan.c', 'scan.c', 'shaders.c', 'split.c', 'stipple.c',
+  'amplify.c', 'assemble.c', 'encode.c', 'feed.c', 'lower_geometry.c', 'lower_patches.c',
+  'lower_vertex.c', 'own_shaders.c', 'records.c', 'shaders.c', 'split.c', 'step.c', 'tessellate.c',
   'topology.c', 'xfb.c',
 )
 
+qn_geometry_spirv = qn_spirv.process(
+  'kernels/assemble.comp', 'kernels/count.comp', 'kernels/emitted.comp', 'kernels/feed.comp',
+  'kernels/stages.comp', 'kernels/tessellate.comp',
+)
+
 dep_qn_geometry = declare_dependency(
-  link_with: static_library('qn_geometry', qn_geometry_files, dependencies: dep_qn_compiler,
-                            pic: true),
-  dependencies: dep_qn_compiler,
+  link_with: static_library('qn_geometry', qn_geometry_files, qn_geometry_spirv,
+                            dependencies: dep_qn_kernels, pic: true),
+  dependencies: dep_qn_kernels,
 )

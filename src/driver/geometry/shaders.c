@@ -1,95 +1,107 @@
-/* Describes geometry shaders, builds their readers, and compiles kernels. */
-#include "driver/compiler/passes/passes.h"
+/* Describes an application's shaders, and compiles them as kernels. */
 #include "driver/geometry/lowering.h"
 #include "nir_xfb_info.h"
 
-static void note_slots(nir_intrinsic_instr *intr, struct qn_geometry_shader_info *info)
+static_assert(QN_DOMAIN_TRIANGLES == TESS_PRIMITIVE_TRIANGLES &&
+                  QN_DOMAIN_QUADS == TESS_PRIMITIVE_QUADS &&
+                  QN_DOMAIN_ISOLINES == TESS_PRIMITIVE_ISOLINES &&
+                  QN_SPACING_EQUAL == TESS_SPACING_EQUAL &&
+                  QN_SPACING_ODD == TESS_SPACING_FRACTIONAL_ODD &&
+                  QN_SPACING_EVEN == TESS_SPACING_FRACTIONAL_EVEN,
+              "the kernels number these as Mesa does");
+
+/* Those that an instruction may name. */
+static uint64_t slots_of(nir_intrinsic_instr *intr, unsigned first_slot)
 {
-    if (intr->intrinsic == nir_intrinsic_load_per_vertex_input)
-        info->input_slots |= BITFIELD64_BIT(qn_varying_slot(intr));
-    else if (intr->intrinsic == nir_intrinsic_store_output)
-        info->output_slots |= BITFIELD64_BIT(qn_varying_slot(intr));
+    const nir_io_semantics io = nir_intrinsic_io_semantics(intr);
+    if (io.location < first_slot)
+        return 0;
+    return nir_src_is_const(*nir_get_io_offset_src(intr))
+               ? BITFIELD64_BIT(qn_varying_slot(intr) - first_slot)
+               : BITFIELD64_MASK(io.num_slots) << (io.location - first_slot);
 }
 
-struct qn_geometry_shader_info qn_describe_geometry_shader(const nir_shader *nir)
+static void note_intrinsic(struct qn_stage_info *info, gl_shader_stage stage,
+                           nir_intrinsic_instr *intr)
 {
-    struct qn_geometry_shader_info info = {
-        .output_slots = VARYING_BIT_POS, /* so that a record is never empty */
-        .max_vertices = MIN2(nir->info.gs.vertices_out, QN_MAX_GEOMETRY_VERTICES),
-        .output_primitive = nir->info.gs.output_primitive,
-    };
+    switch (intr->intrinsic) {
+    case nir_intrinsic_load_per_vertex_input:
+        info->input_slots |= slots_of(intr, 0);
+        break;
+    case nir_intrinsic_load_per_vertex_output:
+    case nir_intrinsic_store_per_vertex_output:
+        info->output_slots |= slots_of(intr, 0);
+        break;
+    case nir_intrinsic_load_output:
+    case nir_intrinsic_store_output:
+        if (stage == MESA_SHADER_TESS_CTRL)
+            info->patch_slots |= slots_of(intr, VARYING_SLOT_PATCH0);
+        else
+            info->output_slots |= slots_of(intr, 0);
+        break;
+    case nir_intrinsic_emit_vertex:
+        info->streams |= BITFIELD_BIT(nir_intrinsic_stream_id(intr));
+        break;
+    default:
+        break;
+    }
+}
+
+static void describe_modes(struct qn_stage_info *info, const shader_info *declared)
+{
+    if (declared->stage == MESA_SHADER_GEOMETRY) {
+        info->output_slots |= VARYING_BIT_POS; /* so that a record is never empty */
+        info->max_vertices = declared->gs.vertices_out;
+        info->invocations = MAX2(declared->gs.invocations, 1);
+        info->input_primitive = declared->gs.input_primitive;
+        info->output_primitive = declared->gs.output_primitive;
+    } else if (declared->stage != MESA_SHADER_VERTEX) {
+        info->max_vertices = declared->tess.tcs_vertices_out;
+        info->domain = declared->tess._primitive_mode;
+        info->spacing = declared->tess.spacing;
+        info->is_anticlockwise = declared->tess.ccw;
+        info->makes_points = declared->tess.point_mode;
+    }
+}
+
+struct qn_stage_info qn_describe_stage(const nir_shader *nir)
+{
+    struct qn_stage_info info;
+    memset(&info, 0, sizeof(info));
+    if (nir->info.stage >= MESA_SHADER_FRAGMENT)
+        return info;
+
+    describe_modes(&info, &nir->info);
     nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
         nir_foreach_instr(instr, block) {
             if (instr->type == nir_instr_type_intrinsic)
-                note_slots(nir_instr_as_intrinsic(instr), &info);
+                note_intrinsic(&info, nir->info.stage, nir_instr_as_intrinsic(instr));
         }
     }
+    u_foreach_bit(i, nir->xfb_info ? nir->xfb_info->buffers_written : 0) {
+        info.xfb_strides_B[i] = nir->xfb_info->buffers[i].stride;
+        info.xfb_streams[i] = nir->xfb_info->buffer_to_stream[i];
+    }
     return info;
-}
-
-nir_shader *qn_build_geometry_reader(const nir_shader *nir)
-{
-    const uint64_t slots = qn_describe_geometry_shader(nir).output_slots;
-    nir_builder builder =
-        nir_builder_init_simple_shader(MESA_SHADER_VERTEX, qn_nir_options(), "geometry reader");
-    nir_builder *b = &builder;
-    nir_def *zero = nir_imm_int(b, 0);
-    nir_def *heap = nir_pack_64_2x32(
-        b, nir_load_ubo(b, 2, 32, zero, zero, .align_mul = 4, .range = sizeof(uint64_t)));
-    nir_def *record = nir_imul_imm(b, nir_load_vertex_id(b), qn_record_words(slots));
-
-    u_foreach_bit64(slot, slots) {
-        nir_def *place = nir_iadd_imm_nuw(b, record, qn_slot_offset_words(slots, slot));
-        nir_store_output(b, qn_load_constant_words(b, heap, place, 2, QN_SLOT_WORDS), zero,
-                         .src_type = nir_type_uint32, .io_semantics.location = slot,
-                         .io_semantics.num_slots = 1);
-    }
-    b->shader->info.io_lowered = true;
-    b->shader->info.num_ubos = 1;
-    if (nir->xfb_info) {
-        b->shader->xfb_info =
-            ralloc_memdup(b->shader, nir->xfb_info, nir_xfb_info_size(nir->xfb_info->output_count));
-    }
-    return b->shader;
-}
-
-struct qn_primitive qn_find_primitive(nir_builder *b, struct qn_topology topology, nir_def *number)
-{
-    nir_def *per_instance = QN_PLANNED(b, primitives);
-    struct qn_primitive primitive = {.instance = nir_udiv(b, number, per_instance)};
-    primitive.id = nir_isub(b, number, nir_imul(b, primitive.instance, per_instance));
-    qn_nir_find_corners(b, topology, primitive.id, qn_load_draw_arguments(b, 0).count,
-                        primitive.positions);
-    return primitive;
-}
-
-static void relabel_as_compute(nir_shader *nir)
-{
-    nir->info.stage = MESA_SHADER_COMPUTE;
-    memset(&nir->info.cs, 0, sizeof(nir->info.cs));
-    nir->info.workgroup_size[0] = QN_GROUP_THREADS;
-    nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
-    nir->xfb_info = NULL;
-    nir_foreach_variable_with_modes_safe(variable, nir, nir_var_shader_in | nir_var_shader_out)
-        exec_node_remove(&variable->node);
 }
 
 struct qn_shader *qn_compile_geometry(const nir_shader *source, const struct qn_geometry_key *key,
                                       struct qn_compile_error *error)
 {
-    nir_shader *nir = nir_shader_clone(NULL, source);
+    nir_shader *nir = nir_shader_clone(NULL, source), *library = qn_open_stage_library();
     if (nir->info.stage == MESA_SHADER_VERTEX)
-        qn_lower_vertex_to_kernel(nir, key);
+        qn_lower_vertex_to_kernel(nir, library, key);
+    else if (nir->info.stage == MESA_SHADER_TESS_CTRL)
+        qn_lower_control_to_kernel(nir, library);
     else
-        qn_lower_geometry_to_kernel(nir, &key->variant);
-    nir_metadata_preserve(nir_shader_get_entrypoint(nir), nir_metadata_none);
-    relabel_as_compute(nir);
+        qn_lower_geometry_to_kernel(nir, library);
+    ralloc_free(library);
 
-    /* What is dead must go first, or it would count among the resources to bind. */
-    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
-    NIR_PASS(_, nir, nir_opt_idiv_const, 32);
-    qn_nir_sweep(nir);
+    qn_relabel_shader(nir, MESA_SHADER_COMPUTE);
+    nir->info.workgroup_size[0] = QN_GROUP_THREADS;
+    nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
+    nir->xfb_info = NULL;
+    qn_finish_calls(nir);
 
     const struct qn_compute_key compute = {.emulates_edges = key->emulates_edges};
     struct qn_shader *shader = qn_compile_compute(nir, &compute, error);

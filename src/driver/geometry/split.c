@@ -4,73 +4,78 @@
 /* A forced split makes few pieces, so that large draws still end. */
 #define FORCED_PIECES 3
 
-static uint64_t needed_B(struct qn_geometry_request request, uint32_t positions, uint32_t instances,
-                         bool is_partial)
+static uint64_t needed_B(const struct qn_geometry_request *request, uint32_t spare_B)
 {
-    request.piece = (struct qn_geometry_piece){
-        .positions = positions, .instances = instances, .is_partial = is_partial};
-    return qn_geometry_heap_needed_B(&request);
+    const struct qn_geometry_needs needs =
+        qn_geometry_measure(request, (struct qn_spare_room){.size_B = spare_B});
+    return needs.kept_B + needs.scratch_B;
 }
 
 uint64_t qn_whole_draw_needed_B(const struct qn_geometry_request *request, uint32_t count,
-                                uint32_t instances)
+                                uint32_t instances, uint32_t spare_B)
 {
-    return needed_B(*request, count, instances, false);
+    struct qn_geometry_request whole = *request;
+    whole.piece = (struct qn_geometry_piece){.positions = count, .instances = instances};
+    return needed_B(&whole, spare_B);
 }
 
-bool qn_geometry_needs_tags(const struct qn_geometry_request *request, bool reads_primitive_id)
-{
-    const struct qn_geometry_draw *draw = &request->draw;
-    return draw->index_size_B && draw->restart &&
-           (request->stipple.period_px ||
-            (draw->primitive == MESA_PRIM_POLYGON && reads_primitive_id));
-}
-
-/* The most instances of `count` positions that fit, up to `limit`; or if `count` is 0, the most
- * positions of one instance. */
-static uint32_t most_that_fit(const struct qn_geometry_request *request, uint32_t count,
-                              uint32_t limit, uint64_t room_B)
+/* Sets one size of the request's piece to the most that fits, up to `limit`, and returns it. */
+static uint32_t most_that_fit(struct qn_geometry_request *request, uint32_t *size, uint32_t limit,
+                              struct qn_split_room room)
 {
     uint32_t low = 0, high = limit;
     while (low < high) {
-        const uint32_t middle = high - (high - low) / 2;
-        const uint64_t need_B =
-            count ? needed_B(*request, count, middle, false) : needed_B(*request, middle, 1, true);
-        if (need_B <= room_B)
-            low = middle;
+        *size = high - (high - low) / 2;
+        if (needed_B(request, room.spare_B) <= room.size_B)
+            low = *size;
         else
-            high = middle - 1;
+            high = *size - 1;
     }
-    return low;
+    return *size = low;
 }
 
-static uint32_t forced_share(uint32_t whole)
+static uint32_t share(uint32_t whole, bool forced)
 {
-    return (whole - 1) / FORCED_PIECES + 1;
+    return forced ? (whole - 1) / FORCED_PIECES + 1 : whole;
 }
 
 struct qn_geometry_split qn_split_draw(const struct qn_geometry_request *request, uint32_t count,
-                                       uint32_t instances, uint64_t room_B, bool forced)
+                                       uint32_t instances, struct qn_split_room room, bool forced)
 {
-    struct qn_geometry_split split = {count, instances, count, instances};
+    struct qn_geometry_split split = {count, instances, count, instances, 0};
     assert(count && instances);
-    if (qn_whole_draw_needed_B(request, count, instances) <= (forced ? 0 : room_B))
+    if (!forced && qn_whole_draw_needed_B(request, count, instances, room.spare_B) <= room.size_B)
         return split;
 
-    assert(!request->rasterises || request->shader || request->outline_count);
+    struct qn_geometry_request trial = *request;
+    struct qn_geometry_piece *piece = &trial.piece;
+    *piece = (struct qn_geometry_piece){.positions = count};
     if (!forced || instances > FORCED_PIECES) {
         split.most_instances =
-            most_that_fit(request, count, forced ? forced_share(instances) : instances, room_B);
+            most_that_fit(&trial, &piece->instances, share(instances, forced), room);
         if (split.most_instances)
             return split;
     }
-    split.most_instances = 1;
-    split.most_positions = most_that_fit(request, 0, forced ? forced_share(count) : count, room_B);
+    split.most_instances = piece->instances = 1;
+    piece->is_partial = true;
+    split.most_positions = most_that_fit(&trial, &piece->positions, share(count, forced), room);
+    if (!split.most_positions && request->control.source) {
+        piece->positions = MIN2(request->draw.patch_size, count);
+        split.most_tessellated =
+            most_that_fit(&trial, &piece->tessellated, QN_MAX_PATCH_PRIMITIVES, room);
+        split.most_positions = split.most_tessellated ? piece->positions : 0;
+    }
     return split;
 }
 
 bool qn_next_piece(const struct qn_geometry_split *split, struct qn_geometry_piece *piece)
 {
+    piece->first_tessellated += piece->tessellated;
+    if (piece->tessellated && piece->first_tessellated < QN_MAX_PATCH_PRIMITIVES)
+        return true;
+
+    piece->first_tessellated = 0;
+    piece->tessellated = split->most_tessellated;
     if (piece->positions) {
         piece->first_position += piece->positions;
         piece->number++;

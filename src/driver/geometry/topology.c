@@ -1,18 +1,17 @@
-/* The topologies as a table, and the code that reads it. */
+/* The topologies as a table. */
 #include "driver/geometry/topology.h"
 
-#include "nir_builder.h"
+#define MAX_CORNERS 6
 
-/* Places that are not at a fixed distance from the primitive's start. */
 enum {
-    HUB = INT8_MIN, /* the run's first vertex */
-    CLOSING,        /* the next vertex, or the first if there is none */
-    BEHIND,         /* opposite the edge that a triangle shares with the one before */
-    AHEAD,          /* the same for the one after */
+    HUB = QN_PLACE_HUB,
+    CLOSING = QN_PLACE_CLOSING,
+    BEHIND = QN_PLACE_BEHIND,
+    AHEAD = QN_PLACE_AHEAD,
 };
 
 struct corners {
-    int8_t even[QN_MAX_CORNERS], odd[QN_MAX_CORNERS];
+    uint8_t even[MAX_CORNERS], odd[MAX_CORNERS];
 };
 
 struct shape {
@@ -59,68 +58,17 @@ static const struct shape shapes[] = {
 };
 /* clang-format on */
 
-bool qn_topology_is_native(struct qn_topology topology)
-{
-    /* The flat values of the hardware's fans cannot be trusted. */
-    return topology.primitive < MESA_PRIM_TRIANGLE_FAN;
-}
-
 enum mesa_prim qn_topology_list(struct qn_topology topology)
 {
+    if (topology.primitive == MESA_PRIM_PATCHES)
+        return MESA_PRIM_PATCHES;
+
     enum mesa_prim list = shapes[topology.primitive].list;
     if (topology.drops_adjacency && list == MESA_PRIM_LINES_ADJACENCY)
         return MESA_PRIM_LINES;
     if (topology.drops_adjacency && list == MESA_PRIM_TRIANGLES_ADJACENCY)
         return MESA_PRIM_TRIANGLES;
     return list;
-}
-
-unsigned qn_topology_corners(struct qn_topology topology)
-{
-    return mesa_vertices_per_prim(qn_topology_list(topology));
-}
-
-static unsigned least_steps(struct qn_topology topology)
-{
-    return topology.primitive == MESA_PRIM_LINE_LOOP ? 2 : 1;
-}
-
-uint32_t qn_count_primitives(struct qn_topology topology, uint32_t vertices)
-{
-    const struct shape *shape = &shapes[topology.primitive];
-    if (vertices < shape->least)
-        return 0;
-    return ((vertices - shape->least) / shape->step + least_steps(topology)) << shape->halved;
-}
-
-nir_def *qn_nir_count_primitives(nir_builder *b, struct qn_topology topology, nir_def *vertices)
-{
-    const struct shape *shape = &shapes[topology.primitive];
-    nir_def *more = nir_udiv_imm(b, nir_iadd_imm(b, vertices, -(int64_t)shape->least), shape->step);
-    nir_def *count = nir_ishl_imm(b, nir_iadd_imm(b, more, least_steps(topology)), shape->halved);
-    return nir_bcsel(b, nir_ult_imm(b, vertices, shape->least), nir_imm_int(b, 0), count);
-}
-
-static nir_def *position_of(nir_builder *b, int place, nir_def *start, nir_def *vertices)
-{
-    /* A triangle with adjacency spans six vertices. A strip has one more only if it goes on. */
-    const int span = shapes[MESA_PRIM_TRIANGLE_STRIP_ADJACENCY].least;
-    nir_def *left = nir_isub(b, vertices, start);
-
-    switch (place) {
-    case HUB:
-        return nir_imm_int(b, 0);
-    case CLOSING:
-        return nir_bcsel(b, nir_ieq_imm(b, left, 1), nir_imm_int(b, 0), nir_iadd_imm(b, start, 1));
-    case BEHIND:
-        return nir_bcsel(b, nir_ieq_imm(b, start, 0), nir_imm_int(b, 1),
-                         nir_iadd_imm(b, start, -2));
-    case AHEAD:
-        return nir_iadd(b, nir_iadd_imm(b, start, span - 1),
-                        nir_b2i32(b, nir_uge_imm(b, left, span + 2)));
-    default:
-        return nir_iadd_imm(b, start, place);
-    }
 }
 
 /* Which of the table's corners is this one of the primitive. */
@@ -132,18 +80,25 @@ static unsigned table_corner(struct qn_topology topology, unsigned corner)
     return whole == MESA_PRIM_LINES_ADJACENCY ? corner + 1 : 2 * corner;
 }
 
-void qn_nir_find_corners(nir_builder *b, struct qn_topology topology, nir_def *primitive,
-                         nir_def *vertices, nir_def *positions[QN_MAX_CORNERS])
+struct qn_shape qn_topology_shape(struct qn_topology topology)
 {
-    const struct shape *shape = &shapes[topology.primitive];
-    const bool first = topology.first_vertex_provokes && qn_topology_corners(topology) <= 3;
-    const struct corners *corners = first ? &shape->first_provokes : &shape->last_provokes;
-    nir_def *start = nir_imul_imm(b, nir_ushr_imm(b, primitive, shape->halved), shape->step);
+    const uint32_t size = topology.patch_size;
+    if (topology.primitive == MESA_PRIM_PATCHES)
+        return (struct qn_shape){.least = size, .step = size, .corners = size};
 
-    for (unsigned i = 0; i < qn_topology_corners(topology); i++) {
-        unsigned corner = table_corner(topology, i);
-        positions[i] = nir_bcsel(b, nir_test_mask(b, primitive, 1),
-                                 position_of(b, corners->odd[corner], start, vertices),
-                                 position_of(b, corners->even[corner], start, vertices));
+    const struct shape *row = &shapes[topology.primitive];
+    struct qn_shape shape = {
+        .least = row->least,
+        .step = row->step,
+        .halves = row->halved,
+        .closes = topology.primitive == MESA_PRIM_LINE_LOOP,
+        .corners = mesa_vertices_per_prim(qn_topology_list(topology)),
+    };
+    const bool first = topology.first_vertex_provokes && shape.corners <= 3;
+    const struct corners *corners = first ? &row->first_provokes : &row->last_provokes;
+    for (unsigned i = 0; i < shape.corners; i++) {
+        shape.even_places |= corners->even[table_corner(topology, i)] << QN_PLACE_BITS * i;
+        shape.odd_places |= corners->odd[table_corner(topology, i)] << QN_PLACE_BITS * i;
     }
+    return shape;
 }

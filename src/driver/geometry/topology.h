@@ -1,37 +1,33 @@
-/* How each topology makes primitives of a run of vertices, for the CPU and for kernels. */
+/* How each topology makes primitives of a run of vertices. */
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "compiler/shader_enums.h"
-
-struct nir_builder;
-struct nir_def;
-
-#define QN_MAX_CORNERS 6
+#include "driver/geometry/kernels/values.h"
 
 /* Quads and polygons come out as triangles. Every primitive keeps its winding, and has its
  * provoking vertex first or last. One that keeps its adjacency has the same order either way. */
 struct qn_topology {
-    uint8_t primitive; /* enum mesa_prim, but not patches */
+    enum mesa_prim primitive;
+    uint32_t patch_size;
     bool first_vertex_provokes;
     bool drops_adjacency;
 };
 
-/* Whether the hardware can draw it as it is. */
-bool qn_topology_is_native(struct qn_topology topology);
+/* Whether the hardware can draw it as it is. The flat values of its fans cannot be trusted. */
+static inline bool qn_primitive_is_native(enum mesa_prim primitive)
+{
+    return primitive < MESA_PRIM_TRIANGLE_FAN;
+}
 
 /* The list that has the same primitives. */
 enum mesa_prim qn_topology_list(struct qn_topology topology);
-unsigned qn_topology_corners(struct qn_topology topology);
+struct qn_shape qn_topology_shape(struct qn_topology topology);
 
-uint32_t qn_count_primitives(struct qn_topology topology, uint32_t vertices);
-struct nir_def *qn_nir_count_primitives(struct nir_builder *b, struct qn_topology topology,
-                                        struct nir_def *vertices);
-
-/* Where in a run of `vertices` each corner of one of its primitives is. Only line loops and
- * triangle strips with adjacency look at `vertices`, to see if this primitive is the last. */
-void qn_nir_find_corners(struct nir_builder *b, struct qn_topology topology,
-                         struct nir_def *primitive, struct nir_def *vertices,
-                         struct nir_def *positions[QN_MAX_CORNERS]);
+static inline uint64_t qn_count_primitives(const struct qn_shape *shape, uint64_t vertices)
+{
+    if (vertices < shape->least)
+        return 0;
+    return ((vertices - shape->least) / shape->step + 1 + shape->closes) << shape->halves;
+}

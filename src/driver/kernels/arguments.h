@@ -80,13 +80,13 @@ struct qn_sum_arguments {
     uint64_t sums, counters;
 };
 
-/* Each result is followed by its availability, which has the same size. */
+/* A query's values are followed by its availability, which has the same size. */
 struct qn_slot_copy {
     uint64_t to, from;
     uint64_t stride_B;
     uint32_t words; /* of a result: 1 or 2 */
+    uint32_t values; /* of a query, each with a slot */
     uint32_t writes_unfinished, writes_availability;
-    uint32_t unused;
 };
 
 struct qn_result_arguments {
@@ -96,6 +96,13 @@ struct qn_result_arguments {
     uint32_t counter_count;
     uint32_t words;               /* of the result: 1 or 2 */
     uint32_t most_low, most_high; /* a larger result becomes this */
+};
+
+struct qn_invocation_count {
+    uint64_t counter;
+    uint64_t workgroups; /* of three counts */
+    uint32_t workgroup_threads;
+    uint32_t unused;
 };
 
 #define QN_INDEX_THREADS 32 /* one SIMD group for each draw */

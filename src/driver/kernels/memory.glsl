@@ -6,10 +6,40 @@
 
 #include "arguments.h"
 
-layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Word { uint value; };
+// Declares two pointers to a type: `name`, and one for memory that nothing writes during the
+// dispatch. If the arguments alone give such an address, it must be good on every path.
+#define RECORD_TYPES(name, type)                                                                   \
+    layout(buffer_reference, scalar, buffer_reference_align = 4) buffer name { type value; };      \
+    layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Fixed##name { type value; };
+
+RECORD_TYPES(Word, uint)
+RECORD_TYPES(Pair, uvec2)
+RECORD_TYPES(Vector, uvec4)
 
 // An instruction adds an unsigned index to an address for free. An array's index would be signed.
-#define WORD(address, index) Word((address) + (uint64_t(uint(index)) << 2)).value
+#define AT_WORD(pointer, address, index) pointer((address) + (uint64_t(uint(index)) << 2)).value
+#define WORD(address, index) AT_WORD(Word, address, index)
+#define PAIR(address, index) AT_WORD(Pair, address, index)
+#define FIXED_WORD(address, index) AT_WORD(FixedWord, address, index)
+#define FIXED_PAIR(address, index) AT_WORD(FixedPair, address, index)
+#define FIXED_VECTOR(address, index) AT_WORD(FixedVector, address, index)
+
+// An element of an index buffer, whose address is a multiple of 4.
+uint load_index(uint64_t address, uint element, uint log2_size_B)
+{
+    uint bits = 8 << log2_size_B, word = FIXED_WORD(address, element >> (2 - log2_size_B));
+    return word >> (element * bits & 31) & 0xffffffffu >> (32 - bits);
+}
+
+// Does nothing if the address is 0. The GPU has no 64-bit atomics.
+void add_to_counter(uint64_t address, uint64_t value)
+{
+    if (address == 0)
+        return;
+    uvec2 words = unpack32(value);
+    uint old = atomicAdd(WORD(address, 0), words.x);
+    atomicAdd(WORD(address, 1), words.y + (old + words.x < old ? 1 : 0));
+}
 
 // Stores the bits of a word that are in the mask. The others may belong to another thread, or to
 // the CPU, so they are never written back.

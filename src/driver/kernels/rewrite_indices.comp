@@ -35,9 +35,7 @@ uint index_at(qn_index_task task, Draw draw, uint position)
         return position;
     if (position >= draw.inside)
         return 0;
-    uint element = task.skipped + draw.first + position, bits = 8 << task.log2_index_B;
-    uint word = WORD(task.indices, element >> (2 - task.log2_index_B));
-    return word >> (element * bits & 31) & 0xffffffffu >> (32 - bits);
+    return load_index(task.indices, task.skipped + draw.first + position, task.log2_index_B);
 }
 
 // Returns where the indices start in the room, and how many of them fit.

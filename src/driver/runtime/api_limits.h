@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/compiler/abi.h"
+#include "hw/packets.h"
 
 /* A vertex shader's outputs and texture operands share 128 publication words. */
 #define QN_MAX_VERTEX_OUTPUT_VECTORS 26
@@ -11,6 +12,11 @@
 /* With these, the geometry of any one primitive fits in the heap. */
 #define QN_MAX_EMITTED_VERTICES 256
 #define QN_MAX_EMITTED_COMPONENTS 1024
+#define QN_MAX_GEOMETRY_INVOCATIONS 32
+#define QN_MAX_PATCH_VERTICES 32 /* They run in one SIMD group. */
+#define QN_MAX_PATCH_VECTORS 30
+
+#define QN_MAX_VIEWPORTS QN_HW_MAX_VIEWPORTS
 
 #define QN_MAX_WORKGROUPS 65535 /* along an axis */
 

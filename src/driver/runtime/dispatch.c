@@ -1,4 +1,4 @@
-/* Records dispatches in a job, and finds the programs of built-in kernels. */
+/* Records dispatches in a job, and finds the programs of the driver's own kernels. */
 #include "driver/runtime/dispatch.h"
 
 #include "driver/kernels/kernels.h"
@@ -19,25 +19,23 @@ void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint3
         job->out_of_memory = true;
 }
 
-static nir_shader *build_kernel(const void *data, uint64_t variant)
+static nir_shader *build_kernel(const void *kernel, UNUSED uint64_t variant)
 {
-    const struct qn_builtin *builtin = data;
-    return builtin->spirv ? qn_kernel_to_nir(builtin) : qn_builtin_build(builtin, variant);
+    return qn_kernel_to_nir(kernel);
 }
 
-static struct qn_program *builtin_program(struct qn_runtime *runtime,
-                                          const struct qn_builtin *builtin, uint64_t variant)
+static struct qn_program *kernel_program(struct qn_runtime *runtime, const struct qn_kernel *kernel)
 {
-    struct qn_source *source = qn_runtime_own_source(runtime, build_kernel, builtin, variant);
+    struct qn_source *source = qn_runtime_own_source(runtime, build_kernel, kernel, 0);
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
     return source ? qn_source_program(source, &key) : NULL;
 }
 
-void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, uint64_t variant,
-                        const void *arguments, size_t arguments_B, struct qn_grid grid)
+void qn_job_run_kernel(struct qn_job *job, const struct qn_kernel *kernel, const void *arguments,
+                       size_t arguments_B, struct qn_grid grid)
 {
-    const struct qn_program *program = builtin_program(job->runtime, builtin, variant);
+    const struct qn_program *program = kernel_program(job->runtime, kernel);
     if (!program) {
         job->out_of_memory = true;
         return;
@@ -50,18 +48,25 @@ void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, ui
                     grid);
 }
 
-uint64_t qn_job_filter_records(struct qn_job *job, const struct qn_indirect_records *records)
+void qn_job_filter_records(struct qn_job *job, uint64_t to, const struct qn_indirect_records *records)
 {
-    const uint64_t size_B = (uint64_t)records->count * records->words * sizeof(uint32_t);
-    const struct qn_filter_arguments arguments = {qn_job_scratch(job, size_B).gpu, *records};
-    qn_job_run_builtin(job, &qn_kernel_filter_records, 0, &arguments, sizeof(arguments),
+    const struct qn_filter_arguments arguments = {to, *records};
+    qn_job_run_kernel(job, &qn_kernel_filter_records, &arguments, sizeof(arguments),
                        qn_grid_1d(records->count));
-    return arguments.to;
+}
+
+void qn_job_count_invocations(struct qn_job *job, const struct qn_program *program,
+                              uint64_t workgroups_address, uint64_t counter_address)
+{
+    const uint16_t *size = program->info.compute.workgroup_size;
+    const struct qn_invocation_count count = {counter_address, workgroups_address,
+                                              (uint32_t)size[0] * size[1] * size[2], 0};
+    qn_job_run_kernel(job, &qn_kernel_count_invocations, &count, sizeof(count), qn_grid_1d(1));
 }
 
 void qn_job_run_nothing(struct qn_job *job)
 {
-    qn_job_run_builtin(job, &qn_kernel_nothing, 0, "", 0, qn_grid_1d(1));
+    qn_job_run_kernel(job, &qn_kernel_nothing, "", 0, qn_grid_1d(1));
 }
 
 bool qn_job_end_dispatches(struct qn_job *job, struct drm_asahi_cmd_compute *command)

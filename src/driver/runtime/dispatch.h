@@ -8,7 +8,7 @@
 #include "driver/kernels/arguments.h"
 #include "driver/runtime/job.h"
 
-struct qn_builtin;
+struct qn_kernel;
 
 /* How many threads to run. Only one of the three ways is set. */
 struct qn_grid {
@@ -35,13 +35,25 @@ static inline struct qn_grid qn_grid_of_workgroups(const struct qn_program *prog
 void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint32_t launch_offset,
                      struct qn_grid grid);
 
-/* Runs one of the driver's own kernels (compiler/builtin.h). Each variant is compiled once. */
-void qn_job_run_builtin(struct qn_job *job, const struct qn_builtin *builtin, uint64_t variant,
-                        const void *arguments, size_t arguments_B, struct qn_grid grid);
+/* Runs one of the driver's own kernels (kernels/kernel.h), which is compiled once. */
+void qn_job_run_kernel(struct qn_job *job, const struct qn_kernel *kernel, const void *arguments,
+                       size_t arguments_B, struct qn_grid grid);
 
-/* The GPU has no conditions and no count of draws, but it skips an empty record. So this gives a
- * copy of the records, end to end, in which those that must not take effect are zeros. */
-uint64_t qn_job_filter_records(struct qn_job *job, const struct qn_indirect_records *records);
+/* Adds the invocations of so many workgroups of a program to a 64-bit counter. */
+void qn_job_count_invocations(struct qn_job *job, const struct qn_program *program,
+                              uint64_t workgroups_address, uint64_t counter_address);
+
+/* The GPU has no conditions and no count of draws, but it skips an empty record. So this copies
+ * the records, end to end, with zeros for those that must not take effect. */
+void qn_job_filter_records(struct qn_job *job, uint64_t to, const struct qn_indirect_records *records);
+
+/* The same, to the job's own memory, whose address it gives. */
+static inline uint64_t qn_job_filter_to_scratch(struct qn_job *job, const struct qn_indirect_records *records)
+{
+    const uint64_t to = qn_job_scratch(job, (uint64_t)records->count * records->words * sizeof(uint32_t)).gpu;
+    qn_job_filter_records(job, to, records);
+    return to;
+}
 
 /* For a command that is needed only to wait, or to note the time. */
 void qn_job_run_nothing(struct qn_job *job);

@@ -2,7 +2,7 @@
  * The memory that geometry work takes on the GPU.
  *
  * Jobs of one queue run one after another, so each has the whole of one shared heap. A draw
- * reserves the most that it can need, and a job that cannot reserve more must end. Only what a draw
+ * reserves the most that it can need, and a pass that cannot reserve more must end. Only what a draw
  * really makes is touched.
  */
 #pragma once
@@ -21,31 +21,29 @@ struct qn_shared_heap {
     uint64_t size_B;
 };
 
-/* Grows it towards a size, as far as the limit and the memory allow, and gives its size. It never
- * shrinks, so that much can be leased. */
-uint64_t qn_shared_heap_grow(struct qn_shared_heap *shared, struct qn_device *device,
-                             uint64_t wanted_B);
 void qn_shared_heap_release(struct qn_shared_heap *shared);
+/* Grows it for a draw of at most this size, as far as the limit and the memory allow, and gives what
+ * a piece of the draw may take. It never shrinks, so that much can be leased. */
+struct qn_split_room qn_shared_heap_find_room(struct qn_shared_heap *shared,
+                                              struct qn_device *device,
+                                              const struct qn_geometry_request *request,
+                                              uint32_t count, uint32_t instances);
 
-/* What one job has of it. Starts as zeros. */
+/* What one pass has of it. Starts as zeros. */
 struct qn_heap_claim {
     uint64_t reserved_B;
-    uint64_t used_address;
+    struct qn_spare_room spare;
 };
 
-/* A piece's heap. The job must hold and write `bo`, of which the caller gets a reference. It is
- * NULL if nothing is needed; and also, failing the job, if memory ran out. */
-struct qn_heap_lease {
-    struct qn_bo *bo;
-    struct qn_geometry_heap heap;
-    uint32_t plans_used_B, plans_size_B; /* at the start of a private one */
-};
+/* These give an encoder the memory for the request's piece. They return a reference to its BO,
+ * which the job must hold and write. */
 
-/* The heap must have grown to the claim and the need together. */
-struct qn_heap_lease qn_lease_shared_heap(struct qn_job *job, struct qn_shared_heap *shared,
-                                          struct qn_heap_claim *claim, uint64_t need_B);
-/* A heap that outlasts the job, with the plans, so that the CPU can read what was emitted. */
-struct qn_heap_lease qn_lease_private_heap(struct qn_job *job, uint64_t need_B);
-
-/* For qn_geometry_encoder.allocate. */
-struct qn_span qn_lease_allocate(struct qn_job *job, struct qn_heap_lease *lease, uint64_t size_B);
+/* NULL if the pass has too much already. `room` is what the draw was split for. */
+struct qn_bo *qn_lease_shared_heap(struct qn_shared_heap *shared, struct qn_job *job,
+                                   struct qn_heap_claim *claim, struct qn_split_room room,
+                                   const struct qn_geometry_request *request,
+                                   struct qn_geometry_encoder *encoder);
+/* A heap that outlasts the job, so that the CPU can read what was emitted. It has no spare room.
+ * NULL, failing the job, if memory ran out. */
+struct qn_bo *qn_lease_private_heap(struct qn_job *job, const struct qn_geometry_request *request,
+                                    struct qn_geometry_encoder *encoder);

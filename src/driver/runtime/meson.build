@@ -5,6 +5,7 @@ qn_runtime_files = files(
   'draw.c',
   'formats.c',
   'geometry_heap.c',
+  'geometry_stages.c',
   'indices.c',
   'job.c',
   'pass.c',

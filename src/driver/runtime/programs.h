@@ -82,12 +82,14 @@ struct qn_source {
     _Atomic bool is_ready;
     struct nir_shader *nir; /* NULL for the programs that their keys describe */
     struct qn_shader_summary summary;
+    struct qn_stage_info stage; /* An evaluation shader's `nir` has become a vertex shader. */
     const void *bindings;
     bool has_sha1;
     uint8_t sha1[SHA1_DIGEST_LENGTH];
 
     simple_mtx_t lock; /* Taken before that of the runtime's keyed_programs. */
     struct hash_table *programs, *shaders;
+    struct qn_source *derived[4]; /* its reader, and its passing shaders by corners; or NULL */
 };
 
 /* Takes `nir`, which needs no bindings lowered, over. Returns NULL if memory ran out. */

@@ -45,10 +45,14 @@ static void prepare(struct qn_source *source)
     /* What a key alone describes is built in less time than a search of the disk takes. */
     source->has_sha1 =
         source->runtime->disk_cache && source->nir && hash_nir(source->nir, source->sha1);
-    if (source->nir)
-        qn_preprocess_shader(source->nir, &source->summary);
+    if (!source->nir)
+        return;
+    qn_preprocess_shader(source->nir, &source->summary);
     if (source->lower_bindings)
         source->bindings = source->lower_bindings(source->nir);
+    source->stage = qn_describe_stage(source->nir);
+    if (source->nir->info.stage == MESA_SHADER_TESS_EVAL)
+        qn_lower_evaluation_shader(source->nir);
 }
 
 /* Whoever comes first does the work, so a shader that is needed now does not wait in the queue. */
@@ -79,10 +83,9 @@ static void make_usual_key(const struct qn_source *source, struct qn_program_key
     case MESA_SHADER_FRAGMENT:
         qn_program_key_init(key, QN_PROGRAM_FRAGMENT_MAIN);
         break;
+    case MESA_SHADER_TESS_CTRL:
     case MESA_SHADER_GEOMETRY:
         qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
-        key->geometry.variant.role = QN_ROLE_EMIT;
-        key->geometry.variant.topology.primitive = source->nir->info.gs.input_primitive;
         break;
     default:
         qn_program_key_init(key, QN_PROGRAM_COMPUTE);
@@ -104,6 +107,7 @@ static void make_costly_key(const struct qn_source *source, struct qn_program_ke
                 .format = PIPE_FORMAT_R32G32B32A32_FLOAT, .alignment_B = sizeof(float)};
         }
         FALLTHROUGH;
+    case MESA_SHADER_TESS_CTRL:
     case MESA_SHADER_GEOMETRY:
         key->geometry.emulates_edges = emulates_edges;
         break;
@@ -177,6 +181,8 @@ void qn_source_destroy(struct qn_source *source)
         hash_table_foreach (source->programs, entry)
             qn_program_unref(entry->data);
     }
+    for (unsigned i = 0; i < ARRAY_SIZE(source->derived); i++)
+        qn_source_destroy(source->derived[i]);
     simple_mtx_destroy(&source->lock);
     ralloc_free(source->nir);
     ralloc_free(source);
@@ -200,6 +206,7 @@ void qn_source_serialize(struct blob *blob, const struct qn_source *source,
     assert(source->is_ready && !source->bindings);
     blob_write_bytes(blob, key, sizeof(*key));
     blob_write_bytes(blob, &source->summary, sizeof(source->summary));
+    blob_write_bytes(blob, &source->stage, sizeof(source->stage));
     blob_write_bytes(blob, source->sha1, sizeof(source->sha1));
     blob_write_uint8(blob, source->has_sha1);
     write_nir(blob, source->nir);
@@ -214,6 +221,7 @@ struct qn_source *qn_source_deserialize(struct qn_runtime *runtime, struct blob_
         return NULL;
     blob_copy_bytes(reader, key, sizeof(*key));
     blob_copy_bytes(reader, &source->summary, sizeof(source->summary));
+    blob_copy_bytes(reader, &source->stage, sizeof(source->stage));
     blob_copy_bytes(reader, source->sha1, sizeof(source->sha1));
     source->has_sha1 = blob_read_uint8(reader) && runtime->disk_cache;
     blob_reader_align(reader, sizeof(uint64_t));

@@ -9,14 +9,12 @@ void qn_vk_bind_shaders(struct vk_command_buffer *base, uint32_t count,
 {
     struct qn_vk_state *state = &qn_vk_command_buffer(base)->state;
     for (uint32_t i = 0; i < count; i++) {
-        if (stages[i] == MESA_SHADER_COMPUTE)
+        if (stages[i] == MESA_SHADER_COMPUTE) {
             state->compute_shader = qn_vk_shader(shaders[i]);
-        else if (stages[i] == MESA_SHADER_VERTEX)
-            state->graphics.vertex_shader = qn_vk_shader(shaders[i]);
-        else if (stages[i] == MESA_SHADER_FRAGMENT)
-            state->graphics.fragment_shader = qn_vk_shader(shaders[i]);
-        if (stages[i] != MESA_SHADER_COMPUTE)
+        } else if (stages[i] < QN_VK_GRAPHICS_STAGES) {
+            state->graphics.shaders[stages[i]] = qn_vk_shader(shaders[i]);
             state->graphics.dirty |= QN_VK_DIRTY_SHADERS;
+        }
     }
 }
 

@@ -5,15 +5,31 @@
 #include "vk_alloc.h"
 #include "vk_command_pool.h"
 
-static void release_work(struct qn_vk_command_buffer *cmd)
+void qn_vk_release_work(struct qn_vk_command_buffer *cmd)
 {
     qn_job_release(&cmd->job);
-    util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command)
+    util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command) {
         util_dynarray_fini(&command->stream);
+        if (command->kind == QN_VK_LATE_DRAWS)
+            free(command->late);
+    }
+    util_dynarray_foreach(&cmd->heap_bos, struct qn_bo *, bo)
+        qn_bo_unref(*bo);
+    util_dynarray_fini(&cmd->heap_bos);
+    util_dynarray_fini(&cmd->occlusions);
     util_dynarray_fini(&cmd->commands);
     util_dynarray_fini(&cmd->counters);
     util_dynarray_fini(&cmd->sums);
     util_dynarray_fini(&cmd->timestamps);
+}
+
+void qn_vk_start_work(struct qn_vk_command_buffer *cmd)
+{
+    qn_job_init(&cmd->job, cmd->device->runtime);
+    cmd->job.compute.has_no_aliases = !cmd->device->vk.enabled_features.sparseBinding &&
+                                      !cmd->device->vk.enabled_extensions.KHR_external_memory_fd;
+    cmd->vk.dynamic_graphics_state.vi = &cmd->state.graphics.vertex_input;
+    cmd->vk.dynamic_graphics_state.ms.sample_locations = &cmd->state.graphics.sample_locations;
 }
 
 /* A barrier at the end of an earlier command buffer may bind the first commands of this one. */
@@ -22,17 +38,13 @@ static void start_afresh(struct qn_vk_command_buffer *cmd)
     struct qn_vk_state *state = &cmd->state;
     const uint64_t zeros = cmd->device->runtime->zeros->address;
 
-    qn_job_init(&cmd->job, cmd->device->runtime);
-    cmd->job.compute.has_no_aliases = !cmd->device->vk.enabled_features.sparseBinding &&
-                                      !cmd->device->vk.enabled_extensions.KHR_external_memory_fd;
+    qn_vk_start_work(cmd);
     memset(state, 0, sizeof(*state));
     state->render_awaits = state->compute_awaits = QN_VK_BOTH_KINDS;
     for (unsigned point = 0; point < ARRAY_SIZE(state->bindings); point++) {
         for (unsigned set = 0; set < QN_VK_MAX_SETS; set++)
             state->bindings[point].sets[set] = (struct qn_vk_set_addresses){zeros, zeros};
     }
-    cmd->vk.dynamic_graphics_state.vi = &state->graphics.vertex_input;
-    cmd->vk.dynamic_graphics_state.ms.sample_locations = &state->graphics.sample_locations;
 }
 
 static VkResult create(struct vk_command_pool *pool, VkCommandBufferLevel level,
@@ -48,15 +60,18 @@ static VkResult create(struct vk_command_pool *pool, VkCommandBufferLevel level,
         return result;
     }
     cmd->device = qn_vk_device(pool->base.device);
+    cmd->heap = &cmd->own_heap;
     start_afresh(cmd);
     *out = &cmd->vk;
     return VK_SUCCESS;
 }
 
-static void reset(struct vk_command_buffer *base, UNUSED VkCommandBufferResetFlags flags)
+static void reset(struct vk_command_buffer *base, VkCommandBufferResetFlags flags)
 {
+    if (flags & VK_COMMAND_BUFFER_RESET_RELEASE_RESOURCES_BIT)
+        qn_shared_heap_release(qn_vk_command_buffer(base)->heap);
     vk_command_buffer_reset(base);
-    release_work(qn_vk_command_buffer(base));
+    qn_vk_release_work(qn_vk_command_buffer(base));
     start_afresh(qn_vk_command_buffer(base));
 }
 
@@ -64,7 +79,8 @@ static void destroy(struct vk_command_buffer *base)
 {
     struct qn_vk_command_buffer *cmd = qn_vk_command_buffer(base);
     const VkAllocationCallbacks *allocator = &base->pool->alloc;
-    release_work(cmd);
+    qn_vk_release_work(cmd);
+    qn_shared_heap_release(cmd->heap);
     qn_pass_release(&cmd->pass);
     vk_command_buffer_finish(base);
     vk_free(allocator, cmd);
@@ -90,13 +106,28 @@ VkResult qn_vk_EndCommandBuffer(VkCommandBuffer handle)
     return vk_command_buffer_end(&cmd->vk);
 }
 
-void qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array, const void *entry,
+bool qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array, const void *entry,
                   size_t size_B)
 {
     void *place = util_dynarray_grow_bytes(array, 1, size_B);
     if (place)
         memcpy(place, entry, size_B);
     cmd->job.out_of_memory |= !place;
+    return place;
+}
+
+bool qn_vk_keep_heap(struct qn_vk_command_buffer *cmd, struct qn_bo *bo)
+{
+    const bool is_new = !cmd->heap_bos.size || util_dynarray_top(&cmd->heap_bos, struct qn_bo *) != bo;
+    if (!is_new || !qn_vk_append(cmd, &cmd->heap_bos, &bo, sizeof(struct qn_bo *)))
+        qn_bo_unref(bo);
+    return !cmd->job.out_of_memory;
+}
+
+void qn_vk_reuse_heap(struct qn_vk_command_buffer *cmd)
+{
+    cmd->state.heap_claim = (struct qn_heap_claim){0};
+    cmd->state.compute_awaits |= QN_VK_RENDERS;
 }
 
 /* Dispatches see what earlier ones wrote within a command, and so they do across two. */

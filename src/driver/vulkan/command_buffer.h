@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "driver/runtime/geometry_stages.h"
 #include "driver/runtime/pass.h"
 #include "driver/vulkan/buffer.h"
 #include "driver/vulkan/descriptors.h"
@@ -20,6 +21,7 @@ enum qn_vk_kinds {
     QN_VK_RENDERS = 1 << 0,
     QN_VK_COMPUTES = 1 << 1,
     QN_VK_BOTH_KINDS = QN_VK_RENDERS | QN_VK_COMPUTES,
+    QN_VK_LATE_DRAWS = 1 << 2, /* none of the GPU's: see late_draws.h */
 };
 
 struct qn_vk_command {
@@ -28,6 +30,7 @@ struct qn_vk_command {
     union {
         struct drm_asahi_cmd_render render;
         struct drm_asahi_cmd_compute compute;
+        struct qn_vk_late_draws *late;
     };
     struct util_dynarray stream; /* of a compute command, so that it can be joined to another's */
 };
@@ -41,7 +44,7 @@ struct qn_vk_bindings {
 
 enum qn_vk_dirty {
     QN_VK_DIRTY_SHADERS = 1 << 0,
-    QN_VK_DIRTY_PASS = 1 << 1, /* or the subpass, or the occlusion query */
+    QN_VK_DIRTY_PASS = 1 << 1, /* or the subpass, or a query */
     QN_VK_DIRTY_VERTEX_BUFFERS = 1 << 2,
     QN_VK_DIRTY_VERTEX_VALUES = 1 << 3,
     QN_VK_DIRTY_FRAGMENT_VALUES = 1 << 4,
@@ -56,8 +59,16 @@ struct qn_vk_stage {
     bool is_launched;
 };
 
+#define QN_VK_GRAPHICS_STAGES (MESA_SHADER_FRAGMENT + 1)
+
+struct qn_vk_xfb {
+    struct qn_vk_range buffers[QN_MAX_XFB_BUFFERS];
+    uint64_t counters_address; /* of the bytes filled in each; 0 unless it is active */
+};
+
 struct qn_vk_graphics {
-    struct qn_vk_shader *vertex_shader, *fragment_shader;
+    struct qn_vk_shader *shaders[QN_VK_GRAPHICS_STAGES];
+    struct qn_vk_xfb xfb;
     struct qn_vk_range vertex_buffers[QN_VK_MAX_VERTEX_BUFFERS];
     struct qn_vk_range indices;
     uint32_t index_size_B;
@@ -67,7 +78,9 @@ struct qn_vk_graphics {
     /* What follows from the bound state, as of the last draw. */
     unsigned dirty;
     struct qn_vk_stage vertex, fragment;
-    struct qn_vertex_values vertex_values;
+    struct qn_source *rasterised; /* what the hardware runs as its vertex shader */
+    enum mesa_prim primitive;
+    struct qn_geometry_values vertex_values;
     struct qn_fragment_values fragment_values;
     struct qn_draw_state draw_state;
     struct qn_window_transform viewports[QN_HW_MAX_VIEWPORTS];
@@ -81,13 +94,24 @@ struct qn_vk_condition {
     bool is_inverted;
 };
 
-/* Occlusion is counted in the job's memory, and added up into the pools later, all at once. */
+/* Queries count in the job's memory, and are added up into their pools later, all at once. */
+struct qn_vk_counter_array {
+    uint64_t address; /* of QN_COUNTERS_PER_PASS counters */
+    uint32_t used;
+};
+
 struct qn_vk_occlusion {
     enum qn_hw_occlusion mode;
     bool has_counter; /* in this pass, for the open query */
-    uint32_t first;   /* the open query's first entry of `counters` */
-    uint64_t array;   /* of QN_COUNTERS_PER_PASS counters */
-    uint32_t used;    /* of those */
+    bool is_reserved; /* Every pass uses the array's next counter, which the query has already. */
+    struct qn_vk_counter_array array;
+};
+
+/* What the open queries of other kinds count. */
+struct qn_vk_counts {
+    uint32_t mask; /* of enum qn_geometry_counter */
+    uint64_t addresses[QN_GEOMETRY_COUNTERS];
+    struct qn_vk_counter_array array;
 };
 
 /* Zeros as recording begins. */
@@ -100,7 +124,9 @@ struct qn_vk_state {
     uint64_t descriptor_buffers[QN_VK_MAX_SETS];
     struct qn_vk_condition condition;
     struct qn_vk_occlusion occlusion;
+    struct qn_vk_counts counts;
     struct qn_vk_rendering rendering;
+    struct qn_heap_claim heap_claim;
     /* What barriers have asked of the next command of each kind. */
     uint8_t render_awaits, compute_awaits;
 };
@@ -111,6 +137,9 @@ struct qn_vk_command_buffer {
     struct qn_job job;
     struct qn_pass pass;
     struct util_dynarray commands;   /* struct qn_vk_command */
+    struct qn_shared_heap *heap, own_heap; /* for geometry; a reset keeps it */
+    struct util_dynarray heap_bos;   /* struct qn_bo *: what it has been, each with a reference */
+    struct util_dynarray occlusions; /* uint64_t: the addresses of the open query's counters */
     struct util_dynarray counters;   /* uint64_t: addresses, for the sums below */
     struct util_dynarray sums;       /* struct qn_counter_sum: of queries that have ended */
     struct util_dynarray timestamps; /* struct drm_asahi_timestamp: for when the rendering ends */
@@ -129,12 +158,18 @@ extern const struct vk_command_buffer_ops qn_vk_command_buffer_ops;
 
 /* command_buffer.c. Whatever fails sets the job's `out_of_memory`, which vkEndCommandBuffer
  * reports. */
+void qn_vk_start_work(struct qn_vk_command_buffer *cmd);
+void qn_vk_release_work(struct qn_vk_command_buffer *cmd);
 void qn_vk_end_dispatches(struct qn_vk_command_buffer *cmd);
 /* Makes a command of the pass, after one of the dispatches that it may need. */
 void qn_vk_add_render(struct qn_vk_command_buffer *cmd);
 /* Appends to one of the buffer's arrays. */
-void qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array, const void *entry,
+bool qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array, const void *entry,
                   size_t size_B);
+/* Takes over a reference to the geometry heap's memory. */
+bool qn_vk_keep_heap(struct qn_vk_command_buffer *cmd, struct qn_bo *bo);
+/* Between passes: lets later geometry work have all of the heap, once the earlier has been drawn. */
+void qn_vk_reuse_heap(struct qn_vk_command_buffer *cmd);
 /* Reports a program that cannot be made. */
 const struct qn_program *qn_vk_find_program(struct qn_vk_command_buffer *cmd,
                                             struct qn_source *source,
@@ -151,15 +186,11 @@ void qn_vk_bind_shaders(struct vk_command_buffer *base, uint32_t count,
 void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint point,
                       uint64_t roots[QN_ROOT_COUNT]);
 
-/* draw_keys.c: returns false on failure. */
-bool qn_vk_update_programs(struct qn_vk_command_buffer *cmd);
-/* draw_state.c */
-void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd);
-void qn_vk_update_attributes(struct qn_vk_command_buffer *cmd);
-
 /* query_pool.c. The first gives the open query a counter in the pass, or returns false if the pass
  * must end to get one. */
 bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd);
+/* Gives the open query a counter that late draws will use, as `later` says. */
+void qn_vk_reserve_occlusion(struct qn_vk_command_buffer *cmd, struct qn_vk_occlusion *later);
 void qn_vk_write_waiting_timestamps(struct qn_vk_command_buffer *cmd);
 void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd);
 
@@ -170,7 +201,9 @@ VkResult qn_vk_meta_init(struct qn_vk_device *device);
 struct qn_vk_saved_state {
     struct vk_dynamic_graphics_state dynamic;
     struct vk_vertex_input_state vertex_input;
-    struct qn_vk_shader *vertex_shader, *fragment_shader;
+    struct qn_vk_shader *shaders[QN_VK_GRAPHICS_STAGES];
+    uint64_t xfb_counters_address;
+    uint32_t counted;
     struct qn_vk_range vertex_buffer;
     struct qn_vk_bindings bindings;
     struct qn_vk_constants constants;

@@ -1,7 +1,7 @@
 /* Dispatches. */
 #include "driver/runtime/dispatch.h"
 
-#include "driver/vulkan/command_buffer.h"
+#include "driver/vulkan/draw.h"
 
 /* `counts_address` is that of the three counts of workgroups. `counts` has them too, or is NULL. */
 static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
@@ -11,8 +11,7 @@ static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
     struct qn_source *source = state->compute_shader->source;
     struct qn_program_key key;
     qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
-    key.compute.emulates_edges =
-        source->summary.uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
+    key.compute.emulates_edges = qn_vk_emulates_edges(cmd, source);
     const struct qn_program *program = qn_vk_find_program(cmd, source, &key);
     if (!program)
         return;
@@ -37,13 +36,17 @@ static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
             .condition_address = state->condition.address,
             .is_inverted = state->condition.is_inverted,
         };
-        grid.workgroups_address = qn_job_filter_records(&cmd->job, &records);
+        grid.workgroups_address = qn_job_filter_to_scratch(&cmd->job, &records);
     } else if (counts) {
         grid = qn_grid_of_workgroups(program, counts);
     }
     qn_compute_overlap(&cmd->job.compute);
     qn_job_dispatch(&cmd->job, program,
                     qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}), grid);
+    if (state->counts.mask & BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS)) {
+        qn_job_count_invocations(&cmd->job, program, grid.workgroups_address ? grid.workgroups_address : counts_address,
+                                 state->counts.addresses[QN_COUNT_COMPUTE_INVOCATIONS]);
+    }
 }
 
 void qn_vk_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y,

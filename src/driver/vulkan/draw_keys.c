@@ -1,7 +1,18 @@
 /* Makes the keys of a draw's two programs from the bound state. */
-#include "driver/runtime/draw.h"
-#include "driver/vulkan/command_buffer.h"
+#include "driver/vulkan/draw.h"
 #include "vk_blend.h"
+
+bool qn_vk_emulates_edges(const struct qn_vk_command_buffer *cmd, const struct qn_source *source)
+{
+    return source->summary.uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
+}
+
+/* A library of vertex input may ask for it, and Mesa does not pass that on. Zeros are always right. */
+bool qn_vk_zeroes_outside_vertices(const struct qn_vk_command_buffer *cmd)
+{
+    const struct vk_features *features = &cmd->device->vk.enabled_features;
+    return features->robustBufferAccess2 || features->pipelineRobustness;
+}
 
 static void describe_blend(struct qn_blend_key *key, const struct vk_color_blend_state *state,
                            unsigned index, enum pipe_format format)
@@ -41,7 +52,7 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
                                            struct qn_fragment_key *key)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
-    const struct qn_vk_shader *shader = cmd->state.graphics.fragment_shader;
+    const struct qn_vk_shader *shader = cmd->state.graphics.shaders[MESA_SHADER_FRAGMENT];
     struct qn_source *empty = cmd->device->runtime->empty_fragment_shader;
     const uint32_t all_samples = BITFIELD_MASK(cmd->pass.target.samples);
 
@@ -54,13 +65,16 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
 
     const struct qn_shader_summary *summary = &shader->source->summary;
     describe_colours(cmd, key);
+    key->counts_invocations = cmd->state.counts.mask & BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS);
     key->alpha_to_coverage = dynamic->ms.alpha_to_coverage_enable;
     key->alpha_to_one = dynamic->ms.alpha_to_one_enable;
     if (!qn_fragment_has_effect(summary, key))
         return empty;
 
     key->masks_come_first = true;
-    key->emulates_edges = summary->uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
+    key->emulates_edges = qn_vk_emulates_edges(cmd, shader->source);
+    if (cmd->state.graphics.rasterised != cmd->state.graphics.shaders[MESA_SHADER_VERTEX]->source)
+        key->primitive_ids = QN_PRIMITIVE_IDS_VARYING;
     if (shader->facts.shades_samples && key->tile.samples > 1) {
         key->rate = QN_SHADES_ONE_SAMPLE;
         key->masks_samples = true;
@@ -91,33 +105,31 @@ static struct qn_attribute_key describe_attribute(const struct qn_vk_command_buf
     };
 }
 
-static bool draws_points(const struct vk_dynamic_graphics_state *dynamic)
+void qn_vk_describe_attributes(const struct qn_vk_command_buffer *cmd, const struct qn_source *source,
+                               struct qn_attribute_key keys[QN_MAX_ATTRIBUTES])
 {
-    const unsigned topology = dynamic->ia.primitive_topology;
-    return topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
-           (topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST &&
-            topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN &&
-            dynamic->rs.polygon_mode == VK_POLYGON_MODE_POINT);
+    u_foreach_bit(i, source->summary.attribute_mask & cmd->vk.dynamic_graphics_state.vi->attributes_valid)
+        keys[i] = describe_attribute(cmd, i);
 }
 
 static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_key *key)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
     struct qn_vk_graphics *graphics = &cmd->state.graphics;
-    const struct qn_vk_shader *shader = graphics->vertex_shader;
-    const struct qn_shader_summary *summary = &shader->source->summary;
+    const struct qn_shader_summary *summary = &graphics->rasterised->summary;
+    const bool draws_points = graphics->primitive == MESA_PRIM_POINTS ||
+        (graphics->primitive >= MESA_PRIM_TRIANGLES && dynamic->rs.polygon_mode == VK_POLYGON_MODE_POINT);
 
-    graphics->reads_draw_parameters = shader->facts.reads_draw_parameters;
-    u_foreach_bit(i, summary->attribute_mask & dynamic->vi->attributes_valid) {
-        key->attributes[i] = describe_attribute(cmd, i);
+    qn_vk_describe_attributes(cmd, graphics->rasterised, key->attributes);
+    graphics->reads_draw_parameters = summary->reads_draw_parameters;
+    u_foreach_bit(i, summary->attribute_mask)
         graphics->reads_draw_parameters |= key->attributes[i].step != QN_STEP_VERTEX;
-    }
-    key->zeroes_outside = shader->facts.zeroes_outside_vertices;
+    key->zeroes_outside = qn_vk_zeroes_outside_vertices(cmd);
     key->varyings = graphics->fragment.program->info.fragment.varyings;
-    key->point_size = draws_points(dynamic) ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_NONE;
+    key->point_size = draws_points ? QN_POINT_SIZE_SHADER : QN_POINT_SIZE_NONE;
     key->depth_is_zero_to_one = !dynamic->vp.depth_clip_negative_one_to_one;
-    key->clip_distance_mask = BITFIELD_MASK(shader->facts.distance_count);
-    key->emulates_edges = summary->uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
+    key->clip_distance_mask = BITFIELD_MASK(summary->clip_distances + summary->cull_distances);
+    key->emulates_edges = qn_vk_emulates_edges(cmd, graphics->rasterised);
     key->has_first_layer = cmd->state.rendering.view_mask;
 }
 
@@ -147,6 +159,6 @@ bool qn_vk_update_programs(struct qn_vk_command_buffer *cmd)
 
     qn_program_key_init(&key, QN_PROGRAM_VERTEX);
     make_vertex_key(cmd, &key.vertex);
-    return update_stage(cmd, &graphics->vertex, graphics->vertex_shader->source, &key,
+    return update_stage(cmd, &graphics->vertex, graphics->rasterised, &key,
                         QN_VK_DIRTY_VERTEX_VALUES);
 }

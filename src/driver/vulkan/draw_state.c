@@ -1,7 +1,6 @@
 /* Translates the state that is not code: the fixed function's, and the values of the two stages.
  * Vulkan numbers comparisons and stencil operations as the GPU does. */
-#include "driver/runtime/draw.h"
-#include "driver/vulkan/command_buffer.h"
+#include "driver/vulkan/draw.h"
 
 static struct qn_raster_state translate_raster(const struct vk_rasterization_state *state,
                                                const struct vk_features *features)
@@ -99,8 +98,8 @@ static void update_viewports(struct qn_vk_command_buffer *cmd)
     graphics->draw_state.scissor_test = true;
     graphics->draw_state.later_viewports = graphics->viewports + 1;
     graphics->draw_state.later_viewport_count = count - 1;
-    if (graphics->vertex_values.last_viewport != count - 1) {
-        graphics->vertex_values.last_viewport = count - 1;
+    if (graphics->vertex_values.vertex.last_viewport != count - 1) {
+        graphics->vertex_values.vertex.last_viewport = count - 1;
         graphics->dirty |= QN_VK_DIRTY_VERTEX_VALUES;
     }
 }
@@ -128,6 +127,7 @@ static void update_fragment_values(struct qn_vk_command_buffer *cmd)
     struct qn_fragment_values *values = &graphics->fragment_values;
 
     memcpy(values->blend_constant, dynamic->cb.blend_constants, sizeof(values->blend_constant));
+    values->invocations_address = cmd->state.counts.addresses[QN_COUNT_FRAGMENT_INVOCATIONS];
     values->sample_mask = dynamic->ms.sample_mask;
     qn_limit_written_depth(&graphics->draw_state, dynamic->rs.depth_clamp_enable, values);
     qn_pass_describe_spills(&cmd->pass, values);
@@ -149,16 +149,13 @@ void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd)
 }
 
 /* A divisor of 0 gives every instance the first element, as does one that no count reaches. */
-void qn_vk_update_attributes(struct qn_vk_command_buffer *cmd)
+void qn_vk_bind_attributes(const struct qn_vk_command_buffer *cmd, const struct qn_source *source,
+                           struct qn_vertex_values *values)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
-    struct qn_vk_graphics *graphics = &cmd->state.graphics;
-    struct qn_vertex_values *values = &graphics->vertex_values;
+    const struct qn_vk_graphics *graphics = &cmd->state.graphics;
 
-    values->point_size = 1;
-    values->last_layer = cmd->pass.target.layers - 1;
-    u_foreach_bit(i,
-                  graphics->vertex.source->summary.attribute_mask & dynamic->vi->attributes_valid) {
+    u_foreach_bit(i, source->summary.attribute_mask & dynamic->vi->attributes_valid) {
         const struct vk_vertex_attribute_state *attribute = &dynamic->vi->attributes[i];
         const struct qn_vk_range *buffer = &graphics->vertex_buffers[attribute->binding];
         const uint32_t divisor = dynamic->vi->bindings[attribute->binding].divisor;
@@ -169,5 +166,4 @@ void qn_vk_update_attributes(struct qn_vk_command_buffer *cmd)
                                 dynamic->vi_binding_strides[attribute->binding]);
         values->divisors[i] = divisor ? divisor : UINT32_MAX;
     }
-    graphics->dirty |= QN_VK_DIRTY_VERTEX_VALUES;
 }

@@ -1,6 +1,7 @@
 /* Orders the passes, and lowers variables, constants and system values. */
 #include "driver/compiler/passes/passes.h"
 #include "driver/vulkan/lowering.h"
+#include "nir_xfb_info.h"
 
 /* An index is clamped to its array, so that a descriptor can be loaded ahead of the branch that
  * uses it. */
@@ -51,9 +52,8 @@ static nir_def *load_pushed(nir_builder *b, const nir_intrinsic_instr *load)
         b, nir_iadd_imm_nuw(b, offset_B, offsetof(struct qn_vk_constants, pushed)), words);
 }
 
-static bool lower_value(nir_builder *b, nir_intrinsic_instr *intr, void *data)
+static bool lower_value(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
-    struct qn_vk_lowering *lowering = data;
     nir_def *value;
 
     b->cursor = nir_before_instr(&intr->instr);
@@ -67,11 +67,6 @@ static bool lower_value(nir_builder *b, nir_intrinsic_instr *intr, void *data)
     case nir_intrinsic_load_view_index:
         value = LOAD_CONSTANT(b, view_index);
         break;
-    case nir_intrinsic_load_first_vertex:
-    case nir_intrinsic_load_base_instance:
-    case nir_intrinsic_load_draw_id:
-        lowering->facts.reads_draw_parameters = true;
-        return false;
     default:
         return false;
     }
@@ -121,19 +116,16 @@ static void lower_compute(nir_shader *nir, const struct qn_vk_lowering *lowering
 
 static void lower_interface(nir_shader *nir, struct qn_vk_lowering *lowering)
 {
-    struct qn_vk_shader_facts *facts = &lowering->facts;
-
     nir_foreach_shader_in_variable(input, nir) {
         if (nir->info.stage == MESA_SHADER_VERTEX)
             input->data.driver_location = input->data.location - VERT_ATTRIB_GENERIC0;
-        else if (facts->shades_samples)
+        else if (lowering->facts.shades_samples)
             input->data.sample = true;
     }
+    if (nir->info.has_transform_feedback_varyings)
+        nir_shader_gather_xfb_info(nir);
     nir_lower_io_passes(nir, false);
     NIR_PASS(_, nir, qn_nir_widen_io);
-    facts->distance_count = nir->info.clip_distance_array_size + nir->info.cull_distance_array_size;
-    facts->zeroes_outside_vertices = lowering->robustness.vertex_inputs ==
-                                     VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
 }
 
 void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
@@ -151,7 +143,7 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
 
     qn_vk_lower_images(nir, lowering);
     qn_vk_lower_buffers(nir, lowering);
-    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_value, nir_metadata_control_flow, lowering);
+    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_value, nir_metadata_control_flow, NULL);
     NIR_PASS(_, nir, nir_opt_dce);
     NIR_PASS(_, nir, nir_remove_dead_variables, ~(nir_var_shader_in | nir_var_shader_out), NULL);
     nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));

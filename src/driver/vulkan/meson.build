@@ -32,6 +32,7 @@ qn_vk_files = files(
   'device.c',
   'dispatch.c',
   'draw.c',
+  'draw_commands.c',
   'draw_keys.c',
   'draw_state.c',
   'event.c',
@@ -39,11 +40,13 @@ qn_vk_files = files(
   'extensions.c',
   'features.c',
   'formats.c',
+  'geometry.c',
   'host_copies.c',
   'image.c',
   'image_formats.c',
   'image_view.c',
   'instance.c',
+  'late_draws.c',
   'lower_buffers.c',
   'lower_images.c',
   'lower_shader.c',
@@ -61,6 +64,7 @@ qn_vk_files = files(
   'sparse_binds.c',
   'subpasses.c',
   'sync.c',
+  'xfb.c',
 )
 
 shared_library(

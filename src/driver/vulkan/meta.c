@@ -31,8 +31,8 @@ void qn_vk_meta_begin(struct qn_vk_command_buffer *cmd, struct qn_vk_saved_state
     *saved = (struct qn_vk_saved_state){
         .dynamic = cmd->vk.dynamic_graphics_state,
         .vertex_input = state->graphics.vertex_input,
-        .vertex_shader = state->graphics.vertex_shader,
-        .fragment_shader = state->graphics.fragment_shader,
+        .xfb_counters_address = state->graphics.xfb.counters_address,
+        .counted = state->counts.mask,
         .vertex_buffer = state->graphics.vertex_buffers[0],
         .bindings = state->bindings[VK_PIPELINE_BIND_POINT_GRAPHICS],
         .constants = state->constants,
@@ -40,6 +40,9 @@ void qn_vk_meta_begin(struct qn_vk_command_buffer *cmd, struct qn_vk_saved_state
         .occlusion = state->occlusion.mode,
         .pipeline_stages = cmd->vk.pipeline_shader_stages,
     };
+    memcpy(saved->shaders, state->graphics.shaders, sizeof(saved->shaders));
+    state->graphics.xfb.counters_address = 0;
+    state->counts.mask = 0;
     state->condition.address = 0;
     state->occlusion.mode = QN_HW_OCCLUSION_OFF;
     state->graphics.dirty = QN_VK_DIRTY_ALL;
@@ -51,8 +54,9 @@ void qn_vk_meta_end(struct qn_vk_command_buffer *cmd, const struct qn_vk_saved_s
     cmd->vk.dynamic_graphics_state = saved->dynamic;
     cmd->vk.pipeline_shader_stages = saved->pipeline_stages;
     state->graphics.vertex_input = saved->vertex_input;
-    state->graphics.vertex_shader = saved->vertex_shader;
-    state->graphics.fragment_shader = saved->fragment_shader;
+    memcpy(state->graphics.shaders, saved->shaders, sizeof(saved->shaders));
+    state->graphics.xfb.counters_address = saved->xfb_counters_address;
+    state->counts.mask = saved->counted;
     state->graphics.vertex_buffers[0] = saved->vertex_buffer;
     state->graphics.dirty = QN_VK_DIRTY_ALL;
     state->bindings[VK_PIPELINE_BIND_POINT_GRAPHICS] = saved->bindings;

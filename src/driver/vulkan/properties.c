@@ -66,6 +66,19 @@ static const struct vk_properties fixed = {
     .maxVertexInputAttributeOffset = UINT16_MAX,
     .maxVertexInputBindingStride = 2048,
     .maxVertexOutputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxTessellationGenerationLevel = QN_MAX_TESSELLATION_LEVEL,
+    .maxTessellationPatchSize = QN_MAX_PATCH_VERTICES,
+    .maxTessellationControlPerVertexInputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxTessellationControlPerVertexOutputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxTessellationControlPerPatchOutputComponents = 4 * QN_MAX_PATCH_VECTORS,
+    .maxTessellationControlTotalOutputComponents = 4096,
+    .maxTessellationEvaluationInputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxTessellationEvaluationOutputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxGeometryShaderInvocations = QN_MAX_GEOMETRY_INVOCATIONS,
+    .maxGeometryInputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxGeometryOutputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
+    .maxGeometryOutputVertices = QN_MAX_EMITTED_VERTICES,
+    .maxGeometryTotalOutputComponents = QN_MAX_EMITTED_COMPONENTS,
     .maxFragmentInputComponents = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS,
     .maxFragmentOutputAttachments = QN_MAX_ATTACHMENTS,
     .maxFragmentDualSrcAttachments = 1,
@@ -82,7 +95,7 @@ static const struct vk_properties fixed = {
     .maxDrawIndirectCount = UINT16_MAX,
     .maxSamplerLodBias = QN_MAX_LOD_BIAS,
     .maxSamplerAnisotropy = QN_MAX_ANISOTROPY,
-    .maxViewports = QN_HW_MAX_VIEWPORTS,
+    .maxViewports = QN_MAX_VIEWPORTS,
     .maxViewportDimensions = {QN_HW_MAX_RENDER_SIZE_PX, QN_HW_MAX_RENDER_SIZE_PX},
     .viewportBoundsRange = {-2.0f * QN_HW_MAX_RENDER_SIZE_PX, 2.0f * QN_HW_MAX_RENDER_SIZE_PX - 1},
     .viewportSubPixelBits = QN_SUBPIXEL_BITS,
@@ -128,7 +141,7 @@ static const struct vk_properties fixed = {
     /* Vulkan 1.1 */
     .subgroupSize = QN_SIMD_WIDTH,
     .subgroupSupportedStages =
-        VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT,
+        VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT,
     .subgroupSupportedOperations =
         VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
@@ -248,6 +261,18 @@ static const struct vk_properties fixed = {
     .samplerDescriptorBufferAddressSpaceSize = QN_VK_MAX_ALLOCATION_B,
     .resourceDescriptorBufferAddressSpaceSize = QN_VK_MAX_ALLOCATION_B,
     .descriptorBufferAddressSpaceSize = QN_VK_MAX_ALLOCATION_B,
+
+    /* Transform feedback */
+    .maxTransformFeedbackStreams = QN_MAX_STREAMS,
+    .maxTransformFeedbackBuffers = QN_MAX_XFB_BUFFERS,
+    .maxTransformFeedbackBufferSize = UINT32_MAX,
+    .maxTransformFeedbackStreamDataSize = 2048,
+    .maxTransformFeedbackBufferDataSize = 512,
+    .maxTransformFeedbackBufferDataStride = 2048,
+    .transformFeedbackQueries = true,
+    .transformFeedbackRasterizationStreamSelect = true,
+    .transformFeedbackDraw = true,
+    .transformFeedbackPreservesTriangleFanProvokingVertex = true,
 
     /* The other extensions */
     .dynamicPrimitiveTopologyUnrestricted = true,

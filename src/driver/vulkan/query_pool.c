@@ -1,4 +1,4 @@
-/* VkQueryPool: an array of struct qn_query_slot, for occlusion or for timestamps. */
+/* VkQueryPool: an array of struct qn_query_slot, with one for each value of a query. */
 #include "driver/runtime/copies.h"
 #include "driver/runtime/dispatch.h"
 #include "driver/runtime/queries.h"
@@ -11,19 +11,47 @@
 struct qn_vk_query_pool {
     struct vk_query_pool vk;
     struct qn_bo *bo;
-    uint32_t timestamps_handle; /* by which commands name the BO; 0 for occlusion */
+    uint32_t timestamps_handle; /* by which commands name the BO; 0 for other queries */
+    uint32_t values;            /* of a query */
 };
 
 VK_DEFINE_NONDISP_HANDLE_CASTS(qn_vk_query_pool, vk.base, VkQueryPool, VK_OBJECT_TYPE_QUERY_POOL)
 
+static uint32_t values_of(VkQueryPool pool)
+{
+    return qn_vk_query_pool_from_handle(pool)->values;
+}
+
+static uint64_t queries_size_B(VkQueryPool pool, uint32_t count)
+{
+    return (uint64_t)count * values_of(pool) * sizeof(struct qn_query_slot);
+}
+
 static uint64_t slot_address(VkQueryPool pool, uint32_t query)
 {
-    return qn_vk_query_pool_from_handle(pool)->bo->address + query * sizeof(struct qn_query_slot);
+    return qn_vk_query_pool_from_handle(pool)->bo->address + queries_size_B(pool, query);
 }
 
 static struct qn_query_slot *mapped_slot(VkQueryPool pool, uint32_t query)
 {
-    return (struct qn_query_slot *)qn_vk_query_pool_from_handle(pool)->bo->map + query;
+    return (struct qn_query_slot *)qn_vk_query_pool_from_handle(pool)->bo->map + (size_t)query * values_of(pool);
+}
+
+/* Lists what the values of a query are, as enum qn_geometry_counter, and returns how many there are.
+ * That is 0 for occlusion and timestamps. */
+static unsigned list_counted(const struct vk_query_pool *pool, uint32_t stream, uint8_t counted[QN_GEOMETRY_COUNTERS])
+{
+    unsigned count = 0;
+    if (pool->query_type == VK_QUERY_TYPE_PIPELINE_STATISTICS) {
+        u_foreach_bit(i, pool->pipeline_statistics)
+            counted[count++] = i;
+    } else if (pool->query_type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT) {
+        counted[count++] = QN_COUNT_WRITTEN + stream;
+        counted[count++] = QN_COUNT_NEEDED + stream;
+    } else if (pool->query_type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT) {
+        counted[count++] = QN_COUNT_GENERATED + stream;
+    }
+    return count;
 }
 
 void qn_vk_DestroyQueryPool(VkDevice device_handle, VkQueryPool handle,
@@ -49,7 +77,9 @@ VkResult qn_vk_CreateQueryPool(VkDevice handle, const VkQueryPoolCreateInfo *inf
     if (!pool)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    pool->bo = qn_bo_create(device->gpu, info->queryCount * sizeof(struct qn_query_slot),
+    uint8_t counted[QN_GEOMETRY_COUNTERS];
+    pool->values = MAX2(list_counted(&pool->vk, 0, counted), 1);
+    pool->bo = qn_bo_create(device->gpu, queries_size_B(qn_vk_query_pool_to_handle(pool), info->queryCount),
                             QN_WINDOW_GENERAL, QN_BO_ZEROED | (is_timed ? 0 : QN_BO_SHARES_PAGES));
     if (pool->bo && is_timed)
         pool->timestamps_handle = qn_bo_bind_timestamps(pool->bo);
@@ -65,12 +95,15 @@ VkResult qn_vk_CreateQueryPool(VkDevice handle, const VkQueryPoolCreateInfo *inf
 
 void qn_vk_ResetQueryPool(UNUSED VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count)
 {
-    memset(mapped_slot(pool, first), 0, count * sizeof(struct qn_query_slot));
+    memset(mapped_slot(pool, first), 0, queries_size_B(pool, count));
 }
 
-static bool is_available(const struct qn_query_slot *slot)
+static bool is_available(const struct qn_query_slot *slots, uint32_t count)
 {
-    return p_atomic_read(&slot->is_summed) || p_atomic_read(&slot->value);
+    bool is_ready = true;
+    for (uint32_t i = 0; i < count; i++)
+        is_ready &= p_atomic_read(&slots[i].is_summed) || p_atomic_read(&slots[i].value);
+    return is_ready;
 }
 
 static void put_result(void *out, unsigned index, uint64_t value, VkQueryResultFlags flags)
@@ -91,24 +124,26 @@ VkResult qn_vk_GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t f
         void *out = (uint8_t *)data + i * stride_B;
         bool is_ready;
 
-        while (!(is_ready = is_available(slot))) {
+        while (!(is_ready = is_available(slot, values_of(pool)))) {
             if (vk_device_check_status(vk_device_from_handle(device)) != VK_SUCCESS)
                 return VK_ERROR_DEVICE_LOST;
             if (!(flags & VK_QUERY_RESULT_WAIT_BIT))
                 break;
             os_time_sleep(POLL_US);
         }
-        if (is_ready || (flags & VK_QUERY_RESULT_PARTIAL_BIT))
-            put_result(out, 0, is_ready ? p_atomic_read(&slot->value) : 0, flags);
+        for (uint32_t j = 0; j < values_of(pool); j++) {
+            if (is_ready || (flags & VK_QUERY_RESULT_PARTIAL_BIT))
+                put_result(out, j, is_ready ? p_atomic_read(&slot[j].value) : 0, flags);
+        }
         if (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT)
-            put_result(out, 1, is_ready, flags);
+            put_result(out, values_of(pool), is_ready, flags);
         if (!is_ready)
             result = VK_NOT_READY;
     }
     return result;
 }
 
-/* ---- Occlusion ---- */
+/* ---- Counting ---- */
 
 /* A query in a pass with views stands for one query for each. */
 static unsigned views_of(const struct qn_vk_command_buffer *cmd)
@@ -121,6 +156,24 @@ static uint32_t counter_count(const struct qn_vk_command_buffer *cmd)
     return util_dynarray_num_elements(&cmd->counters, uint64_t);
 }
 
+static bool is_used_up(const struct qn_vk_counter_array *array)
+{
+    return !array->address || array->used == QN_COUNTERS_PER_PASS;
+}
+
+static uint64_t take_counter(struct qn_vk_command_buffer *cmd, struct qn_vk_counter_array *array)
+{
+    if (is_used_up(array))
+        *array = (struct qn_vk_counter_array){.address = qn_job_create_counters(&cmd->job)};
+    return array->address + array->used++ * sizeof(uint64_t);
+}
+
+static void add_occlusion_counter(struct qn_vk_command_buffer *cmd)
+{
+    const uint64_t address = take_counter(cmd, &cmd->state.occlusion.array);
+    qn_vk_append(cmd, &cmd->occlusions, &address, sizeof(address));
+}
+
 bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd)
 {
     struct qn_vk_occlusion *occlusion = &cmd->state.occlusion;
@@ -128,41 +181,73 @@ bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd)
     if (occlusion->mode == QN_HW_OCCLUSION_OFF || occlusion->has_counter)
         return true;
 
-    if (!occlusion->array || occlusion->used == QN_COUNTERS_PER_PASS) {
-        if (cmd->pass.occlusion_address)
+    if (!occlusion->is_reserved) {
+        if (is_used_up(&occlusion->array) && cmd->pass.occlusion_address)
             return false;
-        occlusion->array = qn_job_create_counters(&cmd->job);
-        occlusion->used = 0;
+        add_occlusion_counter(cmd);
     }
-    const uint64_t address = occlusion->array + occlusion->used * sizeof(uint64_t);
-    qn_vk_append(cmd, &cmd->counters, &address, sizeof(address));
-    cmd->pass.occlusion_address = occlusion->array;
-    cmd->state.graphics.draw_state.occlusion_index = occlusion->used++;
+    cmd->pass.occlusion_address = occlusion->array.address;
+    cmd->state.graphics.draw_state.occlusion_index = occlusion->array.used - 1;
     occlusion->has_counter = true;
     return true;
 }
 
-void qn_vk_CmdBeginQuery(VkCommandBuffer handle, UNUSED VkQueryPool pool, UNUSED uint32_t query,
-                         VkQueryControlFlags flags)
+void qn_vk_reserve_occlusion(struct qn_vk_command_buffer *cmd, struct qn_vk_occlusion *later)
+{
+    if (cmd->state.occlusion.mode != QN_HW_OCCLUSION_OFF)
+        add_occlusion_counter(cmd);
+    *later = cmd->state.occlusion;
+    later->is_reserved = true;
+}
+
+void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, UNUSED uint32_t query,
+                                   VkQueryControlFlags flags, uint32_t stream)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
-    struct qn_vk_occlusion *occlusion = &cmd->state.occlusion;
-    occlusion->mode =
-        flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT : QN_HW_OCCLUSION_BOOLEAN;
-    occlusion->has_counter = false;
-    occlusion->first = counter_count(cmd);
+    const struct vk_query_pool *base = &qn_vk_query_pool_from_handle(pool)->vk;
+    struct qn_vk_state *state = &cmd->state;
+    uint8_t counted[QN_GEOMETRY_COUNTERS];
+
+    if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
+        state->occlusion.mode = flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT : QN_HW_OCCLUSION_BOOLEAN;
+        state->occlusion.has_counter = false;
+    }
+    for (unsigned i = list_counted(base, stream, counted); i--;) {
+        state->counts.mask |= BITFIELD_BIT(counted[i]);
+        state->counts.addresses[counted[i]] = take_counter(cmd, &state->counts.array);
+        state->graphics.dirty |= QN_VK_DIRTY_PASS;
+    }
 }
 
 /* The first view's query gets the whole count. */
-void qn_vk_CmdEndQuery(VkCommandBuffer handle, VkQueryPool pool, uint32_t query)
+static void add_sum(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query, uint32_t value,
+                    const uint64_t *counters, uint32_t count)
+{
+    for (unsigned i = 0; i < views_of(cmd); i++) {
+        const struct qn_counter_sum sum = {slot_address(pool, query + i) + value * sizeof(struct qn_query_slot),
+                                           counter_count(cmd), i ? 0 : count};
+        qn_vk_append(cmd, &cmd->sums, &sum, sizeof(sum));
+    }
+    if (count)
+        qn_vk_append(cmd, &cmd->counters, counters, count * sizeof(*counters));
+}
+
+void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint32_t query, uint32_t stream)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
-    struct qn_vk_occlusion *occlusion = &cmd->state.occlusion;
-    occlusion->mode = QN_HW_OCCLUSION_OFF;
-    for (unsigned i = 0; i < views_of(cmd); i++) {
-        const struct qn_counter_sum sum = {slot_address(pool, query + i), occlusion->first,
-                                           i ? 0 : counter_count(cmd) - occlusion->first};
-        qn_vk_append(cmd, &cmd->sums, &sum, sizeof(sum));
+    const struct vk_query_pool *base = &qn_vk_query_pool_from_handle(pool)->vk;
+    struct qn_vk_state *state = &cmd->state;
+    uint8_t counted[QN_GEOMETRY_COUNTERS];
+
+    if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
+        state->occlusion.mode = QN_HW_OCCLUSION_OFF;
+        add_sum(cmd, pool, query, 0, cmd->occlusions.data, util_dynarray_num_elements(&cmd->occlusions, uint64_t));
+        util_dynarray_clear(&cmd->occlusions);
+    }
+    for (unsigned i = list_counted(base, stream, counted); i--;) {
+        state->counts.mask &= ~BITFIELD_BIT(counted[i]);
+        state->graphics.dirty |= QN_VK_DIRTY_PASS;
+        add_sum(cmd, pool, query, i, &state->counts.addresses[counted[i]], 1);
     }
 }
 
@@ -175,8 +260,7 @@ void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd)
                         util_dynarray_num_elements(&cmd->sums, struct qn_counter_sum),
                         cmd->counters.data, counter_count(cmd));
     util_dynarray_clear(&cmd->sums);
-    if (cmd->state.occlusion.mode == QN_HW_OCCLUSION_OFF)
-        util_dynarray_clear(&cmd->counters);
+    util_dynarray_clear(&cmd->counters);
 }
 
 /* ---- Timestamps ---- */
@@ -192,7 +276,7 @@ static void write_timestamp(struct qn_vk_command_buffer *cmd, struct drm_asahi_t
                 util_dynarray_top_ptr(&cmd->commands, struct qn_vk_command);
             struct drm_asahi_timestamp *end =
                 last->kind == QN_VK_RENDERS ? &last->render.ts_frag.end : &last->compute.ts.end;
-            if (!end->handle) {
+            if (last->kind != QN_VK_LATE_DRAWS && !end->handle) {
                 *end = place;
                 last->awaited = QN_VK_BOTH_KINDS;
                 return;
@@ -238,7 +322,7 @@ void qn_vk_CmdResetQueryPool(VkCommandBuffer handle, VkQueryPool pool, uint32_t 
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
     const uint32_t zero = 0;
     await_queries(cmd);
-    qn_job_fill(&cmd->job, slot_address(pool, first), count * sizeof(struct qn_query_slot), &zero,
+    qn_job_fill(&cmd->job, slot_address(pool, first), queries_size_B(pool, count), &zero,
                 sizeof(zero));
 }
 
@@ -252,6 +336,7 @@ void qn_vk_CmdCopyQueryPoolResults(VkCommandBuffer handle, VkQueryPool pool, uin
         .from = slot_address(pool, first),
         .stride_B = stride_B,
         .words = flags & VK_QUERY_RESULT_64_BIT ? 2 : 1,
+        .values = values_of(pool),
         .writes_unfinished = !!(flags & VK_QUERY_RESULT_PARTIAL_BIT),
         .writes_availability = !!(flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT),
     };

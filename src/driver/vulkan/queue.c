@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "driver/runtime/dispatch.h"
-#include "driver/vulkan/command_buffer.h"
+#include "driver/vulkan/late_draws.h"
 #include "driver/vulkan/sparse.h"
 #include "driver/vulkan/sync.h"
 #include "hw/platform.h"
@@ -153,21 +153,68 @@ static bool add_joined(struct submission *submission, const struct qn_vk_command
     return true;
 }
 
+static unsigned command_count(const struct submission *submission)
+{
+    return submission->counts.renders + submission->counts.computes;
+}
+
+static VkResult make_room(struct submission *submission)
+{
+    return command_count(submission) == QN_HW_MAX_COMMANDS_PER_SUBMISSION ? send(submission) : VK_SUCCESS;
+}
+
+static void add_whole(struct submission *submission, const struct qn_vk_command *command)
+{
+    add(submission,
+        command->kind == QN_VK_RENDERS ? (struct qn_command){.render = &command->render}
+                                       : (struct qn_command){.compute = &command->compute},
+        command->awaited);
+}
+
+static VkResult send_and_wait(struct submission *submission)
+{
+    struct qn_vk_queue *queue = submission->queue;
+    const VkResult result = command_count(submission) ? send(submission) : VK_SUCCESS;
+    if (queue->last)
+        qn_fence_wait(queue->last, QN_WAIT_FOREVER);
+    return result == VK_SUCCESS ? qn_vk_queue_check(queue) : result;
+}
+
+static VkResult run_late_draws(struct submission *submission, const struct qn_vk_late_draws *late)
+{
+    VkResult result = send_and_wait(submission);
+    if (result != VK_SUCCESS)
+        return result;
+
+    struct qn_vk_command_buffer *cmd = qn_vk_record_late_draws(late);
+    if (!cmd || cmd->job.out_of_memory)
+        result = vk_queue_set_lost(&submission->queue->vk, "no memory for an indirect draw's geometry");
+    if (!cmd)
+        return result;
+    util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command) {
+        if (result == VK_SUCCESS && (result = make_room(submission)) == VK_SUCCESS)
+            add_whole(submission, command);
+    }
+    if (result == VK_SUCCESS)
+        result = send_and_wait(submission);
+    else
+        qn_fence_wait(submission->queue->last, QN_WAIT_FOREVER);
+    qn_vk_destroy_late_recording(cmd);
+    return result;
+}
+
 static VkResult add_all(struct submission *submission, const struct vk_queue_submit *submit)
 {
     struct cursor at = {.submit = submit};
     for (const struct qn_vk_command *command; (command = next_command(&at));) {
-        if (submission->counts.renders + submission->counts.computes ==
-            QN_HW_MAX_COMMANDS_PER_SUBMISSION) {
-            VkResult result = send(submission);
-            if (result != VK_SUCCESS)
-                return result;
-        }
+        const bool is_late = command->kind == QN_VK_LATE_DRAWS;
+        const VkResult result = is_late ? run_late_draws(submission, command->late) : make_room(submission);
+        if (result != VK_SUCCESS)
+            return result;
+
         struct cursor ahead = at;
-        if (command->kind == QN_VK_RENDERS)
-            add(submission, (struct qn_command){.render = &command->render}, command->awaited);
-        else if (!can_join(command, next_command(&ahead)) || !add_joined(submission, command, &at))
-            add(submission, (struct qn_command){.compute = &command->compute}, command->awaited);
+        if (!is_late && (!can_join(command, next_command(&ahead)) || !add_joined(submission, command, &at)))
+            add_whole(submission, command);
     }
     return VK_SUCCESS;
 }
@@ -200,7 +247,7 @@ static VkResult signal_after_last(struct qn_vk_queue *queue, const struct qn_poi
 static VkResult run(struct submission *submission, const struct vk_queue_submit *submit)
 {
     VkResult result = add_all(submission, submit);
-    if (result == VK_SUCCESS && !submission->counts.renders && !submission->counts.computes) {
+    if (result == VK_SUCCESS && !command_count(submission)) {
         if (!submit->wait_count)
             return signal_after_last(submission->queue, submission->syncs.signalled_points,
                                      submit->signal_count);

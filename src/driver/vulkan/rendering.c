@@ -4,6 +4,9 @@
 #include "driver/runtime/resolve.h"
 #include "driver/vulkan/command_buffer.h"
 
+/* Up to this, a pass leaves its geometry in the heap, so that the next need not wait for it. */
+#define MOST_CARRIED_HEAP_B (UINT64_C(4) << 20)
+
 struct qn_vk_subpass qn_vk_whole_subpass(const struct qn_vk_rendering *rendering)
 {
     struct qn_vk_subpass subpass = {.attachments = rendering->target.mask};
@@ -49,11 +52,13 @@ static void close_pass(struct qn_vk_command_buffer *cmd, uint32_t stored)
     if (!rendering->is_open)
         return;
     cmd->pass.stored = stored & rendering->written;
-    if (cmd->pass.stored || qn_render_draw_count(cmd->pass.render))
+    if (cmd->pass.stored || qn_render_draw_count(cmd->pass.render) || rendering->has_kernels)
         qn_vk_add_render(cmd);
+    if (cmd->state.heap_claim.reserved_B > MOST_CARRIED_HEAP_B)
+        qn_vk_reuse_heap(cmd);
     rendering->loaded |= rendering->written;
     rendering->written = rendering->load_clears = 0;
-    rendering->is_open = rendering->writes_memory = false;
+    rendering->is_open = rendering->writes_memory = rendering->has_kernels = false;
     rendering->has_barrier = rendering->barrier_follows_stores = false;
     rendering->barrier_shows_to_images = false;
 }
@@ -62,7 +67,8 @@ void qn_vk_split_pass(struct qn_vk_command_buffer *cmd, const char *why)
 {
     if (!cmd->state.rendering.is_open)
         return;
-    qn_perf_warning("a pass ends early: %s", why);
+    if (why)
+        qn_perf_warning("a pass ends early: %s", why);
     close_pass(cmd, UINT32_MAX);
     cmd->state.render_awaits |= QN_VK_RENDERS;
 }

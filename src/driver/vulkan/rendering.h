@@ -42,6 +42,7 @@ struct qn_vk_rendering {
     bool is_open;
     uint32_t written, load_clears;
     bool writes_memory;           /* through stores and atomics */
+    bool has_kernels;             /* of geometry work, for which its render stands at barriers */
     bool has_barrier;             /* after some of its work */
     bool barrier_follows_stores;  /* after some of those */
     bool barrier_shows_to_images; /* Textures and images may then read what it has drawn. */
@@ -55,7 +56,7 @@ unsigned qn_vk_input_attachment(const struct qn_vk_command_buffer *cmd, unsigned
 
 /* Opens a pass unless one is open with that many samples. Returns false if memory ran out. */
 bool qn_vk_open_pass(struct qn_vk_command_buffer *cmd, unsigned samples);
-/* Ends the open pass so that another can go on from it. */
+/* Ends the open pass so that another can go on from it. `why` may be NULL. */
 void qn_vk_split_pass(struct qn_vk_command_buffer *cmd, const char *why);
 
 /* Closes its pass, and resolves. */

@@ -76,7 +76,7 @@ static VkResult create(struct vk_device *device, struct qn_source *source,
                        const VkAllocationCallbacks *allocator, struct vk_shader **out)
 {
     struct qn_vk_shader *shader =
-        source ? vk_shader_zalloc(device, &shader_ops, source->nir->info.stage, allocator,
+        source ? vk_shader_zalloc(device, &shader_ops, facts.stage, allocator,
                                   sizeof(*shader))
                : NULL;
     if (!shader) {
@@ -120,6 +120,10 @@ static void guess_key(struct qn_program_key *key, const struct qn_source *source
             facts.shades_samples && samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
         qn_keep_fragment_main_key(&key->fragment, &source->summary);
         break;
+    case MESA_SHADER_TESS_CTRL:
+    case MESA_SHADER_GEOMETRY:
+        qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
+        break;
     default:
         qn_program_key_init(key, QN_PROGRAM_COMPUTE);
     }
@@ -132,6 +136,7 @@ static VkResult compile_one(struct vk_device *device, const struct vk_shader_com
     struct qn_vk_lowering lowering = {
         .info = info,
         .robustness = *info->robustness,
+        .facts.stage = info->stage,
         .facts.shades_samples =
             info->stage == MESA_SHADER_FRAGMENT && asks_for_sample_shading(state),
     };

@@ -7,11 +7,9 @@
 /* What a draw must know of a shader, beyond its source's summary. Has no padding. */
 struct qn_vk_shader_facts {
     bool shades_samples;
-    bool reads_draw_parameters;
     bool reads_images;           /* other than as input attachments */
     bool reads_unnumbered_input; /* the depth or stencil attachment */
-    bool zeroes_outside_vertices;
-    uint8_t distance_count; /* for clipping and culling */
+    uint8_t stage; /* gl_shader_stage, which an evaluation shader's source no longer has */
 };
 
 struct qn_vk_shader {

@@ -32,30 +32,36 @@ static void move_to_own_slot(nir_builder *b, nir_intrinsic_instr *access, unsign
     nir_src_rewrite(nir_get_io_offset_src(access), nir_imm_int(b, 0));
 }
 
-static bool lower_access(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+static bool lower_read(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
-    const bool reads = b->shader->info.stage == MESA_SHADER_FRAGMENT;
-    const bool is_varying = reads ? intr->intrinsic == nir_intrinsic_load_input ||
-                                        intr->intrinsic == nir_intrinsic_load_interpolated_input
-                                  : intr->intrinsic == nir_intrinsic_store_output;
-    const int index = is_varying ? cull_index(&b->shader->info, intr) : -1;
+    const bool is_input = intr->intrinsic == nir_intrinsic_load_input ||
+                          intr->intrinsic == nir_intrinsic_load_interpolated_input;
+    const int index = is_input ? cull_index(&b->shader->info, intr) : -1;
 
     if (index < 0)
         return false;
     b->cursor = nir_before_instr(&intr->instr);
-    if (!reads) {
-        nir_def *is_outside = nir_flt_imm(b, intr->src[0].ssa, 0);
-
-        nir_store_output(
-            b, nir_bcsel(b, is_outside, nir_imm_float(b, BARELY_OUTSIDE), nir_imm_float(b, 1)),
-            intr->src[1].ssa, .component = nir_intrinsic_component(intr),
-            .src_type = nir_type_uint32, .io_semantics = nir_intrinsic_io_semantics(intr));
-    }
     move_to_own_slot(b, intr, index);
     return true;
 }
 
-bool qn_nir_lower_cull_distances(nir_shader *nir)
+bool qn_nir_read_cull_distances(nir_shader *nir)
 {
-    return nir_shader_intrinsics_pass(nir, lower_access, nir_metadata_control_flow, NULL);
+    return nir_shader_intrinsics_pass(nir, lower_read, nir_metadata_control_flow, NULL);
+}
+
+void qn_convert_cull_distances(nir_builder *b, struct qn_outputs *outputs)
+{
+    const shader_info *info = &b->shader->info;
+
+    for (unsigned i = 0; i < info->cull_distance_array_size; i++) {
+        const unsigned index = info->clip_distance_array_size + i;
+        nir_def **distance = &outputs->values[VARYING_SLOT_CLIP_DIST0 + index / 4][index % 4];
+
+        if (!*distance)
+            continue;
+        outputs->values[VARYING_SLOT_CULL_DIST0 + i / 4][i % 4] = *distance;
+        *distance = nir_bcsel(b, nir_flt_imm(b, *distance, 0), nir_imm_float(b, BARELY_OUTSIDE),
+                              nir_imm_float(b, 1));
+    }
 }

@@ -1,5 +1,6 @@
-/* Reads input attachments from the tile where the key finds them there, and else as textures. */
-#include "driver/compiler/passes/passes.h"
+/* Reads input attachments from the tile where the key finds them there, and else as textures.
+ * A shader that reads its colour output gets the attachment in the same way. */
+#include "driver/compiler/passes/spilled_colours.h"
 #include "driver/compiler/passes/textures.h"
 #include "driver/compiler/tile_format.h"
 
@@ -26,16 +27,38 @@ nir_tex_instr *qn_nir_read_input_attachment(nir_builder *b, unsigned number, nir
     return tex;
 }
 
-static nir_def *read_tile(nir_builder *b, const struct qn_tile_format *tile, unsigned attachment,
+static nir_def *read_tile(nir_builder *b, const struct lowering *lowering, unsigned attachment,
                           nir_def *sample)
 {
-    nir_def *mask = nir_imm_int(b, 1);
+    const struct qn_tile_format *tile = &lowering->key->tile;
     struct qn_tile_layout layout;
 
+    lowering->state->info.fragment.interface.reads_tile = true;
+    sample = sample ? nir_iand_imm(b, sample, tile->samples - 1) : nir_imm_int(b, 0);
+    if (tile->spilled & BITFIELD_BIT(attachment))
+        return qn_spilled_colour_fetch(b, lowering->state, tile, attachment, sample);
     qn_tile_layout_init(&layout, tile);
-    if (sample)
-        mask = nir_ishl(b, mask, nir_iand_imm(b, sample, tile->samples - 1));
-    return qn_tile_load_colour(b, tile->formats[attachment], layout.offset_B[attachment], mask);
+    return qn_tile_load_colour(b, tile->formats[attachment], layout.offset_B[attachment],
+                               nir_ishl(b, nir_imm_int(b, 1), sample));
+}
+
+unsigned qn_fetched_attachment(const nir_intrinsic_instr *load)
+{
+    const unsigned location = nir_intrinsic_io_semantics(load).location + nir_src_as_uint(load->src[0]);
+
+    return location == FRAG_RESULT_COLOR ? 0 : location - FRAG_RESULT_DATA0;
+}
+
+static bool lower_fetch(nir_builder *b, const struct lowering *lowering, nir_intrinsic_instr *load)
+{
+    if (load->intrinsic != nir_intrinsic_load_output)
+        return false;
+
+    const unsigned in_tile = lowering->key->tile_inputs[qn_fetched_attachment(load)];
+    nir_def *colour = in_tile ? read_tile(b, lowering, in_tile - 1, nir_load_sample_id(b)) : nir_imm_zero(b, 4, 32);
+
+    nir_def_replace(&load->def, nir_channels(b, colour, BITFIELD_RANGE(nir_intrinsic_component(load), load->def.num_components)));
+    return true;
 }
 
 static void make_fetch(nir_builder *b, nir_tex_instr *tex)
@@ -55,6 +78,9 @@ static bool lower_read(nir_builder *b, nir_instr *instr, void *data)
     const struct lowering *lowering = data;
     nir_tex_instr *tex = instr->type == nir_instr_type_tex ? nir_instr_as_tex(instr) : NULL;
 
+    b->cursor = nir_before_instr(instr);
+    if (instr->type == nir_instr_type_intrinsic)
+        return lower_fetch(b, lowering, nir_instr_as_intrinsic(instr));
     if (!tex || !qn_is_input_attachment(tex))
         return false;
 
@@ -62,13 +88,11 @@ static bool lower_read(nir_builder *b, nir_instr *instr, void *data)
                                  ? lowering->key->tile_inputs[tex->texture_index]
                                  : 0;
 
-    b->cursor = nir_before_instr(instr);
     if (in_tile) {
-        nir_def *colour = read_tile(b, &lowering->key->tile, in_tile - 1,
+        nir_def *colour = read_tile(b, lowering, in_tile - 1,
                                     qn_texture_source(tex, nir_tex_src_ms_index));
 
         nir_def_replace(&tex->def, nir_trim_vector(b, colour, tex->def.num_components));
-        lowering->state->info.fragment.interface.reads_tile = true;
     } else {
         make_fetch(b, tex);
     }

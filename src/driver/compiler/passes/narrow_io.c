@@ -8,7 +8,9 @@ static nir_alu_type widened(nir_alu_type type)
 
 static bool widen_access(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
-    if (intr->intrinsic == nir_intrinsic_store_output && nir_src_bit_size(intr->src[0]) == 16) {
+    if (!nir_intrinsic_has_io_semantics(intr))
+        return false;
+    if (nir_intrinsic_has_src_type(intr) && nir_src_bit_size(intr->src[0]) == 16) {
         const nir_alu_type type = nir_intrinsic_src_type(intr);
 
         b->cursor = nir_before_instr(&intr->instr);
@@ -18,9 +20,7 @@ static bool widen_access(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void 
         nir_intrinsic_set_src_type(intr, widened(type));
         return true;
     }
-    if ((intr->intrinsic != nir_intrinsic_load_input &&
-         intr->intrinsic != nir_intrinsic_load_interpolated_input) ||
-        intr->def.bit_size != 16)
+    if (!nir_intrinsic_has_dest_type(intr) || intr->def.bit_size != 16)
         return false;
 
     const nir_alu_type type = nir_intrinsic_dest_type(intr);

@@ -170,6 +170,8 @@ void qn_nir_optimize(nir_shader *nir)
         }
         progress |= simplify_control_flow(nir);
         if (has_control_flow(nir)) {
+            /* SPIR-V puts the body of a loop in the `if` of its test, with a `continue`. */
+            NIR_PASS(progress, nir, nir_opt_loop);
             NIR_PASS(progress, nir, nir_opt_if, nir_opt_if_optimize_phi_true_false);
             NIR_PASS(progress, nir, nir_opt_loop_unroll);
         }

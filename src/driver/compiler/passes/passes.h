@@ -57,7 +57,7 @@ void qn_nir_take_outputs(nir_shader *nir, struct qn_outputs *outputs);
 bool qn_nir_guard_side_effects(nir_shader *nir); /* Also sets info.writes_memory if need be. */
 bool qn_nir_leave_loops_on_discard(nir_shader *nir);
 bool qn_nir_lower_calls(nir_shader *nir);
-bool qn_nir_lower_cull_distances(nir_shader *nir);
+bool qn_nir_read_cull_distances(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
 bool qn_nir_lower_terminate(nir_shader *nir);
 bool qn_nir_lower_trigonometry(nir_shader *nir);
@@ -79,7 +79,7 @@ bool qn_nir_build_preamble(nir_shader *nir, struct qn_lowering *state);
 
 /* For a vertex shader that runs in one piece: it fetches its own attributes. */
 bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_attribute_key *keys);
+                               const struct qn_attribute_key *keys, bool zeroes_outside);
 /* The prolog, and the main part's side of it, which says what it reads. */
 void qn_nir_send_attributes(nir_builder *b, struct qn_lowering *state,
                             const struct qn_vertex_prolog_key *key);
@@ -87,6 +87,7 @@ bool qn_nir_receive_attributes(nir_shader *nir, uint8_t components[QN_MAX_ATTRIB
 
 /* Whether a main part must be told which of its outputs are wanted. */
 bool qn_has_surplus_outputs(unsigned output_words, bool uses_textures);
+void qn_convert_cull_distances(nir_builder *b, struct qn_outputs *outputs);
 /* The main part's side, and the epilog. */
 bool qn_nir_publish_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
                                    const struct qn_vertex_key *key);
@@ -104,8 +105,12 @@ void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
 bool qn_nir_lower_fragment_inputs(nir_shader *nir, struct qn_lowering *state,
                                   const struct qn_fragment_key *key);
 
+/* The attachment that a load_output reads. */
+unsigned qn_fetched_attachment(const nir_intrinsic_instr *load);
 bool qn_nir_lower_input_attachments(nir_shader *nir, struct qn_lowering *state,
                                     const struct qn_fragment_key *key);
+
+void qn_nir_count_invocations(nir_shader *nir, struct qn_lowering *state);
 
 bool qn_nir_lower_pattern(nir_shader *nir, struct qn_lowering *state,
                           const struct qn_fragment_key *key);

@@ -34,12 +34,11 @@ static nir_def *load_line_entry(nir_builder *b, struct qn_lowering *state)
 {
     nir_def *zero = nir_imm_int(b, 0);
     nir_def *lines = load_word(b, LINE_VALUE(b, state, table.lines_address), zero);
-    nir_def *first = load_word(b, LINE_VALUE(b, state, table.first_address), zero);
     nir_def *line = nir_iadd(b, nir_imul(b, load_flat_input(b, QN_SLOT_INSTANCE), lines),
                              load_flat_input(b, QN_SLOT_RASTERISED_PRIMITIVE));
 
     return load_word(b, LINE_VALUE(b, state, table.address),
-                     nir_umin(b, nir_iadd(b, first, line), LINE_VALUE(b, state, table.last_word)));
+                     nir_umin(b, line, LINE_VALUE(b, state, table.last_word)));
 }
 
 static void stipple_line(nir_builder *b, struct qn_lowering *state)

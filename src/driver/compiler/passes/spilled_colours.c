@@ -38,6 +38,17 @@ static struct qn_image load_attachment_values(nir_builder *b, struct qn_lowering
                                    attachment * sizeof(struct qn_image_values));
 }
 
+static void locate_pixel(nir_builder *b, struct qn_lowering *state, struct qn_spilled_colours *spilled,
+                         unsigned attachment, nir_def *pixel)
+{
+    const struct qn_image image = load_attachment_values(b, state, attachment);
+    nir_def *element = qn_nir_image_index(b, &image, nir_channel(b, pixel, 0),
+                                          nir_channel(b, pixel, 1), nir_load_layer_id(b));
+
+    spilled->addresses[attachment] = image.address;
+    spilled->first_texels[attachment] = nir_imul_imm(b, element, spilled->tile->samples);
+}
+
 void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,
                               struct qn_spilled_colours *spilled, const struct qn_tile_format *tile,
                               unsigned attachments, nir_def *live_samples)
@@ -49,14 +60,19 @@ void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,
     nir_def *pixel = nir_bcsel(b, nir_ine_imm(b, spilled->passed, 0), nir_load_pixel_quince(b),
                                nir_imm_int(b, 0));
 
-    u_foreach_bit(i, attachments) {
-        const struct qn_image image = load_attachment_values(b, state, i);
-        nir_def *element = qn_nir_image_index(b, &image, nir_channel(b, pixel, 0),
-                                              nir_channel(b, pixel, 1), nir_load_layer_id(b));
+    u_foreach_bit(i, attachments)
+        locate_pixel(b, state, spilled, i, pixel);
+}
 
-        spilled->addresses[i] = image.address;
-        spilled->first_texels[i] = nir_imul_imm(b, element, tile->samples);
-    }
+nir_def *qn_spilled_colour_fetch(nir_builder *b, struct qn_lowering *state, const struct qn_tile_format *tile,
+                                 unsigned attachment, nir_def *sample)
+{
+    struct qn_spilled_colours spilled = {.tile = tile};
+    nir_def *size = nir_trim_vector(b, load_attachment_values(b, state, attachment).size, 2);
+
+    locate_pixel(b, state, &spilled, attachment, nir_umin(b, nir_load_pixel_quince(b), nir_iadd_imm(b, size, -1)));
+    spilled.first_texels[attachment] = nir_iadd(b, spilled.first_texels[attachment], sample);
+    return qn_spilled_colour_load(b, &spilled, attachment, 0);
 }
 
 nir_def *qn_spilled_colour_load(nir_builder *b, const struct qn_spilled_colours *spilled,

@@ -20,18 +20,30 @@ static nir_def *draw_parameter(nir_builder *b, struct qn_lowering *state, unsign
         2, 1);
 }
 
+/* Only kernels compute an offset, and they are given all their arguments. */
+static nir_def *load_argument(nir_builder *b, struct qn_lowering *state,
+                              const nir_intrinsic_instr *load)
+{
+    const unsigned base_B = nir_intrinsic_base(load), words = load->def.num_components;
+
+    if (nir_src_is_const(load->src[0]))
+        return qn_load_stage_words(b, state, base_B + nir_src_as_uint(load->src[0]), words);
+    return qn_load_constant_words(b, qn_load_root(b, state->stage_values_root),
+                                  nir_iadd_imm(b, load->src[0].ssa, base_B), 0, words);
+}
+
 static nir_def *system_value(nir_builder *b, struct qn_lowering *state,
                              const nir_intrinsic_instr *intr)
 {
     switch (intr->intrinsic) {
     case nir_intrinsic_load_push_constant:
-        return qn_load_stage_words(b, state,
-                                   nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]),
-                                   intr->def.num_components);
+        return load_argument(b, state, intr);
     case nir_intrinsic_load_first_vertex:
         return draw_parameter(b, state, 0);
     case nir_intrinsic_load_base_instance:
         return draw_parameter(b, state, 1);
+    case nir_intrinsic_load_is_indexed_draw:
+        return QN_STAGE_VALUE(b, state, struct qn_vertex_values, draw.is_indexed);
     case nir_intrinsic_load_draw_id:
         return QN_STAGE_VALUE(b, state, struct qn_vertex_values, draw.draw_id);
     case nir_intrinsic_load_num_workgroups:

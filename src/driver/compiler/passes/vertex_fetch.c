@@ -14,6 +14,8 @@ bool qn_supports_attribute_format(enum pipe_format format)
 {
     const struct util_format_description *desc = util_format_description(format);
 
+    if (format == PIPE_FORMAT_R11G11B10_FLOAT)
+        return true;
     if (format == PIPE_FORMAT_NONE || !desc->nr_channels ||
         desc->layout != UTIL_FORMAT_LAYOUT_PLAIN ||
         desc->colorspace != UTIL_FORMAT_COLORSPACE_RGB || desc->block.bits % 8)
@@ -118,6 +120,11 @@ static nir_def *fetch_channel(nir_builder *b, const struct element *element,
     if (channel->type == UTIL_FORMAT_TYPE_FLOAT) {
         if (channel->size == 32)
             return word;
+        if (channel->size < 16) { /* It is a half without its sign and its last bits. */
+            nir_def *code = qn_extract_bits(b, word, first, channel->size, false);
+
+            return nir_unpack_half_2x16_split_x(b, nir_ishl_imm(b, code, 15 - channel->size));
+        }
         return first ? nir_unpack_half_2x16_split_y(b, word)
                      : nir_unpack_half_2x16_split_x(b, word);
     }
@@ -199,7 +206,7 @@ static bool replace_input(nir_builder *b, nir_intrinsic_instr *load, void *data)
 }
 
 bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
-                               const struct qn_attribute_key *keys)
+                               const struct qn_attribute_key *keys, bool zeroes_outside)
 {
     nir_builder b = nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir)));
     uint8_t masks[QN_MAX_ATTRIBUTES] = {0};
@@ -208,7 +215,7 @@ bool qn_nir_lower_vertex_fetch(nir_shader *nir, struct qn_lowering *state,
     nir_shader_intrinsics_pass(nir, find_components, nir_metadata_all, masks);
     for (unsigned i = 0; i < QN_MAX_ATTRIBUTES; i++) {
         if (masks[i])
-            attributes[i] = fetch_attribute(&b, state, i, &keys[i], masks[i], false);
+            attributes[i] = fetch_attribute(&b, state, i, &keys[i], masks[i], zeroes_outside);
     }
     return nir_shader_intrinsics_pass(nir, replace_input, nir_metadata_control_flow, attributes);
 }

@@ -86,6 +86,7 @@ bool qn_nir_publish_vertex_outputs(nir_shader *nir, struct qn_lowering *state,
 
     qn_nir_take_outputs(nir, &outputs);
     convert_outputs(&b, state, key, &outputs);
+    qn_convert_cull_distances(&b, &outputs);
     for (unsigned name = 0; name < QN_OUTPUT_NAMES; name++) {
         unsigned slot = name / 4;
         nir_def *value = outputs.values[slot][name % 4];

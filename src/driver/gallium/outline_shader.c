@@ -1,11 +1,11 @@
 /* Builds the geometry shader that outlines polygons. */
-#include "driver/geometry/outline.h"
+#include "driver/gallium/outline_shader.h"
 
-#include "driver/compiler/passes/passes.h"
 #include "driver/geometry/lowering.h"
 #include "nir_builtin_builder.h"
 
 #define MAX_SIDES 4
+#define MAX_CORNERS 6
 #define PER_PRIMITIVE_SLOTS (VARYING_BIT_LAYER | VARYING_BIT_VIEWPORT | VARYING_BIT_PRIMITIVE_ID)
 #define FIXED_FUNCTION_SLOTS                                                                       \
     (VARYING_BIT_POS | VARYING_BIT_PSIZ | VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1 |        \
@@ -16,7 +16,9 @@
 #define UNORM16_BIAS_UNIT 0x1p-15f
 #define FLOAT_BIAS_UNIT 0x1p-22f
 
-#define UNIFORM(b, member) QN_VALUE(b, outline.member)
+#define UNIFORM(b, member) \
+    qn_load_argument(b, offsetof(struct qn_geometry_values, step.api) + offsetof(struct qn_outline_values, member), \
+                     sizeof(((struct qn_outline_values *)0)->member) / sizeof(uint32_t))
 
 struct qn_outline_values qn_outline_values(const struct qn_raster_state *raster,
                                            const float scale[3], bool depth_is_unorm16)
@@ -69,6 +71,8 @@ void qn_outline_link(struct qn_outline_key *key, const nir_shader *before,
         used |= find_slots(fragment, nir_intrinsic_load_input, key->flat_slots) |
                 find_slots(fragment, nir_intrinsic_load_interpolated_input, NULL);
     }
+    key->clip_distances = before->info.clip_distance_array_size;
+    key->cull_distances = before->info.cull_distance_array_size;
     key->flat_slots[0] |= PER_PRIMITIVE_SLOTS;
     key->slots = (used & find_slots(before, nir_intrinsic_store_output, NULL)) | VARYING_BIT_POS;
 }
@@ -95,7 +99,9 @@ bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim p
            primitive == MESA_PRIM_POLYGON;
 }
 
-enum mesa_prim qn_outline_input(enum mesa_prim primitive)
+/* The list as which the shader reads a topology, after assembly. The two triangles of a quad come
+ * together, as six corners. */
+static enum mesa_prim input_list(enum mesa_prim primitive)
 {
     const struct qn_topology topology = {.primitive = primitive, .drops_adjacency = true};
     return is_of_quads(primitive) ? MESA_PRIM_TRIANGLES_ADJACENCY : qn_topology_list(topology);
@@ -107,7 +113,7 @@ struct shape {
     unsigned corners;   /* that it came as */
     unsigned sides;     /* 1 for a point, and 2 for a line */
     const uint8_t *rim; /* its corners in the application's order, a polygon's hub first */
-    nir_def *positions[QN_MAX_CORNERS];
+    nir_def *positions[MAX_CORNERS];
     nir_def *mark; /* from assembly, or NULL after a geometry shader */
     nir_def *id, *tags, *is_kept;
 };
@@ -128,15 +134,12 @@ static const uint8_t *find_rim(const struct qn_outline_key *key)
 
 static nir_def *load_slot(nir_builder *b, unsigned corner, unsigned slot)
 {
-    return nir_load_per_vertex_input(b, QN_SLOT_WORDS, 32, nir_imm_int(b, (int)corner),
-                                     nir_imm_int(b, 0), .dest_type = nir_type_uint32,
-                                     .io_semantics.location = slot, .io_semantics.num_slots = 1);
+    return qn_load_vertex_slot(b, nir_imm_int(b, (int)corner), slot);
 }
 
 static void store_slot(nir_builder *b, unsigned slot, nir_def *value)
 {
-    nir_store_output(b, value, nir_imm_int(b, 0), .src_type = nir_type_uint32,
-                     .io_semantics.location = slot, .io_semantics.num_slots = 1);
+    qn_store_slot(b, slot, value, BITFIELD_MASK(value->num_components));
 }
 
 enum {
@@ -203,20 +206,19 @@ static bool stipple_spans_strip(enum mesa_prim primitive)
            primitive == MESA_PRIM_LINE_LOOP || primitive == MESA_PRIM_LINE_STRIP_ADJACENCY;
 }
 
-/* The carry counts triangles, so two for each quad. Assembly's marks follow its indices. */
+/* The carry counts triangles, so two for each quad. */
 static void identify(nir_builder *b, struct shape *shape, nir_def *is_front)
 {
     const struct qn_outline_key *key = shape->key;
-    nir_def *carried = QN_CARRIED(b, primitives), *instance = nir_load_instance_id(b);
-    nir_def *in_piece = nir_isub(b, nir_load_primitive_id(b), carried);
-    nir_def *source = nir_iadd(b, nir_imul(b, instance, QN_PLANNED(b, primitives)), in_piece);
+    nir_def *carried = QN_POINTED_WORD(b, step.old_carry, struct qn_geometry_carry, primitives);
+    nir_def *instance = nir_load_instance_id(b), *source = qn_thread(b);
+    nir_def *in_piece = nir_isub(
+        b, source, nir_imul(b, instance, QN_POINTED_WORD(b, step.plan, struct qn_plan, primitives)));
     nir_def *strip = nir_iadd(b, in_piece, nir_ushr_imm(b, carried, is_of_quads(key->primitive)));
 
     shape->id = strip;
     if (!key->follows_shader && stipple_spans_strip(key->primitive)) {
-        const struct qn_draw_arguments list = qn_load_draw_arguments(b, sizeof(uint32_t));
-        nir_def *marks = nir_iadd(b, list.first_index, list.count);
-        shape->mark = qn_load_heap(b, nir_iadd(b, marks, in_piece), 1);
+        shape->mark = qn_load_constant_words(b, nir_pack_64_2x32(b, UNIFORM(b, marks_address)), in_piece, 2, 1);
         strip = nir_ushr_imm(b, shape->mark, QN_MARK_STRIP_SHIFT);
     }
     if (key->primitive == MESA_PRIM_POLYGON)
@@ -309,7 +311,7 @@ nir_shader *qn_build_outline_shader(const struct qn_outline_key *key)
     nir_builder builder =
         nir_builder_init_simple_shader(MESA_SHADER_GEOMETRY, qn_nir_options(), "outline");
     nir_builder *b = &builder;
-    const enum mesa_prim input = qn_outline_input(key->primitive);
+    const enum mesa_prim input = input_list(key->primitive);
     const unsigned corners = mesa_vertices_per_prim(input);
     struct shape shape = {
         .key = key, .corners = corners, .sides = MIN2(corners, MAX_SIDES), .rim = find_rim(key)};
@@ -325,6 +327,8 @@ nir_shader *qn_build_outline_shader(const struct qn_outline_key *key)
 
     shader_info *info = &b->shader->info;
     info->io_lowered = true;
+    info->clip_distance_array_size = key->clip_distances;
+    info->cull_distance_array_size = key->cull_distances;
     info->gs.input_primitive = input;
     info->gs.vertices_in = corners;
     info->gs.invocations = 1;

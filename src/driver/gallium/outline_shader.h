@@ -8,23 +8,15 @@
  * also culls, biases depth and hands on the provoking vertex's flat values.
  *
  * Even primitives that stay whole gain something: they get VARYING_SLOT_PRIMITIVE_ID and their
- * instance from kernels, which can count from anywhere, and the tags below.
+ * instance from kernels, which can count from anywhere, and the tags of kernels/arguments.h.
  */
 #pragma once
 
 #include "driver/commands/state.h"
+#include "driver/gallium/kernels/arguments.h"
 #include "driver/geometry/topology.h"
 
 struct nir_shader;
-
-/* What it writes to VARYING_SLOT_FACE. */
-enum qn_outline_word {
-    QN_OUTLINE_IS_FRONT,
-    QN_OUTLINE_SOURCE, /* the number of the input primitive, over all instances of the piece */
-    /* A stipple runs on from line to line while these two stay the same. */
-    QN_OUTLINE_INSTANCE,
-    QN_OUTLINE_STRIP,
-};
 
 /* Compared as bytes. */
 struct qn_outline_key {
@@ -33,12 +25,14 @@ struct qn_outline_key {
     uint8_t primitive;      /* enum mesa_prim: the draw's, or what a geometry shader emits */
     uint8_t mode;           /* enum qn_hw_polygon_mode; filled for lines and points */
     bool first_vertex_provokes;
-    bool follows_shader; /* an application's geometry shader */
-    uint8_t padding[4];
+    bool follows_shader; /* other than the vertex shader */
+    uint8_t clip_distances, cull_distances;
+    uint8_t padding[2];
 };
 
 /* Depths are clip z / w. */
 struct qn_outline_values {
+    uint64_t marks_address;
     float front_sign; /* of the area, in clip space, of a triangle that faces the front */
     uint32_t keeps_front, keeps_back;
     float bias, bias_per_slope[2]; /* the second for x and y, as the greater of the two products */
@@ -57,9 +51,5 @@ void qn_outline_link(struct qn_outline_key *key, const struct nir_shader *before
 /* Whether the hardware cannot draw polygons in a mode, where `slots` are the shader's outputs. */
 bool qn_polygon_mode_needs_shader(enum qn_hw_polygon_mode mode, enum mesa_prim primitive,
                                   uint64_t slots, bool has_pattern);
-
-/* The list as which the shader reads a topology, after assembly. The two triangles of a quad come
- * together, as six corners. */
-enum mesa_prim qn_outline_input(enum mesa_prim primitive);
 
 struct nir_shader *qn_build_outline_shader(const struct qn_outline_key *key);

@@ -1,7 +1,7 @@
 /* Finds emitted primitives in a heap, and puts those of two outlines in order. */
-#include "driver/geometry/emitted.h"
+#include "driver/gallium/emitted.h"
 
-#include "driver/geometry/plan.h"
+#include "driver/geometry/lowering.h"
 
 static const void *mapped(const struct qn_bo *bo, uint64_t address)
 {
@@ -9,21 +9,16 @@ static const void *mapped(const struct qn_bo *bo, uint64_t address)
     return (const uint8_t *)bo->map + (address - bo->address);
 }
 
-struct qn_emitted qn_view_emitted(const struct qn_bo *bo, const struct qn_geometry_heap *heap,
-                                  const struct qn_geometry_shader_info *shader,
-                                  const struct qn_geometry_draw *draw)
+struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list, uint64_t slots)
 {
-    const struct qn_plan *plan =
-        mapped(bo, draw->arguments_address - offsetof(struct qn_plan, result));
-    const uint32_t *words = mapped(bo, heap->address);
-    const uint32_t corners = mesa_vertices_per_prim(draw->primitive);
+    const struct qn_list_arguments *arguments = mapped(heap, list->arguments_address);
+    const uint32_t corners = mesa_vertices_per_prim(list->primitive);
     return (struct qn_emitted){
-        .records = words,
-        .indices = words + plan->result.first_index,
-        .slots = shader->output_slots,
-        .primitives = plan->result.count / corners,
+        .records = mapped(heap, list->source.records),
+        .indices = mapped(heap, list->index_address),
+        .slots = slots,
+        .primitives = arguments->count / corners,
         .corners = corners,
-        .first_index = plan->result.first_index,
     };
 }
 

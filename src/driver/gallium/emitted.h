@@ -1,7 +1,11 @@
 /* What a geometry shader has emitted, as the CPU reads it once the job has run. */
 #pragma once
 
+#include "driver/device/device.h"
+#include "driver/gallium/outline_shader.h"
 #include "driver/geometry/geometry.h"
+
+#define QN_MAX_OUTLINES 2
 
 /* A list of primitives. */
 struct qn_emitted {
@@ -9,13 +13,9 @@ struct qn_emitted {
     const uint32_t *indices;
     uint64_t slots;
     uint32_t primitives, corners;
-    uint32_t first_index; /* in the heap */
 };
 
-/* `bo` holds both the heap and the draw's arguments. */
-struct qn_emitted qn_view_emitted(const struct qn_bo *bo, const struct qn_geometry_heap *heap,
-                                  const struct qn_geometry_shader_info *shader,
-                                  const struct qn_geometry_draw *draw);
+struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list, uint64_t slots);
 
 /* The four words of a slot that the list has. */
 const uint32_t *qn_emitted_slot(const struct qn_emitted *list, uint32_t primitive, unsigned corner,
