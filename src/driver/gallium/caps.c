@@ -167,8 +167,8 @@ static void set_geometry_caps(struct pipe_caps *caps)
     caps->vertex_element_instance_divisor = true;
     caps->max_vertex_buffers = QN_MAX_ATTRIBUTES;
     caps->max_stream_output_buffers = QN_MAX_XFB_BUFFERS;
-    caps->max_stream_output_separate_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
-    caps->max_stream_output_interleaved_components = 4 * QN_MAX_VERTEX_OUTPUT_VECTORS;
+    caps->max_stream_output_separate_components = 4 * QN_MAX_FRAGMENT_INPUT_VECTORS;
+    caps->max_stream_output_interleaved_components = 4 * QN_MAX_FRAGMENT_INPUT_VECTORS;
     caps->stream_output_pause_resume = true;
     caps->stream_output_interleave_buffers = true;
     caps->max_geometry_output_vertices = QN_MAX_EMITTED_VERTICES;

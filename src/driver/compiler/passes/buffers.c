@@ -18,6 +18,9 @@ static void lower_load(nir_builder *b, const struct qn_buffer_location *buffer,
             (is_storage ? nir_intrinsic_access(load) : ACCESS_CAN_REORDER) & ~ACCESS_CAN_SPECULATE,
     };
 
+    /* Another stage of the same draw may write it, even if this one does not. */
+    if (access.access & ACCESS_COHERENT)
+        access.access &= ~ACCESS_CAN_REORDER;
     if (buffer->is_always_mapped)
         access.access |= ACCESS_CAN_SPECULATE;
     if (buffer->is_checked) {

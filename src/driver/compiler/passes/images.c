@@ -68,19 +68,34 @@ static nir_def *apply_atomic(nir_builder *b, const nir_intrinsic_instr *intr, ni
                                          intr->src[SOURCE_SWAPPED_DATA].ssa, .atomic_op = op);
 }
 
+static void store_in_view_format(nir_builder *b, nir_intrinsic_instr *store, const struct qn_image *image, nir_def *rgba)
+{
+    nir_def *inside, *index = locate_texel(b, store, image, &inside);
+
+    qn_nir_store_any_texel(b, image, inside, index, nir_intrinsic_access(store),
+                           nir_intrinsic_src_type(store), rgba);
+}
+
+/* Other GPUs store in the format of the view, and programs that name another count on that. */
 static void lower_store(nir_builder *b, nir_intrinsic_instr *store, const struct qn_image *image)
 {
     enum pipe_format format = nir_intrinsic_format(store);
     nir_def *rgba = nir_pad_vector_imm_int(b, store->src[SOURCE_DATA].ssa, 0, 4);
-    nir_def *inside, *index = locate_texel(b, store, image, &inside);
 
     if (format) {
+        nir_def *inside, *index = locate_texel(b, store, image, &inside);
+
         nir_push_if(b, inside);
         qn_nir_store_texel(b, format, image->address, index, nir_intrinsic_access(store), rgba);
         nir_pop_if(b, NULL);
-    } else {
-        qn_nir_store_any_texel(b, image, inside, index, nir_intrinsic_access(store),
-                               nir_intrinsic_src_type(store), rgba);
+    }
+    if (format && (nir_intrinsic_access(store) & ACCESS_NON_READABLE)) {
+        nir_push_if(b, nir_ine_imm(b, image->element_B, util_format_get_blocksize(format)));
+        nir_intrinsic_set_format(store, PIPE_FORMAT_NONE);
+        store_in_view_format(b, store, image, rgba);
+        nir_pop_if(b, NULL);
+    } else if (!format) {
+        store_in_view_format(b, store, image, rgba);
     }
     nir_instr_remove(&store->instr);
 }
