@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "demo": frames.demo,
     "glmark2": frames.glmark,
     "compute": kernels.compute,
+    "geometry": kernels.geometry,
     "minetest": game.minetest,
     "threads": frames.threads,
     "start": cold.start,

@@ -48,6 +48,16 @@ executable(
 )
 
 executable(
+  'quince-amplified',
+  files('amplified.c', 'demo/surface.c', 'demo/window.c'),
+  include_directories: inc_qn,
+  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
+
+executable(
   'state-cost',
   files('demo/surface.c', 'demo/window.c', 'state_cost.c'),
   include_directories: inc_qn,

@@ -1,10 +1,15 @@
-/* What the tests of geometry shaders and of primitive assembly share. */
+/* What the tests of tessellation, of geometry shaders and of primitive assembly share. */
 #pragma once
 
 #include "harness.h"
 
-/* Links and uses a program. All but the vertex shader may be NULL; `xfb_output` names an output for
- * transform feedback. */
+/* All but the vertex shader may be NULL; `xfb_output` names an output for transform feedback. */
+struct stages {
+    const char *vertex, *control, *evaluation, *geometry, *fragment, *xfb_output;
+};
+
+/* These link and use a program. */
+GLuint use_stages(struct stages stages);
 GLuint use_geometry_program(const char *vertex_source, const char *geometry_source,
                             const char *fragment_source, const char *xfb_output);
 

@@ -17,6 +17,7 @@
 #define GLSL(...) "#version 300 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
 #define GLSL310(...) "#version 310 es\nprecision highp float; precision highp int;\n" #__VA_ARGS__
 #define GLSL330(...) "#version 330\n" #__VA_ARGS__
+#define GLSL460(...) "#version 460\n" #__VA_ARGS__
 
 /* The context is the newest that the driver offers. All three accept GLSL ES 3.00. */
 enum test_api {

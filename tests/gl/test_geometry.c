@@ -11,17 +11,25 @@ static void attach(GLuint program, GLenum stage, const char *source)
     glAttachShader(program, shader);
 }
 
+GLuint use_stages(struct stages stages)
+{
+    GLuint program = glCreateProgram();
+    attach(program, GL_VERTEX_SHADER, stages.vertex);
+    attach(program, GL_TESS_CONTROL_SHADER, stages.control);
+    attach(program, GL_TESS_EVALUATION_SHADER, stages.evaluation);
+    attach(program, GL_GEOMETRY_SHADER, stages.geometry);
+    attach(program, GL_FRAGMENT_SHADER, stages.fragment);
+    if (stages.xfb_output)
+        glTransformFeedbackVaryings(program, 1, &stages.xfb_output, GL_INTERLEAVED_ATTRIBS);
+    link_and_use(program);
+    return program;
+}
+
 GLuint use_geometry_program(const char *vertex_source, const char *geometry_source,
                             const char *fragment_source, const char *xfb_output)
 {
-    GLuint program = glCreateProgram();
-    attach(program, GL_VERTEX_SHADER, vertex_source);
-    attach(program, GL_GEOMETRY_SHADER, geometry_source);
-    attach(program, GL_FRAGMENT_SHADER, fragment_source);
-    if (xfb_output)
-        glTransformFeedbackVaryings(program, 1, &xfb_output, GL_INTERLEAVED_ATTRIBS);
-    link_and_use(program);
-    return program;
+    return use_stages(
+        (struct stages){vertex_source, NULL, NULL, geometry_source, fragment_source, xfb_output});
 }
 
 struct xfb begin_xfb(GLenum mode, size_t words)

@@ -77,6 +77,7 @@ def submitted_commands(quince, tmp_path, scene, **environment):
     ("a_texture_rewritten_between_draws", ["render"]),
     ("indirect_arguments_rewritten_between_draws", ["render"]),
     ("indirect_arguments_from_a_compute_shader", ["compute", "render"]),
+    ("a_shader_fetches_what_earlier_draws_left_in_the_tile", ["render"]),
     ("a_condition_that_need_not_wait", ["render"]),
     ("line_stipple_begins_again_with_each_strip_and_instance", ["compute+render"]),
     ("xfb_vertices_are_drawn_without_a_read_back", ["compute", "compute+render"]),
@@ -158,4 +159,4 @@ def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, 
 def test_glx_offers_the_versions_that_egl_does(quince, with_gl, display):
     result = quince("run", "--", "glxinfo", "-B", env={"DISPLAY": display})
     versions = re.findall(r"OpenGL (?:\w+ profile )?version string: (.*) Mesa", result.stdout)
-    assert versions == ["3.3 (Core Profile)", "3.3 (Compatibility Profile)", "OpenGL ES 3.1"]
+    assert versions == ["4.6 (Core Profile)", "4.6 (Compatibility Profile)", "OpenGL ES 3.2"]

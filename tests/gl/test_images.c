@@ -132,7 +132,8 @@ GL_TEST(accesses_outside_an_image_read_zero_and_write_nothing)
     GLuint texture = make_layers(GL_TEXTURE_2D_ARRAY, GL_RGBA8, 1, 5, 5, 2);
     glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, texture, 0, 0);
     clear_to(BLUE);
-    /* Unit 1 is unbound, and unit 2 has texels of another size than the shader's. */
+    /* Unit 1 is unbound, and unit 2 has texels of another size than the shader's: it keeps its own.
+     */
     glBindImageTexture(0, texture, 0, GL_FALSE, 0, GL_READ_WRITE, GL_R32UI);
     glBindImageTexture(2, texture, 0, GL_FALSE, 0, GL_READ_WRITE, GL_R32UI);
     compute(SOURCE(
@@ -143,12 +144,14 @@ GL_TEST(accesses_outside_an_image_read_zero_and_write_nothing)
         imageStore(image, ivec2(8, 0), uvec4(1));
         imageStore(image, ivec2(1 << 30, -1), uvec4(1));
         imageStore(unbound, at.xy, uvec4(1));
-        imageStore(wider, at.xy, uvec4(1));
+        imageStore(wider, ivec2(2, 4), uvec4(1));
         uint sum = imageLoad(image, ivec2(5, 0)).r + imageLoad(unbound, at.xy).r +
                    imageAtomicAdd(image, ivec2(-1, 1), 1u) + uint(imageSize(unbound).x);
         imageStore(image, ivec2(4, 4), uvec4(sum + 7u));),
                                                                              1, 1, 1);
     expect_rectangle(0, 0, 5, 4, BLUE);
+    expect_rectangle(2, 4, 1, 1, 1);
+    expect_rectangle(3, 4, 1, 1, BLUE);
     expect_rectangle(4, 4, 1, 1, 7);
 }
 

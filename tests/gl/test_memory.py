@@ -18,7 +18,8 @@ def draw(quince, scene, flags=""):
 @pytest.mark.parametrize("scene", [
     "small_buffers_and_textures_share_pages", "eight_gibibytes_of_buffers_are_drawn_from",
     "a_pass_lets_go_of_deleted_buffers", "a_pass_does_not_gather_uniforms_without_end",
-    "any_number_of_timer_queries_can_be_live"])
+    "any_number_of_timer_queries_can_be_live",
+    "fifty_million_triangles_take_less_than_a_gibibyte"])
 def test_with_ample_memory(quince, with_gl, scene):
     draw(quince, scene)
 

@@ -160,6 +160,12 @@ VkPipelineShaderStageCreateInfo shader_stage(VkShaderStageFlagBits stage, const 
 /* Zeros stand for one RGBA8 attachment with one sample, and the usual layout. */
 struct pipeline_options {
     const char *vertex, *fragment;
+    const char *control, *evaluation, *geometry; /* NULL for none */
+    enum {
+        TRIANGLES,
+        POINTS,
+        PATCHES
+    } topology; /* A patch has one vertex. */
     VkPipelineLayout layout;
     VkPipelineCreateFlags flags;
     VkRenderPass render_pass;

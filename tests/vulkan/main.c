@@ -122,6 +122,7 @@ static void create_device(enum device_variant variant)
          "VK_EXT_mutable_descriptor_type"},
         {VK(PHYSICAL_DEVICE_PROVOKING_VERTEX_FEATURES_EXT), "VK_EXT_provoking_vertex"},
         {VK(PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT), "VK_EXT_shader_object"},
+        {VK(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT), "VK_EXT_transform_feedback"},
     };
     const char *extensions[QN_ARRAY_SIZE(parts)];
     uint32_t count = 0;
@@ -136,10 +137,6 @@ static void create_device(enum device_variant variant)
         }
     }
     vkGetPhysicalDeviceFeatures2(physical, features);
-    /* With these, every draw with shader objects would have to say that it has no such stage. */
-    features->features.geometryShader = features->features.tessellationShader = false;
-    ((VkPhysicalDeviceVulkan11Features *)parts[0].features)->multiviewGeometryShader = false;
-    ((VkPhysicalDeviceVulkan11Features *)parts[0].features)->multiviewTessellationShader = false;
     if (variant == DEVICE_PLAIN) {
         features->features.robustBufferAccess = core13->robustImageAccess = false;
         robust->robustBufferAccess2 = robust->robustImageAccess2 = false;

@@ -19,6 +19,7 @@ executable(
     'test_compute.c',
     'test_descriptors.c',
     'test_failure.c',
+    'test_geometry.c',
     'test_images.c',
     'test_passes.c',
     'test_pipelines.c',

@@ -95,10 +95,11 @@ static FILE *open_spirv(const char *stage, const char *source)
 
 const VkShaderModuleCreateInfo *compile(VkShaderStageFlagBits stage, const char *source)
 {
+    static const char *const stage_names[] = {"vert", "tesc", "tese", "geom", "frag", "comp"};
     static VkShaderModuleCreateInfo modules[MAX_SHADERS];
     static unsigned count;
     source = source ?: stage == VERTEX ? usual_vertex : usual_fragment;
-    FILE *file = open_spirv(stage == VERTEX ? "vert" : stage == FRAGMENT ? "frag" : "comp", source);
+    FILE *file = open_spirv(stage_names[__builtin_ctz(stage)], source);
     uint32_t *code = malloc(MAX_SPIRV_B);
     assert_true(file && code && count < MAX_SHADERS);
     modules[count] = *VK(SHADER_MODULE_CREATE_INFO, .pCode = code,
@@ -118,8 +119,17 @@ VkResult try_pipeline(const struct pipeline_options *options, VkPipeline *pipeli
 {
     const VkGraphicsPipelineLibraryCreateInfoEXT *library =
         options->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR ? options->next : NULL;
-    VkPipelineShaderStageCreateInfo stages[2];
+    static const VkPrimitiveTopology topologies[] = {VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
+                                                     VK_PRIMITIVE_TOPOLOGY_POINT_LIST,
+                                                     VK_PRIMITIVE_TOPOLOGY_PATCH_LIST};
+    const char *const middle[] = {options->control, options->evaluation, options->geometry};
+    VkPipelineShaderStageCreateInfo stages[2 + QN_ARRAY_SIZE(middle)];
     uint32_t count = 0;
+    for (size_t i = 0; i < QN_ARRAY_SIZE(middle); i++) {
+        if (middle[i])
+            stages[count++] =
+                shader_stage(VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT << i, middle[i]);
+    }
     if (!library || library->flags & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT)
         stages[count++] = shader_stage(VERTEX, options->vertex);
     if (!library || library->flags & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
@@ -133,7 +143,8 @@ VkResult try_pipeline(const struct pipeline_options *options, VkPipeline *pipeli
         .flags = options->flags, .stageCount = count, .pStages = stages,
         .pVertexInputState = VK(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO),
         .pInputAssemblyState = VK(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-                                  .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST),
+                                  .topology = topologies[options->topology]),
+        .pTessellationState = VK(PIPELINE_TESSELLATION_STATE_CREATE_INFO, .patchControlPoints = 1),
         .pViewportState = VK(PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1,
                              .pViewports = &(VkViewport){0, 0, SIZE, SIZE, 0, 1}, .scissorCount = 1,
                              .pScissors = &(VkRect2D){.extent = {SIZE, SIZE}}),
@@ -196,6 +207,10 @@ static void use_shader(VkShaderStageFlagBits stage, const char *source)
 
 void use_shaders(const char *vertex, const char *fragment)
 {
+    static const VkShaderStageFlagBits absent[] = {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                                                   VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+                                                   VK_SHADER_STAGE_GEOMETRY_BIT};
+    FN(vkCmdBindShadersEXT)(commands, QN_ARRAY_SIZE(absent), absent, NULL);
     use_shader(VERTEX, vertex);
     use_shader(FRAGMENT, fragment);
     set_usual_state();

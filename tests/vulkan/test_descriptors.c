@@ -113,6 +113,41 @@ VULKAN_TEST(a_mutable_binding_holds_a_buffer_beside_a_texture)
     expect_words(results, GREEN, 42);
 }
 
+VULKAN_TEST(a_mutable_binding_gives_the_sampler_of_a_combined_descriptor)
+{
+    const VkDescriptorType combined = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    const VkMutableDescriptorTypeListEXT lists[] = {{0},
+                                                    {2, (VkDescriptorType[]){combined, SAMPLED}}};
+    const struct buffer results = make_buffer(NULL, 8);
+    const struct set set =
+        make_set(VK_DESCRIPTOR_TYPE_MUTABLE_EXT, 1,
+                 VK(MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT, .mutableDescriptorTypeListCount = 2,
+                    .pMutableDescriptorTypeLists = lists));
+    const VkDescriptorImageInfo bordered = {
+        CREATE(Sampler,
+               VK(SAMPLER_CREATE_INFO, .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                  .borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE)),
+        make_texture(1, 1, GREEN).view, GENERAL};
+    write_buffer(set, 0, 0, &results);
+    vkUpdateDescriptorSets(device, 1,
+                           VK(WRITE_DESCRIPTOR_SET, .dstSet = set.handle, .dstBinding = 1,
+                              .descriptorCount = 1, .descriptorType = combined,
+                              .pImageInfo = &bordered),
+                           0, NULL);
+    use_compute_with(set.layout, 0, GLSL(
+        layout(binding = 0) buffer Words { uint results[2]; };
+        layout(binding = 1) uniform sampler2D both;
+        layout(binding = 1) uniform texture2D image;
+        layout(binding = 1) uniform sampler alone;
+        void main() {
+            results[0] = packUnorm4x8(textureLod(both, vec2(-1), 0));
+            results[1] = packUnorm4x8(textureLod(sampler2D(image, alone), vec2(-1), 0));
+        }));
+    vkCmdBindDescriptorSets(commands, COMPUTE, set.layout, 0, 1, &set.handle, 0, NULL);
+    vkCmdDispatch(commands, 1, 1, 1);
+    expect_words(results, WHITE, WHITE);
+}
+
 VULKAN_TEST(descriptors_are_copied_into_their_buffer_by_the_gpu)
 {
     const VkBufferUsageFlags usage = VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT |

@@ -250,7 +250,7 @@ struct qn_shader {
 /* What a driver needs to know of a shader before it has a key, and to keep its keys small. */
 struct qn_shader_summary {
     uint16_t attribute_mask;
-    uint16_t input_attachment_mask; /* A colour output that is read counts as one. */
+    uint16_t input_attachment_mask;   /* A colour output that is read counts as one. */
     uint8_t attachment_mask;          /* Colour outputs written. */
     uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
     bool reads_primitive_id, reads_facing, reads_draw_parameters;
@@ -269,9 +269,9 @@ struct qn_compile_error {
 /* Compiling */
 
 /* For nir_lower_doubles, which a front end must run: the GPU has no 64-bit floats. */
-#define QN_SOFT_DOUBLES \
-    (nir_lower_fp64_full_software | nir_lower_drcp | nir_lower_dsqrt | nir_lower_drsq | nir_lower_dceil | \
-     nir_lower_dmod | nir_lower_dsub | nir_lower_ddiv)
+#define QN_SOFT_DOUBLES                                                                            \
+    (nir_lower_fp64_full_software | nir_lower_drcp | nir_lower_dsqrt | nir_lower_drsq |            \
+     nir_lower_dceil | nir_lower_dmod | nir_lower_dsub | nir_lower_ddiv)
 
 /* With these, a terminate ends its lane, and a demoted lane runs all the rest as a helper. */
 const struct nir_shader_compiler_options *qn_nir_options(void);

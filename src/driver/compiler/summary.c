@@ -109,6 +109,7 @@ struct qn_shader_summary qn_summarise_shader(nir_shader *nir)
     summary->clip_distances = nir->info.clip_distance_array_size;
     summary->cull_distances = nir->info.cull_distance_array_size;
     survey.output_words += 1 + summary->cull_distances + (nir->info.stage == MESA_SHADER_TESS_EVAL);
-    summary->has_surplus_outputs = qn_has_surplus_outputs(survey.output_words, survey.uses_textures);
+    summary->has_surplus_outputs =
+        qn_has_surplus_outputs(survey.output_words, survey.uses_textures);
     return *summary;
 }

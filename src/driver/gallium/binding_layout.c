@@ -235,7 +235,8 @@ static bool lower_use(nir_builder *b, nir_instr *instr, void *layout)
 
 static void split_wide_accesses(nir_shader *nir)
 {
-    const nir_lower_mem_access_bit_sizes_options words = {.callback = qn_fit_access, .modes = nir_var_mem_ubo | nir_var_mem_ssbo};
+    const nir_lower_mem_access_bit_sizes_options words = {
+        .callback = qn_fit_access, .modes = nir_var_mem_ubo | nir_var_mem_ssbo};
     bool progress = false;
     NIR_PASS(progress, nir, nir_lower_mem_access_bit_sizes, &words);
     if (progress)

@@ -17,7 +17,7 @@
 struct nir_shader;
 
 #define QN_MAX_SAMPLERS 16
-#define QN_MAX_IMAGES 8
+#define QN_MAX_IMAGES 16
 #define QN_MAX_UNIFORM_BUFFERS 16
 #define QN_MAX_STORAGE_BUFFERS 16
 
@@ -43,7 +43,7 @@ struct qn_binding_layout {
     bool uses_fetch_sampler;
 
     /* Masks by unit. */
-    uint8_t written_images;
+    uint16_t written_images;
     uint16_t described_textures; /* read through their descriptors */
     uint16_t buffer_textures;
     uint16_t unswizzled_textures; /* The shader applies the view's swizzle, not the descriptor. */

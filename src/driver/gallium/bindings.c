@@ -99,7 +99,8 @@ static struct qn_attribute_values bind_attribute(struct qn_batch *batch,
                                element->size_B, element->stride_B);
 }
 
-void qn_bind_vertex_values(struct qn_batch *batch, const struct qn_source *source, struct qn_vertex_values *values)
+void qn_bind_vertex_values(struct qn_batch *batch, const struct qn_source *source,
+                           struct qn_vertex_values *values)
 {
     const struct qn_context *context = batch->context;
     const struct qn_vertex_layout *layout = context->vertex_layout;
@@ -107,8 +108,7 @@ void qn_bind_vertex_values(struct qn_batch *batch, const struct qn_source *sourc
     values->last_viewport = QN_MAX_VIEWPORTS - 1;
     values->last_layer = MAX2(batch->pass.target.layers, 1) - 1;
     values->point_size = context->rasterizer->base.point_size;
-    u_foreach_bit (i,
-                   source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
+    u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         values->attributes[i] = bind_attribute(batch, &layout->elements[i]);
         values->divisors[i] = layout->elements[i].divisor;
     }

@@ -114,7 +114,8 @@ static void set_shader_caps(struct pipe_caps *caps)
     caps->cull_distance = true;
     caps->shader_group_vote = caps->shader_ballot = true;
     caps->shader_subgroup_size = QN_GROUP_THREADS;
-    caps->shader_subgroup_supported_stages = BITFIELD_BIT(PIPE_SHADER_FRAGMENT) | BITFIELD_BIT(PIPE_SHADER_COMPUTE);
+    caps->shader_subgroup_supported_stages =
+        BITFIELD_BIT(PIPE_SHADER_FRAGMENT) | BITFIELD_BIT(PIPE_SHADER_COMPUTE);
     caps->shader_subgroup_supported_features = BITFIELD_MASK(PIPE_SHADER_SUBGROUP_NUM_FEATURES);
 
     /* The GPU has none of this fixed function, so Mesa adds it to the shaders. */

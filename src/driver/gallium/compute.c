@@ -61,8 +61,9 @@ static void count_invocations(struct qn_batch *batch, const struct pipe_grid_inf
 {
     const struct qn_context *context = batch->context;
     struct qn_bo *counter = context->counters[QN_COUNT_COMPUTE_INVOCATIONS];
-    const uint64_t workgroups = info->indirect ? qn_resource_address(qn_resource(info->indirect)) + info->indirect_offset
-                                               : qn_job_upload(batch->job, info->grid, sizeof(info->grid));
+    const uint64_t workgroups =
+        info->indirect ? qn_resource_address(qn_resource(info->indirect)) + info->indirect_offset
+                       : qn_job_upload(batch->job, info->grid, sizeof(info->grid));
     qn_batch_write(batch, counter);
     qn_job_count_invocations(batch->job, context->compute.program, workgroups, counter->address);
 }
@@ -131,7 +132,8 @@ bool qn_draw_depends_on_barrier(const struct qn_batch *batch)
     const struct qn_context *context = batch->context;
     for (unsigned i = 0; i <= PIPE_SHADER_FRAGMENT; i++) {
         const struct qn_stage_state *stage = &context->stages[i];
-        if (stage->source && (stage->source->summary.writes_memory || reads_attachment(batch, stage)))
+        if (stage->source &&
+            (stage->source->summary.writes_memory || reads_attachment(batch, stage)))
             return true;
     }
     return false;

@@ -115,7 +115,7 @@ struct qn_context {
     struct pipe_viewport_state viewports[QN_MAX_VIEWPORTS];
     struct pipe_scissor_state scissors[QN_MAX_VIEWPORTS];
     uint32_t patch_size;
-    float default_levels[6]; /* of tessellation: outer, and then inner */
+    float default_levels[6];                        /* of tessellation: outer, and then inner */
     const struct pipe_scissor_state *clear_scissor; /* while a scissored clear is drawn */
     struct pipe_stencil_ref stencil_reference;
     struct qn_fragment_values fragment_values;

@@ -28,7 +28,8 @@ static void update_viewports(struct qn_context *context)
     state->scissor = first.scissor;
     state->scissor_test = context->rasterizer->base.scissor;
     state->later_viewports = context->later_viewports;
-    state->later_viewport_count = context->rasterised->source->summary.writes_viewport ? QN_MAX_VIEWPORTS - 1 : 0;
+    state->later_viewport_count =
+        context->rasterised->source->summary.writes_viewport ? QN_MAX_VIEWPORTS - 1 : 0;
     for (unsigned i = 0; i < state->later_viewport_count; i++)
         context->later_viewports[i] = translate_viewport(context, 1 + i);
 }
@@ -63,7 +64,8 @@ static void update_fixed_function(struct qn_context *context, const struct qn_ba
             context->fragment.program->key.fragment.blend[i].write_mask ? BITFIELD_BIT(i) : 0;
 
     const uint32_t reached = state->raster.discard ? 0 : batch->pass.target.mask;
-    const uint32_t fetched = context->fragment.source ? context->fragment.source->summary.input_attachment_mask : 0;
+    const uint32_t fetched =
+        context->fragment.source ? context->fragment.source->summary.input_attachment_mask : 0;
     context->attachments_drawn = (colours | fetched | depth_stencil->tested) & reached;
     context->attachments_written = (colours | depth_stencil->written) & reached;
 }
@@ -215,8 +217,8 @@ void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *d
     record_samples(batch, mode, draw);
 }
 
-/* New values cost an upload, so those that nothing reads stay 0. An indirect draw's are the last two
- * of its arguments. */
+/* New values cost an upload, so those that nothing reads stay 0. An indirect draw's are the last
+ * two of its arguments. */
 static void note_parameters(struct qn_context *context, const struct pipe_draw_info *info,
                             const struct qn_draw *draw)
 {
@@ -225,7 +227,8 @@ static void note_parameters(struct qn_context *context, const struct pipe_draw_i
     if (are_read || context->vertex_layout->steps_by_instance) {
         parameters.base_instance = info->start_instance;
         if (draw->indirect_address)
-            parameters.address = draw->indirect_address + (info->index_size ? 3 : 2) * sizeof(uint32_t);
+            parameters.address =
+                draw->indirect_address + (info->index_size ? 3 : 2) * sizeof(uint32_t);
     }
     if (are_read) {
         parameters.first_vertex = (uint32_t)draw->first_vertex;
@@ -263,7 +266,8 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
                       const struct pipe_draw_indirect_info *indirect,
                       const struct pipe_draw_start_count_bias *range)
 {
-    if (context->rasterizer->base.rasterizer_discard && !context->vertex.source->summary.writes_memory)
+    if (context->rasterizer->base.rasterizer_discard &&
+        !context->vertex.source->summary.writes_memory)
         return;
     for (bool is_retry = false;; is_retry = true) {
         struct qn_batch *batch = qn_batch_for_draw(context);
@@ -284,12 +288,14 @@ static bool converts_on_cpu(const struct qn_context *context, enum mesa_prim mod
 {
     const struct qn_source *fragment = context->fragment.source;
     return mode <= MESA_PRIM_POLYGON && count <= MAX_CONVERTED_VERTICES &&
-           !context->vertex.source->summary.reads_draw_parameters && !(fragment && fragment->summary.reads_primitive_id);
+           !context->vertex.source->summary.reads_draw_parameters &&
+           !(fragment && fragment->summary.reads_primitive_id);
 }
 
 static bool needs_no_kernels(const struct qn_context *context, enum mesa_prim mode)
 {
-    return !qn_geometry_is_active(context) && !qn_draw_is_outlined(context, context->vertex.source, mode) &&
+    return !qn_geometry_is_active(context) &&
+           !qn_draw_is_outlined(context, context->vertex.source, mode) &&
            !(context->rasterizer->base.line_stipple_enable &&
              u_reduced_prim(mode) == MESA_PRIM_LINES);
 }
@@ -312,7 +318,8 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
     } else if (is_plain && converts_on_cpu(context, info->mode, range.count)) {
         util_primconvert_save_rasterizer_state(context->primitive_converter,
                                                &context->rasterizer->base);
-        util_primconvert_draw_vbo(context->primitive_converter, info, context->draw_id, NULL, &range, 1);
+        util_primconvert_draw_vbo(context->primitive_converter, info, context->draw_id, NULL,
+                                  &range, 1);
     } else {
         qn_draw_with_geometry(context, info, NULL, &range);
     }
@@ -322,22 +329,27 @@ static void draw_indirect(struct qn_context *context, const struct pipe_draw_inf
                           const struct pipe_draw_indirect_info *indirect)
 {
     const struct pipe_draw_start_count_bias whole = {0};
-    if (indirect->buffer && needs_no_kernels(context, info->mode) && qn_primitive_is_native(info->mode))
+    if (indirect->buffer && needs_no_kernels(context, info->mode) &&
+        qn_primitive_is_native(info->mode))
         rasterise(context, info, indirect, &whole);
     else
         qn_draw_with_geometry(context, info, indirect, &whole);
 }
 
 /* The GPU has no count of draws, so a kernel copies the records, and empties those past it. */
-static struct pipe_resource *filter_records(struct qn_context *context, const struct pipe_draw_indirect_info *indirect,
+static struct pipe_resource *filter_records(struct qn_context *context,
+                                            const struct pipe_draw_indirect_info *indirect,
                                             uint32_t words)
 {
-    struct qn_resource *all = qn_resource(indirect->buffer), *count = qn_resource(indirect->indirect_draw_count);
-    struct pipe_resource *kept = pipe_buffer_create(context->base.screen, PIPE_BIND_COMMAND_ARGS_BUFFER, PIPE_USAGE_DEFAULT,
-                                                    indirect->draw_count * words * sizeof(uint32_t));
+    struct qn_resource *all = qn_resource(indirect->buffer),
+                       *count = qn_resource(indirect->indirect_draw_count);
+    struct pipe_resource *kept =
+        pipe_buffer_create(context->base.screen, PIPE_BIND_COMMAND_ARGS_BUFFER, PIPE_USAGE_DEFAULT,
+                           indirect->draw_count * words * sizeof(uint32_t));
     struct qn_batch *batch = kept ? qn_batch_for_compute(context) : NULL;
     if (!batch) {
-        qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot allocate the arguments of draws, so they are dropped");
+        qn_report_loss(QN_LOSS_WORK_DROPPED,
+                       "cannot allocate the arguments of draws, so they are dropped");
         pipe_resource_reference(&kept, NULL);
         return NULL;
     }
@@ -378,7 +390,8 @@ static void draw_ranges(struct qn_context *context, const struct pipe_draw_info 
                         const struct pipe_draw_indirect_info *indirect,
                         const struct pipe_draw_start_count_bias *ranges, unsigned count)
 {
-    if ((!info->instance_count && !(indirect && indirect->buffer)) || !context->vertex.source || !context->vertex_layout)
+    if ((!info->instance_count && !(indirect && indirect->buffer)) || !context->vertex.source ||
+        !context->vertex_layout)
         return;
     if (context->condition_failed && !context->blitter->running)
         return;

@@ -9,7 +9,8 @@ static const void *mapped(const struct qn_bo *bo, uint64_t address)
     return (const uint8_t *)bo->map + (address - bo->address);
 }
 
-struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list, uint64_t slots)
+struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list,
+                                  uint64_t slots)
 {
     const struct qn_list_arguments *arguments = mapped(heap, list->arguments_address);
     const uint32_t corners = mesa_vertices_per_prim(list->primitive);

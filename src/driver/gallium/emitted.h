@@ -15,7 +15,8 @@ struct qn_emitted {
     uint32_t primitives, corners;
 };
 
-struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list, uint64_t slots);
+struct qn_emitted qn_view_emitted(const struct qn_bo *heap, const struct qn_geometry_list *list,
+                                  uint64_t slots);
 
 /* The four words of a slot that the list has. */
 const uint32_t *qn_emitted_slot(const struct qn_emitted *list, uint32_t primitive, unsigned corner,

@@ -29,8 +29,7 @@ static struct draw_vertex_shader *create_copier(struct draw_context *module, uin
         return NULL;
 
     unsigned attribute = 0;
-    u_foreach_bit64(slot, slots)
-    {
+    u_foreach_bit64 (slot, slots) {
         unsigned name, index;
         tgsi_get_gl_varying_semantic(slot, true, &name, &index);
         ureg_MOV(program, ureg_DECL_output(program, name, index),
@@ -53,8 +52,7 @@ static void bind_records(struct draw_context *module, const struct qn_emitted *l
     const struct pipe_vertex_buffer buffer = {.is_user_buffer = true, .buffer.user = list->records};
     struct pipe_vertex_element elements[PIPE_MAX_ATTRIBS];
     unsigned count = 0;
-    u_foreach_bit64(slot, slots)
-    {
+    u_foreach_bit64 (slot, slots) {
         elements[count++] = (struct pipe_vertex_element){
             .src_offset = SLOT_B * util_bitcount64(list->slots & BITFIELD64_MASK(slot)),
             .src_stride = SLOT_B * util_bitcount64(list->slots),

@@ -190,7 +190,8 @@ static void rasterise_run(struct qn_geometry_call *call, struct qn_bo *heap, uin
         .count = run->count * corners,
         .instances = 1,
         .index_size_B = sizeof(uint32_t),
-        .index_address = part.list.index_address + (uint64_t)run->first * corners * sizeof(uint32_t),
+        .index_address =
+            part.list.index_address + (uint64_t)run->first * corners * sizeof(uint32_t),
         .index_limit_B = (uint64_t)run->count * corners * sizeof(uint32_t),
     };
     qn_batch_read(batch, heap);
@@ -244,7 +245,8 @@ bool qn_draw_piece(struct qn_geometry_call *call)
     struct qn_draw draws[QN_MAX_LIST_DRAWS] = {bind_call(&encoder, call)};
     const struct qn_geometry_list list = qn_geometry_encode(&encoder, request);
     if (!request->add_steps) {
-        call->parts[0] = (struct qn_geometry_part){.list = list, .slots = qn_last_shader(request)->info->output_slots};
+        call->parts[0] = (struct qn_geometry_part){
+            .list = list, .slots = qn_last_shader(request)->info->output_slots};
     }
 
     const struct qn_geometry_part *part = &call->parts[0];

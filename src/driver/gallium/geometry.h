@@ -1,5 +1,5 @@
-/* Draws that need src/driver/geometry: tessellation, geometry shaders, transform feedback, counts of
- * primitives, and topologies that the hardware lacks. */
+/* Draws that need src/driver/geometry: tessellation, geometry shaders, transform feedback, counts
+ * of primitives, and topologies that the hardware lacks. */
 #pragma once
 
 #include "driver/gallium/context.h"

@@ -18,8 +18,8 @@ static void describe_outputs(const struct qn_context *context, struct qn_geometr
         request->counters[i] = context->counters[i]->address;
 }
 
-/* A shader that writes memory runs once for a vertex, even if xfb and the rasteriser both want it, or
- * neither does. */
+/* A shader that writes memory runs once for a vertex, even if xfb and the rasteriser both want it,
+ * or neither does. */
 static bool describe_request(struct qn_geometry_call *call)
 {
     const struct qn_context *context = call->context;
@@ -46,7 +46,8 @@ static bool describe_request(struct qn_geometry_call *call)
         describe_outputs(context, request);
 
     const bool has_other_runs = context->xfb_target_count || !request->rasterises;
-    if (!has_other_runs || !qn_last_shader(request)->source->summary.writes_memory || request->geometry.source)
+    if (!has_other_runs || !qn_last_shader(request)->source->summary.writes_memory ||
+        request->geometry.source)
         return true;
     call->last_primitive = u_reduced_prim(call->last_primitive);
     return qn_request_passing_shader(request);
@@ -73,11 +74,13 @@ static uint64_t needed_B(const struct qn_geometry_call *call)
 static bool fits(struct qn_geometry_call *call)
 {
     struct qn_screen *screen = call->context->screen;
-    call->room = qn_call_reads_back(call)
-                     ? (struct qn_split_room){.size_B = QN_PRIVATE_HEAP_B}
-                     : qn_shared_heap_find_room(&screen->geometry_heap, screen->device, &call->request,
-                                                call->range.count, call->info.instance_count);
-    return needed_B(call) <= call->room.size_B && !(split_is_forced(call->context) && !has_fixed_size(call));
+    call->room =
+        qn_call_reads_back(call)
+            ? (struct qn_split_room){.size_B = QN_PRIVATE_HEAP_B}
+            : qn_shared_heap_find_room(&screen->geometry_heap, screen->device, &call->request,
+                                       call->range.count, call->info.instance_count);
+    return needed_B(call) <= call->room.size_B &&
+           !(split_is_forced(call->context) && !has_fixed_size(call));
 }
 
 /* The same for bounds, which must not make the heap grow in vain. */
@@ -153,8 +156,9 @@ static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *cal
 {
     const uint32_t count = call->range.count, instances = call->info.instance_count;
     const struct qn_geometry_split split =
-        is_whole ? (struct qn_geometry_split){count, instances, count, instances, 0}
-                 : qn_split_draw(&call->request, count, instances, call->room, split_is_forced(context));
+        is_whole
+            ? (struct qn_geometry_split){count, instances, count, instances, 0}
+            : qn_split_draw(&call->request, count, instances, call->room, split_is_forced(context));
     if (!split.most_positions)
         return false;
 
@@ -162,14 +166,12 @@ static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *cal
     const bool uploads = is_partial && call->info.index_size && call->info.has_user_indices;
     struct pipe_resource *indices = uploads ? upload_indices(context, call) : NULL;
     if (is_partial) {
-        call->carries =
-            qn_bo_create(context->screen->device, QN_CARRIES_B,
-                         QN_WINDOW_GENERAL, QN_BO_ZEROED | QN_BO_URGENT);
+        call->carries = qn_bo_create(context->screen->device, QN_CARRIES_B, QN_WINDOW_GENERAL,
+                                     QN_BO_ZEROED | QN_BO_URGENT);
     }
 
     const bool has_memory = (!is_partial || call->carries) && (!uploads || indices);
-    while (has_memory && qn_next_piece(&split, &call->request.piece) &&
-           qn_draw_piece(call)) {
+    while (has_memory && qn_next_piece(&split, &call->request.piece) && qn_draw_piece(call)) {
         /* Real pieces are in different jobs, so some forced ones should be. */
         if (split_is_forced(context) && call->request.piece.number % 2)
             qn_batches_flush(context, context->open_batches, NULL);
@@ -182,7 +184,8 @@ static bool draw_pieces(struct qn_context *context, struct qn_geometry_call *cal
 /* Whether it can be numbered by the hardware, and have no tags. */
 static bool is_plain(const struct qn_geometry_call *call)
 {
-    return call->request.rasterises && !qn_request_has_later_stage(&call->request) && !call->outline_count;
+    return call->request.rasterises && !qn_request_has_later_stage(&call->request) &&
+           !call->outline_count;
 }
 
 /* Only the outline shader can tell where restart begins a stipple or a polygon. */
@@ -190,8 +193,8 @@ static bool needs_tags(const struct qn_geometry_call *call)
 {
     const struct qn_source *fragment = call->context->fragment.source;
     return call->request.draw.restart &&
-           (call->stipple_period_px ||
-            (call->info.mode == MESA_PRIM_POLYGON && fragment && fragment->summary.reads_primitive_id));
+           (call->stipple_period_px || (call->info.mode == MESA_PRIM_POLYGON && fragment &&
+                                        fragment->summary.reads_primitive_id));
 }
 
 static bool add_own_steps(struct qn_geometry_call *call)
@@ -199,18 +202,21 @@ static bool add_own_steps(struct qn_geometry_call *call)
     const struct qn_context *context = call->context;
     if (!call->request.rasterises)
         return true;
-    if (qn_draw_is_outlined(context, qn_last_shader(&call->request)->source, call->last_primitive) &&
+    if (qn_draw_is_outlined(context, qn_last_shader(&call->request)->source,
+                            call->last_primitive) &&
         !qn_add_outlines(call))
         return false;
     qn_add_stipple(call);
 
-    const bool feeds_back = context->draw_module && !call->outline_count && !call->request.geometry.source;
+    const bool feeds_back =
+        context->draw_module && !call->outline_count && !call->request.geometry.source;
     return !(feeds_back || (is_plain(call) && needs_tags(call))) || qn_add_whole_outline(call);
 }
 
 static bool draw(struct qn_context *context, struct qn_geometry_call *call)
 {
-    if (!describe_request(call) || !add_own_steps(call) || (call->indirect && !find_size(context, call)))
+    if (!describe_request(call) || !add_own_steps(call) ||
+        (call->indirect && !find_size(context, call)))
         return false;
     if (!call->range.count || !call->info.instance_count)
         return true;

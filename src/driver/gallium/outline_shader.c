@@ -16,8 +16,10 @@
 #define UNORM16_BIAS_UNIT 0x1p-15f
 #define FLOAT_BIAS_UNIT 0x1p-22f
 
-#define UNIFORM(b, member) \
-    qn_load_argument(b, offsetof(struct qn_geometry_values, step.api) + offsetof(struct qn_outline_values, member), \
+#define UNIFORM(b, member)                                                                         \
+    qn_load_argument(b,                                                                            \
+                     offsetof(struct qn_geometry_values, step.api) +                               \
+                         offsetof(struct qn_outline_values, member),                               \
                      sizeof(((struct qn_outline_values *)0)->member) / sizeof(uint32_t))
 
 struct qn_outline_values qn_outline_values(const struct qn_raster_state *raster,
@@ -47,8 +49,8 @@ struct qn_outline_values qn_outline_values(const struct qn_raster_state *raster,
 static uint64_t find_slots(const nir_shader *nir, nir_intrinsic_op op, uint64_t by_component[4])
 {
     uint64_t slots = 0;
-    nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
-        nir_foreach_instr(instr, block) {
+    nir_foreach_block (block, nir_shader_get_entrypoint(nir)) {
+        nir_foreach_instr (instr, block) {
             if (instr->type != nir_instr_type_intrinsic)
                 continue;
             nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
@@ -212,13 +214,15 @@ static void identify(nir_builder *b, struct shape *shape, nir_def *is_front)
     const struct qn_outline_key *key = shape->key;
     nir_def *carried = QN_POINTED_WORD(b, step.old_carry, struct qn_geometry_carry, primitives);
     nir_def *instance = nir_load_instance_id(b), *source = qn_thread(b);
-    nir_def *in_piece = nir_isub(
-        b, source, nir_imul(b, instance, QN_POINTED_WORD(b, step.plan, struct qn_plan, primitives)));
+    nir_def *in_piece =
+        nir_isub(b, source,
+                 nir_imul(b, instance, QN_POINTED_WORD(b, step.plan, struct qn_plan, primitives)));
     nir_def *strip = nir_iadd(b, in_piece, nir_ushr_imm(b, carried, is_of_quads(key->primitive)));
 
     shape->id = strip;
     if (!key->follows_shader && stipple_spans_strip(key->primitive)) {
-        shape->mark = qn_load_constant_words(b, nir_pack_64_2x32(b, UNIFORM(b, marks_address)), in_piece, 2, 1);
+        shape->mark = qn_load_constant_words(b, nir_pack_64_2x32(b, UNIFORM(b, marks_address)),
+                                             in_piece, 2, 1);
         strip = nir_ushr_imm(b, shape->mark, QN_MARK_STRIP_SHIFT);
     }
     if (key->primitive == MESA_PRIM_POLYGON)
@@ -251,7 +255,7 @@ static void emit_corner_if(nir_builder *b, const struct shape *shape, unsigned c
     const bool is_whole = key->mode == QN_HW_POLYGON_MODE_FILL;
 
     nir_push_if(b, condition);
-    u_foreach_bit64(slot, key->slots & ~(VARYING_BIT_POS | VARYING_BIT_EDGE)) {
+    u_foreach_bit64 (slot, key->slots & ~(VARYING_BIT_POS | VARYING_BIT_EDGE)) {
         nir_def *words[QN_SLOT_WORDS];
         for (unsigned i = 0; i < QN_SLOT_WORDS; i++) {
             bool is_flat = !is_whole && (key->flat_slots[i] & BITFIELD64_BIT(slot));

@@ -43,7 +43,7 @@ void qn_context_release_outlines(struct qn_context *context)
 {
     if (!context->outline_shaders)
         return;
-    hash_table_foreach (context->outline_shaders, entry)
+    hash_table_foreach(context->outline_shaders, entry)
         qn_source_destroy(((struct outline_shader *)entry->data)->source);
     _mesa_hash_table_destroy(context->outline_shaders, NULL);
 }
@@ -54,9 +54,9 @@ bool qn_needs_outline_shader(const struct qn_context *context, const struct qn_s
     const struct qn_rasterizer *state = context->rasterizer;
     if (u_reduced_prim(primitive) != MESA_PRIM_TRIANGLES || state->base.rasterizer_discard)
         return false;
-    return state->faces ||
-           qn_polygon_mode_needs_shader(state->raster.polygon_mode, primitive, last->stage.output_slots,
-                                        state->base.line_stipple_enable || qn_lines_are_smooth(context));
+    return state->faces || qn_polygon_mode_needs_shader(
+                               state->raster.polygon_mode, primitive, last->stage.output_slots,
+                               state->base.line_stipple_enable || qn_lines_are_smooth(context));
 }
 
 static struct qn_geometry_part record_outline(struct qn_geometry_encoder *encoder,

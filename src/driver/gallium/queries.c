@@ -52,7 +52,8 @@ static unsigned find_counted(enum pipe_query_type type, unsigned index)
     }
 }
 
-static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type, unsigned index)
+static struct pipe_query *create_query(UNUSED struct pipe_context *pipe, unsigned type,
+                                       unsigned index)
 {
     struct qn_query *query = calloc(1, sizeof(*query));
     if (!query)
@@ -122,7 +123,8 @@ static void stop_counting(struct qn_context *context, struct qn_query *query)
     if (context->occlusion_query == query)
         set_occlusion_query(context, NULL);
     util_dynarray_foreach (&query->counters, struct qn_counter, counter) {
-        if (query->counted < QN_GEOMETRY_COUNTERS && context->counters[query->counted] == counter->bo)
+        if (query->counted < QN_GEOMETRY_COUNTERS &&
+            context->counters[query->counted] == counter->bo)
             set_counter(context, query->counted, NULL);
     }
 }

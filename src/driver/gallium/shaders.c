@@ -35,11 +35,15 @@ static void bind_shader(struct pipe_context *pipe, enum pipe_shader_type type, v
     struct qn_stage_state *stage = qn_context_stage(pipe, type);
     stage->source = qn_source_wait(source);
     stage->program = NULL;
-    qn_context(pipe)->dirty |= type == PIPE_SHADER_FRAGMENT ? QN_DIRTY_FRAGMENT_KEY : QN_DIRTY_VERTEX_KEY;
+    qn_context(pipe)->dirty |=
+        type == PIPE_SHADER_FRAGMENT ? QN_DIRTY_FRAGMENT_KEY : QN_DIRTY_VERTEX_KEY;
 }
 
-#define BINDER(name, type) \
-    static void name(struct pipe_context *pipe, void *source) { bind_shader(pipe, type, source); }
+#define BINDER(name, type)                                                                         \
+    static void name(struct pipe_context *pipe, void *source)                                      \
+    {                                                                                              \
+        bind_shader(pipe, type, source);                                                           \
+    }
 BINDER(bind_vertex_shader, PIPE_SHADER_VERTEX)
 BINDER(bind_control_shader, PIPE_SHADER_TESS_CTRL)
 BINDER(bind_evaluation_shader, PIPE_SHADER_TESS_EVAL)
@@ -60,7 +64,8 @@ static void set_patch_size(struct pipe_context *pipe, uint8_t vertices)
     qn_context(pipe)->patch_size = vertices;
 }
 
-static void set_default_levels(struct pipe_context *pipe, const float outer[4], const float inner[2])
+static void set_default_levels(struct pipe_context *pipe, const float outer[4],
+                               const float inner[2])
 {
     memcpy(qn_context(pipe)->default_levels, outer, 4 * sizeof(float));
     memcpy(qn_context(pipe)->default_levels + 4, inner, 2 * sizeof(float));
@@ -89,7 +94,8 @@ static void make_vertex_key(const struct qn_context *context, struct qn_program_
     key->vertex.emulates_edges = stage->emulated_edges;
     key->vertex.varyings = context->fragment.program->info.fragment.varyings;
     key->vertex.clip_distance_mask =
-        rasterizer->clip_plane_enable | BITFIELD_RANGE(summary->clip_distances, summary->cull_distances);
+        rasterizer->clip_plane_enable |
+        BITFIELD_RANGE(summary->clip_distances, summary->cull_distances);
     key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz;
     if (qn_rasterised_primitive(context) == MESA_PRIM_POINTS) {
         key->vertex.point_size =
@@ -110,7 +116,8 @@ static void make_fragment_key(const struct qn_context *context, const struct qn_
         key->blend[i] = blend->attachments[i];
     u_foreach_bit (i, batch->pass.target.mask & source->summary.input_attachment_mask)
         key->tile_inputs[i] = 1 + i;
-    key->counts_invocations = qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS);
+    key->counts_invocations =
+        qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS);
     key->logic_op_enabled = blend->logic_op_enabled;
     key->logic_op = blend->logic_op;
     key->primitive_ids = source->summary.reads_primitive_id ? context->primitive_ids : 0;
@@ -158,7 +165,8 @@ bool qn_update_programs(struct qn_context *context, const struct qn_batch *batch
     if (context->dirty & QN_DIRTY_VERTEX_KEY) {
         make_vertex_key(context, &key);
         select_program(context, context->rasterised, context->rasterised->source, &key);
-        if (context->rasterised->source->summary.writes_viewport != (context->draw_state.later_viewport_count != 0))
+        if (context->rasterised->source->summary.writes_viewport !=
+            (context->draw_state.later_viewport_count != 0))
             context->dirty |= QN_DIRTY_FIXED_FUNCTION;
     }
     return context->rasterised->program;

@@ -26,8 +26,8 @@ struct qn_line_table qn_record_stipple(struct qn_geometry_encoder *encoder,
     memcpy(&values->api[QN_STIPPLE_SCALE], viewport->scale, 2 * sizeof(float));
     memcpy(&values->api[QN_STIPPLE_TRANSLATE], viewport->translate, 2 * sizeof(float));
     values->api[QN_STIPPLE_PERIOD] = call->stipple_period_px;
-    values->api[QN_STIPPLE_LINES_JOIN] =
-        call->last_primitive != MESA_PRIM_LINES && call->last_primitive != MESA_PRIM_LINES_ADJACENCY;
+    values->api[QN_STIPPLE_LINES_JOIN] = call->last_primitive != MESA_PRIM_LINES &&
+                                         call->last_primitive != MESA_PRIM_LINES_ADJACENCY;
     values->api[QN_STIPPLE_IS_OUTLINED] = call->outline_count != 0;
     values->indices = qn_take_words(&encoder->kept, step.most_primitives);
 

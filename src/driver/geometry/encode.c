@@ -27,7 +27,8 @@ static void record_input(struct qn_geometry_encoder *encoder,
 {
     const uint64_t *all = request->counters;
     struct qn_step_counters counters = {
-        .primitives = {all[QN_COUNT_PRIMITIVES], request->control.source ? all[QN_COUNT_PATCHES] : 0},
+        .primitives = {all[QN_COUNT_PRIMITIVES],
+                       request->control.source ? all[QN_COUNT_PATCHES] : 0},
     };
     if (needs_assembly(request)) {
         qn_record_assembly(encoder, request, list);
@@ -44,7 +45,9 @@ static void record_streams(struct qn_geometry_encoder *encoder,
 {
     const struct qn_geometry_shader *shader = &request->geometry;
     const struct qn_step_counters counters = {
-        .items = shader->stage == MESA_SHADER_NONE ? 0 : request->counters[QN_COUNT_GEOMETRY_INVOCATIONS]};
+        .items = shader->stage == MESA_SHADER_NONE
+                     ? 0
+                     : request->counters[QN_COUNT_GEOMETRY_INVOCATIONS]};
     struct qn_step step;
 
     qn_record_tally(encoder, request, list, &counters, shader->info->invocations);

@@ -88,7 +88,8 @@ struct qn_geometry_piece {
 struct qn_geometry_request {
     struct qn_geometry_list draw; /* Its arguments give the piece's count of instances. */
     struct qn_geometry_piece piece;
-    uint64_t carries_address; /* of what a piece that is less than an instance leaves for the next */
+    uint64_t
+        carries_address; /* of what a piece that is less than an instance leaves for the next */
 
     struct qn_geometry_shader control, evaluation; /* both or neither */
     struct qn_geometry_shader geometry, reader;    /* likewise */
@@ -102,7 +103,8 @@ struct qn_geometry_request {
     unsigned rasterised_stream;
 
     /* A driver's own steps (steps.h), or NULL. They get the list that would be rasterised. */
-    void (*add_steps)(struct qn_geometry_encoder *encoder, const struct qn_geometry_request *request,
+    void (*add_steps)(struct qn_geometry_encoder *encoder,
+                      const struct qn_geometry_request *request,
                       const struct qn_geometry_list *list);
     void *steps_data;
     bool marks_strips; /* They need the marks of assembly. */

@@ -25,7 +25,8 @@ static nir_def *word_in_patch(nir_builder *b, const struct lowering *state,
     if (!vertex && nir_intrinsic_io_semantics(access).location < VARYING_SLOT_PATCH0)
         return qn_word_in_record(b, access, nir_imm_int64(b, -1), VARYING_SLOT_TESS_LEVEL_OUTER);
     if (!vertex) {
-        return nir_iadd_imm(b, qn_word_in_record(b, access, state->patch_slots, VARYING_SLOT_PATCH0),
+        return nir_iadd_imm(b,
+                            qn_word_in_record(b, access, state->patch_slots, VARYING_SLOT_PATCH0),
                             QN_PATCH_HEADER_WORDS);
     }
     nir_def *last = nir_iadd_imm(b, QN_VALUE(b, source.patch_vertices), -1);

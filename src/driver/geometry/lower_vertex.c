@@ -64,7 +64,7 @@ static void fetch_attributes(nir_shader *nir, const struct qn_geometry_key *key)
 }
 
 void qn_lower_vertex_to_kernel(nir_shader *nir, const nir_shader *library,
- const struct qn_geometry_key *key)
+                               const struct qn_geometry_key *key)
 {
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_after_impl(impl)), *b = &builder;
@@ -84,7 +84,7 @@ void qn_lower_vertex_to_kernel(nir_shader *nir, const nir_shader *library,
     fetch_attributes(nir, key);
 
     b->cursor = nir_before_impl(impl);
-    nir_def *vertex =
-        qn_call(b, library, key->variant.role == QN_ROLE_FEED ? "fed_vertex" : "xfb_vertex", 4, NULL);
+    nir_def *vertex = qn_call(
+        b, library, key->variant.role == QN_ROLE_FEED ? "fed_vertex" : "xfb_vertex", 4, NULL);
     nir_shader_intrinsics_pass(nir, replace_system_value, nir_metadata_none, vertex);
 }

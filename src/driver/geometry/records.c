@@ -25,8 +25,8 @@ nir_def *qn_word_in_record(nir_builder *b, nir_intrinsic_instr *access, nir_def 
 {
     const nir_io_semantics io = nir_intrinsic_io_semantics(access);
     const nir_src *offset = nir_get_io_offset_src(access);
-    nir_def *slot = nir_src_is_const(*offset) ? offset->ssa
-                                              : nir_umin_imm(b, offset->ssa, io.num_slots - 1);
+    nir_def *slot =
+        nir_src_is_const(*offset) ? offset->ssa : nir_umin_imm(b, offset->ssa, io.num_slots - 1);
     nir_def *own_bit =
         nir_ishl(b, nir_imm_int64(b, 1), nir_iadd_imm(b, slot, io.location - first_slot));
     nir_def *earlier = nir_bit_count(b, nir_iand(b, slots, nir_iadd_imm(b, own_bit, -1)));

@@ -3,8 +3,8 @@
  *
  * Between stages a vertex is a record in memory: four words for each varying slot of a mask, in
  * the order of the slots. Whatever leaves a list of vertices also leaves a vertex shader that gives
- * them. An evaluation shader becomes one, and a geometry shader has a reader. So any later step, and
- * the rasteriser, need only know how to run a vertex shader.
+ * them. An evaluation shader becomes one, and a geometry shader has a reader. So any later step,
+ * and the rasteriser, need only know how to run a vertex shader.
  */
 #pragma once
 
@@ -65,7 +65,8 @@ static inline enum mesa_prim qn_tessellated_primitive(const struct qn_stage_info
                : MESA_PRIM_TRIANGLES;
 }
 
-/* All these take shaders that have been through qn_preprocess_shader, with their bindings lowered. */
+/* All these take shaders that have been through qn_preprocess_shader, with their bindings lowered.
+ */
 
 struct qn_stage_info qn_describe_stage(const struct nir_shader *nir);
 

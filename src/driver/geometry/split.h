@@ -3,9 +3,9 @@
  *
  * A piece has as many whole instances as fit. If not even one does, each instance is cut into
  * ranges of positions, anywhere: assembly finds the primitives that end in a range, and a carry in
- * GPU memory tells it of the strip that was open and of the primitives so far. If not even one patch
- * fits, each is cut into ranges of the primitives that it makes. Pieces run in the order of the
- * draw, so transform feedback, queries and blending see no difference.
+ * GPU memory tells it of the strip that was open and of the primitives so far. If not even one
+ * patch fits, each is cut into ranges of the primitives that it makes. Pieces run in the order of
+ * the draw, so transform feedback, queries and blending see no difference.
  */
 #pragma once
 
@@ -27,8 +27,8 @@ uint64_t qn_whole_draw_needed_B(const struct qn_geometry_request *request, uint3
                                 uint32_t instances, uint32_t spare_B);
 
 /* Neither count is 0. `forced` splits a draw even if it fits. The hardware numbers instances and
- * primitives from 0 in each draw, so a split draw that rasterises must have a stage after its vertex
- * shader. If not even one primitive fits, `most_positions` is 0. */
+ * primitives from 0 in each draw, so a split draw that rasterises must have a stage after its
+ * vertex shader. If not even one primitive fits, `most_positions` is 0. */
 struct qn_geometry_split qn_split_draw(const struct qn_geometry_request *request, uint32_t count,
                                        uint32_t instances, struct qn_split_room room, bool forced);
 

@@ -9,7 +9,8 @@
 uint64_t qn_bounded_product(uint64_t a, uint64_t b)
 {
     uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? LARGEST_PRODUCT : MIN2(product, LARGEST_PRODUCT);
+    return __builtin_mul_overflow(a, b, &product) ? LARGEST_PRODUCT
+                                                  : MIN2(product, LARGEST_PRODUCT);
 }
 
 uint64_t qn_take_words(struct qn_room *room, uint64_t words)

@@ -18,10 +18,12 @@ static struct qn_vertex_source describe_patches(const struct qn_geometry_request
     struct qn_vertex_source source = {
         .vertex_slots = control->output_slots,
         .patch_slots = control->patch_slots,
-        .patch_vertices = request->control.stage == MESA_SHADER_NONE ? request->draw.patch_size : said,
+        .patch_vertices =
+            request->control.stage == MESA_SHADER_NONE ? request->draw.patch_size : said,
         .domain = own->domain ? own->domain : control->domain,
         .spacing = own->spacing ? own->spacing : MAX2(control->spacing, QN_SPACING_EQUAL),
-        .is_clockwise = (own->is_anticlockwise || control->is_anticlockwise) == request->flips_winding,
+        .is_clockwise =
+            (own->is_anticlockwise || control->is_anticlockwise) == request->flips_winding,
     };
     source.patch_vertices = MAX2(source.patch_vertices, 1);
     source.patch_words = QN_PATCH_HEADER_WORDS + qn_record_words(source.patch_slots) +
@@ -107,7 +109,9 @@ void qn_record_tessellation(struct qn_geometry_encoder *encoder,
         use_spare_room(&step);
     }
 
-    *list = qn_step_result(&step, qn_tessellated_primitive(request->control.info, request->evaluation.info), qn_bounded_product(primitives, corners));
+    *list = qn_step_result(
+        &step, qn_tessellated_primitive(request->control.info, request->evaluation.info),
+        qn_bounded_product(primitives, corners));
     list->index_limit_B = (uint64_t)MAX2(values->room_size, 1) * sizeof(uint32_t);
     list->shader = request->evaluation;
     list->is_tessellated = true;

@@ -64,9 +64,10 @@ void qn_record_xfb(struct qn_geometry_encoder *encoder, const struct qn_geometry
         step.values.step.xfb[i] = request->xfb[i];
     qn_step_run_kernel(&step, &plan, 0);
     if (buffers) {
-        qn_step_run_shader(&step, &list->shader,
-                           (struct qn_geometry_variant){.role = QN_ROLE_XFB, .xfb_buffers = buffers},
-                           QN_PLAN_ADDRESS(&step, vertices));
+        qn_step_run_shader(
+            &step, &list->shader,
+            (struct qn_geometry_variant){.role = QN_ROLE_XFB, .xfb_buffers = buffers},
+            QN_PLAN_ADDRESS(&step, vertices));
     }
 }
 

@@ -84,7 +84,7 @@ struct qn_sum_arguments {
 struct qn_slot_copy {
     uint64_t to, from;
     uint64_t stride_B;
-    uint32_t words; /* of a result: 1 or 2 */
+    uint32_t words;  /* of a result: 1 or 2 */
     uint32_t values; /* of a query, each with a slot */
     uint32_t writes_unfinished, writes_availability;
 };

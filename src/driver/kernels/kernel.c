@@ -27,9 +27,9 @@ static bool free_fixed_load(UNUSED nir_builder *b, nir_intrinsic_instr *load, UN
     if (load->intrinsic != nir_intrinsic_load_global ||
         !(nir_intrinsic_access(load) & ACCESS_NON_WRITEABLE))
         return false;
-    nir_intrinsic_set_access(load,
-                             ACCESS_NON_WRITEABLE | ACCESS_CAN_REORDER |
-                                 (is_made_of_arguments(load->src[0].ssa) ? ACCESS_CAN_SPECULATE : 0));
+    nir_intrinsic_set_access(
+        load, ACCESS_NON_WRITEABLE | ACCESS_CAN_REORDER |
+                  (is_made_of_arguments(load->src[0].ssa) ? ACCESS_CAN_SPECULATE : 0));
     return true;
 }
 
@@ -78,7 +78,8 @@ nir_shader *qn_library_to_nir(const struct qn_kernel *function)
 {
     nir_shader *library = translate(function);
     lower_variables(library);
-    NIR_PASS(_, library, nir_lower_compute_system_values, &(nir_lower_compute_system_values_options){0});
+    NIR_PASS(_, library, nir_lower_compute_system_values,
+             &(nir_lower_compute_system_values_options){0});
     return library;
 }
 

@@ -22,9 +22,9 @@ void qn_job_copy(struct qn_job *job, uint64_t to, uint64_t from, uint64_t size_B
         bool has_blocks = (to | from) % WORD_B == 0 && size_B >= BLOCK_B;
         uint64_t piece_B = MIN2(has_blocks ? size_B - size_B % BLOCK_B : size_B, LARGEST_PIECE_B);
         const struct qn_copy_arguments copy = {byte_range(to, piece_B), byte_range(from, piece_B)};
-        qn_job_run_kernel(job, has_blocks ? &qn_kernel_copy_blocks : &qn_kernel_copy_bytes,
-                           &copy, sizeof(copy),
-                           qn_grid_1d(DIV_ROUND_UP(copy.to.end_B, has_blocks ? BLOCK_B : WORD_B)));
+        qn_job_run_kernel(job, has_blocks ? &qn_kernel_copy_blocks : &qn_kernel_copy_bytes, &copy,
+                          sizeof(copy),
+                          qn_grid_1d(DIV_ROUND_UP(copy.to.end_B, has_blocks ? BLOCK_B : WORD_B)));
         to += piece_B;
         from += piece_B;
         size_B -= piece_B;
@@ -45,7 +45,7 @@ void qn_job_fill(struct qn_job *job, uint64_t to, uint64_t size_B, const void *p
     for (uint64_t done_B = 0; done_B < size_B; done_B += LARGEST_PIECE_B) {
         fill.to = byte_range(to + done_B, size_B - done_B);
         qn_job_run_kernel(job, &qn_kernel_fill, &fill, sizeof(fill),
-                           qn_grid_1d(DIV_ROUND_UP(fill.to.end_B, WORD_B)));
+                          qn_grid_1d(DIV_ROUND_UP(fill.to.end_B, WORD_B)));
     }
 }
 
@@ -91,8 +91,7 @@ static void copy_elements(struct qn_job *job, struct qn_grid_corner to, struct q
 {
     const struct qn_image_copy_arguments copy = {to, from,
                                                  .element_B = image->plane->layout.element_B};
-    qn_job_run_kernel(job, &qn_kernel_copy_image, &copy, sizeof(copy),
-                       element_grid(image, layers));
+    qn_job_run_kernel(job, &qn_kernel_copy_image, &copy, sizeof(copy), element_grid(image, layers));
 }
 
 void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from,

@@ -48,11 +48,12 @@ void qn_job_run_kernel(struct qn_job *job, const struct qn_kernel *kernel, const
                     grid);
 }
 
-void qn_job_filter_records(struct qn_job *job, uint64_t to, const struct qn_indirect_records *records)
+void qn_job_filter_records(struct qn_job *job, uint64_t to,
+                           const struct qn_indirect_records *records)
 {
     const struct qn_filter_arguments arguments = {to, *records};
     qn_job_run_kernel(job, &qn_kernel_filter_records, &arguments, sizeof(arguments),
-                       qn_grid_1d(records->count));
+                      qn_grid_1d(records->count));
 }
 
 void qn_job_count_invocations(struct qn_job *job, const struct qn_program *program,

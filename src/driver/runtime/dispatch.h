@@ -45,12 +45,15 @@ void qn_job_count_invocations(struct qn_job *job, const struct qn_program *progr
 
 /* The GPU has no conditions and no count of draws, but it skips an empty record. So this copies
  * the records, end to end, with zeros for those that must not take effect. */
-void qn_job_filter_records(struct qn_job *job, uint64_t to, const struct qn_indirect_records *records);
+void qn_job_filter_records(struct qn_job *job, uint64_t to,
+                           const struct qn_indirect_records *records);
 
 /* The same, to the job's own memory, whose address it gives. */
-static inline uint64_t qn_job_filter_to_scratch(struct qn_job *job, const struct qn_indirect_records *records)
+static inline uint64_t qn_job_filter_to_scratch(struct qn_job *job,
+                                                const struct qn_indirect_records *records)
 {
-    const uint64_t to = qn_job_scratch(job, (uint64_t)records->count * records->words * sizeof(uint32_t)).gpu;
+    const uint64_t to =
+        qn_job_scratch(job, (uint64_t)records->count * records->words * sizeof(uint32_t)).gpu;
     qn_job_filter_records(job, to, records);
     return to;
 }

@@ -2,8 +2,8 @@
  * The memory that geometry work takes on the GPU.
  *
  * Jobs of one queue run one after another, so each has the whole of one shared heap. A draw
- * reserves the most that it can need, and a pass that cannot reserve more must end. Only what a draw
- * really makes is touched.
+ * reserves the most that it can need, and a pass that cannot reserve more must end. Only what a
+ * draw really makes is touched.
  */
 #pragma once
 
@@ -22,8 +22,8 @@ struct qn_shared_heap {
 };
 
 void qn_shared_heap_release(struct qn_shared_heap *shared);
-/* Grows it for a draw of at most this size, as far as the limit and the memory allow, and gives what
- * a piece of the draw may take. It never shrinks, so that much can be leased. */
+/* Grows it for a draw of at most this size, as far as the limit and the memory allow, and gives
+ * what a piece of the draw may take. It never shrinks, so that much can be leased. */
 struct qn_split_room qn_shared_heap_find_room(struct qn_shared_heap *shared,
                                               struct qn_device *device,
                                               const struct qn_geometry_request *request,

@@ -81,7 +81,8 @@ bool qn_request_passing_shader(struct qn_geometry_request *request)
     const enum mesa_prim primitive =
         request->evaluation.source
             ? qn_tessellated_primitive(request->control.info, request->evaluation.info)
-            : qn_topology_list((struct qn_topology){.primitive = request->draw.primitive, .drops_adjacency = true});
+            : qn_topology_list((struct qn_topology){.primitive = request->draw.primitive,
+                                                    .drops_adjacency = true});
     return set_geometry_shader(
         request, find_derived(qn_last_shader(request)->source, mesa_vertices_per_prim(primitive)),
         MESA_SHADER_NONE);
@@ -103,7 +104,8 @@ unsigned qn_draws_of_list(const struct qn_geometry_list *list,
     draws[0].indirect_address += offsetof(struct qn_tessellated_draws, listed);
     draws[1] = (struct qn_draw){
         .primitive = draws[0].primitive,
-        .indirect_address = list->arguments_address + offsetof(struct qn_tessellated_draws, unlisted),
+        .indirect_address =
+            list->arguments_address + offsetof(struct qn_tessellated_draws, unlisted),
     };
     return 2;
 }

@@ -102,7 +102,7 @@ static void begin_dispatch(struct qn_index_rewriter *rewriter, struct qn_job *jo
 
     memcpy(grid.cpu, (const uint32_t[]){0, 1, 1}, 3 * sizeof(uint32_t));
     qn_job_run_kernel(job, &qn_kernel_rewrite_indices, &tasks.gpu, sizeof(tasks.gpu),
-                       (struct qn_grid){.workgroups_address = grid.gpu});
+                      (struct qn_grid){.workgroups_address = grid.gpu});
     if (job->out_of_memory)
         return;
     rewriter->tasks = tasks.cpu;

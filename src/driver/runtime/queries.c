@@ -33,7 +33,7 @@ void qn_job_sum_counters(struct qn_job *job, const struct qn_counter_sum *sums, 
         counter_count ? qn_job_upload(job, counters, counter_count * sizeof(*counters)) : 0,
     };
     qn_job_run_kernel(job, &qn_kernel_sum_counters, &arguments, sizeof(arguments),
-                       qn_grid_1d(sum_count));
+                      qn_grid_1d(sum_count));
 }
 
 void qn_job_copy_slots(struct qn_job *job, const struct qn_slot_copy *copy, uint32_t count)
@@ -122,8 +122,7 @@ void qn_job_store_result(struct qn_job *job, uint64_t to, const struct qn_query_
         .most_low = (uint32_t)result->most,
         .most_high = (uint32_t)(result->most >> 32),
     };
-    qn_job_run_kernel(job, &qn_kernel_query_result, &arguments, sizeof(arguments),
-                       qn_grid_1d(1));
+    qn_job_run_kernel(job, &qn_kernel_query_result, &arguments, sizeof(arguments), qn_grid_1d(1));
     if (aligned != to)
         qn_job_copy(job, to, aligned, result->size_B);
 }

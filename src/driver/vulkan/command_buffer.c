@@ -118,7 +118,8 @@ bool qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array,
 
 bool qn_vk_keep_heap(struct qn_vk_command_buffer *cmd, struct qn_bo *bo)
 {
-    const bool is_new = !cmd->heap_bos.size || util_dynarray_top(&cmd->heap_bos, struct qn_bo *) != bo;
+    const bool is_new =
+        !cmd->heap_bos.size || util_dynarray_top(&cmd->heap_bos, struct qn_bo *) != bo;
     if (!is_new || !qn_vk_append(cmd, &cmd->heap_bos, &bo, sizeof(struct qn_bo *)))
         qn_bo_unref(bo);
     return !cmd->job.out_of_memory;

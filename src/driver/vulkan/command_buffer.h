@@ -136,7 +136,7 @@ struct qn_vk_command_buffer {
     struct qn_vk_device *device;
     struct qn_job job;
     struct qn_pass pass;
-    struct util_dynarray commands;   /* struct qn_vk_command */
+    struct util_dynarray commands;         /* struct qn_vk_command */
     struct qn_shared_heap *heap, own_heap; /* for geometry; a reset keeps it */
     struct util_dynarray heap_bos;   /* struct qn_bo *: what it has been, each with a reference */
     struct util_dynarray occlusions; /* uint64_t: the addresses of the open query's counters */
@@ -168,7 +168,8 @@ bool qn_vk_append(struct qn_vk_command_buffer *cmd, struct util_dynarray *array,
                   size_t size_B);
 /* Takes over a reference to the geometry heap's memory. */
 bool qn_vk_keep_heap(struct qn_vk_command_buffer *cmd, struct qn_bo *bo);
-/* Between passes: lets later geometry work have all of the heap, once the earlier has been drawn. */
+/* Between passes: lets later geometry work have all of the heap, once the earlier has been drawn.
+ */
 void qn_vk_reuse_heap(struct qn_vk_command_buffer *cmd);
 /* Reports a program that cannot be made. */
 const struct qn_program *qn_vk_find_program(struct qn_vk_command_buffer *cmd,

@@ -11,7 +11,6 @@ uint32_t qn_vk_descriptor_size_B(VkDescriptorType type)
 {
     switch (type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER:
-        return sizeof(struct qn_vk_sampler_descriptor);
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
         return sizeof(struct qn_vk_combined_descriptor);
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
@@ -34,8 +33,10 @@ uint32_t qn_vk_descriptor_size_B(VkDescriptorType type)
 
 static void write_sampler(void *out, VkSampler handle)
 {
-    if (handle)
-        PUT(out, qn_vk_sampler_from_handle(handle)->descriptor);
+    if (handle) {
+        PUT((uint8_t *)out + offsetof(struct qn_vk_combined_descriptor, sampler),
+            qn_vk_sampler_from_handle(handle)->descriptor);
+    }
 }
 
 static void write_image(void *out, VkDescriptorType type, VkImageView handle)
@@ -78,8 +79,7 @@ void qn_vk_write_descriptor(const struct qn_vk_device *device, void *out, VkDesc
         break;
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
         if (!keeps_sampler)
-            write_sampler((uint8_t *)out + offsetof(struct qn_vk_combined_descriptor, sampler),
-                          image->sampler);
+            write_sampler(out, image->sampler);
         FALLTHROUGH;
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:

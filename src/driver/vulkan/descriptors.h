@@ -26,6 +26,8 @@ struct qn_vk_sampler_descriptor {
     uint16_t is_unnormalised;
 };
 
+/* A sampler alone has this form too, since a shader cannot tell which of the two a mutable binding
+ * holds. */
 struct qn_vk_combined_descriptor {
     struct qn_vk_texture_descriptor texture;
     struct qn_vk_sampler_descriptor sampler;

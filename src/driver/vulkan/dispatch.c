@@ -44,7 +44,8 @@ static void dispatch(struct qn_vk_command_buffer *cmd, const uint32_t base[3],
     qn_job_dispatch(&cmd->job, program,
                     qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}), grid);
     if (state->counts.mask & BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS)) {
-        qn_job_count_invocations(&cmd->job, program, grid.workgroups_address ? grid.workgroups_address : counts_address,
+        qn_job_count_invocations(&cmd->job, program,
+                                 grid.workgroups_address ? grid.workgroups_address : counts_address,
                                  state->counts.addresses[QN_COUNT_COMPUTE_INVOCATIONS]);
     }
 }

@@ -1,4 +1,5 @@
-/* Finds a draw's pass, brings what is dirty up to date, and records the draw for each shaded sample. */
+/* Finds a draw's pass, brings what is dirty up to date, and records the draw for each shaded
+ * sample. */
 #include "driver/vulkan/draw.h"
 
 enum mesa_prim qn_vk_drawn_primitive(const struct qn_vk_command_buffer *cmd)
@@ -65,7 +66,8 @@ static const char *reason_to_split(struct qn_vk_command_buffer *cmd)
     if (qn_render_is_full(cmd->pass.render))
         return "it is full";
     if (rendering->barrier_follows_stores ||
-        (rendering->has_barrier && (qn_vk_shaders_write_memory(cmd) || cmd->state.graphics.xfb.counters_address)))
+        (rendering->has_barrier &&
+         (qn_vk_shaders_write_memory(cmd) || cmd->state.graphics.xfb.counters_address)))
         return "a barrier orders stores to memory";
     if ((rendering->barrier_shows_to_images || (unseen & rendering->fed_back)) &&
         shaders_read_images(cmd))
@@ -188,7 +190,8 @@ void qn_vk_await_own_kernels(struct qn_vk_state *state)
 void qn_vk_set_rasterised(struct qn_vk_command_buffer *cmd, const struct qn_geometry_list *list)
 {
     struct qn_vk_graphics *graphics = &cmd->state.graphics;
-    struct qn_source *source = list ? list->shader.source : graphics->shaders[MESA_SHADER_VERTEX]->source;
+    struct qn_source *source =
+        list ? list->shader.source : graphics->shaders[MESA_SHADER_VERTEX]->source;
     const enum mesa_prim primitive = list ? list->primitive : qn_vk_drawn_primitive(cmd);
 
     if (graphics->rasterised != source || graphics->primitive != primitive)
@@ -209,7 +212,8 @@ static bool keeps_indices_inside(const struct qn_vk_command_buffer *cmd)
            cmd->state.graphics.indices.size_B;
 }
 
-struct qn_draw qn_vk_describe_draw(const struct qn_vk_command_buffer *cmd, const struct qn_vk_draw *given)
+struct qn_draw qn_vk_describe_draw(const struct qn_vk_command_buffer *cmd,
+                                   const struct qn_vk_draw *given)
 {
     const struct qn_vk_graphics *graphics = &cmd->state.graphics;
     struct qn_draw draw = {

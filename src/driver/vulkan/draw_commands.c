@@ -32,7 +32,8 @@ static void draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_re
         records.stride_B = records.words * sizeof(uint32_t);
     }
     for (uint32_t i = 0; i < records.count && !cmd->job.out_of_memory; i++) {
-        qn_vk_draw(cmd, &(struct qn_vk_draw){.indirect_address = records.address + (uint64_t)i * records.stride_B,
+        qn_vk_draw(cmd, &(struct qn_vk_draw){.indirect_address =
+                                                 records.address + (uint64_t)i * records.stride_B,
                                              .id = first_id + i,
                                              .is_indexed = is_indexed});
     }
@@ -72,8 +73,9 @@ void qn_vk_CmdDrawIndexed(VkCommandBuffer cmd, uint32_t count, uint32_t instance
                           int32_t base_vertex, uint32_t first_instance)
 {
     qn_vk_draw(qn_vk_command_buffer_from_handle(cmd),
-               &(struct qn_vk_draw){.words = {count, instances, first, (uint32_t)base_vertex, first_instance},
-                                    .is_indexed = true});
+               &(struct qn_vk_draw){
+                   .words = {count, instances, first, (uint32_t)base_vertex, first_instance},
+                   .is_indexed = true});
 }
 
 void qn_vk_CmdDrawMultiEXT(VkCommandBuffer cmd, uint32_t count, const VkMultiDrawInfoEXT *ranges,
@@ -116,12 +118,12 @@ static void draw_from_buffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize 
     if (count_address)
         most = range.size_B < record_B ? 0 : MIN2(most, (range.size_B - record_B) / stride_B + 1);
     draw_records(qn_vk_command_buffer_from_handle(cmd),
-                  (struct qn_indirect_records){.address = range.address,
-                                               .count = most,
-                                               .words = words,
-                                               .stride_B = stride_B,
-                                               .count_address = count_address},
-                  0);
+                 (struct qn_indirect_records){.address = range.address,
+                                              .count = most,
+                                              .words = words,
+                                              .stride_B = stride_B,
+                                              .count_address = count_address},
+                 0);
 }
 
 void qn_vk_CmdDrawIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
@@ -133,8 +135,7 @@ void qn_vk_CmdDrawIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize of
 void qn_vk_CmdDrawIndexedIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
                                   uint32_t count, uint32_t stride_B)
 {
-    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_vk_record_words(true),
-                     0);
+    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_vk_record_words(true), 0);
 }
 
 void qn_vk_CmdDrawIndirectCount(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
@@ -153,11 +154,13 @@ void qn_vk_CmdDrawIndexedIndirectCount(VkCommandBuffer cmd, VkBuffer buffer, VkD
                      qn_vk_buffer_address(counts, count_offset_B));
 }
 
-void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instances, uint32_t first_instance,
-                                       VkBuffer counter, VkDeviceSize offset_B, uint32_t start_B, uint32_t stride_B)
+void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instances,
+                                       uint32_t first_instance, VkBuffer counter,
+                                       VkDeviceSize offset_B, uint32_t start_B, uint32_t stride_B)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
-    const VkDrawIndirectCommand given = {.instanceCount = instances, .firstInstance = first_instance};
+    const VkDrawIndirectCommand given = {.instanceCount = instances,
+                                         .firstInstance = first_instance};
     const struct qn_xfb_buffer buffer = {
         .counter_address = qn_vk_buffer_address(counter, offset_B),
         .stride_B = stride_B,
@@ -170,5 +173,8 @@ void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instance
     memcpy(record.cpu, &given, sizeof(given));
     qn_vk_await_own_kernels(&cmd->state);
     qn_vk_count_xfb_vertices(cmd, &buffer, record.gpu);
-    draw_records(cmd, (struct qn_indirect_records){.address = record.gpu, .count = 1, .words = qn_vk_record_words(false)}, 0);
+    draw_records(cmd,
+                 (struct qn_indirect_records){
+                     .address = record.gpu, .count = 1, .words = qn_vk_record_words(false)},
+                 0);
 }

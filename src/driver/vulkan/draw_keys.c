@@ -7,7 +7,8 @@ bool qn_vk_emulates_edges(const struct qn_vk_command_buffer *cmd, const struct q
     return source->summary.uses_samplers && qn_tables_emulate_edges(cmd->device->tables);
 }
 
-/* A library of vertex input may ask for it, and Mesa does not pass that on. Zeros are always right. */
+/* A library of vertex input may ask for it, and Mesa does not pass that on. Zeros are always right.
+ */
 bool qn_vk_zeroes_outside_vertices(const struct qn_vk_command_buffer *cmd)
 {
     const struct vk_features *features = &cmd->device->vk.enabled_features;
@@ -105,10 +106,12 @@ static struct qn_attribute_key describe_attribute(const struct qn_vk_command_buf
     };
 }
 
-void qn_vk_describe_attributes(const struct qn_vk_command_buffer *cmd, const struct qn_source *source,
+void qn_vk_describe_attributes(const struct qn_vk_command_buffer *cmd,
+                               const struct qn_source *source,
                                struct qn_attribute_key keys[QN_MAX_ATTRIBUTES])
 {
-    u_foreach_bit(i, source->summary.attribute_mask & cmd->vk.dynamic_graphics_state.vi->attributes_valid)
+    u_foreach_bit(i, source->summary.attribute_mask &
+                         cmd->vk.dynamic_graphics_state.vi->attributes_valid)
         keys[i] = describe_attribute(cmd, i);
 }
 
@@ -118,7 +121,8 @@ static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_k
     struct qn_vk_graphics *graphics = &cmd->state.graphics;
     const struct qn_shader_summary *summary = &graphics->rasterised->summary;
     const bool draws_points = graphics->primitive == MESA_PRIM_POINTS ||
-        (graphics->primitive >= MESA_PRIM_TRIANGLES && dynamic->rs.polygon_mode == VK_POLYGON_MODE_POINT);
+                              (graphics->primitive >= MESA_PRIM_TRIANGLES &&
+                               dynamic->rs.polygon_mode == VK_POLYGON_MODE_POINT);
 
     qn_vk_describe_attributes(cmd, graphics->rasterised, key->attributes);
     graphics->reads_draw_parameters = summary->reads_draw_parameters;

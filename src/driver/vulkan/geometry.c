@@ -1,5 +1,5 @@
-/* Draws that need src/driver/geometry: tessellation, geometry shaders, transform feedback, counts of
- * primitives, and topologies with adjacency. */
+/* Draws that need src/driver/geometry: tessellation, geometry shaders, transform feedback, counts
+ * of primitives, and topologies with adjacency. */
 #include "driver/vulkan/draw.h"
 
 /* Steps whose memory does not depend on the draw take no more than this. */

@@ -25,7 +25,8 @@ static void keep_state(struct qn_vk_late_draws *late, struct qn_vk_command_buffe
 void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records)
 {
     struct qn_vk_rendering *rendering = &cmd->state.rendering;
-    struct qn_vk_command command = {.kind = QN_VK_LATE_DRAWS, .late = malloc(sizeof(*command.late))};
+    struct qn_vk_command command = {.kind = QN_VK_LATE_DRAWS,
+                                    .late = malloc(sizeof(*command.late))};
     const struct qn_span copy =
         qn_job_scratch(&cmd->job, (uint64_t)records->count * records->words * sizeof(uint32_t));
 

@@ -11,7 +11,7 @@
 
 void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records);
 
-/* Call it once all earlier commands have run. The result's job says if memory ran out, and NULL does
- * too. */
+/* Call it once all earlier commands have run. The result's job says if memory ran out, and NULL
+ * does too. */
 struct qn_vk_command_buffer *qn_vk_record_late_draws(const struct qn_vk_late_draws *late);
 void qn_vk_destroy_late_recording(struct qn_vk_command_buffer *cmd);

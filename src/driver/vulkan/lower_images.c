@@ -92,12 +92,10 @@ static bool may_be_unnormalised(const nir_tex_instr *tex)
 }
 
 static void add_sampler_handle(nir_builder *b, nir_tex_instr *tex, const struct qn_vk_place *place,
-                               bool is_of_texture, nir_def *texture_descriptor)
+                               nir_def *texture_descriptor)
 {
-    const bool is_combined =
-        is_of_texture || place->binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-    nir_def *descriptor = qn_vk_load_descriptor(
-        b, place, is_combined ? offsetof(struct qn_vk_combined_descriptor, sampler) : 0, 2);
+    nir_def *descriptor =
+        qn_vk_load_descriptor(b, place, offsetof(struct qn_vk_combined_descriptor, sampler), 2);
     nir_def *halves = nir_channel(b, descriptor, 1);
 
     if (tex->sampler_dim == GLSL_SAMPLER_DIM_2D && !tex->is_shadow)
@@ -128,7 +126,7 @@ static void lower_texture(nir_builder *b, struct qn_vk_lowering *lowering, nir_t
         nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle, qn_nir_table_fetch_sampler(b));
     } else if (nir_tex_instr_need_sampler(tex)) {
         const struct qn_vk_place sampler_place = sampler ? find_deref(b, lowering, sampler) : place;
-        add_sampler_handle(b, tex, &sampler_place, !sampler || sampler == texture, descriptor);
+        add_sampler_handle(b, tex, &sampler_place, descriptor);
     }
     if (qn_is_input_attachment(tex))
         return;

@@ -140,8 +140,7 @@ static const struct vk_properties fixed = {
 
     /* Vulkan 1.1 */
     .subgroupSize = QN_SIMD_WIDTH,
-    .subgroupSupportedStages =
-        VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT,
+    .subgroupSupportedStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT,
     .subgroupSupportedOperations =
         VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
@@ -243,7 +242,7 @@ static const struct vk_properties fixed = {
     .maxSamplerDescriptorBufferBindings = QN_VK_MAX_SETS,
     .maxEmbeddedImmutableSamplerBindings = QN_VK_MAX_SETS,
     .maxEmbeddedImmutableSamplers = QN_MAX_TABLE_SAMPLERS,
-    .samplerDescriptorSize = sizeof(struct qn_vk_sampler_descriptor),
+    .samplerDescriptorSize = sizeof(struct qn_vk_combined_descriptor),
     .combinedImageSamplerDescriptorSize = sizeof(struct qn_vk_combined_descriptor),
     .sampledImageDescriptorSize = sizeof(struct qn_vk_texture_descriptor),
     .storageImageDescriptorSize = sizeof(struct qn_image_values),

@@ -34,12 +34,14 @@ static uint64_t slot_address(VkQueryPool pool, uint32_t query)
 
 static struct qn_query_slot *mapped_slot(VkQueryPool pool, uint32_t query)
 {
-    return (struct qn_query_slot *)qn_vk_query_pool_from_handle(pool)->bo->map + (size_t)query * values_of(pool);
+    return (struct qn_query_slot *)qn_vk_query_pool_from_handle(pool)->bo->map +
+           (size_t)query * values_of(pool);
 }
 
-/* Lists what the values of a query are, as enum qn_geometry_counter, and returns how many there are.
- * That is 0 for occlusion and timestamps. */
-static unsigned list_counted(const struct vk_query_pool *pool, uint32_t stream, uint8_t counted[QN_GEOMETRY_COUNTERS])
+/* Lists what the values of a query are, as enum qn_geometry_counter, and returns how many there
+ * are. That is 0 for occlusion and timestamps. */
+static unsigned list_counted(const struct vk_query_pool *pool, uint32_t stream,
+                             uint8_t counted[QN_GEOMETRY_COUNTERS])
 {
     unsigned count = 0;
     if (pool->query_type == VK_QUERY_TYPE_PIPELINE_STATISTICS) {
@@ -79,7 +81,8 @@ VkResult qn_vk_CreateQueryPool(VkDevice handle, const VkQueryPoolCreateInfo *inf
 
     uint8_t counted[QN_GEOMETRY_COUNTERS];
     pool->values = MAX2(list_counted(&pool->vk, 0, counted), 1);
-    pool->bo = qn_bo_create(device->gpu, queries_size_B(qn_vk_query_pool_to_handle(pool), info->queryCount),
+    pool->bo = qn_bo_create(device->gpu,
+                            queries_size_B(qn_vk_query_pool_to_handle(pool), info->queryCount),
                             QN_WINDOW_GENERAL, QN_BO_ZEROED | (is_timed ? 0 : QN_BO_SHARES_PAGES));
     if (pool->bo && is_timed)
         pool->timestamps_handle = qn_bo_bind_timestamps(pool->bo);
@@ -209,7 +212,8 @@ void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, UNU
     uint8_t counted[QN_GEOMETRY_COUNTERS];
 
     if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
-        state->occlusion.mode = flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT : QN_HW_OCCLUSION_BOOLEAN;
+        state->occlusion.mode =
+            flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT : QN_HW_OCCLUSION_BOOLEAN;
         state->occlusion.has_counter = false;
     }
     for (unsigned i = list_counted(base, stream, counted); i--;) {
@@ -220,11 +224,12 @@ void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, UNU
 }
 
 /* The first view's query gets the whole count. */
-static void add_sum(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query, uint32_t value,
-                    const uint64_t *counters, uint32_t count)
+static void add_sum(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query,
+                    uint32_t value, const uint64_t *counters, uint32_t count)
 {
     for (unsigned i = 0; i < views_of(cmd); i++) {
-        const struct qn_counter_sum sum = {slot_address(pool, query + i) + value * sizeof(struct qn_query_slot),
+        const struct qn_counter_sum sum = {slot_address(pool, query + i) +
+                                               value * sizeof(struct qn_query_slot),
                                            counter_count(cmd), i ? 0 : count};
         qn_vk_append(cmd, &cmd->sums, &sum, sizeof(sum));
     }
@@ -232,7 +237,8 @@ static void add_sum(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t
         qn_vk_append(cmd, &cmd->counters, counters, count * sizeof(*counters));
 }
 
-void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint32_t query, uint32_t stream)
+void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint32_t query,
+                                 uint32_t stream)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
     const struct vk_query_pool *base = &qn_vk_query_pool_from_handle(pool)->vk;
@@ -241,7 +247,8 @@ void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint3
 
     if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
         state->occlusion.mode = QN_HW_OCCLUSION_OFF;
-        add_sum(cmd, pool, query, 0, cmd->occlusions.data, util_dynarray_num_elements(&cmd->occlusions, uint64_t));
+        add_sum(cmd, pool, query, 0, cmd->occlusions.data,
+                util_dynarray_num_elements(&cmd->occlusions, uint64_t));
         util_dynarray_clear(&cmd->occlusions);
     }
     for (unsigned i = list_counted(base, stream, counted); i--;) {

@@ -160,7 +160,8 @@ static unsigned command_count(const struct submission *submission)
 
 static VkResult make_room(struct submission *submission)
 {
-    return command_count(submission) == QN_HW_MAX_COMMANDS_PER_SUBMISSION ? send(submission) : VK_SUCCESS;
+    return command_count(submission) == QN_HW_MAX_COMMANDS_PER_SUBMISSION ? send(submission)
+                                                                          : VK_SUCCESS;
 }
 
 static void add_whole(struct submission *submission, const struct qn_vk_command *command)
@@ -188,7 +189,8 @@ static VkResult run_late_draws(struct submission *submission, const struct qn_vk
 
     struct qn_vk_command_buffer *cmd = qn_vk_record_late_draws(late);
     if (!cmd || cmd->job.out_of_memory)
-        result = vk_queue_set_lost(&submission->queue->vk, "no memory for an indirect draw's geometry");
+        result =
+            vk_queue_set_lost(&submission->queue->vk, "no memory for an indirect draw's geometry");
     if (!cmd)
         return result;
     util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command) {
@@ -208,12 +210,14 @@ static VkResult add_all(struct submission *submission, const struct vk_queue_sub
     struct cursor at = {.submit = submit};
     for (const struct qn_vk_command *command; (command = next_command(&at));) {
         const bool is_late = command->kind == QN_VK_LATE_DRAWS;
-        const VkResult result = is_late ? run_late_draws(submission, command->late) : make_room(submission);
+        const VkResult result =
+            is_late ? run_late_draws(submission, command->late) : make_room(submission);
         if (result != VK_SUCCESS)
             return result;
 
         struct cursor ahead = at;
-        if (!is_late && (!can_join(command, next_command(&ahead)) || !add_joined(submission, command, &at)))
+        if (!is_late &&
+            (!can_join(command, next_command(&ahead)) || !add_joined(submission, command, &at)))
             add_whole(submission, command);
     }
     return VK_SUCCESS;

@@ -76,8 +76,7 @@ static VkResult create(struct vk_device *device, struct qn_source *source,
                        const VkAllocationCallbacks *allocator, struct vk_shader **out)
 {
     struct qn_vk_shader *shader =
-        source ? vk_shader_zalloc(device, &shader_ops, facts.stage, allocator,
-                                  sizeof(*shader))
+        source ? vk_shader_zalloc(device, &shader_ops, facts.stage, allocator, sizeof(*shader))
                : NULL;
     if (!shader) {
         qn_source_destroy(source);

@@ -2,8 +2,9 @@
 #include "driver/runtime/copies.h"
 #include "driver/vulkan/draw.h"
 
-void qn_vk_CmdBindTransformFeedbackBuffersEXT(VkCommandBuffer handle, uint32_t first, uint32_t count,
-                                              const VkBuffer *buffers, const VkDeviceSize *offsets_B,
+void qn_vk_CmdBindTransformFeedbackBuffersEXT(VkCommandBuffer handle, uint32_t first,
+                                              uint32_t count, const VkBuffer *buffers,
+                                              const VkDeviceSize *offsets_B,
                                               const VkDeviceSize *sizes_B)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
@@ -19,7 +20,8 @@ static void copy_counters(struct qn_vk_command_buffer *cmd, bool saves, uint32_t
     for (uint32_t i = 0; buffers && i < count; i++) {
         if (!buffers[i])
             continue;
-        const uint64_t own = cmd->state.graphics.xfb.counters_address + (first + i) * sizeof(uint32_t);
+        const uint64_t own =
+            cmd->state.graphics.xfb.counters_address + (first + i) * sizeof(uint32_t);
         const uint64_t given = qn_vk_buffer_address(buffers[i], offsets_B ? offsets_B[i] : 0);
         qn_job_copy(&cmd->job, saves ? given : own, saves ? own : given, sizeof(uint32_t));
     }

@@ -193,8 +193,7 @@ static const char *refuse_call(void *mem_ctx, const nir_function *callee)
 
 static bool may_have_calls(const nir_shader *nir)
 {
-    nir_foreach_function(function, nir)
-    {
+    nir_foreach_function(function, nir) {
         if (!function->is_entrypoint && !function->is_preamble)
             return true;
     }
@@ -206,7 +205,8 @@ static void compile_callees(void *mem_ctx, struct library *library, nir_shader *
                             const struct qn_backend_options *options,
                             struct qn_backend_result *result)
 {
-    nir_foreach_function(function, nir) function->pass_flags = NOT_COMPILED;
+    nir_foreach_function(function, nir)
+        function->pass_flags = NOT_COMPILED;
     nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
         nir_foreach_instr(instr, block) {
             if (instr->type != nir_instr_type_call || result->error)

@@ -457,7 +457,8 @@ bool qn_nir_lower_calls(nir_shader *nir)
     nir_function_impl *entry = nir_shader_get_entrypoint(nir);
     struct hash_table *signatures = _mesa_pointer_hash_table_create(NULL);
 
-    nir_foreach_function(function, nir) function->pass_flags = 0;
+    nir_foreach_function(function, nir)
+        function->pass_flags = 0;
     cut_recursion(entry->function);
     nir_foreach_function_with_impl(function, impl, nir)
     {

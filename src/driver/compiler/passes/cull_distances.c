@@ -49,7 +49,8 @@ bool qn_nir_read_cull_distances(nir_shader *nir)
 {
     const bool has_split = nir_lower_io_to_scalar(nir, nir_var_shader_in, NULL, NULL);
 
-    return nir_shader_intrinsics_pass(nir, lower_read, nir_metadata_control_flow, NULL) || has_split;
+    return nir_shader_intrinsics_pass(nir, lower_read, nir_metadata_control_flow, NULL) ||
+           has_split;
 }
 
 void qn_convert_cull_distances(nir_builder *b, struct qn_outputs *outputs)

@@ -68,7 +68,8 @@ static nir_def *apply_atomic(nir_builder *b, const nir_intrinsic_instr *intr, ni
                                          intr->src[SOURCE_SWAPPED_DATA].ssa, .atomic_op = op);
 }
 
-static void store_in_view_format(nir_builder *b, nir_intrinsic_instr *store, const struct qn_image *image, nir_def *rgba)
+static void store_in_view_format(nir_builder *b, nir_intrinsic_instr *store,
+                                 const struct qn_image *image, nir_def *rgba)
 {
     nir_def *inside, *index = locate_texel(b, store, image, &inside);
 

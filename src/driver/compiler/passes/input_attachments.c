@@ -44,7 +44,8 @@ static nir_def *read_tile(nir_builder *b, const struct lowering *lowering, unsig
 
 unsigned qn_fetched_attachment(const nir_intrinsic_instr *load)
 {
-    const unsigned location = nir_intrinsic_io_semantics(load).location + nir_src_as_uint(load->src[0]);
+    const unsigned location =
+        nir_intrinsic_io_semantics(load).location + nir_src_as_uint(load->src[0]);
 
     return location == FRAG_RESULT_COLOR ? 0 : location - FRAG_RESULT_DATA0;
 }
@@ -55,9 +56,12 @@ static bool lower_fetch(nir_builder *b, const struct lowering *lowering, nir_int
         return false;
 
     const unsigned in_tile = lowering->key->tile_inputs[qn_fetched_attachment(load)];
-    nir_def *colour = in_tile ? read_tile(b, lowering, in_tile - 1, nir_load_sample_id(b)) : nir_imm_zero(b, 4, 32);
+    nir_def *colour = in_tile ? read_tile(b, lowering, in_tile - 1, nir_load_sample_id(b))
+                              : nir_imm_zero(b, 4, 32);
 
-    nir_def_replace(&load->def, nir_channels(b, colour, BITFIELD_RANGE(nir_intrinsic_component(load), load->def.num_components)));
+    nir_def_replace(&load->def, nir_channels(b, colour,
+                                             BITFIELD_RANGE(nir_intrinsic_component(load),
+                                                            load->def.num_components)));
     return true;
 }
 
@@ -89,8 +93,8 @@ static bool lower_read(nir_builder *b, nir_instr *instr, void *data)
                                  : 0;
 
     if (in_tile) {
-        nir_def *colour = read_tile(b, lowering, in_tile - 1,
-                                    qn_texture_source(tex, nir_tex_src_ms_index));
+        nir_def *colour =
+            read_tile(b, lowering, in_tile - 1, qn_texture_source(tex, nir_tex_src_ms_index));
 
         nir_def_replace(&tex->def, nir_trim_vector(b, colour, tex->def.num_components));
     } else {

@@ -36,13 +36,16 @@ bool qn_nir_guard_side_effects(nir_shader *nir)
 /* The GPU counts only the samples that pass, and has no 64-bit atomics. */
 void qn_nir_count_invocations(nir_shader *nir, struct qn_lowering *state)
 {
-    nir_builder builder = nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir))), *b = &builder;
-    nir_def *address = nir_pack_64_2x32(b, QN_STAGE_VALUE(b, state, struct qn_fragment_values, invocations_address));
+    nir_builder builder = nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir))),
+                *b = &builder;
+    nir_def *address = nir_pack_64_2x32(
+        b, QN_STAGE_VALUE(b, state, struct qn_fragment_values, invocations_address));
     nir_def *one = nir_imm_int(b, 1);
 
     nir_push_if(b, nir_inot(b, nir_is_helper_invocation(b, 1)));
 
-    nir_def *old = nir_global_atomic_quince(b, 32, address, nir_imm_int(b, 0), one, .atomic_op = nir_atomic_op_iadd);
+    nir_def *old = nir_global_atomic_quince(b, 32, address, nir_imm_int(b, 0), one,
+                                            .atomic_op = nir_atomic_op_iadd);
 
     nir_push_if(b, nir_ieq_imm(b, old, UINT32_MAX));
     nir_global_atomic_quince(b, 32, address, one, one, .atomic_op = nir_atomic_op_iadd);

@@ -38,8 +38,8 @@ static struct qn_image load_attachment_values(nir_builder *b, struct qn_lowering
                                    attachment * sizeof(struct qn_image_values));
 }
 
-static void locate_pixel(nir_builder *b, struct qn_lowering *state, struct qn_spilled_colours *spilled,
-                         unsigned attachment, nir_def *pixel)
+static void locate_pixel(nir_builder *b, struct qn_lowering *state,
+                         struct qn_spilled_colours *spilled, unsigned attachment, nir_def *pixel)
 {
     const struct qn_image image = load_attachment_values(b, state, attachment);
     nir_def *element = qn_nir_image_index(b, &image, nir_channel(b, pixel, 0),
@@ -64,13 +64,15 @@ void qn_spilled_colours_begin(nir_builder *b, struct qn_lowering *state,
         locate_pixel(b, state, spilled, i, pixel);
 }
 
-nir_def *qn_spilled_colour_fetch(nir_builder *b, struct qn_lowering *state, const struct qn_tile_format *tile,
-                                 unsigned attachment, nir_def *sample)
+nir_def *qn_spilled_colour_fetch(nir_builder *b, struct qn_lowering *state,
+                                 const struct qn_tile_format *tile, unsigned attachment,
+                                 nir_def *sample)
 {
     struct qn_spilled_colours spilled = {.tile = tile};
     nir_def *size = nir_trim_vector(b, load_attachment_values(b, state, attachment).size, 2);
 
-    locate_pixel(b, state, &spilled, attachment, nir_umin(b, nir_load_pixel_quince(b), nir_iadd_imm(b, size, -1)));
+    locate_pixel(b, state, &spilled, attachment,
+                 nir_umin(b, nir_load_pixel_quince(b), nir_iadd_imm(b, size, -1)));
     spilled.first_texels[attachment] = nir_iadd(b, spilled.first_texels[attachment], sample);
     return qn_spilled_colour_load(b, &spilled, attachment, 0);
 }

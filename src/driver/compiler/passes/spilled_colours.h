@@ -25,5 +25,6 @@ void qn_spilled_colour_store(nir_builder *b, const struct qn_spilled_colours *sp
 void qn_spilled_colours_end(nir_builder *b);
 
 /* What earlier fragments left in one sample, for a shader that holds the tile's colour. */
-nir_def *qn_spilled_colour_fetch(nir_builder *b, struct qn_lowering *state, const struct qn_tile_format *tile,
-                                 unsigned attachment, nir_def *sample);
+nir_def *qn_spilled_colour_fetch(nir_builder *b, struct qn_lowering *state,
+                                 const struct qn_tile_format *tile, unsigned attachment,
+                                 nir_def *sample);

@@ -4,7 +4,9 @@
 
 /* The words that the outline shader writes to VARYING_SLOT_FACE. */
 #define QN_OUTLINE_IS_FRONT 0
-#define QN_OUTLINE_SOURCE 1 /* the number of the input primitive, over all instances of the piece */
+#define QN_OUTLINE_SOURCE                                                                          \
+    1 /* the number of the input primitive, over all instances of the piece                        \
+       */
 /* A stipple runs on from line to line while these two stay the same. */
 #define QN_OUTLINE_INSTANCE 2
 #define QN_OUTLINE_STRIP 3
