@@ -7,7 +7,7 @@
 #   make demo       draw the demo
 #   make bench      time Quince against llvmpipe
 #   make conformance CTS=FOLDER   run a built copy of the Khronos suite
-#   make piglit     run piglit's OpenGL ES and OpenGL 3 tests, and compare with llvmpipe
+#   make piglit     run piglit's OpenGL ES and OpenGL tests, and compare with llvmpipe
 #   make module [KERNEL=latest]   compile the Linux module, and load nothing
 #   make test-kernel [KERNEL=latest|checked|arm64] [CTS=FOLDER]   test the Linux module, in QEMU
 #   make test-races run the tests of the shim under ThreadSanitizer
@@ -106,7 +106,7 @@ conformance: runtime
 piglit: runtime
 	@tools/setup/packages piglit
 	@tools/setup/peer
-	@python3 -B -m tools.conformance --stage $(stage) piglit piglit-gl --peer $(ARGS)
+	@python3 -B -m tools.conformance --stage $(stage) piglit piglit-gl piglit-gl4 --peer $(ARGS)
 
 module:
 	@tools/setup/packages module

@@ -9,6 +9,7 @@
 #define WIDTH_PX 1280
 #define HEIGHT_PX 720
 #define MAX_SECONDS 3600
+#define DRAWS 8 /* llvmpipe 25.0.7 garbles the tessellated scene if it is one draw. */
 
 /* Shader source without quotation marks. */
 #define GLSL(...) #__VA_ARGS__
@@ -117,7 +118,8 @@ static double repeat(const struct scene *scene, GLint angle, double seconds)
     do {
         glUniform1f(angle, 0.01f * (float)frames++);
         glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
-        glDrawArrays(scene->mode, 0, scene->vertices);
+        for (int i = 0; i < DRAWS; i++)
+            glDrawArrays(scene->mode, i * scene->vertices / DRAWS, scene->vertices / DRAWS);
         glFinish();
     } while (now_s() < start_s + seconds);
     return frames / (now_s() - start_s);

@@ -12,7 +12,6 @@ from tools.conformance.results import Result
 from tools.conformance.runner import GlSuite
 from tools.renderer import Renderer
 
-SUITES = ("piglit", "piglit-gl")
 STATUSES = {"pass": "Pass", "warn": "QualityWarning", "skip": "NotSupported", "fail": "Fail"}
 VERDICT = re.compile(r'PIGLIT: \{"result": "(\w+)" *\}')
 SCRIPT_VERDICT = re.compile(r'PIGLIT: \{"subtest": \{".*" *: "(\w+)"\}\}')
@@ -25,7 +24,7 @@ class PiglitSuite(GlSuite):
 
     def __init__(self, name: str) -> None:
         self._folder = find_folder()
-        self._commands = read_commands(self._folder, desktop=name == "piglit-gl")
+        self._commands = read_commands(self._folder, name)
         super().__init__(name, sorted(self._commands))
 
     def _start(self, on: Renderer, command: list[str], environment: dict[str, str]) -> Process:
