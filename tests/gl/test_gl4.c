@@ -110,6 +110,28 @@ CORE_GL_TEST(the_last_of_sixteen_images_is_written)
     expect_all(BLUE);
 }
 
+CORE_GL_TEST(an_image_and_a_texture_agree_on_each_sample)
+{
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, texture);
+    glTexStorage2DMultisample(GL_TEXTURE_2D_MULTISAMPLE, 4, GL_RGBA8, SIZE, SIZE, GL_TRUE);
+    glBindImageTexture(0, texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    fill_with(GLSL460(layout(rgba8) writeonly uniform image2DMS image; void main() {
+        ivec2 at = ivec2(gl_FragCoord.xy);
+        for (int i = 0; i < 6; i++)
+            imageStore(image, at, i, vec4(at, i, imageSamples(image)) / 255);
+    }));
+    glMemoryBarrier(GL_TEXTURE_FETCH_BARRIER_BIT);
+    fill_with(GLSL460(uniform sampler2DMS image; out vec4 result; void main() {
+        ivec2 at = ivec2(gl_FragCoord.xy);
+        result = vec4(0, 1, 0, 1);
+        for (int i = 0; i < 4; i++)
+            result.g *= float(round(255 * texelFetch(image, at, i)) == vec4(at, i, 4));
+    }));
+    expect_all(GREEN);
+}
+
 GL_TEST(a_shader_fetches_what_earlier_draws_left_in_the_tile)
 {
     clear_to(RGBA(1, 2, 3, 255));

@@ -79,7 +79,9 @@ struct qn_format_values {
     float steps[4]; /* The value of a normalised component's lowest bit. */
 };
 
-#define QN_TILE_SHIFT_BITS 5
+#define QN_TILE_SHIFT_BITS 4
+#define QN_SAMPLE_SHIFT_BITS 2
+#define QN_TWIN_PAGES_SHIFT (QN_TILE_SHIFT_BITS + QN_SAMPLE_SHIFT_BITS)
 
 /*
  * One level of a storage image, or a buffer's texels, or all zero for none. Its tiles are square,
@@ -90,8 +92,9 @@ struct qn_image_values {
     uint64_t address;
     uint32_t width_px, height_px, layers;
     uint32_t element_B;
-    /* The logarithm of a tile's edge. Above its QN_TILE_SHIFT_BITS is how many pages further on
-     * the residency twin lies, or 0 if there are no holes. */
+    /* The logarithm of a tile's edge; that of a pixel's samples, which are adjacent elements but
+     * count as one in the strides; and how many pages further on the residency twin lies, or 0 if
+     * there are no holes. */
     uint32_t tile_shift;
     uint32_t row_stride_el; /* From one row of tiles to the next. */
     uint32_t layer_stride_el;

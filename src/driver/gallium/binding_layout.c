@@ -64,6 +64,7 @@ static void note_intrinsic(struct qn_binding_layout *layout, const shader_info *
         break;
     case nir_intrinsic_image_load:
     case nir_intrinsic_image_size:
+    case nir_intrinsic_image_samples:
         reach(&layout->image_count, intr->src[0], info->num_images, QN_MAX_IMAGES);
         break;
     case nir_intrinsic_image_store:
@@ -189,6 +190,8 @@ static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
         return nir_intrinsic_bindless_image_atomic_swap;
     case nir_intrinsic_image_size:
         return nir_intrinsic_bindless_image_size;
+    case nir_intrinsic_image_samples:
+        return nir_intrinsic_bindless_image_samples;
     default:
         return op;
     }
@@ -197,11 +200,6 @@ static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
 static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
                         nir_intrinsic_instr *intr)
 {
-    if (intr->intrinsic == nir_intrinsic_image_samples) { /* No image has any. */
-        nir_def_replace(&intr->def, nir_imm_int(b, 0));
-        return true;
-    }
-
     const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
     if (twin == intr->intrinsic)
         return false;

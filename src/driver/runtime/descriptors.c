@@ -117,6 +117,8 @@ struct qn_image_values qn_storage_image_values(const struct qn_plane *plane, uin
 {
     struct qn_image_values values = qn_level_values(plane, address, level, first_layer);
     values.layers = layer_count;
+    values.element_B /= plane->layout.shape.samples;
+    values.tile_shift |= util_logbase2(plane->layout.shape.samples) << QN_TILE_SHIFT_BITS;
     bool suits = qn_describe_texel_format(format, &values.format) &&
                  util_format_get_blocksize(format) == values.element_B;
     return suits ? values : (struct qn_image_values){0};

@@ -147,7 +147,7 @@ unsigned qn_image_format_features(enum pipe_format format, unsigned samples)
     if (samples == 1)
         return features;
     bool can_be_filled = features & (QN_FORMAT_COLOUR | QN_FORMAT_DEPTH_STENCIL);
-    return can_be_filled && qn_hw_samples_info(samples) ? features & ~QN_FORMAT_STORAGE : 0;
+    return can_be_filled && qn_hw_samples_info(samples) ? features : 0;
 }
 
 void qn_round_to_srgb_codes(float rgb[3])

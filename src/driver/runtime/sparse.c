@@ -190,7 +190,7 @@ void qn_sparse_find_twin(struct qn_sparse_space *space, struct qn_image_values *
     const struct resource *resource =
         (const struct resource *)qn_intervals_find(&space->resources, values->address);
     if (resource)
-        values->tile_shift |= (uint32_t)(resource->sparse.twin_B / PAGE_B) << QN_TILE_SHIFT_BITS;
+        values->tile_shift |= (uint32_t)(resource->sparse.twin_B / PAGE_B) << QN_TWIN_PAGES_SHIFT;
     pthread_mutex_unlock(&space->lock);
 }
 

@@ -35,6 +35,7 @@ void qn_vk_list_features(struct vk_features *features)
         .shaderTessellationAndGeometryPointSize = true,
         .shaderImageGatherExtended = true,
         .shaderStorageImageExtendedFormats = true,
+        .shaderStorageImageMultisample = true,
         .shaderStorageImageReadWithoutFormat = true,
         .shaderStorageImageWriteWithoutFormat = true,
         .shaderUniformBufferArrayDynamicIndexing = true,

@@ -55,8 +55,7 @@ static VkImageFormatProperties find_limits(const VkPhysicalDeviceImageFormatInfo
         .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
         .maxResourceSize = QN_VK_MAX_ALLOCATION_B,
     };
-    if (is_optimal && is_2d && !is_ycbcr && !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) &&
-        !(info->usage & VK_IMAGE_USAGE_STORAGE_BIT)) {
+    if (is_optimal && is_2d && !is_ycbcr && !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT)) {
         for (unsigned samples = 2; samples <= 4; samples *= 2) {
             if (qn_image_format_features(vk_format_to_pipe_format(info->format), samples))
                 limits.sampleCounts |= samples;

@@ -165,7 +165,8 @@ static bool lower_image(nir_builder *b, struct qn_vk_lowering *lowering, nir_int
     const nir_intrinsic_op op = intr->intrinsic;
     if (op != nir_intrinsic_image_deref_load && op != nir_intrinsic_image_deref_store &&
         op != nir_intrinsic_image_deref_atomic && op != nir_intrinsic_image_deref_atomic_swap &&
-        op != nir_intrinsic_image_deref_sparse_load && op != nir_intrinsic_image_deref_size)
+        op != nir_intrinsic_image_deref_sparse_load && op != nir_intrinsic_image_deref_size &&
+        op != nir_intrinsic_image_deref_samples)
         return false;
 
     const enum glsl_sampler_dim dimension = nir_intrinsic_image_dim(intr);

@@ -32,6 +32,12 @@ static nir_def *query_size(nir_builder *b, const nir_intrinsic_instr *intr,
     return nir_vec(b, sizes, intr->def.num_components);
 }
 
+/* A view of nothing has none. */
+static nir_def *count_samples(nir_builder *b, const struct qn_image *image)
+{
+    return nir_ishl(b, nir_umin_imm(b, image->element_B, 1), image->sample_shift);
+}
+
 /* Returns the texel's index, and whether it exists. */
 static nir_def *locate_texel(nir_builder *b, const nir_intrinsic_instr *intr,
                              const struct qn_image *image, nir_def **inside)
@@ -51,9 +57,18 @@ static nir_def *locate_texel(nir_builder *b, const nir_intrinsic_instr *intr,
         place[axis] = nir_channel(b, intr->src[SOURCE_COORDINATES].ssa, i);
         *inside = nir_iand(b, *inside, nir_ult(b, place[axis], nir_channel(b, size, axis)));
     }
-    return nir_intrinsic_image_dim(intr) == GLSL_SAMPLER_DIM_BUF
-               ? place[0]
-               : qn_nir_image_index(b, image, place[0], place[1], place[2]);
+    if (nir_intrinsic_image_dim(intr) == GLSL_SAMPLER_DIM_BUF)
+        return place[0];
+
+    nir_def *pixel = qn_nir_image_index(b, image, place[0], place[1], place[2]);
+
+    if (nir_intrinsic_image_dim(intr) != GLSL_SAMPLER_DIM_MS)
+        return pixel;
+
+    nir_def *sample = nir_u2u32(b, intr->src[SOURCE_SAMPLE].ssa);
+
+    *inside = nir_iand(b, *inside, nir_ult(b, sample, count_samples(b, image)));
+    return nir_iadd(b, nir_ishl(b, pixel, image->sample_shift), sample);
 }
 
 static nir_def *apply_atomic(nir_builder *b, const nir_intrinsic_instr *intr, nir_def *address,
@@ -136,14 +151,13 @@ static nir_def *load_with_residency(nir_builder *b, const nir_intrinsic_instr *l
     return qn_nir_add_residency(b, image, inside, index, colour);
 }
 
-/* No multisampled image can be bound, so a shader that names one finds none. */
 static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
     nir_intrinsic_op op = intr->intrinsic;
 
     if (op != nir_intrinsic_bindless_image_load && op != nir_intrinsic_bindless_image_store &&
         op != nir_intrinsic_bindless_image_sparse_load &&
-        op != nir_intrinsic_bindless_image_atomic &&
+        op != nir_intrinsic_bindless_image_samples && op != nir_intrinsic_bindless_image_atomic &&
         op != nir_intrinsic_bindless_image_atomic_swap && op != nir_intrinsic_bindless_image_size)
         return false;
     b->cursor = nir_before_instr(&intr->instr);
@@ -156,6 +170,8 @@ static bool lower_image(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *
         nir_def_replace(&intr->def, load_with_residency(b, intr, &image));
     } else if (op == nir_intrinsic_bindless_image_size) {
         nir_def_replace(&intr->def, query_size(b, intr, &image));
+    } else if (op == nir_intrinsic_bindless_image_samples) {
+        nir_def_replace(&intr->def, count_samples(b, &image));
     } else {
         nir_def_replace(&intr->def, nir_trim_vector(b, load_or_apply_atomic(b, intr, &image),
                                                     intr->def.num_components));

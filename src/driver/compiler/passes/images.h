@@ -8,7 +8,7 @@ struct qn_image {
     nir_def *address;
     nir_def *size; /* Width, height and layers. */
     nir_def *element_B;
-    nir_def *tile_shift, *row_stride_el, *layer_stride_el;
+    nir_def *tile_shift, *sample_shift, *row_stride_el, *layer_stride_el;
     nir_def *twin_pages;
     nir_def *format; /* The three words that start its qn_format_values. */
     nir_def *steps;
