@@ -59,6 +59,15 @@ CORE_GL_TEST(each_viewport_has_its_own_place_and_scissor)
     expect_picture(SIZE, SIZE, two_viewports, 0);
 }
 
+CORE_GL_TEST(a_fragment_reads_the_layer_that_was_written_even_if_there_is_none)
+{
+    use_program("#version 460\n#extension GL_ARB_shader_viewport_layer_array : require\n"
+                "void main() {" CORNER "gl_Position = vec4(2 * corner - 1, 0, 1); gl_Layer = -9; }",
+                GLSL460(out vec4 result; void main() { result = vec4(0, gl_Layer == -9, 0, 1); }));
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    expect_all(GREEN);
+}
+
 CORE_GL_TEST(a_cull_distance_removes_whole_primitives_and_can_be_read)
 {
     use_program("#version 460\nout float gl_CullDistance[2]; void main() {" CORNER

@@ -147,8 +147,8 @@ static void order_outputs(struct qn_vertex_epilog_key *epilog, const uint8_t *pu
 
         *next++ = own ? own : QN_SOURCE_FIXED_POINT_SIZE;
     }
-    if (published[4 * VARYING_SLOT_LAYER])
-        *next++ = published[4 * VARYING_SLOT_LAYER];
+    if (published[QN_OUTPUT_LAYER_WORD])
+        *next++ = published[QN_OUTPUT_LAYER_WORD];
     else if (key->has_first_layer)
         *next++ = QN_SOURCE_FIRST_LAYER;
     u_foreach_bit(i, used_clip_distances(published, key))
@@ -183,7 +183,7 @@ struct qn_shader *qn_link_vertex(const struct qn_shader *main, const struct qn_v
         info->output_words = epilog.vertex_epilog.count;
         info->writes_point_size = key->point_size != QN_POINT_SIZE_NONE;
         info->writes_layer_viewport =
-            interface->published[4 * VARYING_SLOT_LAYER] || key->has_first_layer;
+            interface->published[QN_OUTPUT_LAYER_WORD] || key->has_first_layer;
         info->clip_distance_count = util_bitcount(used_clip_distances(interface->published, key));
     }
     return shader;

@@ -93,7 +93,7 @@ static bool is_varying(const struct qn_fragment_key *key, unsigned slot)
 {
     if (slot == VARYING_SLOT_PRIMITIVE_ID)
         return key->primitive_ids == QN_PRIMITIVE_IDS_VARYING;
-    return slot == VARYING_SLOT_FACE ? key->facing_is_varying : slot != VARYING_SLOT_LAYER;
+    return slot != VARYING_SLOT_FACE || key->facing_is_varying;
 }
 
 static bool note_input(UNUSED nir_builder *b, nir_intrinsic_instr *load, void *data)
@@ -239,8 +239,6 @@ static nir_def *load_component(nir_builder *b, const struct inputs *inputs,
         return nir_imm_float(b, component == 3 ? 1.0f : 0.0f);
     case VARYING_SLOT_PRIMITIVE_ID:
         return load_primitive_id(b, inputs);
-    case VARYING_SLOT_LAYER:
-        return nir_load_layer_id(b);
     case QN_SLOT_RASTERISED_PRIMITIVE:
         return load_flat(b, inputs->primitive_id);
     case VARYING_SLOT_FACE:

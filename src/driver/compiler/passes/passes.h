@@ -96,6 +96,9 @@ void qn_nir_commit_vertex_outputs(nir_builder *b, struct qn_lowering *state,
 
 /* The fragment stage */
 
+/* The output that has the layer and the viewport as the hardware takes them. */
+#define QN_OUTPUT_LAYER_WORD (4 * VARYING_SLOT_LAYER + 1)
+
 /* Two flat inputs for line stipple, in slots that no fragment shader has a use for. */
 #define QN_SLOT_INSTANCE VARYING_SLOT_TESS_LEVEL_OUTER
 #define QN_SLOT_RASTERISED_PRIMITIVE VARYING_SLOT_TESS_LEVEL_INNER /* The hardware's count. */

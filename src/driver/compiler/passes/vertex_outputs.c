@@ -33,7 +33,7 @@ static void convert_outputs(nir_builder *b, struct qn_lowering *state,
 {
     nir_def **position = outputs->values[VARYING_SLOT_POS];
     nir_def **size = outputs->values[VARYING_SLOT_PSIZ];
-    nir_def **layer = outputs->values[VARYING_SLOT_LAYER];
+    nir_def *layer = outputs->values[VARYING_SLOT_LAYER][0];
     nir_def *viewport = outputs->values[VARYING_SLOT_VIEWPORT][0];
 
     /* The hardware clips to 0 <= z <= w. Exactness keeps an invariant position invariant. */
@@ -45,13 +45,14 @@ static void convert_outputs(nir_builder *b, struct qn_lowering *state,
     }
     if (*size)
         *size = clamp_point_size(b, *size);
-    if (*layer || viewport) {
-        nir_def *chosen = nir_umin(b, or_zero(b, *layer), VERTEX_VALUE(b, state, last_layer));
+    if (layer || viewport) {
+        nir_def **word = &outputs->values[QN_OUTPUT_LAYER_WORD / 4][QN_OUTPUT_LAYER_WORD % 4];
+        nir_def *chosen = nir_umin(b, or_zero(b, layer), VERTEX_VALUE(b, state, last_layer));
 
-        *layer = nir_iadd(b, chosen, VERTEX_VALUE(b, state, first_layer));
+        *word = nir_iadd(b, chosen, VERTEX_VALUE(b, state, first_layer));
         if (viewport) {
             viewport = nir_umin(b, viewport, VERTEX_VALUE(b, state, last_viewport));
-            *layer = nir_ior(b, *layer, nir_ishl_imm(b, viewport, 16));
+            *word = nir_ior(b, *word, nir_ishl_imm(b, viewport, 16));
         }
     }
 }
@@ -60,7 +61,7 @@ static bool is_wanted(const struct qn_vertex_key *key, unsigned name)
 {
     unsigned slot = name / 4, clip_distance = name - 4 * VARYING_SLOT_CLIP_DIST0;
 
-    return slot == VARYING_SLOT_POS || slot == VARYING_SLOT_PSIZ || slot == VARYING_SLOT_LAYER ||
+    return slot == VARYING_SLOT_POS || slot == VARYING_SLOT_PSIZ || name == QN_OUTPUT_LAYER_WORD ||
            (clip_distance < QN_MAX_CLIP_DISTANCES &&
             (key->clip_distance_mask & BITFIELD_BIT(clip_distance))) ||
            memchr(key->varyings.words, (int)name, qn_varying_count(&key->varyings));
