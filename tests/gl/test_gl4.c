@@ -141,6 +141,17 @@ CORE_GL_TEST(an_image_and_a_texture_agree_on_each_sample)
     expect_all(GREEN);
 }
 
+CORE_GL_TEST(a_shader_sees_the_coverage_that_the_sample_mask_leaves)
+{
+    make_framebuffer(SIZE, SIZE, 4, GL_RGBA8, GL_NONE);
+    glEnable(GL_SAMPLE_MASK);
+    glSampleMaski(0, 0xa);
+    fill_with(GLSL460(out vec4 result;
+                      void main() { result = vec4(0, gl_SampleMaskIn[0] == 0xa, 0, 0); }));
+    resolve(SIZE, SIZE);
+    expect_rectangle(0, 0, 8, 8, RGBA(0, 128, 0, 0));
+}
+
 GL_TEST(a_shader_fetches_what_earlier_draws_left_in_the_tile)
 {
     clear_to(RGBA(1, 2, 3, 255));

@@ -57,6 +57,34 @@ VULKAN_TEST(command_buffers_of_one_submission_share_a_stream)
     expect_words(buffer, 12);
 }
 
+#define TEN(text) text text text text text text text text text text
+#define FIFTY(text) TEN(text) TEN(text) TEN(text) TEN(text) TEN(text)
+
+/* The inner loops unroll into nests of ifs, under loops that fill most of the execution mask. */
+VULKAN_TEST(fifty_loops_nest_around_conditions)
+{
+    const struct buffer words = make_buffer(NULL, 8);
+    use_compute(
+        "layout(binding = 0) buffer Words { uint first, steps; };"
+        "void main() { uint data[5] = uint[](0, 0, 0, 0, 0), count = value;" FIFTY(
+            "count++; for (int i = 0; i < 5 && count < 100; i++) {") "data[i] = i;" FIFTY("}") "fir"
+                                                                                               "st "
+                                                                                               "= "
+                                                                                               "dat"
+                                                                                               "a["
+                                                                                               "4];"
+                                                                                               " st"
+                                                                                               "eps"
+                                                                                               " = "
+                                                                                               "cou"
+                                                                                               "nt;"
+                                                                                               " "
+                                                                                               "}");
+    bind_buffer(BUFFER_0, &words);
+    vkCmdDispatch(commands, 1, 1, 1);
+    expect_words(words, 4, 100);
+}
+
 VULKAN_TEST(nested_loops_over_a_constant_array_unroll)
 {
     const struct buffer buffer = run_on(GLSL(

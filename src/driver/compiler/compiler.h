@@ -122,9 +122,8 @@ struct qn_fragment_key {
     bool facing_is_varying;    /* VARYING_SLOT_FACE is an output of the vertex stage; 0 is back. */
     uint8_t rate;              /* enum qn_shading_rate */
     bool emulates_edges;       /* As in the vertex key. */
-    /* Vulkan's way: sample masks count even if the tile has one sample, and the shader's coverage
-     * is what the state's mask leaves. */
-    bool masks_come_first;
+    /* Vulkan's way: sample masks count even if the tile has one sample. */
+    bool masks_one_sample;
     bool counts_invocations;                   /* At qn_fragment_values.invocations_address. */
     uint8_t moved_outputs[QN_MAX_ATTACHMENTS]; /* See qn_colour_output. */
     /* For each input attachment, 1 + the attachment in the tile, or 0 if it is read as a texture.

@@ -72,7 +72,7 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
     if (!qn_fragment_has_effect(summary, key))
         return empty;
 
-    key->masks_come_first = true;
+    key->masks_one_sample = true;
     key->emulates_edges = qn_vk_emulates_edges(cmd, shader->source);
     if (cmd->state.graphics.rasterised != cmd->state.graphics.shaders[MESA_SHADER_VERTEX]->source)
         key->primitive_ids = QN_PRIMITIVE_IDS_VARYING;

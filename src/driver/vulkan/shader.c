@@ -114,7 +114,7 @@ static void guess_key(struct qn_program_key *key, const struct qn_source *source
     case MESA_SHADER_FRAGMENT:
         qn_program_key_init(key, QN_PROGRAM_FRAGMENT_MAIN);
         key->fragment.tile.samples = samples;
-        key->fragment.masks_come_first = true;
+        key->fragment.masks_one_sample = true;
         key->fragment.rate =
             facts.shades_samples && samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
         qn_keep_fragment_main_key(&key->fragment, &source->summary);

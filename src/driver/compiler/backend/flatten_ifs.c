@@ -29,6 +29,10 @@
  */
 #define DEEPEST_LEFT_ALONE (QN_MAX_MASK_DEPTH / 2)
 #define FLAT_DEPTH 16
+/* Loops alone may be deeper than that. A body keeps this many levels for its ifs if the mask has
+ * them, and never fewer than the two that a piece takes. */
+#define BODY_LEVELS 8
+#define PIECE_LEVELS (2 * QN_IF_LEVELS)
 
 /* One if of the path. */
 struct link {
@@ -99,12 +103,12 @@ static nir_cf_node *tallest_in(const struct flattener *f, struct exec_list *list
 }
 
 /* Follows the deepest arms from `root` down to a loop, or to what fits inside one more if. */
-static unsigned find_path(struct flattener *f, nir_if *root, unsigned depth)
+static unsigned find_path(struct flattener *f, nir_if *root, int room)
 {
     nir_cf_node *node = &root->cf_node;
 
     util_dynarray_clear(&f->path);
-    while (node->type == nir_cf_node_if && depth + QN_IF_LEVELS + height_of(f, node) > FLAT_DEPTH) {
+    while (node->type == nir_cf_node_if && QN_IF_LEVELS + (int)height_of(f, node) > room) {
         nir_if *branch = nir_cf_node_as_if(node);
         nir_cf_node *in_then = tallest_in(f, &branch->then_list);
         nir_cf_node *in_else = tallest_in(f, &branch->else_list);
@@ -315,25 +319,33 @@ static void flatten_path(struct flattener *f, unsigned length)
     f->progress = true;
 }
 
-static void flatten_list(struct flattener *f, struct exec_list *list, unsigned depth)
+static int goal_in_loop(int depth)
+{
+    const int left = QN_MAX_MASK_DEPTH - QN_CALL_LEVELS - depth;
+
+    return MAX2(FLAT_DEPTH, depth + CLAMP(left, PIECE_LEVELS, BODY_LEVELS));
+}
+
+static void flatten_list(struct flattener *f, struct exec_list *list, int depth, int goal)
 {
     foreach_list_typed(nir_cf_node, node, node, list) {
-        if (!height_of(f, node) || depth + height_of(f, node) <= FLAT_DEPTH)
+        if (!height_of(f, node) || depth + (int)height_of(f, node) <= goal)
             continue;
         if (node->type == nir_cf_node_loop) {
-            flatten_list(f, &nir_cf_node_as_loop(node)->body, depth + QN_LOOP_LEVELS);
+            flatten_list(f, &nir_cf_node_as_loop(node)->body, depth + QN_LOOP_LEVELS,
+                         goal_in_loop(depth + QN_LOOP_LEVELS));
             continue;
         }
 
         nir_if *branch = nir_cf_node_as_if(node);
-        unsigned length = find_path(f, branch, depth);
+        unsigned length = find_path(f, branch, goal - depth);
 
         /* One arm moved to an if of its own is as deep as it was. */
         if (length > 1) {
             flatten_path(f, length);
         } else {
-            flatten_list(f, &branch->then_list, depth + QN_IF_LEVELS);
-            flatten_list(f, &branch->else_list, depth + QN_IF_LEVELS);
+            flatten_list(f, &branch->then_list, depth + QN_IF_LEVELS, goal);
+            flatten_list(f, &branch->else_list, depth + QN_IF_LEVELS, goal);
         }
     }
 }
@@ -351,7 +363,7 @@ static bool flatten_once(nir_function_impl *impl)
         DEEPEST_LEFT_ALONE) {
         nir_index_blocks(impl);
         f.next_piece = impl->num_blocks + 1;
-        flatten_list(&f, &impl->body, 0);
+        flatten_list(&f, &impl->body, 0, FLAT_DEPTH);
         nir_metadata_preserve(impl, nir_metadata_none);
     }
     ralloc_free(f.heights);

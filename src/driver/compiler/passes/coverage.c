@@ -86,7 +86,7 @@ bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 
 struct discards {
     struct qn_lowering *state;
-    bool of_one_sample, sees_mask;
+    bool of_one_sample;
     nir_variable *kept; /* All ones, or 0 once a lane is out. NULL until it is needed. */
 };
 
@@ -148,8 +148,7 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dis
         ((struct discards *)discards)->state->info.fragment.interface.interlocks = true;
         break;
     case nir_intrinsic_load_sample_mask_in:
-        nir_def_rewrite_uses(&intr->def,
-                             shaded_samples(b, discards, ((struct discards *)discards)->sees_mask));
+        nir_def_rewrite_uses(&intr->def, shaded_samples(b, discards, true));
         break;
     default:
         return false;
@@ -164,8 +163,7 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
     struct qn_fragment_interface *interface = &state->info.fragment.interface;
-    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, key->masks_come_first,
-                                NULL};
+    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, NULL};
     struct qn_outputs outputs;
     unsigned word = PASSED_COVERAGE;
 
@@ -213,7 +211,7 @@ static bool apply_masks(nir_builder *b, struct qn_lowering *state,
                         nir_def **live)
 {
     bool multisamples =
-        (key->tile.samples > 1 || key->masks_come_first) && key->rate != QN_SHADES_ALIASED_PIXEL;
+        (key->tile.samples > 1 || key->masks_one_sample) && key->rate != QN_SHADES_ALIASED_PIXEL;
     nir_def *masks[] = {
         multisamples ? outputs->values[FRAG_RESULT_SAMPLE_MASK][0] : NULL,
         key->masks_samples ? allowed_samples(b, state) : NULL,

@@ -16,11 +16,14 @@ uint divide(uint edge, float level, uint spacing, uint least_segments)
 
     uint segments = max(uint(ceil(level)), least_segments);
     segments += spacing == QN_SPACING_EVEN ? segments & 1 : spacing == QN_SPACING_ODD ? ~segments & 1 : 0;
-    level = spacing == QN_SPACING_EQUAL ? float(segments) : level;
+
+    // The length of the long segments is ours to choose. This is Direct3D's, which programs expect.
+    float surplus = spacing == QN_SPACING_EQUAL ? 0 : 0.5 * (float(segments) - level);
+    float span = mix(1 / float(segments), 1 / max(float(segments) - 2, 1), surplus);
 
     uint at = THREAD * source.patch_words + edge;
     WORD(source.records, at + QN_PATCH_SEGMENTS) = segments;
-    WORD(source.records, at + QN_PATCH_LENGTHS) = floatBitsToUint(1 / level);
+    WORD(source.records, at + QN_PATCH_LENGTHS) = floatBitsToUint(span);
     return segments;
 }
 

@@ -96,8 +96,9 @@ uint ring_point(Segments cut, uint ring, uint side, uint place)
 uvec3 band_triangle(Segments cut, uint ring, uint side, uint number)
 {
     uint outer = side_length(cut, ring, side), steps = outer + side_length(cut, ring + 1, side);
-    uint along = quotient(number * outer + steps / 2, steps), inward = number - along;
-    bool is_outer = (number + 1) * outer + steps / 2 >= (along + 1) * steps;
+    uint progress = number * outer + (steps - 1) / 2;
+    uint along = quotient(progress, steps), inward = number - along;
+    bool is_outer = progress + outer >= (along + 1) * steps;
     return uvec3(ring_point(cut, ring, side, along),
                  ring_point(cut, is_outer ? ring : ring + 1, side, (is_outer ? along : inward) + 1),
                  ring_point(cut, ring + 1, side, inward));
@@ -124,7 +125,7 @@ uvec3 grid_triangle(Segments cut, uint number)
     uint up = name_point(0, 1, 0);
     uvec3 rising = (number & 1) == 0 ? uvec3(0, 1, up + 1) : uvec3(0, up + 1, up);
     uvec3 falling = (number & 1) == 0 ? uvec3(0, 1, up) : uvec3(1, up + 1, up);
-    bool rises = 2 * cell.x < cut.inner.x == 2 * cell.y < cut.inner.y;
+    bool rises = 2 * cell.x + 1 < cut.inner.x == 2 * cell.y < cut.inner.y;
     return name_point(0, cell.y, cell.x) + (rises ? rising : falling);
 }
 
