@@ -92,6 +92,16 @@ CORE_GL_TEST(doubles_keep_what_floats_would_lose)
     expect_all(GREEN);
 }
 
+CORE_GL_TEST(a_sum_of_doubles_rounds_a_tie_to_even)
+{
+    use_program(whole_viewport, GLSL460(uniform double step; out vec4 result; void main() {
+                    result = vec4(0, 1 + step == 1 && 1 + 3 * step == 1 + 4 * step, 0, 1);
+                }));
+    glUniform1d(uniform("step"), 0x1p-53);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    expect_all(GREEN);
+}
+
 CORE_GL_TEST(a_coherent_load_sees_the_store_before_it)
 {
     make_indexed_buffer(GL_SHADER_STORAGE_BUFFER, 0, NULL, sizeof(uint32_t[SIZE * SIZE]));
@@ -150,6 +160,16 @@ CORE_GL_TEST(a_shader_sees_the_coverage_that_the_sample_mask_leaves)
                       void main() { result = vec4(0, gl_SampleMaskIn[0] == 0xa, 0, 0); }));
     resolve(SIZE, SIZE);
     expect_rectangle(0, 0, 8, 8, RGBA(0, 128, 0, 0));
+}
+
+CORE_GL_TEST(with_multisampling_off_a_shader_sees_one_sample)
+{
+    make_framebuffer(SIZE, SIZE, 4, GL_RGBA8, GL_NONE);
+    glDisable(GL_MULTISAMPLE);
+    fill_with(
+        GLSL460(out vec4 result; void main() { result = vec4(0, gl_SampleMaskIn[0] == 1, 0, 1); }));
+    resolve(SIZE, SIZE);
+    expect_all(GREEN);
 }
 
 GL_TEST(a_shader_fetches_what_earlier_draws_left_in_the_tile)

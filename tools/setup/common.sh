@@ -30,11 +30,13 @@ as_root() {
     fi
 }
 
-# Prints the address of the Debian mirror that this machine uses.
+# Prints the address of the Debian mirror that this machine uses. Sources may give a release by its
+# state, such as `testing`, and not by its name.
 debian_mirror() {
     # shellcheck disable=SC2016
     apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-        awk -v release="$(debian_release)" '$1 == release && !found { print $2; found = 1 }'
+        awk -v release="^($(debian_release)|(old|un)?stable|testing|sid)$" \
+            '$1 ~ release && !found { print $2; found = 1 }'
 }
 
 # Debian 13 keeps Mesa 25.0.7, and tools that are new enough to build it, for its whole life.

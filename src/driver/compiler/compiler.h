@@ -253,6 +253,7 @@ struct qn_shader_summary {
     uint8_t attachment_mask;          /* Colour outputs written. */
     uint8_t texture_coordinate_slots; /* Bit i: it reads VARYING_SLOT_TEX0 + i. */
     bool reads_primitive_id, reads_facing, reads_draw_parameters;
+    bool reads_coverage;
     bool reads_centroid; /* Or it interpolates at a sample of its choice. */
     bool uses_samplers;
     bool writes_point_size, writes_viewport, writes_memory;

@@ -49,7 +49,7 @@ void qn_keep_fragment_main_key(struct qn_fragment_key *key, const struct qn_shad
     key->facing_is_varying &= summary->reads_facing;
     if (!summary->reads_primitive_id)
         key->primitive_ids = QN_PRIMITIVE_IDS_COUNTED;
-    if (key->rate == QN_SHADES_ALIASED_PIXEL)
+    if (key->rate == QN_SHADES_ALIASED_PIXEL && !summary->reads_coverage)
         key->rate = QN_SHADES_PIXEL;
 }
 

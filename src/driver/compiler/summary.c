@@ -64,6 +64,9 @@ static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_int
     case nir_intrinsic_load_front_face:
         summary->reads_facing = true;
         break;
+    case nir_intrinsic_load_sample_mask_in:
+        summary->reads_coverage = true;
+        break;
     case nir_intrinsic_load_barycentric_centroid:
     case nir_intrinsic_load_barycentric_at_sample:
         summary->reads_centroid = true;

@@ -86,7 +86,7 @@ bool qn_nir_receive_coverage(nir_shader *nir, struct qn_lowering *state)
 
 struct discards {
     struct qn_lowering *state;
-    bool of_one_sample;
+    enum qn_shading_rate rate;
     nir_variable *kept; /* All ones, or 0 once a lane is out. NULL until it is needed. */
 };
 
@@ -117,9 +117,16 @@ static nir_def *shaded_samples(nir_builder *b, const struct discards *discards, 
 {
     nir_def *covered = covered_samples(b);
 
-    return discards->of_one_sample || is_masked
+    return discards->rate == QN_SHADES_ONE_SAMPLE || is_masked
                ? nir_iand(b, covered, allowed_samples(b, discards->state))
                : covered;
+}
+
+static nir_def *input_coverage(nir_builder *b, const struct discards *discards)
+{
+    nir_def *samples = shaded_samples(b, discards, true);
+
+    return discards->rate == QN_SHADES_ALIASED_PIXEL ? nir_umin_imm(b, samples, 1) : samples;
 }
 
 static nir_def *is_helper(nir_builder *b, struct discards *discards)
@@ -148,7 +155,7 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dis
         ((struct discards *)discards)->state->info.fragment.interface.interlocks = true;
         break;
     case nir_intrinsic_load_sample_mask_in:
-        nir_def_rewrite_uses(&intr->def, shaded_samples(b, discards, true));
+        nir_def_rewrite_uses(&intr->def, input_coverage(b, discards));
         break;
     default:
         return false;
@@ -163,7 +170,7 @@ void qn_nir_send_fragment(nir_shader *nir, struct qn_lowering *state,
     nir_function_impl *impl = nir_shader_get_entrypoint(nir);
     nir_builder builder = nir_builder_at(nir_before_impl(impl)), *b = &builder;
     struct qn_fragment_interface *interface = &state->info.fragment.interface;
-    struct discards discards = {state, key->rate == QN_SHADES_ONE_SAMPLE, NULL};
+    struct discards discards = {state, key->rate, NULL};
     struct qn_outputs outputs;
     unsigned word = PASSED_COVERAGE;
 
