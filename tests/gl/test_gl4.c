@@ -95,11 +95,22 @@ CORE_GL_TEST(doubles_keep_what_floats_would_lose)
 CORE_GL_TEST(a_sum_of_doubles_rounds_a_tie_to_even)
 {
     use_program(whole_viewport, GLSL460(uniform double step; out vec4 result; void main() {
-                    result = vec4(0, 1 + step == 1 && 1 + 3 * step == 1 + 4 * step, 0, 1);
+                    uint down = unpackDouble2x32(1 + step).x, up = unpackDouble2x32(1 + 3 * step).x;
+                    result = vec4(0, down == 0 && up == 2, 0, 1);
                 }));
     glUniform1d(uniform("step"), 0x1p-53);
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
     expect_all(GREEN);
+}
+
+CORE_GL_TEST(a_query_gives_the_level_before_and_after_clamping)
+{
+    make_texture(GL_RGBA8, 3, SIZE, SIZE, NULL);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_LINEAR);
+    fill_with(GLSL460(uniform sampler2D image; out vec4 result; void main() {
+        result = vec4(textureQueryLod(image, gl_FragCoord.xy / 4) * 10 / 255, 0, 1);
+    }));
+    expect_all(RGBA(20, 40, 0, 255));
 }
 
 CORE_GL_TEST(a_coherent_load_sees_the_store_before_it)

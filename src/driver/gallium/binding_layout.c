@@ -23,6 +23,11 @@ static unsigned texture_units(nir_shader *nir, const nir_tex_instr *tex)
     return BITFIELD_RANGE(first, end - first);
 }
 
+static bool uses_sampler(const nir_tex_instr *tex)
+{
+    return qn_texture_is_sampled(tex) || tex->op == nir_texop_lod;
+}
+
 static bool compares_once(const nir_tex_instr *tex)
 {
     return tex->is_shadow && qn_texture_has_lod(tex);
@@ -34,11 +39,11 @@ static void note_texture(struct qn_binding_layout *layout, const nir_tex_instr *
     layout->uses_fetch_sampler |= qn_texture_is_fetch(tex);
     if (tex->sampler_dim == GLSL_SAMPLER_DIM_BUF)
         layout->buffer_textures |= units;
-    if (qn_texture_is_sampled(tex))
+    if (uses_sampler(tex))
         layout->sampler_count = MAX2(layout->sampler_count, util_last_bit(units));
     if (compares_once(tex) && tex->def.num_components > 1)
         layout->unswizzled_textures |= units;
-    if (qn_texture_is_fetch(tex) || qn_texture_is_sampled(tex)) {
+    if (qn_texture_is_fetch(tex) || uses_sampler(tex)) {
         layout->described_textures |= units;
         u_foreach_bit (unit, units)
             layout->dimensions[unit] = qn_texture_dimension(tex);
@@ -167,7 +172,7 @@ static void lower_texture(nir_builder *b, const struct qn_binding_layout *layout
     if (qn_texture_is_fetch(tex)) {
         nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
                               nir_imm_ivec2(b, layout->sampler_count, 0));
-    } else if (qn_texture_is_sampled(tex)) {
+    } else if (uses_sampler(tex)) {
         /* A unit's texture and sampler have the same number, so equal textures are enough. */
         nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
                               make_handle(b, unit, offset, qn_sampler_values_slot(layout, unit),
