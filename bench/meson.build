@@ -27,45 +27,22 @@ executable(
   install_tag: 'runtime',
 )
 
-executable(
-  'quince-scaling',
-  files('demo/surface.c', 'demo/window.c', 'scaling.c'),
-  include_directories: inc_qn,
-  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
-  install: true,
-  install_dir: get_option('libexecdir'),
-  install_tag: 'runtime',
-)
-
-executable(
-  'quince-compute',
-  files('compute/kernels.c', 'compute/main.c', 'demo/surface.c', 'demo/window.c'),
-  include_directories: inc_qn,
-  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
-  install: true,
-  install_dir: get_option('libexecdir'),
-  install_tag: 'runtime',
-)
-
-executable(
-  'quince-amplified',
-  files('amplified.c', 'demo/surface.c', 'demo/window.c'),
-  include_directories: inc_qn,
-  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
-  install: true,
-  install_dir: get_option('libexecdir'),
-  install_tag: 'runtime',
-)
-
-executable(
-  'state-cost',
-  files('demo/surface.c', 'demo/window.c', 'state_cost.c'),
-  include_directories: inc_qn,
-  dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png],
-  install: true,
-  install_dir: get_option('libexecdir'),
-  install_tag: 'runtime',
-)
+foreach name, sources : {
+  'quince-amplified': files('amplified.c'),
+  'quince-compute': files('compute/kernels.c', 'compute/main.c'),
+  'quince-scaling': files('scaling.c'),
+  'state-cost': files('state_cost.c'),
+}
+  executable(
+    name,
+    sources + files('demo/surface.c', 'demo/window.c'),
+    include_directories: inc_qn,
+    dependencies: [dependency('egl'), dependency('glesv2'), dependency('x11'), dep_png, dep_m],
+    install: true,
+    install_dir: get_option('libexecdir'),
+    install_tag: 'runtime',
+  )
+endforeach
 
 executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
            install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')
