@@ -43,8 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     renderer.add_options(parser)
     add = parser.add_argument
     add("suites", nargs="*", type=str.lower,
-        help=f"{vulkan.NAME}, {', '.join(piglit_list.SUITES)}, or any of {', '.join(khronos.LISTS)} "
-        "(default: all of the latter)")
+        help=f"{vulkan.NAME}, {', '.join(piglit_list.SUITES)}, or any of "
+        f"{', '.join(khronos.LISTS)} (default: all of the latter)")
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
     add("--cases", type=Path, metavar="FILE", help="only the cases that it names, one on a line")

@@ -73,7 +73,9 @@ shared_library(
                  idep_vulkan_wsi],
   c_args: dep_qn_below.get_variable('version_arg'),
   link_whole: qn_vk_tables,
-  link_args: [ld_args_build_id, ld_args_bsymbolic, ld_args_gc_sections, vulkan_icd_link_args],
+  # Mesa never frees its map of the CPU's caches, so each loading would leak one.
+  link_args: [ld_args_build_id, ld_args_bsymbolic, ld_args_gc_sections, vulkan_icd_link_args,
+              '-Wl,-z,nodelete'],
   link_depends: vulkan_icd_link_depends,
   install: true,
   install_tag: 'runtime',
