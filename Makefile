@@ -49,6 +49,10 @@ ifneq ($(SANITIZE),)
   variant := $(variant)-$(subst $(comma),-,$(SANITIZE))
   options += -Dsanitize=$(SANITIZE) -Db_lundef=false
 endif
+# TSan must see Mesa's locks and reference counts too.
+ifeq ($(SANITIZE),thread)
+  options += -Db_sanitize=thread
+endif
 
 objects := build/objects$(variant)
 stage := build/stage$(variant)

@@ -82,7 +82,7 @@ SUITES = ("piglit", *DESKTOP_SUITES)
 
 # Generators make tens of thousands of slow tests of 64-bit types, so only a share of them is taken.
 WIDE_TYPE = re.compile(r"double|dvec|dmat|int64|[iu]64vec")
-WIDE_SHARE = 20
+WIDE_SHARE = 19  # A prime, or `--sample 20` would choose the same tests.
 
 
 @dataclass(frozen=True)
