@@ -11,7 +11,7 @@ struct recording {
     bool is_dropped; /* A shader did not compile, so the rest would read what nothing wrote. */
 };
 
-static void run_kernel(void *driver, const struct qn_kernel *kernel,
+static void run_kernel(void *driver, const struct qn_own_kernel *kernel,
                        const struct qn_geometry_values *values, uint64_t grid_address)
 {
     const struct recording *recording = driver;

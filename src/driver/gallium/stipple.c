@@ -14,7 +14,7 @@ struct qn_line_table qn_record_stipple(struct qn_geometry_encoder *encoder,
                                        const struct qn_geometry_request *request,
                                        const struct qn_geometry_list *lines)
 {
-    static const struct qn_kernel measure = QN_FUNCTION(stipple, "measure_lines");
+    static const struct qn_own_kernel measure = QN_FUNCTION(stipple, "measure_lines");
     const struct qn_geometry_call *call = request->steps_data;
     const struct pipe_viewport_state *viewport = &call->context->viewports[0];
     struct qn_step step;

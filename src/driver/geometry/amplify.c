@@ -42,11 +42,11 @@ struct qn_geometry_list qn_record_stream(struct qn_step *step,
                                          const struct qn_geometry_shader *shader,
                                          const struct qn_geometry_shader *reader, unsigned stream)
 {
-    static const struct qn_kernel count = QN_FUNCTION(emitted, "count_emitted");
-    static const struct qn_kernel sum = QN_FUNCTION(emitted, "sum_emitted");
-    static const struct qn_kernel write = QN_FUNCTION(emitted, "list_emitted");
+    static const struct qn_own_kernel count = QN_FUNCTION(emitted, "count_emitted");
+    static const struct qn_own_kernel sum = QN_FUNCTION(emitted, "sum_emitted");
+    static const struct qn_own_kernel write = QN_FUNCTION(emitted, "list_emitted");
     struct qn_step_values *values = &step->values.step;
-    const struct qn_shape *shape = &values->output_shape;
+    const struct qn_primitive_shape *shape = &values->output_shape;
     const uint64_t indices = qn_bounded_product(
         most_items(step), qn_count_primitives(shape, shader->info->max_vertices) * shape->corners);
 

@@ -6,7 +6,7 @@
 static void run_kernels(const struct qn_step *step)
 {
     static const struct {
-        struct qn_kernel kernel;
+        struct qn_own_kernel kernel;
         bool has_items, is_for_restart;
     } kernels[] = {
         {QN_FUNCTION(assemble, "plan_assembly"), false, false},
@@ -32,7 +32,7 @@ void qn_record_assembly(struct qn_geometry_encoder *encoder,
     qn_step_begin(&step, encoder, request, list, request->geometry.info);
 
     /* A partial piece may end primitives that an earlier one began. */
-    const struct qn_shape *shape = &values->from.shape;
+    const struct qn_primitive_shape *shape = &values->from.shape;
     const uint64_t primitives = qn_count_primitives(
         shape, (uint64_t)piece->positions + (piece->is_partial ? shape->least - 1 : 0));
     const uint64_t indices = primitives * shape->corners;

@@ -10,16 +10,16 @@
 
 static void find_distinct_indices(struct qn_step *step)
 {
-    static const struct qn_kernel kernels[] = {QN_FUNCTION(feed, "claim_indices"),
-                                               QN_FUNCTION(feed, "number_owners"),
-                                               QN_FUNCTION(feed, "share_records")};
+    static const struct qn_own_kernel kernels[] = {QN_FUNCTION(feed, "claim_indices"),
+                                                   QN_FUNCTION(feed, "number_owners"),
+                                                   QN_FUNCTION(feed, "share_records")};
     for (unsigned i = 0; i < ARRAY_SIZE(kernels); i++)
         qn_step_run_kernel(step, &kernels[i], QN_PLAN_ADDRESS(step, positions));
 }
 
 void qn_record_feeding(struct qn_step *step, uint64_t slots)
 {
-    static const struct qn_kernel plan = QN_FUNCTION(feed, "plan_feeding");
+    static const struct qn_own_kernel plan = QN_FUNCTION(feed, "plan_feeding");
     struct qn_step_values *values = &step->values.step;
     struct qn_room *scratch = &step->encoder->scratch;
     const uint64_t positions = step->input.most_positions;

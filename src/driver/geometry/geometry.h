@@ -10,7 +10,7 @@
 #include "driver/geometry/shaders.h"
 
 struct qn_geometry_encoder;
-struct qn_kernel;
+struct qn_own_kernel;
 struct qn_source;
 
 struct qn_geometry_shader {
@@ -133,7 +133,7 @@ struct qn_spare_room {
  * encoder with no functions only measures. */
 struct qn_geometry_encoder {
     void *driver;
-    void (*run_kernel)(void *driver, const struct qn_kernel *kernel,
+    void (*run_kernel)(void *driver, const struct qn_own_kernel *kernel,
                        const struct qn_geometry_values *values, uint64_t grid_address);
     /* It fills in `values->vertex` for the application's vertex shader. */
     void (*run_shader)(void *driver, const struct qn_geometry_shader *shader,

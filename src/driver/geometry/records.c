@@ -11,7 +11,7 @@ static_assert(offsetof(struct qn_geometry_values, source) == QN_VERTEX_VALUES_B 
 
 nir_shader *qn_open_stage_library(void)
 {
-    return qn_library_to_nir(&(const struct qn_kernel)QN_FUNCTION(stages, "stages"));
+    return qn_library_to_nir(&(const struct qn_own_kernel)QN_FUNCTION(stages, "stages"));
 }
 
 nir_def *qn_thread(nir_builder *b)

@@ -81,7 +81,7 @@ void qn_step_begin(struct qn_step *step, struct qn_geometry_encoder *encoder,
         qn_step_carry(step, request);
 }
 
-void qn_step_run_kernel(const struct qn_step *step, const struct qn_kernel *kernel,
+void qn_step_run_kernel(const struct qn_step *step, const struct qn_own_kernel *kernel,
                         uint64_t grid_address)
 {
     if (step->encoder->run_kernel)

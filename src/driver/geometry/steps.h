@@ -31,7 +31,7 @@ void qn_step_begin(struct qn_step *step, struct qn_geometry_encoder *encoder,
                    const struct qn_stage_info *reader);
 /* Has it use the carries of a partial piece, as it does if it reads the application's vertices. */
 void qn_step_carry(struct qn_step *step, const struct qn_geometry_request *request);
-void qn_step_run_kernel(const struct qn_step *step, const struct qn_kernel *kernel,
+void qn_step_run_kernel(const struct qn_step *step, const struct qn_own_kernel *kernel,
                         uint64_t grid_address);
 void qn_step_run_shader(struct qn_step *step, const struct qn_geometry_shader *shader,
                         struct qn_geometry_variant variant, uint64_t grid_address);

@@ -50,8 +50,8 @@ static void place_patches(struct qn_step *step, struct qn_room *room,
 
 static void record_patches(struct qn_step *step, const struct qn_geometry_request *request)
 {
-    static const struct qn_kernel count = QN_FUNCTION(tessellate, "count_patches");
-    static const struct qn_kernel sum = QN_FUNCTION(tessellate, "sum_patches");
+    static const struct qn_own_kernel count = QN_FUNCTION(tessellate, "count_patches");
+    static const struct qn_own_kernel sum = QN_FUNCTION(tessellate, "sum_patches");
     struct qn_step_values *values = &step->values.step;
     values->patches_per_group = QN_GROUP_THREADS / step->values.source.patch_vertices;
     values->counters.items = request->counters[QN_COUNT_EVALUATIONS];
@@ -82,8 +82,8 @@ void qn_record_tessellation(struct qn_geometry_encoder *encoder,
                             const struct qn_geometry_request *request, bool needs_indices,
                             struct qn_geometry_list *list)
 {
-    static const struct qn_kernel plan = QN_FUNCTION(tessellate, "plan_patch_list");
-    static const struct qn_kernel write = QN_FUNCTION(tessellate, "list_patches");
+    static const struct qn_own_kernel plan = QN_FUNCTION(tessellate, "plan_patch_list");
+    static const struct qn_own_kernel write = QN_FUNCTION(tessellate, "list_patches");
     const struct qn_geometry_piece *piece = &request->piece;
     struct qn_room carried = {request->carries_address, PATCH_IN_CARRIES_B};
     struct qn_step step;

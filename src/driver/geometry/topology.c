@@ -80,14 +80,14 @@ static unsigned table_corner(struct qn_topology topology, unsigned corner)
     return whole == MESA_PRIM_LINES_ADJACENCY ? corner + 1 : 2 * corner;
 }
 
-struct qn_shape qn_topology_shape(struct qn_topology topology)
+struct qn_primitive_shape qn_topology_shape(struct qn_topology topology)
 {
     const uint32_t size = topology.patch_size;
     if (topology.primitive == MESA_PRIM_PATCHES)
-        return (struct qn_shape){.least = size, .step = size, .corners = size};
+        return (struct qn_primitive_shape){.least = size, .step = size, .corners = size};
 
     const struct shape *row = &shapes[topology.primitive];
-    struct qn_shape shape = {
+    struct qn_primitive_shape shape = {
         .least = row->least,
         .step = row->step,
         .halves = row->halved,

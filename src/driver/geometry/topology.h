@@ -23,9 +23,10 @@ static inline bool qn_primitive_is_native(enum mesa_prim primitive)
 
 /* The list that has the same primitives. */
 enum mesa_prim qn_topology_list(struct qn_topology topology);
-struct qn_shape qn_topology_shape(struct qn_topology topology);
+struct qn_primitive_shape qn_topology_shape(struct qn_topology topology);
 
-static inline uint64_t qn_count_primitives(const struct qn_shape *shape, uint64_t vertices)
+static inline uint64_t qn_count_primitives(const struct qn_primitive_shape *shape,
+                                           uint64_t vertices)
 {
     if (vertices < shape->least)
         return 0;

@@ -8,7 +8,7 @@ void qn_record_tally(struct qn_geometry_encoder *encoder, const struct qn_geomet
                      const struct qn_geometry_list *list, const struct qn_step_counters *counters,
                      uint32_t items)
 {
-    static const struct qn_kernel tally = QN_FUNCTION(count, "tally");
+    static const struct qn_own_kernel tally = QN_FUNCTION(count, "tally");
     static const struct qn_step_counters none;
     if (memcmp(counters, &none, sizeof(none)) == 0)
         return;
@@ -52,7 +52,7 @@ bool qn_stream_is_counted(const struct qn_geometry_request *request, unsigned st
 void qn_record_xfb(struct qn_geometry_encoder *encoder, const struct qn_geometry_request *request,
                    const struct qn_geometry_list *list, unsigned stream)
 {
-    static const struct qn_kernel plan = QN_FUNCTION(count, "plan_xfb");
+    static const struct qn_own_kernel plan = QN_FUNCTION(count, "plan_xfb");
     const uint32_t buffers = qn_xfb_buffers(request, stream);
     if (!buffers && !qn_stream_is_counted(request, stream))
         return;
@@ -74,7 +74,7 @@ void qn_record_xfb(struct qn_geometry_encoder *encoder, const struct qn_geometry
 void qn_geometry_count_xfb_vertices(struct qn_geometry_encoder *encoder,
                                     const struct qn_xfb_buffer *buffer, uint64_t arguments_address)
 {
-    static const struct qn_kernel count = QN_FUNCTION(count, "count_xfb_vertices");
+    static const struct qn_own_kernel count = QN_FUNCTION(count, "count_xfb_vertices");
     const struct qn_step step = {
         .encoder = encoder,
         .values.step = {.xfb = {*buffer}, .result = arguments_address},

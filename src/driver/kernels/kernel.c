@@ -55,7 +55,7 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
 }
 
-static nir_shader *translate(const struct qn_kernel *kernel)
+static nir_shader *translate(const struct qn_own_kernel *kernel)
 {
     const struct spirv_to_nir_options options = {
         .environment = NIR_SPIRV_VULKAN,
@@ -74,7 +74,7 @@ static nir_shader *translate(const struct qn_kernel *kernel)
     return nir;
 }
 
-nir_shader *qn_library_to_nir(const struct qn_kernel *function)
+nir_shader *qn_library_to_nir(const struct qn_own_kernel *function)
 {
     nir_shader *library = translate(function);
     lower_variables(library);
@@ -127,7 +127,7 @@ void qn_finish_calls(nir_shader *nir)
     qn_nir_sweep(nir);
 }
 
-static nir_shader *wrap_function(const struct qn_kernel *function)
+static nir_shader *wrap_function(const struct qn_own_kernel *function)
 {
     nir_builder b = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, qn_nir_options(), NULL);
     nir_shader *library = qn_library_to_nir(function);
@@ -138,7 +138,7 @@ static nir_shader *wrap_function(const struct qn_kernel *function)
     return b.shader;
 }
 
-nir_shader *qn_kernel_to_nir(const struct qn_kernel *kernel)
+nir_shader *qn_kernel_to_nir(const struct qn_own_kernel *kernel)
 {
     nir_shader *nir = kernel->is_function ? wrap_function(kernel) : translate(kernel);
     if (!kernel->is_function) {

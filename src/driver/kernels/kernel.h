@@ -11,7 +11,7 @@
 
 #include "nir_builder.h"
 
-struct qn_kernel {
+struct qn_own_kernel {
     const char *name;
     const uint32_t *spirv;
     size_t spirv_words;
@@ -23,9 +23,9 @@ struct qn_kernel {
 #define QN_FUNCTION(file, name) {name, qn_spirv_##file, ARRAY_SIZE(qn_spirv_##file), true}
 
 /* Ready for qn_preprocess_shader. */
-nir_shader *qn_kernel_to_nir(const struct qn_kernel *kernel);
+nir_shader *qn_kernel_to_nir(const struct qn_own_kernel *kernel);
 /* All the functions of the library that holds this one. */
-nir_shader *qn_library_to_nir(const struct qn_kernel *function);
+nir_shader *qn_library_to_nir(const struct qn_own_kernel *function);
 
 /* Inlines a function whose parameters are `const`, and that returns so many words, or nothing. It
  * reads the stage's values as its push constants. */

@@ -13,7 +13,7 @@
 #include "rewrite_indices.spv.h"
 #include "sum_counters.spv.h"
 
-#define KERNEL(file) const struct qn_kernel qn_kernel_##file = QN_KERNEL(file)
+#define KERNEL(file) const struct qn_own_kernel qn_kernel_##file = QN_KERNEL(file)
 
 KERNEL(copy_blocks);
 KERNEL(copy_bytes);

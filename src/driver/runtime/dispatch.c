@@ -24,7 +24,8 @@ static nir_shader *build_kernel(const void *kernel, UNUSED uint64_t variant)
     return qn_kernel_to_nir(kernel);
 }
 
-static struct qn_program *kernel_program(struct qn_runtime *runtime, const struct qn_kernel *kernel)
+static struct qn_program *kernel_program(struct qn_runtime *runtime,
+                                         const struct qn_own_kernel *kernel)
 {
     struct qn_source *source = qn_runtime_own_source(runtime, build_kernel, kernel, 0);
     struct qn_program_key key;
@@ -32,8 +33,8 @@ static struct qn_program *kernel_program(struct qn_runtime *runtime, const struc
     return source ? qn_source_program(source, &key) : NULL;
 }
 
-void qn_job_run_kernel(struct qn_job *job, const struct qn_kernel *kernel, const void *arguments,
-                       size_t arguments_B, struct qn_grid grid)
+void qn_job_run_kernel(struct qn_job *job, const struct qn_own_kernel *kernel,
+                       const void *arguments, size_t arguments_B, struct qn_grid grid)
 {
     const struct qn_program *program = kernel_program(job->runtime, kernel);
     if (!program) {

@@ -8,7 +8,7 @@
 #include "driver/kernels/arguments.h"
 #include "driver/runtime/job.h"
 
-struct qn_kernel;
+struct qn_own_kernel;
 
 /* How many threads to run. Only one of the three ways is set. */
 struct qn_grid {
@@ -36,8 +36,8 @@ void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint3
                      struct qn_grid grid);
 
 /* Runs one of the driver's own kernels (kernels/kernel.h), which is compiled once. */
-void qn_job_run_kernel(struct qn_job *job, const struct qn_kernel *kernel, const void *arguments,
-                       size_t arguments_B, struct qn_grid grid);
+void qn_job_run_kernel(struct qn_job *job, const struct qn_own_kernel *kernel,
+                       const void *arguments, size_t arguments_B, struct qn_grid grid);
 
 /* Adds the invocations of so many workgroups of a program to a 64-bit counter. */
 void qn_job_count_invocations(struct qn_job *job, const struct qn_program *program,

@@ -16,7 +16,7 @@ struct call {
 
 /* ---- The encoder ---- */
 
-static void run_kernel(void *driver, const struct qn_kernel *kernel,
+static void run_kernel(void *driver, const struct qn_own_kernel *kernel,
                        const struct qn_geometry_values *values, uint64_t grid_address)
 {
     const struct call *call = driver;

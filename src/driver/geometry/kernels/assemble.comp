@@ -81,7 +81,7 @@ Ending find_ending()
             ahead = i;
     }
 
-    qn_shape shape = own.from.shape;
+    qn_primitive_shape shape = own.from.shape;
     uint vertices = position - start + 1, closes = shape.closes;
     shape.closes = 0;
     uint first = count_primitives(shape, vertices - 1);

@@ -50,7 +50,7 @@ uint index_at(uint position)
     return index;
 }
 
-uint count_primitives(qn_shape shape, uint vertices)
+uint count_primitives(qn_primitive_shape shape, uint vertices)
 {
     uint steps = (vertices - shape.least) / shape.step + 1 + shape.closes;
     return vertices < shape.least ? 0 : steps << shape.halves;
@@ -58,7 +58,7 @@ uint count_primitives(qn_shape shape, uint vertices)
 
 // Where in a run of `vertices` a primitive's corner is. Only line loops and triangle strips with
 // adjacency look at `vertices`, to see if this primitive is the last.
-uint corner_position(qn_shape shape, uint primitive, uint corner, uint vertices)
+uint corner_position(qn_primitive_shape shape, uint primitive, uint corner, uint vertices)
 {
     const uint span = 6; // of a triangle with adjacency; its strip has one more only if it goes on
     uint start = (primitive >> shape.halves) * shape.step, left = vertices - start;

@@ -20,7 +20,7 @@
 #define QN_PLACE_BITS 4
 
 /* How a topology makes primitives of a run of vertices. */
-struct qn_shape {
+struct qn_primitive_shape {
     uint32_t least;  /* vertices that make a primitive */
     uint32_t step;   /* vertices that make one more */
     uint32_t halves; /* 1 if each step gives two triangles */
@@ -37,7 +37,7 @@ struct qn_step_input {
     uint32_t log2_index_B;
     uint32_t restarts, restart_index;
     uint32_t is_tessellated;
-    QN_STRUCT(qn_shape) shape;
+    QN_STRUCT(qn_primitive_shape) shape;
 };
 
 struct qn_list_arguments {
@@ -152,7 +152,7 @@ struct qn_step_values {
     uint64_t result, indices, marks;    /* of the list that the step makes */
     uint64_t room_used;                 /* if `indices` is shared, of a count of those taken */
     QN_STRUCT(qn_xfb_buffer) xfb[QN_XFB_BUFFERS];
-    QN_STRUCT(qn_shape) output_shape;
+    QN_STRUCT(qn_primitive_shape) output_shape;
     uint32_t first_instance, first, count; /* of the piece: positions, or tessellated primitives */
     uint32_t invocations;                  /* items for each primitive */
     uint32_t patches_per_group;
