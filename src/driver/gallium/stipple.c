@@ -5,9 +5,13 @@
 
 #include "stipple.spv.h"
 
-static_assert(QN_STIPPLE_ALONG_Y == QN_LINE_ALONG_Y && QN_STIPPLE_BACKWARDS == QN_LINE_BACKWARDS &&
-                  QN_STIPPLE_OFFSET_SHIFT == QN_LINE_OFFSET_SHIFT &&
-                  QN_STIPPLE_SPARE_PERIODS * QN_LINE_STIPPLE_BITS >= QN_HW_MAX_IMAGE_SIZE_PX,
+static_assert(QN_STIPPLE_ALONG_Y == QN_LINE_ALONG_Y,
+              "the kernel cannot include the compiler's header");
+static_assert(QN_STIPPLE_BACKWARDS == QN_LINE_BACKWARDS,
+              "the kernel cannot include the compiler's header");
+static_assert(QN_STIPPLE_OFFSET_SHIFT == QN_LINE_OFFSET_SHIFT,
+              "the kernel cannot include the compiler's header");
+static_assert(QN_STIPPLE_SPARE_PERIODS * QN_LINE_STIPPLE_BITS >= QN_HW_MAX_IMAGE_SIZE_PX,
               "the kernel cannot include the compiler's header");
 
 struct qn_line_table qn_record_stipple(struct qn_geometry_encoder *encoder,
