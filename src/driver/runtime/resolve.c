@@ -86,7 +86,7 @@ bool qn_pass_resolve(struct qn_pass *pass, const struct qn_resolve *resolve)
     launch_fragments(pass, resolve, &state.fragment);
     if (!resolve->layer_mask)
         draw_layers(pass, &state, 0, pass->target.layers);
-    u_foreach_bit (layer, resolve->layer_mask)
+    u_foreach_bit64 (layer, resolve->layer_mask)
         draw_layers(pass, &state, layer, 1);
     return true;
 }

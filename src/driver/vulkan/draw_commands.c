@@ -8,7 +8,7 @@ static void draw_views(struct qn_vk_command_buffer *cmd, const struct qn_vk_draw
     if (!qn_vk_find_pass(cmd))
         return;
     qn_vk_set_rasterised(cmd, NULL);
-    u_foreach_bit(view, MAX2(cmd->state.rendering.view_mask, 1))
+    u_foreach_bit64(view, MAX2(cmd->state.rendering.view_mask, 1))
         qn_vk_rasterise(cmd, &draw, given, view);
 }
 

@@ -210,7 +210,7 @@ static void draw_views(struct call *call, uint32_t count, uint32_t instances)
     cmd->job.out_of_memory |= !split.most_positions;
     if (qn_split_needs_carries(&split))
         request->carries_address = qn_job_scratch(&cmd->job, QN_CARRIES_B).gpu;
-    u_foreach_bit(view, MAX2(cmd->state.rendering.view_mask, 1)) {
+    u_foreach_bit64(view, MAX2(cmd->state.rendering.view_mask, 1)) {
         call->view = view;
         request->piece = (struct qn_geometry_piece){0};
         while (!cmd->job.out_of_memory && qn_next_piece(&split, &request->piece))
