@@ -52,6 +52,7 @@ endif
 # TSan must see Mesa's locks and reference counts too.
 ifeq ($(SANITIZE),thread)
   options += -Db_sanitize=thread
+  export TSAN_OPTIONS := suppressions=$(CURDIR)/tests/conformance/mesa-races.txt
 endif
 
 objects := build/objects$(variant)
