@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,9 @@ def test_each_shader_is_compiled_once_whatever_the_state(quince, with_gl):
 @pytest.mark.parametrize("samples", [0, 4])
 @pytest.mark.parametrize("interface", ["egl", "glx", "shared-glx"])
 def test_the_x_server_receives_the_picture(quince, with_gl, display, interface, samples):
+    if samples and "glx" in interface and "multiSample=4" not in subprocess.check_output(
+            ["glxinfo", "-v", "-display", display], text=True):
+        pytest.skip("this X server has no multisampled GLX configuration, for any driver")
     result = quince("run", "--", PROGRAMS / "show-window", interface, samples,
                     env={"DISPLAY": display})
     assert result.stdout.splitlines() == [
