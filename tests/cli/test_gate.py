@@ -144,7 +144,7 @@ def test_a_script_needs_no_first_line(shell):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1"])
 def test_a_signal_reaches_the_program(start, name):
     with start(f"import signal, sys, time; signal.signal(signal.{name}, lambda *_: sys.exit(9));"
-               "print(); time.sleep(999)",
+               "print()\nwhile True: time.sleep(0.01)",  # Python can miss a signal in a long sleep.
                preexec_fn=lambda: signal.signal(signal.Signals[name], signal.SIG_DFL)) as child:
         child.send_signal(signal.Signals[name])
     assert child.returncode == 9
