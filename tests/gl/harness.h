@@ -19,6 +19,9 @@
 #define GLSL330(...) "#version 330\n" #__VA_ARGS__
 #define GLSL460(...) "#version 460\n" #__VA_ARGS__
 
+/* A function that libOpenGL does not export: EXTENSION(its type, its name)(...). */
+#define EXTENSION(type, name) ((type)eglGetProcAddress(#name))
+
 /* The context is the newest that the driver offers. All three accept GLSL ES 3.00. */
 enum test_api {
     API_ES,

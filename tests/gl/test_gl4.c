@@ -103,6 +103,31 @@ CORE_GL_TEST(a_sum_of_doubles_rounds_a_tie_to_even)
     expect_all(GREEN);
 }
 
+CORE_GL_TEST(a_product_of_doubles_is_rounded_below_the_least_normal)
+{
+    use_program(whole_viewport, GLSL460(uniform double least; out vec4 result; void main() {
+                    result =
+                        vec4(0, unpackDouble2x32(least * (7.0lf / 4 / 4503599627370496.0lf)).x == 2,
+                             0, 1);
+                }));
+    glUniform1d(uniform("least"), 0x1p-1022);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    expect_all(GREEN);
+}
+
+/* So many that each kind becomes a function. */
+CORE_GL_TEST(many_operations_on_doubles_are_as_exact_as_a_few)
+{
+    use_program(whole_viewport, GLSL460(uniform double small; out vec4 result; void main() {
+                    dvec4 x = dvec4(floor(gl_FragCoord.xy), 3, 4) + 1;
+                    dvec4 back = sqrt(((1 + x * x * small) - 1) / small);
+                    result = vec4(0, back == x && ivec4(mod(x, 2.0lf)) == (ivec4(x) & 1), 0, 1);
+                }));
+    glUniform1d(uniform("small"), 0x1p-45);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    expect_all(GREEN);
+}
+
 CORE_GL_TEST(a_query_gives_the_level_before_and_after_clamping)
 {
     make_texture(GL_RGBA8, 3, SIZE, SIZE, NULL);

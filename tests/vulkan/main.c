@@ -101,6 +101,7 @@ static void create_device(enum device_variant variant)
         {NULL, "VK_KHR_calibrated_timestamps"},
         {NULL, "VK_KHR_external_fence_fd"},
         {NULL, "VK_KHR_external_memory_fd"},
+        {NULL, "VK_KHR_external_semaphore_fd"},
         {NULL, "VK_EXT_external_memory_dma_buf"},
         {NULL, "VK_EXT_image_drm_format_modifier"},
         {NULL, "VK_KHR_pipeline_library"},

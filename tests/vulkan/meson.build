@@ -21,6 +21,7 @@ executable(
     'test_failure.c',
     'test_geometry.c',
     'test_images.c',
+    'test_opengl.c',
     'test_passes.c',
     'test_pipelines.c',
     'test_sharing.c',
@@ -33,5 +34,5 @@ executable(
   include_directories: mesa.get_variable('inc_include'),
   dependencies: [dep_qn_scenes, mesa.get_variable('idep_vulkan_util_headers'), dependency('vulkan'),
                  dependency('libxxhash'), dependency('wayland-client'), dependency('x11'),
-                 dep_threads],
+                 dependency('egl'), dependency('glesv2'), dep_threads],
 )

@@ -152,3 +152,4 @@ def test_wayland(draw, tmp_path):
 def test_dma_bufs_and_sync_files_on_a_render_node(draw, quince_path):
     on_node = ("run", "--render-node", "--", quince_path, "run", "--device=/dev/dri/renderD128")
     draw("a_picture_passes_to_another_device_with_each_modifier", launcher=on_node)
+    draw("a_picture_passes_to_opengl_and_back", launcher=on_node)

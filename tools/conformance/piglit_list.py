@@ -73,9 +73,9 @@ GL4_GROUPS = {
     "arb_transform_feedback_overflow_query", "ext_polygon_offset_clamp",
 
     # These are in no version.
-    "arb_fragment_shader_interlock", "arb_gpu_shader_int64", "arb_shader_ballot",
-    "ext_shader_framebuffer_fetch", "ext_shader_framebuffer_fetch_non_coherent",
-    "khr_parallel_shader_compile",
+    "arb_bindless_texture", "arb_fragment_shader_interlock", "arb_gpu_shader_int64",
+    "arb_shader_ballot", "ext_shader_framebuffer_fetch", "ovr_multiview",
+    "ext_shader_framebuffer_fetch_non_coherent", "khr_parallel_shader_compile",
 }
 DESKTOP_SUITES = {"piglit-gl": GL3_GROUPS, "piglit-gl4": GL4_GROUPS}
 SUITES = ("piglit", *DESKTOP_SUITES)

@@ -60,7 +60,8 @@ void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
 bool qn_render_is_full(const struct qn_render *render)
 {
     return render->scissors.size >=
-               (QN_HW_MAX_ARRAY_ENTRIES - QN_HW_MAX_VIEWPORTS) * QN_HW_SCISSOR_SIZE_B ||
+               (QN_HW_MAX_ARRAY_ENTRIES - QN_HW_MAX_VIEWPORTS - QN_MAX_CLOSING_SCISSORS) *
+                   QN_HW_SCISSOR_SIZE_B ||
            render->depth_biases.size >= QN_HW_MAX_ARRAY_ENTRIES * QN_HW_DEPTH_BIAS_SIZE_B;
 }
 

@@ -61,7 +61,8 @@ void qn_render_begin(struct qn_render *render, struct qn_command_pools *pools,
                      const struct qn_render_target *target);
 
 /* Whether the scissor or depth-bias array is full. Ask before each draw, and finish if it is.
- * There is still room then for one closing draw with no depth bias. */
+ * There is still room then for closing draws with so many scissors, and no depth bias. */
+#define QN_MAX_CLOSING_SCISSORS 64
 bool qn_render_is_full(const struct qn_render *render);
 
 /* Returns false, and leaves the render as it was, if memory ran out. */

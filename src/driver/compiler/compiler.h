@@ -268,11 +268,6 @@ struct qn_compile_error {
 
 /* Compiling */
 
-/* For nir_lower_doubles, which a front end must run: the GPU has no 64-bit floats. */
-#define QN_SOFT_DOUBLES                                                                            \
-    (nir_lower_fp64_full_software | nir_lower_drcp | nir_lower_dsqrt | nir_lower_drsq |            \
-     nir_lower_dceil | nir_lower_dmod | nir_lower_dsub | nir_lower_ddiv)
-
 /* With these, a terminate ends its lane, and a demoted lane runs all the rest as a helper. */
 const struct nir_shader_compiler_options *qn_nir_options(void);
 /* For GLSL, whose shaders take derivatives after a discard, and also count on it to end a loop.
@@ -288,7 +283,8 @@ bool qn_describe_texel_format(enum pipe_format format, struct qn_format_values *
 
 /*
  * Does, in place, all the work that no key affects. Inputs and outputs may be variables with
- * driver locations, or intrinsics. Uniforms must be in buffers.
+ * driver locations, or intrinsics. Uniforms must be in buffers, and no operation may be left on
+ * doubles (kernels/doubles.h).
  * Transform feedback is described by nir->xfb_info.
  *
  * Functions are inlined, unless they are marked `dont_inline`. Such a function is compiled once and

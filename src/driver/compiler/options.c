@@ -73,7 +73,6 @@ static void init_demoting_options(void)
 {
     demoting_options = options;
     demoting_options.discard_is_demote = true;
-    demoting_options.lower_doubles_options = QN_SOFT_DOUBLES;
 }
 
 const nir_shader_compiler_options *qn_nir_demoting_options(void)

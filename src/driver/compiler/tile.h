@@ -75,3 +75,5 @@ struct qn_shader *qn_compile_end_of_tile(const struct qn_end_of_tile_key *key);
  */
 struct nir_shader *qn_build_resolve_vertices(void);
 struct nir_shader *qn_build_resolve_fragments(enum pipe_format format, unsigned samples);
+/* The reverse: it gives the attachment what that image holds. */
+struct nir_shader *qn_build_unresolve_fragments(enum pipe_format format, unsigned attachment);

@@ -11,6 +11,10 @@ static inline unsigned qn_surface_layers(const struct pipe_surface *surface)
     return surface->u.tex.last_layer - surface->u.tex.first_layer + 1;
 }
 
+/* Before a batch's first draw, and after its last. */
+void qn_batch_fill_hidden_samples(struct qn_batch *batch);
+void qn_batch_resolve_hidden_samples(struct qn_batch *batch);
+
 /* Fixes the batch's sample positions for the next draw. Returns false if it has others. */
 bool qn_batch_place_samples(struct qn_batch *batch);
 

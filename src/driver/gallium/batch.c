@@ -4,6 +4,18 @@
 #include "driver/gallium/resource.h"
 #include "util/u_inlines.h"
 
+static void take_shown_texture(struct qn_batch *batch, unsigned index)
+{
+    struct qn_resource *texture = qn_shown_resource(batch, index);
+    qn_batch_write_resource(batch, texture);
+    if (index >= QN_MAX_ATTACHMENTS)
+        return;
+    batch->resolved |= BITFIELD_BIT(index);
+    batch->shown_addresses[index] = qn_resource_address(texture);
+    if (texture->defined_levels & BITFIELD_BIT(qn_attached_resource(batch, index)->shown_level))
+        batch->unfilled |= BITFIELD_BIT(index);
+}
+
 /* Every attachment counts as written, since a partial render stores them all. */
 static void take_attachments(struct qn_batch *batch)
 {
@@ -13,6 +25,8 @@ static void take_attachments(struct qn_batch *batch)
         qn_batch_write_resource(batch, resource);
         if (resource->defined_levels & BITFIELD_BIT(batch->pass.target.attachments[i].level))
             batch->pass.loaded |= BITFIELD_BIT(i);
+        if (resource->shown)
+            take_shown_texture(batch, i);
     }
 }
 
@@ -38,6 +52,7 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
     *batch = (struct qn_batch){
         .context = context,
         .bit = BITFIELD_BIT(slot),
+        .identity = ++context->clock,
         .submission = qn_submission_create(context->screen->runtime, &context->job_failed),
         .pass.render = batch->pass.render,
     };
@@ -54,10 +69,19 @@ static struct qn_batch *open_batch(struct qn_context *context, const struct qn_t
     return batch;
 }
 
+/* A texture may have moved since, while its hidden samples stayed. */
+static bool draws_to(const struct qn_batch *batch, const struct qn_target *target)
+{
+    bool is_same = memcmp(&batch->pass.target, target, sizeof(*target)) == 0;
+    u_foreach_bit (i, batch->resolved)
+        is_same &= batch->shown_addresses[i] == qn_resource_address(qn_shown_resource(batch, i));
+    return is_same;
+}
+
 static struct qn_batch *find_or_open(struct qn_context *context, const struct qn_target *target)
 {
     u_foreach_bit (i, context->open_batches) {
-        if (memcmp(&context->batches[i].pass.target, target, sizeof(*target)) == 0)
+        if (draws_to(&context->batches[i], target))
             return &context->batches[i];
     }
     return open_batch(context, target);
@@ -95,8 +119,11 @@ struct qn_batch *qn_batch_for_compute(struct qn_context *context)
 void qn_batch_store(struct qn_batch *batch, uint32_t attachments)
 {
     u_foreach_bit (i, attachments & ~batch->pass.stored) {
-        qn_attached_resource(batch, i)->defined_levels |=
-            BITFIELD_BIT(batch->pass.target.attachments[i].level);
+        struct qn_resource *attached = qn_attached_resource(batch, i);
+        if (batch->resolved & BITFIELD_BIT(i))
+            qn_shown_resource(batch, i)->defined_levels |= BITFIELD_BIT(attached->shown_level);
+        else
+            attached->defined_levels |= BITFIELD_BIT(batch->pass.target.attachments[i].level);
     }
     batch->pass.stored |= attachments;
 }
@@ -141,9 +168,11 @@ static void flush_batch(struct qn_batch *batch)
         report_loss(batch, batch->pass.target.samples ? "draw" : "dispatch");
     batch->job->out_of_memory = false;
 
+    const bool has_effect = pass_has_effect(batch);
+    qn_batch_resolve_hidden_samples(batch);
     if (qn_job_end_dispatches(batch->job, &compute))
         commands[count++] = (struct qn_command){.compute = &compute};
-    if (pass_has_effect(batch) && qn_pass_finish(&batch->pass, &render)) {
+    if (has_effect && qn_pass_finish(&batch->pass, &render)) {
         render.ts_frag.end = batch->end_time;
         commands[count++] = (struct qn_command){.render = &render};
     }

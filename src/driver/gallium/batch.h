@@ -20,8 +20,8 @@ struct qn_context;
 
 struct qn_batch {
     struct qn_context *context;
-    uint32_t bit; /* in masks of batches */
-    uint64_t last_used;
+    uint32_t bit;                 /* in masks of batches */
+    uint64_t identity, last_used; /* times of the context's clock */
     struct qn_submission *submission;
     struct qn_job *job;          /* the submission's */
     struct qn_pass pass;         /* Its target has 0 samples if the batch has only dispatches. */
@@ -34,6 +34,11 @@ struct qn_batch {
 
     uint32_t drawn; /* the attachments that a draw has read or written */
 
+    /* The colours that are hidden samples, those of them that still lack their texture's contents,
+     * and where the textures were as the batch began. */
+    uint32_t resolved, unfilled;
+    uint64_t shown_addresses[QN_MAX_ATTACHMENTS];
+
     struct qn_bo *counters; /* for occlusion queries; the job holds the reference */
     uint32_t counter_count;
     uint64_t counted_query; /* the identity of the query that has the last counter */
@@ -44,6 +49,13 @@ struct qn_batch {
 static inline struct qn_resource *qn_attached_resource(const struct qn_batch *batch, unsigned index)
 {
     return container_of(batch->pass.target.attachments[index].planes, struct qn_resource, planes);
+}
+
+/* The same, or the texture whose hidden samples those are. */
+static inline struct qn_resource *qn_shown_resource(const struct qn_batch *batch, unsigned index)
+{
+    struct qn_resource *attached = qn_attached_resource(batch, index);
+    return attached->shown ? qn_resource(attached->shown) : attached;
 }
 
 /* The open batch for the bound framebuffer. These return NULL if memory ran out. */

@@ -19,12 +19,12 @@ void qn_batch_count_vertices(struct qn_batch *batch, const struct qn_draw *draw,
 {
     uint32_t counts[2] = {draw->count, draw->instances};
     if (indirect) {
-        const struct qn_bo *bo = qn_resource(indirect->buffer)->bo;
-        if (qn_bo_is_busy(batch->context, bo, QN_WRITERS)) {
+        const struct qn_resource *buffer = qn_resource(indirect->buffer);
+        if (qn_bo_is_busy(batch->context, buffer->bo, QN_WRITERS)) {
             batch->vertices += UNKNOWN_VERTICES;
             return;
         }
-        memcpy(counts, (const uint8_t *)bo->map + indirect->offset, sizeof(counts));
+        memcpy(counts, qn_resource_bytes(buffer) + indirect->offset, sizeof(counts));
     }
     batch->vertices += MIN2((uint64_t)counts[0] * counts[1], MAX_VERTICES);
 }

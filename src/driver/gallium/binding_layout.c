@@ -85,13 +85,27 @@ static void note_intrinsic(struct qn_binding_layout *layout, const shader_info *
     }
 }
 
-static bool note_use(nir_builder *b, nir_instr *instr, void *layout)
+static bool is_image_handle_use(const nir_intrinsic_instr *intr)
 {
+    return nir_intrinsic_has_image_dim(intr) && nir_src_bit_size(intr->src[0]) == 64;
+}
+
+static bool note_use(nir_builder *b, nir_instr *instr, void *data)
+{
+    struct qn_binding_layout *layout = data;
     if (instr->type == nir_instr_type_tex) {
         const nir_tex_instr *tex = nir_instr_as_tex(instr);
-        note_texture(layout, tex, texture_units(b->shader, tex));
+        if (qn_texture_source(tex, nir_tex_src_texture_handle))
+            layout->uses_handles = true;
+        else
+            note_texture(layout, tex, texture_units(b->shader, tex));
     } else if (instr->type == nir_instr_type_intrinsic) {
-        note_intrinsic(layout, &b->shader->info, nir_instr_as_intrinsic(instr));
+        const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+        note_intrinsic(layout, &b->shader->info, intr);
+        if (is_image_handle_use(intr)) {
+            layout->uses_handles = true;
+            layout->writes_through_handles |= nir_intrinsic_writes_external_memory(intr);
+        }
     }
     return false;
 }
@@ -125,6 +139,28 @@ static struct qn_buffer_location locate_buffer(nir_builder *b, const nir_intrins
         .is_checked = !is_plain_uniform,
         .is_always_mapped = true,
     };
+}
+
+static nir_def *load_number(nir_builder *b, unsigned offset_B, unsigned size_B)
+{
+    nir_def *words = nir_unpack_64_2x32(b, qn_load_root(b, QN_ROOT_NUMBERS));
+    return qn_extract_bits(b, nir_channel(b, words, offset_B / 4), 8 * (offset_B % 4), 8 * size_B,
+                           false);
+}
+
+#define NUMBER(b, member)                                                                          \
+    load_number(b, offsetof(union qn_root_numbers, member),                                        \
+                sizeof(((union qn_root_numbers *)0)->member))
+
+/* These take slots of the stage's own part of a table. */
+static nir_def *texture_slots(nir_builder *b, const struct qn_binding_layout *layout, nir_def *own)
+{
+    return layout->uses_handles ? nir_iadd(b, own, NUMBER(b, first_texture_slot)) : own;
+}
+
+static nir_def *sampler_slots(nir_builder *b, const struct qn_binding_layout *layout, nir_def *own)
+{
+    return layout->uses_handles ? nir_iadd(b, own, NUMBER(b, first_sampler_slot)) : own;
 }
 
 /* The handle of unit `first + offset`, where the values of unit `first` are at `values_slot`. */
@@ -166,19 +202,42 @@ static void lower_texture(nir_builder *b, const struct qn_binding_layout *layout
         offset = nir_umin_imm(b, offset, util_bitcount(units) - 1);
 
     tex->texture_non_uniform = offset;
-    nir_tex_instr_add_src(tex, nir_tex_src_texture_handle,
-                          make_handle(b, unit, offset, qn_texture_values_slot(layout, unit),
-                                      QN_SLOTS(struct qn_image_values)));
-    if (qn_texture_is_fetch(tex)) {
-        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
-                              nir_imm_ivec2(b, layout->sampler_count, 0));
-    } else if (uses_sampler(tex)) {
+    nir_def *texture = make_handle(b, unit, offset, qn_texture_values_slot(layout, unit),
+                                   QN_SLOTS(struct qn_image_values));
+    nir_tex_instr_add_src(tex, nir_tex_src_texture_handle, texture_slots(b, layout, texture));
+    if (qn_texture_is_fetch(tex) || uses_sampler(tex)) {
         /* A unit's texture and sampler have the same number, so equal textures are enough. */
-        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
-                              make_handle(b, unit, offset, qn_sampler_values_slot(layout, unit),
-                                          QN_SLOTS(struct qn_sampler_values)));
+        nir_def *sampler = uses_sampler(tex)
+                               ? make_handle(b, unit, offset, qn_sampler_values_slot(layout, unit),
+                                             QN_SLOTS(struct qn_sampler_values))
+                               : nir_imm_ivec2(b, layout->sampler_count, 0);
+        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle, sampler_slots(b, layout, sampler));
     }
     if (compares_once(tex) && (layout->unswizzled_textures & units))
+        swizzle_comparison(b, tex);
+}
+
+static nir_def *entry_handle(nir_builder *b, nir_def *slot, unsigned values_slot)
+{
+    return nir_vec2(b, slot, nir_iadd_imm(b, slot, values_slot));
+}
+
+static void lower_bindless_texture(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *handle = nir_steal_tex_src(tex, nir_tex_src_texture_handle);
+    nir_steal_tex_src(tex, nir_tex_src_sampler_handle);
+
+    tex->texture_non_uniform = !nir_src_is_always_uniform(nir_src_for_ssa(handle));
+    nir_tex_instr_add_src(tex, nir_tex_src_texture_handle,
+                          entry_handle(b, nir_unpack_64_2x32_split_x(b, handle),
+                                       QN_ENTRY_SLOT(qn_texture_entry, values)));
+    if (qn_texture_is_fetch(tex) || uses_sampler(tex)) {
+        nir_def *slot =
+            uses_sampler(tex) ? nir_unpack_64_2x32_split_y(b, handle) : nir_imm_int(b, 0);
+        nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle,
+                              entry_handle(b, slot, QN_ENTRY_SLOT(qn_sampler_entry, values)));
+    }
+    if (compares_once(tex) && tex->def.num_components > 1)
         swizzle_comparison(b, tex);
 }
 
@@ -205,14 +264,20 @@ static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
 static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
                         nir_intrinsic_instr *intr)
 {
+    if (is_image_handle_use(intr)) {
+        nir_src_rewrite(&intr->src[0],
+                        nir_iadd_imm(b, nir_unpack_64_2x32_split_x(b, intr->src[0].ssa),
+                                     QN_ENTRY_SLOT(qn_texture_entry, image)));
+        return true;
+    }
     const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
     if (twin == intr->intrinsic)
         return false;
 
     nir_def *unit = clamp_index(b, intr->src[0], layout->image_count);
-    nir_src_rewrite(&intr->src[0],
-                    nir_iadd_imm(b, nir_imul_imm(b, unit, QN_SLOTS(struct qn_image_values)),
-                                 qn_image_slot(layout, 0)));
+    nir_def *slot = nir_iadd_imm(b, nir_imul_imm(b, unit, QN_SLOTS(struct qn_image_values)),
+                                 qn_image_slot(layout, 0));
+    nir_src_rewrite(&intr->src[0], texture_slots(b, layout, slot));
 
     /* The twin has the same indices but for the range, so they lie elsewhere. */
     const nir_intrinsic_instr old = *intr;
@@ -229,11 +294,22 @@ static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
 static bool lower_use(nir_builder *b, nir_instr *instr, void *layout)
 {
     b->cursor = nir_before_instr(instr);
-    if (instr->type == nir_instr_type_intrinsic)
-        return lower_image(b, layout, nir_instr_as_intrinsic(instr));
-    if (instr->type == nir_instr_type_tex)
-        lower_texture(b, layout, nir_instr_as_tex(instr));
-    return instr->type == nir_instr_type_tex;
+    if (instr->type == nir_instr_type_tex) {
+        nir_tex_instr *tex = nir_instr_as_tex(instr);
+        if (qn_texture_source(tex, nir_tex_src_texture_handle))
+            lower_bindless_texture(b, tex);
+        else
+            lower_texture(b, layout, tex);
+        return true;
+    }
+    if (instr->type != nir_instr_type_intrinsic)
+        return false;
+
+    nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+    if (intr->intrinsic != nir_intrinsic_load_view_index)
+        return lower_image(b, layout, intr);
+    nir_def_replace(&intr->def, NUMBER(b, view));
+    return true;
 }
 
 static void split_wide_accesses(nir_shader *nir)

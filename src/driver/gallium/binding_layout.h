@@ -9,19 +9,53 @@
  *
  * Descriptors come first, so that instructions can name them as constants, and a table ends there
  * if the shader reads no values.
+ *
+ * The GPU has only one table of each kind. So if a shader uses bindless handles, its tables are
+ * parts of larger ones, which start with an entry for each handle (handles.h).
  */
 #pragma once
 
-#include "driver/compiler/abi.h"
+#include "driver/runtime/descriptors.h"
 
 struct nir_shader;
 
 #define QN_MAX_SAMPLERS 16
 #define QN_MAX_IMAGES 16
 #define QN_MAX_UNIFORM_BUFFERS 16
-#define QN_MAX_STORAGE_BUFFERS 16
+#define QN_MAX_STORAGE_BUFFERS 32
 
 #define QN_ROOT_BUFFERS QN_ROOT_API_0
+#define QN_ROOT_NUMBERS QN_ROOT_API_1
+
+/* What that root holds, in place of an address. */
+union qn_root_numbers {
+    uint64_t root;
+    struct {
+        uint32_t first_texture_slot; /* of the stage's own part of each table */
+        uint16_t first_sampler_slot;
+        uint16_t view; /* that is being drawn */
+    };
+};
+
+/* The low word of a bindless handle is the first slot of its entry in the texture table, and the
+ * high word that in the sampler table. Entry 0 of the latter is the fetch sampler. */
+struct qn_texture_entry {
+    struct qn_descriptor descriptor;
+    union {
+        struct qn_image_values image; /* or a buffer's texels */
+        struct {
+            struct qn_texture_values values;
+            struct qn_array_twin array_twin;
+        };
+    };
+};
+
+struct qn_sampler_entry {
+    struct qn_descriptor descriptor, white_twin;
+    struct qn_sampler_values values;
+};
+
+#define QN_ENTRY_SLOT(type, member) (offsetof(struct type, member) / QN_SLOT_SIZE_B)
 
 /* A load at a constant offset of uniform buffer 0 is not checked against the size. */
 struct qn_buffer_range {
@@ -40,7 +74,7 @@ enum {
 struct qn_binding_layout {
     uint8_t uniform_buffer_count, storage_buffer_count;
     uint8_t texture_count, sampler_count, image_count;
-    bool uses_fetch_sampler;
+    bool uses_fetch_sampler, uses_handles, writes_through_handles;
 
     /* Masks by unit. */
     uint16_t written_images;

@@ -106,7 +106,8 @@ void qn_bind_vertex_values(struct qn_batch *batch, const struct qn_source *sourc
     const struct qn_vertex_layout *layout = context->vertex_layout;
     values->draw = context->draw_parameters;
     values->last_viewport = QN_MAX_VIEWPORTS - 1;
-    values->last_layer = MAX2(batch->pass.target.layers, 1) - 1;
+    values->last_layer = context->draws_views ? 0 : MAX2(batch->pass.target.layers, 1) - 1;
+    values->first_layer = context->view;
     values->point_size = context->rasterizer->base.point_size;
     u_foreach_bit (i, source->summary.attribute_mask & BITFIELD_MASK(layout->count)) {
         values->attributes[i] = bind_attribute(batch, &layout->elements[i]);
@@ -173,6 +174,8 @@ uint32_t qn_bind_stage(struct qn_batch *batch, struct qn_stage_state *stage, con
     if (stage->dirty & QN_STAGE_DIRTY_VALUES)
         stage->roots[QN_ROOT_STAGE_VALUES] =
             values_B ? qn_job_upload(batch->job, values, values_B) : 0;
+    stage->numbers.view = batch->context->view;
+    stage->roots[QN_ROOT_NUMBERS] = stage->numbers.root;
     stage->dirty = 0;
     return qn_job_launch(batch->job, stage->program, stage->roots, batch->pass.tile_size);
 }

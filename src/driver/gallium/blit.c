@@ -114,11 +114,10 @@ static bool replaces_whole_level(const struct pipe_blit_info *info)
                                             box->z, box->width, box->height, box->depth);
 }
 
-static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
+static void draw_blit(struct qn_context *context, const struct pipe_blit_info *info)
 {
-    struct qn_context *context = qn_context(pipe);
     struct blitter_context *blitter = context->blitter;
-    if (info->render_condition_enable && context->condition_failed)
+    if (context->condition.has_failed)
         return;
     if ((info->mask & PIPE_MASK_RGBA) && !util_blitter_is_blit_supported(blitter, info)) {
         qn_report_loss(QN_LOSS_WORK_DROPPED, "cannot blit from %s to %s",
@@ -131,7 +130,8 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
     struct qn_resource *source = qn_resource(info->src.resource);
     struct qn_resource *destination = qn_resource(info->dst.resource);
     qn_batches_flush(context, qn_bo_batches(context, source->bo, QN_WRITERS), NULL);
-    if (replaces_whole_level(info) && !qn_bo_batches(context, destination->bo, QN_WRITERS))
+    if (replaces_whole_level(info) && !context->condition.result &&
+        !qn_bo_batches(context, destination->bo, QN_WRITERS))
         destination->defined_levels &= ~BITFIELD_BIT(info->dst.level);
 
     qn_blitter_save(context);
@@ -140,6 +140,15 @@ static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
                                               (void **)context->fragment.samplers);
     util_blitter_save_fragment_sampler_views(blitter, QN_MAX_SAMPLERS, context->fragment.views);
     util_blitter_blit(blitter, info, NULL);
+}
+
+static void blit(struct pipe_context *pipe, const struct pipe_blit_info *info)
+{
+    struct qn_context *context = qn_context(pipe);
+    const struct qn_condition condition =
+        info->render_condition_enable ? context->condition : qn_suspend_condition(context);
+    draw_blit(context, info);
+    context->condition = condition;
 }
 
 bool qn_context_init_blits(struct pipe_context *pipe)

@@ -147,6 +147,7 @@ static void set_texture_caps(struct pipe_caps *caps)
     caps->texture_query_lod = caps->texture_query_samples = true;
     caps->texture_mirror_clamp_to_edge = true;
     caps->texture_barrier = true;
+    caps->bindless_texture = true;
     caps->copy_between_compressed_and_plain_formats = true;
     caps->image_load_formatted = true;
     caps->texture_buffer_objects = true;
@@ -201,6 +202,8 @@ static void set_framebuffer_caps(struct pipe_caps *caps)
     caps->max_render_targets = QN_MAX_ATTACHMENTS;
     caps->max_dual_source_render_targets = 1;
     caps->texture_multisample = true;
+    caps->surface_sample_count = true;
+    caps->multiview = 2;
     caps->framebuffer_no_attachment = true;
     caps->vs_layer_viewport = caps->tes_layer_viewport = true;
     caps->fbfetch = QN_MAX_ATTACHMENTS;
@@ -242,5 +245,6 @@ void qn_screen_init_caps(struct pipe_screen *screen)
     caps->robust_buffer_access_behavior = true;
     caps->buffer_map_persistent_coherent = true;
     caps->invalidate_buffer = true;
-    caps->native_fence_fd = device->fd >= 0;
+    caps->native_fence_fd = caps->fence_signal = device->fd >= 0;
+    caps->memobj = caps->dmabuf;
 }

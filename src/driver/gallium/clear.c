@@ -35,6 +35,7 @@ static void clear_as_tiles_start(struct qn_batch *batch, uint32_t attachments,
     if (attachments & QN_COLOUR_ATTACHMENTS)
         memcpy(values.colour, clear->colour, sizeof(values.colour));
     qn_pass_clear(&batch->pass, attachments, &values);
+    batch->unfilled &= ~attachments;
     qn_batch_store(batch, attachments);
 }
 
@@ -68,7 +69,7 @@ static void clear_target(struct qn_context *context, uint32_t attachments,
 
     const struct qn_target target = batch->pass.target; /* A draw may end the batch. */
     attachments &= target.mask;
-    uint32_t drawn = clear->scissor
+    uint32_t drawn = clear->scissor || context->condition.result
                          ? attachments
                          : attachments & (batch->drawn | ~qn_pass_clearable(&batch->pass));
     clear_as_tiles_start(batch, attachments & ~drawn, clear);
@@ -154,8 +155,10 @@ static void clear_texture(struct pipe_context *pipe, struct pipe_resource *image
                                                box->y + box->height};
     const struct clear clear = {&scissor, &colour, depth, stencil};
     uint32_t attachments = is_colour ? BITFIELD_BIT(0) : QN_DEPTH_BIT | QN_STENCIL_BIT;
+    const struct qn_condition condition = qn_suspend_condition(qn_context(pipe));
     for (int layer = box->z; layer < box->z + box->depth; layer++)
         clear_layer(qn_context(pipe), &view, layer, attachments, &clear);
+    qn_context(pipe)->condition = condition;
 }
 
 static void clear_buffers(struct pipe_context *pipe, unsigned buffers,
@@ -163,7 +166,7 @@ static void clear_buffers(struct pipe_context *pipe, unsigned buffers,
                           const union pipe_color_union *colour, double depth, unsigned stencil)
 {
     struct qn_context *context = qn_context(pipe);
-    if (context->condition_failed)
+    if (context->condition.has_failed)
         return;
 
     const struct clear clear = {scissor, colour, depth, stencil};
@@ -183,8 +186,10 @@ static void invalidate_image(struct qn_context *context, struct qn_resource *ima
     u_foreach_bit (i, qn_bo_batches(context, image->bo, QN_WRITERS)) {
         struct qn_batch *batch = &context->batches[i];
         u_foreach_bit (index, batch->pass.target.mask) {
-            if (qn_attached_resource(batch, index) != image)
+            if (qn_shown_resource(batch, index) != image)
                 continue;
+            qn_attached_resource(batch, index)->defined_levels = 0;
+            batch->unfilled &= ~BITFIELD_BIT(index);
             batch->pass.stored &= ~BITFIELD_BIT(index);
             batch->pass.loaded &= batch->drawn | ~BITFIELD_BIT(index);
         }

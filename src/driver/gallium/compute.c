@@ -48,42 +48,47 @@ static void dispatch_direct(struct qn_batch *batch, struct qn_stage_state *stage
 
 /* The shader reads the number of workgroups where the GPU does. */
 static void dispatch_indirect(struct qn_batch *batch, struct qn_stage_state *stage,
-                              struct qn_bo *arguments, uint32_t offset_B)
+                              uint64_t workgroups_address)
 {
-    const struct qn_grid grid = {.workgroups_address = arguments->address + offset_B};
-    qn_batch_read(batch, arguments);
-    stage->roots[QN_ROOT_STAGE_VALUES] = grid.workgroups_address;
+    stage->roots[QN_ROOT_STAGE_VALUES] = workgroups_address;
     stage->dirty = QN_STAGE_DIRTY_ALL & ~QN_STAGE_DIRTY_VALUES;
-    qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, NULL), grid);
+    qn_job_dispatch(batch->job, stage->program, qn_bind_stage(batch, stage, NULL),
+                    (struct qn_grid){.workgroups_address = workgroups_address});
 }
 
-static void count_invocations(struct qn_batch *batch, const struct pipe_grid_info *info)
+/* The address of the three counts of workgroups. */
+static uint64_t find_workgroups(struct qn_batch *batch, const struct pipe_grid_info *info)
 {
-    const struct qn_context *context = batch->context;
-    struct qn_bo *counter = context->counters[QN_COUNT_COMPUTE_INVOCATIONS];
-    const uint64_t workgroups =
+    if (info->indirect)
+        qn_batch_read_resource(batch, qn_resource(info->indirect));
+    const uint64_t given =
         info->indirect ? qn_resource_address(qn_resource(info->indirect)) + info->indirect_offset
                        : qn_job_upload(batch->job, info->grid, sizeof(info->grid));
-    qn_batch_write(batch, counter);
-    qn_job_count_invocations(batch->job, context->compute.program, workgroups, counter->address);
+    return qn_apply_condition(batch, given, ARRAY_SIZE(info->grid));
 }
 
 static void launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
 {
     struct qn_context *context = qn_context(pipe);
-    if (context->condition_failed || !update_program(context))
+    if (context->condition.has_failed || !update_program(context))
         return;
     struct qn_batch *batch = qn_batch_for_compute(context);
     if (!batch)
         return;
 
-    if (info->indirect)
-        dispatch_indirect(batch, &context->compute, qn_resource(info->indirect)->bo,
-                          info->indirect_offset);
+    const bool is_indirect = info->indirect || context->condition.result;
+    const bool counts = qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS);
+    const uint64_t workgroups = is_indirect || counts ? find_workgroups(batch, info) : 0;
+    if (is_indirect)
+        dispatch_indirect(batch, &context->compute, workgroups);
     else
         dispatch_direct(batch, &context->compute, info->grid);
-    if (qn_active_counters(context) & BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS))
-        count_invocations(batch, info);
+    if (counts) {
+        struct qn_bo *counter = context->counters[QN_COUNT_COMPUTE_INVOCATIONS];
+        qn_batch_write(batch, counter);
+        qn_job_count_invocations(batch->job, context->compute.program, workgroups,
+                                 counter->address);
+    }
 }
 
 /* Dispatches, different passes and the CPU are ordered whether the application asks or not. That
@@ -107,7 +112,7 @@ static void memory_barrier(struct pipe_context *pipe, unsigned flags)
 static bool is_stored_by_pass(const struct qn_batch *batch, const struct pipe_resource *resource)
 {
     u_foreach_bit (i, batch->pass.stored) {
-        if (&qn_attached_resource(batch, i)->base == resource)
+        if (&qn_shown_resource(batch, i)->base == resource)
             return true;
     }
     return false;
@@ -132,8 +137,9 @@ bool qn_draw_depends_on_barrier(const struct qn_batch *batch)
     const struct qn_context *context = batch->context;
     for (unsigned i = 0; i <= PIPE_SHADER_FRAGMENT; i++) {
         const struct qn_stage_state *stage = &context->stages[i];
-        if (stage->source &&
-            (stage->source->summary.writes_memory || reads_attachment(batch, stage)))
+        const struct qn_binding_layout *layout = stage->source ? stage->source->bindings : NULL;
+        if (layout && (stage->source->summary.writes_memory || layout->uses_handles ||
+                       reads_attachment(batch, stage)))
             return true;
     }
     return false;

@@ -25,6 +25,8 @@ static void destroy_context(struct pipe_context *pipe)
     struct qn_context *context = qn_context(pipe);
     qn_batches_release(context);
     qn_context_release_outlines(context);
+    qn_residents_release(&context->residents);
+    qn_bo_unref(context->condition.result);
     qn_timestamp_pool_release(&context->timestamps);
     if (context->blitter)
         util_blitter_destroy(context->blitter);
@@ -66,8 +68,10 @@ struct pipe_context *qn_context_create(struct pipe_screen *screen, void *private
     qn_context_init_xfb(pipe);
     qn_context_init_clears(pipe);
     qn_context_init_compute(pipe);
+    qn_context_init_conditions(pipe);
     qn_context_init_copies(pipe);
     qn_context_init_fences(pipe);
+    qn_context_init_handles(pipe);
     qn_context_init_images(pipe);
     qn_context_init_queries(pipe);
     qn_context_init_rasterizer(pipe);

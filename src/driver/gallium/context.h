@@ -3,6 +3,7 @@
 
 #include "driver/gallium/batch.h"
 #include "driver/gallium/binding_layout.h"
+#include "driver/gallium/handles.h"
 #include "driver/gallium/timestamps.h"
 #include "driver/runtime/api_limits.h"
 #include "driver/runtime/geometry_stages.h"
@@ -27,6 +28,7 @@ enum qn_stage_dirty {
 };
 
 #define QN_CONTEXT_STAGES PIPE_SHADER_TYPES
+#define QN_HANDLES_EMULATE_EDGES BITFIELD_BIT(QN_MAX_SAMPLERS)
 
 struct qn_stage_state {
     struct qn_source *source;
@@ -36,12 +38,14 @@ struct qn_stage_state {
     struct pipe_sampler_view *views[QN_MAX_SAMPLERS];
     struct qn_sampler *samplers[QN_MAX_SAMPLERS];
     struct pipe_image_view images[QN_MAX_IMAGES];
-    uint32_t emulated_edges; /* the units that need a twin of qn_sampler_values */
+    uint32_t
+        emulated_edges; /* the units that need a twin of qn_sampler_values, and the bit above */
     uint32_t dirty;
 
     /* As of the last draw. */
     struct qn_program *program;
     uint64_t roots[QN_ROOT_COUNT];
+    union qn_root_numbers numbers;
 };
 
 /* That of the stage's program, which may be one of the runtime's and bind nothing. */
@@ -92,6 +96,13 @@ struct qn_bo_access {
     uint16_t pass_users; /* The other users only write it ahead of their passes. */
 };
 
+/* Conditional rendering. All zeros lets everything through. */
+struct qn_condition {
+    bool has_failed;      /* as the CPU already knows */
+    struct qn_bo *result; /* Otherwise NULL, or a word that the GPU will have written. */
+    bool is_inverted;     /* Work takes effect if that is 0. */
+};
+
 struct qn_context {
     struct pipe_context base;
     struct qn_screen *screen;
@@ -119,6 +130,7 @@ struct qn_context {
     const struct pipe_scissor_state *clear_scissor; /* while a scissored clear is drawn */
     struct pipe_stencil_ref stencil_reference;
     struct qn_fragment_values fragment_values;
+    struct qn_residents residents;
     unsigned least_shaded_samples; /* of a pixel; above 1, all are shaded */
 
     /* Transform feedback and queries. */
@@ -127,7 +139,7 @@ struct qn_context {
     enum mesa_prim xfb_primitive;
     struct qn_query *occlusion_query;
     struct qn_timestamp_pool timestamps;
-    bool condition_failed; /* conditional rendering drops draws, clears and blits */
+    struct qn_condition condition;
     bool queries_paused;
     bool has_short_passes;                        /* QUINCE_DEBUG=shortpass */
     struct qn_bo *counters[QN_GEOMETRY_COUNTERS]; /* of the active queries that kernels count */
@@ -142,7 +154,8 @@ struct qn_context {
     struct qn_stage_state own_stage;   /* for the driver's own shaders, which bind nothing */
     struct qn_vertex_source vertex_source;
     struct qn_draw_parameters draw_parameters;
-    uint32_t draw_id;
+    uint32_t draw_id, view;
+    bool draws_views; /* It is made once for each, in the layer of that number. */
     enum qn_primitive_ids primitive_ids;
 
     /* The last draw's state, valid for `bound_batch` but for what is dirty. */
@@ -185,6 +198,7 @@ void qn_context_init_bindings(struct pipe_context *pipe);
 bool qn_context_init_blits(struct pipe_context *pipe);
 void qn_context_init_xfb(struct pipe_context *pipe);
 void qn_context_init_clears(struct pipe_context *pipe);
+void qn_context_init_conditions(struct pipe_context *pipe);
 void qn_context_init_compute(struct pipe_context *pipe);
 bool qn_context_init_draws(struct pipe_context *pipe);
 void qn_context_init_fences(struct pipe_context *pipe);
@@ -241,6 +255,26 @@ void qn_bind_textures(struct qn_batch *batch, struct qn_stage_state *stage);
 /* Points the draw state at the counters of samples and of fragment shaders in this batch. */
 void qn_bind_queries(struct qn_batch *batch);
 
+/* Whether a query's result can be had without waiting. */
+bool qn_query_is_ready(struct qn_context *context, struct pipe_query *handle);
+/* A word that the GPU sets to whether the result is not 0. The query keeps the reference. NULL if
+ * memory ran out. */
+struct qn_bo *qn_query_truth(struct qn_context *context, struct pipe_query *handle);
+
+/* ---- conditions.c ---- */
+
+/* Has a kernel copy the arguments of a draw or a dispatch, with zeros if the condition fails. Gives
+ * their address, which is the same if the condition has no `result`. */
+uint64_t qn_apply_condition(struct qn_batch *batch, uint64_t address, unsigned words);
+
+/* For work that no condition affects. Give the result back to the context afterwards. */
+static inline struct qn_condition qn_suspend_condition(struct qn_context *context)
+{
+    const struct qn_condition condition = context->condition;
+    context->condition = (struct qn_condition){0};
+    return condition;
+}
+
 /* ---- compute.c ---- */
 
 /* For a batch that has a barrier: whether a draw with the bound state needs a new pass. */
@@ -257,6 +291,10 @@ void qn_rasterise(struct qn_batch *batch, enum mesa_prim mode, struct qn_draw *d
 struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_info *info,
                                 const struct pipe_draw_indirect_info *indirect,
                                 const struct pipe_draw_start_count_bias *range);
+
+/* The address of a direct draw's arguments, written as those of an indirect one. */
+uint64_t qn_write_draw_arguments(struct qn_batch *batch, const struct qn_draw *draw,
+                                 uint32_t base_instance);
 
 /* ---- blit.c ---- */
 

@@ -108,6 +108,9 @@ struct qn_batch *qn_batch_for_draw(struct qn_context *context)
         return qn_batch_for_draw(context);
     }
 
+    if (batch && unlikely(batch->unfilled))
+        qn_batch_fill_hidden_samples(batch);
+
     uint32_t epoch = context->screen->storage_epoch;
     if (batch != context->bound_batch) {
         context->dirty = QN_DIRTY_ALL;
@@ -160,9 +163,9 @@ static void bind_indices(struct qn_batch *batch, const struct pipe_draw_info *in
         batch->job->out_of_memory |= !span.cpu;
         draw->index_address = span.gpu;
     } else if (offset_B + info->index_size <= info->index.resource->width0) {
-        struct qn_bo *bo = qn_resource(info->index.resource)->bo;
-        qn_batch_read(batch, bo);
-        draw->index_address = bo->address + offset_B;
+        struct qn_resource *indices = qn_resource(info->index.resource);
+        qn_batch_read_resource(batch, indices);
+        draw->index_address = qn_resource_address(indices) + offset_B;
         draw->index_limit_B = info->index.resource->width0 - offset_B;
     } else {
         draw->index_address = batch->context->screen->runtime->zeros->address;
@@ -253,13 +256,37 @@ struct qn_draw qn_describe_draw(struct qn_batch *batch, const struct pipe_draw_i
     if (info->index_size)
         bind_indices(batch, info, range, &draw);
     if (indirect) {
-        struct qn_bo *arguments = qn_resource(indirect->buffer)->bo;
-        qn_batch_read(batch, arguments);
-        draw.indirect_address = arguments->address + indirect->offset;
+        struct qn_resource *arguments = qn_resource(indirect->buffer);
+        qn_batch_read_resource(batch, arguments);
+        draw.indirect_address = qn_resource_address(arguments) + indirect->offset;
     }
     note_parameters(batch->context, info, &draw);
     qn_batch_count_vertices(batch, &draw, indirect);
     return draw;
+}
+
+uint64_t qn_write_draw_arguments(struct qn_batch *batch, const struct qn_draw *draw,
+                                 uint32_t base_instance)
+{
+    const unsigned count = qn_draw_argument_words(draw->index_size_B);
+    uint32_t words[QN_DRAW_ARGUMENT_WORDS] = {draw->count, draw->instances};
+    words[count - 2] = (uint32_t)draw->first_vertex;
+    words[count - 1] = base_instance;
+
+    const struct qn_span span = qn_job_scratch(batch->job, sizeof(words));
+    if (span.cpu)
+        memcpy(span.cpu, words, sizeof(words));
+    return span.gpu;
+}
+
+static void make_conditional(struct qn_batch *batch, struct qn_draw *draw, uint32_t base_instance)
+{
+    const uint64_t given = draw->indirect_address
+                               ? draw->indirect_address
+                               : qn_write_draw_arguments(batch, draw, base_instance);
+    draw->indices_are_inside = !qn_may_leave_range(draw);
+    draw->indirect_address =
+        qn_apply_condition(batch, given, qn_draw_argument_words(draw->index_size_B));
 }
 
 static void rasterise(struct qn_context *context, const struct pipe_draw_info *info,
@@ -275,6 +302,8 @@ static void rasterise(struct qn_context *context, const struct pipe_draw_info *i
             return;
         const uint32_t draw_count = qn_render_draw_count(batch->pass.render);
         struct qn_draw draw = qn_describe_draw(batch, info, indirect, range);
+        if (unlikely(context->condition.result))
+            make_conditional(batch, &draw, info->start_instance);
         qn_rasterise(batch, info->mode, &draw);
         if (is_retry || !qn_batch_recover(batch, draw_count))
             return;
@@ -310,9 +339,9 @@ static void draw_range(struct qn_context *context, const struct pipe_draw_info *
         return;
 
     bool is_plain = needs_no_kernels(context, info->mode);
-    /* The runtime makes a list of a fan that needs it. */
-    bool is_small_fan =
-        info->mode == MESA_PRIM_TRIANGLE_FAN && range.count <= MAX_CONVERTED_VERTICES;
+    /* The runtime makes a list of a direct fan that needs it. */
+    bool is_small_fan = info->mode == MESA_PRIM_TRIANGLE_FAN &&
+                        range.count <= MAX_CONVERTED_VERTICES && !context->condition.result;
     if (likely(is_plain && (qn_primitive_is_native(info->mode) || is_small_fan))) {
         rasterise(context, info, NULL, &range);
     } else if (is_plain && converts_on_cpu(context, info->mode, range.count)) {
@@ -371,7 +400,7 @@ static struct pipe_resource *filter_records(struct qn_context *context,
 static void draw_records(struct qn_context *context, const struct pipe_draw_info *info,
                          struct pipe_draw_indirect_info records)
 {
-    const uint32_t words = info->index_size ? 5 : 4;
+    const uint32_t words = qn_draw_argument_words(info->index_size);
     struct pipe_resource *filtered = NULL;
     if (records.indirect_draw_count && records.draw_count) {
         records.buffer = filtered = filter_records(context, &records, words);
@@ -391,9 +420,7 @@ static void draw_ranges(struct qn_context *context, const struct pipe_draw_info 
                         const struct pipe_draw_start_count_bias *ranges, unsigned count)
 {
     if ((!info->instance_count && !(indirect && indirect->buffer)) || !context->vertex.source ||
-        !context->vertex_layout)
-        return;
-    if (context->condition_failed && !context->blitter->running)
+        !context->vertex_layout || context->condition.has_failed)
         return;
     if (indirect && indirect->buffer)
         draw_records(context, info, *indirect);
@@ -407,6 +434,16 @@ static void draw_ranges(struct qn_context *context, const struct pipe_draw_info 
     }
 }
 
+static void set_view(struct qn_context *context, bool draws_views, uint32_t view)
+{
+    if (context->draws_views != draws_views)
+        context->dirty |= QN_DIRTY_VERTEX_KEY;
+    context->draws_views = draws_views;
+    context->view = view;
+    context->vertex.dirty |= QN_STAGE_DIRTY_VALUES;
+    context->fragment.dirty |= QN_STAGE_DIRTY_VALUES;
+}
+
 static void draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
                      unsigned first_draw_id, const struct pipe_draw_indirect_info *indirect,
                      const struct pipe_draw_start_count_bias *ranges, unsigned count)
@@ -414,8 +451,19 @@ static void draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *inf
     /* The helpers that draw again must not release the index buffer too. */
     struct pipe_draw_info borrowed = *info;
     borrowed.take_index_buffer_ownership = false;
-    qn_context(pipe)->draw_id = first_draw_id;
-    draw_ranges(qn_context(pipe), &borrowed, indirect, ranges, count);
+    /* They draw within a view, and the blitter chooses its layers itself. */
+    struct qn_context *context = qn_context(pipe);
+    const uint32_t views =
+        context->draws_views || context->blitter->running ? 0 : context->framebuffer.viewmask;
+    for (uint32_t left = MAX2(views, 1); left;) {
+        const unsigned view = u_bit_scan(&left);
+        if (unlikely(views))
+            set_view(context, true, view);
+        context->draw_id = first_draw_id;
+        draw_ranges(context, &borrowed, indirect, ranges, count);
+    }
+    if (unlikely(views))
+        set_view(context, false, 0);
     if (info->index_size && info->take_index_buffer_ownership && !info->has_user_indices)
         pipe_resource_reference(&borrowed.index.resource, NULL);
 }

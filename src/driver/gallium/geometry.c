@@ -71,20 +71,6 @@ static bool lease_heap(struct qn_geometry_call *call, struct qn_geometry_encoder
     }
 }
 
-static uint64_t write_arguments(struct qn_batch *batch, const struct qn_geometry_call *call,
-                                const struct qn_draw *draw)
-{
-    const unsigned first_vertex = draw->index_size_B ? 3 : 2;
-    uint32_t words[QN_DRAW_ARGUMENT_WORDS] = {draw->count, call->request.piece.instances};
-    words[first_vertex] = (uint32_t)draw->first_vertex;
-    words[first_vertex + 1] = call->info.start_instance;
-
-    const struct qn_span span = qn_job_scratch(batch->job, sizeof(words));
-    if (span.cpu)
-        memcpy(span.cpu, words, sizeof(words));
-    return span.gpu;
-}
-
 /* Gives the request its addresses. Returns the draw as the application made it. */
 static struct qn_draw bind_call(struct qn_geometry_encoder *encoder, struct qn_geometry_call *call)
 {
@@ -95,12 +81,19 @@ static struct qn_draw bind_call(struct qn_geometry_encoder *encoder, struct qn_g
 
     struct qn_draw draw =
         qn_describe_draw(batch, &call->info, xfb_source ? NULL : call->indirect, &call->range);
+    draw.instances = request->piece.instances;
     request->draw.arguments_address =
-        draw.indirect_address ? draw.indirect_address : write_arguments(batch, call, &draw);
+        draw.indirect_address ? draw.indirect_address
+                              : qn_write_draw_arguments(batch, &draw, call->info.start_instance);
     if (xfb_source) {
         const struct qn_xfb_buffer buffer = qn_bind_xfb_source(batch, xfb_source);
         draw.indirect_address = request->draw.arguments_address;
         qn_geometry_count_xfb_vertices(encoder, &buffer, draw.indirect_address);
+    }
+    if (call->context->condition.result) {
+        draw.indices_are_inside = !qn_may_leave_range(&draw);
+        draw.indirect_address = request->draw.arguments_address = qn_apply_condition(
+            batch, request->draw.arguments_address, qn_draw_argument_words(draw.index_size_B));
     }
     request->draw.index_address = draw.index_address;
     request->draw.index_limit_B = draw.index_limit_B;

@@ -4,9 +4,6 @@
 #include "util/u_inlines.h"
 #include "util/u_prim.h"
 
-/* Steps whose memory does not depend on the draw take no more than this. */
-#define PLANS_B 4096
-
 static void describe_outputs(const struct qn_context *context, struct qn_geometry_request *request)
 {
     const struct qn_source *last = qn_last_shader(request)->source;
@@ -18,8 +15,6 @@ static void describe_outputs(const struct qn_context *context, struct qn_geometr
         request->counters[i] = context->counters[i]->address;
 }
 
-/* A shader that writes memory runs once for a vertex, even if xfb and the rasteriser both want it,
- * or neither does. */
 static bool describe_request(struct qn_geometry_call *call)
 {
     const struct qn_context *context = call->context;
@@ -45,9 +40,7 @@ static bool describe_request(struct qn_geometry_call *call)
     if (!context->draw_module)
         describe_outputs(context, request);
 
-    const bool has_other_runs = context->xfb_target_count || !request->rasterises;
-    if (!has_other_runs || !qn_last_shader(request)->source->summary.writes_memory ||
-        request->geometry.source)
+    if (!qn_request_repeats_side_effects(request, context->xfb_target_count))
         return true;
     call->last_primitive = u_reduced_prim(call->last_primitive);
     return qn_request_passing_shader(request);
@@ -57,11 +50,6 @@ static bool describe_request(struct qn_geometry_call *call)
 static bool split_is_forced(const struct qn_context *context)
 {
     return qn_debug(QN_DEBUG_SPLIT) && !context->draw_module;
-}
-
-static bool has_fixed_size(const struct qn_geometry_call *call)
-{
-    return qn_whole_draw_needed_B(&call->request, UINT32_MAX, UINT32_MAX, 0) <= PLANS_B;
 }
 
 static uint64_t needed_B(const struct qn_geometry_call *call)
@@ -80,7 +68,7 @@ static bool fits(struct qn_geometry_call *call)
             : qn_shared_heap_find_room(&screen->geometry_heap, screen->device, &call->request,
                                        call->range.count, call->info.instance_count);
     return needed_B(call) <= call->room.size_B &&
-           !(split_is_forced(call->context) && !has_fixed_size(call));
+           !(split_is_forced(call->context) && qn_memory_grows_with_draw(&call->request));
 }
 
 /* The same for bounds, which must not make the heap grow in vain. */
@@ -128,8 +116,9 @@ static bool find_size(struct qn_context *context, struct qn_geometry_call *call)
     call->range.count =
         info->index_size ? info->index.resource->width0 / info->index_size : UINT32_MAX;
     call->info.instance_count = UINT32_MAX;
-    return has_fixed_size(call) || read_arguments(context, call, PIPE_MAP_DONTBLOCK) ||
-           bounds_fit(call) || read_arguments(context, call, 0);
+    return !qn_memory_grows_with_draw(&call->request) ||
+           read_arguments(context, call, PIPE_MAP_DONTBLOCK) || bounds_fit(call) ||
+           read_arguments(context, call, 0);
 }
 
 /* Each piece may be in a job of its own, and reads indices from anywhere in the draw. */

@@ -36,15 +36,14 @@ static void note_write(struct qn_batch *batch, const struct pipe_image_view *vie
     }
 }
 
-struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct qn_stage_state *stage,
-                                     unsigned slot)
+struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct pipe_image_view *view,
+                                     bool is_written)
 {
-    const struct pipe_image_view *view = &stage->images[slot];
     if (!view->resource)
         return (struct qn_image_values){0};
 
     struct qn_resource *resource = qn_resource(view->resource);
-    if (qn_stage_layout(stage)->written_images & BITFIELD_BIT(slot))
+    if (is_written)
         note_write(batch, view);
     else
         qn_batch_read_resource(batch, resource);

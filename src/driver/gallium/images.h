@@ -3,9 +3,9 @@
 
 #include "driver/gallium/context.h"
 
-/* Declares the batch's access to the image in a slot, and describes it. */
-struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct qn_stage_state *stage,
-                                     unsigned slot);
+/* Declares the batch's access to an image, and describes it. */
+struct qn_image_values qn_bind_image(struct qn_batch *batch, const struct pipe_image_view *view,
+                                     bool is_written);
 
 /* The same for a view of a buffer, which may be NULL. */
 struct qn_image_values qn_bind_buffer_texture(struct qn_batch *batch,

@@ -20,7 +20,7 @@ static void copy_to_window_image(struct sw_winsys *winsys, struct qn_resource *r
         .height_px = resource->base.height0,
     };
     qn_image_read(&resource->planes.main.layout,
-                  (uint8_t *)resource->bo->map + resource->planes.main.offset_B, &whole, rows,
+                  qn_resource_bytes(resource) + resource->planes.main.offset_B, &whole, rows,
                   resource->window_stride_B);
     winsys->displaytarget_unmap(winsys, resource->window_image);
 }

@@ -12,6 +12,7 @@ struct qn_query {
     struct util_dynarray counters, earlier;
     uint64_t follows_serial;        /* the last job submitted before it ended */
     struct qn_timestamp start, end; /* if their handles are not 0 */
+    struct qn_bo *truth;            /* see qn_query_truth; or NULL */
 };
 
 static bool is_occlusion(const struct qn_query *query)
@@ -85,6 +86,8 @@ static void drop_counters(struct qn_query *query)
 {
     drop_list(&query->counters);
     drop_list(&query->earlier);
+    qn_bo_unref(query->truth);
+    query->truth = NULL;
 }
 
 static bool record_time(struct qn_context *context, struct qn_timestamp *timestamp)
@@ -249,17 +252,27 @@ static struct qn_query_result describe_result(const struct qn_query *query,
     };
 }
 
-/* The kernel runs after whatever counts, so by then the result is always available. */
+/* A kernel of this batch runs after whatever counts. */
+static struct qn_batch *batch_for_result(struct qn_context *context, const struct qn_query *query)
+{
+    qn_batches_flush(context, awaited_batches(context, query), "a query's result is wanted");
+    struct qn_batch *batch = qn_batch_for_compute(context);
+    util_dynarray_foreach (&query->counters, struct qn_counter, counter) {
+        if (batch)
+            qn_batch_read(batch, counter->bo);
+    }
+    return batch;
+}
+
+/* By the time of the kernel, the result is always available. */
 static void get_query_result_resource(struct pipe_context *pipe, struct pipe_query *handle,
                                       UNUSED enum pipe_query_flags flags,
                                       enum pipe_query_value_type type, int index,
                                       struct pipe_resource *base, unsigned offset_B)
 {
-    struct qn_context *context = qn_context(pipe);
     struct qn_query *query = (struct qn_query *)handle;
     struct qn_resource *buffer = qn_resource(base);
-    qn_batches_flush(context, awaited_batches(context, query), "a query's result is wanted");
-    struct qn_batch *batch = qn_batch_for_compute(context);
+    struct qn_batch *batch = batch_for_result(qn_context(pipe), query);
     if (!batch)
         return;
 
@@ -267,24 +280,32 @@ static void get_query_result_resource(struct pipe_context *pipe, struct pipe_que
     const uint64_t to = qn_resource_address(buffer) + offset_B, available = 1;
     util_range_add(base, &buffer->defined_range, offset_B, offset_B + result.size_B);
     qn_batch_write_resource(batch, buffer);
-    util_dynarray_foreach (&query->counters, struct qn_counter, counter)
-        qn_batch_read(batch, counter->bo);
     if (index < 0)
         qn_job_fill(batch->job, to, result.size_B, &available, result.size_B);
     else
         qn_job_store_result(batch->job, to, &result);
 }
 
-/* The GPU cannot skip a draw, so the CPU decides. A mode that need not wait ends no pass. */
-static void set_render_condition(struct pipe_context *pipe, struct pipe_query *handle,
-                                 bool inverted, enum pipe_render_cond_flag mode)
+bool qn_query_is_ready(struct qn_context *context, struct pipe_query *handle)
 {
-    struct qn_context *context = qn_context(pipe);
-    bool waits = mode == PIPE_RENDER_COND_WAIT || mode == PIPE_RENDER_COND_BY_REGION_WAIT;
-    union pipe_query_result result = {.u64 = 0};
-    context->condition_failed =
-        handle && (waits || result_is_ready(context, (struct qn_query *)handle, false)) &&
-        get_query_result(pipe, handle, true, &result) && (result.u64 != 0) == inverted;
+    return result_is_ready(context, (struct qn_query *)handle, false);
+}
+
+struct qn_bo *qn_query_truth(struct qn_context *context, struct pipe_query *handle)
+{
+    struct qn_query *query = (struct qn_query *)handle;
+    struct qn_batch *batch = query->truth ? NULL : batch_for_result(context, query);
+    if (batch) {
+        query->truth = qn_bo_create(context->screen->device, sizeof(uint32_t), QN_WINDOW_GENERAL,
+                                    QN_BO_SHARES_PAGES | QN_BO_NO_RECLAIM);
+    }
+    if (batch && query->truth) {
+        struct qn_query_result result = describe_result(query, PIPE_QUERY_TYPE_U32);
+        result.most = 1;
+        qn_batch_write(batch, query->truth);
+        qn_job_store_result(batch->job, query->truth->address, &result);
+    }
+    return query->truth;
 }
 
 static void set_active_query_state(struct pipe_context *pipe, bool active)
@@ -349,6 +370,5 @@ void qn_context_init_queries(struct pipe_context *pipe)
     pipe->end_query = end_query;
     pipe->get_query_result = get_query_result;
     pipe->get_query_result_resource = get_query_result_resource;
-    pipe->render_condition = set_render_condition;
     pipe->set_active_query_state = set_active_query_state;
 }

@@ -113,6 +113,7 @@ void qn_resource_destroy(struct pipe_screen *base, struct pipe_resource *pipe)
         connection->winsys->displaytarget_destroy(connection->winsys, resource->window_image);
     if (resource->scanout)
         renderonly_scanout_destroy(resource->scanout, connection->display);
+    pipe_resource_reference(&resource->shown, NULL);
     util_range_destroy(&resource->defined_range);
     abandon_memory(connection->screen, resource->bo);
     FREE_CL(resource);

@@ -11,7 +11,7 @@ struct qn_context;
 struct qn_resource {
     struct pipe_resource base;
     struct qn_bo *bo;
-    uint64_t size_B;
+    uint64_t offset_B, size_B; /* in the BO. Only imported memory has an offset. */
     _Atomic uint32_t pins; /* Others who know the memory. While there are any, it cannot move. */
 
     /* What has been written since it was created or invalidated. */
@@ -19,6 +19,11 @@ struct qn_resource {
     _Atomic uint32_t defined_levels; /* of an image */
 
     struct qn_planes planes; /* of an image */
+
+    /* For the hidden samples of a texture that is rendered to with multisampling: that texture,
+     * with a reference, and where in it they start. */
+    struct pipe_resource *shown;
+    unsigned shown_level, shown_layer;
 
     struct sw_displaytarget *window_image;
     unsigned window_stride_B;
@@ -33,7 +38,12 @@ static inline struct qn_resource *qn_resource(struct pipe_resource *resource)
 /* On the GPU. It changes if the resource moves. */
 static inline uint64_t qn_resource_address(const struct qn_resource *resource)
 {
-    return resource->bo->address;
+    return resource->bo->address + resource->offset_B;
+}
+
+static inline uint8_t *qn_resource_bytes(const struct qn_resource *resource)
+{
+    return (uint8_t *)resource->bo->map + resource->offset_B;
 }
 
 /* A resource with its layout but no memory, or NULL. `stride_B` is 0 for the default. */
@@ -68,7 +78,7 @@ void qn_resource_flush(struct pipe_context *pipe, struct pipe_resource *base);
 
 static inline struct qn_placed_image qn_place_image(const struct qn_resource *image)
 {
-    return (struct qn_placed_image){&image->planes, image->base.format, image->bo->map,
+    return (struct qn_placed_image){&image->planes, image->base.format, qn_resource_bytes(image),
                                     qn_resource_address(image)};
 }
 

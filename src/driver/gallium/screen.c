@@ -14,6 +14,7 @@ static struct {
 
 static void destroy_screen(struct qn_screen *screen)
 {
+    qn_handles_release(&screen->handles);
     qn_jobs_release(&screen->jobs);
     qn_shared_heap_release(&screen->geometry_heap);
     qn_runtime_destroy(screen->runtime);

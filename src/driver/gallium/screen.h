@@ -1,7 +1,7 @@
 /* A screen: one device, and what all its contexts share. */
 #pragma once
 
-#include "driver/gallium/binding_layout.h"
+#include "driver/gallium/handles.h"
 #include "driver/gallium/jobs.h"
 #include "driver/runtime/geometry_heap.h"
 #include "driver/runtime/runtime.h"
@@ -15,6 +15,7 @@ struct qn_screen {
     struct qn_runtime *runtime;
     struct qn_jobs jobs;
     struct qn_shared_heap geometry_heap;
+    struct qn_handles handles;
 
     /* Counts the times that a resource moved to other memory, which any context may have bound. */
     _Atomic uint32_t storage_epoch;

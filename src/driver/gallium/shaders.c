@@ -96,6 +96,7 @@ static void make_vertex_key(const struct qn_context *context, struct qn_program_
     key->vertex.clip_distance_mask =
         rasterizer->clip_plane_enable |
         BITFIELD_RANGE(summary->clip_distances, summary->cull_distances);
+    key->vertex.has_first_layer = context->draws_views;
     key->vertex.depth_is_zero_to_one = rasterizer->clip_halfz;
     if (qn_rasterised_primitive(context) == MESA_PRIM_POINTS) {
         key->vertex.point_size =

@@ -1,8 +1,10 @@
-/* Shares images with other processes and with the display controller, on a render node. */
+/* Shares memory with other processes, with Vulkan and with the display controller, on a render
+ * node. */
 #include <unistd.h>
 
 #include "driver/gallium/context.h"
 #include "driver/gallium/resource.h"
+#include "driver/runtime/uuids.h"
 #include "drm-uapi/drm_fourcc.h"
 #include "hw/platform.h"
 #include "renderonly/renderonly.h"
@@ -56,6 +58,26 @@ static struct pipe_resource *resource_create_with_modifiers(struct pipe_screen *
     return qn_resource_create(screen, &shared, !tiled);
 }
 
+/* Takes both over, and either may be NULL. What others have written there counts as defined. */
+static struct pipe_resource *place(struct qn_resource *resource, struct qn_bo *bo,
+                                   uint64_t offset_B)
+{
+    if (!resource) {
+        qn_bo_unref(bo);
+        return NULL;
+    }
+    resource->bo = bo;
+    resource->offset_B = offset_B;
+    resource->pins = 1;
+    resource->defined_levels = UINT32_MAX;
+    if (resource->base.target == PIPE_BUFFER)
+        util_range_add(&resource->base, &resource->defined_range, 0, resource->base.width0);
+    if (bo && offset_B <= bo->size_B && resource->size_B <= bo->size_B - offset_B)
+        return &resource->base;
+    qn_resource_destroy(resource->base.screen, &resource->base);
+    return NULL;
+}
+
 static struct pipe_resource *resource_from_handle(struct pipe_screen *screen,
                                                   const struct pipe_resource *template,
                                                   struct winsys_handle *handle,
@@ -66,21 +88,64 @@ static struct pipe_resource *resource_from_handle(struct pipe_screen *screen,
     if (handle->type != WINSYS_HANDLE_TYPE_FD || handle->offset % QN_HW_LINEAR_ALIGN_B ||
         (!linear && (handle->modifier != QN_HW_MODIFIER_TILED || handle->offset)))
         return NULL;
-    struct qn_resource *resource =
-        qn_resource_lay_out(screen, template, linear, linear ? handle->stride : 0);
+    return place(qn_resource_lay_out(screen, template, linear, linear ? handle->stride : 0),
+                 qn_bo_import(qn_screen(screen)->device, (int)handle->handle, QN_WINDOW_GENERAL),
+                 handle->offset);
+}
+
+/* ---- Memory that Vulkan has allocated, and has laid out as this driver does ---- */
+
+struct qn_memory_object {
+    struct pipe_memory_object base;
+    struct qn_bo *bo;
+};
+
+static struct pipe_memory_object *create_memory_object(struct pipe_screen *screen,
+                                                       struct winsys_handle *handle, bool dedicated)
+{
+    struct qn_memory_object *memory = malloc(sizeof(*memory));
+    if (!memory)
+        return NULL;
+    memory->base.dedicated = dedicated;
+    memory->bo = qn_bo_import(qn_screen(screen)->device, (int)handle->handle, QN_WINDOW_GENERAL);
+    return &memory->base;
+}
+
+static void destroy_memory_object(UNUSED struct pipe_screen *screen,
+                                  struct pipe_memory_object *memory)
+{
+    qn_bo_unref(((struct qn_memory_object *)memory)->bo);
+    free(memory);
+}
+
+static struct pipe_resource *resource_from_memory_object(struct pipe_screen *screen,
+                                                         const struct pipe_resource *template,
+                                                         struct pipe_memory_object *memory,
+                                                         uint64_t offset_B)
+{
+    struct qn_bo *bo = memory ? ((struct qn_memory_object *)memory)->bo : NULL;
+    const bool linear = template->bind & PIPE_BIND_LINEAR;
+    struct qn_resource *resource = bo ? qn_resource_lay_out(screen, template, linear, 0) : NULL;
     if (!resource)
         return NULL;
 
-    resource->pins = 1;
-    resource->defined_levels = 1;
-    resource->planes.main.offset_B = handle->offset;
-    resource->bo = qn_bo_import(qn_screen(screen)->device, (int)handle->handle, QN_WINDOW_GENERAL);
-    if (!resource->bo || handle->offset + resource->size_B > resource->bo->size_B) {
-        qn_resource_destroy(screen, &resource->base);
-        return NULL;
-    }
-    return &resource->base;
+    const uint32_t alignment_B = template->target == PIPE_BUFFER
+                                     ? sizeof(uint32_t)
+                                     : qn_planes_alignment_B(&resource->planes, template->format);
+    return place(resource, offset_B % alignment_B ? NULL : qn_bo_ref(bo), offset_B);
 }
+
+static void get_device_uuid(struct pipe_screen *screen, char *uuid)
+{
+    qn_device_uuid(qn_device_info(qn_screen(screen)->device), (uint8_t *)uuid);
+}
+
+static void get_driver_uuid(UNUSED struct pipe_screen *screen, char *uuid)
+{
+    qn_driver_uuid((uint8_t *)uuid);
+}
+
+/* ---- Images that leave the process ---- */
 
 struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
                                                  const struct pipe_resource *template)
@@ -109,7 +174,7 @@ struct pipe_resource *qn_resource_create_scanout(struct pipe_screen *screen,
 static void describe_layout(const struct qn_resource *resource, struct winsys_handle *handle)
 {
     const struct qn_layout *layout = &resource->planes.main.layout;
-    handle->offset = resource->planes.main.offset_B;
+    handle->offset = resource->offset_B;
     handle->modifier = layout->shape.linear ? DRM_FORMAT_MOD_LINEAR : QN_HW_MODIFIER_TILED;
     handle->stride =
         layout->shape.linear ? layout->shape.stride_B : resource->base.width0 * layout->element_B;
@@ -205,7 +270,12 @@ void qn_screen_init_sharing(struct pipe_screen *screen)
     screen->resource_get_handle = resource_get_handle;
     screen->resource_get_param = resource_get_param;
     screen->resource_from_handle = resource_from_handle;
+    screen->get_device_uuid = get_device_uuid;
+    screen->get_driver_uuid = get_driver_uuid;
     if (screen->caps.dmabuf) {
+        screen->memobj_create_from_handle = create_memory_object;
+        screen->memobj_destroy = destroy_memory_object;
+        screen->resource_from_memobj = resource_from_memory_object;
         screen->resource_create_with_modifiers = resource_create_with_modifiers;
         screen->query_dmabuf_modifiers = query_dmabuf_modifiers;
         screen->is_dmabuf_modifier_supported = is_dmabuf_modifier_supported;

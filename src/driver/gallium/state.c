@@ -150,28 +150,6 @@ static void set_framebuffer_state(struct pipe_context *pipe,
     qn_context(pipe)->batch = NULL;
 }
 
-static struct pipe_surface *create_surface(struct pipe_context *pipe, struct pipe_resource *image,
-                                           const struct pipe_surface *template)
-{
-    struct pipe_surface *surface = calloc(1, sizeof(*surface));
-    if (!surface)
-        return NULL;
-    pipe_reference_init(&surface->reference, 1);
-    pipe_resource_reference(&surface->texture, image);
-    surface->context = pipe;
-    surface->format = template->format;
-    surface->u = template->u;
-    surface->width = u_minify(image->width0, template->u.tex.level);
-    surface->height = u_minify(image->height0, template->u.tex.level);
-    return surface;
-}
-
-static void destroy_surface(UNUSED struct pipe_context *pipe, struct pipe_surface *surface)
-{
-    pipe_resource_reference(&surface->texture, NULL);
-    free(surface);
-}
-
 void qn_context_init_state(struct pipe_context *pipe)
 {
     pipe->create_depth_stencil_alpha_state = create_depth_stencil;
@@ -187,6 +165,4 @@ void qn_context_init_state(struct pipe_context *pipe)
     pipe->set_scissor_states = set_scissor_states;
     pipe->set_viewport_states = set_viewport_states;
     pipe->set_framebuffer_state = set_framebuffer_state;
-    pipe->create_surface = create_surface;
-    pipe->surface_destroy = destroy_surface;
 }

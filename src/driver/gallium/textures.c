@@ -125,17 +125,13 @@ static uint32_t anisotropy(unsigned code)
     return code > 16 ? 16u << (code - 16) : code;
 }
 
-static void *create_sampler(UNUSED struct pipe_context *pipe,
-                            const struct pipe_sampler_state *state)
+void qn_translate_sampler(struct qn_sampler *sampler, const struct pipe_sampler_state *state)
 {
     static const enum qn_hw_mip_filter mip_filters[] = {
         [PIPE_TEX_MIPFILTER_NONE] = QN_HW_MIP_FILTER_NONE,
         [PIPE_TEX_MIPFILTER_NEAREST] = QN_HW_MIP_FILTER_NEAREST,
         [PIPE_TEX_MIPFILTER_LINEAR] = QN_HW_MIP_FILTER_LINEAR,
     };
-    struct qn_sampler *sampler = malloc(sizeof(*sampler));
-    if (!sampler)
-        return NULL;
     const struct qn_sampler_state translated = {
         .magnify = filter(state->mag_img_filter),
         .minify = filter(state->min_img_filter),
@@ -150,6 +146,14 @@ static void *create_sampler(UNUSED struct pipe_context *pipe,
         .non_seamless_cube = !state->seamless_cube_map,
     };
     qn_sampler_init(sampler, &translated, state->border_color.ui);
+}
+
+static void *create_sampler(UNUSED struct pipe_context *pipe,
+                            const struct pipe_sampler_state *state)
+{
+    struct qn_sampler *sampler = malloc(sizeof(*sampler));
+    if (sampler)
+        qn_translate_sampler(sampler, state);
     return sampler;
 }
 

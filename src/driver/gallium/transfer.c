@@ -74,7 +74,7 @@ static void store_bytes(struct qn_context *context, struct qn_resource *buffer,
             return;
         qn_bo_wait(context, buffer->bo, QN_USERS, "memory is short");
     }
-    memcpy((uint8_t *)buffer->bo->map + start_B, data, size_B);
+    memcpy(qn_resource_bytes(buffer) + start_B, data, size_B);
 }
 
 static void *map_buffer(struct pipe_context *pipe, struct pipe_resource *base, unsigned level,
@@ -90,7 +90,7 @@ static void *map_buffer(struct pipe_context *pipe, struct pipe_resource *base, u
     if (usage & PIPE_MAP_PERSISTENT)
         buffer->pins++;
 
-    uint8_t *bytes = (uint8_t *)buffer->bo->map + box->x;
+    uint8_t *bytes = qn_resource_bytes(buffer) + box->x;
     if (access == QN_CPU_DIRECT)
         return bytes;
     transfer->staging = malloc(MAX2(box->width, 1) + MAP_ALIGN_B);
@@ -170,7 +170,7 @@ static void *map_linear(const struct qn_resource *image, struct pipe_transfer *t
     const struct qn_layout *layout = &image->planes.main.layout;
     transfer->stride = layout->shape.stride_B;
     transfer->layer_stride = layout->layer_stride_B;
-    return (uint8_t *)image->bo->map + image->planes.main.offset_B +
+    return qn_resource_bytes(image) + image->planes.main.offset_B +
            qn_layout_element_offset_B(layout, 0, transfer->box.x, transfer->box.y);
 }
 

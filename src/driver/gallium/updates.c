@@ -68,7 +68,7 @@ static bool move_on_cpu(struct qn_context *context, struct qn_resource *resource
 
     const struct qn_extent kept = qn_resource_contents(resource);
     if (keeps) {
-        memcpy((uint8_t *)bo->map + kept.start_B, (uint8_t *)resource->bo->map + kept.start_B,
+        memcpy((uint8_t *)bo->map + kept.start_B, qn_resource_bytes(resource) + kept.start_B,
                kept.size_B);
     }
     /* A pass knows its attachments by their resources, so it must end before one moves. */

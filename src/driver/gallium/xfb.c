@@ -87,7 +87,7 @@ static struct qn_xfb_buffer bind_target(struct qn_batch *batch, struct qn_xfb_ta
     struct qn_resource *buffer = qn_resource(target->base.buffer);
     const uint32_t offset_B = target->base.buffer_offset;
     const struct qn_xfb_buffer bound = {
-        .address = use_ahead(batch, buffer->bo) + offset_B,
+        .address = use_ahead(batch, buffer->bo) + buffer->offset_B + offset_B,
         .counter_address = use_ahead(batch, target->counter),
         .size_B = target->base.buffer_size,
         .stride_B = stride_B,

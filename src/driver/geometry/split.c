@@ -3,6 +3,8 @@
 
 /* A forced split makes few pieces, so that large draws still end. */
 #define FORCED_PIECES 3
+/* Steps whose memory does not depend on the draw take no more than this. */
+#define PLANS_B 4096
 
 static uint64_t needed_B(const struct qn_geometry_request *request, uint32_t spare_B)
 {
@@ -17,6 +19,11 @@ uint64_t qn_whole_draw_needed_B(const struct qn_geometry_request *request, uint3
     struct qn_geometry_request whole = *request;
     whole.piece = (struct qn_geometry_piece){.positions = count, .instances = instances};
     return needed_B(&whole, spare_B);
+}
+
+bool qn_memory_grows_with_draw(const struct qn_geometry_request *request)
+{
+    return qn_whole_draw_needed_B(request, UINT32_MAX, UINT32_MAX, 0) > PLANS_B;
 }
 
 /* Sets one size of the request's piece to the most that fits, up to `limit`, and returns it. */

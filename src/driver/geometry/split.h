@@ -26,6 +26,9 @@ struct qn_split_room {
 uint64_t qn_whole_draw_needed_B(const struct qn_geometry_request *request, uint32_t count,
                                 uint32_t instances, uint32_t spare_B);
 
+/* If not, a draw of any size fits, and the CPU need not know its size. */
+bool qn_memory_grows_with_draw(const struct qn_geometry_request *request);
+
 /* Neither count is 0. `forced` splits a draw even if it fits. The hardware numbers instances and
  * primitives from 0 in each draw, so a split draw that rasterises must have a stage after its
  * vertex shader. If not even one primitive fits, `most_positions` is 0. */

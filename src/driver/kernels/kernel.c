@@ -3,8 +3,7 @@
 
 #include "compiler/spirv/nir_spirv.h"
 #include "driver/compiler/passes/passes.h"
-
-#define SIMD_GROUP_THREADS 32
+#include "isa/isa.h"
 
 static bool is_made_of_arguments(const nir_def *value)
 {
@@ -131,7 +130,7 @@ static nir_shader *wrap_function(const struct qn_own_kernel *function)
 {
     nir_builder b = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, qn_nir_options(), NULL);
     nir_shader *library = qn_library_to_nir(function);
-    b.shader->info.workgroup_size[0] = SIMD_GROUP_THREADS;
+    b.shader->info.workgroup_size[0] = QN_SIMD_WIDTH;
     qn_call(&b, library, function->name, 0, NULL);
     qn_finish_calls(b.shader);
     ralloc_free(library);

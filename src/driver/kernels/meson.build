@@ -5,7 +5,7 @@ qn_spirv = generator(
   depfile: '@BASENAME@.spv.d',
   arguments: ['--quiet', '--target-env', 'vulkan1.2', '--keep-uncalled',
               '-I' + meson.global_source_root() / 'src', '--variable-name', 'qn_spirv_@BASENAME@',
-              '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
+              '@EXTRA_ARGS@', '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
 )
 
 qn_kernels_spirv = qn_spirv.process(
@@ -14,9 +14,16 @@ qn_kernels_spirv = qn_spirv.process(
   'rewrite_indices.comp', 'sum_counters.comp',
 )
 
+# Mesa's file starts with directives for its own compiler.
+qn_mesa_doubles = meson.project_source_root() / 'src/compiler/glsl/float64.glsl'
+configure_file(input: qn_mesa_doubles, output: 'soft_doubles.glsl', capture: true,
+               command: [find_program('sed'), '-E', '/^#(version|extension)/d', '@INPUT@'])
+qn_doubles_spirv = qn_spirv.process('doubles.comp', extra_args: ['-w', '-I' + meson.current_build_dir()])
+
 qn_kernels_dependencies = [dep_qn_compiler, idep_vtn.as_system()]
 dep_qn_kernels = declare_dependency(
-  link_with: static_library('qn_kernels', 'kernel.c', 'kernels.c', qn_kernels_spirv,
+  link_with: static_library('qn_kernels', 'doubles.c', 'kernel.c', 'kernels.c',
+                            qn_kernels_spirv, qn_doubles_spirv,
                             dependencies: qn_kernels_dependencies, pic: true),
   dependencies: qn_kernels_dependencies,
 )

@@ -31,6 +31,15 @@ const struct qn_geometry_shader *qn_last_shader(const struct qn_geometry_request
 enum mesa_prim qn_last_primitive(struct qn_source *const sources[QN_GEOMETRY_STAGES],
                                  enum mesa_prim drawn);
 
+/* Whether it needs a passing shader so that one which writes memory runs once for a vertex, even if
+ * xfb and the rasteriser both want it, or neither does. */
+static inline bool qn_request_repeats_side_effects(const struct qn_geometry_request *request,
+                                                   bool has_xfb)
+{
+    return (has_xfb || !request->rasterises) && !request->geometry.source &&
+           qn_last_shader(request)->source->summary.writes_memory;
+}
+
 /* As an encoder gives it. */
 static inline struct qn_grid qn_geometry_grid(uint64_t address)
 {

@@ -9,7 +9,6 @@
 #define ARGUMENTS_B (QN_DRAW_ARGUMENT_WORDS * sizeof(uint32_t))
 
 /* In indices. A draw that leaves its range is rare, but every pass with an indirect one pays. */
-#define SHARED_FAN_ROOM (3u << 20)
 #define SHARED_PADDING_ROOM (1u << 16)
 #define TAILS_ROOM (1024 * QN_TAIL_INDICES) /* follows that */
 /* A longer run of zeros is cut short. It would draw one point again and again, or nothing. */
@@ -76,8 +75,6 @@ static struct qn_index_room shared_room(struct qn_job *job, struct qn_index_room
 static struct qn_index_room find_room(struct qn_index_rewriter *rewriter, struct qn_job *job,
                                       const struct qn_draw *draw, bool is_fan)
 {
-    if (draw->indirect_address && is_fan)
-        return shared_room(job, &rewriter->fan_room, SHARED_FAN_ROOM);
     if (draw->indirect_address) {
         if (rewriter->tails_size == TAILS_ROOM)
             rewriter->padding_room.address = rewriter->tails_size = 0;
@@ -172,7 +169,7 @@ unsigned qn_rewrite_indices(struct qn_index_rewriter *rewriter, struct qn_job *j
 {
     const bool is_fan = qn_is_flat_fan(state, draw);
     const bool first_provokes = state->raster.first_vertex_provokes;
-    assert(is_fan || qn_may_leave_range(draw));
+    assert(is_fan ? !draw->indirect_address : qn_may_leave_range(draw));
     if (!draw->indirect_address && (!draw->instances || draw->count < (is_fan ? 3 : 1)))
         return 0;
     if (!draw->indirect_address && !draw->index_size_B)
@@ -190,7 +187,7 @@ unsigned qn_rewrite_indices(struct qn_index_rewriter *rewriter, struct qn_job *j
     };
     if (draw->index_size_B)
         describe_indices(&task, job, draw);
-    const bool keeps_original = draw->indirect_address && !is_fan;
+    const bool keeps_original = draw->indirect_address;
     if (keeps_original)
         describe_tail(&task, rewriter, draw->primitive);
     if (!add_task(rewriter, job, &task))

@@ -6,7 +6,7 @@
  * other indices:
  *
  *   A direct fan without indices      The CPU writes a list.
- *   Any other fan with flat values    A kernel writes a list.
+ *   A direct fan with indices         A kernel writes a list.
  *   A direct draw past its range      A kernel copies the indices, and adds zeros.
  *   An indirect draw with indices     The kernel does that if it finds the need. Two draws are
  *                                     recorded, of the original and of the copy, and one is empty.
@@ -14,8 +14,8 @@
  * One dispatch serves many draws. It is recorded in the job, and must run ahead of the pass.
  *
  * Only the GPU knows the size of an indirect draw, so those of a pass share some room. Once that is
- * full, the original draws the primitives that lie in its range, and only the rest is copied. A fan
- * ends with the last triangle that fits.
+ * full, the original draws the primitives that lie in its range, and only the rest is copied. No
+ * room would do for an indirect fan with flat values, so a front end must not pass one on.
  */
 #pragma once
 
@@ -32,14 +32,19 @@ struct qn_index_room {
 
 /* One for each pass. Starts as zeros. */
 struct qn_index_rewriter {
-    struct qn_index_room fan_room, padding_room;
-    uint32_t tails_size; /* what is given out of the end of the latter, in indices */
+    struct qn_index_room padding_room;
+    uint32_t tails_size; /* what is given out of the end of that, in indices */
 
     /* The latest dispatch, which may be given more tasks. */
     struct qn_index_task *tasks;
     uint32_t *task_count, task_capacity;
     uint32_t stream_size_B; /* of the job's dispatches, just after it */
 };
+
+static inline uint32_t qn_draw_argument_words(bool is_indexed)
+{
+    return QN_DRAW_ARGUMENT_WORDS - !is_indexed;
+}
 
 static inline bool qn_is_flat_fan(const struct qn_draw_state *state, const struct qn_draw *draw)
 {

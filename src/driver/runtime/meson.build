@@ -21,10 +21,11 @@ qn_runtime_files = files(
   'sparse_image.c',
   'tables.c',
   'texels.c',
+  'uuids.c',
 )
 
 dep_qn_runtime = declare_dependency(
   link_with: static_library('qn_runtime', qn_runtime_files, dependencies: [dep_qn_geometry, dep_qn_kernels],
-                            pic: true),
+                            c_args: dep_qn_below.get_variable('version_arg'), pic: true),
   dependencies: [dep_qn_geometry, dep_qn_kernels],
 )

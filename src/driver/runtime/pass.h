@@ -101,8 +101,8 @@ static inline uint32_t qn_pass_launch(struct qn_pass *pass, const struct qn_prog
     return qn_job_launch(pass->job, program, roots, pass->tile_size);
 }
 
-/* Takes any fan, and any range of indices. For some it records a dispatch in the job (indices.h),
- * so the job's dispatches must be ended, and submitted, ahead of the pass. */
+/* Takes any direct fan, and any range of indices. For some it records a dispatch in the job
+ * (indices.h), so the job's dispatches must be ended, and submitted, ahead of the pass. */
 void qn_pass_draw(struct qn_pass *pass, const struct qn_draw_state *state,
                   const struct qn_draw *draw);
 

@@ -106,6 +106,9 @@ struct qn_source *qn_source_start(struct qn_runtime *runtime, struct nir_shader 
 /* Call it before any other use of a started source. Accepts NULL, and returns its argument. */
 struct qn_source *qn_source_wait(struct qn_source *source);
 
+/* That of the main part, or of the whole shader, under the most usual state. */
+void qn_make_usual_key(const struct qn_source *source, struct qn_program_key *key);
+
 void qn_source_destroy(struct qn_source *source); /* accepts NULL */
 
 /* Valid as long as the source. Returns NULL, and reports the loss, if it cannot be made. */

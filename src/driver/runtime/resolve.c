@@ -1,10 +1,12 @@
-/* Draws the triangle whose fragments resolve the tile. */
+/* Draws the triangles whose fragments resolve the tile, or fill it from an image. */
 #include "driver/runtime/resolve.h"
 
 #include "driver/runtime/descriptors.h"
 #include "driver/runtime/draw.h"
 
-#define SAMPLES_SHIFT 32
+/* The variant of a fragment shader is its format, and above that a number. */
+#define NUMBER_SHIFT 32
+#define LARGEST_SQUARE_PX (QN_HW_MAX_RENDER_SIZE_PX / 2)
 
 static struct nir_shader *build_vertices(UNUSED const void *data, UNUSED uint64_t variant)
 {
@@ -13,7 +15,12 @@ static struct nir_shader *build_vertices(UNUSED const void *data, UNUSED uint64_
 
 static struct nir_shader *build_fragments(UNUSED const void *data, uint64_t variant)
 {
-    return qn_build_resolve_fragments((uint32_t)variant, variant >> SAMPLES_SHIFT);
+    return qn_build_resolve_fragments((uint32_t)variant, variant >> NUMBER_SHIFT);
+}
+
+static struct nir_shader *build_unresolving(UNUSED const void *data, uint64_t variant)
+{
+    return qn_build_unresolve_fragments((uint32_t)variant, variant >> NUMBER_SHIFT);
 }
 
 static const struct qn_program *find_program(struct qn_job *job, qn_shader_builder *build,
@@ -25,25 +32,21 @@ static const struct qn_program *find_program(struct qn_job *job, qn_shader_build
     return program;
 }
 
-static void launch_fragments(struct qn_pass *pass, const struct qn_resolve *resolve,
-                             struct qn_fragment_stage *stage)
+static struct qn_fragment_stage launch_fragments(struct qn_pass *pass,
+                                                 const struct qn_attachment *image,
+                                                 const struct qn_program *program)
 {
-    const uint64_t samples = resolve->averages ? pass->target.samples : 1;
-    const struct qn_attachment *to = resolve->to;
-    struct qn_program_key key;
-    qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
-    key.fragment.tile = pass->tile_format;
-    key.fragment.tile_inputs[0] = 1 + resolve->attachment;
-    const struct qn_program *program =
-        find_program(pass->job, build_fragments, samples << SAMPLES_SHIFT | to->format, &key);
-    if (!program)
-        return;
-
     const struct qn_image_values values =
-        qn_level_values(&to->planes->main, to->address, to->level, to->layer);
-    const uint64_t roots[QN_ROOT_COUNT] = {[QN_ROOT_API_0] =
-                                               qn_job_upload(pass->job, &values, sizeof(values))};
-    *stage = qn_fragment_stage(program, qn_pass_launch(pass, program, roots));
+        qn_level_values(&image->planes->main, image->address, image->level, image->layer);
+    struct qn_fragment_values spills = {0};
+    qn_pass_describe_spills(pass, &spills);
+
+    const uint64_t roots[QN_ROOT_COUNT] = {
+        [QN_ROOT_API_0] = qn_job_upload(pass->job, &values, sizeof(values)),
+        [QN_ROOT_STAGE_VALUES] =
+            pass->tile_format.spilled ? qn_job_upload(pass->job, &spills, sizeof(spills)) : 0,
+    };
+    return qn_fragment_stage(program, qn_pass_launch(pass, program, roots));
 }
 
 static void draw_layers(struct qn_pass *pass, struct qn_draw_state *state, uint32_t first,
@@ -67,26 +70,56 @@ static void draw_layers(struct qn_pass *pass, struct qn_draw_state *state, uint3
 }
 
 /* A fragment waits only for earlier ones on the samples that it covers, so one must cover the whole
- * pixel: a single triangle, in a viewport of twice the size. */
-bool qn_pass_resolve(struct qn_pass *pass, const struct qn_resolve *resolve)
+ * pixel. Each square of the area is therefore a single triangle, in a viewport of twice its size.
+ */
+static void cover_area(struct qn_pass *pass, const struct qn_resolve *resolve,
+                       const struct qn_program *program)
 {
-    const uint32_t size_px = MAX2(resolve->area.max_x, resolve->area.max_y);
-    if (resolve->attachment >= QN_MAX_ATTACHMENTS ||
-        (pass->tile_format.spilled & BITFIELD_BIT(resolve->attachment)) ||
-        2 * size_px > QN_HW_MAX_RENDER_SIZE_PX || qn_render_is_full(pass->render))
-        return false;
-
+    const struct qn_rectangle *area = &resolve->area;
+    const uint32_t size_px = CLAMP(MAX2(area->max_x, area->max_y), 1, LARGEST_SQUARE_PX);
     const float half_px = (float)size_px;
     struct qn_draw_state state = {
+        .fragment = launch_fragments(pass, resolve->to, program),
         .raster.line_width_px = 1,
-        .viewport = {half_px, half_px, half_px, half_px, 0, 1},
         .scissor_test = true,
-        .scissor = resolve->area,
     };
-    launch_fragments(pass, resolve, &state.fragment);
-    if (!resolve->layer_mask)
-        draw_layers(pass, &state, 0, pass->target.layers);
-    u_foreach_bit64 (layer, resolve->layer_mask)
-        draw_layers(pass, &state, layer, 1);
-    return true;
+    for (uint32_t y = area->min_y; y < area->max_y; y += size_px) {
+        for (uint32_t x = area->min_x; x < area->max_x; x += size_px) {
+            state.viewport = (struct qn_hw_viewport){
+                (float)x + half_px, half_px, (float)y + half_px, half_px, 0, 1};
+            state.scissor = (struct qn_rectangle){x, y, MIN2(x + size_px, area->max_x),
+                                                  MIN2(y + size_px, area->max_y)};
+            if (!resolve->layer_mask)
+                draw_layers(pass, &state, 0, pass->target.layers);
+            u_foreach_bit64 (layer, resolve->layer_mask)
+                draw_layers(pass, &state, layer, 1);
+        }
+    }
+}
+
+static void draw_fragments(struct qn_pass *pass, const struct qn_resolve *resolve,
+                           qn_shader_builder *build, uint64_t number, struct qn_program_key *key)
+{
+    key->fragment.tile = pass->tile_format;
+    const struct qn_program *program =
+        find_program(pass->job, build, number << NUMBER_SHIFT | resolve->to->format, key);
+    if (program)
+        cover_area(pass, resolve, program);
+}
+
+void qn_pass_resolve(struct qn_pass *pass, const struct qn_resolve *resolve)
+{
+    struct qn_program_key key;
+    qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
+    key.fragment.tile_inputs[0] = 1 + resolve->attachment;
+    draw_fragments(pass, resolve, build_fragments, resolve->averages ? pass->target.samples : 1,
+                   &key);
+}
+
+void qn_pass_unresolve(struct qn_pass *pass, const struct qn_resolve *resolve)
+{
+    struct qn_program_key key;
+    qn_program_key_init(&key, QN_PROGRAM_FRAGMENT);
+    key.fragment.blend[resolve->attachment].write_mask = BITFIELD_MASK(4);
+    draw_fragments(pass, resolve, build_unresolving, resolve->attachment, &key);
 }

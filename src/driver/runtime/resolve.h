@@ -12,6 +12,7 @@ struct qn_resolve {
     uint32_t layer_mask; /* 0 for all of the pass's */
 };
 
-/* Records it as draws, which must come after all others. Returns false, with nothing done, if the
- * attachment is not in the tile or the pass is too large. */
-bool qn_pass_resolve(struct qn_pass *pass, const struct qn_resolve *resolve);
+/* Records it as draws, which must come after all others. */
+void qn_pass_resolve(struct qn_pass *pass, const struct qn_resolve *resolve);
+/* The reverse, in place of loading the attachment: all samples of a pixel get its texel of `to`. */
+void qn_pass_unresolve(struct qn_pass *pass, const struct qn_resolve *resolve);

@@ -96,6 +96,7 @@ void qn_runtime_destroy(struct qn_runtime *runtime)
     util_dynarray_fini(&runtime->own_sources);
     simple_mtx_destroy(&runtime->own_sources_lock);
     util_queue_destroy(&runtime->compile_queue);
+    ralloc_free(runtime->doubles_library);
     qn_code_heap_destroy(runtime->code_heap);
     qn_bo_unref(runtime->zeros);
     disk_cache_destroy(runtime->disk_cache);

@@ -28,6 +28,9 @@ struct qn_runtime {
     struct qn_source *triangle_vertex_shader, *empty_fragment_shader;
     simple_mtx_t own_sources_lock;
     struct util_dynarray own_sources;
+
+    simple_mtx_t doubles_lock;
+    struct nir_shader *doubles_library; /* NULL until a shader needs it */
 };
 
 /* The device stays the caller's. Returns NULL if memory ran out. */

@@ -1,4 +1,5 @@
 /* Makes sources of shaders, and compiles them ahead of their first use. */
+#include "driver/kernels/doubles.h"
 #include "driver/runtime/runtime.h"
 #include "nir.h"
 #include "nir_serialize.h"
@@ -40,6 +41,15 @@ static bool hash_nir(const nir_shader *nir, uint8_t sha1[SHA1_DIGEST_LENGTH])
     return complete;
 }
 
+static const nir_shader *find_doubles_library(struct qn_runtime *runtime)
+{
+    simple_mtx_lock(&runtime->doubles_lock);
+    if (!runtime->doubles_library)
+        runtime->doubles_library = qn_doubles_library();
+    simple_mtx_unlock(&runtime->doubles_lock);
+    return runtime->doubles_library;
+}
+
 static void prepare(struct qn_source *source)
 {
     /* What a key alone describes is built in less time than a search of the disk takes. */
@@ -47,6 +57,8 @@ static void prepare(struct qn_source *source)
         source->runtime->disk_cache && source->nir && hash_nir(source->nir, source->sha1);
     if (!source->nir)
         return;
+    if (qn_nir_has_doubles(source->nir))
+        qn_nir_lower_doubles(source->nir, find_doubles_library(source->runtime));
     qn_preprocess_shader(source->nir, &source->summary);
     if (source->lower_bindings)
         source->bindings = source->lower_bindings(source->nir);
@@ -73,7 +85,7 @@ struct qn_source *qn_source_create(struct qn_runtime *runtime, nir_shader *nir)
     return qn_source_wait(allocate(runtime, nir));
 }
 
-static void make_usual_key(const struct qn_source *source, struct qn_program_key *key)
+void qn_make_usual_key(const struct qn_source *source, struct qn_program_key *key)
 {
     switch (source->nir->info.stage) {
     case MESA_SHADER_VERTEX:
@@ -96,7 +108,7 @@ static void make_usual_key(const struct qn_source *source, struct qn_program_key
 static void make_costly_key(const struct qn_source *source, struct qn_program_key *key)
 {
     const bool emulates_edges = source->summary.uses_samplers;
-    make_usual_key(source, key);
+    qn_make_usual_key(source, key);
     switch (source->nir->info.stage) {
     case MESA_SHADER_VERTEX:
         qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
@@ -131,7 +143,7 @@ static const struct qn_shader *compile_for(struct qn_source *source,
 
 static bool fits_under_any_state(struct qn_source *source, struct qn_compile_error *error)
 {
-    const struct qn_shader *shader = compile_for(source, make_usual_key, error);
+    const struct qn_shader *shader = compile_for(source, qn_make_usual_key, error);
 
     /* With surplus outputs, the usual key keeps only the code for the position. */
     if (shader && (source->summary.has_surplus_outputs ||
@@ -144,7 +156,7 @@ static bool fits_under_any_state(struct qn_source *source, struct qn_compile_err
 static void compile_in_background(void *source, UNUSED void *queue_data, UNUSED int thread)
 {
     struct qn_compile_error error;
-    compile_for(source, make_usual_key, &error);
+    compile_for(source, qn_make_usual_key, &error);
 }
 
 struct qn_source *qn_source_start(struct qn_runtime *runtime, nir_shader *nir,

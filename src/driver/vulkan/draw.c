@@ -240,7 +240,7 @@ struct qn_draw qn_vk_describe_draw(const struct qn_vk_command_buffer *cmd,
 /* The last two words of either kind of record are the first vertex and the first instance. */
 static void update_parameters(struct qn_vk_graphics *graphics, const struct qn_vk_draw *given)
 {
-    const uint32_t first = qn_vk_record_words(given->is_indexed) - 2;
+    const uint32_t first = qn_draw_argument_words(given->is_indexed) - 2;
     const struct qn_draw_parameters parameters = {
         .address = given->indirect_address ? given->indirect_address + first * sizeof(uint32_t) : 0,
         .first_vertex = given->words[first],

@@ -12,11 +12,6 @@ struct qn_vk_draw {
     bool is_indexed;
 };
 
-static inline uint32_t qn_vk_record_words(bool is_indexed)
-{
-    return QN_DRAW_ARGUMENT_WORDS - !is_indexed;
-}
-
 /* ---- draw_commands.c ---- */
 
 /* Records it in every view. An indirect one must not need its size. */

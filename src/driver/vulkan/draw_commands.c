@@ -16,14 +16,16 @@ static void draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_re
                          uint32_t first_id)
 {
     struct qn_vk_state *state = &cmd->state;
-    const bool is_indexed = records.words == qn_vk_record_words(true);
+    const bool is_indexed = records.words == qn_draw_argument_words(true);
     if (!records.count)
         return;
 
     records.condition_address = state->condition.address;
     records.is_inverted = state->condition.is_inverted;
-    if (qn_vk_needs_geometry(cmd) && qn_vk_geometry_needs_size(cmd, is_indexed)) {
-        qn_vk_defer_draws(cmd, &records);
+    /* A fan may have to become a list, which takes memory too. */
+    if (qn_vk_drawn_primitive(cmd) == MESA_PRIM_TRIANGLE_FAN ||
+        (qn_vk_needs_geometry(cmd) && qn_vk_geometry_needs_size(cmd, is_indexed))) {
+        qn_vk_defer_draws(cmd, &records, first_id);
         return;
     }
     if (records.condition_address || records.count_address) {
@@ -45,7 +47,7 @@ static void draw_conditionally(struct qn_vk_command_buffer *cmd, const struct qn
     const struct qn_indirect_records record = {
         .address = qn_job_upload(&cmd->job, draw->words, sizeof(draw->words)),
         .count = 1,
-        .words = qn_vk_record_words(draw->is_indexed),
+        .words = qn_draw_argument_words(draw->is_indexed),
     };
     draw_records(cmd, record, draw->id);
 }
@@ -129,20 +131,20 @@ static void draw_from_buffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize 
 void qn_vk_CmdDrawIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
                            uint32_t count, uint32_t stride_B)
 {
-    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_vk_record_words(false), 0);
+    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_draw_argument_words(false), 0);
 }
 
 void qn_vk_CmdDrawIndexedIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
                                   uint32_t count, uint32_t stride_B)
 {
-    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_vk_record_words(true), 0);
+    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, qn_draw_argument_words(true), 0);
 }
 
 void qn_vk_CmdDrawIndirectCount(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
                                 VkBuffer counts, VkDeviceSize count_offset_B, uint32_t most,
                                 uint32_t stride_B)
 {
-    draw_from_buffer(cmd, buffer, offset_B, most, stride_B, qn_vk_record_words(false),
+    draw_from_buffer(cmd, buffer, offset_B, most, stride_B, qn_draw_argument_words(false),
                      qn_vk_buffer_address(counts, count_offset_B));
 }
 
@@ -150,7 +152,7 @@ void qn_vk_CmdDrawIndexedIndirectCount(VkCommandBuffer cmd, VkBuffer buffer, VkD
                                        VkBuffer counts, VkDeviceSize count_offset_B, uint32_t most,
                                        uint32_t stride_B)
 {
-    draw_from_buffer(cmd, buffer, offset_B, most, stride_B, qn_vk_record_words(true),
+    draw_from_buffer(cmd, buffer, offset_B, most, stride_B, qn_draw_argument_words(true),
                      qn_vk_buffer_address(counts, count_offset_B));
 }
 
@@ -175,6 +177,6 @@ void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instance
     qn_vk_count_xfb_vertices(cmd, &buffer, record.gpu);
     draw_records(cmd,
                  (struct qn_indirect_records){
-                     .address = record.gpu, .count = 1, .words = qn_vk_record_words(false)},
+                     .address = record.gpu, .count = 1, .words = qn_draw_argument_words(false)},
                  0);
 }

@@ -44,6 +44,7 @@ void qn_vk_list_features(struct vk_features *features)
         .shaderStorageImageArrayDynamicIndexing = true,
         .shaderClipDistance = true,
         .shaderCullDistance = true,
+        .shaderFloat64 = true,
         .shaderInt64 = true,
         .shaderInt16 = true,
         .variableMultisampleRate = true,

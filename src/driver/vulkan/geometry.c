@@ -2,9 +2,6 @@
  * of primitives, and topologies with adjacency. */
 #include "driver/vulkan/draw.h"
 
-/* Steps whose memory does not depend on the draw take no more than this. */
-#define PLANS_B 4096
-
 /* A draw on its way through the steps. */
 struct call {
     struct qn_vk_command_buffer *cmd;
@@ -76,8 +73,6 @@ static void describe_outputs(const struct qn_vk_state *state, struct qn_geometry
     }
 }
 
-/* A shader that writes memory runs once for a vertex, even if xfb and the rasteriser both want it,
- * or neither does. */
 static bool describe(struct call *call)
 {
     const struct vk_dynamic_graphics_state *dynamic = &call->cmd->vk.dynamic_graphics_state;
@@ -107,9 +102,7 @@ static bool describe(struct call *call)
     if (!qn_request_stages(request, sources))
         return false;
     describe_outputs(&call->cmd->state, request);
-
-    const bool has_other_runs = graphics->xfb.counters_address || !request->rasterises;
-    return !has_other_runs || !qn_last_shader(request)->source->summary.writes_memory ||
+    return !qn_request_repeats_side_effects(request, graphics->xfb.counters_address) ||
            qn_request_passing_shader(request);
 }
 
@@ -232,8 +225,7 @@ void qn_vk_draw_with_geometry(struct qn_vk_command_buffer *cmd, const struct qn_
 bool qn_vk_geometry_needs_size(struct qn_vk_command_buffer *cmd, bool is_indexed)
 {
     struct call call = {.cmd = cmd, .draw.is_indexed = is_indexed};
-    return describe(&call) &&
-           qn_whole_draw_needed_B(&call.request, UINT32_MAX, UINT32_MAX, 0) > PLANS_B;
+    return describe(&call) && qn_memory_grows_with_draw(&call.request);
 }
 
 void qn_vk_count_xfb_vertices(struct qn_vk_command_buffer *cmd, const struct qn_xfb_buffer *buffer,

@@ -9,7 +9,7 @@ struct qn_vk_late_draws {
     struct qn_vk_state state;
     struct vk_dynamic_graphics_state dynamic;
     const uint32_t *records; /* in the memory of the command buffer's job */
-    uint32_t count, words;
+    uint32_t count, words, first_id;
 };
 
 static void keep_state(struct qn_vk_late_draws *late, struct qn_vk_command_buffer *cmd)
@@ -22,7 +22,8 @@ static void keep_state(struct qn_vk_late_draws *late, struct qn_vk_command_buffe
     qn_vk_reserve_occlusion(cmd, &late->state.occlusion);
 }
 
-void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records)
+void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records,
+                       uint32_t first_id)
 {
     struct qn_vk_rendering *rendering = &cmd->state.rendering;
     struct qn_vk_command command = {.kind = QN_VK_LATE_DRAWS,
@@ -42,6 +43,7 @@ void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirec
         command.late->records = copy.cpu;
         command.late->count = records->count;
         command.late->words = records->words;
+        command.late->first_id = first_id;
         rendering->loaded |= rendering->target.mask;
     }
     if (cmd->job.out_of_memory || !qn_vk_append(cmd, &cmd->commands, &command, sizeof(command)))
@@ -60,7 +62,8 @@ struct qn_vk_command_buffer *qn_vk_record_late_draws(const struct qn_vk_late_dra
     cmd->state = late->state;
 
     for (uint32_t i = 0; i < late->count; i++) {
-        struct qn_vk_draw draw = {.id = i, .is_indexed = late->words == qn_vk_record_words(true)};
+        struct qn_vk_draw draw = {.id = late->first_id + i,
+                                  .is_indexed = late->words == qn_draw_argument_words(true)};
         memcpy(draw.words, late->records + (size_t)i * late->words, late->words * sizeof(uint32_t));
         qn_vk_draw(cmd, &draw);
     }

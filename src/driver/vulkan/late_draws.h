@@ -9,7 +9,8 @@
 
 #include "driver/vulkan/command_buffer.h"
 
-void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records);
+void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records,
+                       uint32_t first_id);
 
 /* Call it once all earlier commands have run. The result's job says if memory ran out, and NULL
  * does too. */

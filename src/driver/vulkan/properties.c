@@ -5,11 +5,11 @@
 #include "driver/runtime/api_limits.h"
 #include "driver/runtime/runtime.h"
 #include "driver/runtime/tables.h"
+#include "driver/runtime/uuids.h"
 #include "driver/vulkan/descriptors.h"
 #include "hw/packets.h"
 #include "hw/platform.h"
 #include "isa/isa.h"
-#include "util/disk_cache.h"
 #include "vk_shader_module.h"
 
 #define APPLE_VENDOR_ID 0x106b
@@ -156,7 +156,7 @@ static const struct vk_properties fixed = {
 
     /* Vulkan 1.2. Khronos has given Quince no driver ID, and it has passed no conformance run. */
     .driverName = "Quince",
-    .driverInfo = "Quince " QN_VERSION " on Mesa " PACKAGE_VERSION,
+    .driverInfo = QN_DRIVER_DESCRIPTION,
     .conformanceVersion = {0},
     .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
     .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
@@ -292,18 +292,6 @@ static const struct vk_properties fixed = {
     .shaderBinaryVersion = 1,
 };
 
-static void make_uuid(uint8_t uuid[VK_UUID_SIZE], const char *text, bool of_this_build)
-{
-    struct mesa_sha1 hash;
-    uint8_t digest[SHA1_DIGEST_LENGTH];
-    _mesa_sha1_init(&hash);
-    _mesa_sha1_update(&hash, text, strlen(text));
-    if (of_this_build)
-        disk_cache_get_function_identifier(make_uuid, &hash);
-    _mesa_sha1_final(&hash, digest);
-    memcpy(uuid, digest, VK_UUID_SIZE);
-}
-
 static uint32_t driver_version(void)
 {
     char *rest;
@@ -320,11 +308,11 @@ void qn_vk_list_properties(const struct qn_device_info *info, struct vk_properti
     snprintf(properties->deviceName, sizeof(properties->deviceName), "%s", info->name);
     properties->timestampPeriod = 1e9f / (float)info->params.command_timestamp_frequency_hz;
 
-    make_uuid(properties->pipelineCacheUUID, info->gpu, true);
-    make_uuid(properties->shaderBinaryUUID, info->gpu, true);
-    make_uuid(properties->deviceUUID, info->name, false);
-    make_uuid(properties->driverUUID, fixed.driverInfo, false);
-    make_uuid(properties->optimalTilingLayoutUUID, info->gpu, false);
+    qn_make_uuid(properties->pipelineCacheUUID, info->gpu, true);
+    qn_make_uuid(properties->shaderBinaryUUID, info->gpu, true);
+    qn_device_uuid(info, properties->deviceUUID);
+    qn_driver_uuid(properties->driverUUID);
+    qn_make_uuid(properties->optimalTilingLayoutUUID, info->gpu, false);
     memcpy(properties->shaderModuleIdentifierAlgorithmUUID, vk_shaderModuleIdentifierAlgorithmUUID,
            VK_UUID_SIZE);
 

@@ -228,7 +228,9 @@ static uint32_t resolve_from_tile(struct qn_vk_command_buffer *cmd)
                      area->offset.y + area->extent.height},
             .layer_mask = rendering->view_mask,
         };
-        if (!qn_pass_resolve(&cmd->pass, &resolve))
+        if (i < QN_MAX_ATTACHMENTS)
+            qn_pass_resolve(&cmd->pass, &resolve);
+        else
             left |= BITFIELD_BIT(i);
     }
     return left;

@@ -104,27 +104,17 @@ static void guess_key(struct qn_program_key *key, const struct qn_source *source
                       const struct vk_graphics_pipeline_state *state)
 {
     const unsigned samples = state && state->ms ? state->ms->rasterization_samples : 1;
-    switch (source->nir->info.stage) {
-    case MESA_SHADER_VERTEX:
-        qn_program_key_init(key, QN_PROGRAM_VERTEX_MAIN);
-        key->vertex.depth_is_zero_to_one =
-            !(state && state->vp && state->vp->depth_clip_negative_one_to_one);
-        qn_keep_vertex_main_key(&key->vertex, &source->summary);
-        break;
-    case MESA_SHADER_FRAGMENT:
-        qn_program_key_init(key, QN_PROGRAM_FRAGMENT_MAIN);
+    qn_make_usual_key(source, key);
+    if (facts.stage == MESA_SHADER_FRAGMENT) {
         key->fragment.tile.samples = samples;
         key->fragment.masks_one_sample = true;
         key->fragment.rate =
             facts.shades_samples && samples > 1 ? QN_SHADES_ONE_SAMPLE : QN_SHADES_PIXEL;
         qn_keep_fragment_main_key(&key->fragment, &source->summary);
-        break;
-    case MESA_SHADER_TESS_CTRL:
-    case MESA_SHADER_GEOMETRY:
-        qn_program_key_init(key, QN_PROGRAM_GEOMETRY);
-        break;
-    default:
-        qn_program_key_init(key, QN_PROGRAM_COMPUTE);
+    } else if (source->nir->info.stage == MESA_SHADER_VERTEX) {
+        key->vertex.depth_is_zero_to_one =
+            !(state && state->vp && state->vp->depth_clip_negative_one_to_one);
+        qn_keep_vertex_main_key(&key->vertex, &source->summary);
     }
 }
 

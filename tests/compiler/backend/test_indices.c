@@ -38,10 +38,10 @@ static struct qn_draw with_bytes(struct canvas *c, struct qn_draw draw, const ch
     return draw;
 }
 
-CANVAS_TEST(an_indirect_fan_has_either_provoking_vertex)
+CANVAS_TEST(a_fan_has_either_provoking_vertex)
 {
-    const struct qn_draw draw =
-        indirect(c, QN_HW_PRIMITIVE_TRIANGLE_FAN, 0, (uint32_t[5]){6, 1, 10});
+    const struct qn_draw draw = {QN_HW_PRIMITIVE_TRIANGLE_FAN, .count = 6, .instances = 1,
+                                 .first_vertex = 10};
 
     make_fan(c, b);
     canvas_draw(c, draw);
@@ -52,11 +52,12 @@ CANVAS_TEST(an_indirect_fan_has_either_provoking_vertex)
 }
 
 /* The last index is past the range, so it is 0: a vertex at the hub, which draws nothing. */
-CANVAS_TEST(an_indirect_fan_restarts_and_stays_in_its_range)
+CANVAS_TEST(a_fan_restarts_and_stays_in_its_range)
 {
-    struct qn_draw draw =
-        with_bytes(c, indirect(c, QN_HW_PRIMITIVE_TRIANGLE_FAN, 0, (uint32_t[]){8, 1, 1, 9, 0}),
-                   "\7\1\2\3\377\1\4\5\6");
+    struct qn_draw draw = with_bytes(c,
+                                     (struct qn_draw){QN_HW_PRIMITIVE_TRIANGLE_FAN, .count = 8,
+                                                      .instances = 1, .first_vertex = 9},
+                                     "\1\2\3\377\1\4\5\6");
 
     draw.index_limit_B--;
     draw.restart = true;
@@ -131,8 +132,8 @@ CANVAS_TEST(a_draw_that_is_known_to_be_inside_needs_no_kernel)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_indirect_fan_has_either_provoking_vertex),
-        cmocka_unit_test(an_indirect_fan_restarts_and_stays_in_its_range),
+        cmocka_unit_test(a_fan_has_either_provoking_vertex),
+        cmocka_unit_test(a_fan_restarts_and_stays_in_its_range),
         cmocka_unit_test(many_draws_share_a_dispatch_and_may_run_again),
         cmocka_unit_test(a_draw_that_finds_no_room_loses_no_triangle),
         cmocka_unit_test(a_draw_that_is_known_to_be_inside_needs_no_kernel),
