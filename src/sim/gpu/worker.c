@@ -18,10 +18,10 @@ struct task_list {
     _Alignas(64) atomic_uint next;
 };
 
-static bool init_worker(struct qn_worker *worker, struct qn_shader_core *core)
+static bool init_worker(struct qn_worker *worker, const struct qn_gpu *gpu)
 {
-    worker->shader = qn_shader_thread_create(core);
-    worker->images = qn_image_cache_create();
+    worker->shader = qn_shader_thread_create(gpu->core);
+    worker->images = qn_image_cache_create(gpu->decoded);
     if (!worker->shader || !worker->images)
         return false;
 
@@ -65,9 +65,10 @@ struct qn_gpu *qn_gpu_create(const struct qn_gpu_options *options)
 
     gpu->pool = qn_thread_pool_create(threads);
     gpu->core = qn_shader_core_create();
-    bool complete = gpu->pool && gpu->core;
+    gpu->decoded = qn_decoded_store_create();
+    bool complete = gpu->pool && gpu->core && gpu->decoded;
     for (unsigned i = 0; complete && i < threads; i++)
-        complete = init_worker(&gpu->workers[i], gpu->core);
+        complete = init_worker(&gpu->workers[i], gpu);
     if (!complete) {
         qn_gpu_destroy(gpu);
         return NULL;
@@ -84,6 +85,7 @@ void qn_gpu_destroy(struct qn_gpu *gpu)
         finish_worker(&gpu->workers[i]);
     if (gpu->core)
         qn_shader_core_destroy(gpu->core);
+    qn_decoded_store_destroy(gpu->decoded);
     qn_gpu_each_geometry_arena(gpu, qn_arena_finish);
     qn_arena_finish(&gpu->state);
     qn_arena_finish(&gpu->bin_pages);
@@ -103,6 +105,7 @@ void qn_gpu_begin_job(struct qn_gpu *gpu, const struct qn_address_space *space)
     gpu->space = space;
     gpu->entry_arena = (struct qn_mapping){0};
     qn_shader_core_begin_job(gpu->core, space);
+    qn_decoded_store_begin_job(gpu->decoded);
     for (unsigned i = 0; i < gpu->worker_count; i++) {
         struct qn_worker *worker = &gpu->workers[i];
         qn_image_cache_reset(worker->images, space);
@@ -147,6 +150,7 @@ bool qn_gpu_run_tasks(struct qn_gpu *gpu, qn_task *task, void *data, uint32_t co
 {
     struct task_list list = {.gpu = gpu, .task = task, .data = data, .count = count};
     qn_thread_pool_run(gpu->pool, QN_MAX(QN_MIN(threads, count), 1) - 1, take_tasks, &list);
+    qn_decoded_store_note_writes(gpu->decoded);
 
     const struct qn_worker *first = &gpu->workers[0];
     for (unsigned i = 1; i < gpu->worker_count; i++) {

@@ -36,6 +36,7 @@ struct qn_worker {
 struct qn_gpu {
     struct qn_thread_pool *pool;
     struct qn_shader_core *core;
+    struct qn_decoded_store *decoded;
     enum qn_vector_unit vector_unit;
     bool force_partial_renders;
     uint64_t watchdog_invocations;

@@ -199,6 +199,8 @@ static bool build(const struct qn_image_cache *cache, const struct qn_binding_ke
         return false;
 
     prepare(sampling);
+    if (sampling->view.format.decode_block)
+        sampling->decoded = qn_find_decoded(cache->store, &sampling->view);
     sampling->kernel = qn_choose_kernel(sampling, cache->unit);
     if (mode->lod == QN_TEX_LOD_FETCH)
         sampling->find_strays = QN_PICK_VECTORISED(qn_find_stray_fetches, cache->unit);

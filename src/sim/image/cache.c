@@ -6,18 +6,17 @@
 
 #define FIRST_CAPACITY 64
 #define CACHE_LINE_B 64
-#define GOLDEN_RATIO_64 UINT64_C(11400714819323198485)
 
 struct qn_cached_binding {
     struct qn_binding_key key;
     _Alignas(CACHE_LINE_B) uint8_t binding[];
 };
 
-struct qn_image_cache *qn_image_cache_create(void)
+struct qn_image_cache *qn_image_cache_create(struct qn_decoded_store *store)
 {
-    struct qn_image_cache *cache = calloc(1, sizeof(*cache));
+    struct qn_image_cache *cache = malloc(sizeof(*cache));
     if (cache)
-        cache->unit = qn_cpu_vector_unit();
+        *cache = (struct qn_image_cache){.store = store, .unit = qn_cpu_vector_unit()};
     return cache;
 }
 
@@ -26,7 +25,7 @@ void qn_image_cache_reset(struct qn_image_cache *cache, const struct qn_address_
     for (uint32_t i = 0; i < cache->capacity; i++)
         free(cache->slots[i]);
     free((void *)cache->slots);
-    *cache = (struct qn_image_cache){.space = space, .unit = cache->unit};
+    *cache = (struct qn_image_cache){.space = space, .store = cache->store, .unit = cache->unit};
 }
 
 void qn_image_cache_destroy(struct qn_image_cache *cache)
@@ -54,8 +53,8 @@ static uint32_t hash_key(const struct qn_binding_key *key)
     memcpy(words, key, sizeof(words));
     for (size_t i = 0; i < QN_ARRAY_SIZE(words); i++)
         hash = (hash << 5 | hash >> 59) + words[i];
-    hash *= GOLDEN_RATIO_64;
-    return (uint32_t)((hash ^ hash >> 32) * GOLDEN_RATIO_64 >> 32);
+    hash *= QN_GOLDEN_RATIO_64;
+    return (uint32_t)((hash ^ hash >> 32) * QN_GOLDEN_RATIO_64 >> 32);
 }
 
 /* The slot that holds the key, or else the empty one where it belongs. */

@@ -24,6 +24,7 @@ struct qn_binding_key {
 
 struct qn_image_cache {
     const struct qn_address_space *space;
+    struct qn_decoded_store *store;
     struct qn_mapping descriptor_mapping;
     enum qn_vector_unit unit;
 

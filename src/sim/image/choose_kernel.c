@@ -1,18 +1,42 @@
 /* Picks the fastest kernel that can run a binding, and fills the tables that the kernels read. */
-#include "sim/image/blocks/blocks.h"
+#include "sim/image/cube.h"
 #include "sim/image/sampling.h"
 
-static void fill_level_tables(const struct qn_sim_image_view *view, struct qn_level_tables *tables)
+static void fill_level_tables(const struct qn_sampling *sampling, struct qn_level_tables *tables)
 {
+    const struct qn_sim_image_view *view = &sampling->view;
+    const int texel_shift = __builtin_ctz(sampling->texels->format.info->element_B);
+
     for (unsigned level = view->first_level, i = 0; level <= view->last_level; level++, i++) {
-        const struct qn_surface *surface = &view->levels[level];
+        const struct qn_surface *surface = &sampling->texels->levels[level];
         tables->size_px[0][i] = (int32_t)surface->width_px;
         tables->size_px[1][i] = (int32_t)surface->height_px;
         tables->size_px[2][i] = (int32_t)qn_view_depth(view, level);
-        tables->offset_B[i] = (int32_t)surface->offset_B;
+        tables->first_index[i] = (int32_t)(surface->offset_B >> texel_shift);
         tables->tile_shift[i] = (int32_t)surface->tile_shift;
-        tables->tile_mask[i] = (int32_t)qn_low_bits(surface->tile_shift);
-        tables->tile_row_B[i] = (int32_t)surface->tile_row_B;
+        tables->tile_row[i] = (int32_t)(surface->tile_row_B >> texel_shift);
+    }
+}
+
+/* Follows a point that is a little way along the seam, and far beyond it. */
+static int32_t describe_seam(unsigned face, unsigned axis, bool is_high)
+{
+    const float along = 1, distance = 2, beyond = 3;
+    const unsigned next = qn_adjacent_face(face, axis, is_high);
+    float point[3] = {along, along, distance};
+
+    point[axis] = is_high ? beyond : -beyond;
+    qn_change_face(face, next, point);
+    const bool in_y = point[1] == along || point[1] == -along;
+    return (int32_t)next | (in_y ? QN_SEAM_RUNS_IN_Y : 0) |
+           (point[in_y] < 0 ? QN_SEAM_IS_REVERSED : 0) | (point[!in_y] > 0 ? QN_SEAM_IS_AT_END : 0);
+}
+
+static void fill_seams(struct qn_level_tables *tables)
+{
+    for (unsigned axis = 0; axis < 2; axis++) {
+        for (unsigned i = 0; i < 2 * QN_CUBE_FACES; i++)
+            tables->seams[axis][i] = describe_seam(i / 2, axis, i % 2);
     }
 }
 
@@ -34,7 +58,7 @@ static void fill_rgba8_tables(const struct qn_sampling *sampling, struct qn_rgba
     tables->repeats = halves(wraps[0] == QN_HW_WRAP_REPEAT ? UINT16_MAX : 0,
                              wraps[1] == QN_HW_WRAP_REPEAT ? UINT16_MAX : 0);
     for (unsigned level = view->first_level, i = 0; level <= view->last_level; level++, i++) {
-        const struct qn_surface *surface = &view->levels[level];
+        const struct qn_surface *surface = &sampling->texels->levels[level];
         const uint32_t edge = 1u << surface->tile_shift;
         tables->subtexels[0][i] = (float)(surface->width_px * QN_SUBTEXELS);
         tables->subtexels[1][i] = (float)(surface->height_px * QN_SUBTEXELS);
@@ -42,8 +66,8 @@ static void fill_rgba8_tables(const struct qn_sampling *sampling, struct qn_rgba
         tables->size[i] = halves(surface->width_px, surface->height_px);
         tables->tile_mask[i] = halves(edge - 1, edge - 1);
         tables->strides[i] = halves(edge, pitch_el(surface));
-        tables->scattered[i] =
-            !view->tiled || (edge < 4 && QN_MAX(surface->width_px, surface->height_px) > edge);
+        tables->scattered[i] = !sampling->texels->tiled ||
+                               (edge < 4 && QN_MAX(surface->width_px, surface->height_px) > edge);
     }
 }
 
@@ -68,12 +92,6 @@ static bool route_channels(const struct qn_sampling *sampling, struct qn_rgba8_t
     return true;
 }
 
-static bool vectors_decode(const struct qn_texel_format *format)
-{
-    return !format->decode_block || format->decode_block == qn_decode_etc2 ||
-           format->decode_block == qn_decode_eac;
-}
-
 static bool wraps_with(const struct qn_sampling *sampling, enum qn_hw_wrap wrap)
 {
     const enum qn_hw_wrap *wraps = sampling->sampler.wrap;
@@ -83,37 +101,40 @@ static bool wraps_with(const struct qn_sampling *sampling, enum qn_hw_wrap wrap)
 
 static bool suits_rgba8_kernels(const struct qn_sampling *sampling)
 {
-    const struct qn_texel_format *format = &sampling->view.format;
+    const struct qn_sim_image_view *texels = sampling->texels;
+    const struct qn_texel_format *format = &texels->format;
     const struct qn_tex_mode_info *mode = &sampling->mode;
 
-    return sampling->view.memory.host && format->channels == QN_HW_CHANNELS_8_8_8_8 &&
+    return texels->memory.host && format->info->element_B == 4 && format->bits[0] == 8 &&
            format->number == QN_HW_NUMBER_UNORM && !format->srgb_count &&
-           pitch_el(sampling->view.levels) <= INT16_MAX &&
+           pitch_el(texels->levels) <= INT16_MAX &&
            (mode->target == QN_TEX_TARGET_2D || mode->target == QN_TEX_TARGET_2D_ARRAY) &&
-           !sampling->anisotropic && !mode->compare && !mode->offset && !mode->min_lod &&
-           mode->lod != QN_TEX_LOD_GRADIENT && !wraps_with(sampling, QN_HW_WRAP_BORDER) &&
-           !wraps_with(sampling, QN_HW_WRAP_MIRRORED_REPEAT);
+           sampling->site.plain && !sampling->anisotropic && !mode->offset &&
+           !sampling->has_border && !wraps_with(sampling, QN_HW_WRAP_MIRRORED_REPEAT) &&
+           !wraps_with(sampling, QN_HW_WRAP_MIRRORED_EDGE);
 }
 
 qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector_unit unit)
 {
     const struct qn_hw_sampler *sampler = &sampling->sampler;
-    const bool fetch = sampling->mode.lod == QN_TEX_LOD_FETCH;
+    const struct qn_sim_image_view *texels = sampling->texels =
+        sampling->decoded ? &sampling->decoded->view : &sampling->view;
+    const int texel_shift = __builtin_ctz(texels->format.info->element_B);
 
-    /* Gathers take signed 32-bit offsets. */
-    if (sampling->view.size_B > INT32_MAX || !vectors_decode(&sampling->view.format))
-        return qn_sample_general;
-    if (!fetch && (sampling->site.gather || sampling->site.query ||
-                   wraps_with(sampling, QN_HW_WRAP_GL_CLAMP) ||
-                   wraps_with(sampling, QN_HW_WRAP_MIRRORED_EDGE)))
+    if (texels->size_B >> texel_shift > INT32_MAX || texels->format.decode_block)
         return qn_sample_general;
 
+    sampling->layer_stride = (int32_t)(texels->layer_stride_B >> texel_shift);
+    sampling->has_border =
+        wraps_with(sampling, QN_HW_WRAP_BORDER) || wraps_with(sampling, QN_HW_WRAP_GL_CLAMP);
     sampling->one_level = sampler->minify == sampler->magnify && !sampling->anisotropic &&
                           (sampler->mip_filter == QN_HW_MIP_FILTER_NONE || !sampling->last_lod);
-    if (!fetch && suits_rgba8_kernels(sampling) && route_channels(sampling, &sampling->rgba8)) {
+    if (suits_rgba8_kernels(sampling) && route_channels(sampling, &sampling->rgba8)) {
         fill_rgba8_tables(sampling, &sampling->rgba8);
         return QN_PICK_VECTORISED(qn_choose_rgba8_kernel, unit)(sampling);
     }
-    fill_level_tables(&sampling->view, &sampling->tables);
+    fill_level_tables(sampling, &sampling->tables);
+    if (sampling->seamless)
+        fill_seams(&sampling->tables);
     return QN_PICK_VECTORISED(qn_choose_plain_kernel, unit)(sampling);
 }

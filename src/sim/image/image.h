@@ -9,11 +9,22 @@
 #include "sim/region.h"
 #include "sim/shader/shader.h"
 
+#define QN_GOLDEN_RATIO_64 UINT64_C(0x9e3779b97f4a7c15) /* a multiplier for hashing */
+
+/* What a GPU has decoded of block-compressed images (decoded.h). No shader may be running in these
+ * calls. The last says that what one has written may next be sampled. */
+struct qn_decoded_store;
+
+struct qn_decoded_store *qn_decoded_store_create(void); /* NULL when out of memory */
+void qn_decoded_store_destroy(struct qn_decoded_store *store);
+void qn_decoded_store_begin_job(struct qn_decoded_store *store);
+void qn_decoded_store_note_writes(struct qn_decoded_store *store);
+
 /* The bindings of one job, found again by their descriptors' bytes. One thread at a time may bind
  * through a cache. Bindings last until it is reset or destroyed. */
 struct qn_image_cache;
 
-struct qn_image_cache *qn_image_cache_create(void); /* NULL when out of memory */
+struct qn_image_cache *qn_image_cache_create(struct qn_decoded_store *store); /* or NULL */
 void qn_image_cache_destroy(struct qn_image_cache *cache);
 
 /* Starts a job: forgets all bindings, because mappings may have changed. */

@@ -12,7 +12,8 @@ dep_qn_sim_image = declare_dependency(
   link_with: static_library(
     'qn_sim_image',
     files(
-      'bind_texture.c', 'cache.c', 'choose_kernel.c', 'footprint.c', 'pixel_back_end.c',
+      'bind_texture.c', 'cache.c', 'choose_kernel.c', 'decoded.c', 'footprint.c',
+      'pixel_back_end.c',
       'sample.c', 'surface.c', 'texel.c', 'texel_encode.c', 'tile.c', 'view.c', 'zls.c',
       'blocks/astc.c', 'blocks/astc_sequence.c', 'blocks/bc6h.c', 'blocks/bc7.c',
       'blocks/blocks.c', 'blocks/bptc_partitions.c', 'blocks/etc2.c', 'blocks/s3tc.c',

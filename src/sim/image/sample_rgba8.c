@@ -3,7 +3,6 @@
  * Sums of such channels are exact, so they can be made in integers and in any order, and still be
  * the general path's bits. The steps of one vector depend on each other, so each step is taken for
  * two vectors before the next. A position has x in its low half and y in its high half. */
-#include "sim/image/vector_address.h"
 #include "sim/image/vector_lines.h"
 #include "sim/image/vector_texel.h"
 
@@ -72,13 +71,14 @@ QN_VECTOR_INLINE qn_vi index_of(const struct level *level, qn_vi position)
 
 QN_VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
 {
-    return (const uint32_t *)lookup->batch.sampling->view.memory.host;
+    return (const uint32_t *)lookup->batch.sampling->texels->memory.host;
 }
 
 QN_VECTOR_INLINE qn_vi read_index(const struct rgba8_lookup *lookup, qn_vi index)
 {
+    have_decoded(lookup->batch.sampling, &index, 1);
 #if READS_LINES
-    if (lookup->batch.sampling->view.tiled)
+    if (lookup->batch.sampling->texels->tiled)
         return gather_near(image_of(lookup), index);
 #endif
     return qn_gather_words(image_of(lookup), index);
@@ -225,12 +225,14 @@ QN_VECTOR_INLINE struct tap_square find_square(const struct rgba8_lookup *lookup
 QN_VECTOR_INLINE void gather_square(const struct rgba8_lookup *lookup, const struct level *level,
                                     const struct tap_square *square, qn_vi taps[4])
 {
-    for (unsigned i = 0; i < 4; i++) {
+    qn_vi indices[4];
+    FOR_EACH(4, i)
+    {
         const qn_vi from_second = qn_splat((i & 1 ? UINT16_MAX : 0) | (i & 2 ? ~UINT16_MAX : 0));
-        taps[i] =
-            qn_gather_words(image_of(lookup),
-                            index_of(level, qn_select(from_second, square->second, square->first)));
+        indices[i] = index_of(level, qn_select(from_second, square->second, square->first));
     }
+    have_decoded(lookup->batch.sampling, indices, 4);
+    FOR_EACH(4, i) taps[i] = qn_gather_words(image_of(lookup), indices[i]);
 }
 
 QN_VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
@@ -248,6 +250,7 @@ QN_VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
         lines[v] = index_of(&levels[v], windows[v].line_corner);
     }
     if (!qn_nonzero_lanes(windows[0].missed | windows[1].missed)) {
+        have_decoded(lookups->batch.sampling, lines, PAIR);
         FOR_PAIR(v)
         {
             read_quad_windows(image_of(lookups), lines[v], windows[v].places, taps[v]);
@@ -353,7 +356,7 @@ QN_VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
     const struct qn_hw_sampler *sampler = &batch->sampling->sampler;
 
     if (!batch->one_level) {
-        const qn_vi lod = find_footprint(batch).lod;
+        const qn_vi lod = clamp_to_sampler(batch->sampling, find_footprint(batch).lod);
         lookup->nearest = ~linear_lanes(sampler, lod);
         lookup->lod = choose_levels(batch->sampling, lod);
     }
@@ -363,7 +366,7 @@ QN_VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
             place -= qn_floor(place);
         lookup->place[axis] = qn_clamp_all(place, 0, 1);
     }
-    lookup->layer_index = layer_offset_B(batch) >> 2;
+    lookup->layer_index = layer_index(batch);
 }
 
 QN_VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4],

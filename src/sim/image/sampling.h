@@ -6,7 +6,7 @@
 
 #include "base/cpu.h"
 #include "isa/isa.h"
-#include "sim/image/view.h"
+#include "sim/image/decoded.h"
 #include "sim/shader/texture.h"
 
 #define QN_SUBTEXEL_BITS 8
@@ -48,16 +48,23 @@ enum {
 
 #define QN_LEVEL_TABLE_SIZE 16
 
-/* The view's levels, from its first, as vector kernels look them up. */
+/* A seam's entry has the face beyond it, and how a texel there follows from the place along it. */
+#define QN_SEAM_FACE 0x7
+#define QN_SEAM_RUNS_IN_Y 0x8
+#define QN_SEAM_IS_REVERSED 0x10
+#define QN_SEAM_IS_AT_END 0x20
+
+/* The view's levels, from its first, as vector kernels look them up. They count in texels, and each
+ * sample is one. */
 struct qn_level_tables {
     _Alignas(64) int32_t size_px[3][QN_LEVEL_TABLE_SIZE];
-    int32_t offset_B[QN_LEVEL_TABLE_SIZE];
+    int32_t first_index[QN_LEVEL_TABLE_SIZE];
     int32_t tile_shift[QN_LEVEL_TABLE_SIZE];
-    int32_t tile_mask[QN_LEVEL_TABLE_SIZE];
-    int32_t tile_row_B[QN_LEVEL_TABLE_SIZE];
+    int32_t tile_row[QN_LEVEL_TABLE_SIZE];
+    int32_t seams[2][QN_LEVEL_TABLE_SIZE]; /* by the axis that is left; then 2 * face + is high */
 };
 
-/* The same for sample_rgba8.c, which counts in texels and keeps x and y in the halves of a word. */
+/* The same for sample_rgba8.c, which keeps x and y in the halves of a word. */
 struct qn_rgba8_tables {
     _Alignas(64) float subtexels[2][QN_LEVEL_TABLE_SIZE];
     int32_t first_index[QN_LEVEL_TABLE_SIZE];
@@ -87,6 +94,7 @@ struct qn_sampling {
     uint8_t channels_read; /* bit c is set if a result comes from memory channel c */
     bool seamless;         /* a cube that is filtered across its faces */
     bool anisotropic;
+    bool has_border;                    /* some axis may reach it */
     bool one_level;                     /* the level of detail makes no difference */
     int32_t last_lod;                   /* of the view's last level, in steps from its first */
     int32_t lod_bias, min_lod, max_lod; /* the sampler's, in steps */
@@ -94,6 +102,11 @@ struct qn_sampling {
     float log2_lift;    /* see QN_LOG2_LINES */
     float base_size_px[3];
     union qn_texel border;
+
+    /* Vector kernels read `texels`: the view itself, or else the decoded image. */
+    struct qn_decoded_image *decoded;
+    const struct qn_sim_image_view *texels;
+    int32_t layer_stride; /* in texels */
     struct qn_sim_image_view view;
 };
 

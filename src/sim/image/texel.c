@@ -7,6 +7,7 @@
 #include "sim/image/blocks/blocks.h"
 
 float qn_srgb_to_linear[256];
+_Alignas(64) uint16_t qn_srgb_to_linear_code[256];
 
 static void fill_srgb_table(void)
 {
@@ -14,7 +15,8 @@ static void fill_srgb_table(void)
         const double encoded = code / 255.0;
         const double linear =
             encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4);
-        qn_srgb_to_linear[code] = (float)round(linear * qn_low_bits(QN_SRGB_LINEAR_BITS));
+        qn_srgb_to_linear_code[code] = (uint16_t)round(linear * qn_low_bits(QN_SRGB_LINEAR_BITS));
+        qn_srgb_to_linear[code] = qn_srgb_to_linear_code[code];
     }
 }
 
@@ -117,7 +119,8 @@ union qn_texel qn_texel_decode(const struct qn_texel_format *format, const uint8
     union qn_texel texel = {0};
 
     if (format->decode_block)
-        format->decode_block(format, element, x_px, y_px, codes);
+        format->decode_block(format, element, y_px * format->info->block_width_px + x_px, 1,
+                             &codes);
     else
         read_codes(format, element, codes);
 

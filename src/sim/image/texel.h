@@ -15,9 +15,12 @@ union qn_texel {
 
 struct qn_texel_format;
 
-/* Gives the codes of one texel of a block, in as many bits as the format's `bits` say. */
+#define QN_MAX_BLOCK_TEXELS 144
+
+/* Gives the codes of `count` texels of a block, from the `first`, row by row. They have as many
+ * bits as the format's `bits` say. */
 typedef void qn_block_decoder(const struct qn_texel_format *format, const uint8_t *block,
-                              unsigned x_px, unsigned y_px, uint32_t codes[4]);
+                              unsigned first, unsigned count, uint32_t codes[][4]);
 
 struct qn_texel_format {
     const struct qn_hw_channels_info *info;
@@ -56,6 +59,7 @@ const char *qn_texel_format_init(struct qn_texel_format *format, enum qn_hw_chan
 
 /* The linear value of each sRGB byte, in QN_SRGB_LINEAR_BITS; filled by qn_texel_format_init. */
 extern float qn_srgb_to_linear[256];
+extern uint16_t qn_srgb_to_linear_code[256];
 
 /* `element` is a sample or a block; the position is within the block. */
 union qn_texel qn_texel_decode(const struct qn_texel_format *format, const uint8_t *element,

@@ -8,6 +8,8 @@
 
 #include "sim/simd/simd.h"
 
+#include <string.h>
+
 #define LINE_TEXELS 16
 #define LINE_EDGE 4
 #define PREFETCH_LINES 16

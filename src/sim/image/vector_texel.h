@@ -1,8 +1,9 @@
-/* How the vector kernels read texels of the plain formats and of ETC2. It mirrors texel.c. */
+/* How the vector kernels read the texels of plain formats. It mirrors texel.c. */
 #pragma once
 
-#include "sim/image/sampling.h"
-#include "sim/image/vector_etc2.h"
+#include "sim/image/vector_address.h"
+
+#define MAX_TAPS 4
 
 /* As union qn_texel. Only the channels that the binding reads are set. */
 struct texels {
@@ -12,6 +13,83 @@ struct texels {
 #define FOR_EACH_CHANNEL(c, set)                                                                   \
     for (unsigned c = 0; (c) < 4; (c)++)                                                           \
         if ((set) >> (c) & 1)
+
+/* ---- Memory ---- */
+
+static __attribute__((noinline, unused)) void refresh_chunks(const struct qn_sampling *sampling,
+                                                             const qn_vi *indices, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        struct qn_indices chunks;
+        uint64_t staleness = 0;
+        qn_spill_indices(&chunks, indices[i] >> QN_CHUNK_BITS);
+#pragma GCC unroll 16
+        for (unsigned lane = 0; lane < QN_VECTOR_LANES; lane++)
+            staleness |= qn_chunk_staleness(sampling->decoded, chunks.of[lane]);
+        for (unsigned lane = 0; staleness && lane < QN_VECTOR_LANES; lane++)
+            qn_refresh_chunk(sampling->decoded, &sampling->view, chunks.of[lane]);
+    }
+}
+
+/* Call it before reading texels. Usually they all lie in one chunk. */
+QN_VECTOR_INLINE void have_decoded(const struct qn_sampling *sampling, const qn_vi *indices,
+                                   unsigned count)
+{
+    if (!sampling->decoded)
+        return;
+    const int32_t first = indices[0][0];
+    qn_vi differences = {0}, copies[MAX_TAPS];
+    FOR_EACH(count, i) differences |= indices[i] ^ first;
+    if (QN_LIKELY(!qn_nonzero_lanes(differences >> QN_CHUNK_BITS) &&
+                  !qn_chunk_staleness(sampling->decoded, first >> QN_CHUNK_BITS)))
+        return;
+    FOR_EACH(count, i) copies[i] = indices[i];
+    refresh_chunks(sampling, copies, count);
+}
+
+/* The pages of a scattered image lie anywhere, so each lane finds its own. */
+static __attribute__((noinline, unused)) void read_scattered(const struct qn_sim_image_view *view,
+                                                             qn_vi index, qn_vi words[4])
+{
+    const struct qn_region *memory = &view->memory;
+    const unsigned size_B = view->format.info->element_B;
+    struct qn_mapping last = {0};
+    for (unsigned lane = 0; lane < QN_VECTOR_LANES; lane++) {
+        const uint64_t address = memory->address + (uint64_t)index[lane] * size_B;
+        int32_t texel[4] = {0};
+        memcpy(texel, qn_translate_near(memory->space, &last, address, size_B, QN_ACCESS_READ),
+               size_B);
+        FOR_EACH(4, i) words[i][lane] = texel[i];
+    }
+}
+
+/* Gives each tap's texel as words, with any bits after its end. */
+QN_VECTOR_INLINE void read_words(const struct qn_sampling *sampling, const qn_vi *indices,
+                                 unsigned count, qn_vi words[][4])
+{
+    const uint8_t *image = sampling->texels->memory.host;
+    const unsigned texel_B = sampling->texels->format.info->element_B;
+
+    have_decoded(sampling, indices, count);
+    if (QN_UNLIKELY(!image)) {
+        FOR_EACH(count, i) read_scattered(sampling->texels, indices[i], words[i]);
+    } else if (texel_B == 4) {
+        FOR_EACH(count, i) words[i][0] = qn_gather_words(image, indices[i]);
+    } else if (texel_B == 8) {
+        FOR_EACH(count, i) qn_gather_pairs(words[i], image, indices[i]);
+    } else if (texel_B == 16) {
+        FOR_EACH(count, i) qn_gather_fours(words[i], image, indices[i]);
+    } else {
+        const int shift = (int)texel_B / 2;
+        FOR_EACH(count, i)
+        {
+            const qn_vi word = qn_gather_words(image, indices[i] >> (2 - shift));
+            words[i][0] = word >> (qn_shift_left(indices[i], 3 + shift) & 31);
+        }
+    }
+}
+
+/* ---- Channels ---- */
 
 QN_VECTOR_INLINE qn_vf half_to_float(qn_vi half)
 {
@@ -26,125 +104,69 @@ QN_VECTOR_INLINE qn_vf half_to_float(qn_vi half)
     return (qn_vf)(bits | qn_shift_left(half & QN_HALF_SIGN, 16));
 }
 
-QN_VECTOR_INLINE qn_vf float_channel(const struct qn_texel_format *format, qn_vi word, qn_vi code,
-                                     unsigned bits)
+/* Only a fetch shows the bits of a NaN. */
+QN_VECTOR_INLINE qn_vf read_half(const struct batch *batch, qn_vi half)
 {
-    if (format->channels == QN_HW_CHANNELS_9_9_9_E5) {
-        const qn_vi exponent = qn_shift_right_logical(word, 32 - QN_SMALL_EXPONENT_BITS) +
-                               (QN_FLOAT_BIAS - QN_SMALL_BIAS - QN_SHARED_MANTISSA_BITS);
-        return qn_to_float(code) * (qn_vf)(exponent << QN_FLOAT_MANTISSA_BITS);
-    }
-    return half_to_float(bits == 16 ? code : code << (int)(15 - bits));
+#if QN_WIDE
+    if (!batch->fetches)
+        return qn_widen_halves(half);
+#endif
+    (void)batch;
+    return half_to_float(half);
 }
 
-QN_VECTOR_INLINE qn_vf channel_value(const struct qn_texel_format *format, unsigned channel,
-                                     qn_vi word)
+QN_VECTOR_INLINE void read_srgb(const qn_vi *bytes, unsigned count, qn_vf *values)
 {
-    const unsigned bits = format->bits[channel], first_bit = format->first_bit[channel] % 32;
-    if (bits == 32)
-        return (qn_vf)word;
-
-    const qn_vi code = qn_shift_right_logical(word, (int)first_bit) & (int32_t)qn_low_bits(bits);
-    switch (format->number) {
-    case QN_HW_NUMBER_UNORM:
-        return channel < format->srgb_count ? (qn_vf)qn_gather_words(qn_srgb_to_linear, code)
-                                            : qn_to_float(code);
-    case QN_HW_NUMBER_SNORM:
-        return qn_to_float(qn_max_int(qn_sign_extend_field(word, first_bit, bits),
-                                      qn_splat(-(int32_t)qn_low_bits(bits - 1))));
-    case QN_HW_NUMBER_SINT:
-        return (qn_vf)qn_sign_extend_field(word, first_bit, bits);
-    case QN_HW_NUMBER_FLOAT:
-        return float_channel(format, word, code, bits);
-    default:
-        return (qn_vf)code;
+#if QN_VECTOR_B == 64
+    for (unsigned i = 0; i < count; i += 2) {
+        const qn_vi both =
+            qn_look_up_halves(qn_srgb_to_linear_code, bytes[i] | bytes[(i + 1) % count] << 16);
+        values[i] = qn_to_float(both & UINT16_MAX);
+        if (count > 1)
+            values[i + 1] = qn_to_float(both >> 16);
     }
+#else
+    FOR_EACH(count, i) values[i] = (qn_vf)qn_gather_words(qn_srgb_to_linear, bytes[i]);
+#endif
 }
 
-/* Gives the word that holds each of the channels. */
-QN_VECTOR_INLINE void read_plain(const struct qn_sim_image_view *view, const uint8_t *image,
-                                 qn_vi offset_B, unsigned channels, qn_vi words[4])
+QN_VECTOR_INLINE qn_vf shared_exponent(qn_vi word)
 {
-    qn_vi word = {0};
-    int word_number = -1;
-
-    FOR_EACH_CHANNEL(c, channels)
-    {
-        if (view->format.first_bit[c] / 32 != word_number) {
-            word_number = view->format.first_bit[c] / 32;
-            word = qn_gather_words(image, (offset_B >> 2) + word_number);
-            if (view->format.info->element_B < 4)
-                word = (qn_vi)((qn_vu)word >> (qn_vu)((offset_B & 3) * 8));
-        }
-        words[c] = word;
-    }
+    const qn_vi exponent = qn_shift_right_logical(word, 32 - QN_SMALL_EXPONENT_BITS) +
+                           (QN_FLOAT_BIAS - QN_SMALL_BIAS - QN_SHARED_MANTISSA_BITS);
+    return (qn_vf)(exponent << QN_FLOAT_MANTISSA_BITS);
 }
 
-#define MAX_TEXEL_B 16 /* or a block's */
-
-/* A gather needs one base, so those of a scattered image read a copy of each lane's texel. Returns
- * the offsets in `copies`. */
-static __attribute__((noinline, unused)) qn_vi
-copy_texels(const struct qn_sim_image_view *view, qn_vi offset_B,
-            uint8_t copies[QN_VECTOR_LANES][MAX_TEXEL_B])
+/* One channel of each tap. The format is looked at once for all of them. */
+QN_VECTOR_INLINE void read_channel(const struct batch *batch, unsigned channel, qn_vi words[][4],
+                                   unsigned count, qn_vf *values)
 {
-    const struct qn_region *memory = &view->memory;
-    const unsigned size_B = view->format.info->element_B;
-    struct qn_mapping last = {0};
-    for (unsigned lane = 0; lane < QN_VECTOR_LANES; lane++) {
-        const uint64_t address = memory->address + (uint32_t)offset_B[lane];
-        memset(copies[lane], 0, MAX_TEXEL_B);
-        memcpy(copies[lane],
-               qn_translate_near(memory->space, &last, address, size_B, QN_ACCESS_READ), size_B);
-    }
-    return QN_LANE_NUMBERS * MAX_TEXEL_B;
-}
+    const struct qn_texel_format *format = &batch->sampling->texels->format;
+    const unsigned bits = format->bits[channel], word = format->first_bit[channel] / 32;
+    const qn_vu first_bit = qn_splat_uint(format->first_bit[channel] % 32);
+    qn_vi codes[MAX_TAPS];
 
-/* Lanes in which `outside` is not 0 get the border; their offsets are still inside the image.
- * `in_block` is the texel's number in a block of ETC2. */
-static inline void read_texels(const struct qn_sampling *sampling, unsigned channels,
-                               qn_vi offset_B, qn_vi in_block, qn_vi outside, struct texels *out)
-{
-    const struct qn_texel_format *format = &sampling->view.format;
-    const bool any_outside = qn_nonzero_lanes(outside);
-    const uint8_t *image = sampling->view.memory.host;
-    _Alignas(MAX_TEXEL_B) uint8_t copies[QN_VECTOR_LANES][MAX_TEXEL_B];
-    qn_vi words[4];
-
-    if (QN_UNLIKELY(!image)) {
-        offset_B = copy_texels(&sampling->view, offset_B, copies);
-        image = copies[0];
+    if (bits == 32) {
+        FOR_EACH(count, i) values[i] = (qn_vf)words[i][word];
+        return;
     }
-    if (format->decode_block)
-        decode_etc2(format, image, offset_B, in_block, channels, words);
-    else
-        read_plain(&sampling->view, image, offset_B, channels, words);
-    FOR_EACH_CHANNEL(c, channels)
-    {
-        out->channel[c] = channel_value(format, c, words[c]);
-        if (any_outside)
-            out->channel[c] = (qn_vf)qn_select(
-                outside != 0, qn_splat((int32_t)sampling->border.u[c]), (qn_vi)out->channel[c]);
-    }
-}
-
-QN_VECTOR_INLINE qn_vi passes(enum qn_hw_shadow_compare function, qn_vf reference, qn_vf depth)
-{
-    switch (function) {
-    case QN_HW_SHADOW_COMPARE_LESS_EQUAL:
-        return reference <= depth;
-    case QN_HW_SHADOW_COMPARE_GREATER_EQUAL:
-        return reference >= depth;
-    case QN_HW_SHADOW_COMPARE_LESS:
-        return reference < depth;
-    case QN_HW_SHADOW_COMPARE_GREATER:
-        return reference > depth;
-    case QN_HW_SHADOW_COMPARE_EQUAL:
-        return reference == depth;
-    case QN_HW_SHADOW_COMPARE_NOT_EQUAL:
-        return reference != depth;
-    default:
-        return qn_splat(-(function == QN_HW_SHADOW_COMPARE_ALWAYS));
+    FOR_EACH(count, i) codes[i] = low_field((qn_vi)((qn_vu)words[i][word] >> first_bit), bits);
+    if (channel < format->srgb_count) {
+        read_srgb(codes, count, values);
+    } else if (format->number == QN_HW_NUMBER_UNORM) {
+        FOR_EACH(count, i) values[i] = qn_to_float(codes[i]);
+    } else if (format->channels == QN_HW_CHANNELS_9_9_9_E5) {
+        FOR_EACH(count, i) values[i] = qn_to_float(codes[i]) * shared_exponent(words[i][0]);
+    } else if (format->number == QN_HW_NUMBER_FLOAT) {
+        const qn_vi to_half = qn_splat(bits == 16 ? 0 : 15 - (int)bits);
+        FOR_EACH(count, i) values[i] = read_half(batch, codes[i] << to_half);
+    } else if (format->number == QN_HW_NUMBER_SNORM) {
+        const qn_vi least = qn_splat(-(int32_t)qn_low_bits(bits - 1));
+        FOR_EACH(count, i)
+        values[i] = qn_to_float(qn_max_int(qn_sign_extend_field(codes[i], 0, bits), least));
+    } else {
+        const unsigned signed_bits = format->number == QN_HW_NUMBER_SINT ? bits : 32;
+        FOR_EACH(count, i) values[i] = (qn_vf)qn_sign_extend_field(codes[i], 0, signed_bits);
     }
 }
 
@@ -154,4 +176,32 @@ QN_VECTOR_INLINE qn_vf normalise(const struct qn_texel_format *format, unsigned 
 {
     return qn_add_exact_product(value, qn_splat_float(format->unit_high[channel]),
                                 value * format->unit_low[channel]);
+}
+
+/* Replaces depths by the outcomes of their comparisons. */
+QN_VECTOR_INLINE void compare_depths(const struct batch *batch, unsigned count, qn_vf *depths)
+{
+    const struct qn_texel_format *format = &batch->sampling->view.format;
+    qn_vf reference = (qn_vf)parameter(batch, QN_WORD_THIRD);
+
+    if (format->number == QN_HW_NUMBER_UNORM)
+        reference = qn_clamp_all(reference, 0, 1);
+    if (format->scale[0] != 1)
+        FOR_EACH(count, i) depths[i] = normalise(format, 0, depths[i]);
+
+#define OUTCOMES(function, mask)                                                                   \
+    case QN_HW_SHADOW_COMPARE_##function:                                                          \
+        FOR_EACH(count, i) depths[i] = (qn_vf)((mask) & (int32_t)qn_float_bits(1));                \
+        break;
+    switch (batch->sampling->sampler.compare) {
+        OUTCOMES(LESS_EQUAL, reference <= depths[i])
+        OUTCOMES(GREATER_EQUAL, reference >= depths[i])
+        OUTCOMES(LESS, reference < depths[i])
+        OUTCOMES(GREATER, reference > depths[i])
+        OUTCOMES(EQUAL, reference == depths[i])
+        OUTCOMES(NOT_EQUAL, reference != depths[i])
+        OUTCOMES(ALWAYS, qn_splat(-1))
+        OUTCOMES(NEVER, qn_splat(0))
+    }
+#undef OUTCOMES
 }

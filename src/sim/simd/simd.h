@@ -20,6 +20,9 @@ typedef int16_t qn_vi16 __attribute__((vector_size(QN_VECTOR_B)));
 typedef uint16_t qn_vu16 __attribute__((vector_size(QN_VECTOR_B)));
 typedef long long qn_vraw __attribute__((vector_size(QN_VECTOR_B))); /* what intrinsics take */
 
+typedef int32_t qn_any_word __attribute__((may_alias));
+typedef long long qn_any_pair __attribute__((may_alias, aligned(4)));
+
 typedef int32_t qn_row __attribute__((vector_size(16), may_alias));
 typedef float qn_float_row __attribute__((vector_size(16), may_alias));
 
@@ -347,6 +350,20 @@ QN_VECTOR_INLINE qn_vf qn_add_exact_product(qn_vf a, qn_vf b, qn_vf c)
 #endif
 }
 
+#if QN_WIDE
+/* Of the FP16 number in each lane's low half. A signalling NaN becomes a quiet one. */
+QN_VECTOR_INLINE qn_vf qn_widen_halves(qn_vi words)
+{
+#if QN_VECTOR_B == 64
+    return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((qn_vraw)words));
+#else
+    const qn_vi low_halves = {0x05040100, 0x0d0c0908, 0, 0, 0x05040100, 0x0d0c0908, 0, 0};
+    const qn_vraw rows = (qn_vraw)qn_shuffle_bytes(words, low_halves);
+    return _mm256_cvtph_ps((__m128i)__builtin_shufflevector(rows, rows, 0, 2));
+#endif
+}
+#endif
+
 /* ---- Looking lanes up ---- */
 
 /* Lane i gets lane `from[i] % QN_VECTOR_LANES`. */
@@ -362,26 +379,80 @@ QN_VECTOR_INLINE qn_vi qn_permute(qn_vi value, qn_vi from)
 #endif
 }
 
+/* A vector's lanes as numbers. Reading them back from memory is cheaper than extracting them. */
+struct qn_indices {
+    _Alignas(QN_VECTOR_B) uint32_t of[QN_VECTOR_LANES];
+};
+
+QN_VECTOR_INLINE void qn_spill_indices(struct qn_indices *out, qn_vi index)
+{
+    *(qn_vi *)out->of = index;
+    __asm__("" : "+m"(*out));
+}
+
+/* QN_MERGE takes the lanes of a constant set from its last operand. With a broadcast from memory,
+ * that is one operation. The hosts' own gathers are microcoded on many CPUs, and slower. */
+#if QN_VECTOR_B == 64
+#define QN_MERGE(lanes, old, new)                                                                  \
+    (qn_vi) _mm512_mask_mov_epi32((qn_vraw)(old), lanes, (qn_vraw)(new))
+#define QN_MERGE_PAIRS(pairs, old, new)                                                            \
+    (qn_vi) _mm512_mask_mov_epi64((qn_vraw)(old), pairs, (qn_vraw)(new))
+#define QN_ODD_PAIRS 0xaa
+#define QN_JOIN_ROWS(row)                                                                          \
+    QN_MERGE(0xff00, QN_MERGE(0xf0f0, row(0), row(4)), QN_MERGE(0xf0f0, row(8), row(12)))
+#elif QN_VECTOR_B == 32
+#define QN_MERGE(lanes, old, new)                                                                  \
+    (qn_vi) _mm256_blend_epi32((qn_vraw)(old), (qn_vraw)(new), (lanes) & 0xff)
+#define QN_MERGE_PAIRS QN_MERGE
+#define QN_ODD_PAIRS 0xcc
+#define QN_JOIN_ROWS(row) QN_MERGE(0xf0, row(0), row(4))
+#endif
+
+/* No index is negative. */
 QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
 {
-#if QN_VECTOR_B == 64
-    return (qn_vi)_mm512_mask_i32gather_epi32((qn_vraw){0}, UINT16_MAX, (qn_vraw)index, words, 4);
-#elif QN_VECTOR_B == 32
-    /* AVX2's own gather is microcoded on many CPUs, and slower than this. */
-    const qn_vraw pairs = (qn_vraw)index;
-#define INDEX(i) ((int32_t)((uint64_t)pairs[(i) / 2] >> (i) % 2 * 32))
-#define LANE(i) _mm256_set1_epi32(((const int32_t *)words)[INDEX(i)])
-#define TWO(i) _mm256_blend_epi32(LANE(i), LANE((i) + 1), 2 << (i))
-#define FOUR(i) _mm256_blend_epi32(TWO(i), TWO((i) + 2), 3 << ((i) + 2))
-    return (qn_vi)_mm256_blend_epi32(FOUR(0), FOUR(4), 15 << 4);
-#undef FOUR
-#undef TWO
-#undef LANE
-#undef INDEX
+    const qn_any_word *table = words;
+#if QN_WIDE
+    struct qn_indices at;
+    qn_spill_indices(&at, index);
+#define QN_WORD(i) qn_splat(table[at.of[i]])
+#define QN_ROW(i)                                                                                  \
+    QN_MERGE(0x8888,                                                                               \
+             QN_MERGE(0x4444, QN_MERGE(0x2222, QN_WORD(i), QN_WORD((i) + 1)), QN_WORD((i) + 2)),   \
+             QN_WORD((i) + 3))
+    return QN_JOIN_ROWS(QN_ROW);
+#undef QN_ROW
+#undef QN_WORD
 #else
-    const int32_t *table = words;
     return (qn_vi){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
 #endif
+}
+
+#define QN_EVERY_OTHER(at, n)                                                                      \
+    (at) + (n), (at) + (n) + 2, (at) + (n) + QN_VECTOR_LANES, (at) + (n) + 2 + QN_VECTOR_LANES
+
+/* The same for items of two words. */
+QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs, qn_vi index)
+{
+    const qn_any_pair *table = pairs;
+    struct qn_indices at;
+    qn_vi halves[2];
+    qn_spill_indices(&at, index);
+#pragma GCC unroll 2
+    for (unsigned half = 0; half < 2; half++) {
+        const uint32_t *of = &at.of[(size_t)2 * half];
+#if QN_WIDE
+#define QN_PAIR(i) ((qn_vraw){0} + table[of[i]])
+#define QN_ROW(i) QN_MERGE_PAIRS(QN_ODD_PAIRS, QN_PAIR(i), QN_PAIR((i) + 1))
+        halves[half] = QN_JOIN_ROWS(QN_ROW);
+#undef QN_ROW
+#undef QN_PAIR
+#else
+        halves[half] = (qn_vi)(qn_vraw){table[of[0]], table[of[1]]};
+#endif
+    }
+    words[0] = __builtin_shufflevector(halves[0], halves[1], QN_EACH_ROW(QN_EVERY_OTHER, 0));
+    words[1] = __builtin_shufflevector(halves[0], halves[1], QN_EACH_ROW(QN_EVERY_OTHER, 1));
 }
 
 /* Each lane's entry of a table of 16. */
@@ -397,6 +468,24 @@ QN_VECTOR_INLINE qn_vi qn_look_up(const int32_t *table, qn_vi index)
     return qn_gather_words(table, index);
 #endif
 }
+
+#if QN_VECTOR_B == 64
+/* For each half of a lane, the entry of a table of 256 that its low byte names. */
+QN_VECTOR_INLINE qn_vi qn_look_up_halves(const uint16_t table[256], qn_vi index)
+{
+    qn_vraw quarters[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        quarters[i] =
+            _mm512_permutex2var_epi16((qn_vraw)qn_load_vector(&table[64 * i]), (qn_vraw)index,
+                                      (qn_vraw)qn_load_vector(&table[64 * i + 32]));
+    const __mmask32 odd = _mm512_test_epi16_mask((qn_vraw)index, _mm512_set1_epi16(64));
+    return (qn_vi)_mm512_mask_blend_epi16(
+        _mm512_test_epi16_mask((qn_vraw)index, _mm512_set1_epi16(128)),
+        _mm512_mask_blend_epi16(odd, quarters[0], quarters[1]),
+        _mm512_mask_blend_epi16(odd, quarters[2], quarters[3]));
+}
+#endif
 
 /* ---- Rows: four words of one item, where a vector has one word of each item ---- */
 
@@ -438,6 +527,19 @@ QN_VECTOR_INLINE qn_vi qn_load_rows(const void *const rows[QN_VECTOR_ROWS])
 #else
     return qn_load_vector(rows[0]);
 #endif
+}
+
+/* As qn_gather_words, for items of four words. */
+QN_VECTOR_INLINE void qn_gather_fours(qn_vi words[4], const void *items, qn_vi index)
+{
+    struct qn_indices at;
+    qn_spill_indices(&at, index);
+#define QN_ITEM(first, i) ((const qn_row *)items + at.of[(first) + (i)])
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        words[i] = qn_load_rows((const void *const[]){QN_EACH_ROW(QN_ITEM, i)});
+#undef QN_ITEM
+    qn_transpose(words);
 }
 
 QN_VECTOR_INLINE qn_vi qn_repeat_row(qn_row row)

@@ -38,11 +38,12 @@ int set_up(void **state)
 #endif
     fx = (struct fixture){
         .space = {find},
-        .cache = qn_image_cache_create(),
+        .decoded = qn_decoded_store_create(),
         .memory = calloc(1, IMAGE_MEMORY_B),
         .random_state = 1,
     };
-    if (!fx.cache || !fx.memory)
+    fx.cache = qn_image_cache_create(fx.decoded);
+    if (!fx.decoded || !fx.cache || !fx.memory)
         return -1;
     qn_image_cache_reset(fx.cache, &fx.space);
     set_sampler((struct sampler){0});
@@ -53,6 +54,7 @@ int tear_down(void **state)
 {
     (void)state;
     qn_image_cache_destroy(fx.cache);
+    qn_decoded_store_destroy(fx.decoded);
     free(fx.memory);
     return 0;
 }
@@ -136,6 +138,7 @@ struct qn_texture_site site_of(unsigned mode)
 
 bool try_bind(struct qn_texture_site site, struct qn_texture_binding *binding)
 {
+    qn_decoded_store_note_writes(fx.decoded);
     return qn_texture_bind(fx.cache, TABLE_ADDRESS, TABLE_ADDRESS + 32, &site, binding, &fx.report);
 }
 

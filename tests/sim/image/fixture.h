@@ -45,6 +45,7 @@ struct sampler {
 
 struct fixture {
     struct qn_address_space space;
+    struct qn_decoded_store *decoded;
     struct qn_image_cache *cache;
     struct qn_report report;
     uint8_t *memory;

@@ -14,7 +14,7 @@ static uint32_t digest_block(const struct qn_texel_format *format, const uint8_t
 
     for (unsigned i = 0; i < width * format->info->block_height_px; i++) {
         uint32_t codes[4] = {0};
-        format->decode_block(format, block, i % width, i / width, codes);
+        format->decode_block(format, block, i, 1, &codes);
         for (unsigned c = 0; c < format->info->count; c++) {
             if (format->number == QN_HW_NUMBER_FLOAT)
                 codes[c] = qn_float_bits(qn_half_to_float(codes[c]));

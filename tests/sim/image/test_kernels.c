@@ -6,6 +6,7 @@
 
 #define BINDINGS 12000
 #define RUNS 6
+#define BLOCK_CODES 18
 
 static const struct qn_tex_mode_info *random_mode(void)
 {
@@ -20,20 +21,22 @@ static const struct qn_tex_mode_info *random_mode(void)
 
 static void choose_format(struct image *image, char swizzle[5])
 {
-    static const uint8_t codes[] = {R8,     R16,    RG8,     RGB565,  RGBA4,  A1RGB5, RGB5A1,
-                                    R32,    RG16,   RG11B10, RGB10A2, RGB9E5, RGBA8,  RG32,
-                                    RGBA16, RGBA32, 0x58,    0x59,    0x5a,   0x5b,   0x5c};
+    static const uint8_t codes[] = {
+        R8,    R16,  RG8,    RGB565, RGBA4, A1RGB5, RGB5A1, R32,  RG16, RG11B10, RGB10A2, RGB9E5,
+        RGBA8, RG32, RGBA16, RGBA32, 0x58,  0x59,   0x5a,   0x5b, 0x5c, 0x60,    0x63,    0x64,
+        0x6b,  0x6d, 0x74,   0x75,   0x76,  0x77,   0x78,   0x79, 0x7a, 0x7b};
     static const char *const orders[] = {"xyzw", "zyxw", "zyx1", "w0x1"};
     const bool common = random_below(3) == 0;
 
-    image->code =
-        common ? RGBA8
-               : codes[random_below(sizeof(codes) -
-                                    (qn_dimension_is_multisampled(image->dimension) ? 5 : 0))];
+    image->code = common ? RGBA8
+                         : codes[random_below(
+                               sizeof(codes) -
+                               (qn_dimension_is_multisampled(image->dimension) ? BLOCK_CODES : 0))];
     const struct qn_hw_channels_info *info = qn_hw_channels_info(image->code);
     do
         image->type = common ? UNORM : random_below(5);
-    while (!(info->numbers >> image->type & 1));
+    while (!(info->numbers >> image->type & 1) ||
+           (image->code >= 0x60 && image->code <= 0x6d && image->type != UNORM));
     image->srgb = info->srgb && image->type == UNORM && !random_below(6);
     for (unsigned c = 0; c < 4; c++)
         swizzle[c] = "10xyzw"[random_below(2 + info->count)];
@@ -142,6 +145,8 @@ static void random_operands(const struct image *image, bool fetch)
     else
         smooth_coordinates(image);
     set_word(3, lod | layer);
+    for (unsigned i = 0; i < QN_LANES && image->dimension == DIM_CUBE && layer % 2; i++)
+        fx.parameters[3].u[i] = lod | (random_below(4) ? layer : random_below(6));
     for (unsigned spoilt = random_below(2) * 24; spoilt; spoilt--) {
         fx.parameters[random_below(10)].u[random_below(QN_LANES)] =
             random_below(2) ? random_word()
@@ -159,7 +164,7 @@ static void compare_with_general(const struct qn_sampling *sampling, qn_texture_
     kernel(sampling, fx.parameters, fx.results, active);
     for (unsigned i = 0; i < 4 * QN_LANES; i++) {
         const unsigned c = i / QN_LANES, lane = i % QN_LANES;
-        if (active >> lane & sampling->site.channels >> c & 1 &&
+        if (active >> lane & (sampling->site.gather | sampling->site.channels >> c) & 1 &&
             fx.results[c].u[lane] != expected[c].u[lane])
             fail_msg("binding %u, mode 0x%04x, %s, lane %u, channel %u: %08x, not %08x", number,
                      sampling->site.mode, qn_hw_channels_name(sampling->view.format.channels), lane,
@@ -167,8 +172,19 @@ static void compare_with_general(const struct qn_sampling *sampling, qn_texture_
     }
 }
 
-/* Returns whether the binding has a vector kernel. */
-static bool check_random_binding(enum qn_vector_unit unit, unsigned number)
+static void choose_instruction(struct qn_texture_site *site, const struct qn_tex_mode_info *mode)
+{
+    const bool is_implicit = mode->lod == QN_TEX_LOD_IMPLICIT;
+    site->gather = (is_implicit || mode->lod == QN_TEX_LOD_EXPLICIT) &&
+                   mode->target != QN_TEX_TARGET_3D && !random_below(4);
+    site->query = (is_implicit || mode->lod == QN_TEX_LOD_BIAS) && !site->gather &&
+                  !mode->compare && !random_below(8);
+    site->plain &= !site->gather && !site->query;
+    if (site->gather || site->query)
+        site->channels = site->gather ? 1 << random_below(4) : 3;
+}
+
+static void check_random_binding(enum qn_vector_unit unit, unsigned number)
 {
     const struct qn_tex_mode_info *mode = random_mode();
     const bool fetch = mode->lod == QN_TEX_LOD_FETCH;
@@ -178,8 +194,11 @@ static bool check_random_binding(enum qn_vector_unit unit, unsigned number)
     struct qn_texture_binding binding;
 
     site.channels = random_below(2) ? 15 : 1 + random_below(15);
+    choose_instruction(&site, mode);
     for (unsigned axis = 0; axis < 3 && mode->offset; axis++)
         site.offset_el[axis] = (int8_t)((int)random_below(16) - 8);
+    qn_decoded_store_begin_job(fx.decoded);
+    qn_image_cache_reset(fx.cache, &fx.space);
     set_texture(image);
     set_sampler(random_sampler(image.type == UINT || image.type == SINT, fetch));
     if (!try_bind(site, &binding))
@@ -187,22 +206,24 @@ static bool check_random_binding(enum qn_vector_unit unit, unsigned number)
 
     qn_texture_kernel *kernel = qn_choose_kernel((struct qn_sampling *)binding.state, unit);
     for (unsigned run = 0; run < RUNS; run++) {
+        if (run == RUNS / 2) {
+            /* What was decoded from the old texels must not be used again. */
+            fill_randomly(fx.memory, 4096);
+            qn_decoded_store_note_writes(fx.decoded);
+        }
         random_operands(&image, fetch);
         compare_with_general(binding.state, kernel, run % 2 ? random_word() : QN_ALL_LANES, number);
     }
-    return kernel != qn_sample_general;
+    assert_true(kernel != qn_sample_general);
 }
 
 static void check_unit(enum qn_vector_unit unit)
 {
-    unsigned vectorised = 0;
-
     if (unit > qn_cpu_vector_unit())
         skip();
     fill_randomly(fx.memory, IMAGE_MEMORY_B);
     for (unsigned number = 0; number < BINDINGS; number++)
-        vectorised += check_random_binding(unit, number);
-    assert_true(vectorised > BINDINGS / 2);
+        check_random_binding(unit, number);
 }
 
 static void baseline_equals_the_general_path(void **state)

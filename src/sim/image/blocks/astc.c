@@ -4,6 +4,8 @@
 #define BLOCK_BITS 128
 #define VOID_EXTENT_MODE 508
 #define NO_SECOND_PLANE 4
+#define MAX_WEIGHTS 64
+#define MAX_PARTITIONS 4
 
 static uint32_t field(qn_block_bits block, unsigned first, unsigned count)
 {
@@ -41,12 +43,17 @@ static struct grid read_grid(uint32_t mode)
     return (struct grid){b ? a + 2 : 12, b ? 12 : a + 2, planes, precise};
 }
 
+static uint64_t reversed_word(uint64_t bits)
+{
+    bits = (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
+    bits = (bits & 0x3333333333333333) << 2 | (bits >> 2 & 0x3333333333333333);
+    bits = (bits & 0x0f0f0f0f0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f0f0f0f0f);
+    return __builtin_bswap64(bits);
+}
+
 static qn_block_bits reversed(qn_block_bits bits)
 {
-    qn_block_bits result = 0;
-    for (unsigned i = 0; i < BLOCK_BITS; i++)
-        result = result << 1 | qn_take_bits(&bits, 1);
-    return result;
+    return (qn_block_bits)reversed_word((uint64_t)bits) << 64 | reversed_word(bits >> 64);
 }
 
 /* In sixteenths of the grid's spacing. */
@@ -55,8 +62,7 @@ static int grid_position(unsigned texel, unsigned block_px, unsigned grid_size)
     return (int)((1024 + block_px / 2) / (block_px - 1) * texel * (grid_size - 1) + 32) >> 6;
 }
 
-static int infill(const struct qn_astc_sequence *weights, const struct grid *grid, unsigned plane,
-                  int s, int t)
+static int infill(const int *weights, const struct grid *grid, unsigned plane, int s, int t)
 {
     const int across = s & 15, down = t & 15, both = (across * down + 8) >> 4;
     const int shares[4] = {16 - across - down + both, across - both, down - both, both};
@@ -65,7 +71,7 @@ static int infill(const struct qn_astc_sequence *weights, const struct grid *gri
     for (unsigned i = 0; i < 4; i++) {
         const unsigned index = ((t >> 4) + i / 2) * grid->width + (s >> 4) + i % 2;
         if (shares[i])
-            sum += shares[i] * qn_astc_weight(weights, index * grid->planes + plane);
+            sum += shares[i] * weights[index * grid->planes + plane];
     }
     return sum >> 4;
 }
@@ -258,49 +264,78 @@ static bool decode_void_extent(qn_block_bits block, uint32_t rgba[4])
                                                      field(block, 38, 13) < field(block, 51, 13)));
 }
 
-static bool decode_texel(const struct qn_texel_format *format, qn_block_bits block, unsigned x,
-                         unsigned y, uint32_t rgba[4])
+/* What all texels of an ordinary block are made from. */
+struct unpacked {
+    struct grid grid;
+    struct colours colours;
+    uint32_t seed;
+    int weights[MAX_WEIGHTS];
+    int pairs[MAX_PARTITIONS][4][2];
+    bool is_valid[MAX_PARTITIONS];
+};
+
+static bool unpack(const struct qn_texel_format *format, qn_block_bits block, struct unpacked *out)
 {
-    const unsigned width = format->info->block_width_px, height = format->info->block_height_px;
-    const struct grid grid = read_grid(field(block, 0, 11));
+    const struct grid grid = out->grid = read_grid(field(block, 0, 11));
     const unsigned count = grid.width * grid.height * grid.planes;
     const unsigned weight_bits = qn_astc_sequence_length(grid.range, count);
-    const unsigned spacing = width * height < 31 ? 2 : 1;
-    struct colours colours;
-    int pairs[4][2];
 
-    if (count > 64 || weight_bits < 24 || weight_bits > 96 || grid.width > width ||
-        grid.height > height || !read_colours(block, &grid, weight_bits, &colours))
-        return false;
-    const unsigned partition =
-        find_partition(field(block, 13, 10), colours.partitions, x * spacing, y * spacing);
-    if (!find_endpoints(&colours, partition, pairs))
+    if (count > MAX_WEIGHTS || weight_bits < 24 || weight_bits > 96 ||
+        grid.width > format->info->block_width_px || grid.height > format->info->block_height_px ||
+        !read_colours(block, &grid, weight_bits, &out->colours))
         return false;
 
     const struct qn_astc_sequence weights = qn_astc_sequence(reversed(block), grid.range, count);
-    const int s = grid_position(x, width, grid.width), t = grid_position(y, height, grid.height);
-    const int first_weight = infill(&weights, &grid, 0, s, t);
-    for (unsigned c = 0; c < 4; c++) {
-        for (unsigned i = 0; i < 2; i++) {
-            const int byte = QN_CLAMP(pairs[c][i], 0, 255);
-            pairs[c][i] = byte << 8 | (format->srgb_count ? 128 : byte);
+    out->seed = field(block, 13, 10);
+    for (unsigned i = 0; i < count; i++)
+        out->weights[i] = qn_astc_weight(&weights, i);
+    for (unsigned partition = 0; partition < out->colours.partitions; partition++) {
+        out->is_valid[partition] = find_endpoints(&out->colours, partition, out->pairs[partition]);
+        for (unsigned i = 0; i < 8; i++) {
+            int *end = &out->pairs[partition][i / 2][i % 2];
+            const int byte = QN_CLAMP(*end, 0, 255);
+            *end = byte << 8 | (format->srgb_count ? 128 : byte);
         }
-        rgba[c] = qn_mix_64ths(pairs[c][0], pairs[c][1],
-                               c == colours.second_plane ? infill(&weights, &grid, 1, s, t)
-                                                         : first_weight);
     }
     return true;
 }
 
-void qn_decode_astc(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
-                    unsigned y_px, uint32_t codes[4])
+static bool decode_texel(const struct qn_texel_format *format, const struct unpacked *block,
+                         unsigned texel, uint32_t rgba[4])
+{
+    const unsigned width = format->info->block_width_px, height = format->info->block_height_px;
+    const unsigned x = texel % width, y = texel / width, spacing = width * height < 31 ? 2 : 1;
+    const unsigned partitions = block->colours.partitions;
+    const unsigned partition =
+        partitions > 1 ? find_partition(block->seed, partitions, x * spacing, y * spacing) : 0;
+    const int s = grid_position(x, width, block->grid.width);
+    const int t = grid_position(y, height, block->grid.height);
+    const int first_weight = infill(block->weights, &block->grid, 0, s, t);
+
+    for (unsigned c = 0; c < 4; c++) {
+        const int *pair = block->pairs[partition][c];
+        rgba[c] = qn_mix_64ths(pair[0], pair[1],
+                               c == block->colours.second_plane
+                                   ? infill(block->weights, &block->grid, 1, s, t)
+                                   : first_weight);
+    }
+    return block->is_valid[partition];
+}
+
+void qn_decode_astc(const struct qn_texel_format *format, const uint8_t *block, unsigned first,
+                    unsigned count, uint32_t codes[][4])
 {
     static const uint32_t magenta[4] = {UINT16_MAX, 0, UINT16_MAX, UINT16_MAX};
     const qn_block_bits bits = qn_read_block(block);
-    const bool valid = field(bits, 0, 9) == VOID_EXTENT_MODE
-                           ? decode_void_extent(bits, codes)
-                           : decode_texel(format, bits, x_px, y_px, codes);
+    const bool is_void = field(bits, 0, 9) == VOID_EXTENT_MODE;
+    struct unpacked unpacked;
+    const bool is_ordinary = !is_void && unpack(format, bits, &unpacked);
 
-    for (unsigned c = 0; c < 4; c++)
-        codes[c] = (valid ? codes[c] : magenta[c]) >> (16 - format->bits[c]);
+    for (unsigned i = 0; i < count; i++) {
+        const bool valid =
+            is_void ? decode_void_extent(bits, codes[i])
+                    : is_ordinary && decode_texel(format, &unpacked, first + i, codes[i]);
+        for (unsigned c = 0; c < 4; c++)
+            codes[i][c] = (valid ? codes[i][c] : magenta[c]) >> (16 - format->bits[c]);
+    }
 }

@@ -80,27 +80,32 @@ static int endpoint_value(const struct endpoints *endpoints, unsigned i, unsigne
     return value < 0 ? -magnitude : magnitude;
 }
 
-void qn_decode_bc6h(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
-                    unsigned y_px, uint32_t codes[4])
+void qn_decode_bc6h(const struct qn_texel_format *format, const uint8_t *block, unsigned first,
+                    unsigned count, uint32_t codes[][4])
 {
     const bool is_signed = format->channels == QN_HW_CHANNELS_BC6H_SIGNED;
     qn_block_bits bits = qn_read_block(block);
     const char *layout = layouts[qn_take_bits(&bits, block[0] & 2 ? 5 : 2)];
 
-    memset(codes, 0, 4 * sizeof(codes[0]));
+    memset(codes, 0, count * sizeof(codes[0]));
     if (!layout)
         return;
 
     const struct endpoints endpoints = read_endpoints(&bits, layout);
     const bool split = endpoints.bits[2][0];
     const char *partition = qn_bptc_partition(1 + split, qn_take_bits(&bits, split ? 5 : 0));
-    const unsigned texel = y_px * 4 + x_px, first = 2 * qn_bptc_subset(partition, texel);
-    const int weight = qn_bptc_read_weight(&bits, partition, texel, split ? 3 : 4);
+    int weights[QN_BPTC_TEXELS];
 
+    qn_bptc_read_weights(&bits, partition, split ? 3 : 4, weights);
     for (unsigned c = 0; c < 3; c++) {
-        const int value = qn_mix_64ths(endpoint_value(&endpoints, first, c, is_signed),
-                                       endpoint_value(&endpoints, first + 1, c, is_signed), weight);
-        codes[c] =
-            (uint32_t)abs(value) * 31 >> (is_signed ? 5 : 6) | (value < 0 ? QN_HALF_SIGN : 0);
+        int ends[4] = {0};
+        for (unsigned i = 0; i < (split ? 4u : 2u); i++)
+            ends[i] = endpoint_value(&endpoints, i, c, is_signed);
+        for (unsigned i = 0; i < count; i++) {
+            const size_t end = (size_t)2 * qn_bptc_subset(partition, first + i);
+            const int value = qn_mix_64ths(ends[end], ends[end + 1], weights[first + i]);
+            codes[i][c] =
+                (uint32_t)abs(value) * 31 >> (is_signed ? 5 : 6) | (value < 0 ? QN_HALF_SIGN : 0);
+        }
     }
 }

@@ -34,35 +34,38 @@ static void read_endpoints(qn_block_bits *bits, const struct mode *mode, uint32_
     }
 }
 
-void qn_decode_bc7(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
-                   unsigned y_px, uint32_t codes[4])
+void qn_decode_bc7(const struct qn_texel_format *format, const uint8_t *block, unsigned first,
+                   unsigned count, uint32_t codes[][4])
 {
     (void)format;
     if (!block[0]) {
-        memset(codes, 0, 4 * sizeof(codes[0]));
+        memset(codes, 0, count * sizeof(codes[0]));
         return;
     }
 
-    const unsigned number = __builtin_ctz(block[0]), texel = y_px * 4 + x_px;
+    const unsigned number = __builtin_ctz(block[0]);
     const struct mode *mode = &modes[number];
     qn_block_bits bits = qn_read_block(block) >> (number + 1);
     const char *partition = qn_bptc_partition(mode->subsets, qn_take_bits(&bits, mode->partition));
     const unsigned rotation = qn_take_bits(&bits, mode->rotation);
     const unsigned selection = qn_take_bits(&bits, mode->selection);
-    const size_t first = (size_t)2 * qn_bptc_subset(partition, texel);
     uint32_t endpoints[6][4] = {0};
-    int weights[2];
+    int weights[2][QN_BPTC_TEXELS];
 
     read_endpoints(&bits, mode, endpoints);
-    weights[0] = weights[1] = qn_bptc_read_weight(&bits, partition, texel, mode->index);
+    qn_bptc_read_weights(&bits, partition, mode->index, weights[0]);
     if (mode->second_index)
-        weights[1] = qn_bptc_read_weight(&bits, partition, texel, mode->second_index);
+        qn_bptc_read_weights(&bits, partition, mode->second_index, weights[1]);
 
     /* A rotation exchanges alpha with one of the colours. */
     const unsigned alpha_place = (rotation + 3) % 4;
     for (unsigned c = 0; c < 4; c++) {
         const unsigned place = c == 3 ? alpha_place : c == alpha_place ? 3 : c;
-        codes[place] = qn_mix_64ths((int)endpoints[first][c], (int)endpoints[first + 1][c],
-                                    weights[(c == 3) != selection]);
+        const int *own = &weights[mode->second_index && (c == 3) != selection][first];
+        for (unsigned i = 0; i < count; i++) {
+            const size_t end = (size_t)2 * qn_bptc_subset(partition, first + i);
+            codes[i][place] =
+                qn_mix_64ths((int)endpoints[end][c], (int)endpoints[end + 1][c], own[i]);
+        }
     }
 }

@@ -1,5 +1,5 @@
 /* Decoders of the block-compressed formats, as the Khronos Data Format Specification defines them.
- * Each decodes one texel at a time. */
+ */
 #pragma once
 
 #include "sim/image/texel.h"

@@ -19,15 +19,20 @@ static inline unsigned qn_bptc_subset(const char *partition, unsigned texel)
     return (unsigned)(partition[texel] - (partition[texel] < 'a' ? 'A' : 'a'));
 }
 
-/* Reads all 16 indices, and gives one texel's as a weight out of 64. An anchor's is a bit short. */
-static inline int qn_bptc_read_weight(qn_block_bits *bits, const char *partition, unsigned texel,
-                                      unsigned index_bits)
+/* Reads all 16 indices, as weights out of 64. An anchor's is a bit short. */
+static inline void qn_bptc_read_weights(qn_block_bits *bits, const char *partition,
+                                        unsigned index_bits, int weights[QN_BPTC_TEXELS])
 {
-    const uint32_t last = qn_low_bits(index_bits);
-    uint32_t index = 0;
+    const uint32_t last = qn_low_bits(index_bits), fraction_bits = 16;
+    const uint32_t step = (64u << fraction_bits) / last;
+    uint64_t indices = (uint64_t)*bits;
+    unsigned taken = 0;
+
     for (unsigned i = 0; i < QN_BPTC_TEXELS; i++) {
-        const uint32_t read = qn_take_bits(bits, index_bits - (partition[i] < 'a'));
-        index = i == texel ? read : index;
+        const unsigned width = index_bits - (partition[i] < 'a');
+        const uint32_t index = qn_bit_field(indices, taken, width);
+        weights[i] = (int)((index * step + (1u << fraction_bits) / 2) >> fraction_bits);
+        taken += width;
     }
-    return (int)((index * 64 + last / 2) / last);
+    *bits >>= taken;
 }

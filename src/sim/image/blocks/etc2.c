@@ -1,8 +1,22 @@
 /* ETC2 and EAC. A block is a big-endian 64-bit word, and numbers its texels down the columns. */
 #include "sim/image/blocks/blocks.h"
-#include "sim/image/blocks/etc2_tables.h"
 
 #define HALF_BLOCK_B 8
+#define BLOCK_PX 4
+#define TRANSPARENT_INDEX 2
+
+/* The small and the large change of each intensity table. */
+static const int32_t intensity_changes[16] = {2,  8,  5,  17, 9,  29,  13, 42,
+                                              18, 60, 24, 80, 33, 106, 47, 183};
+
+static const int32_t paint_distances[8] = {3, 6, 11, 16, 23, 32, 41, 64};
+
+/* The first half of each table goes down by these; the second goes up by one less. */
+static const uint8_t eac_steps[16][4] = {
+    {3, 6, 9, 15}, {3, 7, 10, 13}, {2, 5, 8, 13}, {2, 4, 6, 13}, {3, 6, 8, 12}, {3, 7, 9, 11},
+    {4, 7, 8, 11}, {3, 5, 8, 11},  {2, 6, 8, 10}, {2, 5, 8, 10}, {2, 4, 8, 10}, {2, 5, 7, 10},
+    {3, 4, 7, 10}, {1, 2, 3, 10},  {4, 6, 8, 9},  {3, 5, 7, 9},
+};
 
 static uint64_t read_block(const uint8_t *bytes)
 {
@@ -38,7 +52,7 @@ static int intensity_change(const struct colour_texel *texel)
 {
     const unsigned large = texel->index & 1;
     const int change =
-        qn_etc2_changes[2 * field(texel, in_second_half(texel) ? 34 : 37, 3) + large];
+        intensity_changes[2 * field(texel, in_second_half(texel) ? 34 : 37, 3) + large];
     if (!texel->opaque && !large)
         return 0;
     return texel->index & 2 ? -change : change;
@@ -50,7 +64,7 @@ static void decode_t(const struct colour_texel *t, uint32_t rgb[3])
         {field(t, 59, 2) << 2 | field(t, 56, 2), field(t, 52, 4), field(t, 48, 4)},
         {field(t, 44, 4), field(t, 40, 4), field(t, 36, 4)},
     };
-    const int distance = qn_etc2_distances[field(t, 34, 2) << 1 | field(t, 32, 1)];
+    const int distance = paint_distances[field(t, 34, 2) << 1 | field(t, 32, 1)];
     const int changes[4] = {0, distance, 0, -distance};
     paint(bases[t->index != 0], 4, changes[t->index], rgb);
 }
@@ -67,8 +81,8 @@ static void decode_h(const struct colour_texel *t, uint32_t rgb[3])
          field(t, 51, 1) << 3 | field(t, 47, 3)},
         {field(t, 43, 4), field(t, 39, 4), field(t, 35, 4)},
     };
-    const int distance = qn_etc2_distances[field(t, 34, 1) << 2 | field(t, 32, 1) << 1 |
-                                           (joined(bases[0]) >= joined(bases[1]))];
+    const int distance = paint_distances[field(t, 34, 1) << 2 | field(t, 32, 1) << 1 |
+                                         (joined(bases[0]) >= joined(bases[1]))];
     paint(bases[t->index >> 1], 4, t->index & 1 ? -distance : distance, rgb);
 }
 
@@ -116,14 +130,14 @@ static void decode_differential(const struct colour_texel *texel, uint32_t rgba[
     } else {
         paint(bases[in_second_half(texel)], 5, intensity_change(texel), rgba);
     }
-    if (!texel->opaque && texel->index == QN_ETC2_TRANSPARENT_INDEX)
+    if (!texel->opaque && texel->index == TRANSPARENT_INDEX)
         memset(rgba, 0, 4 * sizeof(rgba[0]));
 }
 
 static int eac_modifier(uint64_t block, unsigned x, unsigned y)
 {
     const unsigned index = qn_bit_field(block, 45 - 3 * (x * 4 + y), 3);
-    const int step = qn_eac_steps[qn_bit_field(block, 48, 4)][index & 3];
+    const int step = eac_steps[qn_bit_field(block, 48, 4)][index & 3];
     return index & 4 ? step - 1 : -step;
 }
 
@@ -134,8 +148,8 @@ static uint32_t decode_alpha(uint64_t block, unsigned x, unsigned y)
     return (uint32_t)QN_CLAMP(alpha, 0, 255);
 }
 
-void qn_decode_etc2(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
-                    unsigned y_px, uint32_t codes[4])
+static void decode_etc2(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
+                        unsigned y_px, uint32_t codes[4])
 {
     const bool has_alpha = format->channels == QN_HW_CHANNELS_ETC2_RGBA8;
     const bool punch_through = format->channels == QN_HW_CHANNELS_ETC2_RGB8_A1;
@@ -153,8 +167,8 @@ void qn_decode_etc2(const struct qn_texel_format *format, const uint8_t *block, 
         decode_individual(&texel, codes);
 }
 
-void qn_decode_eac(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
-                   unsigned y_px, uint32_t codes[4])
+static void decode_eac(const struct qn_texel_format *format, const uint8_t *block, unsigned x_px,
+                       unsigned y_px, uint32_t codes[4])
 {
     for (size_t c = 0; c < format->info->count; c++) {
         const uint64_t half = read_block(block + c * HALF_BLOCK_B);
@@ -167,4 +181,18 @@ void qn_decode_eac(const struct qn_texel_format *format, const uint8_t *block, u
                 : QN_CLAMP((int)base * 8 + 4 + change, 0, 2047);
         codes[c] = (uint32_t)value & qn_low_bits(QN_EAC_BITS);
     }
+}
+
+void qn_decode_etc2(const struct qn_texel_format *format, const uint8_t *block, unsigned first,
+                    unsigned count, uint32_t codes[][4])
+{
+    for (unsigned i = 0; i < count; i++)
+        decode_etc2(format, block, (first + i) % 4, (first + i) / 4, codes[i]);
+}
+
+void qn_decode_eac(const struct qn_texel_format *format, const uint8_t *block, unsigned first,
+                   unsigned count, uint32_t codes[][4])
+{
+    for (unsigned i = 0; i < count; i++)
+        decode_eac(format, block, (first + i) % 4, (first + i) / 4, codes[i]);
 }
