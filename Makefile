@@ -100,6 +100,7 @@ demo: runtime
 bench: runtime
 	@tools/setup/packages bench
 	@tools/setup/peer
+	@tools/setup/vulkan
 	@python3 -B -m bench --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 conformance: runtime

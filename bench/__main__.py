@@ -7,13 +7,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, game, kernels, scaling, states
+from bench import cold, compiler, draws, frames, game, kernels, scaling, states, wide_set
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
 from tools.xvfb import xvfb
 
 BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
+    "wide": wide_set.opengl,
+    "wide-avx2": wide_set.opengl_on_avx2,
+    "wide-vulkan": wide_set.vulkan,
     "demo": frames.demo,
     "glmark2": frames.glmark,
     "compute": kernels.compute,
@@ -23,6 +26,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "start": cold.start,
     "scaling": scaling.scaling,
     "draws": draws.cost,
+    "vulkan-draws": wide_set.vulkan_draw_cost,
     "states": states.first_draws,
     "deqp": cold.deqp,
     "code-size": compiler.code_size,
@@ -39,6 +43,8 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(BENCHMARKS)} (default: all that have what they need)")
     add("--scene", action="append", default=[],
         help="a glmark2 benchmark such as bump:bump-render=normals, in place of the default ones")
+    add("--match", default="", help="only the wide workloads whose names hold this expression")
+    add("--lavapipe", type=Path, metavar="MANIFEST", help="another lavapipe than Debian's")
     add("--seconds", type=float, default=1, help="for each scene (default: 1)")
     add("--runs", type=int, default=3, help="take the median of this many (default: 3)")
     add("--off-screen", action="store_true", help="draw into no window")

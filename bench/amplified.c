@@ -2,13 +2,12 @@
 #include <GLES3/gl32.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "demo/surface.h"
+#include "timing.h"
 
 #define WIDTH_PX 1280
 #define HEIGHT_PX 720
-#define MAX_SECONDS 3600
 #define DRAWS 8 /* llvmpipe 25.0.7 garbles the tessellated scene if it is one draw. */
 
 /* Shader source without quotation marks. */
@@ -93,13 +92,6 @@ static const struct scene {
          })},
 };
 
-static double now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static void attach(GLuint program, GLenum stage, const char *source)
 {
     if (!source)
@@ -113,7 +105,7 @@ static void attach(GLuint program, GLenum stage, const char *source)
 /* Gives frames a second. */
 static double repeat(const struct scene *scene, GLint angle, double seconds)
 {
-    const double start_s = now_s();
+    const double start_s = now_s(CLOCK_MONOTONIC);
     unsigned frames = 0;
     do {
         glUniform1f(angle, 0.01f * (float)frames++);
@@ -121,8 +113,8 @@ static double repeat(const struct scene *scene, GLint angle, double seconds)
         for (int i = 0; i < DRAWS; i++)
             glDrawArrays(scene->mode, i * scene->vertices / DRAWS, scene->vertices / DRAWS);
         glFinish();
-    } while (now_s() < start_s + seconds);
-    return frames / (now_s() - start_s);
+    } while (now_s(CLOCK_MONOTONIC) < start_s + seconds);
+    return frames / (now_s(CLOCK_MONOTONIC) - start_s);
 }
 
 static bool run(const struct scene *scene, double seconds)
@@ -149,14 +141,7 @@ static bool run(const struct scene *scene, double seconds)
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    const double seconds = argc == 2 ? strtod(argv[1], &end) : 0;
-    if (!(seconds > 0 && seconds <= MAX_SECONDS) || *end) {
-        fprintf(stderr, "Usage: quince-amplified SECONDS_FOR_EACH_SCENE (at most %d)\n",
-                MAX_SECONDS);
-        return 2;
-    }
-
+    const double seconds = seconds_argument(argc, argv);
     struct surface *surface = surface_open(false, WIDTH_PX, HEIGHT_PX);
     if (!surface)
         return 1;

@@ -7,12 +7,18 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Callable
 
+from tools import renderer
 from tools.renderer import Renderer, ToolError
 
+EXIT_UNSUPPORTED = 77
 Figures = dict[str, float]  # by the name of what was measured
+
+
+class Unsupported(ToolError):
+    """A program says that the renderer lacks what it needs."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,13 @@ class Bench:
     peer: Renderer
     display: str
 
+    def vulkan_peer(self) -> Renderer:
+        peer = renderer.lavapipe(self.options.lavapipe)
+        loader = () if self.options.lavapipe else renderer.vulkan_loader()
+        return replace(peer, launcher=(*peer.launcher, *loader))
+
     def run(self, on: Renderer, command: list[str], **variables: str) -> Run:
-        """Runs a GL program to its end. Lost work fails it, through the launcher's status."""
+        """Runs a program to its end. Lost work fails it, through the launcher's status."""
         environment = dict(os.environ, DISPLAY=self.display, **variables)
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             started = time.monotonic()
@@ -65,7 +76,9 @@ class Bench:
             output.seek(0)
             errors.seek(0)
             if status:
-                raise ToolError(f"{command[0]} failed on {on.name}:\n{errors.read()[-2000:]}")
+                is_lack = os.waitstatus_to_exitcode(status) == EXIT_UNSUPPORTED
+                raise (Unsupported if is_lack else ToolError)(
+                    f"{command[0]} failed on {on.name}:\n{errors.read()[-2000:]}")
             return Run(output.read(), seconds, usage.ru_maxrss / 1024)
 
     def in_turn(self, ours: Callable[[], Figures], theirs: Callable[[], Figures]) -> list[Row]:

@@ -44,5 +44,15 @@ foreach name, sources : {
   )
 endforeach
 
+executable(
+  'quince-wide',
+  files('demo/vulkan_device.c', 'wide/data.c', 'wide/main.c', 'wide/opengl.c', 'wide/vulkan.c',
+        'wide/vulkan_objects.c'),
+  dependencies: [dependency('egl'), dependency('opengl'), dependency('vulkan'), dependency('x11')],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
+
 executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
            install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')

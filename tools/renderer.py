@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD_TOOLS = ROOT / "build/deps/tools/usr/bin"
 VULKAN = ROOT / "build/deps/vulkan"
 
 

@@ -1,19 +1,10 @@
 /* Runs each compute kernel for a while, checks its result, and prints how fast it went. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "../demo/surface.h"
+#include "../timing.h"
 #include "kernel.h"
-
-#define MAX_SECONDS 3600
-
-static double now_s(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static bool use_kernel(const struct kernel *kernel)
 {
@@ -96,14 +87,7 @@ static bool run(const struct kernel *kernel, double seconds)
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    const double seconds = argc == 2 ? strtod(argv[1], &end) : 0;
-    if (!(seconds > 0 && seconds <= MAX_SECONDS) || *end) {
-        fprintf(stderr, "Usage: quince-compute SECONDS_FOR_EACH_KERNEL (at most %d)\n",
-                MAX_SECONDS);
-        return 2;
-    }
-
+    const double seconds = seconds_argument(argc, argv);
     struct surface *surface = surface_open(false, 1, 1);
     if (!surface)
         return 1;

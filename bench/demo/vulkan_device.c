@@ -35,13 +35,18 @@ static int find_family(VkPhysicalDevice physical, VkSurfaceKHR surface)
 
 static void create_device(struct device *device, uint32_t family)
 {
+    VkPhysicalDeviceVulkan13Features newest = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+    VkPhysicalDeviceVulkan12Features newer = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &newest};
+    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                     .pNext = &newer};
+    vkGetPhysicalDeviceFeatures2(device->physical, &all);
+    all.features.robustBufferAccess = newest.robustImageAccess = false;
+
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext =
-            &(VkPhysicalDeviceVulkan13Features){
-                .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                .synchronization2 = true,
-                .dynamicRendering = true},
+        .pNext = &all,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos =
             &(VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -154,7 +159,7 @@ void device_barrier(const struct device *device, VkImage image, VkImageAspectFla
     const VkDependencyInfo both = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
                                    .memoryBarrierCount = 1,
                                    .pMemoryBarriers = &all,
-                                   .imageMemoryBarrierCount = 1,
+                                   .imageMemoryBarrierCount = image ? 1 : 0,
                                    .pImageMemoryBarriers = &layout};
     vkCmdPipelineBarrier2(device->commands, &both);
 }
@@ -199,20 +204,41 @@ void buffer_destroy(const struct device *device, const struct buffer *buffer)
     vkFreeMemory(device->handle, buffer->memory, NULL);
 }
 
-struct image image_wrap(const struct device *device, VkImage handle, VkFormat format,
-                        uint32_t layers)
+VkImageAspectFlags aspects_of_format(VkFormat format)
 {
-    const VkImageAspectFlags aspect =
-        format == VK_FORMAT_D32_SFLOAT ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+    if (format == VK_FORMAT_D32_SFLOAT_S8_UINT)
+        return VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT;
+    return format == VK_FORMAT_D32_SFLOAT ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+}
+
+struct image image_wrap(const struct device *device, VkImage handle, VkFormat format,
+                        VkImageViewType type)
+{
     const VkImageViewCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
         .image = handle,
-        .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
+        .viewType = type,
         .format = format,
-        .subresourceRange = {aspect, 0, VK_REMAINING_MIP_LEVELS, 0, layers},
+        .subresourceRange = {aspects_of_format(format), 0, VK_REMAINING_MIP_LEVELS, 0,
+                             VK_REMAINING_ARRAY_LAYERS},
     };
     struct image image = {.handle = handle};
     CHECK(vkCreateImageView(device->handle, &info, NULL, &image.view));
+    return image;
+}
+
+struct image image_create_as(const struct device *device, const VkImageCreateInfo *info,
+                             VkImageViewType type)
+{
+    VkMemoryRequirements needs;
+    VkImage handle;
+    CHECK(vkCreateImage(device->handle, info, NULL, &handle));
+    vkGetImageMemoryRequirements(device->handle, handle, &needs);
+    VkDeviceMemory memory = allocate(device, &needs, 0);
+    CHECK(vkBindImageMemory(device->handle, handle, memory, 0));
+
+    struct image image = image_wrap(device, handle, info->format, type);
+    image.memory = memory;
     return image;
 }
 
@@ -229,16 +255,8 @@ struct image image_create(const struct device *device, VkFormat format, VkImageU
         .samples = VK_SAMPLE_COUNT_1_BIT,
         .usage = usage,
     };
-    VkMemoryRequirements needs;
-    VkImage handle;
-    CHECK(vkCreateImage(device->handle, &info, NULL, &handle));
-    vkGetImageMemoryRequirements(device->handle, handle, &needs);
-    VkDeviceMemory memory = allocate(device, &needs, 0);
-    CHECK(vkBindImageMemory(device->handle, handle, memory, 0));
-
-    struct image image = image_wrap(device, handle, format, layers);
-    image.memory = memory;
-    return image;
+    return image_create_as(device, &info,
+                           layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D);
 }
 
 void image_destroy(const struct device *device, const struct image *image)

@@ -33,14 +33,16 @@ struct image {
     VkImageView view;
 };
 
-/* Prints the error and returns false if there is no Vulkan 1.3 device that can draw there. */
+/* Prints the error and returns false if there is no Vulkan 1.3 device that can draw there. It gets
+ * all its core features but robustness. */
 bool device_open(struct device *device, const struct window *window);
 void device_close(struct device *device);
 
 void device_begin(const struct device *device);
 /* Runs the commands since device_begin, and waits for them. */
 void device_run(const struct device *device);
-/* Orders all earlier commands before later ones and the host, and changes an image's layout. */
+/* Orders all earlier commands before later ones and the host, and changes the layout of an
+ * image, unless that is null. */
 void device_barrier(const struct device *device, VkImage image, VkImageAspectFlags aspect,
                     VkImageLayout from, VkImageLayout to);
 
@@ -52,5 +54,8 @@ void buffer_destroy(const struct device *device, const struct buffer *buffer);
 struct image image_create(const struct device *device, VkFormat format, VkImageUsageFlags usage,
                           VkExtent2D size, uint32_t levels, uint32_t layers);
 struct image image_wrap(const struct device *device, VkImage handle, VkFormat format,
-                        uint32_t layers);
+                        VkImageViewType type);
+struct image image_create_as(const struct device *device, const VkImageCreateInfo *info,
+                             VkImageViewType type);
+VkImageAspectFlags aspects_of_format(VkFormat format);
 void image_destroy(const struct device *device, const struct image *image);

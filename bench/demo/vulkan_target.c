@@ -43,7 +43,7 @@ static void create_swapchain(struct target *target, const struct device *device)
     target->count = target->count < MAX_TARGET_IMAGES ? target->count : MAX_TARGET_IMAGES;
     CHECK(vkGetSwapchainImagesKHR(device->handle, target->swapchain, &target->count, images));
     for (uint32_t i = 0; i < target->count; i++)
-        target->colours[i] = image_wrap(device, images[i], COLOUR_FORMAT, 1);
+        target->colours[i] = image_wrap(device, images[i], COLOUR_FORMAT, VK_IMAGE_VIEW_TYPE_2D);
 }
 
 static void create(struct target *target, const struct device *device, VkExtent2D size)
