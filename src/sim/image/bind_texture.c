@@ -161,11 +161,12 @@ static bool is_null(const struct qn_hw_texture *texture)
            texture->height_px == 1 && !texture->mipmapped && !texture->compressed;
 }
 
-static void sample_null(const void *state, const union qn_lanes *parameters,
+static uint32_t sample_null(const void *state, const union qn_lanes *parameters,
                         union qn_lanes results[4], uint32_t active)
 {
     (void)state, (void)parameters, (void)active;
     memset(results, 0, 4 * sizeof(results[0]));
+    return 0;
 }
 
 static bool build(const struct qn_image_cache *cache, const struct qn_binding_key *key,
@@ -202,8 +203,6 @@ static bool build(const struct qn_image_cache *cache, const struct qn_binding_ke
     if (sampling->view.format.decode_block)
         sampling->decoded = qn_find_decoded(cache->store, &sampling->view);
     sampling->kernel = qn_choose_kernel(sampling, cache->unit);
-    if (mode->lod == QN_TEX_LOD_FETCH)
-        sampling->find_strays = QN_PICK_VECTORISED(qn_find_stray_fetches, cache->unit);
     return true;
 }
 
@@ -223,6 +222,6 @@ bool qn_texture_bind(struct qn_image_cache *cache, uint64_t texture_address,
         return qn_report_locate(report, "texture at 0x%" PRIx64 " with sampler at 0x%" PRIx64,
                                 texture_address, sampler_address);
 
-    *out = (struct qn_texture_binding){sampling->kernel, sampling, sampling->find_strays};
+    *out = (struct qn_texture_binding){sampling->kernel, sampling};
     return true;
 }

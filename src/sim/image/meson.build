@@ -2,7 +2,7 @@ sim_image_vector_libraries = []
 foreach unit, unit_args : qn_vector_units
   sim_image_vector_libraries += static_library(
     'qn_sim_image_' + unit,
-    files('fetch_range.c', 'sample_rgba8.c', 'sample_vector.c', 'tile_vector.c'),
+    files('sample_rgba8.c', 'sample_vector.c', 'tile_vector.c', 'vector_filter.c'),
     c_args: unit_args + ['-O3', '-fno-trapping-math'],
     dependencies: dep_qn_sim_base,
   )

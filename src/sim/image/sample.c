@@ -291,6 +291,11 @@ static struct lookup read_lookup(const struct qn_sampling *sampling,
     return lookup;
 }
 
+static int32_t fetched_lod(uint32_t word)
+{
+    return qn_sign_extend(word >> QN_LOD_FIELD_FIRST_BIT, QN_LOD_FIELD_BITS) * QN_LOD_FIELD_STEPS;
+}
+
 static int32_t fetch_index(uint32_t index, uint32_t size)
 {
     return index < size ? (int32_t)index : IN_BORDER;
@@ -302,8 +307,7 @@ static union qn_texel fetch(const struct qn_sampling *sampling, const union qn_l
 {
     const struct qn_sim_image_view *view = &sampling->view;
     const uint32_t word = parameters[QN_WORD_LOD].u[lane];
-    const int32_t lod =
-        qn_sign_extend(word >> QN_LOD_FIELD_FIRST_BIT, QN_LOD_FIELD_BITS) * QN_LOD_FIELD_STEPS;
+    const int32_t lod = fetched_lod(word);
     const unsigned level = view->first_level + QN_CLAMP(lod, 0, sampling->last_lod) / QN_LOD_STEPS;
     struct lookup lookup = {.sampling = sampling};
     int32_t layer = (int32_t)QN_MIN(word & qn_low_bits(QN_LAYER_FIELD_BITS), view->layers - 1);
@@ -361,12 +365,36 @@ static void sample(const struct qn_sampling *sampling, const union qn_lanes *par
         results[c].u[lane] = finish(sampling, texel, c);
 }
 
-void qn_sample_general(const void *state, const union qn_lanes *parameters,
+static bool strays(const struct qn_sampling *sampling, const union qn_lanes *parameters,
+                   unsigned lane)
+{
+    const struct qn_sim_image_view *view = &sampling->view;
+    const uint32_t word = parameters[QN_WORD_LOD].u[lane], third = parameters[QN_WORD_THIRD].u[lane];
+    const int32_t lod = fetched_lod(word);
+    if (lod < 0 || lod >= sampling->last_lod + QN_LOD_STEPS)
+        return true;
+
+    const bool is_volume = view->dimension == QN_HW_DIMENSION_3D;
+    for (unsigned axis = 0; axis < 2u + is_volume; axis++) {
+        if (parameters[axis].u[lane] >=
+            qn_view_size_px(view, view->first_level + lod / QN_LOD_STEPS, axis))
+            return true;
+    }
+    if (view->samples > 1)
+        return (third & qn_low_bits(QN_SHORT_LAYER_FIELD_BITS)) >= view->layers ||
+               third >> QN_SHORT_LAYER_FIELD_BITS >= view->samples;
+    return !is_volume && (word & qn_low_bits(QN_LAYER_FIELD_BITS)) >= view->layers;
+}
+
+uint32_t qn_sample_general(const void *state, const union qn_lanes *parameters,
                        union qn_lanes results[4], uint32_t active)
 {
     const struct qn_sampling *sampling = state;
+    uint32_t stray_lanes = 0;
     QN_FOR_EACH_LANE(lane, active)
     {
+        if (sampling->mode.lod == QN_TEX_LOD_FETCH && strays(sampling, parameters, lane))
+            stray_lanes |= 1u << lane;
         if (sampling->site.gather)
             gather(sampling, parameters, lane, results);
         else if (sampling->site.query)
@@ -374,4 +402,5 @@ void qn_sample_general(const void *state, const union qn_lanes *parameters,
         else
             sample(sampling, parameters, lane, results);
     }
+    return stray_lanes;
 }

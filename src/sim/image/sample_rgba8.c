@@ -1,13 +1,9 @@
 /* The kernels for the commonest textures: 2D, with four 8-bit channels, clamped or repeated.
  *
  * Sums of such channels are exact, so they can be made in integers and in any order, and still be
- * the general path's bits. The steps of one vector depend on each other, so each step is taken for
- * two vectors before the next. A position has x in its low half and y in its high half. */
+ * the general path's bits. A position has x in its low half and y in its high half. */
 #include "sim/image/vector_lines.h"
 #include "sim/image/vector_texel.h"
-
-#define PAIR 2
-#define FOR_PAIR(v) _Pragma("GCC unroll 2") for (unsigned v = 0; (v) < PAIR; (v)++)
 
 struct rgba8_lookup {
     struct batch batch;
@@ -77,10 +73,6 @@ QN_VECTOR_INLINE const uint32_t *image_of(const struct rgba8_lookup *lookup)
 QN_VECTOR_INLINE qn_vi read_index(const struct rgba8_lookup *lookup, qn_vi index)
 {
     have_decoded(lookup->batch.sampling, &index, 1);
-#if READS_LINES
-    if (lookup->batch.sampling->texels->tiled)
-        return gather_near(image_of(lookup), index);
-#endif
     return qn_gather_words(image_of(lookup), index);
 }
 
@@ -369,7 +361,7 @@ QN_VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
     lookup->layer_index = layer_index(batch);
 }
 
-QN_VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes results[4],
+QN_VECTOR_INLINE uint32_t run(struct batch batch, bool linear, union qn_lanes results[4],
                           uint32_t active)
 {
     for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * QN_VECTOR_LANES) {
@@ -395,6 +387,7 @@ QN_VECTOR_INLINE void run(struct batch batch, bool linear, union qn_lanes result
         for (unsigned lane = 0; lane < QN_LANES; lane += QN_VECTOR_LANES)
             *(qn_vf *)&results[c].f[lane] = qn_splat_float(value);
     }
+    return 0;
 }
 
 KERNEL(nearest_level, false, .rgba8 = true, .one_level = true)
@@ -403,7 +396,7 @@ KERNEL(linear_level, true, .rgba8 = true, .one_level = true)
 KERNEL(linear_levels, true, .rgba8 = true)
 KERNEL(mixed_levels, true, .rgba8 = true, .two_filters = true)
 
-qn_texture_kernel *QN_VECTORISED(qn_choose_rgba8_kernel)(const struct qn_sampling *sampling)
+qn_texture_kernel *QN_VECTORISED(qn_choose_rgba8_kernel)(struct qn_sampling *sampling)
 {
     if (sampling->sampler.minify != sampling->sampler.magnify)
         return mixed_levels;

@@ -79,13 +79,26 @@ struct qn_rgba8_tables {
     uint8_t constant_components;
 };
 
+/* See vector_filter.h. */
+struct qn_sampling;
+struct square;
+struct texels;
+typedef void qn_square_filter(const struct qn_sampling *sampling, const struct square *squares,
+                              struct texels *out);
+enum {
+    QN_FILTER_ONE_TAP,
+    QN_FILTER_TWO_TAPS,
+    QN_FILTER_FOUR_TAPS,
+    QN_FILTER_SIZES
+};
+
 struct qn_sampling {
     union {
         struct qn_level_tables tables;
         struct qn_rgba8_tables rgba8;
     };
     qn_texture_kernel *kernel;
-    qn_stray_finder *find_strays;
+    qn_square_filter *filters[QN_FILTER_SIZES]; /* for sample_vector.c */
     struct qn_texture_site site;
     struct qn_tex_mode_info mode;
     struct qn_hw_sampler sampler;
@@ -129,7 +142,6 @@ qn_texture_kernel qn_sample_general;
 /* Gives the unit's fastest kernel for a binding, which may be the general one. */
 qn_texture_kernel *qn_choose_kernel(struct qn_sampling *sampling, enum qn_vector_unit unit);
 
-typedef qn_texture_kernel *qn_kernel_chooser(const struct qn_sampling *sampling);
+typedef qn_texture_kernel *qn_kernel_chooser(struct qn_sampling *sampling);
 QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_plain_kernel);
 QN_DECLARE_VECTORISED(qn_kernel_chooser, qn_choose_rgba8_kernel);
-QN_DECLARE_VECTORISED(qn_stray_finder, qn_find_stray_fetches);

@@ -25,12 +25,16 @@ struct batch {
 #define PRAGMA(text) _Pragma(#text)
 #define FOR_EACH(count, i) PRAGMA(GCC unroll 6) for (unsigned i = 0; (i) < (count); (i)++)
 
+/* The steps of one vector wait for each other, so each is taken for two vectors before the next. */
+#define PAIR 2
+#define FOR_PAIR(v) FOR_EACH(PAIR, v)
+
 /* Defines a kernel from the file's run(). */
 #define KERNEL(name, variant, ...)                                                                 \
-    static void name(const void *state, const union qn_lanes *parameters,                          \
+    static uint32_t name(const void *state, const union qn_lanes *parameters,                          \
                      union qn_lanes results[4], uint32_t active)                                   \
     {                                                                                              \
-        run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__}, variant,     \
+        return run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__}, variant,     \
             results, active);                                                                      \
     }
 
@@ -273,6 +277,12 @@ QN_VECTOR_INLINE qn_vf place_of_tap(const struct batch *batch, const struct foot
 {
     return (qn_vf)parameter(batch, axis) +
            footprint->axis[axis] * (((float)i + 0.5f) / footprint->taps - 0.5f);
+}
+
+/* Adds tap i to the sum, in the lanes that have so many. */
+QN_VECTOR_INLINE qn_vf add_tap(const struct footprint *footprint, int i, qn_vf sum, qn_vf tap)
+{
+    return qn_select_float(footprint->taps > (float)i, sum + tap, sum);
 }
 
 /* The mask of the lanes whose LOD selects a linear filter. */

@@ -30,32 +30,6 @@ QN_VECTOR_INLINE void prefetch_after(const uint32_t *line)
     __builtin_prefetch(line + (ptrdiff_t)PREFETCH_LINES * LINE_TEXELS);
 }
 
-/* Gathers from a tiled image. If the lanes are 4 x 4 pixels and the image is not shrunk, they need
- * only the lines that those at the corners do. */
-QN_VECTOR_INLINE qn_vi gather_near(const uint32_t *image, qn_vi index)
-{
-    static const int corners[4] = {0, 5, 10, 15};
-    const qn_vi line_index = index & -LINE_TEXELS;
-    uint32_t lines[QN_VECTOR_LANES];
-    __mmask16 in_line[4];
-
-    memcpy(lines, &line_index, sizeof(lines));
-    __asm__("" : "+m"(lines));
-    for (unsigned i = 0; i < 4; i++)
-        in_line[i] =
-            _mm512_cmpeq_epi32_mask((qn_vraw)line_index, (qn_vraw)qn_splat((int)lines[corners[i]]));
-    if (!_kortestc_mask16_u8(_kor_mask16(in_line[0], in_line[1]),
-                             _kor_mask16(in_line[2], in_line[3])))
-        return qn_gather_words(image, index);
-
-    prefetch_after(image + lines[15]);
-    qn_vraw words = (qn_vraw)qn_permute(qn_load_vector(image + lines[0]), index);
-    for (unsigned i = 1; i < 4; i++)
-        words = _mm512_mask_permutexvar_epi32(words, in_line[i], (qn_vraw)index,
-                                              (qn_vraw)qn_load_vector(image + lines[corners[i]]));
-    return (qn_vi)words;
-}
-
 #define SWAP_NEIGHBOURS(first, i)                                                                  \
     (first) + (i), (first) + (1 ^ (i)), (first) + (2 ^ (i)), (first) + (3 ^ (i))
 #define ACROSS_QUAD(vector, i)                                                                     \

@@ -78,15 +78,13 @@ static void note_dying_lanes(struct qn_exec *exec, const struct qn_fragment_grou
 static bool run_texture(struct qn_exec *exec, uint32_t index,
                         const struct qn_texture_binding *binding, uint32_t lanes)
 {
-    uint32_t strays = binding->find_strays ? binding->find_strays(binding->state, exec->args) : 0;
+    uint32_t strays = binding->kernel(binding->state, exec->args, exec->results, lanes);
     if (strays && (strays &= lanes & live_lanes(exec))) {
         qn_exec_fail(exec, index, "fetch-range",
                      "lane %d fetches from outside the view, which may give another texel",
                      __builtin_ctz(strays));
-        if (!qn_tolerate(exec->report))
-            return false;
+        return qn_tolerate(exec->report);
     }
-    binding->kernel(binding->state, exec->args, exec->results, lanes);
     return true;
 }
 

@@ -24,15 +24,14 @@ struct qn_texture_site {
  * Only the results of `active` lanes are used. Any lane may hold any bits, which must not lead to
  * an access outside the image: a kernel cannot fail, so all else is checked when it is bound.
  *
+ * A fetch returns the lanes whose texel, level, layer or sample the view does not have, and any
+ * other instruction 0.
+ *
  * It is called on any thread, rounding to nearest and with FP32 denormals flushed. */
-typedef void qn_texture_kernel(const void *state, const union qn_lanes *parameters,
+typedef uint32_t qn_texture_kernel(const void *state, const union qn_lanes *parameters,
                                union qn_lanes results[4], uint32_t active);
-
-/* The lanes of a fetch whose texel, level, layer or sample the view does not have. */
-typedef uint32_t qn_stray_finder(const void *state, const union qn_lanes *parameters);
 
 struct qn_texture_binding {
     qn_texture_kernel *kernel;
     const void *state;
-    qn_stray_finder *find_strays; /* NULL for all but fetches */
 };

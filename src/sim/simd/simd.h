@@ -174,6 +174,16 @@ QN_VECTOR_INLINE qn_vu qn_blend(uint32_t lanes, qn_vu if_in, qn_vu if_out)
 #endif
 }
 
+/* `a + b` where `key` is not 0, and elsewhere `otherwise`. */
+QN_VECTOR_INLINE qn_vf qn_add_unless_zero(qn_vi key, qn_vf a, qn_vf b, qn_vf otherwise)
+{
+#if QN_VECTOR_B == 64
+    return _mm512_mask_add_ps(otherwise, _mm512_test_epi32_mask((qn_vraw)key, (qn_vraw)key), a, b);
+#else
+    return qn_select_float(key == 0, otherwise, a + b);
+#endif
+}
+
 /* Stores `value` in those of the lanes with no negative `veto` where `key <= limit`, if `enabled`
  * is all ones, and returns those lanes. The set never leaves the vector unit on the way. */
 QN_VECTOR_INLINE uint32_t qn_store_if_at_most(qn_vu *to, qn_vu value, qn_vi veto, qn_vu key,
@@ -390,6 +400,15 @@ QN_VECTOR_INLINE void qn_spill_indices(struct qn_indices *out, qn_vi index)
     __asm__("" : "+m"(*out));
 }
 
+/* Loads are what limits a gather, so one load serves two lanes. */
+QN_VECTOR_INLINE size_t qn_index_at(const struct qn_indices *indices, unsigned lane)
+{
+    uint64_t both;
+    __builtin_memcpy(&both, &indices->of[lane & ~1u], sizeof(both));
+    __asm__("" : "+r"(both));
+    return lane % 2 ? both >> 32 : (uint32_t)both;
+}
+
 /* QN_MERGE takes the lanes of a constant set from its last operand. With a broadcast from memory,
  * that is one operation. The hosts' own gathers are microcoded on many CPUs, and slower. */
 #if QN_VECTOR_B == 64
@@ -408,14 +427,11 @@ QN_VECTOR_INLINE void qn_spill_indices(struct qn_indices *out, qn_vi index)
 #define QN_JOIN_ROWS(row) QN_MERGE(0xf0, row(0), row(4))
 #endif
 
-/* No index is negative. */
-QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
+QN_VECTOR_INLINE qn_vi qn_gather_words_at(const void *words, const struct qn_indices *at)
 {
     const qn_any_word *table = words;
 #if QN_WIDE
-    struct qn_indices at;
-    qn_spill_indices(&at, index);
-#define QN_WORD(i) qn_splat(table[at.of[i]])
+#define QN_WORD(i) qn_splat(table[qn_index_at(at, i)])
 #define QN_ROW(i)                                                                                  \
     QN_MERGE(0x8888,                                                                               \
              QN_MERGE(0x4444, QN_MERGE(0x2222, QN_WORD(i), QN_WORD((i) + 1)), QN_WORD((i) + 2)),   \
@@ -424,31 +440,36 @@ QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
 #undef QN_ROW
 #undef QN_WORD
 #else
-    return (qn_vi){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+    return (qn_vi){table[at->of[0]], table[at->of[1]], table[at->of[2]], table[at->of[3]]};
 #endif
+}
+
+/* No index is negative. */
+QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
+{
+    struct qn_indices at;
+    qn_spill_indices(&at, index);
+    return qn_gather_words_at(words, &at);
 }
 
 #define QN_EVERY_OTHER(at, n)                                                                      \
     (at) + (n), (at) + (n) + 2, (at) + (n) + QN_VECTOR_LANES, (at) + (n) + 2 + QN_VECTOR_LANES
 
 /* The same for items of two words. */
-QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs, qn_vi index)
+QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs, const struct qn_indices *at)
 {
     const qn_any_pair *table = pairs;
-    struct qn_indices at;
     qn_vi halves[2];
-    qn_spill_indices(&at, index);
 #pragma GCC unroll 2
     for (unsigned half = 0; half < 2; half++) {
-        const uint32_t *of = &at.of[(size_t)2 * half];
 #if QN_WIDE
-#define QN_PAIR(i) ((qn_vraw){0} + table[of[i]])
+#define QN_PAIR(i) ((qn_vraw){0} + table[qn_index_at(at, 2 * half + (i))])
 #define QN_ROW(i) QN_MERGE_PAIRS(QN_ODD_PAIRS, QN_PAIR(i), QN_PAIR((i) + 1))
         halves[half] = QN_JOIN_ROWS(QN_ROW);
 #undef QN_ROW
 #undef QN_PAIR
 #else
-        halves[half] = (qn_vi)(qn_vraw){table[of[0]], table[of[1]]};
+        halves[half] = (qn_vi)(qn_vraw){table[qn_index_at(at, 2 * half)], table[qn_index_at(at, 2 * half + 1)]};
 #endif
     }
     words[0] = __builtin_shufflevector(halves[0], halves[1], QN_EACH_ROW(QN_EVERY_OTHER, 0));
@@ -529,12 +550,10 @@ QN_VECTOR_INLINE qn_vi qn_load_rows(const void *const rows[QN_VECTOR_ROWS])
 #endif
 }
 
-/* As qn_gather_words, for items of four words. */
-QN_VECTOR_INLINE void qn_gather_fours(qn_vi words[4], const void *items, qn_vi index)
+/* As qn_gather_words_at, for items of four words. */
+QN_VECTOR_INLINE void qn_gather_fours(qn_vi words[4], const void *items, const struct qn_indices *at)
 {
-    struct qn_indices at;
-    qn_spill_indices(&at, index);
-#define QN_ITEM(first, i) ((const qn_row *)items + at.of[(first) + (i)])
+#define QN_ITEM(first, i) ((const qn_row *)items + qn_index_at(at, (first) + (i)))
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         words[i] = qn_load_rows((const void *const[]){QN_EACH_ROW(QN_ITEM, i)});

@@ -159,9 +159,9 @@ static void compare_with_general(const struct qn_sampling *sampling, qn_texture_
 {
     union qn_lanes expected[4];
 
-    qn_sample_general(sampling, fx.parameters, expected, active);
+    const uint32_t strays = qn_sample_general(sampling, fx.parameters, expected, active);
     fill_randomly(fx.results, sizeof(fx.results));
-    kernel(sampling, fx.parameters, fx.results, active);
+    assert_int_equal(kernel(sampling, fx.parameters, fx.results, active), strays);
     for (unsigned i = 0; i < 4 * QN_LANES; i++) {
         const unsigned c = i / QN_LANES, lane = i % QN_LANES;
         if (active >> lane & (sampling->site.gather | sampling->site.channels >> c) & 1 &&

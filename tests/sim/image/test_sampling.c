@@ -252,7 +252,7 @@ static bool strays(unsigned mode, uint32_t x, uint32_t y, uint32_t third, uint32
         set_word(i, 0);
         fx.parameters[i].u[lane] = words[i];
     }
-    const uint32_t lanes = binding.find_strays(binding.state, fx.parameters);
+    const uint32_t lanes = binding.kernel(binding.state, fx.parameters, fx.results, QN_ALL_LANES);
     assert_int_equal(lanes & ~(1u << lane), 0);
     return lanes;
 }

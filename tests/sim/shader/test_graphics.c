@@ -47,7 +47,7 @@ RECORDING_HOOK(export_tile, qn_tile_export, exported)
 RECORDING_HOOK(write_image, qn_image_write, written)
 
 /* Channel c is the sum of the state, c and the first two parameters. */
-static void add_parameters(const void *state, const union qn_lanes *parameters,
+static uint32_t add_parameters(const void *state, const union qn_lanes *parameters,
                            union qn_lanes results[4], uint32_t active)
 {
     QN_FOR_EACH_LANE(lane, active)
@@ -56,6 +56,7 @@ static void add_parameters(const void *state, const union qn_lanes *parameters,
             results[c].u[lane] =
                 *(const uint32_t *)state + c + parameters[0].u[lane] + parameters[1].u[lane];
     }
+    return 0;
 }
 
 static const uint32_t texture_states[] = {1000, 2000, [300] = 301000};
@@ -64,7 +65,7 @@ static bool bind_texture(void *context, const struct qn_sim_launch *launch,
                          const struct qn_texture_site *site, struct qn_texture_binding *binding)
 {
     (void)context, (void)launch;
-    *binding = (struct qn_texture_binding){add_parameters, &texture_states[site->texture], NULL};
+    *binding = (struct qn_texture_binding){add_parameters, &texture_states[site->texture]};
     return true;
 }
 
@@ -90,7 +91,7 @@ static void set_scene(struct machine *machine)
 
 static void shade(struct machine *machine, const char *assembly, const char *rule)
 {
-    static const struct qn_texture_binding binding = {add_parameters, texture_states, NULL};
+    static const struct qn_texture_binding binding = {add_parameters, texture_states};
     if (machine_launch(machine, QN_SHADER_FRAGMENT, assembly)) {
         machine->launch.textures = &binding;
         qn_shader_run_fragments(machine->thread, &machine->launch, &scene.tile, &scene.group, 1);
@@ -303,16 +304,16 @@ static void test_the_live_samples_leave_out_the_killed_and_the_failed(void **sta
     assert_int_equal(*pixel(0, 8, 4), 0x1);
 }
 
-static uint32_t lanes_5_and_9(const void *state, const union qn_lanes *parameters)
+static uint32_t lanes_5_and_9(const void *state, const union qn_lanes *parameters,
+                              union qn_lanes results[4], uint32_t active)
 {
-    (void)state, (void)parameters;
+    add_parameters(state, parameters, results, active);
     return 1 << 5 | 1 << 9;
 }
 
 static void test_only_helpers_may_fetch_from_outside(void **state)
 {
-    static const struct qn_texture_binding binding = {add_parameters, texture_states,
-                                                      lanes_5_and_9};
+    static const struct qn_texture_binding binding = {lanes_5_and_9, texture_states};
     struct machine *machine = *state;
     for (uint32_t lane_9 = 0; lane_9 < 2; lane_9++) {
         set_scene(machine);
@@ -405,8 +406,8 @@ static void test_image_write(void **state)
 /* Checks what the GPU model would, and runs the launch if it may. */
 static bool shade_launch(struct machine *machine)
 {
-    static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states, NULL},
-                                                         {add_parameters, texture_states, NULL}};
+    static const struct qn_texture_binding bindings[] = {{add_parameters, texture_states},
+                                                         {add_parameters, texture_states}};
     struct qn_sim_launch *launch = &machine->launch;
     launch->textures = bindings;
     if (launch->info->coefficient_count > QN_ARRAY_SIZE(scene.coefficients[0]) ||
