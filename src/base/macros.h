@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define QN_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define QN_GOLDEN_RATIO_64 UINT64_C(0x9e3779b97f4a7c15) /* a multiplier for hashing */
 #define QN_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define QN_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define QN_CLAMP(v, low, high) QN_MIN(QN_MAX(v, low), high)

@@ -41,6 +41,8 @@ static void serve(struct qn_firmware *firmware)
             !qn_retire_work(firmware) || !qn_run_next_job(firmware, &busy) ||
             !qn_retire_work(firmware))
             return;
+        if (!busy && firmware->gpu)
+            qn_gpu_rest(firmware->gpu);
     }
 }
 

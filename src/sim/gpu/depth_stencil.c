@@ -60,6 +60,25 @@ uint32_t QN_VECTORISED(qn_test_stencil)(const struct qn_face *face, union qn_lan
     return passed & depth_passed;
 }
 
+/* The tile holds a stencil value in a word, so that both tests use the same lanes. */
+void QN_VECTORISED(qn_load_stencil)(struct qn_tile *tile)
+{
+    uint8_t bytes[QN_MAX_SAMPLES * QN_TILE_PLANE_PX] __attribute__((aligned(64)));
+    uint32_t *words = (uint32_t *)tile->stencil;
+    qn_zls_load(&tile->render->stencil.buffer, qn_tile_zls_place(tile), bytes);
+    for (size_t i = 0, count = tile->render->samples * (size_t)QN_TILE_PLANE_PX; i < count; i++)
+        words[i] = bytes[i];
+}
+
+void QN_VECTORISED(qn_store_stencil)(struct qn_tile *tile)
+{
+    uint8_t bytes[QN_MAX_SAMPLES * QN_TILE_PLANE_PX] __attribute__((aligned(64)));
+    const uint32_t *words = (const uint32_t *)tile->stencil;
+    for (size_t i = 0, count = tile->render->samples * (size_t)QN_TILE_PLANE_PX; i < count; i++)
+        bytes[i] = words[i];
+    qn_zls_store(&tile->render->stencil.buffer, qn_tile_zls_place(tile), bytes);
+}
+
 /* ---- Tests from a shader ---- */
 
 /* Neighbouring quads of a group that come from one primitive in one block. */
@@ -93,10 +112,14 @@ static uint32_t to_group_lanes(const struct stretch *stretch, uint32_t lanes)
     return moved;
 }
 
-static struct qn_pixel_block to_block_values(const struct stretch *stretch,
-                                             const union qn_lanes *values)
+static QN_ALWAYS_INLINE struct qn_pixel_block to_block_values(const struct stretch *stretch,
+                                                              const union qn_lanes *values)
 {
-    struct qn_pixel_block moved = {0};
+    struct qn_pixel_block moved;
+    QN_FOR_EACH_PART(part)
+        moved.parts[part] = ((const qn_vu *)values)[part];
+    if (stretch->group->consecutive)
+        return moved;
     for (unsigned i = stretch->first; i < stretch->end; i++)
         memcpy((uint32_t *)&moved + block_lane(stretch, i), &values->u[(size_t)i * QN_QUAD_LANES],
                QN_QUAD_LANES * sizeof(uint32_t));
@@ -104,8 +127,9 @@ static struct qn_pixel_block to_block_values(const struct stretch *stretch,
 }
 
 /* The scissor's depth range does not bound a shader's depth. */
-static struct qn_pixel_block shader_depth(const struct qn_tile *tile, const struct stretch *stretch,
-                                          const union qn_lanes *values)
+static QN_ALWAYS_INLINE struct qn_pixel_block shader_depth(const struct qn_tile *tile,
+                                                           const struct stretch *stretch,
+                                                           const union qn_lanes *values)
 {
     const struct qn_depth_range range = {qn_splat_float(0), qn_splat_float(1),
                                          tile->render->depth_is_unorm16};
@@ -115,8 +139,8 @@ static struct qn_pixel_block shader_depth(const struct qn_tile *tile, const stru
     return depth;
 }
 
-static struct qn_pixel_block shader_references(const struct stretch *stretch,
-                                               const union qn_lanes *values)
+static QN_ALWAYS_INLINE struct qn_pixel_block shader_references(const struct stretch *stretch,
+                                                                const union qn_lanes *values)
 {
     struct qn_pixel_block references = to_block_values(stretch, values);
     QN_FOR_EACH_PART(part)

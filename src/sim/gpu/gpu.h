@@ -20,6 +20,9 @@ struct qn_gpu_options {
 struct qn_gpu *qn_gpu_create(const struct qn_gpu_options *options);
 void qn_gpu_destroy(struct qn_gpu *gpu);
 
+/* Says that no job follows at once, so that the threads sleep instead of spinning for a moment. */
+void qn_gpu_rest(struct qn_gpu *gpu);
+
 /* A depth or stencil buffer. All zero if there is none. */
 struct qn_gpu_zls_buffer {
     uint64_t base, comp_base;

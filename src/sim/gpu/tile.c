@@ -93,36 +93,12 @@ static struct zls_actions choose_actions(const struct qn_zls *zls, const struct 
     return (struct zls_actions){.clear = !load, .load = load, .store = store};
 }
 
-static struct qn_tile_place zls_place(const struct qn_tile *tile)
-{
-    return (struct qn_tile_place){tile->place.x_px, tile->place.y_px, tile->place.layer};
-}
-
 static void clear_planes(const struct qn_tile *tile, union qn_lanes (*planes)[QN_TILE_BLOCKS],
                          uint32_t value)
 {
     const size_t count = (size_t)QN_TILE_WIDTH_PX << tile->render->tile_height_log2;
     for (unsigned s = 0; s < tile->render->samples; s++)
         wmemset((wchar_t *)planes[s], (wchar_t)value, count);
-}
-
-/* The tile holds a stencil value in a word, so that both tests use the same lanes. */
-static void load_stencil(struct qn_tile *tile)
-{
-    uint8_t bytes[QN_MAX_SAMPLES * QN_TILE_PLANE_PX] __attribute__((aligned(64)));
-    uint32_t *words = (uint32_t *)tile->stencil;
-    qn_zls_load(&tile->render->stencil.buffer, zls_place(tile), bytes);
-    for (size_t i = 0; i < tile->render->samples * (size_t)QN_TILE_PLANE_PX; i++)
-        words[i] = bytes[i];
-}
-
-static void store_stencil(const struct qn_tile *tile)
-{
-    uint8_t bytes[QN_MAX_SAMPLES * QN_TILE_PLANE_PX] __attribute__((aligned(64)));
-    const uint32_t *words = (const uint32_t *)tile->stencil;
-    for (size_t i = 0; i < tile->render->samples * (size_t)QN_TILE_PLANE_PX; i++)
-        bytes[i] = words[i];
-    qn_zls_store(&tile->render->stencil.buffer, zls_place(tile), bytes);
 }
 
 static void start_depth_and_stencil(struct qn_tile *tile, struct zls_actions depth,
@@ -132,11 +108,11 @@ static void start_depth_and_stencil(struct qn_tile *tile, struct zls_actions dep
     if (depth.clear && !tile->depth_is_clear)
         clear_planes(tile, tile->depth, render->depth.clear_value);
     if (depth.load)
-        qn_zls_load(&render->depth.buffer, zls_place(tile), tile->depth);
+        qn_zls_load(&render->depth.buffer, qn_tile_zls_place(tile), tile->depth);
     if (stencil.clear && !tile->stencil_is_clear)
         clear_planes(tile, tile->stencil, render->stencil.clear_value);
     if (stencil.load)
-        load_stencil(tile);
+        QN_PICK_VECTORISED(qn_load_stencil, render->gpu->vector_unit)(tile);
     tile->depth_is_clear = depth.clear && !(has_primitives && render->depth.tested);
     tile->stencil_is_clear = stencil.clear && !(has_primitives && render->stencil.tested);
 }
@@ -165,9 +141,9 @@ static bool render_tile(struct qn_tile *tile, uint32_t index, bool partial)
     if (!draw_colour(tile, bin, eot))
         return false;
     if (depth.store)
-        qn_zls_store(&render->depth.buffer, zls_place(tile), tile->depth);
+        qn_zls_store(&render->depth.buffer, qn_tile_zls_place(tile), tile->depth);
     if (stencil.store)
-        store_stencil(tile);
+        QN_PICK_VECTORISED(qn_store_stencil, render->gpu->vector_unit)(tile);
     return qn_shader_run_end_of_tile(tile->worker->shader, eot, &tile->place) ||
            qn_report_locate(&tile->worker->report, "end-of-tile program");
 }

@@ -79,6 +79,15 @@ bool qn_render_tiles(struct qn_sim_render *render, bool partial);
 typedef bool qn_draw_tile(struct qn_tile *tile, const struct qn_bin_page *page);
 QN_DECLARE_VECTORISED(qn_draw_tile, qn_draw_tile);
 
+typedef void qn_move_stencil(struct qn_tile *tile);
+QN_DECLARE_VECTORISED(qn_move_stencil, qn_load_stencil);
+QN_DECLARE_VECTORISED(qn_move_stencil, qn_store_stencil);
+
+static inline struct qn_tile_place qn_tile_zls_place(const struct qn_tile *tile)
+{
+    return (struct qn_tile_place){tile->place.x_px, tile->place.y_px, tile->place.layer};
+}
+
 /* A shader hook; its context is a worker. */
 typedef bool qn_test_samples(void *context, struct qn_fragment_group *group,
                              const struct qn_sample_test *test);

@@ -92,6 +92,11 @@ void qn_gpu_destroy(struct qn_gpu *gpu)
     free(gpu);
 }
 
+void qn_gpu_rest(struct qn_gpu *gpu)
+{
+    qn_thread_pool_rest(gpu->pool);
+}
+
 void qn_gpu_each_geometry_arena(struct qn_gpu *gpu, void (*function)(struct qn_arena *))
 {
     for (unsigned i = 0; i < gpu->worker_count; i++) {
@@ -117,7 +122,6 @@ void qn_gpu_begin_job(struct qn_gpu *gpu, const struct qn_address_space *space)
 
 bool qn_gpu_end_job(struct qn_gpu *gpu, struct qn_report *report)
 {
-    qn_thread_pool_rest(gpu->pool);
     qn_shader_thread_leave(gpu->workers[0].shader);
     qn_arena_reset(&gpu->state);
     qn_arena_reset(&gpu->bin_pages);

@@ -9,8 +9,6 @@
 #include "sim/region.h"
 #include "sim/shader/shader.h"
 
-#define QN_GOLDEN_RATIO_64 UINT64_C(0x9e3779b97f4a7c15) /* a multiplier for hashing */
-
 /* What a GPU has decoded of block-compressed images (decoded.h). No shader may be running in these
  * calls. The last says that what one has written may next be sampled. */
 struct qn_decoded_store;

@@ -4,6 +4,7 @@
 #include "hw/images.h"
 #include "sim/alter.h"
 #include "sim/shader/program.h"
+#include "sim/simd/simd.h"
 #include "sim/tolerance.h"
 
 #define TILE_EDGE_PX 32
@@ -25,6 +26,8 @@ enum {
 
 #define EXPORT_WORDS 4
 
+#define PART(lanes) ((qn_vi *)(lanes).u)[part]
+
 /* ---- Lanes that stand for no fragment ---- */
 
 /* All but helpers, and lanes whose samples have all been killed or have failed the tests. */
@@ -41,7 +44,7 @@ static uint32_t live_lanes(const struct qn_exec *exec)
 
 /* Silicon drops the writes of helpers, and of killed lanes once the tests are released. Before
  * that, killed lanes went on storing. */
-bool qn_exec_keep_writers(struct qn_exec *exec, uint32_t index, uint32_t *lanes)
+bool QN_VECTORISED(qn_exec_keep_writers)(struct qn_exec *exec, uint32_t index, uint32_t *lanes)
 {
     const uint32_t dead = *lanes & ~live_lanes(exec);
     if (!dead)
@@ -75,11 +78,11 @@ static void note_dying_lanes(struct qn_exec *exec, const struct qn_fragment_grou
 /* ---- Textures and images ---- */
 
 /* The lanes that stand for no fragment fetch beyond the edge in any program, and nothing shows. */
-static bool run_texture(struct qn_exec *exec, uint32_t index,
-                        const struct qn_texture_binding *binding, uint32_t lanes)
+static QN_ALWAYS_INLINE bool run_texture(struct qn_exec *exec, uint32_t index,
+                                         const struct qn_texture_binding *binding, uint32_t lanes)
 {
     uint32_t strays = binding->kernel(binding->state, exec->args, exec->results, lanes);
-    if (strays && (strays &= lanes & live_lanes(exec))) {
+    if (QN_UNLIKELY(strays) && (strays &= lanes & live_lanes(exec))) {
         qn_exec_fail(exec, index, "fetch-range",
                      "lane %d fetches from outside the view, which may give another texel",
                      __builtin_ctz(strays));
@@ -88,18 +91,10 @@ static bool run_texture(struct qn_exec *exec, uint32_t index,
     return true;
 }
 
-bool qn_call_texture(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_texture)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     return run_texture(exec, index, &exec->launch->textures[exec->program->texture_site_of[index]],
                        lanes);
-}
-
-static uint32_t lanes_equal_to(const union qn_lanes *values, uint32_t value)
-{
-    uint32_t lanes = 0;
-    for (unsigned lane = 0; lane < QN_LANES; lane++)
-        lanes |= (uint32_t)(values->u[lane] == value) << lane;
-    return lanes;
 }
 
 static bool lacks_hook(struct qn_exec *exec, uint32_t index)
@@ -111,40 +106,61 @@ static bool lacks_hook(struct qn_exec *exec, uint32_t index)
     (exec->hooks->name ? exec->hooks->name(exec->hooks->context, __VA_ARGS__)                      \
                        : lacks_hook(exec, index))
 
-bool qn_call_texture_indirect(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+static __attribute__((noinline)) bool bind_slots(struct qn_exec *exec, uint32_t index,
+                                                 uint32_t texture, uint32_t sampler,
+                                                 struct qn_texture_binding *binding)
 {
     const struct qn_shader_program *program = exec->program;
-    const union qn_lanes *textures = &exec->args[QN_MAX_CALL_ARGS - 2], *samplers = textures + 1;
     struct qn_texture_site site = program->info.texture_sites[program->texture_site_of[index]];
+    site.texture = texture;
+    site.sampler = (uint16_t)sampler;
+    return HOOK(bind_texture, exec->launch, &site, binding) && binding->kernel;
+}
+
+bool QN_VECTORISED(qn_call_texture_indirect)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    const union qn_lanes *textures = &exec->args[QN_MAX_CALL_ARGS - 2], *samplers = textures + 1;
     if (!lanes)
         return true;
 
     const uint32_t texture = textures->u[__builtin_ctz(lanes)];
     const uint32_t sampler = samplers->u[__builtin_ctz(lanes)];
-    if (lanes & ~(lanes_equal_to(textures, texture) & lanes_equal_to(samplers, sampler)))
+    uint32_t others = 0;
+    QN_FOR_EACH_PART(part)
+        others |= qn_nonzero_lanes((PART(*textures) ^ (int32_t)texture) |
+                                   (PART(*samplers) ^ (int32_t)sampler))
+                  << part * QN_VECTOR_LANES;
+    if (lanes & others)
         return qn_exec_fail(exec, index, "divergent-slot",
                             "the active lanes name different textures or samplers, which is not "
                             "known to work");
     if (texture >= QN_HW_TEXTURE_SLOTS || sampler >= QN_HW_SAMPLER_SLOTS)
         return qn_exec_fail(exec, index, "table-range",
                             "texture %u or sampler %u is beyond any table", texture, sampler);
-    site.texture = texture;
-    site.sampler = (uint16_t)sampler;
 
-    struct qn_texture_binding binding = {0};
-    if (!HOOK(bind_texture, exec->launch, &site, &binding) || !binding.kernel)
-        return false;
-    return run_texture(exec, index, &binding, lanes);
+    const uint64_t key =
+        ((uint64_t)index * QN_HW_SAMPLER_SLOTS + sampler) * QN_HW_TEXTURE_SLOTS + texture;
+    struct qn_recent_binding *recent =
+        &exec->recent_bindings[(key + (exec->launch->number << 48)) * QN_GOLDEN_RATIO_64 >>
+                               (64 - QN_RECENT_BINDING_BITS)];
+    if (QN_UNLIKELY(recent->launch_number != exec->launch->number ||
+                    recent->site_and_slots != key)) {
+        struct qn_texture_binding binding = {0};
+        if (!bind_slots(exec, index, texture, sampler, &binding))
+            return false;
+        *recent = (struct qn_recent_binding){exec->launch->number, key, binding};
+    }
+    return run_texture(exec, index, &recent->binding, lanes);
 }
 
-bool qn_call_write_image(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_write_image)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     const union qn_lanes *args = exec->args;
     if (instr->imgw_dim != QN_IMGW_2D || instr->layered || !instr->wide)
         return qn_exec_fail(exec, index, "reserved-value",
                             "only the unlayered 2D form with 32-bit data is known");
-    if (!qn_exec_keep_writers(exec, index, &lanes))
+    if (!QN_VECTORISED(qn_exec_keep_writers)(exec, index, &lanes))
         return false;
 
     QN_FOR_EACH_LANE(lane, lanes)
@@ -171,7 +187,7 @@ bool qn_call_write_image(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 
 /* ---- The tile ---- */
 
-bool qn_call_export_tile(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_export_tile)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     struct qn_tile_export request = {
@@ -189,7 +205,7 @@ static unsigned morton_index(unsigned x, unsigned y)
     return index;
 }
 
-bool qn_call_read_tile(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_read_tile)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_tile_plane *planes = exec->bases[QN_BASE_PLANES];
     unsigned samples = exec->launch->tile_samples;
@@ -217,53 +233,55 @@ bool qn_call_read_tile(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 
 /* ---- Samples ---- */
 
-static uint32_t pack_position(float x_px, float y_px)
+/* Each coordinate is a multiple of 1/256 below 1, which is 0 or a normal FP16 number. */
+static int32_t position_half(float place_px)
 {
-    return qn_float_bits_to_half(qn_float_bits(x_px)) | qn_float_bits_to_half(qn_float_bits(y_px))
-                                                            << 16;
+    return place_px ? (int32_t)(qn_float_bits(place_px) - QN_F16_REBIAS) >> QN_F16_DROPPED_BITS : 0;
+}
+
+static qn_vi pack_position(float x_px, float y_px)
+{
+    return qn_splat(position_half(x_px) | position_half(y_px) << 16);
 }
 
 /* The centroid is the centre of a pixel that is wholly covered or not at all, and otherwise its
  * first covered sample. */
-bool qn_call_position(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_position)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_shader_tile *tile = exec->bases[QN_BASE_TILE];
     unsigned samples = exec->launch->tile_samples;
-    uint32_t positions[QN_MAX_SAMPLES + 1], all = qn_first_lanes(samples);
-    for (unsigned i = 0; i <= samples; i++)
-        positions[i] = i < samples ? pack_position(tile->sample_x_px[i], tile->sample_y_px[i])
-                                   : pack_position(0.5f, 0.5f);
+    const bool at_sample = qn_exec_instr(exec, index)->at_sample;
+    const int32_t all = (int32_t)qn_first_lanes(samples);
+    uint32_t beyond = 0;
 
-    bool at_sample = qn_exec_instr(exec, index)->at_sample;
-    for (unsigned lane = 0; lane < QN_LANES; lane++) {
-        uint32_t source = exec->args[0].u[lane], covered = source & all;
-        if (at_sample && source >= samples && lanes >> lane & 1)
-            return qn_exec_fail(exec, index, "sample-range", "there is no sample %u", source);
-        if (!at_sample)
-            source = covered && covered != all ? (uint32_t)__builtin_ctz(covered) : samples;
-        exec->results[0].u[lane] = positions[QN_MIN(source, samples)];
+    QN_FOR_EACH_PART(part) {
+        const qn_vi source = PART(exec->args[0]), covered = source & all;
+        qn_vi position = pack_position(0.5f, 0.5f);
+        for (int s = (int)samples - 1; s >= 0; s--) {
+            qn_vi takes = source == s;
+            if (!at_sample)
+                takes = ((covered & 1 << s) != 0) & (covered != all);
+            position = qn_select(takes, pack_position(tile->sample_x_px[s], tile->sample_y_px[s]),
+                                 position);
+        }
+        PART(exec->results[0]) = position;
+        beyond |= qn_negative_lanes((qn_vu)source >= samples) << part * QN_VECTOR_LANES;
     }
-    return true;
+    return !at_sample || !(beyond & lanes) ||
+           qn_exec_fail(exec, index, "sample-range", "there is no sample %u",
+                        exec->args[0].u[__builtin_ctz(beyond & lanes)]);
 }
 
-/* Gathers eight lanes at a time with one multiplication. */
-static uint32_t lanes_with_bit(const union qn_lanes *words, unsigned bit)
+static QN_ALWAYS_INLINE uint32_t lanes_with_bit(const union qn_lanes *words, unsigned bit)
 {
-    uint8_t flags[QN_LANES];
-    for (unsigned lane = 0; lane < QN_LANES; lane++)
-        flags[lane] = words->u[lane] >> bit & 1;
-
-    const uint64_t every_seventh_bit = (UINT64_MAX >> 8) / 127 << 7;
     uint32_t lanes = 0;
-    for (unsigned first = 0; first < QN_LANES; first += 8) {
-        uint64_t eight;
-        memcpy(&eight, &flags[first], sizeof(eight));
-        lanes |= (uint32_t)(eight * every_seventh_bit >> 56) << first;
-    }
+    QN_FOR_EACH_PART(part)
+        lanes |= qn_negative_lanes(qn_shift_left(PART(*words), 31 - (int)bit))
+                 << part * QN_VECTOR_LANES;
     return lanes;
 }
 
-bool qn_call_test_samples(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_test_samples)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     struct qn_fragment_group *group = exec->bases[QN_BASE_GROUP];

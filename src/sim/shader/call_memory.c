@@ -29,7 +29,7 @@ static void clear_results(struct qn_exec *exec, const struct qn_instr *instr)
 
 /* ---- Atomics ---- */
 
-static uint32_t combine(enum qn_atomic op, uint32_t old, const uint32_t data[2])
+static QN_ALWAYS_INLINE uint32_t combine(enum qn_atomic op, uint32_t old, const uint32_t data[2])
 {
     uint32_t value = data[0];
     switch (op) {
@@ -62,10 +62,11 @@ static uint32_t combine(enum qn_atomic op, uint32_t old, const uint32_t data[2])
 
 /* Applies the operands of several lanes to one word, in turn, as one operation of the host.
  * Returns whether the word changed. */
-static bool apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word, uint32_t lanes)
+static QN_ALWAYS_INLINE bool apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word,
+                                          uint32_t lanes)
 {
     const union qn_lanes *data = &exec->args[QN_DEVICE_DATA];
-    uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED), value;
+    uint32_t old = __atomic_load_n(word, __ATOMIC_SEQ_CST), value;
     do {
         value = old;
         QN_FOR_EACH_LANE(lane, lanes)
@@ -73,8 +74,8 @@ static bool apply_atomic(struct qn_exec *exec, enum qn_atomic op, uint32_t *word
             exec->results[0].u[lane] = value;
             value = combine(op, value, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
         }
-    } while (
-        !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    } while (value != old && !__atomic_compare_exchange_n(word, &old, value, true, __ATOMIC_SEQ_CST,
+                                                          __ATOMIC_SEQ_CST));
     return value != old;
 }
 
@@ -189,13 +190,10 @@ static QN_ALWAYS_INLINE bool transfer(struct qn_exec *exec, uint32_t index, unsi
     return true;
 }
 
-bool qn_call_load(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+static __attribute__((noinline)) bool load_each(struct qn_exec *exec, uint32_t index,
+                                                uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    qn_gather_fn *gather = QN_PICK_VECTORISED(qn_gather, exec->vector_unit);
-    if (gather(exec, instr, mapping_for(exec, index), lanes))
-        return true;
-
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
     clear_results(exec, instr);
     QN_FOR_EACH_LANE(lane, lanes)
@@ -208,8 +206,14 @@ bool qn_call_load(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     return true;
 }
 
+bool QN_VECTORISED(qn_call_load)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    return gather(exec, qn_exec_instr(exec, index), mapping_for(exec, index), lanes) ||
+           load_each(exec, index, lanes);
+}
+
 /* The arguments are in lane 0, and the words go into the first lanes of the first result. */
-bool qn_call_load_invariant(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_load_invariant)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     (void)lanes;
@@ -219,16 +223,11 @@ bool qn_call_load_invariant(struct qn_exec *exec, uint32_t index, uint32_t lanes
 }
 
 /* Where lanes race, the lowest wins. */
-bool qn_call_store(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+static __attribute__((noinline)) bool store_each(struct qn_exec *exec, uint32_t index,
+                                                 uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     unsigned size_B = qn_access_size_B(instr->mem_format, &instr->src[QN_SRC_DATA]);
-    qn_gather_fn *scatter = QN_PICK_VECTORISED(qn_scatter, exec->vector_unit);
-    if (!qn_exec_keep_writers(exec, index, &lanes))
-        return false;
-    if (!lanes || scatter(exec, instr, mapping_for(exec, index), lanes))
-        return true;
-
     for (unsigned lane = QN_LANES; lane-- > 0;) {
         uint32_t words[MAX_WORDS] = {0};
         read_lane(words, &exec->args[QN_DEVICE_DATA], lane, size_B);
@@ -238,49 +237,75 @@ bool qn_call_store(struct qn_exec *exec, uint32_t index, uint32_t lanes)
     return true;
 }
 
-/* The first of some lanes, and those that follow it with the same address. */
-static uint32_t leading_run(const struct qn_exec *exec, const struct qn_instr *instr,
-                            uint32_t lanes, uint64_t address)
+bool QN_VECTORISED(qn_call_store)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
-    uint32_t run = 0;
-    QN_FOR_EACH_LANE(lane, lanes)
-    {
-        if (device_address(exec, instr, lane) != address)
-            break;
-        run |= 1u << lane;
-    }
-    return run;
+    return QN_VECTORISED(qn_exec_keep_writers)(exec, index, &lanes) &&
+           (!lanes || scatter(exec, qn_exec_instr(exec, index), mapping_for(exec, index), lanes) ||
+            store_each(exec, index, lanes));
 }
 
-bool qn_call_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+static __attribute__((noinline)) bool apply_each_atomic(struct qn_exec *exec, uint32_t index,
+                                                        uint32_t lanes, bool *changed)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    bool wide = instr->src[QN_SRC_DATA].bits == 64, changed = false;
-    clear_results(exec, instr);
-    if (!qn_exec_keep_writers(exec, index, &lanes))
-        return false;
-    while (lanes) {
-        unsigned lane = __builtin_ctz(lanes);
-        uint64_t address = device_address(exec, instr, lane);
-        void *host = find_element(exec, index, address, wide ? sizeof(uint64_t) : sizeof(uint32_t),
-                                  QN_ACCESS_WRITE);
+    const bool wide = instr->src[QN_SRC_DATA].bits == 64;
+    QN_FOR_EACH_LANE(lane, lanes)
+    {
+        void *host = find_element(exec, index, device_address(exec, instr, lane),
+                                  wide ? sizeof(uint64_t) : sizeof(uint32_t), QN_ACCESS_WRITE);
         if (!host)
             return false;
-
-        bool alone = wide || host == &exec->nowhere;
-        uint32_t run = alone ? 1u << lane : leading_run(exec, instr, lanes, address);
         if (wide)
             apply_wide_max(host, &exec->args[QN_DEVICE_DATA], lane);
         else
-            changed |= apply_atomic(exec, instr->atomic, host, run);
+            *changed |= apply_atomic(exec, instr->atomic, host, 1u << lane);
+    }
+    return true;
+}
+
+/* Each run of lanes that name one word takes one operation of the host. Those wait for their cache
+ * lines one after another, so all are asked for first. */
+static QN_ALWAYS_INLINE bool apply_atomics(struct qn_exec *exec, enum qn_atomic op,
+                                           const struct reach *reach, uint32_t lanes)
+{
+    const uint32_t *offsets_B = reach->offsets_B.u;
+    bool changed = false;
+    uint32_t ends = 1u << (QN_LANES - 1);
+    for (unsigned lane = 0; lane + 1 < QN_LANES; lane++)
+        ends |= (uint32_t)(offsets_B[lane] != offsets_B[lane + 1]) << lane;
+
+    QN_FOR_EACH_LANE(lane, ends) __builtin_prefetch(reach->host + offsets_B[lane]);
+    QN_FOR_EACH_LANE(end, ends)
+    {
+        const uint32_t run = lanes & qn_first_lanes(end + 1);
+        if (run)
+            changed |= apply_atomic(exec, op, (uint32_t *)(reach->host + offsets_B[end]), run);
         lanes &= ~run;
     }
+    return changed;
+}
+
+bool QN_VECTORISED(qn_call_atomic)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+{
+    const struct qn_instr *instr = qn_exec_instr(exec, index);
+    const struct access words = {WORD_B, WORD_B, WORD_B};
+    struct reach reach;
+    bool changed = false;
+
+    clear_results(exec, instr);
+    if (!QN_VECTORISED(qn_exec_keep_writers)(exec, index, &lanes))
+        return false;
+    if (lanes && instr->src[QN_SRC_DATA].bits != 64 &&
+        reach_device(&reach, exec, instr, mapping_for(exec, index), lanes, words, QN_ACCESS_WRITE))
+        changed = apply_atomics(exec, instr->atomic, &reach, lanes);
+    else if (!apply_each_atomic(exec, index, lanes, &changed))
+        return false;
     if (instr->dst.file != QN_FILE_NONE)
         note_progress(exec, index, changed);
     return true;
 }
 
-bool qn_call_fence(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_fence)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     (void)exec, (void)index, (void)lanes;
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
@@ -308,20 +333,26 @@ static void *find_shared(struct qn_exec *exec, uint32_t index, unsigned lane, un
 }
 
 /* One host thread runs a whole workgroup, so these need no atomic operation of the host. */
-static bool apply_shared_atomic(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+static __attribute__((noinline)) bool apply_shared_atomic(struct qn_exec *exec, uint32_t index,
+                                                          uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     const union qn_lanes *data = &exec->args[QN_SHARED_DATA];
+    const enum qn_atomic op = instr->atomic;
+    struct reach reach;
+    const bool are_valid =
+        reach_shared(&reach, exec, lanes, (struct access){WORD_B, WORD_B, WORD_B});
     bool changed = false;
     clear_results(exec, instr);
     QN_FOR_EACH_LANE(lane, lanes)
     {
         uint32_t *word =
-            find_shared(exec, index, lane, sizeof(*word), sizeof(*word), sizeof(*word));
+            are_valid ? (uint32_t *)(reach.host + reach.offsets_B.u[lane])
+                      : find_shared(exec, index, lane, sizeof(*word), sizeof(*word), sizeof(*word));
         if (!word)
             return false;
         exec->results[0].u[lane] = *word;
-        *word = combine(instr->atomic, *word, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
+        *word = combine(op, *word, (const uint32_t[]){data[0].u[lane], data[1].u[lane]});
         changed |= *word != exec->results[0].u[lane];
     }
     note_progress(exec, index, changed);
@@ -344,23 +375,22 @@ static __attribute__((cold, noinline)) bool report_shared(struct qn_exec *exec, 
     return false;
 }
 
-bool qn_call_shared(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_shared)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     if (instr->op == QN_OP_TGATOM)
         return apply_shared_atomic(exec, index, lanes);
-    qn_gather_shared_fn *access = instr->op == QN_OP_TGLD
-                                      ? QN_PICK_VECTORISED(qn_gather_shared, exec->vector_unit)
-                                      : QN_PICK_VECTORISED(qn_scatter_shared, exec->vector_unit);
-    return access(exec, instr, lanes) || report_shared(exec, index, lanes);
+    return (instr->op == QN_OP_TGLD ? gather_shared(exec, instr, lanes)
+                                    : scatter_shared(exec, instr, lanes)) ||
+           report_shared(exec, index, lanes);
 }
 
 /* ---- Private memory ---- */
 
-bool qn_call_private(struct qn_exec *exec, uint32_t index, uint32_t lanes)
+bool QN_VECTORISED(qn_call_private)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
-    if (QN_PICK_VECTORISED(qn_access_private, exec->vector_unit)(exec, instr, lanes))
+    if (access_private(exec, instr, lanes))
         return true;
 
     /* The fast path takes every access that lies in the frame. */

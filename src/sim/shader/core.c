@@ -79,11 +79,13 @@ struct qn_shader_thread *qn_shader_thread_create(struct qn_shader_core *core)
     if (!thread)
         return NULL;
 
-#define CALL_ENTRY(upper, lower) [QN_CALL_##upper] = qn_call_##lower,
+#define RARE(upper, lower) [QN_CALL_##upper] = qn_call_##lower,
+#define FREQUENT(upper, lower)                                                                     \
+    [QN_CALL_##upper] = QN_PICK_VECTORISED(qn_call_##lower, core->options.vector_unit),
     *thread = (struct qn_shader_thread){
         .core = core,
         .exec = {.bases = {[QN_BASE_EXEC] = &thread->exec},
-                 .calls = {QN_CALLS(CALL_ENTRY)},
+                 .calls = {QN_FREQUENT_CALLS(FREQUENT) QN_RARE_CALLS(RARE)},
                  .hidden_floats = QN_HIDDEN_FLOATS,
                  .hooks = &no_hooks,
                  .vector_unit = core->options.vector_unit},

@@ -1,6 +1,7 @@
 /* What a running program sees of its thread, whether it is interpreted or compiled. */
 #pragma once
 
+#include "base/cpu.h"
 #include "isa/program.h"
 #include "sim/shader/shader.h"
 
@@ -19,7 +20,10 @@ enum qn_base {
 
 /* What the IR leaves to C. A call takes its operands from `args`, in the order of the instruction's
  * sources with a word or half in each, and leaves its results in `results`. X(NAME, name) */
-#define QN_CALLS(X)                                                                                \
+#define QN_CALLS(X) QN_FREQUENT_CALLS(X) QN_RARE_CALLS(X)
+
+/* These are compiled for each vector unit. */
+#define QN_FREQUENT_CALLS(X)                                                                       \
     X(LOAD, load)                                                                                  \
     X(LOAD_INVARIANT, load_invariant)                                                              \
     X(STORE, store)                                                                                \
@@ -28,15 +32,17 @@ enum qn_base {
     X(SHARED, shared)                                                                              \
     X(PRIVATE, private)                                                                            \
     X(SUBGROUP, subgroup)                                                                          \
-    X(ARITHMETIC, arithmetic)                                                                      \
-    X(LANEWISE, lanewise)                                                                          \
     X(TEXTURE, texture)                                                                            \
     X(TEXTURE_INDIRECT, texture_indirect)                                                          \
     X(WRITE_IMAGE, write_image)                                                                    \
     X(EXPORT_TILE, export_tile)                                                                    \
     X(READ_TILE, read_tile)                                                                        \
     X(POSITION, position)                                                                          \
-    X(TEST_SAMPLES, test_samples)                                                                  \
+    X(TEST_SAMPLES, test_samples)
+
+#define QN_RARE_CALLS(X)                                                                           \
+    X(ARITHMETIC, arithmetic)                                                                      \
+    X(LANEWISE, lanewise)                                                                          \
     X(LATCH, latch)                                                                                \
     X(TRACE, trace)                                                                                \
     X(TIMEOUT, timeout)                                                                            \
@@ -59,7 +65,10 @@ struct qn_exec;
 typedef bool qn_call_fn(struct qn_exec *exec, uint32_t index, uint32_t lanes);
 
 #define QN_CALL_DECLARE(upper, lower) qn_call_fn qn_call_##lower;
-QN_CALLS(QN_CALL_DECLARE)
+QN_RARE_CALLS(QN_CALL_DECLARE)
+#undef QN_CALL_DECLARE
+#define QN_CALL_DECLARE(upper, lower) QN_DECLARE_VECTORISED(qn_call_fn, qn_call_##lower);
+QN_FREQUENT_CALLS(QN_CALL_DECLARE)
 #undef QN_CALL_DECLARE
 
 #define QN_MAX_CALL_ARGS 18 /* 16 texture parameters and two table indices */
@@ -68,6 +77,9 @@ QN_CALLS(QN_CALL_DECLARE)
 /* The instructions that one SIMD group may run in loops, and how many a barrier counts for. */
 #define QN_WATCHDOG_INSTRUCTIONS (INT64_C(1) << 27)
 #define QN_BARRIER_COST 256
+
+/* Bytes after threadgroup memory that a load may read and not use. */
+#define QN_SHARED_SLACK_B 64
 
 /* What memory holds before a program writes it. */
 #define QN_POISON_BYTE 165
@@ -86,6 +98,14 @@ struct qn_latches {
 
 /* Floats that LLVM would take for an identity, and so skip the flushing of denormals. */
 #define QN_HIDDEN_FLOATS {1.0f, -1.0f, -0.0f}
+
+/* What an indirect texture instruction was last bound to. A launch cannot change its tables. */
+struct qn_recent_binding {
+    uint64_t launch_number;
+    uint64_t site_and_slots;
+    struct qn_texture_binding binding;
+};
+#define QN_RECENT_BINDING_BITS 10
 
 struct qn_exec {
     union qn_lanes args[QN_MAX_CALL_ARGS], results[4];
@@ -117,6 +137,7 @@ struct qn_exec {
     uint8_t *shared;
     struct qn_latches latches;
     unsigned vector_unit; /* enum qn_vector_unit */
+    struct qn_recent_binding recent_bindings[1 << QN_RECENT_BINDING_BITS];
 };
 
 /* What a run of a SIMD group returns. A run starts at 0, or at what the last one returned. */
@@ -130,5 +151,7 @@ enum {
 bool qn_exec_fail(struct qn_exec *exec, uint32_t index, const char *rule, const char *format, ...)
     QN_PRINTF(4, 5) __attribute__((cold));
 
+#ifdef QN_VECTOR_UNIT
 /* Leaves, of some lanes, those whose writes to memory count. False after filling the report. */
-bool qn_exec_keep_writers(struct qn_exec *exec, uint32_t index, uint32_t *lanes);
+bool QN_VECTORISED(qn_exec_keep_writers)(struct qn_exec *exec, uint32_t index, uint32_t *lanes);
+#endif

@@ -246,6 +246,7 @@ bool qn_shader_launch(struct qn_shader_thread *thread, enum qn_shader_stage stag
         return qn_report_locate(report, "launch program");
 
     *launch = (struct qn_sim_launch){
+        .number = ++thread->core->launches,
         .entry = QN_HW_USC_BASE + latches->target->entry_B,
         .uniforms = thread->uniforms,
         .shared_B = latches->alloc->shared_B,

@@ -52,20 +52,30 @@ static struct wide shift_wide(struct qn_sim_lowering *l, struct wide value, unsi
                          OP2(OR, OP2(SHL, value.high, INT(amount)), crossing)};
 }
 
+/* Of an exact sum. The result is signed if any source is. */
+static qn_value saturate(struct qn_sim_lowering *l, struct wide sum)
+{
+    const bool is_signed = l->instr->src[0].sext || l->instr->src[1].sext;
+    const qn_value fits = OP2(EQ, sum.high, is_signed ? OP2(SAR, sum.low, INT(31)) : INT(0));
+    const qn_value end =
+        OP2(XOR, OP2(SAR, sum.high, INT(31)), INT(is_signed ? INT32_MAX : UINT32_MAX));
+    return OP3(SELECT, fits, sum.low, end);
+}
+
 /* Pruning removes the high word where the destination has none. */
 static void lower_arithmetic(struct qn_sim_lowering *l)
 {
     const struct qn_instr *instr = l->instr;
-    if (instr->sat) {
+    bool subtract = instr->op == QN_OP_ISUB || instr->op == QN_OP_IMSUB;
+    bool multiply = instr->op == QN_OP_IMAD || instr->op == QN_OP_IMSUB;
+    if (instr->sat && (multiply || instr->dst.bits != 32 || instr->shift)) {
         qn_lower_by_call(l, QN_CALL_ARITHMETIC);
         return;
     }
-    bool subtract = instr->op == QN_OP_ISUB || instr->op == QN_OP_IMSUB;
-    bool multiply = instr->op == QN_OP_IMAD || instr->op == QN_OP_IMSUB;
     struct wide first = multiply ? multiply_wide(l) : read_wide(l, 0);
     struct wide second = shift_wide(l, read_wide(l, multiply ? 2 : 1), instr->shift);
     struct wide result = add_wide(l, first, second, subtract);
-    qn_lower_write(l, &instr->dst, 0, result.low);
+    qn_lower_write(l, &instr->dst, 0, instr->sat ? saturate(l, result) : result.low);
     if (instr->dst.bits == 64)
         qn_lower_write(l, &instr->dst, 1, result.high);
 }

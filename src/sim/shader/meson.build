@@ -32,7 +32,7 @@ shader_vector_libraries = []
 foreach unit, arguments : qn_vector_units
   shader_vector_libraries += static_library(
     'qn_sim_shader_' + unit,
-    files('gather.c', 'interp.c', 'subgroup.c'),
+    files('call_graphics.c', 'call_memory.c', 'call_subgroup.c', 'interp.c'),
     c_args: arguments + ['-O3', '-fno-trapping-math'],
     dependencies: dep_qn_sim_base,
   )
@@ -46,7 +46,7 @@ dep_qn_sim_shader = declare_dependency(
       'flow.c', 'interp_plan.c', 'ir_build.c', 'ir_prune.c',
       'lower.c', 'lower_compare.c', 'lower_control.c', 'lower_float.c', 'lower_graphics.c',
       'lower_integer.c', 'lower_memory.c', 'lower_operand.c', 'lower_special.c', 'lower_system.c',
-      'call_arithmetic.c', 'call_graphics.c', 'call_memory.c', 'call_report.c', 'call_subgroup.c',
+      'call_arithmetic.c', 'call_report.c',
       'host/disk_cache.c', 'host/image.c',
     ),
     host_compiler_sources,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "sim/shader/core.h"
-#include "sim/shader/gather.h"
 
 /* A series of SIMD groups of one launch. A seat is the room for one of them: its slots, and then
  * its private frames. Only workgroups with barriers need more than one. */

@@ -80,7 +80,8 @@ struct qn_shader_program; /* decoded and checked; valid until the next job begin
 struct qn_sim_launch {
     struct qn_shader_program *program;
     const struct qn_sim_shader_info *info;
-    uint64_t entry; /* the address that TARGET named; the GPU model checks it against the arena */
+    uint64_t number; /* no other launch of the core has it */
+    uint64_t entry;  /* the address that TARGET named; the GPU model checks it against the arena */
 
     /* `info->uniform_count` words. They lie in the thread until its next launch: to keep the
      * launch, copy them and point here. Words 0-1 and 2-3 address the texture and sampler tables.

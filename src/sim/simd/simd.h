@@ -20,7 +20,7 @@ typedef int16_t qn_vi16 __attribute__((vector_size(QN_VECTOR_B)));
 typedef uint16_t qn_vu16 __attribute__((vector_size(QN_VECTOR_B)));
 typedef long long qn_vraw __attribute__((vector_size(QN_VECTOR_B))); /* what intrinsics take */
 
-typedef int32_t qn_any_word __attribute__((may_alias));
+typedef int32_t qn_any_word __attribute__((may_alias, aligned(1)));
 typedef long long qn_any_pair __attribute__((may_alias, aligned(4)));
 
 typedef int32_t qn_row __attribute__((vector_size(16), may_alias));
@@ -427,11 +427,13 @@ QN_VECTOR_INLINE size_t qn_index_at(const struct qn_indices *indices, unsigned l
 #define QN_JOIN_ROWS(row) QN_MERGE(0xf0, row(0), row(4))
 #endif
 
-QN_VECTOR_INLINE qn_vi qn_gather_words_at(const void *words, const struct qn_indices *at)
+/* Each lane reads the word that is its index times `step_B` bytes further. */
+QN_VECTOR_INLINE qn_vi qn_gather_scaled(const void *base, const struct qn_indices *at,
+                                        size_t step_B)
 {
-    const qn_any_word *table = words;
+#define QN_AT(i) (*(const qn_any_word *)((const char *)base + qn_index_at(at, i) * step_B))
 #if QN_WIDE
-#define QN_WORD(i) qn_splat(table[qn_index_at(at, i)])
+#define QN_WORD(i) qn_splat(QN_AT(i))
 #define QN_ROW(i)                                                                                  \
     QN_MERGE(0x8888,                                                                               \
              QN_MERGE(0x4444, QN_MERGE(0x2222, QN_WORD(i), QN_WORD((i) + 1)), QN_WORD((i) + 2)),   \
@@ -440,8 +442,14 @@ QN_VECTOR_INLINE qn_vi qn_gather_words_at(const void *words, const struct qn_ind
 #undef QN_ROW
 #undef QN_WORD
 #else
-    return (qn_vi){table[at->of[0]], table[at->of[1]], table[at->of[2]], table[at->of[3]]};
+    return (qn_vi){QN_AT(0), QN_AT(1), QN_AT(2), QN_AT(3)};
 #endif
+#undef QN_AT
+}
+
+QN_VECTOR_INLINE qn_vi qn_gather_words_at(const void *words, const struct qn_indices *at)
+{
+    return qn_gather_scaled(words, at, sizeof(uint32_t));
 }
 
 /* No index is negative. */
@@ -456,7 +464,8 @@ QN_VECTOR_INLINE qn_vi qn_gather_words(const void *words, qn_vi index)
     (at) + (n), (at) + (n) + 2, (at) + (n) + QN_VECTOR_LANES, (at) + (n) + 2 + QN_VECTOR_LANES
 
 /* The same for items of two words. */
-QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs, const struct qn_indices *at)
+QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs,
+                                      const struct qn_indices *at)
 {
     const qn_any_pair *table = pairs;
     qn_vi halves[2];
@@ -469,7 +478,8 @@ QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs, const s
 #undef QN_ROW
 #undef QN_PAIR
 #else
-        halves[half] = (qn_vi)(qn_vraw){table[qn_index_at(at, 2 * half)], table[qn_index_at(at, 2 * half + 1)]};
+        halves[half] = (qn_vi)(qn_vraw){table[qn_index_at(at, 2 * half)],
+                                        table[qn_index_at(at, 2 * half + 1)]};
 #endif
     }
     words[0] = __builtin_shufflevector(halves[0], halves[1], QN_EACH_ROW(QN_EVERY_OTHER, 0));
@@ -551,7 +561,8 @@ QN_VECTOR_INLINE qn_vi qn_load_rows(const void *const rows[QN_VECTOR_ROWS])
 }
 
 /* As qn_gather_words_at, for items of four words. */
-QN_VECTOR_INLINE void qn_gather_fours(qn_vi words[4], const void *items, const struct qn_indices *at)
+QN_VECTOR_INLINE void qn_gather_fours(qn_vi words[4], const void *items,
+                                      const struct qn_indices *at)
 {
 #define QN_ITEM(first, i) ((const qn_row *)items + qn_index_at(at, (first) + (i)))
 #pragma GCC unroll 4

@@ -7,6 +7,11 @@ struct qn_gpu *qn_gpu_create(const struct qn_gpu_options *options)
     return (struct qn_gpu *)&host;
 }
 
+void qn_gpu_rest(struct qn_gpu *gpu)
+{
+    (void)gpu;
+}
+
 void qn_gpu_destroy(struct qn_gpu *gpu)
 {
     (void)gpu;
