@@ -8,6 +8,7 @@
 #define gl_InstanceID gl_InstanceIndex
 layout(push_constant) uniform Pushed { vec4 values; };
 #else
+#define nonuniformEXT(index) (index)
 layout(location = 0) uniform vec4 values; // the draw or dispatch, the pass, 1 and 0
 #endif
 

@@ -144,29 +144,51 @@ static enum pipe_format copy_format(enum pipe_format format)
     }
 }
 
+static struct qn_image_region first_layer(unsigned level, const struct pipe_box *box)
+{
+    return (struct qn_image_region){level, box->z, box->x, box->y, box->width, box->height};
+}
+
 /* Nothing can be drawn to a compressed image, so a kernel copies its blocks. */
 static bool copy_blocks(struct qn_context *context, const struct pipe_blit_info *copy)
 {
     struct qn_resource *to = qn_resource(copy->dst.resource);
     struct qn_resource *from = qn_resource(copy->src.resource);
-    const struct pipe_box *box = &copy->src.box;
     struct qn_batch *batch = begin_copy(context, to->bo, from->bo);
     if (!batch)
         return false;
 
-    const struct qn_image_part source = {
-        &from->planes.main,
-        qn_resource_address(from),
-        {copy->src.level, box->z, box->x, box->y, box->width, box->height},
-    };
-    const struct qn_image_part destination = {
-        &to->planes.main,
-        qn_resource_address(to),
-        {copy->dst.level, copy->dst.box.z, copy->dst.box.x, copy->dst.box.y, 0, 0},
-    };
-    qn_job_copy_images(batch->job, &destination, &source, box->depth);
+    const struct qn_image_part source = {&from->planes.main, qn_resource_address(from),
+                                         first_layer(copy->src.level, &copy->src.box)};
+    const struct qn_image_part destination = {&to->planes.main, qn_resource_address(to),
+                                              first_layer(copy->dst.level, &copy->dst.box)};
+    qn_job_copy_images(batch->job, &destination, &source, copy->src.box.depth);
     to->defined_levels |= BITFIELD_BIT(copy->dst.level);
-    return end_copy(batch, qn_box_size_B(from, box));
+    return end_copy(batch, qn_box_size_B(from, &copy->src.box));
+}
+
+/* Mesa's own copy would go through two whole copies in plain rows. */
+static bool copy_idle_image(struct qn_context *context, const struct pipe_blit_info *copy)
+{
+    struct qn_resource *to = qn_resource(copy->dst.resource);
+    struct qn_resource *from = qn_resource(copy->src.resource);
+    const struct qn_plane *source = &from->planes.main, *destination = &to->planes.main;
+    if (from->base.nr_samples > 1 || is_busy(context, from, QN_WRITERS) ||
+        is_busy(context, to, QN_USERS) || qn_format_has_stencil(from->base.format) ||
+        source->layout.element_B != destination->layout.element_B ||
+        (qn_format_has_depth(from->base.format) && from->base.format != to->base.format))
+        return false;
+
+    struct qn_image_region to_region = first_layer(copy->dst.level, &copy->dst.box);
+    struct qn_image_region region = first_layer(copy->src.level, &copy->src.box);
+    to->defined_levels |= BITFIELD_BIT(copy->dst.level);
+    for (int i = 0; i < copy->src.box.depth; i++, to_region.layer++, region.layer++) {
+        if (!qn_image_copy(&destination->layout, qn_resource_bytes(to) + destination->offset_B,
+                           to_region, &source->layout, qn_resource_bytes(from) + source->offset_B,
+                           region))
+            return false;
+    }
+    return true;
 }
 
 static bool copy_image_on_gpu(struct qn_context *context, struct pipe_blit_info *copy)
@@ -202,7 +224,7 @@ static void resource_copy_region(struct pipe_context *pipe, struct pipe_resource
     bool is_done =
         source->target == PIPE_BUFFER
             ? copy_buffer_on_gpu(context, qn_resource(destination), x, qn_resource(source), box)
-            : copy_image_on_gpu(context, &copy);
+            : copy_idle_image(context, &copy) || copy_image_on_gpu(context, &copy);
     if (!is_done)
         util_resource_copy_region(pipe, destination, level, x, y, z, source, source_level, box);
 }

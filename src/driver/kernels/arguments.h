@@ -42,6 +42,9 @@ struct qn_grid_corner {
     uint32_t unused;
 };
 
+#define QN_CELL_WIDTH_EL 4
+#define QN_CELL_HEIGHT_EL 2
+
 struct qn_image_copy_arguments {
     QN_STRUCT(qn_grid_corner) to;
     QN_STRUCT(qn_grid_corner) from;

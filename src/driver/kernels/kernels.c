@@ -3,6 +3,7 @@
 
 #include "copy_blocks.spv.h"
 #include "copy_bytes.spv.h"
+#include "copy_cells.spv.h"
 #include "copy_image.spv.h"
 #include "copy_slots.spv.h"
 #include "count_invocations.spv.h"
@@ -17,6 +18,7 @@
 
 KERNEL(copy_blocks);
 KERNEL(copy_bytes);
+KERNEL(copy_cells);
 KERNEL(copy_image);
 KERNEL(fill);
 KERNEL(copy_slots);

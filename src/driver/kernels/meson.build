@@ -9,7 +9,8 @@ qn_spirv = generator(
 )
 
 qn_kernels_spirv = qn_spirv.process(
-  'copy_blocks.comp', 'copy_bytes.comp', 'copy_image.comp', 'copy_slots.comp',
+  'copy_blocks.comp', 'copy_bytes.comp', 'copy_cells.comp', 'copy_image.comp',
+  'copy_slots.comp',
   'count_invocations.comp', 'fill.comp', 'filter_records.comp', 'nothing.comp', 'query_result.comp',
   'rewrite_indices.comp', 'sum_counters.comp',
 )

@@ -77,3 +77,9 @@ void qn_image_write(const struct qn_layout *layout, void *image,
                     const struct qn_image_region *region, const void *rows, size_t row_stride_B);
 void qn_image_read(const struct qn_layout *layout, const void *image,
                    const struct qn_image_region *region, void *rows, size_t row_stride_B);
+
+/* Copies between images of one sample whose elements have the same size. `region` gives the size.
+ * False if there is no memory. */
+bool qn_image_copy(const struct qn_layout *to, void *to_image, struct qn_image_region to_region,
+                   const struct qn_layout *from, const void *from_image,
+                   struct qn_image_region region);

@@ -85,13 +85,49 @@ static struct qn_grid element_grid(const struct qn_image_part *part, uint32_t la
                     DIV_ROUND_UP(part->region.height_px, layout->block_height_px), layers}};
 }
 
-/* `image` is either side, and gives the size. */
+static bool suits_cells(const struct qn_grid_corner *corner, uint32_t element_B)
+{
+    if (corner->log2_tile_width_el == 0)
+        return (corner->address | corner->layer_stride_B |
+                (uint64_t)corner->tiles_per_row * element_B | (uint64_t)corner->x_el * element_B) %
+                   WORD_B ==
+               0;
+    return 1u << corner->log2_tile_width_el >= QN_CELL_WIDTH_EL &&
+           1u << corner->log2_tile_height_el >= QN_CELL_HEIGHT_EL &&
+           corner->x_el % QN_CELL_WIDTH_EL == 0 && corner->y_el % QN_CELL_HEIGHT_EL == 0;
+}
+
+static void copy_part(struct qn_job *job, const struct qn_own_kernel *kernel,
+                      struct qn_image_copy_arguments copy, uint32_t x_el, uint32_t y_el,
+                      struct qn_grid grid)
+{
+    copy.to.x_el += x_el;
+    copy.to.y_el += y_el;
+    copy.from.x_el += x_el;
+    copy.from.y_el += y_el;
+    if (grid.threads[0] && grid.threads[1])
+        qn_job_run_kernel(job, kernel, &copy, sizeof(copy), grid);
+}
+
+/* `image` is either side, and gives the size. Whole cells go first, then the two edges. */
 static void copy_elements(struct qn_job *job, struct qn_grid_corner to, struct qn_grid_corner from,
                           const struct qn_image_part *image, uint32_t layers)
 {
-    const struct qn_image_copy_arguments copy = {to, from,
-                                                 .element_B = image->plane->layout.element_B};
-    qn_job_run_kernel(job, &qn_kernel_copy_image, &copy, sizeof(copy), element_grid(image, layers));
+    const uint32_t element_B = image->plane->layout.element_B;
+    const struct qn_image_copy_arguments copy = {to, from, .element_B = element_B};
+    const struct qn_grid all = element_grid(image, layers);
+    const bool has_cells = util_is_power_of_two_nonzero(element_B) && suits_cells(&to, element_B) &&
+                           suits_cells(&from, element_B);
+    const uint32_t columns = has_cells ? all.threads[0] / QN_CELL_WIDTH_EL : 0;
+    const uint32_t rows = columns ? all.threads[1] / QN_CELL_HEIGHT_EL : 0;
+    const uint32_t width_el = columns * QN_CELL_WIDTH_EL, height_el = rows * QN_CELL_HEIGHT_EL;
+
+    copy_part(job, &qn_kernel_copy_cells, copy, 0, 0,
+              (struct qn_grid){.threads = {columns, rows, layers}});
+    copy_part(job, &qn_kernel_copy_image, copy, width_el, 0,
+              (struct qn_grid){.threads = {all.threads[0] - width_el, height_el, layers}});
+    copy_part(job, &qn_kernel_copy_image, copy, 0, height_el,
+              (struct qn_grid){.threads = {all.threads[0], all.threads[1] - height_el, layers}});
 }
 
 void qn_job_copy_to_image(struct qn_job *job, const struct qn_image_part *to, struct qn_rows from,
