@@ -290,6 +290,7 @@ void QN_VECTORISED(qn_gather_squares)(const struct qn_sampling *sampling,
     X(rg16f, 4, 16, QN_HW_NUMBER_FLOAT, false, false)                                              \
     X(rgba16f, 8, 16, QN_HW_NUMBER_FLOAT, false, false)                                            \
     X(r32f, 4, 32, QN_HW_NUMBER_FLOAT, false, false)                                               \
+    X(rg32f, 8, 32, QN_HW_NUMBER_FLOAT, false, false) \
     X(rgba32f, 16, 32, QN_HW_NUMBER_FLOAT, false, false)                                           \
     X(depth16, 2, 16, QN_HW_NUMBER_UNORM, false, true)                                             \
     X(depth32, 4, 32, QN_HW_NUMBER_FLOAT, false, true)
@@ -308,12 +309,12 @@ DEFINE_FILTERS(any, 0)
 
 qn_square_filter *const QN_VECTORISED(qn_any_square_filters)[] = {any_1, any_2, any_4};
 
-/* A decoded image pads its codes with zeros, so they may have fewer bits than their fields. */
+/* Channels of 32 bits are read alike whatever they hold. A decoded image pads its codes with zeros, so they may have fewer bits than their fields. */
 static bool is_member(const struct qn_sampling *sampling, const struct family *family)
 {
     const struct qn_texel_format *format = &sampling->texels->format;
     if (!sampling->texels->memory.host || format->info->element_B != family->texel_B ||
-        format->number != family->number || sampling->mode.compare != family->compares)
+        (format->number != family->number && family->bits != 32) || sampling->mode.compare != family->compares)
         return false;
     QN_FOR_EACH_LANE(c, filtered_channels(sampling))
     {

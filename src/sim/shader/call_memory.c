@@ -208,8 +208,19 @@ static __attribute__((noinline)) bool load_each(struct qn_exec *exec, uint32_t i
 
 bool QN_VECTORISED(qn_call_load)(struct qn_exec *exec, uint32_t index, uint32_t lanes)
 {
-    return gather(exec, qn_exec_instr(exec, index), mapping_for(exec, index), lanes) ||
-           load_each(exec, index, lanes);
+    const struct qn_instr *instr = qn_exec_instr(exec, index);
+    if (!have_one_address(exec, lanes))
+        return gather(exec, instr, mapping_for(exec, index), lanes) || load_each(exec, index, lanes);
+
+    const unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
+    uint32_t words[MAX_WORDS] = {0};
+    if (!transfer(exec, index, __builtin_ctz(lanes), words, size_B, QN_ACCESS_READ))
+        return false;
+    for (size_t i = 0; i < MAX_WORDS && i * WORD_B < size_B; i++) {
+        QN_FOR_EACH_PART(part)
+            PART(exec->results[i]) = qn_splat_uint(words[i]);
+    }
+    return true;
 }
 
 /* The arguments are in lane 0, and the words go into the first lanes of the first result. */

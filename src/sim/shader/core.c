@@ -48,6 +48,7 @@ struct qn_shader_core *qn_shader_core_create_with(struct qn_shader_options optio
     if (!core)
         return NULL;
     core->options = options;
+    core->compilations = (struct qn_compile_queue)QN_EMPTY_COMPILE_QUEUE;
     qn_sim_program_cache_init(&core->cache);
     return core;
 }
@@ -62,6 +63,7 @@ void qn_shader_core_destroy(struct qn_shader_core *core)
     if (!core)
         return;
     qn_sim_program_cache_finish(&core->cache);
+    qn_compile_queue_finish(&core->compilations);
     free(core);
 }
 

@@ -10,6 +10,7 @@ struct qn_shader_core {
     struct qn_shader_options options;
     const struct qn_address_space *space;
     struct qn_sim_program_cache cache;
+    struct qn_compile_queue compilations;
     _Atomic uint64_t launches;
 };
 

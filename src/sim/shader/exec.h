@@ -72,7 +72,7 @@ QN_FREQUENT_CALLS(QN_CALL_DECLARE)
 #undef QN_CALL_DECLARE
 
 #define QN_MAX_CALL_ARGS 18 /* 16 texture parameters and two table indices */
-#define QN_MAPPING_CACHE_SIZE 16
+#define QN_MAPPING_CACHE_SIZE 64
 
 /* The instructions that one SIMD group may run in loops, and how many a barrier counts for. */
 #define QN_WATCHDOG_INSTRUCTIONS (INT64_C(1) << 27)
@@ -144,6 +144,7 @@ struct qn_exec {
 enum {
     QN_RUN_STOPPED,
     QN_RUN_FAILED,
+    QN_RUN_START_AGAIN, /* from host code: the interpreter must run the group (host/emit_fma.c) */
     QN_RUN_YIELDED, /* plus the label at which to resume */
 };
 

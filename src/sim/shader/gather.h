@@ -278,6 +278,22 @@ static QN_ALWAYS_INLINE bool reach_shared(struct reach *reach, const struct qn_e
 
 /* ---- Each of these does an access, or returns false, having done nothing, if it cannot. ---- */
 
+/* The lowering cannot see that the lanes agree on a loop's counter, or on what they have loaded. */
+static QN_ALWAYS_INLINE bool have_one_address(const struct qn_exec *exec, uint32_t lanes)
+{
+    const union qn_lanes *args = exec->args;
+    const unsigned first = __builtin_ctz(lanes);
+    uint32_t others = 0;
+    QN_FOR_EACH_PART(part) {
+        qn_vu differences = {0};
+#pragma GCC unroll 3
+        for (unsigned i = QN_DEVICE_LOW; i <= QN_DEVICE_INDEX; i++)
+            differences |= PART(args[i]) ^ args[i].u[first];
+        others |= qn_nonzero_lanes((qn_vi)differences) << part * QN_VECTOR_LANES;
+    }
+    return !(others & lanes);
+}
+
 static QN_ALWAYS_INLINE bool gather(struct qn_exec *exec, const struct qn_instr *instr,
                                     struct qn_mapping *mapping, uint32_t lanes)
 {

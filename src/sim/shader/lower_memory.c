@@ -33,6 +33,21 @@ static void lower_load(struct qn_sim_lowering *l)
     }
 }
 
+/* With an index of 0, the launch has checked that the word lies in the frame. */
+static void lower_private(struct qn_sim_lowering *l)
+{
+    const struct qn_instr *instr = l->instr;
+    const qn_value index = qn_lower_read_int(l, QN_SRC_INDEX);
+    const size_t offset_B = (size_t)instr->offset * sizeof(union qn_lanes);
+
+    if (NODE(index).possible)
+        qn_lower_by_call(l, QN_CALL_PRIVATE);
+    else if (instr->op == QN_OP_PLD)
+        qn_lower_write(l, &instr->dst, 0, qn_lower_load(l, QN_IR_LOAD, QN_BASE_FRAME, offset_B));
+    else
+        qn_lower_store_lanes(l, QN_BASE_FRAME, instr->offset, qn_lower_read_int(l, QN_SRC_DATA));
+}
+
 static qn_value texture_parameter(struct qn_sim_lowering *l, unsigned word)
 {
     const struct qn_instr *instr = l->instr;
@@ -103,9 +118,6 @@ static enum qn_call call_of(enum qn_op op)
     case QN_OP_TGST:
     case QN_OP_TGATOM:
         return QN_CALL_SHARED;
-    case QN_OP_PLD:
-    case QN_OP_PST:
-        return QN_CALL_PRIVATE;
     case QN_OP_REDUCE:
     case QN_OP_SHUFFLE:
     case QN_OP_SHUFFLE_FILL:
@@ -134,6 +146,8 @@ bool qn_lower_memory(struct qn_sim_lowering *l)
         lower_texture_word(l);
     else if (op == QN_OP_LD)
         lower_load(l);
+    else if (op == QN_OP_PLD || op == QN_OP_PST)
+        lower_private(l);
     else if (op == QN_OP_TEX)
         lower_texture(l);
     else if (op == QN_OP_FENCE)

@@ -73,7 +73,7 @@ static bool end(struct run *run, bool succeeded)
     for (unsigned variant = 0; variant < QN_VARIANT_COUNT; variant++) {
         if (run->instructions[variant])
             qn_tier_warm(run->program, variant, run->instructions[variant],
-                         &run->thread->core->options);
+                         &run->thread->core->options, &run->thread->core->compilations);
     }
     return succeeded;
 }
@@ -89,17 +89,15 @@ static void load_fixed_values(struct run *run)
     run->fixed_values_loaded = true;
 }
 
-static uint32_t run_without_code(struct run *run, unsigned variant, uint32_t from)
+static void poison_frame(const struct run *run)
 {
-    const struct qn_shader_options *options = &run->thread->core->options;
-    const struct qn_interp_plan *plan = &run->program->plan;
-    if (options->engine == QN_SHADER_COMPILE) {
-        qn_tier_compile(run->program, variant, options);
-        run->code[variant] = qn_tier_code(&run->program->tier, variant);
-        if (run->code[variant])
-            return run->code[variant](run->exec, from);
-    }
+    memset(run->exec->bases[QN_BASE_FRAME], QN_POISON_BYTE,
+           run->frame_words * sizeof(union qn_lanes));
+}
 
+static uint32_t interpret(struct run *run, uint32_t from)
+{
+    const struct qn_interp_plan *plan = &run->program->plan;
     if (!run->fixed_values_loaded)
         load_fixed_values(run);
     if (!from)
@@ -108,17 +106,30 @@ static uint32_t run_without_code(struct run *run, unsigned variant, uint32_t fro
                           from ? plan->label_steps[from - QN_RUN_YIELDED] : plan->start);
 }
 
+static uint32_t run_without_code(struct run *run, unsigned variant, uint32_t from)
+{
+    const struct qn_shader_options *options = &run->thread->core->options;
+    if (options->engine == QN_SHADER_COMPILE)
+        qn_tier_compile(run->program, variant, options);
+    run->code[variant] = qn_tier_code(&run->program->tier, variant);
+    return run->code[variant] ? run->code[variant](run->exec, from) : interpret(run, from);
+}
+
 /* Runs one SIMD group until it stops or yields. */
 static QN_ALWAYS_INLINE uint32_t run_group(struct run *run, unsigned variant, uint32_t from)
 {
     struct qn_exec *exec = run->exec;
     if (QN_UNLIKELY(run->program->indexes_frame) && !from)
-        memset(exec->bases[QN_BASE_FRAME], QN_POISON_BYTE,
-               run->frame_words * sizeof(union qn_lanes));
+        poison_frame(run);
 
     int64_t budget = exec->budget;
     uint32_t status =
         run->code[variant] ? run->code[variant](exec, from) : run_without_code(run, variant, from);
+    if (QN_UNLIKELY(status == QN_RUN_START_AGAIN)) {
+        exec->budget = budget;
+        poison_frame(run);
+        status = interpret(run, 0);
+    }
     run->instructions[variant] += run->program->code.count + (budget - exec->budget);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Decides when a program has run enough to be worth compiling, and holds its host code. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "sim/shader/exec.h"
@@ -27,9 +28,22 @@ struct qn_tier_variant {
     _Atomic unsigned stage;
 };
 
+/* The programs of one core that wait for LLVM. */
+struct qn_compile_queue {
+    pthread_mutex_t lock;
+    struct qn_compilation *first;
+    pthread_t thread;
+    bool has_thread; /* which may have ended */
+};
+#define QN_EMPTY_COMPILE_QUEUE {.lock = PTHREAD_MUTEX_INITIALIZER}
+
+/* Waits until it is empty. Nothing may be added meanwhile. */
+void qn_compile_queue_finish(struct qn_compile_queue *queue);
+
 /* Starts zeroed. Any thread may use it. */
 struct qn_tier {
     struct qn_tier_variant variants[QN_VARIANT_COUNT];
+    struct qn_compile_queue *queue; /* if it has ever been in one */
 };
 
 /* The best code that there is for a variant, or NULL. */
@@ -43,7 +57,7 @@ static inline qn_host_code *qn_tier_code(struct qn_tier *tier, enum qn_variant v
 
 /* Counts work done, and fetches or compiles the code once that has become worth it. */
 void qn_tier_warm(struct qn_shader_program *program, enum qn_variant variant, uint64_t instructions,
-                  const struct qn_shader_options *options);
+                  const struct qn_shader_options *options, struct qn_compile_queue *queue);
 
 /* Gets the code now, unless that has been tried or another thread is at it. */
 void qn_tier_compile(struct qn_shader_program *program, enum qn_variant variant,

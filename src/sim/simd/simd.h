@@ -427,6 +427,15 @@ QN_VECTOR_INLINE size_t qn_index_at(const struct qn_indices *indices, unsigned l
 #define QN_JOIN_ROWS(row) QN_MERGE(0xf0, row(0), row(4))
 #endif
 
+#if QN_WIDE
+/* Otherwise GCC may keep each word apart until a branch that needs the vector, on the stack. */
+QN_VECTOR_INLINE qn_vi qn_finish_gather(qn_vi words)
+{
+    __asm__ volatile("" : "+v"(words));
+    return words;
+}
+#endif
+
 /* Each lane reads the word that is its index times `step_B` bytes further. */
 QN_VECTOR_INLINE qn_vi qn_gather_scaled(const void *base, const struct qn_indices *at,
                                         size_t step_B)
@@ -438,7 +447,7 @@ QN_VECTOR_INLINE qn_vi qn_gather_scaled(const void *base, const struct qn_indice
     QN_MERGE(0x8888,                                                                               \
              QN_MERGE(0x4444, QN_MERGE(0x2222, QN_WORD(i), QN_WORD((i) + 1)), QN_WORD((i) + 2)),   \
              QN_WORD((i) + 3))
-    return QN_JOIN_ROWS(QN_ROW);
+    return qn_finish_gather(QN_JOIN_ROWS(QN_ROW));
 #undef QN_ROW
 #undef QN_WORD
 #else
@@ -474,7 +483,7 @@ QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs,
 #if QN_WIDE
 #define QN_PAIR(i) ((qn_vraw){0} + table[qn_index_at(at, 2 * half + (i))])
 #define QN_ROW(i) QN_MERGE_PAIRS(QN_ODD_PAIRS, QN_PAIR(i), QN_PAIR((i) + 1))
-        halves[half] = QN_JOIN_ROWS(QN_ROW);
+        halves[half] = qn_finish_gather(QN_JOIN_ROWS(QN_ROW));
 #undef QN_ROW
 #undef QN_PAIR
 #else

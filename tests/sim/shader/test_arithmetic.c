@@ -72,6 +72,12 @@ static void test_floats(void **state)
         {NULL, {0x3f000000, 0x01000000, 0}, 0x00800000},
         {NULL, {0xbf000000, 0x01000000, 0}, 0x80800000},
         {NULL, {0x00800000, 0x00800000, 0x00800000}, 0x00800000},
+        /* After a store, host code can no longer leave the group to the interpreter. */
+        {"st u2:u3, r20, r4 fmt=i32 step=4\n ffma r4, r2, r3, r5", {0x3f7fffff, 0x00800000, 0}, 0},
+        {NULL, {0xbf000001, 0x00fffffe, 0}, 0x80000000},
+        {NULL, {0x80800000, 0x00800000, 0x00800000}, 0},
+        {NULL, {0xbf000000, 0x01000000, 0}, 0x80800000},
+        {NULL, {F(2), F(3), F(-6)}, 0},
         {".bytes 49 05 3e 07 82 0a 02 00 00 02 ; sat", {F(2), F(3), F(1)}, F(1)},
         {NULL, {QNAN, F(1), F(1)}, 0},
         {"fadd r4h, r2, #-0.0", {F(65520)}, 0x7c002222},

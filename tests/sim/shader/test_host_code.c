@@ -53,7 +53,10 @@ static bool gets_code(uint32_t rounds, bool disk_cache)
         machine_expect_rule(machine, NULL);
         assert_int_equal(machine->buffers[1][0], machine->uniforms[40]);
     }
-    bool has_code = qn_tier_code(&machine->launch.program->tier, QN_VARIANT_GENERAL);
+    struct qn_tier *tier = &machine->launch.program->tier;
+    if (tier->queue)
+        qn_compile_queue_finish(tier->queue);
+    bool has_code = qn_tier_code(tier, QN_VARIANT_GENERAL);
     machine_destroy(machine);
     return has_code;
 }

@@ -171,6 +171,12 @@ static void jump(struct qn_emitter *e, uint32_t label)
 static void emit_effect(struct qn_emitter *e, const struct qn_sim_node *node,
                         const struct qn_parts sources[3])
 {
+    const bool is_own_state =
+        node->op == QN_IR_SET || ((node->op == QN_IR_STORE || node->op == QN_IR_STORE_WORD) &&
+                                  (node->kind == QN_BASE_EXEC || node->kind == QN_BASE_FRAME));
+    if (!is_own_state)
+        qn_emit_settle_arithmetic(e);
+
     switch (node->op) {
     case QN_IR_SET:
         set(e, node->imm, &sources[0], e->request->ir->nodes[node->src[0]].is_mask);
@@ -296,6 +302,9 @@ static void emit_body(struct qn_emitter *e)
     e->failed = qn_emit_new_block(e);
     go_on_in(e, e->failed);
     qn_llvm.BuildRet(e->builder, WORD(QN_RUN_FAILED));
+    e->start_again = qn_emit_new_block(e);
+    go_on_in(e, e->start_again);
+    qn_llvm.BuildRet(e->builder, WORD(QN_RUN_START_AGAIN));
 
     go_on_in(e, entry);
     if (ir->yields)
@@ -317,6 +326,7 @@ bool qn_emit_function(LLVMContextRef context, LLVMModuleRef module,
         .width = width,
         .part_count = QN_LANES / width,
         .bit_masks = request->unit == QN_VECTOR_AVX512,
+        .repeatable_count = qn_count_repeatable_nodes(ir),
         .values = calloc(ir->count + ir->variable_count, sizeof(struct qn_parts)),
         .labels = calloc(ir->label_count + 1, sizeof(LLVMBasicBlockRef)),
     };

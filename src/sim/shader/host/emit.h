@@ -24,6 +24,11 @@ struct qn_emitter {
     LLVMTypeRef byte, word, pointer, words, floats, bits;
     struct qn_parts *values, *variables;
     LLVMBasicBlockRef *labels, failed;
+
+    /* See emit_fma.c. */
+    uint32_t repeatable_count;
+    LLVMValueRef unsettled; /* has a lane of 0 if some result since the last branch may be wrong */
+    LLVMBasicBlockRef start_again;
 };
 
 bool qn_emit_function(LLVMContextRef context, LLVMModuleRef module,
@@ -76,6 +81,17 @@ LLVMValueRef qn_emit_has_no_lane(struct qn_emitter *e, const struct qn_parts *ma
 
 struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_sim_node *node,
                                  const struct qn_parts sources[3]);
+
+struct qn_parts qn_emit_by_call(struct qn_emitter *e, enum qn_ir_op op,
+                                const struct qn_parts sources[3]);
+
+/* How many of the first nodes come before every lasting effect. */
+uint32_t qn_count_repeatable_nodes(const struct qn_sim_ir *ir);
+struct qn_parts qn_emit_flushing_fma(struct qn_emitter *e, const struct qn_sim_node *node,
+                                     const struct qn_parts sources[3]);
+
+/* Must come before any result is acted on, and before the end of a basic block. */
+void qn_emit_settle_arithmetic(struct qn_emitter *e);
 
 /* A fixed value, or a load. */
 struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_sim_node *node);

@@ -151,7 +151,7 @@ static bool needs_call(const struct qn_emitter *e, enum qn_ir_op op)
             op >= QN_IR_H2F);
 }
 
-static struct qn_parts by_call(struct qn_emitter *e, enum qn_ir_op op,
+struct qn_parts qn_emit_by_call(struct qn_emitter *e, enum qn_ir_op op,
                                const struct qn_parts sources[3])
 {
     LLVMValueRef operands = qn_emit_address(e, QN_BASE_EXEC, offsetof(struct qn_exec, operands));
@@ -162,44 +162,13 @@ static struct qn_parts by_call(struct qn_emitter *e, enum qn_ir_op op,
     return qn_emit_load_parts(e, operands);
 }
 
-/* The host's own operation, unless some lane's result is the least normal number. */
-static struct qn_parts flushing_fma(struct qn_emitter *e, const struct qn_sim_node *node,
-                                    const struct qn_parts sources[3])
-{
-    struct qn_sim_node plain = *node;
-    plain.op = QN_IR_FMA;
-    struct qn_parts result = qn_emit_lanewise(e, &plain, sources), at_the_edge = {0};
-    for (unsigned i = 0; i < e->part_count; i++) {
-        LLVMValueRef size = BINARY(And, qn_emit_words(e, result.part[i]), CONSTANT(~QN_F32_SIGN));
-        at_the_edge.part[i] =
-            qn_emit_mask(e, BUILD(ICmp, LLVMIntEQ, size, CONSTANT(qn_float_bits(FLT_MIN))));
-    }
-
-    LLVMBasicBlockRef from[] = {qn_llvm.GetInsertBlock(e->builder), qn_emit_new_block(e)};
-    LLVMBasicBlockRef after = qn_emit_new_block(e);
-    qn_emit_branch_likely(e, qn_emit_has_no_lane(e, &at_the_edge), after, from[1]);
-    qn_llvm.PositionBuilderAtEnd(e->builder, from[1]);
-    struct qn_parts exact = by_call(e, QN_IR_FMA_FLUSH, sources);
-    for (unsigned i = 0; i < e->part_count; i++)
-        exact.part[i] = FLOATS(exact.part[i]);
-    qn_llvm.BuildBr(e->builder, after);
-
-    qn_llvm.PositionBuilderAtEnd(e->builder, after);
-    for (unsigned i = 0; i < e->part_count; i++) {
-        LLVMValueRef choices[] = {result.part[i], exact.part[i]};
-        result.part[i] = BUILD(Phi, e->floats);
-        qn_llvm.AddIncoming(result.part[i], choices, from, QN_ARRAY_SIZE(from));
-    }
-    return result;
-}
-
 struct qn_parts qn_emit_lanewise(struct qn_emitter *e, const struct qn_sim_node *node,
                                  const struct qn_parts sources[3])
 {
     if (needs_call(e, node->op))
-        return by_call(e, node->op, sources);
+        return qn_emit_by_call(e, node->op, sources);
     if (node->op == QN_IR_FMA_FLUSH)
-        return flushing_fma(e, node, sources);
+        return qn_emit_flushing_fma(e, node, sources);
 
     struct qn_parts result = {0};
     for (unsigned i = 0; i < e->part_count; i++) {
