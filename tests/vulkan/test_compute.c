@@ -196,3 +196,21 @@ ROBUST_VULKAN_TEST(accesses_out_of_bounds_give_zeros_and_change_nothing)
     expect_words(buffer, 4, 0, 0, 0);
     expect_words(bounded, 1, 2, 3, 4, 5, 6);
 }
+
+/* The table's address is one root more, beside that of shared memory. */
+VULKAN_TEST(a_constant_table_is_read_beside_shared_memory)
+{
+    const struct buffer words = run_on(GLSL(
+        layout(binding = 0) buffer Words { uint words[]; };
+        const uvec3 table[7] = {{1, 2, 3}, {5, 8, 13}, {21, 34, 55}, {89, 144, 233},
+                                {377, 610, 987}, {1597, 2584, 4181}, {6765, 10946, 17711}};
+        shared uint kept[4];
+        void main() {
+            kept[words[0]] = table[words[1]].z;
+            barrier();
+            words[1] = kept[words[2]];
+            words[2] = table[words[0]].x + table[words[0] + 1].y;
+            words[0] = min(table[words[3]].x, 1);
+        }), 2, 6, 2, 0x7fffffff);
+    expect_words(words, 1, 17711, 165);
+}

@@ -218,3 +218,21 @@ VULKAN_TEST(a_point_is_no_larger_than_the_limit)
     expect_rectangle(0, 0, 31, SIZE, WHITE);
     expect_rectangle(31, 0, 33, SIZE, BLANK);
 }
+
+VULKAN_TEST(each_stage_reads_its_own_constant_table)
+{
+    begin_target();
+    use_shaders(GLSL(
+        const vec4 corners[5] = {{9, 9, 0, 1}, {9, 9, 0, 1}, {-1, -1, 0, 1}, {3, -1, 0, 1}, {-1, 3, 0, 1}};
+        void main() { gl_Position = corners[gl_VertexIndex]; }),
+           GLSL(
+        const vec4 colours[5] = {{1, 0, 0, 1}, {0, 1, 0, 1}, {0, 0, 1, 1}, {1, 1, 1, 1}, {0, 0, 0, 0}};
+        layout(location = 0) out vec4 result;
+        void main() { result = colours[int(gl_FragCoord.x) / 16]; }));
+    vkCmdDraw(commands, 3, 1, 2, 0);
+    vkCmdEndRendering(commands);
+
+    expect_rectangle(0, 0, 16, SIZE, RED);
+    expect_rectangle(16, 0, 16, SIZE, GREEN);
+    expect_rectangle(32, 0, 16, SIZE, BLUE);
+}

@@ -68,7 +68,8 @@ void qn_code_heap_destroy(struct qn_code_heap *heap)
 static unsigned body_class(const struct qn_code_info *info)
 {
     unsigned log2_B = LOG2_MIN_BODY_B;
-    while (UINT64_C(1) << log2_B < (uint64_t)info->body_size_B + info->preamble_size_B)
+    while (UINT64_C(1) << log2_B <
+           (uint64_t)info->body_size_B + info->preamble_size_B + info->data_size_B)
         log2_B++;
     return log2_B;
 }
@@ -181,7 +182,7 @@ bool qn_code_upload(struct qn_code_heap *heap, struct qn_code *code,
         .body = body.cpu,
     };
     /* Code that lacks its stop must not run on into what an earlier shader left. */
-    size_t size_B = (size_t)info->body_size_B + info->preamble_size_B;
+    size_t size_B = (size_t)info->body_size_B + info->preamble_size_B + info->data_size_B;
     memcpy(body.cpu, bytes, size_B);
     memset((uint8_t *)body.cpu + size_B, 0, ((size_t)1 << log2_B) - size_B);
     if (qn_code_pin(heap, code))

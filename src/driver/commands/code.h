@@ -18,6 +18,7 @@ struct qn_code_info {
     enum qn_stage stage;
     uint32_t body_size_B;
     uint32_t preamble_size_B; /* 0 if there is none */
+    uint32_t data_size_B;     /* of what follows them, for the code to read */
     uint32_t publication_words;
     uint32_t frame_size_B;  /* private bytes of a thread; rounded up for the caller */
     uint32_t shared_size_B; /* of a workgroup; rounded up for the caller */

@@ -7,7 +7,16 @@
 
 size_t qn_shader_size_B(const struct qn_shader_info *info)
 {
-    return sizeof(struct qn_shader) + info->body_size_B + info->preamble_size_B;
+    return sizeof(struct qn_shader) + qn_table_offset_B(info) + info->table_size_B;
+}
+
+void qn_set_table(struct qn_shader *shader, const void *table)
+{
+    const struct qn_shader_info *info = &shader->info;
+    const uint32_t end_B = info->body_size_B + info->preamble_size_B;
+    memset(shader->code + end_B, 0, qn_table_offset_B(info) - end_B);
+    if (info->table_size_B)
+        memcpy(shader->code + qn_table_offset_B(info), table, info->table_size_B);
 }
 
 static bool note_root(UNUSED nir_builder *b, nir_intrinsic_instr *intr, void *data)
@@ -74,6 +83,7 @@ static struct qn_shader *generate_code(nir_shader *nir, struct qn_lowering *stat
     memcpy(shader->code, result.body.bytes, result.body.size_B);
     if (result.preamble.size_B)
         memcpy(shader->code + result.body.size_B, result.preamble.bytes, result.preamble.size_B);
+    qn_set_table(shader, nir->constant_data);
     return shader;
 }
 
@@ -91,6 +101,7 @@ static struct qn_shader *finish(nir_shader *nir, struct qn_lowering *state, bool
     state->info.stage = nir->info.stage;
     if (state->error.message[0])
         return NULL;
+    NIR_PASS(_, nir, qn_nir_place_constant_tables, state);
     NIR_PASS(_, nir, qn_nir_lower_system_values, state);
     qn_nir_optimize_lowered(nir);
     nir_shader_intrinsics_pass(nir, note_root, nir_metadata_all, &state->info.resources);

@@ -95,6 +95,7 @@ static struct qn_shader *join(const struct qn_shader *prolog, const struct qn_sh
                                             parts[i]->code + parts[i]->info.body_size_B,
                                             parts[i]->info.preamble_size_B);
     }
+    qn_set_table(shader, main->code + qn_table_offset_B(&main->info));
     if (!qn_validates_always() || is_sound(shader, error))
         return shader;
     free(shader);

@@ -3,7 +3,8 @@ subdir('backend')
 qn_compiler_files = files(
    'compiler.c', 'limits.c', 'link.c', 'options.c', 'parts.c', 'summary.c',
   'preprocess.c', 'resolve_shaders.c', 'tile_format.c', 'tile_programs.c',
-  'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c', 'passes/coverage.c',
+  'passes/buffers.c', 'passes/calls.c', 'passes/colour_outputs.c',
+  'passes/constant_tables.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
   'passes/discard_loops.c', 'passes/fetch_bounds.c', 'passes/fragment_inputs.c',
   'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',

@@ -39,6 +39,7 @@ static bool lower_what_did_not_fold(nir_shader *nir)
 {
     bool progress = false;
 
+    NIR_PASS(progress, nir, qn_nir_lower_constant_tables);
     NIR_PASS(progress, nir, qn_nir_lower_private_arrays);
     NIR_PASS(progress, nir, nir_opt_idiv_const, 32);
     if (nir->options->discard_is_demote)

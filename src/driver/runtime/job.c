@@ -1,6 +1,8 @@
 /* Puts programs, and the memory that they read, into a job. */
 #include "driver/runtime/job.h"
 
+#include "hw/platform.h"
+
 #include "hw/images.h"
 
 #define SCRATCH_ALIGN_B 16
@@ -76,12 +78,20 @@ uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
         hold(job, (struct qn_program *)program);
     if (job->out_of_memory)
         return 0;
-    const struct qn_launch launch = {
+    struct qn_launch launch = {
         .code = &program->code,
         .roots = roots,
         .root_count = QN_ROOT_COUNT,
         .tile = tile,
     };
+    uint64_t with_table[QN_ROOT_COUNT + 1];
+    if (unlikely(program->info.table_size_B)) {
+        const unsigned root = qn_table_root(program->info.stage);
+        launch.roots = memcpy(with_table, roots, QN_ROOT_COUNT * sizeof(*roots));
+        launch.root_count = MAX2(QN_ROOT_COUNT, root + 1);
+        with_table[root] =
+            QN_HW_USC_BASE + program->code.body_offset + qn_table_offset_B(&program->info);
+    }
     uint32_t offset = qn_launch_emit(&job->pools, &launch);
     job->out_of_memory |= !offset;
     return offset;

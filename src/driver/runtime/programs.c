@@ -71,6 +71,8 @@ static bool upload(struct qn_program *program, struct qn_code_heap *heap,
         .stage = stage,
         .body_size_B = shader->info.body_size_B,
         .preamble_size_B = shader->info.preamble_size_B,
+        .data_size_B = qn_table_offset_B(&shader->info) + shader->info.table_size_B -
+                       shader->info.body_size_B - shader->info.preamble_size_B,
         .publication_words = shader->info.publication_count,
         .frame_size_B = shader->info.frame_size_B,
         .shared_size_B = stage == QN_STAGE_COMPUTE ? shader->info.compute.shared_size_B : 0,

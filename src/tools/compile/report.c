@@ -10,7 +10,7 @@ struct statistic {
 };
 
 struct statistics {
-    struct statistic all[7];
+    struct statistic all[8];
 };
 
 static struct statistics list_statistics(const struct qn_shader_info *info)
@@ -24,6 +24,7 @@ static struct statistics list_statistics(const struct qn_shader_info *info)
         {"spills", counts->spills},
         {"fills", counts->fills},
         {"preamble_bytes", info->preamble_size_B},
+        {"table_bytes", info->table_size_B},
         {"preamble_instructions", counts->preamble_instructions},
     }};
 }

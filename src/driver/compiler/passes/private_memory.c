@@ -7,8 +7,6 @@
 #include "driver/compiler/passes/passes.h"
 #include "nir_deref.h"
 
-/* Up to this size, choosing among registers is cheaper than going to memory. */
-#define LARGEST_REGISTER_ARRAY_B 64
 #define FAR_TOO_LARGE_B (1u << 30) /* Sizes stop here, so that their sums cannot wrap. */
 #define WORD_B 4
 #define MAX_WORDS 4
@@ -22,7 +20,7 @@ struct array {
 
 static bool is_in_frame(const struct array *array)
 {
-    return array->indexed && !array->escapes && array->size_B > LARGEST_REGISTER_ARRAY_B;
+    return array->indexed && !array->escapes && array->size_B > QN_LARGEST_REGISTER_ARRAY_B;
 }
 
 static struct array *array_of(struct array *arrays, nir_deref_instr *deref)
@@ -199,11 +197,11 @@ bool qn_nir_lower_private_arrays(nir_shader *nir)
 /* Accesses ------------------------------------------------------------------------------------ */
 
 /* No other lane can see the frame, so part of a word is stored by loading the rest. */
-static nir_mem_access_size_align whole_words(UNUSED nir_intrinsic_op op, uint8_t size_B,
-                                             UNUSED uint8_t bit_size, uint32_t align_mul,
-                                             uint32_t align_offset, UNUSED bool offset_is_const,
-                                             UNUSED enum gl_access_qualifier access,
-                                             UNUSED const void *data)
+nir_mem_access_size_align qn_whole_words(UNUSED nir_intrinsic_op op, uint8_t size_B,
+                                         UNUSED uint8_t bit_size, uint32_t align_mul,
+                                         uint32_t align_offset, UNUSED bool offset_is_const,
+                                         UNUSED enum gl_access_qualifier access,
+                                         UNUSED const void *data)
 {
     bool aligned = nir_combined_align(align_mul, align_offset) >= WORD_B;
 
@@ -232,7 +230,7 @@ static bool clamp_offset(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void 
 
 bool qn_nir_lower_private_memory(nir_shader *nir)
 {
-    const nir_lower_mem_access_bit_sizes_options options = {.callback = whole_words,
+    const nir_lower_mem_access_bit_sizes_options options = {.callback = qn_whole_words,
                                                             .modes = nir_var_function_temp};
 
     if (!nir->scratch_size)
