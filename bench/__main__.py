@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, game, kernels, scaling, states, wide_set
+from bench import cold, compiler, draws, frames, game, kernels, programs, scaling, states, wide_set
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -17,6 +17,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "wide": wide_set.opengl,
     "wide-avx2": wide_set.opengl_on_avx2,
     "wide-vulkan": wide_set.vulkan,
+    "programs": programs.programs,
+    "vkmark": programs.vkmark,
     "demo": frames.demo,
     "glmark2": frames.glmark,
     "compute": kernels.compute,
@@ -43,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(BENCHMARKS)} (default: all that have what they need)")
     add("--scene", action="append", default=[],
         help="a glmark2 benchmark such as bump:bump-render=normals, in place of the default ones")
-    add("--match", default="", help="only the wide workloads whose names hold this expression")
+    add("--match", default="", help="only the wide workloads and programs whose names hold this expression")
     add("--lavapipe", type=Path, metavar="MANIFEST", help="another lavapipe than Debian's")
     add("--seconds", type=float, default=1, help="for each scene (default: 1)")
     add("--runs", type=int, default=3, help="take the median of this many (default: 3)")

@@ -59,6 +59,9 @@ class Bench:
     peer: Renderer
     display: str
 
+    def lavapipe_for(self, usual: Renderer) -> Renderer:
+        return renderer.lavapipe(self.options.lavapipe) if self.options.lavapipe else usual
+
     def vulkan_peer(self) -> Renderer:
         peer = renderer.lavapipe(self.options.lavapipe)
         loader = () if self.options.lavapipe else renderer.vulkan_loader()

@@ -1,7 +1,10 @@
 # A still life for Godot's Forward+ renderer: a sky, shadows, clustered lights, SSAO and glow.
 extends SceneTree
 
+const WARM_FRAMES := 8
+
 var shapes := Node3D.new()
+var warm_us := 0
 
 
 func add_shape(mesh: Mesh, place: Vector3, colour: Color, metallic: float) -> void:
@@ -46,9 +49,16 @@ func _initialize() -> void:
 	root.add_child(camera)
 
 
+# With the argument `time`, the last one is a number of frames, after which it prints their rate.
 func _process(seconds: float) -> bool:
-	if "move" in OS.get_cmdline_user_args():
+	var arguments := OS.get_cmdline_user_args()
+	var frames := Engine.get_frames_drawn() - WARM_FRAMES
+	if "move" in arguments:
 		shapes.rotate_y(seconds)
-	if Engine.get_frames_drawn() == 8:
+	if frames == 0:
 		printerr("the scene is drawn")
+		warm_us = Time.get_ticks_usec()
+	if "time" in arguments and frames == int(arguments[-1]):
+		print("rate: ", 1e6 * frames / (Time.get_ticks_usec() - warm_us))
+		return true
 	return false

@@ -39,24 +39,31 @@ def vkcube(setting: Setting) -> Launch:
                                  "--height", str(HEIGHT_PX)), setting)
 
 
+def vkmark_command(size: str) -> list[str]:
+    return inside(TRIXIE, "vkmark", "--winsys=xcb", f"--size={size}",
+                  f"--winsys-dir={next(TRIXIE.folder.glob('usr/lib/*/vkmark'))}",
+                  f"--data-dir={TRIXIE.folder / 'usr/share/vkmark'}")
+
+
 def vkmark(setting: Setting) -> Launch:
     """When stepped, it goes through every scene but the last in a few frames each."""
     brief = ["clear", "cube", "vertex:device-local=true", "texture:anisotropy=16",
              "effect2d:kernel=blur", "desktop", "shading:shading=cel"]
     scenes = [*(f"{scene}:duration=0.15" for scene in brief), "shading:shading=phong:duration=1000"]
-    return frame_by_frame(inside(
-        TRIXIE, "vkmark", "--winsys=xcb", f"--size={SIZE}", "--present-mode=fifo", "--run-forever",
-        f"--winsys-dir={next(TRIXIE.folder.glob('usr/lib/*/vkmark'))}",
-        f"--data-dir={TRIXIE.folder / 'usr/share/vkmark'}",
-        *(f"--benchmark={scene}" for scene in scenes)), setting)
+    return frame_by_frame([*vkmark_command(SIZE), "--present-mode=fifo", "--run-forever",
+                           *(f"--benchmark={scene}" for scene in scenes)], setting)
+
+
+def mpv_command(size: str) -> list[str]:
+    return inside(
+        TRIXIE, "mpv", "--no-config", "--load-scripts=no", "--ytdl=no", "--osc=no", "--no-audio",
+        "--vo=gpu-next", "--gpu-api=vulkan", "--gpu-context=x11vk", "--gpu-sw=yes",
+        "--msg-level=vo=v", "--deband", f"--geometry={size}", "--keepaspect-window=no")
 
 
 def mpv(setting: Setting) -> Launch:
-    return Launch(inside(
-        TRIXIE, "mpv", "--no-config", "--load-scripts=no", "--ytdl=no", "--osc=no", "--no-audio",
-        "--vo=gpu-next", "--gpu-api=vulkan", "--gpu-context=x11vk", "--gpu-sw=yes",
-        "--msg-level=vo=v", "--deband", f"--geometry={SIZE}", "--keepaspect-window=no",
-        *([] if setting.moving else ["--pause"]), "av://lavfi:testsrc2=size=320x200:rate=2"))
+    return Launch([*mpv_command(SIZE), *([] if setting.moving else ["--pause"]),
+                   "av://lavfi:testsrc2=size=320x200:rate=2"])
 
 
 def gtk(setting: Setting) -> Launch:
@@ -83,15 +90,20 @@ lights_and_shadows/positional_shadow/atlas_size=1024
 """
 
 
-def godot(setting: Setting) -> Launch:
-    project = setting.home / "project"
+def godot_command(home: Path, size: str) -> list[str]:
+    project = home / "project"
     project.mkdir(exist_ok=True)
     (project / "project.godot").write_text(GODOT_PROJECT)
     shutil.copy(Path(__file__).with_name("godot_scene.gd"), project)
-    return Launch(inside(
-        SID, "godot", "--path", str(project), "--script", "godot_scene.gd", "--resolution", SIZE,
+    return inside(
+        SID, "godot", "--path", str(project), "--script", "godot_scene.gd", "--resolution", size,
         "--rendering-method", "forward_plus", "--rendering-driver", "vulkan", "--audio-driver",
-        "Dummy", "--display-driver", "x11", "--max-fps", "1", "--", *["move"] * setting.moving))
+        "Dummy", "--display-driver", "x11")
+
+
+def godot(setting: Setting) -> Launch:
+    return Launch([*godot_command(setting.home, SIZE), "--max-fps", "1", "--",
+                   *["move"] * setting.moving])
 
 
 PROGRAMS = [
