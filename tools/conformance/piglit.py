@@ -3,7 +3,6 @@
 import re
 import time
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from tools.conformance.piglit_list import PLATFORM, find_folder, read_commands
@@ -15,6 +14,8 @@ from tools.renderer import Renderer
 STATUSES = {"pass": "Pass", "warn": "QualityWarning", "skip": "NotSupported", "fail": "Fail"}
 VERDICT = re.compile(r'PIGLIT: \{"result": "(\w+)" *\}')
 SCRIPT_VERDICT = re.compile(r'PIGLIT: \{"subtest": \{".*" *: "(\w+)"\}\}')
+# shader_runner keeps the size of a script's own framebuffer for the scripts after it.
+OWN_FRAMEBUFFER = re.compile(rb"^fb ", re.M)
 CHATTER = re.compile(r'PIGLIT TEST: .*|PIGLIT: \{"(result|enumerate|subtest.*"pass").*')
 
 
@@ -40,8 +41,15 @@ class PiglitSuite(GlSuite):
         first = self._commands[cases[0]]
         if not first.takes_many_files:
             return cases[:1]
-        return list(takewhile(
-            lambda case: replace(self._commands[case], arguments=first.arguments) == first, cases))
+        sharing = []
+        for case in cases:
+            command = self._commands[case]
+            if replace(command, arguments=first.arguments) != first:
+                break
+            sharing.append(case)
+            if OWN_FRAMEBUFFER.search((self._folder / command.arguments[0]).read_bytes()):
+                break
+        return sharing
 
     def _result(self, case: str, output: str, status: str, started: float) -> Result:
         detail = " ".join(CHATTER.sub("", output).split())[-200:]
