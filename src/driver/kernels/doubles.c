@@ -71,6 +71,15 @@ nir_shader *qn_doubles_library(void)
     return library;
 }
 
+/* Rounding this float again, in any way, gives what rounding the double would. */
+static nir_def *round_to_odd(nir_builder *b, nir_def *value)
+{
+    nir_def *nearest = nir_f2f32(b, value), *back = nir_f2f64(b, nearest);
+    nir_def *is_larger = nir_flt(b, nir_fabs(b, value), nir_fabs(b, back));
+    return nir_ior(b, nir_isub(b, nearest, nir_b2i32(b, is_larger)),
+                   nir_b2i32(b, nir_fneu(b, value, back)));
+}
+
 /* The library converts only numbers of 32 bits or more. */
 static bool widen_conversion(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
 {
@@ -82,10 +91,16 @@ static bool widen_conversion(nir_builder *b, nir_alu_instr *alu, UNUSED void *da
     const nir_alu_type narrow =
         nir_alu_type_get_base_type(gives_doubles(alu) ? op->input_types[0] : op->output_type);
     b->cursor = nir_before_instr(&alu->instr);
-    nir_def *middle = nir_type_convert(b, nir_ssa_for_alu_src(b, alu, 0), op->input_types[0],
-                                       narrow | 32, nir_rounding_mode_undef);
-    nir_def_replace(&alu->def,
-                    nir_type_convert(b, middle, narrow, op->output_type, nir_rounding_mode_undef));
+    b->exact = true;
+    nir_def *value = nir_ssa_for_alu_src(b, alu, 0);
+    if (takes_doubles(alu) && narrow == nir_type_float) {
+        value = nir_build_alu1(b, alu->op, round_to_odd(b, value));
+    } else {
+        value =
+            nir_type_convert(b, value, op->input_types[0], narrow | 32, nir_rounding_mode_undef);
+        value = nir_type_convert(b, value, narrow, op->output_type, nir_rounding_mode_undef);
+    }
+    nir_def_replace(&alu->def, value);
     return true;
 }
 
@@ -160,7 +175,6 @@ void qn_nir_lower_doubles(nir_shader *nir, const nir_shader *library)
     NIR_PASS(_, nir, nir_lower_frexp);
     NIR_PASS(_, nir, nir_lower_flrp, 64, false);
     qn_nir_optimize(nir);
-    NIR_PASS(_, nir, nir_lower_fp16_casts, nir_lower_fp16_split_fp64);
     NIR_PASS(_, nir, nir_shader_alu_pass, widen_conversion, nir_metadata_control_flow, NULL);
     NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
 
