@@ -24,6 +24,11 @@ struct qn_render {
     uint32_t draw_count;
     struct util_dynarray scissors, depth_biases; /* packed; uploaded once the pass ends */
 
+    /* What the records were last made from, if `has_state`. */
+    struct qn_draw_state state;
+    enum qn_hw_primitive primitive;
+    bool has_state;
+
     /* As last stored. No record's header is 0, so zeros match none. */
     struct coefficient_table coefficients;
     struct qn_ppp_records records;
@@ -173,6 +178,41 @@ static bool store_records(struct qn_render *render, const struct qn_ppp_source *
     return true;
 }
 
+static bool store_state(struct qn_render *render, const struct qn_draw_state *state,
+                        enum qn_hw_primitive primitive)
+{
+    struct qn_ppp_source source = {
+        .target = &render->target,
+        .state = state,
+        .primitive = primitive,
+        .bounds = qn_draw_bounds(&render->target, state),
+    };
+    const bool stored = store_array_entries(render, &source) &&
+                        store_coefficients(render, &source) && store_records(render, &source);
+    memcpy(&render->state, state, sizeof(*state));
+    render->primitive = primitive;
+    render->has_state = stored && !state->later_viewport_count;
+    return stored;
+}
+
+/* Often only the vertex launch is new, which no record holds. Padding that differs does no harm. */
+static bool has_same_records(const struct qn_render *render, const struct qn_draw_state *state,
+                             enum qn_hw_primitive primitive)
+{
+    const struct qn_draw_state *last = &render->state;
+    const size_t start_B = offsetof(struct qn_draw_state, fragment);
+    static_assert(offsetof(struct qn_draw_state, fragment) == sizeof(struct qn_vertex_stage),
+                  "all but the vertex stage is compared as bytes");
+
+    return render->has_state && primitive == render->primitive &&
+           state->fragment.launch_offset == last->fragment.launch_offset &&
+           state->vertex.writes_point_size == last->vertex.writes_point_size &&
+           state->vertex.writes_layer_viewport == last->vertex.writes_layer_viewport &&
+           state->vertex.clip_distance_count == last->vertex.clip_distance_count &&
+           !memcmp((const char *)state + start_B, (const char *)last + start_B,
+                   sizeof(*state) - start_B);
+}
+
 /* An empty range of indices cannot be encoded, even for a draw that reads none. */
 static bool point_at_zero_indices(struct qn_render *render, struct qn_draw *draw)
 {
@@ -201,14 +241,8 @@ bool qn_render_draw(struct qn_render *render, const struct qn_draw_state *state,
     if (!render->stream.address && !qn_render_barrier(render))
         return false;
 
-    struct qn_ppp_source source = {
-        .target = &render->target,
-        .state = state,
-        .primitive = draw->primitive,
-        .bounds = qn_draw_bounds(&render->target, state),
-    };
-    if (!store_array_entries(render, &source) || !store_coefficients(render, &source) ||
-        !store_records(render, &source) ||
+    if ((!has_same_records(render, state, draw->primitive) &&
+         !store_state(render, state, draw->primitive)) ||
         !qn_vdm_draw(&render->stream, &render->pools->context, state, render->updates, draw))
         return false;
     render->draw_count++;

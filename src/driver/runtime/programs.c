@@ -1,6 +1,8 @@
 /* Finds a source's program for a key, linking it and putting it in GPU memory if it is new. */
 #include "driver/runtime/programs.h"
 
+#include <stdatomic.h>
+
 #include "base/loss.h"
 #include "driver/runtime/runtime.h"
 #include "hw/platform.h"
@@ -122,9 +124,13 @@ static struct qn_program *add_program(struct qn_source *source, const struct qn_
 struct qn_program *qn_source_program(struct qn_source *source, const struct qn_program_key *key)
 {
     assert(source->is_ready);
-    simple_mtx_lock(&source->lock);
-    struct hash_entry *entry = _mesa_hash_table_search(source->programs, key);
-    struct qn_program *program = entry ? entry->data : add_program(source, key);
-    simple_mtx_unlock(&source->lock);
+    struct qn_program *program = atomic_load_explicit(&source->last_program, memory_order_acquire);
+    if (!program || !qn_program_keys_equal(&program->key, key)) {
+        simple_mtx_lock(&source->lock);
+        struct hash_entry *entry = _mesa_hash_table_search(source->programs, key);
+        program = entry ? entry->data : add_program(source, key);
+        atomic_store_explicit(&source->last_program, program, memory_order_release);
+        simple_mtx_unlock(&source->lock);
+    }
     return program && program->heap ? program : NULL;
 }

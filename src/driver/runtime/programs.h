@@ -89,6 +89,7 @@ struct qn_source {
 
     simple_mtx_t lock; /* Taken before that of the runtime's keyed_programs. */
     struct hash_table *programs, *shaders;
+    struct qn_program *_Atomic last_program; /* of those; it is read without the lock */
     struct qn_source *derived[4]; /* its reader, and its passing shaders by corners; or NULL */
 };
 
