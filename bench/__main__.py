@@ -31,6 +31,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "vulkan-draws": wide_set.vulkan_draw_cost,
     "states": states.first_draws,
     "deqp": cold.deqp,
+    "vulkan-deqp": cold.vulkan_deqp,
     "code-size": compiler.code_size,
     "compile-time": compiler.compile_time,
     "compile-scaling": compiler.compile_scaling,
@@ -51,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, default=3, help="take the median of this many (default: 3)")
     add("--off-screen", action="store_true", help="draw into no window")
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
+    add("--vulkan-cts", type=Path, help="the same for the Vulkan suite")
     add("--json", action="store_true")
 
     options = parser.parse_args()
@@ -59,7 +61,8 @@ def parse_arguments() -> argparse.Namespace:
     for name in options.names:
         if name not in BENCHMARKS:
             parser.error(f"there is no benchmark '{name}'")
-    inputs = {"deqp": options.cts, "code-size": compiler.apple_sizes_path()}
+    inputs = {"deqp": options.cts, "vulkan-deqp": options.vulkan_cts,
+              "code-size": compiler.apple_sizes_path()}
     options.names = options.names or [name for name in BENCHMARKS if inputs.get(name, True)]
     return options
 

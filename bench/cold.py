@@ -7,11 +7,13 @@ import time
 from bench.frames import run_demo
 from bench.measure import Bench, Figures, Table
 from tools.conformance import khronos
-from tools.conformance.results import REPORTED
-from tools.conformance.selection import sample
-from tools.renderer import Renderer, ToolError
+from tools.conformance.results import REPORTED, Result
+from tools.conformance.selection import Selection, sample
+from tools.conformance.vulkan import VulkanSuite
+from tools.renderer import ROOT, Renderer, ToolError
 
 ONE_CASE_IN = 100
+ONE_VULKAN_CASE_IN = 100  # of the standard sample
 PATIENCE_S = 300
 
 
@@ -50,3 +52,34 @@ def deqp(bench: Bench) -> Table:
     suite = khronos.KhronosSuite("gles3", bench.options.cts)
     return Table("A sample of dEQP-GLES3, with cold caches: seconds; lower is better", "Quince",
                  "llvmpipe", bench.against_peer(lambda on: time_cases(bench, on, suite)))
+
+
+def run_vulkan_cases(bench: Bench, on: Renderer, suite: VulkanSuite,
+                     cases: list[str]) -> list[Result]:
+    results: list[Result] = []
+    with tempfile.TemporaryDirectory() as cache:
+        environment = dict(os.environ, DISPLAY=bench.display, XDG_CACHE_HOME=cache)
+        on.check(suite.device_name(on, environment, PATIENCE_S))
+        while len(results) < len(cases):
+            results += suite.run(on, cases[len(results):], environment, PATIENCE_S)
+    return results
+
+
+def vulkan_deqp(bench: Bench) -> Table:
+    """A first run finds the cases that both pass, and fills the suite's own cache of SPIR-V."""
+    if not bench.options.vulkan_cts:
+        raise ToolError("'vulkan-deqp' needs the built Vulkan suite: give --vulkan-cts FOLDER")
+    suite = VulkanSuite(bench.options.vulkan_cts, ROOT / "build/conformance", bench.options.lavapipe)
+    cases = suite.select(Selection(one_in=ONE_VULKAN_CASE_IN))
+    for on in (bench.quince, suite.peer()):
+        cases = [result.case for result in run_vulkan_cases(bench, on, suite, cases)
+                 if result.status == "Pass"]
+
+    def measure(on: Renderer) -> Figures:
+        started = time.monotonic()
+        run_vulkan_cases(bench, on, suite, cases)
+        return {f"{len(cases)} cases": time.monotonic() - started}
+
+    return Table("A sample of dEQP-VK, with cold caches: seconds; lower is better", "Quince",
+                 "lavapipe",
+                 bench.in_turn(lambda: measure(bench.quince), lambda: measure(suite.peer())))

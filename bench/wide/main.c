@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     /* The first steps compile. The median of some slices then passes over a disturbance. */
     struct rate rates[SLICES];
     api->step(&work);
-    repeat(api, &work, seconds / 2);
+    repeat(api, &work, seconds);
     for (int i = 0; i < SLICES; i++)
         rates[i] = repeat(api, &work, seconds / SLICES);
     qsort(rates, SLICES, sizeof(rates[0]), by_speed);

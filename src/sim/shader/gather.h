@@ -371,6 +371,17 @@ static QN_ALWAYS_INLINE bool access_private(struct qn_exec *exec, const struct q
             PART(exec->results[0]) =
                 has_any(differing) ? (qn_vu)qn_gather_words(frame, places) : PART(frame[first]);
         }
+    } else if (has_any(differing) && lanes == QN_ALL_LANES) {
+        struct qn_indices places_B[QN_PARTS];
+        QN_FOR_EACH_PART(part)
+            qn_spill_indices(&places_B[part],
+                             (qn_vi)(PART(indices) * (uint32_t)sizeof(union qn_lanes)));
+#pragma GCC unroll 32
+        for (unsigned lane = 0; lane < QN_LANES; lane++) {
+            const size_t at_B =
+                qn_index_at(&places_B[lane / QN_VECTOR_LANES], lane % QN_VECTOR_LANES);
+            ((union qn_lanes *)((char *)frame + at_B))->u[lane] = data->u[lane];
+        }
     } else if (has_any(differing)) {
         QN_FOR_EACH_LANE(lane, lanes)
         frame[indices.u[lane]].u[lane] = data->u[lane];

@@ -4,6 +4,7 @@
 #include "driver/compiler/passes/passes.h"
 
 #define WORD_B 4
+#define LEAST_TABLE_B 36 /* Among fewer words, comparisons choose more quickly. */
 /* A preamble must not write to the block of uniform words that holds the last root. */
 #define ROOT_BLOCK_WORDS 4
 
@@ -39,7 +40,7 @@ bool qn_nir_lower_constant_tables(nir_shader *nir)
 {
     const nir_lower_mem_access_bit_sizes_options words = {.callback = qn_whole_words,
                                                           .modes = nir_var_mem_constant};
-    if (!nir_opt_large_constants(nir, measure_in_words, QN_LARGEST_REGISTER_ARRAY_B + 1))
+    if (!nir_opt_large_constants(nir, measure_in_words, LEAST_TABLE_B))
         return false;
     nir_lower_mem_access_bit_sizes(nir, &words);
     nir_shader_intrinsics_pass(nir, load_from_table, nir_metadata_control_flow, NULL);

@@ -60,8 +60,6 @@ bool qn_nir_lower_calls(nir_shader *nir);
 bool qn_nir_read_cull_distances(nir_shader *nir);
 bool qn_nir_lower_private_arrays(nir_shader *nir);
 
-/* Up to this size, choosing among registers is cheaper than going to memory. */
-#define QN_LARGEST_REGISTER_ARRAY_B 64
 nir_mem_access_size_align qn_whole_words(nir_intrinsic_op op, uint8_t size_B, uint8_t bit_size,
                                          uint32_t align_mul, uint32_t align_offset,
                                          bool offset_is_const, enum gl_access_qualifier access,

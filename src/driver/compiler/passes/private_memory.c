@@ -7,20 +7,24 @@
 #include "driver/compiler/passes/passes.h"
 #include "nir_deref.h"
 
+/* Up to these, choosing among registers is cheaper than going to memory. */
+#define LARGEST_REGISTER_ARRAY_B 64
+#define MOST_REGISTER_ELEMENTS 8
 #define FAR_TOO_LARGE_B (1u << 30) /* Sizes stop here, so that their sums cannot wrap. */
 #define WORD_B 4
 #define MAX_WORDS 4
 
 struct array {
     unsigned first, last; /* The instructions between which it holds something. */
-    unsigned offset_B, size_B, align_B;
+    unsigned offset_B, size_B, align_B, elements;
     bool indexed;
     bool escapes; /* It has a use other than loads and stores. */
 };
 
 static bool is_in_frame(const struct array *array)
 {
-    return array->indexed && !array->escapes && array->size_B > QN_LARGEST_REGISTER_ARRAY_B;
+    return array->indexed && !array->escapes &&
+           (array->size_B > LARGEST_REGISTER_ARRAY_B || array->elements > MOST_REGISTER_ELEMENTS);
 }
 
 static struct array *array_of(struct array *arrays, nir_deref_instr *deref)
@@ -156,6 +160,7 @@ static bool move_arrays_to_frame(nir_function_impl *impl)
         array->first = UINT_MAX;
         if (!glsl_contains_opaque(variable->type))
             glsl_get_natural_size_align_bytes(variable->type, &array->size_B, &array->align_B);
+        array->elements = array->size_B ? glsl_get_aoa_size(variable->type) : 0;
         array->size_B = MIN2(array->size_B, FAR_TOO_LARGE_B);
     }
     nir_metadata_require(impl, nir_metadata_instr_index);
