@@ -236,3 +236,24 @@ VULKAN_TEST(each_stage_reads_its_own_constant_table)
     expect_rectangle(16, 0, 16, SIZE, GREEN);
     expect_rectangle(32, 0, 16, SIZE, BLUE);
 }
+
+VULKAN_TEST(an_attribute_of_three_doubles_takes_two_locations)
+{
+    const struct buffer values = make_buffer((double[]){9, 0, 1 + 0x1p-40, 0.25}, 32);
+    begin_target();
+    use_shaders(GLSL(
+        layout(location = 1) in dvec3 given;
+        layout(location = 0) flat out vec4 shade;
+        void main() {
+            gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
+            shade = vec4(given.x, given.y > 1, 0, 4 * given.z);
+        }), flat_colour);
+    FN(vkCmdSetVertexInputEXT)(commands, 1,
+                               VK(VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT, .divisor = 1), 1,
+                               VK(VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT, .location = 1,
+                                  .offset = 8, .format = VK_FORMAT_R64G64B64_SFLOAT));
+    vkCmdBindVertexBuffers(commands, 0, 1, &values.handle, &(VkDeviceSize){0});
+    vkCmdDraw(commands, 3, 1, 0, 0);
+    vkCmdEndRendering(commands);
+    expect_rectangle(0, 0, SIZE, SIZE, GREEN);
+}

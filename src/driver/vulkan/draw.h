@@ -47,6 +47,10 @@ bool qn_vk_update_programs(struct qn_vk_command_buffer *cmd);
 /* ---- draw_state.c ---- */
 
 void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd);
+/* What is fetched for a location. A format of 64-bit channels is fetched as words, and its third
+ * and fourth channels go to the next location. False if the location has nothing. */
+bool qn_vk_find_attribute(const struct vk_vertex_input_state *input, unsigned location,
+                          struct vk_vertex_attribute_state *out);
 void qn_vk_bind_attributes(const struct qn_vk_command_buffer *cmd, const struct qn_source *source,
                            struct qn_vertex_values *values);
 

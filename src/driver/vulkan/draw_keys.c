@@ -89,10 +89,9 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
 }
 
 static struct qn_attribute_key describe_attribute(const struct qn_vk_command_buffer *cmd,
-                                                  unsigned location)
+                                                  const struct vk_vertex_attribute_state *attribute)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
-    const struct vk_vertex_attribute_state *attribute = &dynamic->vi->attributes[location];
     const struct vk_vertex_binding_state *binding = &dynamic->vi->bindings[attribute->binding];
     const uint64_t address = cmd->state.graphics.vertex_buffers[attribute->binding].address;
     const enum qn_attribute_step instanced =
@@ -110,9 +109,11 @@ void qn_vk_describe_attributes(const struct qn_vk_command_buffer *cmd,
                                const struct qn_source *source,
                                struct qn_attribute_key keys[QN_MAX_ATTRIBUTES])
 {
-    u_foreach_bit(i, source->summary.attribute_mask &
-                         cmd->vk.dynamic_graphics_state.vi->attributes_valid)
-        keys[i] = describe_attribute(cmd, i);
+    u_foreach_bit(i, source->summary.attribute_mask) {
+        struct vk_vertex_attribute_state attribute;
+        if (qn_vk_find_attribute(cmd->vk.dynamic_graphics_state.vi, i, &attribute))
+            keys[i] = describe_attribute(cmd, &attribute);
+    }
 }
 
 static void make_vertex_key(struct qn_vk_command_buffer *cmd, struct qn_vertex_key *key)

@@ -1,6 +1,7 @@
 /* Translates the state that is not code: the fixed function's, and the values of the two stages.
  * Vulkan numbers comparisons and stencil operations as the GPU does. */
 #include "driver/vulkan/draw.h"
+#include "driver/vulkan/formats.h"
 
 static struct qn_raster_state translate_raster(const struct vk_rasterization_state *state,
                                                const struct vk_features *features)
@@ -149,14 +150,34 @@ void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd)
 }
 
 /* A divisor of 0 gives every instance the first element, as does one that no count reaches. */
+bool qn_vk_find_attribute(const struct vk_vertex_input_state *input, unsigned location,
+                          struct vk_vertex_attribute_state *out)
+{
+    const unsigned location_B = 16;
+    const bool is_rest = !(input->attributes_valid & BITFIELD_BIT(location));
+    if (is_rest && !(input->attributes_valid << 1 & BITFIELD_BIT(location)))
+        return false;
+
+    *out = input->attributes[location - is_rest];
+    if (likely(!qn_vk_has_wide_channels(out->format)))
+        return !is_rest;
+    const unsigned size_B = vk_format_get_blocksize(out->format), start_B = is_rest * location_B;
+    out->offset += start_B;
+    out->format =
+        size_B >= start_B + location_B ? VK_FORMAT_R32G32B32A32_UINT : VK_FORMAT_R32G32_UINT;
+    return size_B > start_B;
+}
+
 void qn_vk_bind_attributes(const struct qn_vk_command_buffer *cmd, const struct qn_source *source,
                            struct qn_vertex_values *values)
 {
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
     const struct qn_vk_graphics *graphics = &cmd->state.graphics;
 
-    u_foreach_bit(i, source->summary.attribute_mask & dynamic->vi->attributes_valid) {
-        const struct vk_vertex_attribute_state *attribute = &dynamic->vi->attributes[i];
+    u_foreach_bit(i, source->summary.attribute_mask) {
+        struct vk_vertex_attribute_state found, *attribute = &found;
+        if (!qn_vk_find_attribute(dynamic->vi, i, &found))
+            continue;
         const struct qn_vk_range *buffer = &graphics->vertex_buffers[attribute->binding];
         const uint32_t divisor = dynamic->vi->bindings[attribute->binding].divisor;
 

@@ -74,6 +74,8 @@ VkFormatFeatureFlags2 qn_vk_image_features(VkFormat format, bool linear)
 static VkFormatFeatureFlags2 buffer_features(VkFormat vk_format)
 {
     const enum pipe_format format = vk_format_to_pipe_format(vk_format);
+    if (qn_vk_has_wide_channels(vk_format))
+        return FEATURE(VERTEX_BUFFER);
     if (format == PIPE_FORMAT_NONE || vk_format_get_ycbcr_info(vk_format))
         return 0;
 

@@ -7,6 +7,11 @@
 
 VkFormatFeatureFlags2 qn_vk_image_features(VkFormat format, bool linear);
 
+static inline bool qn_vk_has_wide_channels(VkFormat format)
+{
+    return format >= VK_FORMAT_R64_UINT && format <= VK_FORMAT_R64G64B64A64_SFLOAT;
+}
+
 /* Sets a bit for the enum pipe_format of each. */
 void qn_vk_list_sampled_formats(BITSET_WORD formats[BITSET_WORDS(PIPE_FORMAT_COUNT)]);
 
