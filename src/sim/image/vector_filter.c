@@ -52,7 +52,8 @@ QN_VECTOR_INLINE void read_words(const struct qn_sampling *sampling, struct fami
                                  const qn_vi *indices, unsigned count, qn_vi words[][4])
 {
     const uint8_t *image = sampling->texels->memory.host;
-    const unsigned texel_B = family.bits ? family.texel_B : sampling->texels->format.info->element_B;
+    const unsigned texel_B =
+        family.bits ? family.texel_B : sampling->texels->format.info->element_B;
     const struct qn_indices *at = (const struct qn_indices *)indices;
 
     if (!family.bits && QN_UNLIKELY(!image)) {
@@ -93,7 +94,7 @@ QN_VECTOR_INLINE qn_vf half_to_float(qn_vi half)
 /* Only a fetch, which has one tap, shows the bits of a NaN. */
 QN_VECTOR_INLINE qn_vf read_half(qn_vi half, __attribute__((unused)) unsigned count)
 {
-#if QN_WIDE
+#if QN_BEYOND_SSE2
     const qn_vf value = qn_widen_halves(half);
     if (count > 1 || QN_LIKELY(!qn_negative_lanes(value != value)))
         return value;
@@ -158,7 +159,8 @@ QN_VECTOR_INLINE void read_channel(struct field field, qn_vi words[][4], unsigne
 }
 
 /* Replaces depths by the outcomes of their comparisons. */
-QN_VECTOR_INLINE void compare_depths(const struct qn_sampling *sampling, qn_vf reference, unsigned count, qn_vf *depths)
+QN_VECTOR_INLINE void compare_depths(const struct qn_sampling *sampling, qn_vf reference,
+                                     unsigned count, qn_vf *depths)
 {
     const struct qn_texel_format *format = &sampling->view.format;
 
@@ -290,7 +292,7 @@ void QN_VECTORISED(qn_gather_squares)(const struct qn_sampling *sampling,
     X(rg16f, 4, 16, QN_HW_NUMBER_FLOAT, false, false)                                              \
     X(rgba16f, 8, 16, QN_HW_NUMBER_FLOAT, false, false)                                            \
     X(r32f, 4, 32, QN_HW_NUMBER_FLOAT, false, false)                                               \
-    X(rg32f, 8, 32, QN_HW_NUMBER_FLOAT, false, false) \
+    X(rg32f, 8, 32, QN_HW_NUMBER_FLOAT, false, false)                                              \
     X(rgba32f, 16, 32, QN_HW_NUMBER_FLOAT, false, false)                                           \
     X(depth16, 2, 16, QN_HW_NUMBER_UNORM, false, true)                                             \
     X(depth32, 4, 32, QN_HW_NUMBER_FLOAT, false, true)
@@ -309,12 +311,14 @@ DEFINE_FILTERS(any, 0)
 
 qn_square_filter *const QN_VECTORISED(qn_any_square_filters)[] = {any_1, any_2, any_4};
 
-/* Channels of 32 bits are read alike whatever they hold. A decoded image pads its codes with zeros, so they may have fewer bits than their fields. */
+/* Channels of 32 bits are read alike whatever they hold. A decoded image pads its codes with zeros,
+ * so they may have fewer bits than their fields. */
 static bool is_member(const struct qn_sampling *sampling, const struct family *family)
 {
     const struct qn_texel_format *format = &sampling->texels->format;
     if (!sampling->texels->memory.host || format->info->element_B != family->texel_B ||
-        (format->number != family->number && family->bits != 32) || sampling->mode.compare != family->compares)
+        (format->number != family->number && family->bits != 32) ||
+        sampling->mode.compare != family->compares)
         return false;
     QN_FOR_EACH_LANE(c, filtered_channels(sampling))
     {

@@ -41,7 +41,16 @@ typedef float qn_float_row __attribute__((vector_size(16), may_alias));
 #ifdef __x86_64__
 #include <emmintrin.h>
 #define QN_X86(name) _mm_##name
+#else
+#include <arm_neon.h>
 #endif
+#endif
+
+/* Whether there are instructions for all that SSE2 lacks. */
+#if QN_WIDE || !defined(QN_X86)
+#define QN_BEYOND_SSE2 1
+#else
+#define QN_BEYOND_SSE2 0
 #endif
 
 #define QN_FOR_EACH_PART(part)                                                                     \
@@ -119,8 +128,7 @@ QN_VECTOR_INLINE uint32_t qn_negative_lanes(qn_vi value)
 #elif defined(QN_X86)
     return QN_X86(movemask_ps)((qn_vf)value);
 #else
-    value = value >> 31 & 1 << QN_LANE_NUMBERS;
-    return value[0] | value[1] | value[2] | value[3];
+    return vaddvq_u32((uint32x4_t)(value >> 31 & 1 << QN_LANE_NUMBERS));
 #endif
 }
 
@@ -205,22 +213,24 @@ QN_VECTOR_INLINE uint32_t qn_store_if_at_most(qn_vu *to, qn_vu value, qn_vi veto
 /* ---- Integers ---- */
 
 #if QN_WIDE
-#define QN_CHOICE(type, intrinsic, order) (qn_vi) QN_X86(intrinsic)((qn_vraw)a, (qn_vraw)b)
+#define QN_CHOICE(type, order, x86, neon) (qn_vi) QN_X86(x86)((qn_vraw)a, (qn_vraw)b)
+#elif defined(QN_X86)
+#define QN_CHOICE(type, order, x86, neon) qn_select((qn_vi)((type)a order(type) b), a, b)
 #else
-#define QN_CHOICE(type, intrinsic, order) qn_select((qn_vi)((type)a order(type) b), a, b)
+#define QN_CHOICE(type, order, x86, neon) (qn_vi) neon((type)a, (type)b)
 #endif
-#define QN_DEFINE_CHOICE(name, type, intrinsic, order)                                             \
+#define QN_DEFINE_CHOICE(name, ...)                                                                \
     QN_VECTOR_INLINE qn_vi name(qn_vi a, qn_vi b)                                                  \
     {                                                                                              \
-        return QN_CHOICE(type, intrinsic, order);                                                  \
+        return QN_CHOICE(__VA_ARGS__);                                                             \
     }
-QN_DEFINE_CHOICE(qn_min_int, qn_vi, min_epi32, <)
-QN_DEFINE_CHOICE(qn_max_int, qn_vi, max_epi32, >)
-QN_DEFINE_CHOICE(qn_min_uint, qn_vu, min_epu32, <)
-QN_DEFINE_CHOICE(qn_max_uint, qn_vu, max_epu32, >)
-QN_DEFINE_CHOICE(qn_max_halves, qn_vi16, max_epi16, >)
-QN_DEFINE_CHOICE(qn_min_uhalves, qn_vu16, min_epu16, <)
-QN_DEFINE_CHOICE(qn_max_uhalves, qn_vu16, max_epu16, >)
+QN_DEFINE_CHOICE(qn_min_int, qn_vi, <, min_epi32, vminq_s32)
+QN_DEFINE_CHOICE(qn_max_int, qn_vi, >, max_epi32, vmaxq_s32)
+QN_DEFINE_CHOICE(qn_min_uint, qn_vu, <, min_epu32, vminq_u32)
+QN_DEFINE_CHOICE(qn_max_uint, qn_vu, >, max_epu32, vmaxq_u32)
+QN_DEFINE_CHOICE(qn_max_halves, qn_vi16, >, max_epi16, vmaxq_s16)
+QN_DEFINE_CHOICE(qn_min_uhalves, qn_vu16, <, min_epu16, vminq_u16)
+QN_DEFINE_CHOICE(qn_max_uhalves, qn_vu16, >, max_epu16, vmaxq_u16)
 
 QN_VECTOR_INLINE qn_vi qn_clamp_int(qn_vi value, qn_vi low, qn_vi high)
 {
@@ -248,22 +258,27 @@ QN_VECTOR_INLINE qn_vi qn_dot_halves(qn_vi a, qn_vi b)
 #ifdef QN_X86
     return (qn_vi)QN_X86(madd_epi16)((qn_vraw)a, (qn_vraw)b);
 #else
-    return (a & UINT16_MAX) * (b & UINT16_MAX) + (a >> 16) * (b >> 16);
+    return vpaddq_s32(vmull_s16(vget_low_s16((qn_vi16)a), vget_low_s16((qn_vi16)b)),
+                      vmull_high_s16((qn_vi16)a, (qn_vi16)b));
 #endif
 }
 
-#if QN_WIDE
+#if QN_BEYOND_SSE2
 /* Each byte of `order` picks one from the same row of `bytes`. */
 QN_VECTOR_INLINE qn_vi qn_shuffle_bytes(qn_vi bytes, qn_vi order)
 {
+#ifdef QN_X86
     return (qn_vi)QN_X86(shuffle_epi8)((qn_vraw)bytes, (qn_vraw)order);
+#else
+    return (qn_vi)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)order);
+#endif
 }
 #endif
 
 /* In each byte, which is below 16, moves bit i to bit 2i. */
 QN_VECTOR_INLINE qn_vi qn_spread_nibbles(qn_vi value)
 {
-#if QN_WIDE
+#if QN_BEYOND_SSE2
 #define QN_SPREAD_NIBBLES(at, n) 0x05040100, 0x15141110, 0x45444140, 0x55545150
     return qn_shuffle_bytes((qn_vi){QN_EACH_ROW(QN_SPREAD_NIBBLES, 0)}, value);
 #else
@@ -333,9 +348,7 @@ QN_VECTOR_INLINE qn_vi qn_round(qn_vf value)
 #ifdef QN_X86
     return (qn_vi)QN_X86(cvtps_epi32)(value);
 #else
-    for (int i = 0; i < QN_VECTOR_LANES; i++)
-        value[i] = __builtin_rintf(value[i]);
-    return qn_truncate(value);
+    return vcvtnq_s32_f32(value);
 #endif
 }
 
@@ -343,6 +356,8 @@ QN_VECTOR_INLINE qn_vf qn_floor(qn_vf value)
 {
 #if QN_WIDE
     return QN_X86(floor_ps)(value);
+#elif !defined(QN_X86)
+    return vrndmq_f32(value);
 #else
     const qn_vi whole = ((qn_vi)value & INT32_MAX) >= (int32_t)qn_float_bits(1 << 23);
     const qn_vf nearest = qn_to_float(qn_round(qn_select_float(whole, qn_splat_float(0), value)));
@@ -355,17 +370,21 @@ QN_VECTOR_INLINE qn_vf qn_add_exact_product(qn_vf a, qn_vf b, qn_vf c)
 {
 #if QN_WIDE
     return QN_X86(fmadd_ps)(a, b, c);
+#elif !defined(QN_X86)
+    return vfmaq_f32(c, a, b);
 #else
     return a * b + c;
 #endif
 }
 
-#if QN_WIDE
+#if QN_BEYOND_SSE2
 /* Of the FP16 number in each lane's low half. A signalling NaN becomes a quiet one. */
 QN_VECTOR_INLINE qn_vf qn_widen_halves(qn_vi words)
 {
 #if QN_VECTOR_B == 64
     return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((qn_vraw)words));
+#elif !defined(QN_X86)
+    return vcvt_f32_f16((float16x4_t)vmovn_s32(words));
 #else
     const qn_vi low_halves = {0x05040100, 0x0d0c0908, 0, 0, 0x05040100, 0x0d0c0908, 0, 0};
     const qn_vraw rows = (qn_vraw)qn_shuffle_bytes(words, low_halves);
@@ -383,6 +402,8 @@ QN_VECTOR_INLINE qn_vi qn_permute(qn_vi value, qn_vi from)
     return (qn_vi)_mm512_permutexvar_epi32((qn_vraw)from, (qn_vraw)value);
 #elif QN_VECTOR_B == 32
     return (qn_vi)_mm256_permutevar8x32_epi32((qn_vraw)value, (qn_vraw)from);
+#elif !defined(QN_X86)
+    return qn_shuffle_bytes(value, (from & 3) * 0x04040404 + 0x03020100);
 #else
     from &= QN_VECTOR_LANES - 1;
     return (qn_vi){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
@@ -504,6 +525,9 @@ QN_VECTOR_INLINE qn_vi qn_look_up(const int32_t *table, qn_vi index)
     return (qn_vi)_mm256_blendv_ps((qn_vf)qn_permute(qn_load_vector(table), index),
                                    (qn_vf)qn_permute(qn_load_vector(table + 8), index),
                                    (qn_vf)qn_shift_left(index, 28));
+#elif !defined(QN_X86)
+    return (qn_vi)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table),
+                             (uint8x16_t)((index & 15) * 0x04040404 + 0x03020100));
 #else
     return qn_gather_words(table, index);
 #endif
