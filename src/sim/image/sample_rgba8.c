@@ -84,20 +84,6 @@ QN_VECTOR_INLINE struct texels unpack(qn_vi word)
     return texels;
 }
 
-/* `whole` times the blend of two texels, with a `weight` of the second. */
-QN_VECTOR_INLINE struct texels weigh(qn_vi first, qn_vi second, qn_vi weight, int whole)
-{
-    const qn_vi weights = (whole - weight) | weight << 16;
-    const qn_vu16 pairs[2] = {
-        (qn_vu16)((first & UINT16_MAX) | qn_shift_left(second, 16)),
-        (qn_vu16)(qn_shift_right_logical(first, 16) | (second & ~UINT16_MAX))};
-    struct texels sum;
-    for (unsigned c = 0; c < 4; c++)
-        sum.channel[c] = qn_to_float(
-            qn_dot_halves((qn_vi)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
-    return sum;
-}
-
 QN_VECTOR_INLINE void write_channel(const struct rgba8_lookup *lookup, unsigned channel,
                                     qn_vf value, union qn_lanes results[4])
 {
@@ -256,20 +242,6 @@ QN_VECTOR_INLINE void read_squares(const struct rgba8_lookup lookups[PAIR],
     }
 }
 
-QN_VECTOR_INLINE struct texels weigh_square(const struct tap_square *square, const qn_vi taps[4])
-{
-    const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
-    const qn_vf bottom_share = qn_to_float(square->weight[1]) * unit;
-    const qn_vf top_share = QN_SUBTEXELS * unit - bottom_share;
-    const struct texels bottom = weigh(taps[2], taps[3], square->weight[0], QN_SUBTEXELS);
-    struct texels sum = weigh(taps[0], taps[1], square->weight[0], QN_SUBTEXELS);
-
-    for (unsigned c = 0; c < 4; c++)
-        sum.channel[c] =
-            qn_add_exact_product(sum.channel[c], top_share, bottom.channel[c] * bottom_share);
-    return sum;
-}
-
 /* Gives false if every lane is at a texel's centre, and then reads only the first tap. */
 QN_VECTOR_INLINE bool read_level(const struct rgba8_lookup lookups[PAIR], bool coarser,
                                  struct tap_square squares[PAIR], qn_vi taps[PAIR][4])
@@ -302,7 +274,7 @@ QN_VECTOR_INLINE void filter_level(const struct rgba8_lookup lookups[PAIR], bool
     const bool weighs = read_level(lookups, coarser, squares, taps);
     FOR_PAIR(v)
     {
-        out[v] = weighs ? weigh_square(&squares[v], taps[v]) : unpack(taps[v][0]);
+        out[v] = weighs ? weigh_square(squares[v].weight, taps[v]) : unpack(taps[v][0]);
     }
 }
 
@@ -336,7 +308,7 @@ QN_VECTOR_INLINE void sample_bilinear(const struct rgba8_lookup lookups[PAIR],
     }
     FOR_PAIR(v)
     {
-        sums[v] = weigh_square(&squares[v], taps[v]);
+        sums[v] = weigh_square(squares[v].weight, taps[v]);
     }
     FINISH(lookups, results, v, c, normalise_code(sums[v].channel[c], 1));
 }
@@ -362,7 +334,7 @@ QN_VECTOR_INLINE void start_lookup(struct rgba8_lookup *lookup)
 }
 
 QN_VECTOR_INLINE uint32_t run(struct batch batch, bool linear, union qn_lanes results[4],
-                          uint32_t active)
+                              uint32_t active)
 {
     for (unsigned lane = 0; lane < QN_LANES; lane += PAIR * QN_VECTOR_LANES) {
         struct rgba8_lookup lookups[PAIR];

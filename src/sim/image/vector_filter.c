@@ -250,6 +250,16 @@ QN_VECTOR_INLINE void filter_taps(const struct qn_sampling *sampling, struct fam
 
     FOR_PAIR(v) have_decoded(sampling, squares[v].index, count);
     FOR_PAIR(v) read_words(sampling, family, squares[v].index, count, words[v]);
+    if (count == MAX_TAPS && family.bits == 8 && family.texel_B > 1 && !family.srgb) {
+        FOR_PAIR(v)
+        {
+            const struct texels sum =
+                weigh_square(squares[v].weight, (const qn_vi[]){words[v][0][0], words[v][1][0],
+                                                                words[v][2][0], words[v][3][0]});
+            FOR_EACH(family.texel_B, c) out[v].channel[c] = sum.channel[c];
+        }
+        return;
+    }
     FOR_PAIR(v) FOR_EACH(count / 2, axis) shares[v][axis] = share_of(squares[v].weight[axis]);
     if (!family.bits) {
         QN_FOR_EACH_LANE(c, channels)

@@ -52,3 +52,33 @@ QN_VECTOR_INLINE qn_vf normalise(const struct qn_texel_format *format, unsigned 
     return qn_add_exact_product(value, qn_splat_float(format->unit_high[channel]),
                                 value * format->unit_low[channel]);
 }
+
+/* Blends of 8-bit codes are exact, so they can be made in integers and in any order. */
+
+/* `whole` times the blend of two texels, with a `weight` of the second. */
+QN_VECTOR_INLINE struct texels weigh(qn_vi first, qn_vi second, qn_vi weight, int whole)
+{
+    const qn_vi weights = (whole - weight) | weight << 16;
+    const qn_vu16 pairs[2] = {
+        (qn_vu16)((first & UINT16_MAX) | qn_shift_left(second, 16)),
+        (qn_vu16)(qn_shift_right_logical(first, 16) | (second & ~UINT16_MAX))};
+    struct texels sum;
+    for (unsigned c = 0; c < 4; c++)
+        sum.channel[c] = qn_to_float(
+            qn_dot_halves((qn_vi)(c % 2 ? pairs[c / 2] >> 8 : pairs[c / 2] & UINT8_MAX), weights));
+    return sum;
+}
+
+QN_VECTOR_INLINE struct texels weigh_square(const qn_vi weights[2], const qn_vi taps[4])
+{
+    const float unit = 1.0f / (QN_SUBTEXELS * QN_SUBTEXELS);
+    const qn_vf bottom_share = qn_to_float(weights[1]) * unit;
+    const qn_vf top_share = QN_SUBTEXELS * unit - bottom_share;
+    const struct texels bottom = weigh(taps[2], taps[3], weights[0], QN_SUBTEXELS);
+    struct texels sum = weigh(taps[0], taps[1], weights[0], QN_SUBTEXELS);
+
+    for (unsigned c = 0; c < 4; c++)
+        sum.channel[c] =
+            qn_add_exact_product(sum.channel[c], top_share, bottom.channel[c] * bottom_share);
+    return sum;
+}
