@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "wide": wide_set.opengl,
     "wide-avx2": wide_set.opengl_on_avx2,
     "wide-vulkan": wide_set.vulkan,
+    "wide-growth": wide_set.growth,
     "programs": programs.programs,
     "vkmark": programs.vkmark,
     "demo": frames.demo,

@@ -33,6 +33,7 @@ class Outcome:
     steps_per_s: float
     cpu_s: float  # of the application's thread, for one step
     means: tuple[float, ...]
+    peak_MiB: float
 
 
 def read_workloads() -> dict[str, Workload]:
@@ -82,10 +83,11 @@ def run(bench: Bench, on: Renderer, api: str, work: Workload, **variables: str) 
     with tempfile.TemporaryDirectory() as folder:
         write_shaders(work, api, Path(folder))
         command = [str(program), str(bench.options.seconds), api, folder, *settings(work)]
-        name, figures = bench.run(on, command, **variables).output.splitlines()
+        done = bench.run(on, command, **variables)
+    name, figures = done.output.splitlines()
     on.check(name)
     rate, cpu_s, *means = map(float, figures.split())
-    return Outcome(rate, cpu_s, tuple(means))
+    return Outcome(rate, cpu_s, tuple(means), done.peak_MiB)
 
 
 def compare(bench: Bench, peer: Renderer, api: str, name: str, work: Workload,
@@ -110,13 +112,18 @@ def compare(bench: Bench, peer: Renderer, api: str, name: str, work: Workload,
     return rows
 
 
+def chosen_workloads(bench: Bench, api: str) -> dict[str, Workload]:
+    chosen = {name: work for name, work in read_workloads().items()
+              if api in work["apis"] and re.search(bench.options.match, name, re.I)}
+    if not chosen:
+        raise ToolError(f"no workload matches '{bench.options.match}'")
+    return chosen
+
+
 def table(bench: Bench, api: str, title: str, variables: dict[str, str]) -> Table:
     peer = bench.peer if api == "gl" else bench.vulkan_peer()
-    rows = [row for name, work in read_workloads().items()
-            if api in work["apis"] and re.search(bench.options.match, name, re.I)
+    rows = [row for name, work in chosen_workloads(bench, api).items()
             for row in compare(bench, peer, api, name, work, variables)]
-    if not rows:
-        raise ToolError(f"no workload matches '{bench.options.match}'")
     return Table(f"The wide set, {title}: steps per second; higher is better", "Quince",
                  "llvmpipe" if api == "gl" else "lavapipe",
                  sorted(rows, key=lambda row: row.ratio), has_mean=True)
@@ -143,3 +150,28 @@ def vulkan_draw_cost(bench: Bench) -> Table:
 
     return Table("CPU time to record and submit a draw, in ns (lower is better)", "Vulkan", "OpenGL",
                  bench.in_turn(lambda: measure("vulkan"), lambda: measure("gl")))
+
+
+def tenfold(work: Workload) -> tuple[Workload, Workload]:
+    """Gives a smaller and a larger workload, which differ in what there is most of."""
+    for count in ("draws", "passes", "dispatches", "instances"):
+        if work[count] > 1:
+            return work, work | {count: 10 * work[count]}
+    if work["compute"]:  # Its buffers have no room for more.
+        return work | {"groups": work["groups"] // 10}, work | {"groups": work["groups"] // 10 * 10}
+    sides = (["cells"] if work["cells"] > 1 else
+             ["width", "height"] if "draw" in work["actions"] else ["size"])
+    return work, work | {side: round(work[side] * math.sqrt(10) / 4) * 4 for side in sides}
+
+
+def growth(bench: Bench) -> Table:
+    def measure(name: str, work: Workload) -> Figures:
+        outcome = run(bench, bench.quince, "gl", work)
+        return {f"{name}: ms": 1000 / outcome.steps_per_s, f"{name}: peak MiB": outcome.peak_MiB}
+
+    rows = []
+    for name, work in chosen_workloads(bench, "gl").items():
+        small, large = tenfold(work)
+        rows += bench.in_turn(lambda: measure(name, large), lambda: measure(name, small))
+    return Table("The wide set at ten times the size (10 is linear)", "large", "small",
+                 sorted(rows, key=lambda row: -row.ratio))
