@@ -10,7 +10,7 @@ from isa_model import DataError, Operation, load, load_enumerations, load_member
 from isa_operands import BIT_PARTS, Expander, Layout, Parts, parse
 
 CLASSES = ["moves", "float", "half", "functions", "integer", "compare", "control", "subgroup",
-           "memory", "texture", "stages", "launch", "opaque"]
+           "matrix", "memory", "texture", "stages", "launch", "opaque"]
 WIDE_GROUP = 7
 WIDE_HEADER = 0x54 << 16
 WIDE_WAIT = "12-17"

@@ -175,7 +175,7 @@ class Expander:
         layout.usual = mask(parts.get("usual", ""))
         layout.ignored = layout.usual | mask(parts.get("ignored", ""))
         layout.evidence = parts.get("mark", "D")
-        self.add_flags(layout, release="d", hint="c", sext="x")
+        self.add_flags(layout, release="d", hint="c", sext="x", abs="a", neg="n")
         return layout
 
     def layouts(self, publishes: bool) -> list[Layout]:

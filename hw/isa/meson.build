@@ -6,6 +6,7 @@ isa_generator_inputs = files(
   'combinations.toml', 'members.toml', 'operations.toml', 'texture-modes.toml', 'values.toml',
   'forms/compare.toml', 'forms/control.toml', 'forms/float.toml', 'forms/functions.toml',
   'forms/half.toml', 'forms/integer.toml', 'forms/launch.toml', 'forms/memory.toml',
+  'forms/matrix.toml',
   'forms/moves.toml', 'forms/opaque.toml', 'forms/stages.toml', 'forms/subgroup.toml',
   'forms/texture.toml',
 )

@@ -17,7 +17,7 @@ struct qn_place {
     uint16_t bias;
     struct {
         uint8_t start, width; /* within one word of struct qn_instr_bits */
-    } spans[6];
+    } spans[7];
 };
 
 struct qn_isa_value {

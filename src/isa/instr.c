@@ -63,6 +63,15 @@ static void size_texture_operands(struct qn_instr *instr)
     instr->src[QN_SRC_PARAMS].count = mode && mode->words ? mode->words : 1;
 }
 
+/* A lane's two elements take two registers, or one if they have 16 bits. */
+static void size_matrices(struct qn_instr *instr)
+{
+    instr->src[0].count = instr->src[1].count = instr->matrix_type == QN_MATRIX_F32 ? 2 : 1;
+    instr->dst.count = instr->matrix_type == QN_MATRIX_F16 ? 1 : 2;
+    if (instr->src[2].file != QN_FILE_NONE)
+        instr->src[2].count = instr->dst.count;
+}
+
 void qn_instr_size_operands(struct qn_instr *instr)
 {
     switch (instr->op) {
@@ -86,6 +95,9 @@ void qn_instr_size_operands(struct qn_instr *instr)
         break;
     case QN_OP_CUBE:
         instr->dst.count = instr->cube == QN_CUBE_MAJOR ? 2 : 1;
+        break;
+    case QN_OP_MMA:
+        size_matrices(instr);
         break;
     case QN_OP_TEX:
         size_texture_operands(instr);

@@ -90,6 +90,7 @@ struct qn_instr {
     enum qn_reduction reduction;
     enum qn_shuffle shuffle;
     enum qn_ballot_cond ballot_cond;
+    enum qn_matrix_type matrix_type;
 
     /* Memory */
     bool more;

@@ -93,6 +93,7 @@ static void note_operation(struct qn_isa_program_needs *needs, const struct qn_i
     case QN_OP_SHUFFLE:
     case QN_OP_SHUFFLE_FILL:
     case QN_OP_BALLOT:
+    case QN_OP_MMA:
         needs->crosses_lanes = true;
         break;
     case QN_OP_ST:

@@ -8,23 +8,6 @@
 
 #define PART(lanes) ((qn_vi *)(lanes).u)[part]
 
-/* Each lane gets lane `from % 32` of the group. */
-QN_VECTOR_INLINE qn_vi read_lanes(const union qn_lanes *values, qn_vi from)
-{
-#if QN_VECTOR_B == 64
-    const qn_vraw *parts = (const qn_vraw *)values;
-    return (qn_vi)_mm512_permutex2var_epi32(parts[0], (qn_vraw)from, parts[1]);
-#else
-    qn_vi result = {0};
-    from &= QN_LANES - 1;
-    if (!QN_WIDE)
-        return qn_gather_words(values, from);
-    QN_FOR_EACH_PART(part)
-        result |= qn_permute(PART(*values), from) & ((qn_vu)from / QN_VECTOR_LANES == part);
-    return result;
-#endif
-}
-
 /* ---- Reductions and scans ---- */
 
 static bool is_float(enum qn_reduction reduction)
@@ -136,7 +119,7 @@ QN_VECTOR_INLINE void scan_by_doubling(union qn_lanes *totals, enum qn_reduction
             PART(before) = PART(*totals);
         QN_FOR_EACH_PART(part) {
             qn_vi own = (qn_vi)qn_numbers_of_part(part);
-            qn_vi both = combine(reduction, read_lanes(&before, own - distance), PART(before));
+            qn_vi both = combine(reduction, qn_read_lanes(&before, own - distance), PART(before));
             PART(*totals) = qn_select((own & (size - 1)) >= distance, both, PART(before));
         }
     }
@@ -161,8 +144,8 @@ QN_VECTOR_INLINE void reduce_as(struct qn_exec *exec, const struct qn_instr *ins
         qn_vi own = (qn_vi)qn_numbers_of_part(part);
         qn_vu below = (1u << (qn_vu)own) - (1u << (qn_vu)(own & -size));
         PART(exec->results[0]) =
-            instr->scan ? qn_select((below & lanes) != 0, read_lanes(&totals, own - 1), identity)
-                        : read_lanes(&totals, own | (size - 1));
+            instr->scan ? qn_select((below & lanes) != 0, qn_read_lanes(&totals, own - 1), identity)
+                        : qn_read_lanes(&totals, own | (size - 1));
     }
     if (bits == 16)
         narrow(&exec->results[0], reduction);
@@ -199,14 +182,14 @@ QN_VECTOR_INLINE qn_vi shuffle_part(const struct qn_exec *exec, const struct qn_
     else if (instr->shuffle != QN_SHUFFLE_INDEX)
         from = own + (instr->shuffle == QN_SHUFFLE_UP ? -b : b);
 
-    qn_vi wrapped = read_lanes(values, first + (from & (size - 1))), beyond = {0};
+    qn_vi wrapped = qn_read_lanes(values, first + (from & (size - 1))), beyond = {0};
 
     if (instr->op == QN_OP_SHUFFLE_FILL)
-        beyond = read_lanes(&exec->args[2], from);
+        beyond = qn_read_lanes(&exec->args[2], from);
     else if (instr->shuffle == QN_SHUFFLE_UP || instr->shuffle == QN_SHUFFLE_DOWN)
         beyond = qn_altered(QN_ALTER_LANE_ORDER) ? wrapped : PART(*values);
     else if (instr->shuffle == QN_SHUFFLE_INDEX && !instr->quad)
-        beyond = read_lanes(values, b & WILD_SHUFFLE_MASK);
+        beyond = qn_read_lanes(values, b & WILD_SHUFFLE_MASK);
     return qn_select((from & -size) == 0, wrapped, beyond);
 }
 

@@ -32,6 +32,7 @@ enum qn_base {
     X(SHARED, shared)                                                                              \
     X(PRIVATE, private)                                                                            \
     X(SUBGROUP, subgroup)                                                                          \
+    X(MATRIX, matrix)                                                                              \
     X(TEXTURE, texture)                                                                            \
     X(TEXTURE_INDIRECT, texture_indirect)                                                          \
     X(WRITE_IMAGE, write_image)                                                                    \
@@ -145,7 +146,7 @@ enum {
     QN_RUN_STOPPED,
     QN_RUN_FAILED,
     QN_RUN_START_AGAIN, /* from host code: the interpreter must run the group (host/emit_fma.c) */
-    QN_RUN_YIELDED, /* plus the label at which to resume */
+    QN_RUN_YIELDED,     /* plus the label at which to resume */
 };
 
 /* Reports a broken rule with the instruction that broke it. Returns false. */

@@ -1,4 +1,4 @@
-/* Lowers float arithmetic, conversions, normalised formats and cube coordinates. */
+/* Lowers float arithmetic, conversions, normalised formats, cube coordinates and matrices. */
 #include "sim/shader/lower.h"
 
 #define SOURCE(src) qn_lower_read_float(l, src)
@@ -244,6 +244,40 @@ static void lower_cube(struct qn_sim_lowering *l)
     qn_lower_write_float(l, OP2(FMUL, numerator, FLOAT(0.5f)));
 }
 
+/* ---- The matrix unit ---- */
+
+/* One of the two elements that a lane has of a matrix, as FP32. */
+static qn_value matrix_element(struct qn_sim_lowering *l, unsigned src, unsigned element)
+{
+    const struct qn_operand *matrix = &l->instr->src[src];
+    if (matrix->file == QN_FILE_NONE)
+        return FLOAT(-0.0f);
+
+    qn_value value = qn_lower_read(l, matrix, matrix->count == 2 ? element : 0);
+    if (matrix->count == 1) {
+        value = element ? OP2(SHR, value, INT(16)) : OP2(AND, value, INT(UINT16_MAX));
+        value = l->instr->matrix_type == QN_MATRIX_BF16_F32 ? OP2(SHL, value, INT(16))
+                                                            : OP1(H2F, value);
+    }
+    value = matrix->abs ? OP1(FABS, value) : value;
+    return matrix->neg ? OP1(FNEG, value) : value;
+}
+
+static void lower_matrix(struct qn_sim_lowering *l)
+{
+    const struct qn_operand *dst = &l->instr->dst;
+    for (unsigned i = 0; i < 3 * 2; i++)
+        qn_lower_argument(l, i, matrix_element(l, i / 2, i % 2));
+    qn_lower_call(l, QN_CALL_MATRIX);
+
+    const qn_value first = OP1(CANON, qn_lower_result(l, 0)),
+                   second = OP1(CANON, qn_lower_result(l, 1));
+    qn_lower_write(l, dst, 0,
+                   dst->count == 2 ? first : OP2(PACK, OP1(F2H, first), OP1(F2H, second)));
+    if (dst->count == 2)
+        qn_lower_write(l, dst, 1, second);
+}
+
 static void lower_inline_unless(struct qn_sim_lowering *l, bool rare,
                                 void (*lower)(struct qn_sim_lowering *))
 {
@@ -271,6 +305,8 @@ bool qn_lower_float(struct qn_sim_lowering *l)
         lower_inline_unless(l, instr->packed_float != QN_PACKED_RGB10A2, lower_pack_rgb10a2);
     else if (instr->op == QN_OP_CUBE)
         lower_cube(l);
+    else if (instr->op == QN_OP_MMA)
+        lower_matrix(l);
     else
         return l->builder.failed;
     return true;

@@ -33,7 +33,7 @@ shader_vector_libraries = []
 foreach unit, arguments : qn_vector_units
   shader_vector_libraries += static_library(
     'qn_sim_shader_' + unit,
-    files('call_graphics.c', 'call_memory.c', 'call_subgroup.c', 'interp.c'),
+    files('call_graphics.c', 'call_matrix.c', 'call_memory.c', 'call_subgroup.c', 'interp.c'),
     c_args: arguments + ['-O3', '-fno-trapping-math'],
     dependencies: dep_qn_sim_base,
   )

@@ -516,6 +516,24 @@ QN_VECTOR_INLINE void qn_gather_pairs(qn_vi words[2], const void *pairs,
     words[1] = __builtin_shufflevector(halves[0], halves[1], QN_EACH_ROW(QN_EVERY_OTHER, 1));
 }
 
+/* Each lane gets lane `from % 32` of the group. */
+QN_VECTOR_INLINE qn_vi qn_read_lanes(const union qn_lanes *values, qn_vi from)
+{
+#if QN_VECTOR_B == 64
+    const qn_vraw *parts = (const qn_vraw *)values;
+    return (qn_vi)_mm512_permutex2var_epi32(parts[0], (qn_vraw)from, parts[1]);
+#else
+    qn_vi result = {0};
+    from &= QN_LANES - 1;
+    if (!QN_WIDE)
+        return qn_gather_words(values, from);
+    QN_FOR_EACH_PART(part)
+        result |= qn_permute(((const qn_vi *)values)[part], from) &
+                  ((qn_vu)from / QN_VECTOR_LANES == part);
+    return result;
+#endif
+}
+
 /* Each lane's entry of a table of 16. */
 QN_VECTOR_INLINE qn_vi qn_look_up(const int32_t *table, qn_vi index)
 {

@@ -41,6 +41,48 @@ static void test_each_launch_has_its_own_literals_and_preamble_results(void **st
     }
 }
 
+/* Each lane works out its row i and first column j, and makes A = i, B = j and C = 1000. */
+#define MATRICES                                                                                   \
+    INDEX "bfe r10, r0, #1, #0 w=2\n bfe r11, r0, #4, #0 w=1\n imad r10, r11, #4, r10\n"           \
+          "bfe r11, r0, #3, #0 w=1\n bfe r12, r0, #0, #0 w=1\n imad r12, r11, #2, r12\n"           \
+          "iadd r12, r12, r12\n iadd r13, r12, #1\n i2f r2, r10\n i2f r3, r10\n"                   \
+          "i2f r4, r12\n i2f r5, r13\n mov r6, #0x447a0000\n mov r7, #0x447a0000\n"
+
+/* The instruction that was probed on an A18 Pro, and its variants, without their releases. */
+static void test_matrix_products_are_those_that_were_probed(void **state)
+{
+    static const struct {
+        const char *bytes;
+        float ij, i, j, constant;
+    } probes[] = {
+        {"cf 02 54 02 00 04 08 09 54 40 24 01", .ij = 8, .constant = 1000},
+        {"cf 02 54 02 00 08 08 09 54 40 24 01", .j = 28, .constant = 1000},
+        {"cf 02 54 02 00 04 04 09 54 40 24 01", .i = 28, .constant = 1000},
+        {"cf 02 54 02 00 08 04 09 54 40 24 01", .constant = 1140},
+        {"cf 02 54 02 00 04 08 00 54 40 24 00", .ij = 8},
+        {"cf 02 54 02 00 04 08 09 54 40 24 05", .ij = 8, .constant = -1000},
+    };
+    struct machine *machine = *state;
+    for (size_t p = 0; p < QN_ARRAY_SIZE(probes); p++) {
+        char text[1024];
+        snprintf(text, sizeof(text),
+                 MATRICES ".bytes %s\n imad r10, r10, #8, r12\n"
+                          "st u2:u3, r10, r2..r3 fmt=i32x2 step=4\n stop",
+                 probes[p].bytes);
+        machine_compute(machine, text, QN_LANES);
+        machine_expect_rule(machine, NULL);
+        for (unsigned i = 0; i < 8; i++) {
+            for (unsigned j = 0; j < 8; j++)
+                assert_int_equal(machine->buffers[1][8 * i + j],
+                                 qn_float_bits(probes[p].ij * (float)(i * j) +
+                                               probes[p].i * (float)i + probes[p].j * (float)j +
+                                               probes[p].constant));
+        }
+    }
+    machine_compute(machine, MATRICES "mma r2..r3, r2..r3, r4..r5\n stop", QN_LANES - 1);
+    machine_expect_rule(machine, "partial-matrix");
+}
+
 static void test_bad_launches_are_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -238,6 +280,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_launch_loads_roots_from_a_table),
         cmocka_unit_test(test_each_launch_has_its_own_literals_and_preamble_results),
+        cmocka_unit_test(test_matrix_products_are_those_that_were_probed),
         cmocka_unit_test(test_bad_launches_are_refused),
         cmocka_unit_test(test_bad_preambles_are_refused),
         cmocka_unit_test(test_partial_workgroups_number_their_threads),

@@ -96,9 +96,9 @@ static bool passes(struct machine *machine, const json_t *record)
     return passed;
 }
 
-static void test_recorded_programs(void **state)
+static void run_file(void **state, const char *name)
 {
-    FILE *file = qn_vectors_open("programs.jsonl");
+    FILE *file = qn_vectors_open(name);
     unsigned count = 0, failures = 0;
     for (json_t *record; (record = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
         failures += !passes(*state, record);
@@ -110,8 +110,19 @@ static void test_recorded_programs(void **state)
     assert_int_equal(failures, 0);
 }
 
+static void test_recorded_programs(void **state)
+{
+    run_file(state, "programs.jsonl");
+}
+
+static void test_recorded_matrix_programs(void **state)
+{
+    run_file(state, "matrix-programs.jsonl");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_recorded_programs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_recorded_programs),
+                                       cmocka_unit_test(test_recorded_matrix_programs)};
     return machine_run_tests(tests, QN_ARRAY_SIZE(tests));
 }

@@ -14,7 +14,7 @@ static bool is_repeatable(const struct qn_sim_node *node)
     const uint32_t calls = 1u << QN_CALL_LOAD | 1u << QN_CALL_LOAD_INVARIANT | 1u << QN_CALL_FENCE |
                            1u << QN_CALL_PRIVATE | 1u << QN_CALL_SUBGROUP | 1u << QN_CALL_TEXTURE |
                            1u << QN_CALL_TEXTURE_INDIRECT | 1u << QN_CALL_READ_TILE |
-                           1u << QN_CALL_POSITION | 1u << QN_CALL_ARITHMETIC;
+                           1u << QN_CALL_POSITION | 1u << QN_CALL_ARITHMETIC | 1u << QN_CALL_MATRIX;
     switch (node->op) {
     case QN_IR_CALL:
         return calls >> node->kind & 1;
@@ -55,10 +55,10 @@ static LLVMValueRef distance_from_edge(struct qn_emitter *e, const struct qn_par
     for (unsigned i = 0; i < e->part_count + !!earlier; i++) {
         LLVMValueRef pair[] = {least, earlier};
         if (i < e->part_count)
-            pair[1] = BINARY(Xor,
-                             BINARY(And, qn_emit_words(e, result->part[i]),
-                                    qn_emit_constant(e, ~QN_F32_SIGN)),
-                             qn_emit_constant(e, qn_float_bits(FLT_MIN)));
+            pair[1] = BINARY(
+                Xor,
+                BINARY(And, qn_emit_words(e, result->part[i]), qn_emit_constant(e, ~QN_F32_SIGN)),
+                qn_emit_constant(e, qn_float_bits(FLT_MIN)));
         least = least ? qn_emit_intrinsic(e, "llvm.umin", pair, 2, &e->words, 1) : pair[1];
     }
     return least;
@@ -68,8 +68,8 @@ static LLVMValueRef distance_from_edge(struct qn_emitter *e, const struct qn_par
 static LLVMBasicBlockRef branch_at_edge(struct qn_emitter *e, LLVMValueRef distance,
                                         LLVMBasicBlockRef rare)
 {
-    LLVMValueRef lanes = CAST(BitCast, BUILD(ICmp, LLVMIntEQ, distance, qn_llvm.ConstNull(e->words)),
-                              INTEGER(e->width));
+    LLVMValueRef lanes = CAST(
+        BitCast, BUILD(ICmp, LLVMIntEQ, distance, qn_llvm.ConstNull(e->words)), INTEGER(e->width));
     LLVMBasicBlockRef after = qn_emit_new_block(e);
     qn_emit_branch_likely(e, BUILD(ICmp, LLVMIntEQ, lanes, qn_llvm.ConstNull(INTEGER(e->width))),
                           after, rare);
@@ -94,8 +94,9 @@ static struct qn_parts flush_by_truncating(struct qn_emitter *e, struct qn_parts
             args[s] = CAST(BitCast, sources[s].part[i], e->floats);
         LLVMValueRef truncated =
             qn_emit_intrinsic(e, "llvm.x86.avx512.vfmadd.ps.512", args, 4, NULL, 0);
-        result.part[i] = BUILD(Select, BUILD(FCmp, LLVMRealOEQ, truncated, qn_llvm.ConstNull(e->floats)),
-                               truncated, result.part[i]);
+        result.part[i] =
+            BUILD(Select, BUILD(FCmp, LLVMRealOEQ, truncated, qn_llvm.ConstNull(e->floats)),
+                  truncated, result.part[i]);
     }
     return result;
 }

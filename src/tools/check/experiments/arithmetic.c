@@ -87,6 +87,26 @@ static void shuffle_past_the_end(struct qn_rig *rig)
     qn_observe_each(rig, "down by 2, lanes 28 to 31", QN_AS_INTEGER, results + 28, 4, 1);
 }
 
+/* Lanes 0, 2 and 4 have the first two columns of rows 0, 1 and 2, and lane 11 the last two of
+ * row 1. A's elements are a lane's first two inputs, and B's the others. */
+static void matrix_rounding(struct qn_rig *rig)
+{
+    union qn_rig_value inputs[QN_SIMD_WIDTH];
+    for (unsigned lane = 0; lane < QN_SIMD_WIDTH; lane++)
+        inputs[lane] = (union qn_rig_value){.f = {1, 1, 1, 0}};
+    inputs[0].f[0] = inputs[11].f[1] = 0x1p24f;
+    inputs[4].f[0] = -1;
+    inputs[0].f[3] = 1 + 0x1p-11f;
+    inputs[4].f[1] = inputs[2].f[3] = 1 + 0x1p-12f;
+
+    const struct qn_rig_kernel kernel = {"mma r0..r1, r4..r5, r6..r7", QN_SIMD_WIDTH,
+                                         .inputs = inputs};
+    const union qn_rig_value *results = qn_rig_compute(rig, &kernel);
+    qn_observe_words(rig, "2^24 first, and last, with 7 ones", QN_AS_FLOAT,
+                     (const uint32_t[]){results[0].u[0], results[2].u[0]}, 2);
+    qn_observe_words(rig, "what a rounded product would lose", QN_AS_FLOAT, &results[4].u[1], 1);
+}
+
 static void threads_to_lanes(struct qn_rig *rig)
 {
     const struct qn_rig_kernel kernel = {
@@ -145,6 +165,7 @@ const struct qn_experiment qn_arithmetic_experiments[] = {
     {"half-rounding", "modified-selection", modified_selection, NULL},
     {"lane-order", "reduction-order", reduction_order, NULL},
     {"lane-order", "shuffle-past-the-end", shuffle_past_the_end, NULL},
+    {"matrix-rounding", "matrix-rounding", matrix_rounding, NULL},
     {"threads-to-lanes", "threads-to-lanes", threads_to_lanes, NULL},
     {"pack-rounding", "pack-r11g11b10", pack_r11g11b10, NULL},
     {"pack-rounding", "pack-rgb9e5", pack_rgb9e5, UNPROVEN},
