@@ -2,6 +2,7 @@
 #
 #   make            build, and leave a relocatable tree in build/stage
 #   make runtime    the same without the test programs
+#   make opencl     add OpenCL to the build, and build
 #   make test       run the tests; ARGS go to tools/test.py
 #   make test-apps  run browsers, games and Vulkan programs, and compare with llvmpipe and lavapipe
 #   make demo       draw the demo
@@ -65,9 +66,10 @@ export PYTHONPATH := $(tools)/lib/python3/dist-packages$(if $(PYTHONPATH),:$(PYT
 export PKG_CONFIG_PATH := $(tools)/share/pkgconfig$(if $(PKG_CONFIG_PATH),:$(PKG_CONFIG_PATH))
 export QUINCE := $(CURDIR)/$(stage)/bin/quince
 meson := env meson
+has_opencl := grep -q libOpenCL_quince $(objects)/build.ninja
 
 .PHONY: all configure fuzzers test test-apps test-kernel test-races demo bench conformance piglit
-.PHONY: runtime module install uninstall deb lint reference clean
+.PHONY: runtime opencl configure-opencl module install uninstall deb lint reference clean
 .NOTPARALLEL:
 
 install_stage = $(meson) install -C $(objects) --destdir "$(CURDIR)/$(stage)" --tags runtime \
@@ -88,6 +90,14 @@ configure:
 	@$(if $(emulator),tools/setup/arm64)
 	@test -e $(objects)/build.ninja || $(meson) setup $(objects) --prefix=/ $(options) $(OPTIONS)
 
+# The build keeps OpenCL from then on.
+configure-opencl: configure
+	@tools/setup/opencl
+	@$(has_opencl) || $(meson) setup --reconfigure $(objects) \
+		-Drust_std=2021 -Dmesa:gallium-rusticl=true -Dmesa:gallium-rusticl-enable-drivers=asahi
+
+opencl: configure-opencl runtime
+
 test: all
 	@tools/setup/packages test
 	@$(if $(filter 0,$(GL)),,tools/setup/peer || echo "The tests that compare with llvmpipe will be skipped.")
@@ -101,12 +111,14 @@ bench: runtime
 	@tools/setup/packages bench
 	@tools/setup/peer
 	@tools/setup/vulkan
+	@! $(has_opencl) || { tools/setup/packages bench-opencl && tools/setup/opencl-peer; }
 	@python3 -B -m bench --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 conformance: runtime
 	@tools/setup/packages conformance
 	@tools/setup/peer
 	@tools/setup/vulkan
+	@! $(has_opencl) || tools/setup/opencl-peer
 	@python3 -B -m tools.conformance --stage $(stage) $(if $(CTS),--cts "$(CTS)") $(ARGS)
 
 piglit: runtime

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import cold, compiler, draws, frames, game, kernels, programs, scaling, states, wide_set
+from bench import (cold, compiler, draws, frames, game, kernels, opencl_set, programs, scaling,
+                   states, wide_set)
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -18,6 +19,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "wide-avx2": wide_set.opengl_on_avx2,
     "wide-vulkan": wide_set.vulkan,
     "wide-growth": wide_set.growth,
+    "opencl": opencl_set.against_rusticl,
+    "opencl-pocl": opencl_set.against_pocl,
+    "matrix": wide_set.matrix_unit,
     "programs": programs.programs,
     "vkmark": programs.vkmark,
     "demo": frames.demo,
@@ -47,8 +51,10 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(BENCHMARKS)} (default: all that have what they need)")
     add("--scene", action="append", default=[],
         help="a glmark2 benchmark such as bump:bump-render=normals, in place of the default ones")
-    add("--match", default="", help="only the wide workloads and programs whose names hold this expression")
+    add("--match", default="",
+        help="only the wide workloads and programs whose names hold this expression")
     add("--lavapipe", type=Path, metavar="MANIFEST", help="another lavapipe than Debian's")
+    add("--pocl", type=Path, metavar="LIBRARY", help="another PoCL than the system's")
     add("--seconds", type=float, default=1, help="for each scene (default: 1)")
     add("--runs", type=int, default=3, help="take the median of this many (default: 3)")
     add("--off-screen", action="store_true", help="draw into no window")
@@ -62,8 +68,9 @@ def parse_arguments() -> argparse.Namespace:
     for name in options.names:
         if name not in BENCHMARKS:
             parser.error(f"there is no benchmark '{name}'")
-    inputs = {"deqp": options.cts, "vulkan-deqp": options.vulkan_cts,
-              "code-size": compiler.apple_sizes_path()}
+    has_opencl = opencl_set.program(options.stage).exists()
+    inputs = {"opencl": has_opencl, "opencl-pocl": has_opencl, "deqp": options.cts,
+              "vulkan-deqp": options.vulkan_cts, "code-size": compiler.apple_sizes_path()}
     options.names = options.names or [name for name in BENCHMARKS if inputs.get(name, True)]
     return options
 

@@ -85,14 +85,14 @@ class Bench:
             return Run(output.read(), seconds, usage.ru_maxrss / 1024)
 
     def in_turn(self, ours: Callable[[], Figures], theirs: Callable[[], Figures]) -> list[Row]:
-        """Measures the two alternately, and gives the medians."""
+        """Measures the two alternately, and gives the medians of what both could measure."""
         samples: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
         for _ in range(self.options.runs):
             for side, measure in enumerate((ours, theirs)):
                 for name, figure in measure().items():
                     samples[name][side].append(figure)
         return [Row(name, statistics.median(first), statistics.median(second))
-                for name, (first, second) in samples.items()]
+                for name, (first, second) in samples.items() if first and second]
 
     def against_peer(self, measure: Callable[[Renderer], Figures]) -> list[Row]:
         return self.in_turn(lambda: measure(self.quince), lambda: measure(self.peer))

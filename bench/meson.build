@@ -13,6 +13,9 @@ foreach shader : ['blocks.vert', 'blocks.frag']
 endforeach
 configure_file(output: 'glsl_sources.h', configuration: demo_glsl)
 
+# Debian 12's own are too old.
+vulkan_headers = mesa.get_variable('inc_include')
+
 # An ordinary program: it links libglvnd and the Vulkan loader, and nothing of the driver.
 executable(
   'quince-demo',
@@ -20,7 +23,7 @@ executable(
         'demo/vulkan_device.c', 'demo/vulkan_renderer.c', 'demo/vulkan_target.c', 'demo/window.c',
         'demo/world.c'),
   demo_spirv,
-  include_directories: inc_qn,
+  include_directories: [inc_qn, vulkan_headers],
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('vulkan'), dependency('x11'),
                  dep_png, dep_m],
   install: true,
@@ -48,6 +51,7 @@ executable(
   'quince-wide',
   files('demo/vulkan_device.c', 'wide/data.c', 'wide/main.c', 'wide/opengl.c', 'wide/vulkan.c',
         'wide/vulkan_objects.c'),
+  include_directories: vulkan_headers,
   dependencies: [dependency('egl'), dependency('opengl'), dependency('vulkan'), dependency('x11')],
   install: true,
   install_dir: get_option('libexecdir'),
@@ -56,3 +60,9 @@ executable(
 
 executable('draw-cost', 'draw_cost.c', dependencies: [dependency('egl'), dependency('glesv2')],
            install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')
+
+if with_opencl
+  executable('quince-opencl-kernels', 'opencl/main.c', 'opencl/workloads.c',
+             c_args: '-DCL_TARGET_OPENCL_VERSION=300', dependencies: [dependency('OpenCL'), dep_m],
+             install: true, install_dir: get_option('libexecdir'), install_tag: 'runtime')
+endif

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -36,9 +35,10 @@ class Outcome:
     peak_MiB: float
 
 
-def read_workloads() -> dict[str, Workload]:
-    given = tomllib.loads((FOLDER / "workloads.toml").read_text())
-    defaults = given.pop("defaults")
+def read_workloads(file: str = "workloads.toml") -> dict[str, Workload]:
+    defaults = tomllib.loads((FOLDER / "workloads.toml").read_text())["defaults"]
+    given = tomllib.loads((FOLDER / file).read_text())
+    given.pop("defaults", None)
     return {name: defaults | ({"actions": ["dispatch"]} if "compute" in own else {}) | own
             for name, own in given.items()}
 
@@ -61,8 +61,8 @@ def write_shaders(work: Workload, api: str, folder: Path) -> None:
         path = folder / f"shader.{suffix}"
         path.write_text(shader_text(work, stage, body))
         if api == "vulkan":
-            glslang = shutil.which("glslangValidator") or str(renderer.BUILD_TOOLS / "glslangValidator")
-            made = subprocess.run([glslang, "--target-env", "vulkan1.2", "-o", f"{path}.spv", path],
+            made = subprocess.run([*renderer.vulkan_loader(), "glslangValidator", "--target-env",
+                                   "vulkan1.2", "-o", f"{path}.spv", path],
                                   capture_output=True, text=True)
             if made.returncode:
                 raise ToolError(made.stdout)
@@ -90,6 +90,11 @@ def run(bench: Bench, on: Renderer, api: str, work: Workload, **variables: str) 
     return Outcome(rate, cpu_s, tuple(means), done.peak_MiB)
 
 
+def check_means(name: str, ours: tuple[float, ...], theirs: tuple[float, ...]) -> None:
+    if not all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in zip(ours, theirs)):
+        raise ToolError(f"'{name}' gives the means {ours}, and the peer {theirs}")
+
+
 def compare(bench: Bench, peer: Renderer, api: str, name: str, work: Workload,
             variables: dict[str, str]) -> list[Row]:
     """Gives no row if the peer lacks what the workload needs."""
@@ -107,8 +112,7 @@ def compare(bench: Bench, peer: Renderer, api: str, name: str, work: Workload,
             raise
         print(f"Leaving out '{name}': {refusal}", file=sys.stderr)
         return []
-    if not all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in zip(means[0], means[1])):
-        raise ToolError(f"'{name}' gives the means {means[0]}, and the peer {means[1]}")
+    check_means(name, means[0], means[1])
     return rows
 
 
@@ -150,6 +154,19 @@ def vulkan_draw_cost(bench: Bench) -> Table:
 
     return Table("CPU time to record and submit a draw, in ns (lower is better)", "Vulkan", "OpenGL",
                  bench.in_turn(lambda: measure("vulkan"), lambda: measure("gl")))
+
+
+def matrix_unit(bench: Bench) -> Table:
+    ways, means = read_workloads("products.toml"), {}
+
+    def measure(way: str) -> Figures:
+        outcome = run(bench, bench.quince, "vulkan", ways[way])
+        means[way] = outcome.means
+        return {"512 x 512 matrices of FP32": outcome.steps_per_s}
+
+    rows = bench.in_turn(lambda: measure("unit"), lambda: measure("plain"))
+    check_means("the product", means["unit"], means["plain"])
+    return Table("Products per second on Quince; higher is better", "unit", "without", rows)
 
 
 def tenfold(work: Workload) -> tuple[Workload, Workload]:

@@ -38,6 +38,7 @@ else
 endif
 run_command(meson.project_source_root() / 'tools/setup/mesa', check: true)
 mesa = subproject('mesa', version: mesa_version, default_options: mesa_options)
+with_opencl = mesa.get_variable('with_gallium_rusticl')
 dep_qn_device = mesa.get_variable('dep_qn_device')
 dep_qn_layout = mesa.get_variable('dep_qn_layout')
 dep_qn_commands = mesa.get_variable('dep_qn_commands')

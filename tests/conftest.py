@@ -29,9 +29,10 @@ def quince(quince_path, tmp_path_factory):
 
     Any report under `run` or `capture` fails the test, unless `provokes` names its kind, such as
     "job-stopped"; then the status is the program's own. The result's `losses` counts each kind.
-    Bytes as `input` turn `text` off. The caches on disk start empty in each run of the tests.
+    Bytes as `input` turn `text` off. The caches on disk start empty in each run of the tests, and
+    an endless compute shader ends soon.
     """
-    base = dict(os.environ, QUINCE_DEVICE="sim",
+    base = dict(os.environ, QUINCE_DEVICE="sim", QUINCE_WATCHDOG="1e8",
                 XDG_CACHE_HOME=str(tmp_path_factory.mktemp("cache")))
     folder, numbers = tmp_path_factory.mktemp("reports"), itertools.count()
 

@@ -32,6 +32,7 @@ ALLOWED: dict[str, set[str]] = {
     "driver/geometry": COMPILER | {"driver/kernels"},
     "driver/runtime": COMPILER | {"driver/kernels", "driver/geometry"},
     "driver/gallium": COMPILER | {"gallium", "driver/kernels", "driver/geometry", "driver/runtime"},
+    "driver/opencl": COMPILER | {"gallium", "driver/gallium", "driver/runtime"},
     "driver/vulkan": COMPILER | {"vulkan", "driver/geometry", "driver/runtime"},
     "tools/compile": COMPILER | {"gallium", "driver/gallium/binding_layout.h", "tools/cli"},
     "tools/trace": COMMANDS | {"kernel/shim/shim.h", "kernel/shim/seam.h", "sim/abi.h",
@@ -43,7 +44,7 @@ ALLOWED: dict[str, set[str]] = {
 INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:"([^"]*)"|<([^>]*)>)?')
 # Mesa's headers, in four classes: its helpers, what belongs to OpenGL, to Vulkan, and the rest.
 UTIL = re.compile(r"util/")
-GALLIUM = re.compile(r"(gallium|pipe|frontend|main|program|tgsi)([/_.]|$)")
+GALLIUM = re.compile(r"(gallium|pipe|frontend|main|program|rusticl|tgsi)([-/_.]|$)")
 GALLIUM_HELPERS = "subprojects/mesa/src/gallium/auxiliary"  # It has a util/ of its own.
 VULKAN = re.compile(r"(vk|wsi|qn_vk|vulkan)[/_]")
 MESA = re.compile(r"(nir|glsl|mesa|compiler)([/_.]|$)")

@@ -87,6 +87,20 @@ def llvmpipe() -> Renderer:
     return Renderer("llvmpipe", (str(tree / "run"),), tree)
 
 
+def opencl_launcher(library: Path | str) -> tuple[str, ...]:
+    """Starts a program with that OpenCL driver alone."""
+    return ("env", f"OCL_ICD_VENDORS={library}", f"OCL_ICD_FILENAMES={library}")
+
+
+def rusticl() -> Renderer:
+    """On llvmpipe, with the same optional feature as Quince's."""
+    tree = ROOT / "build/deps/rusticl"
+    if not (tree / "start").exists():
+        raise ToolError("Rusticl on llvmpipe is missing: run tools/setup/opencl-peer")
+    return Renderer("llvmpipe", (*opencl_launcher("libRusticlOpenCL.so.1"), "RUSTICL_FEATURES=fp16",
+                                 "RUSTICL_ENABLE=llvmpipe", str(tree / "start")), tree / "start")
+
+
 def lavapipe(manifest: Path | None = None) -> Renderer:
     """Debian's needs vulkan_loader() after its launcher."""
     manifest = (manifest or VULKAN / "lavapipe.json").absolute()

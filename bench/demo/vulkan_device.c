@@ -7,6 +7,7 @@
 
 #define MAX_DEVICES 16
 #define MAX_FAMILIES 16
+#define MAX_EXTENSIONS 512
 
 void check_result(VkResult result, const char *call)
 {
@@ -33,10 +34,31 @@ static int find_family(VkPhysicalDevice physical, VkSurfaceKHR surface)
     return -1;
 }
 
+static bool offers(VkPhysicalDevice physical, const char *extension)
+{
+    VkExtensionProperties offered[MAX_EXTENSIONS];
+    uint32_t count = MAX_EXTENSIONS;
+    CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, offered));
+    while (count && strcmp(offered[count - 1].extensionName, extension) != 0)
+        count--;
+    return count;
+}
+
 static void create_device(struct device *device, uint32_t family)
 {
+    const char *extensions[2];
+    uint32_t extension_count = 0;
+    const bool has_matrices = offers(device->physical, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+    if (has_matrices)
+        extensions[extension_count++] = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
+    if (device->surface)
+        extensions[extension_count++] = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
     VkPhysicalDeviceVulkan13Features newest = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+        .pNext = has_matrices ? &matrices : NULL};
     VkPhysicalDeviceVulkan12Features newer = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &newest};
     VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
@@ -53,8 +75,8 @@ static void create_device(struct device *device, uint32_t family)
                                        .queueFamilyIndex = family,
                                        .queueCount = 1,
                                        .pQueuePriorities = &(float){1}},
-        .enabledExtensionCount = device->surface ? 1 : 0,
-        .ppEnabledExtensionNames = &(const char *){VK_KHR_SWAPCHAIN_EXTENSION_NAME},
+        .enabledExtensionCount = extension_count,
+        .ppEnabledExtensionNames = extensions,
     };
     CHECK(vkCreateDevice(device->physical, &info, NULL, &device->handle));
     vkGetDeviceQueue(device->handle, family, 0, &device->queue);

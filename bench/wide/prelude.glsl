@@ -5,6 +5,8 @@
 
 #ifdef VULKAN
 #extension GL_EXT_nonuniform_qualifier : enable
+#extension GL_KHR_cooperative_matrix : enable
+#extension GL_KHR_memory_scope_semantics : enable
 #define gl_InstanceID gl_InstanceIndex
 layout(push_constant) uniform Pushed { vec4 values; };
 #else

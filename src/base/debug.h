@@ -16,7 +16,9 @@
     X(LOW_MEMORY, "lowmem", "refuse the driver more than 96 MiB and 64 shader entries")            \
     X(SHORT_PASSES, "shortpass", "end each render pass after a few draws")                         \
     X(GPU_COPY, "gpucopy", "have the GPU make every copy, fill and update that it can")            \
-    X(SPLIT, "split", "split every draw that uses the geometry heap, as if it did not fit")        \
+    X(SPLIT, "split",                                                                              \
+      "split every draw that uses the geometry heap, as if it did not fit, and every OpenCL "      \
+      "launch")                                                                                    \
     X(INTERP, "interp", "interpret every shader in the simulator")                                 \
     X(JIT, "jit", "compile every shader to host code on its first use")                            \
     X(NOCACHE, "nocache", "neither read nor write the caches on disk")                             \

@@ -86,6 +86,25 @@ COMPATIBILITY_GL_TEST(a_stipple_runs_round_a_quad_or_a_polygon_as_round_a_loop)
     }
 }
 
+COMPATIBILITY_GL_TEST(transform_feedback_adds_no_diagonal_to_an_outline)
+{
+    draw_in_pixels();
+    glVertexPointer(2, GL_INT, 0, rim);
+    glPolygonMode(GL_FRONT_AND_BACK, GL_LINE);
+    use_geometry_program(
+        "#version 150 compatibility\n"
+        "out float x; void main() { gl_Position = ftransform(); x = gl_Vertex.x; }",
+        NULL, "#version 150 compatibility\nvoid main() { gl_FragColor = vec4(1); }", "x");
+    glDrawArrays(GL_LINE_LOOP, 0, 4);
+    const struct picture loop = take_picture();
+
+    struct xfb xfb = begin_xfb(GL_TRIANGLES, 6);
+    glDrawArrays(GL_QUADS, 0, 4);
+    end_xfb(&xfb);
+    assert_int_equal(xfb.written, 2);
+    expect_same(&loop);
+}
+
 COMPATIBILITY_GL_TEST(the_outlines_of_a_geometry_shaders_triangles_are_stippled)
 {
     draw_in_pixels();

@@ -97,6 +97,13 @@ def test_the_debian_packages_are_whole(stage, tmp_path):
     assert_private(tmp_path / "root/usr")
     assert "simulator" in run(tmp_path / "root/usr/bin/quince", "info", "--device=sim")
 
+    assert "clang" not in depends
+    if (stage / "lib/quince/libOpenCL_quince.so").exists():
+        (package,) = tmp_path.glob("quince-opencl_*.deb")
+        assert "libclc" in run("dpkg-deb", "--field", package, "Depends")
+        run("dpkg-deb", "--extract", package, tmp_path / "root")
+        assert "Quince" in run(tmp_path / "root/usr/bin/quince", "run", "--", "clinfo", "-l")
+
     (package,) = tmp_path.glob("quince-dkms_*.deb")
     run("dpkg-deb", "--extract", package, tmp_path / "module")
     (source,) = (tmp_path / "module/usr/src").iterdir()

@@ -98,6 +98,7 @@ static void create_device(enum device_variant variant)
         {core13, NULL},
         {VK(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES), NULL},
         {robust, "VK_EXT_robustness2"},
+        {VK(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR), "VK_KHR_cooperative_matrix"},
         {NULL, "VK_KHR_calibrated_timestamps"},
         {NULL, "VK_KHR_external_fence_fd"},
         {NULL, "VK_KHR_external_memory_fd"},

@@ -21,6 +21,7 @@ executable(
     'test_failure.c',
     'test_geometry.c',
     'test_images.c',
+    'test_matrices.c',
     'test_opengl.c',
     'test_passes.c',
     'test_pipelines.c',

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from tools import renderer
-from tools.conformance import expectations, khronos, piglit, piglit_list, report, vulkan
+from tools.conformance import expectations, khronos, opencl, piglit, piglit_list, report, vulkan
 from tools.conformance.results import Journal, Result
 from tools.conformance.runner import Runner, Suite
 from tools.conformance.selection import Selection
@@ -43,7 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     renderer.add_options(parser)
     add = parser.add_argument
     add("suites", nargs="*", type=str.lower,
-        help=f"{vulkan.NAME}, {', '.join(piglit_list.SUITES)}, or any of "
+        help=f"{vulkan.NAME}, {opencl.NAME}, {', '.join(piglit_list.SUITES)}, or any of "
         f"{', '.join(khronos.LISTS)} (default: all of the latter)")
     add("--cts", type=Path, help="the folder where the Khronos suite was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
@@ -78,14 +78,18 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def find_suite(name: str, args: argparse.Namespace) -> Suite:
+    if name == piglit_list.OPENCL_SUITE:
+        return piglit.PiglitOpenclSuite(name)
     if name in piglit_list.SUITES:
         return piglit.PiglitSuite(name)
-    if name not in (vulkan.NAME, *khronos.LISTS):
+    if name not in (vulkan.NAME, opencl.NAME, *khronos.LISTS):
         raise ToolError(f"there is no suite '{name}'; --help lists them")
     if not args.cts:
         raise ToolError("name the built Khronos suite: make conformance CTS=FOLDER")
     if name == vulkan.NAME:
         return vulkan.VulkanSuite(args.cts, args.output, args.lavapipe)
+    if name == opencl.NAME:
+        return opencl.KhronosOpenclSuite(args.cts)
     return khronos.KhronosSuite(name, args.cts)
 
 

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from tools.conformance.opencl import OpenclSuite
 from tools.conformance.piglit_list import PLATFORM, find_folder, read_commands
 from tools.conformance.process import Process
 from tools.conformance.results import Result
@@ -92,3 +93,7 @@ class PiglitSuite(GlSuite):
             results[-1] = self._last_result(cases[-1], output, process, started)
         outputs[-1] += output
         return process.blame(results, outputs)
+
+
+class PiglitOpenclSuite(OpenclSuite, PiglitSuite):
+    batch_size = 4

@@ -78,7 +78,8 @@ GL4_GROUPS = {
     "ext_shader_framebuffer_fetch_non_coherent", "khr_parallel_shader_compile",
 }
 DESKTOP_SUITES = {"piglit-gl": GL3_GROUPS, "piglit-gl4": GL4_GROUPS}
-SUITES = ("piglit", *DESKTOP_SUITES)
+OPENCL_SUITE = "piglit-cl"
+SUITES = ("piglit", *DESKTOP_SUITES, OPENCL_SUITE)
 
 # Generators make tens of thousands of slow tests of 64-bit types, so only a share of them is taken.
 WIDE_TYPE = re.compile(r"double|dvec|dmat|int64|[iu]64vec")
@@ -113,7 +114,11 @@ def is_wanted(name: str, options: dict[str, str], suite: str) -> bool:
 
 
 def make_command(kind: str, options: dict[str, str]) -> Command:
+    if kind == "cl_prog":
+        return Command("cl-program-tester", (ast.literal_eval(options["filename"]),), (), False)
     program, *arguments = ast.literal_eval(options["command"])
+    if kind == "cl":
+        return Command(program, tuple(arguments), (), False)
     if kind == "gl_builtin":
         arguments[0] = "tests/" + arguments[0]
     offscreen = ("-fbo",) if options.get("run_concurrent") == "True" else ()
@@ -123,12 +128,12 @@ def make_command(kind: str, options: dict[str, str]) -> Command:
 
 def read_commands(folder: Path, suite: str) -> dict[str, Command]:
     commands = {}
-    for profile in PROFILES:
+    for profile in ("cl",) if suite == OPENCL_SUITE else PROFILES:
         with gzip.open(folder / f"tests/{profile}.xml.gz") as file:
             tests = ElementTree.parse(file).getroot()
         for test in tests:
             name = test.get("name", "").replace("@", "/")
             options = {option.get("name", ""): option.get("value", "") for option in test}
-            if is_wanted(name, options, suite):
+            if suite == OPENCL_SUITE or is_wanted(name, options, suite):
                 commands[name] = make_command(test.get("type", ""), options)
     return commands

@@ -54,12 +54,19 @@ nir_def *qn_load_handle_words(nir_builder *b, const nir_tex_instr *tex, enum qn_
 nir_def *qn_make_image_handle(nir_builder *b, nir_def *base, nir_def *offset_B,
                               bool is_always_mapped);
 
+/* Whether it names a storage image by number. The second makes such an intrinsic bindless. */
+bool qn_is_numbered_image_use(const nir_intrinsic_instr *intr);
+void qn_give_image_handle(nir_intrinsic_instr *intr, nir_def *handle);
+
 /* Reads the lane's own pixel of an input attachment, whose number is the instruction's
  * texture_index. `sample` is NULL unless it is multisampled. The caller adds the handles of an
  * array view and of a fetch sampler, which serve unless qn_fragment_key.tile_inputs finds it in the
  * tile. */
 nir_tex_instr *qn_nir_read_input_attachment(nir_builder *b, unsigned number, nir_def *sample,
                                             nir_alu_type type);
+
+/* Call it first, for a compute shader whose matrices have one or two tiles each way. */
+bool qn_nir_lower_matrices(nir_shader *nir);
 
 /* Inputs and outputs have 32 bits. This widens those of 16, once they are intrinsics. */
 bool qn_nir_widen_io(nir_shader *nir);

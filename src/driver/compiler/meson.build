@@ -7,7 +7,7 @@ qn_compiler_files = files(
   'passes/constant_tables.c', 'passes/coverage.c',
   'passes/division.c', 'passes/global_memory.c', 'passes/subgroups.c', 'passes/widths.c',
   'passes/discard_loops.c', 'passes/fetch_bounds.c', 'passes/fragment_inputs.c',
-  'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
+  'passes/matrices.c', 'passes/optimize.c', 'passes/patterns.c', 'passes/preamble.c',
   'passes/private_memory.c', 'passes/residency.c', 'passes/sample_rate.c',
   'passes/shared_memory.c',
   'passes/side_effects.c', 'passes/sink_outputs.c',

@@ -39,6 +39,7 @@ static void note_intrinsic(struct survey *survey, gl_shader_stage stage, nir_int
 {
     struct qn_shader_summary *summary = &survey->summary;
 
+    summary->has_side_effects |= nir_intrinsic_writes_external_memory(intr);
     switch (intr->intrinsic) {
     case nir_intrinsic_load_input:
     case nir_intrinsic_load_interpolated_input:

@@ -241,26 +241,6 @@ static void lower_bindless_texture(nir_builder *b, nir_tex_instr *tex)
         swizzle_comparison(b, tex);
 }
 
-static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
-{
-    switch (op) {
-    case nir_intrinsic_image_load:
-        return nir_intrinsic_bindless_image_load;
-    case nir_intrinsic_image_store:
-        return nir_intrinsic_bindless_image_store;
-    case nir_intrinsic_image_atomic:
-        return nir_intrinsic_bindless_image_atomic;
-    case nir_intrinsic_image_atomic_swap:
-        return nir_intrinsic_bindless_image_atomic_swap;
-    case nir_intrinsic_image_size:
-        return nir_intrinsic_bindless_image_size;
-    case nir_intrinsic_image_samples:
-        return nir_intrinsic_bindless_image_samples;
-    default:
-        return op;
-    }
-}
-
 static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
                         nir_intrinsic_instr *intr)
 {
@@ -270,24 +250,13 @@ static bool lower_image(nir_builder *b, const struct qn_binding_layout *layout,
                                      QN_ENTRY_SLOT(qn_texture_entry, image)));
         return true;
     }
-    const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
-    if (twin == intr->intrinsic)
+    if (!qn_is_numbered_image_use(intr))
         return false;
 
     nir_def *unit = clamp_index(b, intr->src[0], layout->image_count);
     nir_def *slot = nir_iadd_imm(b, nir_imul_imm(b, unit, QN_SLOTS(struct qn_image_values)),
                                  qn_image_slot(layout, 0));
-    nir_src_rewrite(&intr->src[0], texture_slots(b, layout, slot));
-
-    /* The twin has the same indices but for the range, so they lie elsewhere. */
-    const nir_intrinsic_instr old = *intr;
-    intr->intrinsic = twin;
-    for (nir_intrinsic_index_flag i = 0; i < NIR_INTRINSIC_NUM_INDEX_FLAGS; i++) {
-        unsigned to = nir_intrinsic_infos[twin].index_map[i];
-        if (to)
-            intr->const_index[to - 1] =
-                old.const_index[nir_intrinsic_infos[old.intrinsic].index_map[i] - 1];
-    }
+    qn_give_image_handle(intr, texture_slots(b, layout, slot));
     return true;
 }
 

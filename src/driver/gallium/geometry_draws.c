@@ -40,7 +40,9 @@ static bool describe_request(struct qn_geometry_call *call)
     if (!context->draw_module)
         describe_outputs(context, request);
 
-    if (!qn_request_repeats_side_effects(request, context->xfb_target_count))
+    /* A passing shader would leave an outline only triangles, with no edge flags. */
+    if (!qn_request_repeats_side_effects(request, context->xfb_target_count) ||
+        qn_draw_is_outlined(context, qn_last_shader(request)->source, call->last_primitive))
         return true;
     call->last_primitive = u_reduced_prim(call->last_primitive);
     return qn_request_passing_shader(request);

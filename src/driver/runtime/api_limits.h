@@ -4,6 +4,8 @@
 #include "driver/compiler/abi.h"
 #include "hw/packets.h"
 
+#define QN_VENDOR_ID 0x106b /* Apple's, on the PCI bus */
+
 /* A vertex shader's outputs and texture operands share 128 publication words. */
 #define QN_MAX_VERTEX_OUTPUT_VECTORS 26
 /* The position is one of these, which leaves the GPU's 124 words. */

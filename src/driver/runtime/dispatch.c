@@ -13,7 +13,9 @@ void qn_job_dispatch(struct qn_job *job, const struct qn_program *program, uint3
     };
     for (unsigned axis = 0; axis < 3; axis++) {
         dispatch.threads[axis] = grid.threads[axis];
-        dispatch.workgroup_size[axis] = program->info.compute.workgroup_size[axis];
+        dispatch.workgroup_size[axis] = grid.workgroup_size[axis]
+                                            ? grid.workgroup_size[axis]
+                                            : program->info.compute.workgroup_size[axis];
     }
     if (!job->out_of_memory && !qn_compute_dispatch(&job->compute, &dispatch))
         job->out_of_memory = true;

@@ -10,11 +10,12 @@
 
 struct qn_own_kernel;
 
-/* How many threads to run. Only one of the three ways is set. */
+/* How many threads to run. Only one of the first three is set. */
 struct qn_grid {
     uint32_t threads[3];         /* The last workgroup may be partial. With any 0, nothing runs. */
     uint64_t workgroups_address; /* of three counts of workgroups, read as the dispatch starts */
     uint64_t sizes_address;      /* of three counts of threads and then the three workgroup sizes */
+    uint16_t workgroup_size[3];  /* for a program that has none of its own */
 };
 
 static inline struct qn_grid qn_grid_1d(uint32_t threads)

@@ -37,7 +37,7 @@ static inline bool qn_request_repeats_side_effects(const struct qn_geometry_requ
                                                    bool has_xfb)
 {
     return (has_xfb || !request->rasterises) && !request->geometry.source &&
-           qn_last_shader(request)->source->summary.writes_memory;
+           qn_last_shader(request)->source->summary.has_side_effects;
 }
 
 /* As an encoder gives it. */

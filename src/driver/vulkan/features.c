@@ -137,6 +137,9 @@ void qn_vk_list_features(struct vk_features *features)
         .hostImageCopy = true,
         .pushDescriptor = true,
 
+        /* The matrix unit */
+        .cooperativeMatrix = true,
+
         /* Dynamic state */
         .attachmentFeedbackLoopDynamicState = true,
         .colorWriteEnable = true,

@@ -1,6 +1,4 @@
 /* Gives textures, samplers, images and input attachments their handles. */
-#include <float.h>
-
 #include "driver/compiler/passes/textures.h"
 #include "driver/vulkan/lowering.h"
 #include "vk_nir_convert_ycbcr.h"
@@ -72,17 +70,6 @@ static nir_def *add_texture_handle(nir_builder *b, const struct qn_vk_lowering *
     return descriptor;
 }
 
-/* A whole coordinate must not come back from the sampler smaller, or it would choose the texel
- * before. So the scale is larger by more than the steps can round away. */
-static void normalise_coordinates(nir_builder *b, nir_tex_instr *tex, nir_def *is_unnormalised)
-{
-    nir_def *size = nir_u2f32(b, qn_texture_size(b, tex, tex->coord_components, nir_imm_int(b, 0)));
-    nir_def *scale = nir_fmul_imm(b, nir_frcp(b, size), 1 + 3 * (double)FLT_EPSILON);
-    qn_replace_texture_source(tex, nir_tex_src_coord,
-                              nir_fmul(b, qn_texture_source(tex, nir_tex_src_coord),
-                                       nir_bcsel(b, is_unnormalised, scale, nir_imm_float(b, 1))));
-}
-
 static bool may_be_unnormalised(const nir_tex_instr *tex)
 {
     return (tex->op == nir_texop_txl || tex->op == nir_texop_txd) && !tex->is_array &&
@@ -106,7 +93,7 @@ static void add_sampler_handle(nir_builder *b, nir_tex_instr *tex, const struct 
                                                nir_iand_imm(b, halves, UINT16_MAX),
                                                nir_channel(b, texture_descriptor, 1)));
     if (may_be_unnormalised(tex))
-        normalise_coordinates(b, tex, nir_ugt_imm(b, halves, UINT16_MAX));
+        qn_normalise_coordinates(b, tex, nir_ugt_imm(b, halves, UINT16_MAX));
 }
 
 static void lower_texture(nir_builder *b, struct qn_vk_lowering *lowering, nir_tex_instr *tex)

@@ -133,6 +133,8 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
     if (nir->info.stage == MESA_SHADER_FRAGMENT)
         lowering->facts.shades_samples |= nir->info.fs.uses_sample_shading;
     NIR_PASS(_, nir, nir_lower_continue_constructs);
+    if (nir->info.stage == MESA_SHADER_COMPUTE)
+        NIR_PASS(_, nir, qn_nir_lower_matrices);
     simplify_variables(nir);
     NIR_PASS(_, nir, nir_lower_system_values);
     NIR_PASS(_, nir, nir_lower_alu);

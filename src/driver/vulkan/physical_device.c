@@ -2,6 +2,7 @@
 #include "driver/vulkan/physical_device.h"
 
 #include "base/loss.h"
+#include "driver/compiler/backend/hw_ops.h"
 #include "driver/vulkan/queue.h"
 #include "driver/vulkan/sparse.h"
 #include "driver/vulkan/sync.h"
@@ -129,6 +130,32 @@ void qn_vk_GetPhysicalDeviceQueueFamilyProperties2(UNUSED VkPhysicalDevice physi
         vk_outarray_append_typed(VkQueueFamilyProperties2, &out, family)
             describe_family(family, i == 0);
     }
+}
+
+/* The larger size comes first, since programs take the first that suits them. */
+VkResult qn_vk_GetPhysicalDeviceCooperativeMatrixPropertiesKHR(
+    UNUSED VkPhysicalDevice physical, uint32_t *count, VkCooperativeMatrixPropertiesKHR *properties)
+{
+    static const struct {
+        VkComponentTypeKHR factors, sum;
+    } types[] = {
+        {VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR},
+        {VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT16_KHR},
+        {VK_COMPONENT_TYPE_FLOAT32_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR},
+    };
+    VK_OUTARRAY_MAKE_TYPED(VkCooperativeMatrixPropertiesKHR, out, properties, count);
+    for (unsigned edge = 2 * QN_MATRIX_EDGE; edge >= QN_MATRIX_EDGE; edge /= 2) {
+        for (unsigned i = 0; i < ARRAY_SIZE(types); i++) {
+            vk_outarray_append_typed(VkCooperativeMatrixPropertiesKHR, &out, product) {
+                product->MSize = product->NSize = product->KSize = edge;
+                product->AType = product->BType = types[i].factors;
+                product->CType = product->ResultType = types[i].sum;
+                product->saturatingAccumulation = false;
+                product->scope = VK_SCOPE_SUBGROUP_KHR;
+            }
+        }
+    }
+    return vk_outarray_status(&out);
 }
 
 static void report_budget(const struct qn_vk_physical_device *physical,

@@ -12,7 +12,6 @@
 #include "isa/isa.h"
 #include "vk_shader_module.h"
 
-#define APPLE_VENDOR_ID 0x106b
 #define SAMPLE_COUNTS (VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_2_BIT | VK_SAMPLE_COUNT_4_BIT)
 #define MOST QN_VK_MAX_DESCRIPTORS
 
@@ -32,7 +31,7 @@ static VkImageLayout layouts[] = {
 static const struct vk_properties fixed = {
     /* Vulkan 1.0 */
     .apiVersion = QN_VK_VERSION,
-    .vendorID = APPLE_VENDOR_ID,
+    .vendorID = QN_VENDOR_ID,
     .maxImageDimension1D = QN_HW_MAX_IMAGE_SIZE_PX,
     .maxImageDimension2D = QN_HW_MAX_IMAGE_SIZE_PX,
     .maxImageDimension3D = QN_HW_MAX_IMAGE_LAYERS,
@@ -271,6 +270,8 @@ static const struct vk_properties fixed = {
     .transformFeedbackQueries = true,
     .transformFeedbackRasterizationStreamSelect = true,
     .transformFeedbackDraw = true,
+
+    .cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
     .transformFeedbackPreservesTriangleFanProvokingVertex = true,
 
     /* The other extensions */

@@ -89,13 +89,15 @@ static void apply_wide_max(void *host, const union qn_lanes data[2], unsigned la
 }
 
 /* A group that waits for a word to change may be waiting for another thread of the host, which must
- * get to run before the watchdog blames the wait. */
+ * get to run before the watchdog blames the wait. But 2^24 tries use up any limit. */
 static void note_progress(struct qn_exec *exec, uint32_t index, bool changed)
 {
     exec->idle_atomics = changed ? 0 : exec->idle_atomics + 1;
     exec->idle_atomic_index = index;
-    if (!changed && exec->idle_atomics % TRIES_BETWEEN_YIELDS == 0)
+    if (!changed && exec->idle_atomics % TRIES_BETWEEN_YIELDS == 0) {
+        exec->budget -= (exec->limit >> 24) * TRIES_BETWEEN_YIELDS;
         sched_yield();
+    }
 }
 
 /* ---- Device memory ---- */
@@ -210,7 +212,8 @@ bool QN_VECTORISED(qn_call_load)(struct qn_exec *exec, uint32_t index, uint32_t 
 {
     const struct qn_instr *instr = qn_exec_instr(exec, index);
     if (!have_one_address(exec, lanes))
-        return gather(exec, instr, mapping_for(exec, index), lanes) || load_each(exec, index, lanes);
+        return gather(exec, instr, mapping_for(exec, index), lanes) ||
+               load_each(exec, index, lanes);
 
     const unsigned size_B = qn_access_size_B(instr->mem_format, &instr->dst);
     uint32_t words[MAX_WORDS] = {0};

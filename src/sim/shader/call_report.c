@@ -37,8 +37,9 @@ bool qn_call_timeout(struct qn_exec *exec, uint32_t index, uint32_t lanes)
                             "it waits for",
                             exec->idle_atomics);
     return qn_exec_fail(exec, index, "timeout",
-                        "timed out: the program has looped for %" PRId64 " instructions",
-                        QN_WATCHDOG_INSTRUCTIONS);
+                        "timed out: the program has looped for %" PRId64
+                        " instructions, and QUINCE_WATCHDOG sets that limit",
+                        exec->limit);
 }
 
 bool qn_call_bad_shift(struct qn_exec *exec, uint32_t index, uint32_t lanes)

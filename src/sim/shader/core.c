@@ -1,6 +1,7 @@
 /* Creates the shader core and its threads, and sets the host's floating-point mode for them. */
 #include "sim/shader/core.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,22 @@ void qn_shader_core_begin_job(struct qn_shader_core *core, const struct qn_addre
     qn_sim_program_cache_begin_job(&core->cache);
 }
 
+static int64_t watchdog_limit(int64_t usual)
+{
+    static _Atomic bool has_complained;
+    const char *wanted = getenv("QUINCE_WATCHDOG");
+    if (!wanted || !*wanted)
+        return usual;
+
+    char *end;
+    const double limit = strtod(wanted, &end);
+    if (!*end && limit >= 1 && limit <= 1e18)
+        return (int64_t)limit;
+    if (!atomic_exchange(&has_complained, true))
+        qn_log("QUINCE_WATCHDOG must be a number from 1 to 1e18, not '%s'", wanted);
+    return usual;
+}
+
 struct qn_shader_thread *qn_shader_thread_create(struct qn_shader_core *core)
 {
     static const struct qn_shader_hooks no_hooks;
@@ -86,6 +103,8 @@ struct qn_shader_thread *qn_shader_thread_create(struct qn_shader_core *core)
     [QN_CALL_##upper] = QN_PICK_VECTORISED(qn_call_##lower, core->options.vector_unit),
     *thread = (struct qn_shader_thread){
         .core = core,
+        .draw_limit = watchdog_limit(QN_WATCHDOG_DRAW_INSTRUCTIONS),
+        .compute_limit = watchdog_limit(QN_WATCHDOG_COMPUTE_INSTRUCTIONS),
         .exec = {.bases = {[QN_BASE_EXEC] = &thread->exec},
                  .calls = {QN_FREQUENT_CALLS(FREQUENT) QN_RARE_CALLS(RARE)},
                  .hidden_floats = QN_HIDDEN_FLOATS,

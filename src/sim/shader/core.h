@@ -26,6 +26,7 @@ struct qn_shader_thread {
     struct qn_shader_core *core;
     uint64_t job; /* the one whose mappings `exec` has */
     uint64_t host_float_mode;
+    int64_t draw_limit, compute_limit; /* the watchdog's */
 
     uint32_t uniforms[QN_NUM_UNIFORMS];
     struct qn_launch_shape shapes[QN_LAUNCH_SHAPES]; /* the last one used comes first */

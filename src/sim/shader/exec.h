@@ -75,8 +75,10 @@ QN_FREQUENT_CALLS(QN_CALL_DECLARE)
 #define QN_MAX_CALL_ARGS 18 /* 16 texture parameters and two table indices */
 #define QN_MAPPING_CACHE_SIZE 64
 
-/* The instructions that one SIMD group may run in loops, and how many a barrier counts for. */
-#define QN_WATCHDOG_INSTRUCTIONS (INT64_C(1) << 27)
+/* The instructions that may run in loops unless QUINCE_WATCHDOG says otherwise: in one SIMD group
+ * of a draw, and in one workgroup. Then how many a barrier counts for. */
+#define QN_WATCHDOG_DRAW_INSTRUCTIONS (INT64_C(1) << 27)
+#define QN_WATCHDOG_COMPUTE_INSTRUCTIONS (INT64_C(1) << 38)
 #define QN_BARRIER_COST 256
 
 /* Bytes after threadgroup memory that a load may read and not use. */
@@ -115,6 +117,7 @@ struct qn_exec {
     qn_call_fn *calls[QN_CALL_COUNT];
     union qn_lanes *slots; /* the variables, then the interpreter's values */
     int64_t budget;        /* what is left of the watchdog's instructions */
+    int64_t limit;         /* and how many there were */
     uint32_t launched;
     float hidden_floats[3];
 

@@ -139,7 +139,7 @@ static QN_ALWAYS_INLINE bool run_to_stop(struct run *run, unsigned variant, void
 {
     run->exec->bases[QN_BASE_GROUP] = group;
     run->exec->launched = launched;
-    run->exec->budget = QN_WATCHDOG_INSTRUCTIONS;
+    run->exec->budget = run->exec->limit = run->thread->draw_limit;
     return run_group(run, variant, 0) == QN_RUN_STOPPED;
 }
 
@@ -286,11 +286,10 @@ static bool run_workgroup(struct run *run, uint32_t threads)
     struct qn_exec *exec = run->exec;
     const unsigned count = QN_DIV_ROUND_UP(threads, QN_LANES);
     uint32_t resume_at[QN_MAX_SIMD_GROUPS];
-    int64_t budgets[QN_MAX_SIMD_GROUPS];
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++)
         resume_at[i] = 0;
-        budgets[i] = QN_WATCHDOG_INSTRUCTIONS;
-    }
+    exec->budget = exec->limit = run->thread->compute_limit;
+    exec->idle_atomics = 0;
     memset(exec->shared, QN_POISON_BYTE, exec->launch->shared_B);
 
     for (uint32_t running = qn_first_lanes(count); running;) {
@@ -299,9 +298,8 @@ static bool run_workgroup(struct run *run, uint32_t threads)
             take_seat(run, run->seat_count > 1 ? i : 0);
             exec->bases[QN_BASE_GROUP] = &run->thread->simd_groups[i];
             exec->launched = qn_first_lanes(QN_MIN(threads - i * QN_LANES, (uint32_t)QN_LANES));
-            exec->budget = budgets[i];
             resume_at[i] = run_group(run, 0, resume_at[i]);
-            budgets[i] = exec->budget - (resume_at[i] >= QN_RUN_YIELDED ? QN_BARRIER_COST : 0);
+            exec->budget -= resume_at[i] >= QN_RUN_YIELDED ? QN_BARRIER_COST : 0;
             if (resume_at[i] == QN_RUN_FAILED)
                 return false;
             if (resume_at[i] == QN_RUN_STOPPED)

@@ -168,8 +168,9 @@ void qn_tier_warm(struct qn_shader_program *program, enum qn_variant variant, ui
     uint64_t heat = atomic_load_explicit(&own->heat, memory_order_relaxed) + instructions;
     atomic_store_explicit(&own->heat, heat, memory_order_relaxed);
     bool hot = heat >= compile_cost(program);
+    /* LLVM sets itself up inside a job, which an application waits for before it exits. */
     if (hot || (stage == COLD && heat >= READ_DISK_COST))
-        advance(program, variant, hot, options, queue);
+        advance(program, variant, hot, options, qn_host_compiler_is_loaded() ? queue : NULL);
 }
 
 void qn_tier_compile(struct qn_shader_program *program, enum qn_variant variant,

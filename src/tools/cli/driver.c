@@ -1,4 +1,4 @@
-/* Checks the driver's libraries, and points libglvnd, Vulkan's loader and Mesa at them. */
+/* Checks the driver's libraries, and points libglvnd, the other APIs' loaders and Mesa at them. */
 #include "tools/cli/driver.h"
 
 #include <dlfcn.h>
@@ -17,6 +17,8 @@
 #define NODE_LIBRARY "libquince-node.so"
 #define GLX_VENDOR_LIBRARY "libquince-glx-vendor.so"
 #define EGL_LIBRARY "libEGL_quince.so.0"
+#define OPENCL_LIBRARY "libOpenCL_quince.so"
+#define NO_OPENCL_LIBRARY "libquince-no-opencl.so"
 #define UNPRELOADABLE ": $"
 #define EGL_VENDOR_FILE "egl-vendor.json"
 #define VULKAN_MANIFEST "vulkan-icd.json"
@@ -120,6 +122,20 @@ static void add_direct_ways(void)
     free(egl);
 }
 
+/* The ICD loader of ocl-icd reads the first variable, and that of Khronos the second. */
+static bool select_opencl(struct qn_reason *why)
+{
+    char *path = qn_library_path(OPENCL_LIBRARY);
+    if (path && access(path, F_OK) != 0) {
+        free(path);
+        path = qn_library_path(NO_OPENCL_LIBRARY);
+    }
+    const bool ok =
+        path && !setenv("OCL_ICD_VENDORS", path, true) && !setenv("OCL_ICD_FILENAMES", path, true);
+    free(path);
+    return ok || refuse(why, "cannot set the environment", "out of memory");
+}
+
 static bool set_paths(struct qn_reason *why)
 {
     char *libraries = qn_library_path(""), *gbm = qn_library_path("gbm");
@@ -176,6 +192,7 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
         {"LIBGL_ALWAYS_SOFTWARE", device->simulated ? "1" : NULL},
         {"LIBGL_ALWAYS_INDIRECT", NULL},
         {"MESA_LOADER_DRIVER_OVERRIDE", NULL},
+        {"RUSTICL_ENABLE", NULL},
         {"VK_ADD_DRIVER_FILES", NULL},
         {"VK_LOADER_DRIVERS_SELECT", NULL},
         {"VK_LOADER_DRIVERS_DISABLE", NULL},
@@ -185,7 +202,7 @@ bool qn_cli_driver_select(const struct qn_device_info *device, const char *which
         if (value ? setenv(name, value, true) : unsetenv(name))
             return refuse(why, "cannot set the environment", name);
     }
-    if (!set_paths(why))
+    if (!set_paths(why) || !select_opencl(why))
         return false;
     add_direct_ways();
     return preload_sanitizer(why);

@@ -49,3 +49,5 @@ exe_quince = executable(
   install: true,
   install_tag: 'runtime',
 )
+
+shared_module('quince-no-opencl', 'no_opencl.c', install: true, install_tag: 'runtime')

@@ -146,6 +146,16 @@ static void linger(void)
         sched_yield();
 }
 
+/* Stands for a destructor that LLVM has only just added. By now nothing may be compiled. */
+static void try_to_compile(void)
+{
+    struct machine *machine = machine_create(machine_engine(0));
+    machine_launch(machine, QN_SHADER_COMPUTE, "stop");
+    qn_tier_compile(machine->launch.program, QN_VARIANT_GENERAL, &(struct qn_shader_options){0});
+    if (qn_tier_code(&machine->launch.program->tier, QN_VARIANT_GENERAL))
+        _exit(1);
+}
+
 static void test_an_application_may_exit_while_a_shader_is_being_compiled(void **state)
 {
     (void)state;
@@ -157,6 +167,7 @@ static void test_an_application_may_exit_while_a_shader_is_being_compiled(void *
         atexit(linger);
         pthread_create(&thread, NULL, compile_for_ever, machine_create(machine_engine(0)));
         linger();
+        atexit(try_to_compile);
         exit(0);
     }
     int status = -1;

@@ -58,7 +58,7 @@ static void fold_source(const struct qn_value_table *values, struct qn_ir_instr 
     struct qn_ref old = instr->src[i];
     struct qn_ir_instr *def = definition(values, old);
 
-    if (!def || old.part != QN_WHOLE)
+    if (!def || old.part != QN_WHOLE || instr->op == QN_OP_MMA)
         return;
 
     bool floats = is_float_move(def) && reads_float(instr, i);

@@ -90,3 +90,21 @@ void qn_nir_test_samples(nir_builder *b, nir_def *control, nir_def *depth, bool 
                             .flags =
                                 (depth ? QN_WRITES_DEPTH : 0) | (stencil ? QN_WRITES_STENCIL : 0));
 }
+
+/* Bits 1, 2 and 4 of the lane's number are the row, and bits 0 and 3 the upper two of the column.
+ */
+nir_def *qn_nir_matrix_row(nir_builder *b)
+{
+    nir_def *lane = nir_load_subgroup_invocation(b);
+
+    return nir_ior(b, nir_iand_imm(b, nir_ushr_imm(b, lane, 1), 0x3),
+                   nir_iand_imm(b, nir_ushr_imm(b, lane, 2), 0x4));
+}
+
+nir_def *qn_nir_matrix_column(nir_builder *b)
+{
+    nir_def *lane = nir_load_subgroup_invocation(b);
+
+    return nir_ior(b, nir_iand_imm(b, nir_ishl_imm(b, lane, 1), 0x2),
+                   nir_iand_imm(b, nir_ushr_imm(b, lane, 1), 0x4));
+}

@@ -56,6 +56,19 @@ union qn_texture_flags {
     uint32_t packed;
 };
 
+/* The matrix unit -------------------------------------------------------------------------------
+ *
+ * matrix_multiply     A * B + C, on 8 x 8 matrices, with all 32 lanes active. A lane has two
+ *                     neighbours of a row: FP32 in two words, or FP16 in the halves of one. If C
+ *                     and the result are FP16, so are A and B.
+ */
+
+#define QN_MATRIX_EDGE 8
+
+/* The row of a lane's elements, and the column of the first. */
+nir_def *qn_nir_matrix_row(nir_builder *b);
+nir_def *qn_nir_matrix_column(nir_builder *b);
+
 /* Between the parts of a shader ----------------------------------------------------------------
  *
  * store_passed        Passes word `base` to the next part. A part stores its words in order, from
@@ -75,8 +88,10 @@ union qn_texture_flags {
 
 #define QN_MAX_CALL_WORDS 32
 
-/* In the driver_attributes of a declaration that stands for a function which would call itself. */
+/* The driver_attributes of a declaration that stands for a function which would call itself, and of
+ * a function that is called as above. */
 #define QN_FUNCTION_IS_RECURSIVE 1
+#define QN_FUNCTION_TAKES_WORDS 2
 
 /* Vertex outputs ------------------------------------------------------------------------------
  *

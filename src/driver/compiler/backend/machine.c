@@ -23,6 +23,8 @@ struct qn_constraint qn_src_constraint(const struct qn_ir_instr *instr, unsigned
         return (struct qn_constraint){.destroyed = true};
     case QN_OP_SHUFFLE:
         return (struct qn_constraint){.low = operand == 1};
+    case QN_OP_ISUB:
+        return (struct qn_constraint){.even = instr->dest_count > 1};
     case QN_OP_IPOS:
         return (struct qn_constraint){.even = true, .destroyed = true};
     default:
@@ -54,6 +56,7 @@ struct qn_constraint qn_dest_constraint(const struct qn_ir_instr *instr)
         return (struct qn_constraint){.low = cleared_first, .apart = cleared_first};
     }
     case QN_OP_IMAD:
+    case QN_OP_ISUB:
     case QN_OP_UNPACKN:
         return (struct qn_constraint){.even = instr->dest_count > 1};
     case QN_OP_TLD:
@@ -170,12 +173,15 @@ static struct qn_instr convert(const struct qn_ir_instr *instr, bool probing)
 {
     struct qn_instr hw = instr->hw;
 
+    const bool subtracts_pairs = instr->op == QN_OP_ISUB && instr->dest_count == 2;
+
     hw.op = (enum qn_op)instr->op;
     if (instr->dest_count) {
         unsigned reg =
             probing ? probe_register(qn_dest_constraint(instr), QN_MAX_SRCS) : instr->dest[0].reg;
 
-        hw.dst = to_operand(instr->dest, reg, instr->dest_count, instr->op == QN_OP_IMAD);
+        hw.dst = to_operand(instr->dest, reg, instr->dest_count,
+                            instr->op == QN_OP_IMAD || subtracts_pairs);
     }
     for (unsigned i = 0, words; i < instr->src_count; i += words) {
         const struct qn_ref *src = &instr->src[i];
@@ -183,8 +189,10 @@ static struct qn_instr convert(const struct qn_ir_instr *instr, bool probing)
         struct qn_operand *operand = &hw.src[src->operand];
 
         words = qn_tuple_size(instr, i);
-        *operand = to_operand(src, probing ? probe_register(constraint, src->operand) : src->reg,
-                              words, src->operand == QN_SRC_BASE && src->file != QN_FILE_PUB);
+        *operand =
+            to_operand(src, probing ? probe_register(constraint, src->operand) : src->reg, words,
+                       subtracts_pairs || (src->operand == QN_SRC_BASE &&
+                                           src->file != QN_FILE_PUB && instr->op != QN_OP_MMA));
         if (operand->file != QN_FILE_GPR)
             continue;
         operand->release = true;

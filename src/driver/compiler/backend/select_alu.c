@@ -1,5 +1,6 @@
 /* Selects instructions for NIR's arithmetic. Modifiers, saturation and comparisons come out as
  * instructions of their own, which fold.c merges into their neighbours. */
+#include "base/debug.h"
 #include "driver/compiler/backend/select.h"
 
 #define SMALLEST_NORMAL_HALF 0x1p-14f
@@ -310,24 +311,51 @@ static void unpack_normalised(struct qn_selector *s, const nir_alu_instr *alu,
     }
 }
 
-static void add_addresses(struct qn_selector *s, const nir_alu_instr *alu, const struct qn_ref *low,
-                          struct qn_ref *out)
-{
-    struct qn_ref high = add(s, source_word(s, alu, 0, 0, 1), source_word(s, alu, 1, 0, 1));
+/* A pair of words, or one immediate. */
+struct wide {
+    struct qn_ref words[2];
+    unsigned count;
+};
 
-    out[0] = add(s, low[0], low[1]);
-    out[1] =
-        add(s, high, qn_select_compare(s, QN_CC_ULT, out[0], low[0], qn_const(1), qn_const(0)));
+static struct wide subtract_pairs(struct qn_selector *s, struct wide a, struct wide b)
+{
+    struct qn_ir_instr *instr = qn_build(s->at, QN_OP_ISUB, 2, a.count + b.count, NULL);
+
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        instr->src[i] = i < a.count ? a.words[i] : b.words[i - a.count];
+        instr->src[i].operand = i >= a.count;
+    }
+    return (struct wide){{instr->dest[0], instr->dest[1]}, 2};
 }
 
-static void subtract_wide(struct qn_selector *s, const nir_alu_instr *alu, const struct qn_ref *low,
-                          struct qn_ref *out)
+/* The hardware's 64-bit sum is not known to carry, but its difference has been checked on pairs of
+ * registers, and so has a - (0 - b). Any other operand would need copies that undo the gain. */
+static struct wide add_or_subtract_wide(struct qn_selector *s, const nir_alu_instr *alu)
 {
-    struct qn_ref high =
-        QN_VALUE(s, QN_OP_ISUB, source_word(s, alu, 0, 0, 1), source_word(s, alu, 1, 0, 1));
+    const struct wide a = {{source_word(s, alu, 0, 0, 0), source_word(s, alu, 0, 0, 1)}, 2};
+    const struct wide b = {{source_word(s, alu, 1, 0, 0), source_word(s, alu, 1, 0, 1)}, 2};
+    bool is_native = !qn_debug(QN_DEBUG_PROVEN);
 
-    out[0] = QN_VALUE(s, QN_OP_ISUB, low[0], low[1]);
-    out[1] = QN_VALUE(s, QN_OP_ISUB, high, compare(s, QN_CC_ULT, low, true));
+    for (unsigned w = 0; w < 2; w++)
+        is_native &= a.words[w].file == QN_FILE_GPR && b.words[w].file == QN_FILE_GPR;
+    if (is_native) {
+        return subtract_pairs(
+            s, a,
+            alu->op == nir_op_isub ? b : subtract_pairs(s, (struct wide){{qn_const(0)}, 1}, b));
+    }
+    if (alu->op == nir_op_isub) {
+        const struct qn_ref lows[] = {a.words[0], b.words[0]};
+        struct qn_ref high = QN_VALUE(s, QN_OP_ISUB, a.words[1], b.words[1]);
+        struct qn_ref low = QN_VALUE(s, QN_OP_ISUB, lows[0], lows[1]);
+
+        return (struct wide){
+            {low, QN_VALUE(s, QN_OP_ISUB, high, compare(s, QN_CC_ULT, lows, true))}, 2};
+    }
+
+    struct qn_ref high = add(s, a.words[1], b.words[1]), low = add(s, a.words[0], b.words[0]);
+
+    return (struct wide){
+        {low, add(s, high, compare(s, QN_CC_ULT, (struct qn_ref[]){low, a.words[0]}, true))}, 2};
 }
 
 /* Operations with more than one word in a source or the result. */
@@ -369,11 +397,9 @@ static bool select_address(struct qn_selector *s, const nir_alu_instr *alu,
         out[0] = src[0];
         out[1] = alu->op == nir_op_u2u64 ? qn_const(0) : src[1];
         return nir_src_bit_size(alu->src[0].src) == 32;
-    case nir_op_isub:
-        subtract_wide(s, alu, src, out);
-        return true;
     case nir_op_iadd:
-        add_addresses(s, alu, src, out);
+    case nir_op_isub:
+        memcpy(out, add_or_subtract_wide(s, alu).words, 2 * sizeof(*out));
         return true;
     case nir_op_bcsel:
         for (unsigned w = 0; w < 2; w++)

@@ -1,5 +1,5 @@
-/* Selects the operations between lanes: barriers and fences, derivatives, shuffles, ballots and
- * reductions. */
+/* Selects the operations between lanes: barriers and fences, derivatives, shuffles, ballots,
+ * reductions and matrix products. */
 #include "driver/compiler/backend/select.h"
 
 #define QUAD_LANES 4
@@ -139,6 +139,27 @@ static void select_ballot(struct qn_selector *s, nir_intrinsic_instr *intr)
     qn_bind_results(s, &intr->def, 0, instr);
 }
 
+static void select_matrix_product(struct qn_selector *s, nir_intrinsic_instr *intr)
+{
+    const unsigned factor_words = nir_src_num_components(intr->src[0]);
+    const unsigned sum_words = intr->def.num_components;
+    struct qn_ir_instr *instr =
+        qn_build(s->at, QN_OP_MMA, sum_words, 2 * factor_words + sum_words, NULL);
+    struct qn_ref *src = instr->src;
+
+    for (unsigned operand = 0; operand < 3; operand++) {
+        for (unsigned w = 0; w < nir_src_num_components(intr->src[operand]); w++, src++) {
+            *src = qn_words(s, intr->src[operand].ssa)[w];
+            src->operand = (uint8_t)operand;
+        }
+    }
+    if (factor_words == 2)
+        instr->hw.matrix_type = QN_MATRIX_F32;
+    else
+        instr->hw.matrix_type = sum_words == 2 ? QN_MATRIX_F16_F32 : QN_MATRIX_F16;
+    qn_bind_results(s, &intr->def, 0, instr);
+}
+
 /* Derivatives have only an FP32 form. */
 static void select_derivative(struct qn_selector *s, nir_intrinsic_instr *intr, enum qn_op op)
 {
@@ -170,6 +191,9 @@ bool qn_select_between_lanes(struct qn_selector *s, nir_intrinsic_instr *intr)
     case nir_intrinsic_ddy_fine:
     case nir_intrinsic_ddy_coarse:
         select_derivative(s, intr, QN_OP_DDY);
+        return true;
+    case nir_intrinsic_matrix_multiply_quince:
+        select_matrix_product(s, intr);
         return true;
     case nir_intrinsic_ballot:
         select_ballot(s, intr);

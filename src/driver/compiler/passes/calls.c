@@ -107,11 +107,12 @@ static void inline_calls(nir_function_impl *impl, call_filter *keeps, struct has
 static bool needs_entry_point(nir_instr *instr, gl_shader_stage stage)
 {
     if (instr->type == nir_instr_type_deref) {
-        return nir_deref_mode_may_be(nir_instr_as_deref(instr),
-                                     nir_var_shader_temp | nir_var_shader_in | nir_var_shader_out |
-                                         (stage == MESA_SHADER_COMPUTE ? 0 : nir_var_system_value));
+        return nir_deref_mode_may_be(
+            nir_instr_as_deref(instr),
+            nir_var_shader_temp | nir_var_shader_in | nir_var_shader_out |
+                (gl_shader_stage_is_compute(stage) ? 0 : nir_var_system_value));
     }
-    if (instr->type != nir_instr_type_intrinsic || stage == MESA_SHADER_COMPUTE)
+    if (instr->type != nir_instr_type_intrinsic || gl_shader_stage_is_compute(stage))
         return instr->type == nir_instr_type_call;
 
     const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
@@ -231,6 +232,14 @@ static bool has_signature(const nir_call_instr *call, struct hash_table *signatu
     return signature_of(call->callee, signatures);
 }
 
+/* In OpenCL such a pointer is a number like any other. */
+static bool is_address(const nir_deref_instr *deref, const nir_shader *nir)
+{
+    return nir->info.stage == MESA_SHADER_KERNEL &&
+           nir_deref_mode_must_be(deref,
+                                  nir_var_mem_global | nir_var_mem_constant | nir_var_mem_shared);
+}
+
 /* Copies are as good as pointers if nothing is written that another parameter can see. */
 static bool can_copy_arguments(const nir_call_instr *call, struct hash_table *signatures)
 {
@@ -240,7 +249,7 @@ static bool can_copy_arguments(const nir_call_instr *call, struct hash_table *si
         nir_deref_instr *deref = nir_src_as_deref(call->params[i]);
 
         if (!parameters[i].pointee) {
-            if (deref && parameters[i].goes_in)
+            if (deref && parameters[i].goes_in && !is_address(deref, call->callee->shader))
                 return false;
             continue;
         }
@@ -398,6 +407,7 @@ static nir_function *make_callee(nir_function *function, struct parameter *param
     for (unsigned i = 0; i < callee->num_params; i++)
         callee->params[i] = (nir_parameter){.num_components = 1, .bit_size = 32};
     callee->dont_inline = true;
+    callee->driver_attributes = QN_FUNCTION_TAKES_WORDS;
     nir_function_set_impl(callee, function->impl);
     function->impl = NULL;
     return callee;
@@ -453,6 +463,10 @@ bool qn_nir_lower_calls(nir_shader *nir)
     /* The back end refuses an entry point that is alone and calls itself. */
     if (exec_list_is_singular(&nir->functions))
         return false;
+    nir_foreach_function(function, nir) {
+        if (function->driver_attributes)
+            return false; /* It has been through this pass. */
+    }
 
     nir_function_impl *entry = nir_shader_get_entrypoint(nir);
     struct hash_table *signatures = _mesa_pointer_hash_table_create(NULL);

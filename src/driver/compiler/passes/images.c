@@ -183,3 +183,45 @@ bool qn_nir_lower_images(nir_shader *nir)
 {
     return nir_shader_intrinsics_pass(nir, lower_image, nir_metadata_none, NULL);
 }
+
+static nir_intrinsic_op bindless_twin(nir_intrinsic_op op)
+{
+    switch (op) {
+    case nir_intrinsic_image_load:
+        return nir_intrinsic_bindless_image_load;
+    case nir_intrinsic_image_store:
+        return nir_intrinsic_bindless_image_store;
+    case nir_intrinsic_image_atomic:
+        return nir_intrinsic_bindless_image_atomic;
+    case nir_intrinsic_image_atomic_swap:
+        return nir_intrinsic_bindless_image_atomic_swap;
+    case nir_intrinsic_image_size:
+        return nir_intrinsic_bindless_image_size;
+    case nir_intrinsic_image_samples:
+        return nir_intrinsic_bindless_image_samples;
+    default:
+        return op;
+    }
+}
+
+bool qn_is_numbered_image_use(const nir_intrinsic_instr *intr)
+{
+    return bindless_twin(intr->intrinsic) != intr->intrinsic;
+}
+
+void qn_give_image_handle(nir_intrinsic_instr *intr, nir_def *handle)
+{
+    const nir_intrinsic_op twin = bindless_twin(intr->intrinsic);
+
+    nir_src_rewrite(&intr->src[0], handle);
+
+    /* The twin has the same indices but for the range, so they lie elsewhere. */
+    const nir_intrinsic_instr old = *intr;
+    intr->intrinsic = twin;
+    for (nir_intrinsic_index_flag i = 0; i < NIR_INTRINSIC_NUM_INDEX_FLAGS; i++) {
+        unsigned to = nir_intrinsic_infos[twin].index_map[i];
+        if (to)
+            intr->const_index[to - 1] =
+                old.const_index[nir_intrinsic_infos[old.intrinsic].index_map[i] - 1];
+    }
+}

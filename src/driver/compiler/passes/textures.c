@@ -1,6 +1,9 @@
 /* Gives each texture instruction its hardware mode and parameter words, and answers queries from
  * memory. */
 #include "driver/compiler/passes/textures.h"
+
+#include <float.h>
+
 #include "driver/compiler/passes/images.h"
 #include "isa/isa.h"
 
@@ -26,6 +29,21 @@ nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes
                                          offsetof(struct qn_texture_values, width_px), axes);
 
     return nir_umax_imm(b, nir_ushr(b, size, level), 1);
+}
+
+/* A whole coordinate must not come back from the sampler smaller, or it would choose the texel
+ * before. So the scale is larger by more than the steps can round away. */
+void qn_normalise_coordinates(nir_builder *b, nir_tex_instr *tex, nir_def *is_unnormalised)
+{
+    const unsigned axes = tex->coord_components - tex->is_array;
+    nir_def *size = nir_u2f32(b, qn_texture_size(b, tex, axes, nir_imm_int(b, 0)));
+    nir_def *scale = nir_fmul_imm(b, nir_frcp(b, size), 1 + 3 * (double)FLT_EPSILON);
+
+    scale = nir_bcsel(b, is_unnormalised, scale, nir_imm_float(b, 1));
+    qn_replace_texture_source(
+        tex, nir_tex_src_coord,
+        nir_fmul(b, qn_texture_source(tex, nir_tex_src_coord),
+                 nir_pad_vector_imm_int(b, scale, fui(1), tex->coord_components)));
 }
 
 enum qn_hw_dimension qn_texture_dimension(const nir_tex_instr *tex)

@@ -62,6 +62,9 @@ static inline bool qn_texture_diverges(const nir_tex_instr *tex)
 /* The integer size of a level of the instruction's view, along its first `axes` axes. */
 nir_def *qn_texture_size(nir_builder *b, const nir_tex_instr *tex, unsigned axes, nir_def *level);
 
+/* No sampler is known to take coordinates in texels. This scales them, if the condition holds. */
+void qn_normalise_coordinates(nir_builder *b, nir_tex_instr *tex, nir_def *is_unnormalised);
+
 /* The integer layer, or cube, that the last coordinate names. */
 nir_def *qn_array_layer(nir_builder *b, const nir_tex_instr *tex, nir_def *coord);
 

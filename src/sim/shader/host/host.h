@@ -19,6 +19,7 @@ struct qn_host_image {
 
 /* False if LLVM is not there, or fails. */
 bool qn_host_compile(const struct qn_host_request *request, struct qn_host_image *image);
+/* Whether LLVM has compiled something. */
 bool qn_host_compiler_is_loaded(void);
 
 /* Links an ELF object that has one function and no undefined symbols. */

@@ -13,12 +13,13 @@
 #include "sim/shader/host/target.h"
 
 #define OLDEST_MAJOR 19u
+#define EARLY_COMPILATIONS 256
 #define MAJORS_SOUGHT 12u
 
 struct qn_llvm qn_llvm;
 static char description[256]; /* the version, or why none was loaded */
 static atomic_bool loaded, exiting;
-static atomic_uint users;
+static atomic_uint users, compilations;
 static _Atomic pid_t using_process;
 
 /* The application may exit during a job, and LLVM's destructors must not run under a compilation.
@@ -29,6 +30,24 @@ static void wait_for_users(void)
     exiting = true;
     while (users && using_process == getpid())
         usleep(pause_us);
+}
+
+static void wait_as_thread_ends(void *unused)
+{
+    (void)unused;
+    wait_for_users();
+}
+
+/* One that LLVM adds in the very compilation that is under way would still run first. But exit()
+ * starts with the destructors of its own thread, which is nearly always the main one. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    /* NOLINTBEGIN(bugprone-reserved-identifier) */
+    extern int __cxa_thread_atexit_impl(void (*)(void *), void *, void *) __attribute__((weak));
+    extern void *__dso_handle;
+    /* NOLINTEND(bugprone-reserved-identifier) */
+    if (__cxa_thread_atexit_impl && gettid() == getpid())
+        __cxa_thread_atexit_impl(wait_as_thread_ends, NULL, (void *)&__dso_handle);
 }
 
 static bool find_functions(void *library)
@@ -104,16 +123,17 @@ bool qn_llvm_acquire(void)
     return false;
 }
 
-/* Exit handlers run in reverse order, and LLVM adds more of its own as it first compiles. */
+/* Exit handlers run in reverse order, and LLVM adds more of its own as it first meets things. */
 void qn_llvm_release(void)
 {
-    static atomic_bool has_compiled;
-    if (!atomic_exchange(&has_compiled, true))
+    if (compilations < EARLY_COMPILATIONS) {
         atexit(wait_for_users);
+        compilations++;
+    }
     users--;
 }
 
 bool qn_host_compiler_is_loaded(void)
 {
-    return loaded;
+    return compilations;
 }

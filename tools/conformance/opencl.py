@@ -1,0 +1,88 @@
+"""Runs a built copy of the Khronos suite for OpenCL, in its quick modes: a process for each case."""
+
+import json
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from tools import renderer
+from tools.conformance.process import Process
+from tools.conformance.results import Result
+from tools.conformance.runner import GlSuite
+from tools.renderer import Renderer, ToolError
+
+NAME = "cl"
+STATUSES = {"pass": "Pass", "fail": "Fail", "skip": "NotSupported"}
+COMPLAINT = re.compile(r"error|fail", re.I)
+
+# Each group's program, and its arguments. The numbers in brackets thin the inputs of a quick mode.
+GROUPS = {group: (f"{group}/test_{group}",) for group in (
+    "api atomics basic buffers c11_atomics commonfns compiler computeinfo contractions events "
+    "geometrics integer_ops printf profiling relationals select subgroups vectors").split()} | {
+    "half": ("half/test_half", "-[4096]"),
+    "math": ("math_brute_force/test_bruteforce", "-[512]"),
+    "conversions": ("conversions/test_conversions", "-[4096]"),
+    "image_copies": ("images/clCopyImage/test_cl_copy_images",),
+    "image_fills": ("images/clFillImage/test_cl_fill_images",),
+    "image_info": ("images/clGetInfo/test_cl_get_info",),
+    "image_methods": ("images/kernel_image_methods/test_kernel_image_methods",),
+    "image_transfers": ("images/clReadWriteImage/test_cl_read_write_images",),
+    "image_fetches": ("images/samplerlessReads/test_samplerless_reads",),
+    "image_samples": ("images/kernel_read_write/test_image_streams", "CL_FILTER_NEAREST"),
+}
+# Those for 64 bits and the quick ones stand in for the loops over all values of 32 bits.
+TOO_LONG = re.compile(r"integer_ops\.u?(char|short|int|long)_(math|logic|shift|compare)$")
+
+
+class OpenclSuite(GlSuite):
+    """What the two suites for OpenCL share."""
+
+    screen_depth = 24
+
+    def peer(self) -> Renderer:
+        return renderer.rusticl()
+
+    def device_name(self, on: Renderer, environment: dict[str, str], patience_s: float) -> str:
+        output = "\n".join(Process(on, ["clinfo", "-l"], Path(), environment).lines(patience_s))
+        return output.partition("Device #0: ")[2].partition("\n")[0] or output
+
+
+class KhronosOpenclSuite(OpenclSuite):
+    batch_size = 1
+
+    def __init__(self, cts: Path) -> None:
+        self._folder = cts.resolve() / "test_conformance"
+        cases = [f"{group}.{name}" for group in GROUPS for name in self._list(group)]
+        super().__init__(NAME, [case for case in cases if not TOO_LONG.match(case)])
+
+    def _list(self, group: str) -> list[str]:
+        program = self._folder / GROUPS[group][0]
+        if not program.exists():
+            raise ToolError(f"{program} is missing: build it, or name another folder")
+        listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=False)
+        return re.findall(r"^\t(\S+)$", listing.stdout, re.M)
+
+    def run(self, on: Renderer, cases: list[str], environment: dict[str, str], patience_s: float,
+            log: Path | None = None) -> list[Result]:
+        group, _, name = cases[0].partition(".")
+        program, *arguments = GROUPS[group]
+        path, started = self._folder / program, time.monotonic()
+        with tempfile.TemporaryDirectory() as scratch:
+            verdicts = Path(scratch, "results.json")
+            process = Process(on, [str(path), "--wimpy", *arguments, name], path.parent,
+                              environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdicts)})
+            lines = list(process.lines(patience_s))
+            said = json.loads(verdicts.read_text())["results"].get(name) if verdicts.exists() else None
+        output = "\n".join(lines)
+        if log:
+            log.write_text(output)
+
+        status = STATUSES[said] if said and process.status >= 0 else "Crash"
+        detail = next(filter(COMPLAINT.search, lines), "") if status != "Pass" else ""
+        if status == "Crash":
+            status, detail = "Timeout" if process.timed_out else "Crash", process.ending()
+        result = Result(self.name, cases[0], status, " ".join(detail.split())[:200],
+                        round(time.monotonic() - started, 3))
+        return process.blame([result], [output])
