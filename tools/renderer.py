@@ -93,12 +93,11 @@ def opencl_launcher(library: Path | str) -> tuple[str, ...]:
 
 
 def rusticl() -> Renderer:
-    """On llvmpipe, with the same optional feature as Quince's."""
     tree = ROOT / "build/deps/rusticl"
     if not (tree / "start").exists():
         raise ToolError("Rusticl on llvmpipe is missing: run tools/setup/opencl-peer")
-    return Renderer("llvmpipe", (*opencl_launcher("libRusticlOpenCL.so.1"), "RUSTICL_FEATURES=fp16",
-                                 "RUSTICL_ENABLE=llvmpipe", str(tree / "start")), tree / "start")
+    return Renderer("llvmpipe", (*opencl_launcher("libRusticlOpenCL.so.1"), "RUSTICL_ENABLE=llvmpipe",
+                                 str(tree / "start")), tree / "start")
 
 
 def lavapipe(manifest: Path | None = None) -> Renderer:

@@ -8,6 +8,7 @@
     X(SHADERS, "shaders", "print each shader's NIR and machine code as it is compiled")            \
     X(VALIDATE, "validate", "validate the compiler's IR after every pass, and check its output")   \
     X(SPILL, "spill", "give the register allocator so few registers that it must spill")           \
+    X(CALLS, "calls", "keep every function of an OpenCL kernel a real call if it can be one")      \
     X(PROVEN, "proven", "prefer instructions that have been through a conformance run")            \
     X(TILE_SPILL, "tilespill", "keep every colour target in memory, as if none fitted the tile")   \
     X(PERF, "perf", "say when a recompile, a flush or a stall was forced")                         \

@@ -91,12 +91,12 @@ OPENCL_TEST(long_functions_are_called)
         assert_true(fabs(sines[i] - sin((double)angles[i])) <= 4 * 0x1p-23 * fabsf(sines[i]));
 }
 
-OPENCL_TEST(a_function_that_is_not_inlined_takes_every_kind_of_pointer)
+OPENCL_TEST(a_function_takes_every_kind_of_pointer)
 {
     cl_mem words = make_buffer((int32_t[]){1, 2, 3, 4}, 16);
     use_kernel(SOURCE(
         constant int primes[] = {2, 3, 5, 7};
-        __attribute__((noinline)) int step(global int *word, local int *near, int *own) {
+        int step(global int *word, local int *near, int *own) {
             *own += *word;
             *word = *near * primes[*word - 1];
             return get_global_id(0) + 100;
@@ -150,4 +150,53 @@ OPENCL_TEST(a_fourth_dimension_has_one_thread)
     SET(1, 3u);
     RUN(.grid = {2, 2, 2}, .group = {2, 2, 2}, .offset = {5, 5, 5});
     expect_values(results, uint32_t, 1, 0, 1, 0);
+}
+
+OPENCL_TEST(the_greater_of_two_denormals_is_not_the_less)
+{
+    cl_mem values = make_buffer((uint32_t[]){0x00000002, 0x80000001}, 8);
+    float greater;
+    use_kernel(
+        SOURCE(kernel void run(global float *values) { values[0] = fmax(values[0], values[1]); }));
+    SET(0, values);
+    RUN(.grid = {1});
+    read_buffer(values, &greater, sizeof(greater));
+    assert_true(greater == 0 || greater == 0x1p-148f);
+}
+
+OPENCL_TEST(a_private_array_may_start_with_constants)
+{
+    cl_mem words = make_buffer((int32_t[]){3, 1}, 8);
+    use_kernel(SOURCE(kernel void run(global int *words) {
+        int squares[5] = {0, 1, 4, 9, 16};
+        words[0] = squares[words[0]];
+        words[1] = ldexp(1.0f, words[1]) + (squares + 3)[-words[1]];
+    }));
+    SET(0, words);
+    RUN(.grid = {1});
+    expect_values(words, int32_t, 9, 6);
+}
+
+OPENCL_TEST(fma_rounds_before_it_flushes)
+{
+    static const float cases[][4] = {
+        {0x1.fffffep-1f, 0x1p-126f, 0, 0x1p-126f},
+        {0x1.fffffcp-1f, 0x1p-126f, 0, 0},
+        {-0x1p-75f, 0x1p-75f, 0x1p-126f, 0x1p-126f},
+        {-0x1.000002p-75f, 0x1.fffffep-76f, 0x1p-126f, 0},
+        {0x1p-100f, 0x1p-100f, -0x1p-126f, -0x1p-126f},
+        {0x1p90f, 0x1p30f, -0x1p120f, 0},
+        {0, 5, 0, 0},
+    };
+    float results[QN_ARRAY_SIZE(cases)][4];
+    cl_mem values = make_buffer(cases, sizeof(cases));
+    use_kernel(SOURCE(kernel void run(global float4 * all) {
+        global float4 *own = &all[get_global_id(0)];
+        own->x = fma(own->x, own->y, own->z);
+    }));
+    SET(0, values);
+    RUN(.grid = {QN_ARRAY_SIZE(cases)});
+    read_buffer(values, results, sizeof(results));
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(cases); i++)
+        assert_memory_equal(&results[i][0], &cases[i][3], sizeof(float));
 }

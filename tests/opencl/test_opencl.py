@@ -44,7 +44,7 @@ def test_scene(reference, scene):
     assert scene in digests(reference), reference.stderr
 
 
-@pytest.mark.parametrize("flags", ["interp", "jit", "spill", "split", "proven"])
+@pytest.mark.parametrize("flags", ["interp", "jit", "spill", "split", "proven", "calls"])
 def test_every_mode_gives_the_same_bits(run, reference, flags):
     result = run("*", QUINCE_DEBUG=flags)
     assert result.returncode == 0 and digests(result) == digests(reference), result.stderr

@@ -17,18 +17,20 @@ NAME = "cl"
 STATUSES = {"pass": "Pass", "fail": "Fail", "skip": "NotSupported"}
 COMPLAINT = re.compile(r"error|fail", re.I)
 
+# For the tests of images that run no kernel, and spend their time on making data.
+ONE_FORMAT = ("CL_RGBA", "CL_UNORM_INT8")
 # Each group's program, and its arguments. The numbers in brackets thin the inputs of a quick mode.
 GROUPS = {group: (f"{group}/test_{group}",) for group in (
     "api atomics basic buffers c11_atomics commonfns compiler computeinfo contractions events "
     "geometrics integer_ops printf profiling relationals select subgroups vectors").split()} | {
     "half": ("half/test_half", "-[4096]"),
-    "math": ("math_brute_force/test_bruteforce", "-[512]"),
+    "math": ("math_brute_force/test_bruteforce", "-[256]"),
     "conversions": ("conversions/test_conversions", "-[4096]"),
-    "image_copies": ("images/clCopyImage/test_cl_copy_images",),
-    "image_fills": ("images/clFillImage/test_cl_fill_images",),
-    "image_info": ("images/clGetInfo/test_cl_get_info",),
+    "image_copies": ("images/clCopyImage/test_cl_copy_images", *ONE_FORMAT),
+    "image_fills": ("images/clFillImage/test_cl_fill_images", *ONE_FORMAT),
+    "image_info": ("images/clGetInfo/test_cl_get_info", *ONE_FORMAT),
     "image_methods": ("images/kernel_image_methods/test_kernel_image_methods",),
-    "image_transfers": ("images/clReadWriteImage/test_cl_read_write_images",),
+    "image_transfers": ("images/clReadWriteImage/test_cl_read_write_images", *ONE_FORMAT),
     "image_fetches": ("images/samplerlessReads/test_samplerless_reads",),
     "image_samples": ("images/kernel_read_write/test_image_streams", "CL_FILTER_NEAREST"),
 }

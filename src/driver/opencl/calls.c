@@ -1,7 +1,11 @@
 /* Chooses the functions of a kernel that stay real calls.
  *
  * A sine of a float16 is sixteen copies of a long function, and a program may take many. Inlining
- * them all takes more time than anything else in building it. */
+ * them all takes more time than anything else in building it.
+ *
+ * The source cannot choose: Rusticl runs Clang without optimisation, which marks every function
+ * `noinline`. */
+#include "base/debug.h"
 #include "driver/compiler/passes/passes.h"
 #include "driver/opencl/kernel.h"
 #include "util/u_dynarray.h"
@@ -63,7 +67,7 @@ static void choose(struct function *function)
     }
     const bool pays = function->length >= SHORTEST_CALLEE && function->kept_calls < 2 &&
                       (function->copies - 1) * function->length >= LEAST_SAVING;
-    function->nir->dont_inline = (function->nir->dont_inline || pays) && !function->has_barrier;
+    function->nir->dont_inline = (pays || qn_debug(QN_DEBUG_CALLS)) && !function->has_barrier;
 }
 
 void qn_cl_choose_calls(nir_shader *nir)

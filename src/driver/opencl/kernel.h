@@ -35,7 +35,8 @@ union qn_cl_sampler_modes {
 /* A launch runs in pieces, each a box of workgroups. */
 struct qn_cl_piece {
     uint32_t first_workgroup[3], first_thread[3];
-    uint32_t workgroups[2];
+    uint32_t workgroup_size[3];
+    uint32_t workgroups[3];
     uint64_t private_address; /* of each thread's arrays in turn, if they are not in the frame */
 };
 
@@ -50,7 +51,8 @@ struct qn_cl_layout {
     bool has_arguments;      /* If not, Rusticl leaves those of the last kernel bound. */
 };
 
-/* Marks them `dont_inline`. */
+/* These come before Rusticl lowers a kernel. The second marks functions `dont_inline`. */
+bool qn_cl_repair_fma(struct nir_shader *nir);
 void qn_cl_choose_calls(struct nir_shader *nir);
 
 /* Rewrites a preprocessed kernel to read the above. Returns its struct qn_cl_layout, which belongs

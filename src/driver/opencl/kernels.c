@@ -27,7 +27,8 @@ static void *create_kernel(UNUSED struct pipe_context *pipe, const struct pipe_c
 
     nir->info.stage = MESA_SHADER_COMPUTE;
     nir->options = qn_nir_options();
-    /* Rusticl passes the program's constants in a buffer. */
+    /* Rusticl has put private variables in scratch memory, and constants in a buffer. */
+    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
     nir->constant_data = NULL;
     nir->constant_data_size = 0;
     return kernel;

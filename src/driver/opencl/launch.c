@@ -61,8 +61,8 @@ static bool run_piece(const struct launch *launch, const uint32_t first[3])
         const uint32_t count = MIN2(launch->box[axis], launch->grid->grid[axis] - first[axis]);
         piece.first_workgroup[axis] = first[axis];
         piece.first_thread[axis] = first[axis] * size;
-        if (axis < ARRAY_SIZE(piece.workgroups))
-            piece.workgroups[axis] = count;
+        piece.workgroup_size[axis] = size;
+        piece.workgroups[axis] = count;
         grid.threads[axis] = count * size;
         grid.workgroup_size[axis] = (uint16_t)size;
     }

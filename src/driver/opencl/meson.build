@@ -2,7 +2,7 @@
 qn_rusticl_symbols = meson.project_source_root() / 'src/gallium/targets/rusticl/rusticl.sym'
 shared_library(
   'OpenCL_quince',
-  files('bindings.c', 'calls.c', 'context.c', 'kernels.c', 'launch.c', 'loader.c', 'lower_images.c',
+  files('bindings.c', 'calls.c', 'context.c', 'exact_fma.c', 'kernels.c', 'launch.c', 'loader.c', 'lower_images.c',
         'lower_kernel.c', 'narrow_offsets.c', 'prepare.c', 'private_arrays.c', 'screen.c'),
   include_directories: inc_rusticl,
   link_whole: librusticl,

@@ -24,6 +24,7 @@ static bool count_own_subgroup(nir_builder *b, nir_intrinsic_instr *intr, UNUSED
 
 bool rusticl_prepare_kernel(nir_shader *nir)
 {
+    NIR_PASS(_, nir, qn_cl_repair_fma);
     qn_cl_choose_calls(nir);
     NIR_PASS(_, nir, qn_nir_lower_calls);
     nir_shader_intrinsics_pass(nir, count_own_subgroup, nir_metadata_control_flow, NULL);

@@ -32,7 +32,8 @@ static struct disk_cache *open_disk_cache(const struct qn_device *device)
     _mesa_sha1_final(&hash, build);
     mesa_bytes_to_hex(build_text, build, sizeof(build));
     return disk_cache_create(qn_device_info(device)->gpu, build_text,
-                             qn_debug(QN_DEBUG_SPILL) | qn_debug(QN_DEBUG_PROVEN) << 1);
+                             qn_debug(QN_DEBUG_SPILL) | qn_debug(QN_DEBUG_PROVEN) << 1 |
+                                 qn_debug(QN_DEBUG_CALLS) << 2);
 }
 
 /* Of a triangle that lies within the viewport, and covers its centre. */

@@ -342,7 +342,7 @@ static void *find_shared(struct qn_exec *exec, uint32_t index, unsigned lane, un
                      "threadgroup bytes %u to %u are beyond the %u allocated", at_B,
                      at_B + size_B - 1, exec->launch->shared_B);
     else
-        return exec->shared + at_B;
+        return exec->shared.host + at_B;
     return NULL;
 }
 

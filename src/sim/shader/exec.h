@@ -138,7 +138,7 @@ struct qn_exec {
     struct qn_mapping mappings[QN_MAPPING_CACHE_SIZE]; /* by instruction */
     uint64_t nowhere;                                  /* what a soft fault reads and writes */
     struct qn_report *report;
-    uint8_t *shared;
+    struct qn_mapping shared; /* threadgroup memory, from address 0 */
     struct qn_latches latches;
     unsigned vector_unit; /* enum qn_vector_unit */
     struct qn_recent_binding recent_bindings[1 << QN_RECENT_BINDING_BITS];

@@ -4,11 +4,10 @@
 
 #include <string.h>
 
+#include "sim/shader/access.h"
 #include "sim/shader/exec.h"
 #include "sim/simd/simd.h"
 
-#define WORD_B 4u
-#define ROW_B 16u
 #define CACHE_LINE_B 64
 #define MAX_PREFETCH_B 2048
 #define POINTER_REACH_B (1u << 30)
@@ -31,18 +30,6 @@ enum {
     QN_PRIVATE_INDEX,
     QN_PRIVATE_DATA
 };
-
-static inline unsigned qn_element_size_B(enum qn_mem_format format)
-{
-    return format == QN_MEM_I8                                                        ? 1
-           : format == QN_MEM_I16 || format == QN_MEM_I16X2 || format == QN_MEM_I16X4 ? 2
-                                                                                      : 4;
-}
-
-static inline unsigned qn_access_size_B(enum qn_mem_format format, const struct qn_operand *data)
-{
-    return format == QN_MEM_I8 ? 1 : 2 * qn_operand_halves(data);
-}
 
 /* What each lane needs: bytes for each step of its index, in all, and in each aligned element. */
 struct access {
@@ -272,7 +259,7 @@ static QN_ALWAYS_INLINE bool reach_shared(struct reach *reach, const struct qn_e
         unfit |= (qn_vu)(at_B > last_B) | (at_B & alignment);
         PART(reach->offsets_B) = at_B;
     }
-    reach->host = exec->shared;
+    reach->host = exec->shared.host;
     return each.size_B <= exec->launch->shared_B && !has_any(unfit);
 }
 

@@ -46,6 +46,16 @@ enum qn_ir_op {
     QN_IR_STOP,
 };
 
+/* What host code needs to make the commonest accesses to memory without their call. It is for
+ * words that all lanes reach from one base. */
+struct qn_shortcut {
+    int16_t offset_B;
+    uint8_t words : 3; /* of each lane; 0 if there is no shortcut */
+    uint8_t shift : 3; /* of the index */
+    uint8_t stores : 1, unused : 1;
+    uint8_t index_argument; /* The base's words come before it, and the data after. */
+};
+
 /* It has no padding, so it can be hashed and compared. */
 struct qn_sim_node {
     uint8_t op;   /* enum qn_ir_op */
@@ -57,6 +67,7 @@ struct qn_sim_node {
     union {
         uint32_t possible; /* the bits that may be 1 */
         uint32_t cost;
+        struct qn_shortcut shortcut; /* of a CALL */
     };
 };
 

@@ -1,4 +1,5 @@
 /* Lowers the instructions that reach memory, textures or other lanes, most of them to calls. */
+#include "sim/shader/access.h"
 #include "sim/shader/lower.h"
 
 /* The parameter word with the level of detail in its high half, and a layer or face in its low. */
@@ -6,6 +7,48 @@
 #define LOD_QUARTER_SHIFT 20
 #define MAX_LOD_QUARTERS 63
 #define SHORT_LAYER_BITS 12 /* where a face or sample follows the layer */
+
+/* In a longer program, compiling the shortcuts would take more time than they save. */
+#define LONGEST_WITH_SHORTCUTS 1500
+
+/* One word may be loaded from anywhere in a vector's width, or stored in a row. More are only
+ * loaded, and only if all lanes want the same. */
+static struct qn_shortcut find_shortcut(struct qn_sim_lowering *l)
+{
+    const struct qn_instr *instr = l->instr;
+    const bool stores = instr->op == QN_OP_ST || instr->op == QN_OP_TGST;
+    const struct qn_operand *base = &instr->src[QN_SRC_BASE];
+    const struct qn_operand *data = stores ? &instr->src[QN_SRC_DATA] : &instr->dst;
+    const unsigned words = qn_operand_words(data), base_words = qn_operand_words(base);
+
+    bool has_one = l->program->code.kind == QN_ISA_PROGRAM_COMPUTE &&
+                   l->program->code.count <= LONGEST_WITH_SHORTCUTS &&
+                   qn_element_size_B(instr->mem_format) == WORD_B && data->bits >= 32 &&
+                   !instr->src[QN_SRC_INDEX].sext && instr->offset == (int16_t)instr->offset &&
+                   (words == 1 ? instr->step_B == WORD_B : !stores && instr->step_B >= WORD_B);
+    for (unsigned i = 0; has_one && i < base_words; i++)
+        has_one = NODE(i ? qn_lower_read(l, base, i) : qn_lower_read_int(l, QN_SRC_BASE)).invariant;
+    return (struct qn_shortcut){
+        .offset_B = (int16_t)instr->offset,
+        .words = has_one ? words : 0,
+        .shift = __builtin_ctz(instr->step_B | ROW_B),
+        .stores = stores,
+        .index_argument = base_words,
+    };
+}
+
+static void lower_access(struct qn_sim_lowering *l, enum qn_call call)
+{
+    const struct qn_shortcut shortcut = find_shortcut(l);
+    struct qn_sim_ir *ir = &l->builder.ir;
+    const uint32_t first = ir->count;
+
+    qn_lower_by_call(l, call);
+    for (uint32_t i = first; i < ir->count; i++) {
+        if (ir->nodes[i].op == QN_IR_CALL && ir->nodes[i].kind == call)
+            ir->nodes[i].shortcut = shortcut;
+    }
+}
 
 /* The base's two words, then the index. If all lanes agree on them, one word stands for each. */
 static void lower_load(struct qn_sim_lowering *l)
@@ -15,7 +58,7 @@ static void lower_load(struct qn_sim_lowering *l)
     qn_value terms[] = {qn_lower_read(l, base, 0), qn_lower_read(l, base, 1),
                         qn_lower_read_int(l, QN_SRC_INDEX)};
     if (!NODE(terms[0]).invariant || !NODE(terms[1]).invariant || !NODE(terms[2]).invariant) {
-        qn_lower_by_call(l, QN_CALL_LOAD);
+        lower_access(l, QN_CALL_LOAD);
         return;
     }
 
@@ -110,12 +153,8 @@ static void lower_fence(struct qn_sim_lowering *l)
 static enum qn_call call_of(enum qn_op op)
 {
     switch (op) {
-    case QN_OP_ST:
-        return QN_CALL_STORE;
     case QN_OP_ATOM:
         return QN_CALL_ATOMIC;
-    case QN_OP_TGLD:
-    case QN_OP_TGST:
     case QN_OP_TGATOM:
         return QN_CALL_SHARED;
     case QN_OP_REDUCE:
@@ -146,6 +185,10 @@ bool qn_lower_memory(struct qn_sim_lowering *l)
         lower_texture_word(l);
     else if (op == QN_OP_LD)
         lower_load(l);
+    else if (op == QN_OP_ST)
+        lower_access(l, QN_CALL_STORE);
+    else if (op == QN_OP_TGLD || op == QN_OP_TGST)
+        lower_access(l, QN_CALL_SHARED);
     else if (op == QN_OP_PLD || op == QN_OP_PST)
         lower_private(l);
     else if (op == QN_OP_TEX)

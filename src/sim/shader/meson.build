@@ -20,7 +20,7 @@ with_llvm = get_option('llvm').require(
 if with_llvm
   host_compiler_sources = files('host/compile.c', 'host/emit.c', 'host/emit_basic.c',
                                 'host/emit_fma.c', 'host/emit_lanewise.c',
-                                'host/emit_memory.c', 'host/llvm.c')
+                                'host/emit_memory.c', 'host/emit_shortcut.c', 'host/llvm.c')
   host_compiler_args = ['-DQN_LLVM_LIBRARY_DIR="@0@"'.format(llvm_libraries), '-idirafter',
                         llvm_includes]
 else

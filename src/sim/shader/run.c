@@ -60,7 +60,9 @@ static bool begin(struct run *run, struct qn_shader_thread *thread,
 
     exec->program = program;
     exec->launch = launch;
-    exec->shared = (uint8_t *)(thread->scratch + seats_size);
+    exec->shared = (struct qn_mapping){.end = launch->shared_B,
+                                       .host = (uint8_t *)(thread->scratch + seats_size),
+                                       .writable = true};
     exec->bases[QN_BASE_UNIFORMS] = (void *)launch->uniforms;
     take_seat(run, 0);
     for (unsigned variant = 0; variant < QN_VARIANT_COUNT; variant++)
@@ -290,7 +292,7 @@ static bool run_workgroup(struct run *run, uint32_t threads)
         resume_at[i] = 0;
     exec->budget = exec->limit = run->thread->compute_limit;
     exec->idle_atomics = 0;
-    memset(exec->shared, QN_POISON_BYTE, exec->launch->shared_B);
+    memset(exec->shared.host, QN_POISON_BYTE, exec->launch->shared_B);
 
     for (uint32_t running = qn_first_lanes(count); running;) {
         QN_FOR_EACH_LANE(i, running)

@@ -117,6 +117,7 @@ static void call(struct qn_emitter *e, const struct qn_sim_node *node, const str
     bool all_launched = source->op == QN_IR_LOAD_MASK && source->kind == QN_BASE_EXEC &&
                         source->imm == offsetof(struct qn_exec, launched);
     LLVMBasicBlockRef after = qn_emit_new_block(e);
+    qn_emit_shortcut(e, node, mask, after);
     if (!all_launched) {
         LLVMBasicBlockRef calling = qn_emit_new_block(e);
         if (node->op == QN_IR_CHECK)
@@ -182,7 +183,8 @@ static void emit_effect(struct qn_emitter *e, const struct qn_sim_node *node,
         set(e, node->imm, &sources[0], e->request->ir->nodes[node->src[0]].is_mask);
         break;
     case QN_IR_STORE:
-        qn_emit_store_parts(e, qn_emit_address(e, node->kind, node->imm), &sources[0]);
+        if (!qn_defer_argument(e, node))
+            qn_emit_store_parts(e, qn_emit_address(e, node->kind, node->imm), &sources[0]);
         break;
     case QN_IR_STORE_WORD:
         qn_llvm.BuildStore(e->builder, BUILD(ExtractElement, sources[0].part[0], WORD(0)),
@@ -230,6 +232,12 @@ static struct qn_parts emit_value(struct qn_emitter *e, const struct qn_sim_node
 }
 
 /* Fixed values are made anew for each use, so that they take up no register in between. */
+struct qn_parts qn_emit_source(struct qn_emitter *e, qn_value value)
+{
+    const struct qn_sim_node *source = &e->request->ir->nodes[value];
+    return qn_ir_is_fixed(source->op) ? qn_emit_input(e, source) : e->values[value];
+}
+
 static void emit_nodes(struct qn_emitter *e)
 {
     const struct qn_sim_ir *ir = e->request->ir;
@@ -238,11 +246,8 @@ static void emit_nodes(struct qn_emitter *e)
         if (qn_ir_is_fixed(node->op))
             continue;
         struct qn_parts sources[3];
-        for (unsigned i = 0; i < 3; i++) {
-            const struct qn_sim_node *source = &ir->nodes[node->src[i]];
-            sources[i] =
-                qn_ir_is_fixed(source->op) ? qn_emit_input(e, source) : e->values[node->src[i]];
-        }
+        for (unsigned i = 0; i < 3; i++)
+            sources[i] = qn_emit_source(e, node->src[i]);
         if (qn_ir_has_value(node->op))
             e->values[index] = emit_value(e, node, sources);
         else

@@ -6,6 +6,7 @@
 #include "sim/shader/host/llvm.h"
 
 #define QN_MAX_PARTS 8
+#define QN_SHORTCUT_ARGUMENTS 4
 
 /* Words or floats, whichever came last. A mask is a bit a lane on AVX-512, and otherwise words. */
 struct qn_parts {
@@ -24,6 +25,9 @@ struct qn_emitter {
     LLVMTypeRef byte, word, pointer, words, floats, bits;
     struct qn_parts *values, *variables;
     LLVMBasicBlockRef *labels, failed;
+
+    /* The values that were last stored as a call's first arguments. */
+    qn_value arguments[QN_SHORTCUT_ARGUMENTS];
 
     /* See emit_fma.c. */
     uint32_t repeatable_count;
@@ -92,6 +96,21 @@ struct qn_parts qn_emit_flushing_fma(struct qn_emitter *e, const struct qn_sim_n
 
 /* Must come before any result is acted on, and before the end of a basic block. */
 void qn_emit_settle_arithmetic(struct qn_emitter *e);
+
+/* ---- Shortcuts (emit_shortcut.c) ---- */
+
+/* Notes a store of a call's argument. True if the call has a shortcut, which then makes the store.
+ */
+bool qn_defer_argument(struct qn_emitter *e, const struct qn_sim_node *store);
+/* If the call has a shortcut, tries that and goes to `after`. The call comes next, for the rest. */
+void qn_emit_shortcut(struct qn_emitter *e, const struct qn_sim_node *call,
+                      const struct qn_parts *mask, LLVMBasicBlockRef after);
+
+/* Stores the words of the lanes whose condition holds, and touches no others. */
+void qn_emit_masked_store(struct qn_emitter *e, LLVMValueRef address, LLVMValueRef value,
+                          LLVMValueRef condition, unsigned alignment_B);
+
+struct qn_parts qn_emit_source(struct qn_emitter *e, qn_value value);
 
 /* A fixed value, or a load. */
 struct qn_parts qn_emit_input(struct qn_emitter *e, const struct qn_sim_node *node);

@@ -115,18 +115,24 @@ static LLVMValueRef load_tile(struct qn_emitter *e, uint32_t plane, unsigned par
     return join_quads(e, quads);
 }
 
+void qn_emit_masked_store(struct qn_emitter *e, LLVMValueRef address, LLVMValueRef value,
+                          LLVMValueRef condition, unsigned alignment_B)
+{
+    LLVMTypeRef types[] = {qn_llvm.TypeOf(value), e->pointer};
+    LLVMValueRef args[] = {value, address, WORD(alignment_B), condition};
+    const bool has_alignment = qn_llvm.major < QN_LLVM_NO_ALIGNMENT_OPERAND;
+    if (!has_alignment)
+        args[2] = condition;
+    qn_emit_intrinsic(e, "llvm.masked.store", args, 3 + has_alignment, types, 2);
+}
+
 static void store_masked(struct qn_emitter *e, LLVMValueRef address, LLVMValueRef value,
                          LLVMValueRef condition)
 {
-    LLVMTypeRef types[] = {qn_llvm.TypeOf(value), e->pointer};
-    if (e->bit_masks && qn_llvm.major >= QN_LLVM_NO_ALIGNMENT_OPERAND) {
-        LLVMValueRef args[] = {value, address, condition};
-        qn_emit_intrinsic(e, "llvm.masked.store", args, QN_ARRAY_SIZE(args), types, 2);
-    } else if (e->bit_masks) {
-        LLVMValueRef args[] = {value, address, WORD(QUAD_B), condition};
-        qn_emit_intrinsic(e, "llvm.masked.store", args, QN_ARRAY_SIZE(args), types, 2);
+    if (e->bit_masks) {
+        qn_emit_masked_store(e, address, value, condition, QUAD_B);
     } else {
-        LLVMValueRef old = BUILD(Load2, types[0], address);
+        LLVMValueRef old = BUILD(Load2, qn_llvm.TypeOf(value), address);
         qn_llvm.BuildStore(e->builder, BUILD(Select, condition, value, old), address);
     }
 }
