@@ -14,6 +14,9 @@ from tools.xvfb import xvfb
 ROOT = Path(__file__).resolve().parent.parent
 TIME_LIMIT_S = 600
 
+# Many tests provoke an endless compute shader, which takes minutes to reach the usual limit.
+os.environ["QUINCE_WATCHDOG"] = "1e8"
+
 
 @pytest.fixture(scope="session")
 def quince_path():
@@ -29,10 +32,9 @@ def quince(quince_path, tmp_path_factory):
 
     Any report under `run` or `capture` fails the test, unless `provokes` names its kind, such as
     "job-stopped"; then the status is the program's own. The result's `losses` counts each kind.
-    Bytes as `input` turn `text` off. The caches on disk start empty in each run of the tests, and
-    an endless compute shader ends soon.
+    Bytes as `input` turn `text` off. The caches on disk start empty in each run of the tests.
     """
-    base = dict(os.environ, QUINCE_DEVICE="sim", QUINCE_WATCHDOG="1e8",
+    base = dict(os.environ, QUINCE_DEVICE="sim",
                 XDG_CACHE_HOME=str(tmp_path_factory.mktemp("cache")))
     folder, numbers = tmp_path_factory.mktemp("reports"), itertools.count()
 

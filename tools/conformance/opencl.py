@@ -34,7 +34,9 @@ GROUPS = {group: (f"{group}/test_{group}",) for group in (
     "image_fetches": ("images/samplerlessReads/test_samplerless_reads",),
     "image_samples": ("images/kernel_read_write/test_image_streams", "CL_FILTER_NEAREST"),
 }
-# Those for 64 bits and the quick ones stand in for the loops over all values of 32 bits.
+# The suite has one test for all conversions, but can run a range of them.
+CONVERSIONS, CONVERSIONS_IN_A_CASE = 1220, 20
+# Each of these has a twin whose name starts with "quick".
 TOO_LONG = re.compile(r"integer_ops\.u?(char|short|int|long)_(math|logic|shift|compare)$")
 
 
@@ -60,6 +62,8 @@ class KhronosOpenclSuite(OpenclSuite):
         super().__init__(NAME, [case for case in cases if not TOO_LONG.match(case)])
 
     def _list(self, group: str) -> list[str]:
+        if group == "conversions":
+            return [f"from_{first:04}" for first in range(0, CONVERSIONS, CONVERSIONS_IN_A_CASE)]
         program = self._folder / GROUPS[group][0]
         if not program.exists():
             raise ToolError(f"{program} is missing: build it, or name another folder")
@@ -70,10 +74,15 @@ class KhronosOpenclSuite(OpenclSuite):
             log: Path | None = None) -> list[Result]:
         group, _, name = cases[0].partition(".")
         program, *arguments = GROUPS[group]
+        if group == "conversions":
+            arguments += [str(int(name.removeprefix("from_"))), str(CONVERSIONS_IN_A_CASE)]
+            name = group
+        else:
+            arguments.append(name)
         path, started = self._folder / program, time.monotonic()
         with tempfile.TemporaryDirectory() as scratch:
             verdicts = Path(scratch, "results.json")
-            process = Process(on, [str(path), "--wimpy", *arguments, name], path.parent,
+            process = Process(on, [str(path), "--wimpy", *arguments], path.parent,
                               environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdicts)})
             lines = list(process.lines(patience_s))
             said = json.loads(verdicts.read_text())["results"].get(name) if verdicts.exists() else None
