@@ -69,7 +69,8 @@ def vulkan_deqp(bench: Bench) -> Table:
     """A first run finds the cases that both pass, and fills the suite's own cache of SPIR-V."""
     if not bench.options.vulkan_cts:
         raise ToolError("'vulkan-deqp' needs the built Vulkan suite: give --vulkan-cts FOLDER")
-    suite = VulkanSuite(bench.options.vulkan_cts, ROOT / "build/conformance", bench.options.lavapipe)
+    suite = VulkanSuite(bench.options.vulkan_cts, ROOT / "build/conformance",
+                        bench.options.lavapipe)
     cases = suite.select(Selection(one_in=ONE_VULKAN_CASE_IN))
     for on in (bench.quince, suite.peer()):
         cases = [result.case for result in run_vulkan_cases(bench, on, suite, cases)

@@ -25,7 +25,7 @@ def found(pattern: str, output: str) -> str:
 
 
 def frames(bench: Bench, for_each_second: int) -> int:
-    return math.ceil(bench.options.seconds * for_each_second)
+    return math.ceil(float(bench.options.seconds) * for_each_second)
 
 
 def run_in_studio(bench: Bench, on: Renderer, *command: str | Path) -> float:

@@ -152,8 +152,8 @@ def vulkan_draw_cost(bench: Bench) -> Table:
         return {"a draw with new uniforms":
                 1e9 * run(bench, bench.quince, api, work).cpu_s / work["draws"]}
 
-    return Table("CPU time to record and submit a draw, in ns (lower is better)", "Vulkan", "OpenGL",
-                 bench.in_turn(lambda: measure("vulkan"), lambda: measure("gl")))
+    return Table("CPU time to record and submit a draw, in ns (lower is better)", "Vulkan",
+                 "OpenGL", bench.in_turn(lambda: measure("vulkan"), lambda: measure("gl")))
 
 
 def matrix_unit(bench: Bench) -> Table:

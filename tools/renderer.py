@@ -96,8 +96,8 @@ def rusticl() -> Renderer:
     tree = ROOT / "build/deps/rusticl"
     if not (tree / "start").exists():
         raise ToolError("Rusticl on llvmpipe is missing: run tools/setup/opencl-peer")
-    return Renderer("llvmpipe", (*opencl_launcher("libRusticlOpenCL.so.1"), "RUSTICL_ENABLE=llvmpipe",
-                                 str(tree / "start")), tree / "start")
+    return Renderer("llvmpipe", (*opencl_launcher("libRusticlOpenCL.so.1"),
+                                 "RUSTICL_ENABLE=llvmpipe", str(tree / "start")), tree / "start")
 
 
 def lavapipe(manifest: Path | None = None) -> Renderer:

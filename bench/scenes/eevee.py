@@ -5,8 +5,8 @@ Its arguments, after `--`, are the picture's path and the number of timed pictur
 import sys
 import time
 
-import bpy  # type: ignore[import-not-found]
-import gpu  # type: ignore[import-not-found]
+import bpy
+import gpu
 
 
 def paint(colour: tuple[float, float, float], metallic: float) -> None:

@@ -5,7 +5,7 @@ Its argument is the number of timed frames."""
 import sys
 import time
 
-import vtk  # type: ignore[import-not-found]
+import vtk
 
 WARM_FRAMES = 3
 

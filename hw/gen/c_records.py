@@ -108,7 +108,8 @@ def packer(record: Record) -> list[str]:
         for index, name in enumerate(elements(field)):
             lines += guarded(record, field, pack_element(field, name, field.element_spans(index)))
     # One copy of the whole would go through the stack, and wait for each word to get there.
-    lines += [f"    memcpy((uint8_t *)out + {at_B}, &w[{at_B // 4}], {min(record.size_B - at_B, 4)});"
+    lines += [f"    memcpy((uint8_t *)out + {at_B}, &w[{at_B // 4}], "
+              f"{min(record.size_B - at_B, 4)});"
               for at_B in range(0, record.size_B, 4)]
     return lines + ["}", ""]
 

@@ -221,8 +221,8 @@ static void scissors_fill_a_render(void **state)
         scissored.scissor = (struct qn_rectangle){0, 0, 8 + qn_render_draw_count(render) % 2, 8};
         assert_true(qn_render_draw(render, &scissored, &example_draw));
     }
-    /* Room is left for a draw with 16 viewports. */
-    assert_int_equal(qn_render_draw_count(render), 65535 - 16);
+    /* Room is left for a draw with 16 viewports, and for the closing draws. */
+    assert_int_equal(qn_render_draw_count(render), 65535 - 16 - QN_MAX_CLOSING_SCISSORS);
     assert_true(qn_render_draw(render, &example_state, &example_draw));
 }
 

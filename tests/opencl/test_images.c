@@ -75,3 +75,46 @@ OPENCL_TEST(a_kernel_reads_128_images_and_writes_64)
         assert_true(texel == (float)((i - 2) * (i - 1)));
     }
 }
+
+OPENCL_TEST(luminance_and_intensity_are_stored_from_red)
+{
+    const cl_channel_order orders[] = {CL_LUMINANCE, CL_INTENSITY};
+
+    use_kernel(SOURCE(kernel void run(write_only image2d_t image) {
+        write_imagef(image, (int2)(0, 0), (float4)(16, 1, 2, 4) / 255);
+    }));
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(orders); i++) {
+        const cl_image_format format = {orders[i], CL_UNORM_INT8};
+        cl_mem image = make_image(CL_MEM_WRITE_ONLY, format, flat(1, 1), NULL);
+        uint8_t texel;
+
+        SET(0, image);
+        RUN(.grid = {1});
+        OK(clEnqueueReadImage(queue, image, true, (size_t[3]){0}, (size_t[]){1, 1, 1}, 0, 0, &texel,
+                              0, NULL, NULL));
+        assert_int_equal(texel, 16);
+    }
+}
+
+OPENCL_TEST(normalised_texels_of_a_buffer_are_correctly_rounded)
+{
+    uint8_t codes[256];
+    float values[256];
+
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(codes); i++)
+        codes[i] = i;
+
+    const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, sizeof(codes),
+                                 .buffer = make_buffer(codes, sizeof(codes))};
+    cl_mem results = make_buffer(NULL, sizeof(values));
+
+    use_kernel(SOURCE(kernel void run(global float *results, read_only image1d_buffer_t image) {
+        results[get_global_id(0)] = read_imagef(image, (int)get_global_id(0)).x;
+    }));
+    SET(0, results);
+    SET(1, make_image(CL_MEM_READ_ONLY, (cl_image_format){CL_R, CL_UNORM_INT8}, shape, NULL));
+    RUN(.grid = {QN_ARRAY_SIZE(codes)});
+    read_buffer(results, values, sizeof(values));
+    for (unsigned i = 0; i < QN_ARRAY_SIZE(codes); i++)
+        assert_true(values[i] == (float)i / 255);
+}

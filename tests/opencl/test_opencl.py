@@ -74,7 +74,8 @@ def test_a_long_kernel_completes_under_the_usual_limit(run):
 
 
 def test_an_endless_kernel_ends_at_the_limit_that_is_set(run):
-    result = run("an_endless_kernel_fails_its_event", provokes=["job-stopped"], QUINCE_WATCHDOG="5e6")
+    result = run("an_endless_kernel_fails_its_event", provokes=["job-stopped"],
+                 QUINCE_WATCHDOG="5e6")
     assert "5000000 instructions" in result.stderr
 
 

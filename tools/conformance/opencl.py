@@ -1,4 +1,4 @@
-"""Runs a built copy of the Khronos suite for OpenCL, in its quick modes: a process for each case."""
+"""Runs a built copy of the Khronos suite for OpenCL, in its quick modes: one process a case."""
 
 import json
 import re
@@ -85,7 +85,7 @@ class KhronosOpenclSuite(OpenclSuite):
             process = Process(on, [str(path), "--wimpy", *arguments], path.parent,
                               environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdicts)})
             lines = list(process.lines(patience_s))
-            said = json.loads(verdicts.read_text())["results"].get(name) if verdicts.exists() else None
+            said = verdicts.exists() and json.loads(verdicts.read_text())["results"].get(name)
         output = "\n".join(lines)
         if log:
             log.write_text(output)

@@ -26,7 +26,7 @@ enum qn_root {
     QN_ROOT_SAMPLERS,      /* The sampler table. */
     QN_ROOT_API_0,         /* The front end's own. */
     QN_ROOT_STAGE_VALUES,  /* struct qn_{vertex,fragment,compute,background}_values. */
-    QN_ROOT_SHARED_MEMORY, /* For compute, the shared-memory root. Else see qn_table_root. */
+    QN_ROOT_SHARED_MEMORY, /* For compute, the shared-memory root. Else a constant table. */
     QN_ROOT_API_1,
     QN_ROOT_COUNT,
 };

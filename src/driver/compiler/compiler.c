@@ -92,6 +92,7 @@ struct qn_lowering qn_lowering_begin(enum qn_part_place place)
     return (struct qn_lowering){
         .backend = {.place = place, .shared_root = QN_ROOT_SHARED_MEMORY},
         .stage_values_root = QN_ROOT_STAGE_VALUES,
+        .table_root = QN_ROOT_SHARED_MEMORY,
         .first_uniform_word = 2 * QN_ROOT_COUNT,
     };
 }
@@ -172,6 +173,8 @@ struct qn_shader *qn_compile_compute(const nir_shader *source, const struct qn_c
 {
     struct qn_lowering state = qn_lowering_begin(QN_WHOLE_SHADER);
 
+    /* Only a compute program has shared memory, and only it may have one more root. */
+    state.table_root = key->roots.count ?: QN_ROOT_COUNT;
     if (key->roots.count) {
         state.backend.shared_root = key->roots.shared_memory;
         state.stage_values_root = key->roots.stage_values;

@@ -230,6 +230,7 @@ struct qn_shader_info {
     uint32_t body_size_B;
     uint32_t preamble_size_B; /* 0 if there is none. */
     uint32_t table_size_B;    /* Of its constant arrays. */
+    uint32_t table_root;      /* A launch passes the table's address as this root. */
     uint32_t publication_count;
     uint32_t frame_size_B;
     struct qn_code_uses uses;
@@ -248,17 +249,11 @@ struct qn_shader {
         code[]; /* The body, then the preamble. Both can run at any even address. Then the table. */
 };
 
-/* Where the table lies among the code's bytes. A launch passes its address as this root. Only a
- * compute program may have a root more than the usual ones, and only it has shared memory. */
+/* Where the table lies among the code's bytes. */
 static inline uint32_t qn_table_offset_B(const struct qn_shader_info *info)
 {
     const uint32_t end_B = info->body_size_B + info->preamble_size_B;
     return info->table_size_B ? ALIGN_POT(end_B, 16) : end_B;
-}
-
-static inline unsigned qn_table_root(gl_shader_stage stage)
-{
-    return stage == MESA_SHADER_COMPUTE ? QN_ROOT_COUNT : QN_ROOT_SHARED_MEMORY;
 }
 
 /* What a driver needs to know of a shader before it has a key, and to keep its keys small. */

@@ -12,7 +12,7 @@
 #include "util/u_framebuffer.h"
 #include "util/u_inlines.h"
 
-struct qn_surface {
+struct attached_surface {
     struct pipe_surface base;
     struct pipe_resource *hidden_samples; /* or NULL */
 };
@@ -39,7 +39,7 @@ static struct pipe_resource *create_hidden_samples(const struct pipe_surface *su
 
 static void destroy_surface(UNUSED struct pipe_context *pipe, struct pipe_surface *surface)
 {
-    pipe_resource_reference(&((struct qn_surface *)surface)->hidden_samples, NULL);
+    pipe_resource_reference(&((struct attached_surface *)surface)->hidden_samples, NULL);
     pipe_resource_reference(&surface->texture, NULL);
     free(surface);
 }
@@ -47,7 +47,7 @@ static void destroy_surface(UNUSED struct pipe_context *pipe, struct pipe_surfac
 static struct pipe_surface *create_surface(struct pipe_context *pipe, struct pipe_resource *image,
                                            const struct pipe_surface *template)
 {
-    struct qn_surface *surface = calloc(1, sizeof(*surface));
+    struct attached_surface *surface = calloc(1, sizeof(*surface));
     if (!surface)
         return NULL;
     struct pipe_surface *base = &surface->base;
@@ -69,7 +69,7 @@ static struct pipe_surface *create_surface(struct pipe_context *pipe, struct pip
 static void add_attachment(struct qn_target *target, unsigned index,
                            const struct pipe_surface *surface)
 {
-    struct pipe_resource *hidden = ((const struct qn_surface *)surface)->hidden_samples;
+    struct pipe_resource *hidden = ((const struct attached_surface *)surface)->hidden_samples;
     struct qn_resource *resource = qn_resource(hidden ? hidden : surface->texture);
     target->mask |= BITFIELD_BIT(index);
     target->layers = MIN2(target->layers, qn_surface_layers(surface));

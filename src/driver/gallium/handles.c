@@ -49,7 +49,7 @@ static uint32_t take_entry(struct util_idalloc *entries, uint32_t limit)
     return 0;
 }
 
-static struct shared_sampler *share_sampler(struct qn_handles *handles,
+static struct shared_sampler *share_sampler(struct qn_bindless_handles *handles,
                                             const struct qn_sampler_entry *key)
 {
     if (!handles->samplers)
@@ -71,17 +71,17 @@ static struct shared_sampler *share_sampler(struct qn_handles *handles,
     return shared;
 }
 
-static struct qn_handle **handle_at(struct qn_handles *handles, uint32_t entry)
+static struct qn_handle **handle_at(struct qn_bindless_handles *handles, uint32_t entry)
 {
     return util_dynarray_element(&handles->by_entry, struct qn_handle *, entry);
 }
 
-static uint32_t count_entries(const struct qn_handles *handles)
+static uint32_t count_entries(const struct qn_bindless_handles *handles)
 {
     return util_dynarray_num_elements(&handles->by_entry, struct qn_handle *);
 }
 
-static void destroy_handle(struct qn_handles *handles, uint32_t entry)
+static void destroy_handle(struct qn_bindless_handles *handles, uint32_t entry)
 {
     struct qn_handle *handle = *handle_at(handles, entry);
     struct shared_sampler *sampler = handle->sampler;
@@ -99,7 +99,7 @@ static void destroy_handle(struct qn_handles *handles, uint32_t entry)
 }
 
 /* Gives the entry of a new handle that has nothing, or 0. */
-static uint32_t add_handle(struct qn_handles *handles)
+static uint32_t add_handle(struct qn_bindless_handles *handles)
 {
     const uint32_t entry = take_entry(&handles->texture_entries, MAX_TEXTURE_ENTRIES);
     struct qn_handle *handle = entry ? CALLOC_STRUCT_CL(qn_handle) : NULL, **more = &handle;
@@ -118,7 +118,7 @@ static uint32_t add_handle(struct qn_handles *handles)
     return 0;
 }
 
-void qn_handles_release(struct qn_handles *handles)
+void qn_handles_release(struct qn_bindless_handles *handles)
 {
     for (uint32_t i = 0; i < count_entries(handles); i++) {
         if (*handle_at(handles, i))
@@ -130,7 +130,7 @@ void qn_handles_release(struct qn_handles *handles)
     _mesa_hash_table_destroy(handles->samplers, NULL);
 }
 
-static bool add_sampler(struct qn_handles *handles, uint32_t entry,
+static bool add_sampler(struct qn_bindless_handles *handles, uint32_t entry,
                         const struct pipe_sampler_state *state)
 {
     struct qn_handle *handle = *handle_at(handles, entry);
@@ -155,9 +155,9 @@ static bool add_sampler(struct qn_handles *handles, uint32_t entry,
 
 /* ---- Gallium's calls ---- */
 
-static struct qn_handles *lock_handles(struct pipe_context *pipe)
+static struct qn_bindless_handles *lock_handles(struct pipe_context *pipe)
 {
-    struct qn_handles *handles = &qn_screen(pipe->screen)->handles;
+    struct qn_bindless_handles *handles = &qn_screen(pipe->screen)->handles;
     simple_mtx_lock(&handles->lock);
     return handles;
 }
@@ -165,7 +165,7 @@ static struct qn_handles *lock_handles(struct pipe_context *pipe)
 static uint64_t create_texture_handle(struct pipe_context *pipe, struct pipe_sampler_view *view,
                                       const struct pipe_sampler_state *state)
 {
-    struct qn_handles *handles = lock_handles(pipe);
+    struct qn_bindless_handles *handles = lock_handles(pipe);
     const uint32_t entry = view ? add_handle(handles) : 0;
     uint64_t value = (uint64_t)entry * TEXTURE_SLOTS;
     if (entry) {
@@ -185,7 +185,7 @@ static uint64_t create_texture_handle(struct pipe_context *pipe, struct pipe_sam
 
 static uint64_t create_image_handle(struct pipe_context *pipe, const struct pipe_image_view *view)
 {
-    struct qn_handles *handles = lock_handles(pipe);
+    struct qn_bindless_handles *handles = lock_handles(pipe);
     const uint32_t entry = add_handle(handles);
     if (entry)
         util_copy_image_view(&(*handle_at(handles, entry))->image, view);
@@ -200,7 +200,7 @@ static uint32_t entry_of(uint64_t value)
 
 static void delete_handle(struct pipe_context *pipe, uint64_t value)
 {
-    struct qn_handles *handles = lock_handles(pipe);
+    struct qn_bindless_handles *handles = lock_handles(pipe);
     destroy_handle(handles, entry_of(value));
     simple_mtx_unlock(&handles->lock);
 }
@@ -226,7 +226,7 @@ static void set_resident(struct pipe_context *pipe, uint64_t value, bool is_resi
     if (!residents->all || (_mesa_set_search(residents->all, key) != NULL) == is_resident)
         return;
 
-    struct qn_handles *handles = lock_handles(pipe);
+    struct qn_bindless_handles *handles = lock_handles(pipe);
     const struct qn_handle *handle = *handle_at(handles, entry);
     if (handle && handle->emulates_edges)
         residents->emulating_edges += is_resident ? 1 : -1;
@@ -315,7 +315,7 @@ static bool begin_table(struct qn_batch *batch, struct qn_handle_table *table, u
     return table->span.cpu;
 }
 
-static uint32_t count_sampler_entries(const struct qn_handles *handles)
+static uint32_t count_sampler_entries(const struct qn_bindless_handles *handles)
 {
     return handles->sampler_entries.num_set_elements * 32;
 }
@@ -373,7 +373,7 @@ void qn_take_handle_tables(struct qn_batch *batch, const struct qn_stage_state *
 {
     struct qn_residents *residents = &batch->context->residents;
     const bool writes = qn_stage_layout(stage)->writes_through_handles;
-    struct qn_handles *handles = lock_handles(&batch->context->base);
+    struct qn_bindless_handles *handles = lock_handles(&batch->context->base);
 
     if (tables_will_do(batch, writes, slots) || write_tables(batch, writes)) {
         util_dynarray_foreach (&residents->added, uint32_t, entry)

@@ -19,7 +19,7 @@ struct qn_batch;
 struct qn_stage_state;
 
 /* A screen's. Starts as zeros. */
-struct qn_handles {
+struct qn_bindless_handles {
     simple_mtx_t lock;
     struct util_idalloc texture_entries, sampler_entries;
     struct util_dynarray by_entry; /* struct qn_handle *, or NULL */
@@ -27,7 +27,7 @@ struct qn_handles {
     uint32_t deletions;            /* after each of which an entry may get another meaning */
 };
 
-void qn_handles_release(struct qn_handles *handles);
+void qn_handles_release(struct qn_bindless_handles *handles);
 
 /* A table, of which so many slots are taken. */
 struct qn_handle_table {

@@ -15,7 +15,7 @@ struct qn_screen {
     struct qn_runtime *runtime;
     struct qn_jobs jobs;
     struct qn_shared_heap geometry_heap;
-    struct qn_handles handles;
+    struct qn_bindless_handles handles;
 
     /* Counts the times that a resource moved to other memory, which any context may have bound. */
     _Atomic uint32_t storage_epoch;

@@ -86,7 +86,7 @@ uint32_t qn_job_launch(struct qn_job *job, const struct qn_program *program,
     };
     uint64_t with_table[QN_ROOT_COUNT + 1];
     if (unlikely(program->info.table_size_B)) {
-        const unsigned root = qn_table_root(program->info.stage);
+        const unsigned root = program->info.table_root;
         launch.roots = memcpy(with_table, roots, QN_ROOT_COUNT * sizeof(*roots));
         launch.root_count = MAX2(QN_ROOT_COUNT, root + 1);
         with_table[root] =

@@ -135,7 +135,8 @@ QN_VECTOR_INLINE void filter_slices(const struct batch batches[PAIR],
     struct square slices[2][PAIR];
     struct texels back[PAIR];
 
-    FOR_EACH(2, side) FOR_PAIR(v) take_slice(&batches[v], &squares[v], &z[v], side, &slices[side][v]);
+    FOR_EACH(2, side)
+    FOR_PAIR(v) take_slice(&batches[v], &squares[v], &z[v], side, &slices[side][v]);
     filter_taps(sampling, slices[0], size, out);
     if (has_back) {
         filter_taps(sampling, slices[1], size, back);
@@ -219,7 +220,8 @@ QN_VECTOR_INLINE void filter_footprint(const struct batch batches[PAIR],
 
 QN_VECTOR_INLINE struct vector_lookup read_lookup(const struct batch *batch, bool is_linear)
 {
-    struct vector_lookup lookup = {.layer_index = layer_index(batch), .linear = qn_splat(-is_linear)};
+    struct vector_lookup lookup = {.layer_index = layer_index(batch),
+                                   .linear = qn_splat(-is_linear)};
     FOR_EACH(2, axis)
     lookup.place[axis] = reduce_coordinate(batch, axis, (qn_vf)parameter(batch, axis));
     if (is_volume(batch))
@@ -234,7 +236,8 @@ QN_VECTOR_INLINE qn_vi *result_of(const struct batch *batch, union qn_lanes resu
     return (qn_vi *)&results[c].i[batch->first_lane];
 }
 
-/* Writes what a swizzle's selector gives, where the channel that it names is `texels[].channel[i]`. */
+/* Writes what a swizzle's selector gives, where the channel that it names is `texels[].channel[i]`.
+ */
 QN_VECTOR_INLINE void finish(const struct batch batches[PAIR], enum qn_hw_swizzle source,
                              const struct texels texels[PAIR], unsigned i, qn_vi out[PAIR])
 {
@@ -251,6 +254,7 @@ QN_VECTOR_INLINE void finish(const struct batch batches[PAIR], enum qn_hw_swizzl
         FOR_PAIR(v)
         {
             const qn_vf value = texels[v].channel[i];
+            /* NOLINTNEXTLINE(misc-redundant-expression) */
             out[v] = qn_select(value != value, qn_splat(QN_FLOAT_NAN), (qn_vi)value);
         }
     }
@@ -311,14 +315,16 @@ QN_VECTOR_INLINE uint32_t query(const struct batch batches[PAIR], union qn_lanes
     FOR_PAIR(v)
     {
         const qn_vi lod = find_footprint(&batches[v]).lod;
-        const qn_vi used = qn_min_int(clamp_to_sampler(sampling, lod), qn_splat(sampling->last_lod));
+        const qn_vi used =
+            qn_min_int(clamp_to_sampler(sampling, lod), qn_splat(sampling->last_lod));
         *result_of(&batches[v], results, 0) = (qn_vi)(qn_to_float(used) / QN_LOD_STEPS);
         *result_of(&batches[v], results, 1) = (qn_vi)(qn_to_float(lod) / QN_LOD_STEPS);
     }
     return 0;
 }
 
-/* Brings a number into the range from 0 to `last`. `moved` gets some bits where it was not there. */
+/* Brings a number into the range from 0 to `last`. `moved` gets some bits where it was not there.
+ */
 QN_VECTOR_INLINE qn_vi confine(qn_vi number, qn_vi last, qn_vi *moved)
 {
     const qn_vi confined = qn_min_uint(number, last);
@@ -341,19 +347,22 @@ QN_VECTOR_INLINE uint32_t find_texel(const struct batch *batch, struct square *s
     const struct qn_sim_image_view *view = &sampling->view;
     const qn_vi last_layer = qn_splat((int32_t)view->layers - 1);
     const qn_vi wanted = lod_field(batch, QN_LOD_FIELD_FIRST_BIT) >> QN_LOD_BITS;
-    const qn_vi level = qn_clamp_int(wanted, qn_splat(0), qn_splat(sampling->last_lod >> QN_LOD_BITS));
+    const qn_vi level =
+        qn_clamp_int(wanted, qn_splat(0), qn_splat(sampling->last_lod >> QN_LOD_BITS));
     const struct level_layout layout = find_layout(batch, level);
     qn_vi outside = {0}, clamped = level ^ wanted, layer;
-    const qn_vi x = fetch_index(batch, 0, level, &outside), y = fetch_index(batch, 1, level, &outside);
+    const qn_vi x = fetch_index(batch, 0, level, &outside),
+                y = fetch_index(batch, 1, level, &outside);
 
     if (view->samples > 1) {
         /* The tables count in samples, and the place within a row of tiles in pixels. */
         const qn_vi third = parameter(batch, QN_WORD_THIRD), row_start = y & ~layout.tile_mask;
         layer = confine(low_field(third, QN_SHORT_LAYER_FIELD_BITS), last_layer, &clamped);
-        square->index[0] = texel_index(&layout, qn_splat(0), row_start) +
-                           (texel_index(&layout, x, y - row_start) << __builtin_ctz(view->samples)) +
-                           confine(qn_shift_right_logical(third, QN_SHORT_LAYER_FIELD_BITS),
-                                   qn_splat((int32_t)view->samples - 1), &clamped);
+        square->index[0] =
+            texel_index(&layout, qn_splat(0), row_start) +
+            (texel_index(&layout, x, y - row_start) << __builtin_ctz(view->samples)) +
+            confine(qn_shift_right_logical(third, QN_SHORT_LAYER_FIELD_BITS),
+                    qn_splat((int32_t)view->samples - 1), &clamped);
     } else {
         square->index[0] = texel_index(&layout, x, y);
         if (is_volume(batch))

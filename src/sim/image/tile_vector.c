@@ -172,7 +172,7 @@ static QN_ALWAYS_INLINE void weave(enum direction direction, const struct qn_til
 /* Between elements in Morton order and the image */
 
 /* A square of the micro-tile; x and y are from the tile's corner. */
-struct square {
+struct pixel_square {
     uint32_t x, y, edge;
 };
 
@@ -231,7 +231,7 @@ static void store_rows(const struct qn_surface *surface, uint8_t *corner, const 
 
 /* Moves a square that is inside the surface, if that can be done in one go. */
 static bool move_whole(enum direction direction, const struct qn_tile_window *window,
-                       struct square square, uint8_t *elements)
+                       struct pixel_square square, uint8_t *elements)
 {
     const struct qn_surface *surface = window->surface;
     uint8_t *image = window->layer +
@@ -252,7 +252,7 @@ static bool move_whole(enum direction direction, const struct qn_tile_window *wi
 /* Splits into quarters whatever crosses the edge of the surface or of one of its tiles. */
 /* NOLINTNEXTLINE(misc-no-recursion): at most five deep */
 static void move_square(enum direction direction, const struct qn_tile_window *window,
-                        struct square square, uint8_t *elements)
+                        struct pixel_square square, uint8_t *elements)
 {
     const struct qn_surface *surface = window->surface;
     const uint32_t width = surface->width_px - window->x_px;
@@ -268,11 +268,11 @@ static void move_square(enum direction direction, const struct qn_tile_window *w
     const uint32_t half = square.edge / 2;
     for (uint32_t i = 0; i < 4; i++)
         move_square(direction, window,
-                    (struct square){square.x + i % 2 * half, square.y + i / 2 * half, half},
+                    (struct pixel_square){square.x + i % 2 * half, square.y + i / 2 * half, half},
                     elements + (size_t)i * half * half * surface->element_B);
 }
 
-static const struct square whole_tile = {0, 0, QN_TILE_WIDTH_PX};
+static const struct pixel_square whole_tile = {0, 0, QN_TILE_WIDTH_PX};
 
 static bool plane_holds_elements(const struct qn_tile_window *window, unsigned value_B)
 {

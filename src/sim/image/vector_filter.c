@@ -6,7 +6,7 @@
 #include "sim/image/vector_filter.h"
 
 /* A family's channels all have `bits`, and lie in order. With 0, the binding says everything. */
-struct family {
+struct format_family {
     unsigned texel_B, bits;
     enum qn_hw_number number;
     bool srgb, compares;
@@ -18,8 +18,8 @@ struct field {
     bool srgb, shares_exponent;
 };
 
-QN_VECTOR_INLINE struct field find_field(const struct qn_sampling *sampling, struct family family,
-                                         unsigned c)
+QN_VECTOR_INLINE struct field find_field(const struct qn_sampling *sampling,
+                                         struct format_family family, unsigned c)
 {
     const struct qn_texel_format *format = &sampling->texels->format;
     if (family.bits)
@@ -48,7 +48,7 @@ static __attribute__((noinline, unused)) void read_scattered(const struct qn_sim
 }
 
 /* Gives each tap's texel as words, with any bits after its end. */
-QN_VECTOR_INLINE void read_words(const struct qn_sampling *sampling, struct family family,
+QN_VECTOR_INLINE void read_words(const struct qn_sampling *sampling, struct format_family family,
                                  const qn_vi *indices, unsigned count, qn_vi words[][4])
 {
     const uint8_t *image = sampling->texels->memory.host;
@@ -198,7 +198,7 @@ QN_VECTOR_INLINE void fill_corners(const struct square *square, qn_vf values[MAX
 }
 
 /* One channel of the first `count` taps, as it enters the filter. */
-QN_VECTOR_INLINE void read_taps(const struct qn_sampling *sampling, struct family family,
+QN_VECTOR_INLINE void read_taps(const struct qn_sampling *sampling, struct format_family family,
                                 const struct square *square, unsigned channel, qn_vi words[][4],
                                 unsigned count, qn_vf *values)
 {
@@ -216,16 +216,17 @@ QN_VECTOR_INLINE void read_taps(const struct qn_sampling *sampling, struct famil
 }
 
 /* The blend of two codes of up to 16 bits is exact, so it takes fewer steps. */
-QN_VECTOR_INLINE qn_vf blend_row(struct family family, const qn_vf values[2], struct share share)
+QN_VECTOR_INLINE qn_vf blend_row(struct format_family family, const qn_vf values[2],
+                                 struct share share)
 {
     if (family.bits && (family.number == QN_HW_NUMBER_UNORM || family.compares))
         return qn_add_exact_product(values[1] - values[0], share.second, values[0]);
     return blend(values[0], values[1], share);
 }
 
-QN_VECTOR_INLINE void filter_channel(const struct qn_sampling *sampling, struct family family,
-                                     const struct square squares[PAIR], unsigned c,
-                                     qn_vi words[PAIR][MAX_TAPS][4], unsigned count,
+QN_VECTOR_INLINE void filter_channel(const struct qn_sampling *sampling,
+                                     struct format_family family, const struct square squares[PAIR],
+                                     unsigned c, qn_vi words[PAIR][MAX_TAPS][4], unsigned count,
                                      struct share shares[PAIR][2], struct texels out[PAIR])
 {
     FOR_PAIR(v)
@@ -240,7 +241,7 @@ QN_VECTOR_INLINE void filter_channel(const struct qn_sampling *sampling, struct 
     }
 }
 
-QN_VECTOR_INLINE void filter_taps(const struct qn_sampling *sampling, struct family family,
+QN_VECTOR_INLINE void filter_taps(const struct qn_sampling *sampling, struct format_family family,
                                   const struct square *restrict squares, unsigned count,
                                   struct texels *restrict out)
 {
@@ -276,7 +277,7 @@ QN_VECTOR_INLINE void filter_taps(const struct qn_sampling *sampling, struct fam
 void QN_VECTORISED(qn_gather_squares)(const struct qn_sampling *sampling,
                                       const struct square *squares, struct texels *out)
 {
-    const struct family any = {0};
+    const struct format_family any = {0};
     qn_vi words[PAIR][MAX_TAPS][4];
 
     FOR_PAIR(v) have_decoded(sampling, squares[v].index, MAX_TAPS);
@@ -311,7 +312,7 @@ void QN_VECTORISED(qn_gather_squares)(const struct qn_sampling *sampling,
     static void name##_##count(const struct qn_sampling *sampling, const struct square *squares,   \
                                struct texels *out)                                                 \
     {                                                                                              \
-        filter_taps(sampling, (struct family){__VA_ARGS__}, squares, count, out);                  \
+        filter_taps(sampling, (struct format_family){__VA_ARGS__}, squares, count, out);           \
     }
 #define DEFINE_FILTERS(name, ...)                                                                  \
     DEFINE_FILTER(name, 1, __VA_ARGS__)                                                            \
@@ -323,7 +324,7 @@ qn_square_filter *const QN_VECTORISED(qn_any_square_filters)[] = {any_1, any_2, 
 
 /* Channels of 32 bits are read alike whatever they hold. A decoded image pads its codes with zeros,
  * so they may have fewer bits than their fields. */
-static bool is_member(const struct qn_sampling *sampling, const struct family *family)
+static bool is_member(const struct qn_sampling *sampling, const struct format_family *family)
 {
     const struct qn_texel_format *format = &sampling->texels->format;
     if (!sampling->texels->memory.host || format->info->element_B != family->texel_B ||
@@ -346,7 +347,7 @@ void QN_VECTORISED(qn_choose_square_filters)(struct qn_sampling *sampling)
 {
 #define ENTRY(name, ...) {{__VA_ARGS__}, {name##_1, name##_2, name##_4}},
     static const struct {
-        struct family family;
+        struct format_family family;
         qn_square_filter *filters[QN_FILTER_SIZES];
     } entries[] = {FAMILIES(ENTRY)};
     qn_square_filter *const *filters = QN_VECTORISED(qn_any_square_filters);

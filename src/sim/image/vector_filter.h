@@ -35,6 +35,7 @@ struct share {
 
 QN_VECTOR_INLINE struct share share_of(qn_vi weight)
 {
+    /* NOLINTNEXTLINE(misc-redundant-expression) */
     static_assert(QN_SUBTEXELS == QN_LOD_STEPS, "all weights have the same unit");
     const qn_vf second = qn_to_float(weight) * (1.0f / QN_SUBTEXELS);
     return (struct share){1 - second, second, weight};

@@ -260,6 +260,9 @@ static int run(int argc, char **argv)
         if (!check_name(request.names[i]))
             return QN_EXIT_USAGE;
     }
+    /* No experiment is long, and the endless one would take minutes to reach the usual limit. */
+    if (setenv("QUINCE_WATCHDOG", "1e8", false))
+        return qn_cli_error("out of memory");
     return request.lists ? list(request.as_json) : check_device(&request);
 }
 

@@ -197,9 +197,17 @@ static bool fill_block(struct slot *slot, uint64_t invocations)
 static void fill_derived_slots(struct exec_case *exec, const unsigned groups[3])
 {
     const struct qn_case_roots *roots = &exec->file->roots;
+    const struct qn_shader *shader = exec->file->shader;
+    const struct qn_shader_info *info = &shader->info;
     struct slot *counts = use_slot(exec, roots->layout.stage_values, "gl_NumWorkGroups", NULL);
     struct slot *sizes = use_slot(exec, roots->storage_sizes, "buffer sizes", NULL);
 
+    if (info->table_size_B) {
+        struct slot *table = use_slot(exec, info->table_root, "constant arrays", NULL);
+
+        pad_with_zeros(table, info->table_size_B);
+        memcpy(table->words.data, shader->code + qn_table_offset_B(info), info->table_size_B);
+    }
     for (unsigned i = 0; counts && i < 3; i++)
         util_dynarray_append(&counts->words, uint32_t, groups[i]);
     for (unsigned i = 0; sizes && i < exec->file->glsl->nir->info.num_ssbos; i++) {

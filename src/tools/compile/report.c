@@ -1,4 +1,5 @@
 /* Writes a compiled shader as assembly, bytes, statistics or JSON. */
+#include "hw/platform.h"
 #include "isa/text.h"
 #include "tools/compile/tool.h"
 
@@ -142,7 +143,7 @@ static bool write_json(FILE *out, const struct qn_compiled_file *file,
         json_object_set_new(report, "milliseconds",
                             json_pack("{sf sf}", "glsl", file->glsl_ms, "quince", file->quince_ms));
     }
-    if (file->roots.layout.count && !file->shader->info.table_size_B) {
+    if (file->roots.layout.count && file->shader->info.table_root < QN_HW_MAX_ROOTS) {
         ok = qn_case_add_fields(report, file, options);
     } else if (options->assignment_count) {
         qn_cli_error("%s: --set needs a compute shader that `quince exec` can run", file->name);

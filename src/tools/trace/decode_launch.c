@@ -229,7 +229,7 @@ static bool add_pointer(struct qn_decoder *decoder, struct qn_node *node,
 static void add_constants(struct qn_decoder *decoder, struct qn_node *launch,
                           const struct qn_evaluation *evaluation, struct qn_read_region *region)
 {
-    const struct qn_indices *read = &region->words;
+    const struct qn_index_range *read = &region->words;
     if (!read->count)
         return;
     qn_indices_sort(&region->words);

@@ -47,23 +47,25 @@ bool qn_nir_lower_constant_tables(nir_shader *nir)
     return true;
 }
 
-static bool load_root(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
+static bool load_root(nir_builder *b, nir_intrinsic_instr *intr, void *data)
 {
+    const struct qn_lowering *state = data;
+
     if (intr->intrinsic != nir_intrinsic_load_constant_base_ptr)
         return false;
     b->cursor = nir_before_instr(&intr->instr);
-    nir_def_replace(&intr->def, qn_load_root(b, qn_table_root(b->shader->info.stage)));
+    nir_def_replace(&intr->def, qn_load_root(b, state->table_root));
     return true;
 }
 
 bool qn_nir_place_constant_tables(nir_shader *nir, struct qn_lowering *state)
 {
-    if (!nir_shader_intrinsics_pass(nir, load_root, nir_metadata_control_flow, NULL))
+    if (!nir_shader_intrinsics_pass(nir, load_root, nir_metadata_control_flow, state))
         return false;
     state->info.table_size_B = nir->constant_data_size;
+    state->info.table_root = state->table_root;
     if (state->first_uniform_word != QN_NO_PREAMBLE)
         state->first_uniform_word =
-            MAX2(state->first_uniform_word,
-                 align(2 * (qn_table_root(nir->info.stage) + 1), ROOT_BLOCK_WORDS));
+            MAX2(state->first_uniform_word, align(2 * (state->table_root + 1), ROOT_BLOCK_WORDS));
     return true;
 }

@@ -12,7 +12,7 @@
 struct qn_lowering {
     struct qn_shader_info info; /* Each pass adds what it makes the shader depend on. */
     struct qn_backend_options backend;
-    unsigned stage_values_root;
+    unsigned stage_values_root, table_root;
     unsigned first_uniform_word;   /* That the preamble may fill, or QN_NO_PREAMBLE. */
     struct qn_compile_error error; /* Empty until a pass fails. */
 };

@@ -95,6 +95,17 @@ static nir_def *missing_half_bits(nir_builder *b, const struct field *field)
     return nir_usub_sat(b, nir_imm_int(b, HALF_MAGNITUDE_BITS), field->width);
 }
 
+static nir_def *field_mask(nir_builder *b, const struct field *field)
+{
+    return nir_bcsel(b, nir_ieq_imm(b, field->width, 0), nir_imm_int(b, 0),
+                     nir_ushr(b, nir_imm_int(b, -1), nir_isub_imm(b, 32, field->width)));
+}
+
+static nir_def *largest_code(nir_builder *b, const struct field *field)
+{
+    return nir_ushr(b, field_mask(b, field), nir_b2i32(b, field->is_signed));
+}
+
 /* ---- Memory ---- */
 
 static const unsigned element_sizes_B[] = {4, 16, 8, 1, 2, 12};
@@ -127,6 +138,21 @@ static nir_def *access_words(nir_builder *b, const struct qn_image *image, nir_d
 
 /* ---- Loads ---- */
 
+/* The quotient, correctly rounded as a texture's is. The product with the step may be one off. */
+static nir_def *normalise(nir_builder *b, const struct field *field, nir_def *code)
+{
+    const bool was_exact = b->exact;
+
+    b->exact = true;
+
+    nir_def *whole = nir_i2f32(b, code), *near = nir_fmul(b, whole, field->step);
+    nir_def *rest = nir_ffma(b, nir_fneg(b, near), nir_u2f32(b, largest_code(b, field)), whole);
+    nir_def *quotient = nir_ffma(b, rest, field->step, near);
+
+    b->exact = was_exact;
+    return nir_fmax(b, quotient, nir_imm_float(b, -1.0f));
+}
+
 static nir_def *unpack_component(nir_builder *b, const struct field *field, nir_def *word,
                                  bool is_float)
 {
@@ -138,8 +164,7 @@ static nir_def *unpack_component(nir_builder *b, const struct field *field, nir_
     if (!is_float)
         return code;
 
-    nir_def *normalised =
-        nir_fmax(b, nir_fmul(b, nir_i2f32(b, code), field->step), nir_imm_float(b, -1.0f));
+    nir_def *normalised = normalise(b, field, code);
     nir_def *half = nir_unpack_half_2x16_split_x(b, nir_ishl(b, code, missing_half_bits(b, field)));
 
     return nir_bcsel(b, field->is_normalised, normalised, half);
@@ -227,15 +252,13 @@ static nir_def *pack_float(nir_builder *b, const struct field *field, nir_def *l
 static nir_def *pack_component(nir_builder *b, const struct field *field, nir_def *value,
                                bool is_float)
 {
-    nir_def *mask = nir_bcsel(b, nir_ieq_imm(b, field->width, 0), nir_imm_int(b, 0),
-                              nir_ushr(b, nir_imm_int(b, -1), nir_isub_imm(b, 32, field->width)));
-    nir_def *largest = nir_ushr(b, mask, nir_b2i32(b, field->is_signed));
+    nir_def *largest = largest_code(b, field);
     nir_def *code = is_float ? pack_float(b, field, largest, value)
                              : nir_bcsel(b, field->is_signed,
                                          nir_iclamp(b, value, nir_inot(b, largest), largest),
                                          nir_umin(b, value, largest));
 
-    return nir_ishl(b, nir_iand(b, code, mask), field->shift);
+    return nir_ishl(b, nir_iand(b, code, field_mask(b, field)), field->shift);
 }
 
 void qn_nir_store_any_texel(nir_builder *b, const struct qn_image *image, nir_def *inside,
@@ -243,9 +266,20 @@ void qn_nir_store_any_texel(nir_builder *b, const struct qn_image *image, nir_de
                             nir_def *rgba)
 {
     nir_def *zero = nir_imm_int(b, 0), *words[4] = {zero, zero, zero, zero};
+    const struct field red = find_field(b, image, 0);
 
     for (unsigned c = 0; c < 4; c++) {
-        const struct field field = find_field(b, image, c);
+        struct field field = find_field(b, image, c);
+
+        /* Luminance and intensity are read as several components, and stored from red alone. */
+        if (c > 0) {
+            nir_def *is_red =
+                nir_iand(b, nir_ieq(b, field.word, red.word), nir_ieq(b, field.shift, red.shift));
+
+            field.width =
+                nir_bcsel(b, nir_iand(b, is_red, nir_ine_imm(b, red.width, 0)), zero, field.width);
+        }
+
         nir_def *bits = pack_component(b, &field, nir_channel(b, rgba, c),
                                        nir_alu_type_get_base_type(type) == nir_type_float);
 

@@ -8,7 +8,7 @@
 #define WIDE(value) qn_llvm.ConstInt(INTEGER(64), value, true)
 #define WIDEN(word) CAST(ZExt, word, INTEGER(64))
 
-struct access {
+struct direct_access {
     struct qn_shortcut shortcut;
     size_t mapping_B; /* in struct qn_exec */
     struct qn_parts index, active;
@@ -59,16 +59,16 @@ static LLVMValueRef first_lane(struct qn_emitter *e, LLVMValueRef part)
           qn_emit_address(e, QN_BASE_EXEC,                                                         \
                           (access)->mapping_B + offsetof(struct qn_mapping, member)))
 
-static void require(struct qn_emitter *e, struct access *access, LLVMValueRef condition)
+static void require(struct qn_emitter *e, struct direct_access *access, LLVMValueRef condition)
 {
     access->fits = BINARY(And, access->fits, condition);
 }
 
-static struct access describe(struct qn_emitter *e, const struct qn_sim_node *call,
-                              const struct qn_parts *mask)
+static struct direct_access describe(struct qn_emitter *e, const struct qn_sim_node *call,
+                                     const struct qn_parts *mask)
 {
     const bool is_shared = call->kind == QN_CALL_SHARED;
-    struct access access = {
+    struct direct_access access = {
         .shortcut = call->shortcut,
         .mapping_B = is_shared ? offsetof(struct qn_exec, shared)
                                : offsetof(struct qn_exec, mappings) +
@@ -94,7 +94,7 @@ static struct access describe(struct qn_emitter *e, const struct qn_sim_node *ca
 }
 
 /* How far into the mapping an element is. `words` from there on must lie in it. */
-static LLVMValueRef locate(struct qn_emitter *e, struct access *access, LLVMValueRef index,
+static LLVMValueRef locate(struct qn_emitter *e, struct direct_access *access, LLVMValueRef index,
                            unsigned words)
 {
     LLVMValueRef address =
@@ -116,8 +116,8 @@ static LLVMValueRef load_unaligned(struct qn_emitter *e, LLVMTypeRef type, LLVMV
     return load;
 }
 
-static void move(struct qn_emitter *e, const struct access *access, const struct qn_parts *places_B,
-                 const struct qn_parts *distances)
+static void move(struct qn_emitter *e, const struct direct_access *access,
+                 const struct qn_parts *places_B, const struct qn_parts *distances)
 {
     const struct qn_shortcut *shortcut = &access->shortcut;
     LLVMValueRef host = MAPPING(access, e->pointer, host);
@@ -157,7 +157,7 @@ void qn_emit_shortcut(struct qn_emitter *e, const struct qn_sim_node *call,
     if (!has_shortcut(e, call))
         return;
 
-    struct access access = describe(e, call, mask);
+    struct direct_access access = describe(e, call, mask);
     const bool is_vector = access.shortcut.words == 1;
     struct qn_parts places_B, distances, strays;
     for (unsigned part = 0; part < e->part_count; part++) {
