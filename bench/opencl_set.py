@@ -12,7 +12,7 @@ from tools.renderer import Renderer
 
 KERNELS = Path(__file__).parent / "opencl/kernels.cl"
 LINE = re.compile(r"^(.*): ([\d.]+) a second, sum (\S+)", re.M)
-CLPEAK = ("--global-bandwidth", "--compute-sp", "--compute-hp", "--compute-integer",
+CLPEAK = ("--global-bandwidth", "--compute-sp", "--compute-integer",
           "--transfer-bandwidth", "--kernel-latency")
 
 
