@@ -28,6 +28,7 @@ if with_gallium_quince
   subdir('kernels')
   subdir('geometry')
   subdir('runtime')
+  subdir('rays')
   subdir('gallium')
   subdir('vulkan')
 endif

@@ -47,6 +47,9 @@ static void lower_variables(nir_shader *nir)
     NIR_PASS(_, nir, nir_lower_system_values);
     NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_push_const,
              nir_address_format_32bit_offset);
+    NIR_PASS(_, nir, nir_lower_vars_to_explicit_types, nir_var_mem_shared,
+             glsl_get_natural_size_align_bytes);
+    NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_shared, nir_address_format_32bit_offset);
     NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_global, nir_address_format_64bit_global);
     NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &words);
     NIR_PASS(_, nir, nir_shader_intrinsics_pass, free_fixed_load, nir_metadata_all, NULL);
@@ -113,12 +116,31 @@ nir_def *qn_call(nir_builder *b, const nir_shader *library, const char *name, un
     return result ? nir_load_var(b, result) : NULL;
 }
 
-/* What is dead must go, or it would count among the resources to bind. */
-void qn_finish_calls(nir_shader *nir)
+const struct glsl_type *qn_parameter_type(const nir_shader *library, const char *name)
+{
+    nir_foreach_instr(instr, nir_start_block(find_function(library, name)->impl)) {
+        if (instr->type == nir_instr_type_deref &&
+            nir_instr_as_deref(instr)->deref_type == nir_deref_type_cast)
+            return nir_instr_as_deref(instr)->type;
+    }
+    unreachable("the function uses its parameter");
+}
+
+void qn_resolve_calls(nir_shader *nir)
 {
     nir_index_ssa_defs(nir_shader_get_entrypoint(nir));
     NIR_PASS(_, nir, nir_copy_prop);
     NIR_PASS(_, nir, nir_opt_deref);
+    NIR_PASS(_, nir, nir_split_var_copies);
+    NIR_PASS(_, nir, nir_lower_var_copies);
+    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+    NIR_PASS(_, nir, nir_opt_dce);
+}
+
+/* What is dead must go, or it would count among the resources to bind. */
+void qn_finish_calls(nir_shader *nir)
+{
+    qn_resolve_calls(nir);
     qn_nir_optimize(nir);
     NIR_PASS(_, nir, nir_opt_idiv_const, 32);
     NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);

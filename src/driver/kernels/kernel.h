@@ -33,8 +33,12 @@ nir_def *qn_call(nir_builder *b, const nir_shader *library, const char *name, un
                  nir_def *const *arguments);
 #define QN_CALL(b, library, name, words, ...)                                                      \
     qn_call(b, library, name, words, (nir_def *[]){__VA_ARGS__})
-/* Call it after the last, before any pass that validates. */
+/* Call one of these after the last, before any pass that validates. The second also optimises. */
+void qn_resolve_calls(nir_shader *nir);
 void qn_finish_calls(nir_shader *nir);
+
+/* Of a function's one `inout` parameter, for which a call passes a deref. */
+const struct glsl_type *qn_parameter_type(const nir_shader *library, const char *name);
 
 /* 1 to 4 words of the stage's values. Any stage may read them this way. */
 static inline nir_def *qn_load_argument(nir_builder *b, unsigned offset_B, unsigned words)

@@ -18,7 +18,7 @@ void qn_vk_bind_shaders(struct vk_command_buffer *base, uint32_t count,
     }
 }
 
-void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint point,
+void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, enum qn_vk_point point,
                       uint64_t roots[QN_ROOT_COUNT])
 {
     struct qn_vk_state *state = &cmd->state;
@@ -35,13 +35,12 @@ void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint poin
     roots[QN_VK_ROOT_CONSTANTS] = state->constants_address;
 }
 
-/* As a mask of 1 << VkPipelineBindPoint. */
+/* As a mask of enum qn_vk_point. */
 static unsigned bind_points(VkShaderStageFlags stages)
 {
-    return (stages & VK_SHADER_STAGE_ALL_GRAPHICS ? BITFIELD_BIT(VK_PIPELINE_BIND_POINT_GRAPHICS)
-                                                  : 0) |
-           (stages & VK_SHADER_STAGE_COMPUTE_BIT ? BITFIELD_BIT(VK_PIPELINE_BIND_POINT_COMPUTE)
-                                                 : 0);
+    return (stages & VK_SHADER_STAGE_ALL_GRAPHICS ? BITFIELD_BIT(QN_VK_POINT_GRAPHICS) : 0) |
+           (stages & VK_SHADER_STAGE_COMPUTE_BIT ? BITFIELD_BIT(QN_VK_POINT_COMPUTE) : 0) |
+           (stages & QN_VK_RAY_STAGES ? BITFIELD_BIT(QN_VK_POINT_RAYS) : 0);
 }
 
 static void bind_set(struct qn_vk_command_buffer *cmd, unsigned points, uint32_t number,
@@ -94,14 +93,14 @@ static struct qn_vk_set_layout *layout_of_set(VkPipelineLayout layout, uint32_t 
 
 /* A push may change only part of the set, so the whole stays on the CPU. */
 static struct qn_vk_set_contents pushed_set(struct qn_vk_command_buffer *cmd,
-                                            VkPipelineBindPoint point, VkPipelineLayout layout,
+                                            enum qn_vk_point point, VkPipelineLayout layout,
                                             uint32_t number)
 {
     return (struct qn_vk_set_contents){.layout = layout_of_set(layout, number),
                                        .map = cmd->state.bindings[point].pushed_set};
 }
 
-static void bind_pushed_set(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint point,
+static void bind_pushed_set(struct qn_vk_command_buffer *cmd, enum qn_vk_point point,
                             uint32_t number, const struct qn_vk_set_contents *set)
 {
     qn_vk_write_immutable_samplers(set->layout, set->map, 0);
@@ -125,10 +124,11 @@ void qn_vk_CmdPushDescriptorSetWithTemplate2(VkCommandBuffer handle,
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
     VK_FROM_HANDLE(vk_descriptor_update_template, template, info->descriptorUpdateTemplate);
-    const struct qn_vk_set_contents set =
-        pushed_set(cmd, template->bind_point, info->layout, info->set);
+    const enum qn_vk_point point =
+        ffs((int)bind_points(vk_shader_stages_from_bind_point(template->bind_point))) - 1;
+    const struct qn_vk_set_contents set = pushed_set(cmd, point, info->layout, info->set);
     qn_vk_apply_template(cmd->device, &set, template, info->pData);
-    bind_pushed_set(cmd, template->bind_point, info->set, &set);
+    bind_pushed_set(cmd, point, info->set, &set);
 }
 
 void qn_vk_CmdBindDescriptorBuffersEXT(VkCommandBuffer handle, uint32_t count,

@@ -35,6 +35,13 @@ struct qn_vk_command {
     struct util_dynarray stream; /* of a compute command, so that it can be joined to another's */
 };
 
+enum qn_vk_point {
+    QN_VK_POINT_GRAPHICS,
+    QN_VK_POINT_COMPUTE,
+    QN_VK_POINT_RAYS,
+    QN_VK_POINTS
+};
+
 /* What one bind point has bound. */
 struct qn_vk_bindings {
     struct qn_vk_set_addresses sets[QN_VK_MAX_SETS];
@@ -88,6 +95,12 @@ struct qn_vk_graphics {
     uint32_t attachments_written;
 };
 
+struct qn_vk_rays {
+    struct qn_vk_shader *shader;
+    uint32_t stack_B;
+    struct qn_ray_stacks stacks;
+};
+
 /* For VK_EXT_conditional_rendering. */
 struct qn_vk_condition {
     uint64_t address; /* 0 if there is none */
@@ -118,7 +131,8 @@ struct qn_vk_counts {
 struct qn_vk_state {
     struct qn_vk_graphics graphics;
     struct qn_vk_shader *compute_shader;
-    struct qn_vk_bindings bindings[2]; /* by VkPipelineBindPoint */
+    struct qn_vk_rays rays;
+    struct qn_vk_bindings bindings[QN_VK_POINTS];
     struct qn_vk_constants constants;
     uint64_t constants_address; /* of a copy in the job; 0 after a change */
     uint64_t descriptor_buffers[QN_VK_MAX_SETS];
@@ -184,8 +198,13 @@ void qn_vk_barrier(struct qn_vk_command_buffer *cmd, VkPipelineStageFlags2 befor
 void qn_vk_bind_shaders(struct vk_command_buffer *base, uint32_t count,
                         const gl_shader_stage *stages, struct vk_shader **shaders);
 /* Sets all but the stage's values and the shared memory, uploading what has changed. */
-void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, VkPipelineBindPoint point,
+void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, enum qn_vk_point point,
                       uint64_t roots[QN_ROOT_COUNT]);
+
+/* dispatch.c. The first returns NULL on failure. */
+const struct qn_program *qn_vk_compute_program(struct qn_vk_command_buffer *cmd,
+                                               const struct qn_vk_shader *shader);
+void qn_vk_dispatch_threads(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z);
 
 /* query_pool.c. The first gives the open query a counter in the pass, or returns false if the pass
  * must end to get one. */
@@ -193,16 +212,19 @@ bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd);
 /* Gives the open query a counter that late draws will use, as `later` says. */
 void qn_vk_reserve_occlusion(struct qn_vk_command_buffer *cmd, struct qn_vk_occlusion *later);
 void qn_vk_write_waiting_timestamps(struct qn_vk_command_buffer *cmd);
+/* The query's value is the 64 bits at the address, as of the next qn_vk_sum_counters. */
+void qn_vk_answer_query(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query,
+                        uint64_t address);
 void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd);
 
 /* meta.c */
 VkResult qn_vk_meta_init(struct qn_vk_device *device);
 
-/* What vk_meta's draws disturb. */
+/* What Mesa's own draws and dispatches disturb. */
 struct qn_vk_saved_state {
     struct vk_dynamic_graphics_state dynamic;
     struct vk_vertex_input_state vertex_input;
-    struct qn_vk_shader *shaders[QN_VK_GRAPHICS_STAGES];
+    struct qn_vk_shader *shaders[QN_VK_GRAPHICS_STAGES], *compute_shader;
     uint64_t xfb_counters_address;
     uint32_t counted;
     struct qn_vk_range vertex_buffer;
@@ -213,6 +235,6 @@ struct qn_vk_saved_state {
     VkShaderStageFlags pipeline_stages;
 };
 
-/* In between, draws are not counted and have no condition. */
+/* In between, work is not counted and has no condition. */
 void qn_vk_meta_begin(struct qn_vk_command_buffer *cmd, struct qn_vk_saved_state *saved);
 void qn_vk_meta_end(struct qn_vk_command_buffer *cmd, const struct qn_vk_saved_state *saved);

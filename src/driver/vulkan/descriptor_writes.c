@@ -48,6 +48,7 @@ void qn_vk_apply_write(const struct qn_vk_device *device, const struct qn_vk_set
                                                write->dstArrayElement, write->descriptorCount,
                                                .stride = sizeof(VkDescriptorImageInfo)};
     const VkWriteDescriptorSetInlineUniformBlock *block;
+    const VkWriteDescriptorSetAccelerationStructureKHR *structures;
     const void *data = write->pImageInfo;
 
     switch (write->descriptorType) {
@@ -66,6 +67,12 @@ void qn_vk_apply_write(const struct qn_vk_device *device, const struct qn_vk_set
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
         block = vk_find_struct_const(write->pNext, WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK);
         data = block->pData;
+        break;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+        structures =
+            vk_find_struct_const(write->pNext, WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR);
+        data = structures->pAccelerationStructures;
+        run.stride = sizeof(VkAccelerationStructureKHR);
         break;
     default:
         break;

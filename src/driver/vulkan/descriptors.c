@@ -21,6 +21,8 @@ uint32_t qn_vk_descriptor_size_B(VkDescriptorType type)
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
         return sizeof(struct qn_vk_buffer_descriptor);
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+        return sizeof(uint64_t);
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
         return 1;
     default:
@@ -90,13 +92,16 @@ void qn_vk_write_descriptor(const struct qn_vk_device *device, void *out, VkDesc
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         PUT(out, (*texels ? qn_vk_buffer_view_from_handle(*texels) : &no_texels)->values);
         break;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+        PUT(out, (uint64_t){qn_vk_structure_address(*(const VkAccelerationStructureKHR *)info)});
+        break;
     default:
         write_buffer(device, out, type,
                      qn_vk_buffer_range(buffer->buffer, buffer->offset, buffer->range));
     }
 }
 
-/* Every member of the union is a pointer, and NULL asks for a null descriptor. */
+/* Every member of the union is a pointer or an address, and 0 asks for a null descriptor. */
 void qn_vk_GetDescriptorEXT(VkDevice handle, const VkDescriptorGetInfoEXT *info, size_t size_B,
                             void *out)
 {
@@ -123,6 +128,9 @@ void qn_vk_GetDescriptorEXT(VkDevice handle, const VkDescriptorGetInfoEXT *info,
                                               vk_format_to_pipe_format(memory->format)));
             PUT(out, values);
         }
+        break;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+        PUT(out, info->data.accelerationStructure);
         break;
     default:
         if (info->data.pSampledImage)

@@ -4,7 +4,8 @@
  *
  * The GPU reads textures and samplers only from the device's tables (runtime/tables.h), so their
  * descriptors hold slot numbers. Storage images and texel buffers are reached as memory, and their
- * descriptor is a struct qn_image_values. Zeros are a null descriptor of either kind.
+ * descriptor is a struct qn_image_values. That of an acceleration structure is its address.
+ * Zeros are a null descriptor of any of these.
  */
 #pragma once
 
@@ -65,7 +66,7 @@ static inline bool qn_vk_is_dynamic(VkDescriptorType type)
            type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
 
-/* Writes one descriptor, given the VkDescriptorImageInfo, VkDescriptorBufferInfo or VkBufferView
+/* Writes one descriptor, given the VkDescriptorImageInfo, VkDescriptorBufferInfo or handle
  * that its type calls for. Under `keeps_sampler` the sampler is immutable, and is there already. */
 void qn_vk_write_descriptor(const struct qn_vk_device *device, void *out, VkDescriptorType type,
                             const void *info, bool keeps_sampler);

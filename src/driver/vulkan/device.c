@@ -43,6 +43,7 @@ static VkResult start_common(struct qn_vk_device *device, struct vk_physical_dev
     device->vk.shader_ops = &qn_vk_shader_ops;
     device->vk.check_status = check_status;
     device->vk.get_timestamp = get_timestamp;
+    qn_vk_init_builder(&device->vk);
     return result;
 }
 
@@ -78,6 +79,7 @@ static void destroy(struct qn_vk_device *device)
         qn_vk_queue_finish(&device->queues[i]);
     if (device->meta.cache)
         vk_meta_device_finish(&device->vk, &device->meta);
+    qn_traversal_finish(&device->traversal);
     qn_sparse_space_destroy(device->sparse);
     qn_tables_destroy(device->tables);
     qn_runtime_destroy(device->runtime);

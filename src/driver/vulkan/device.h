@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "driver/rays/pipeline.h"
 #include "driver/runtime/runtime.h"
 #include "driver/runtime/sparse.h"
 #include "driver/runtime/tables.h"
@@ -22,6 +23,7 @@ struct qn_vk_device {
     struct qn_vk_queue queues[QN_VK_QUEUE_FAMILIES * QN_VK_QUEUES_PER_FAMILY];
     unsigned queue_count;
     struct vk_meta_device meta;
+    struct qn_traversal traversal;
 };
 
 VK_DEFINE_HANDLE_CASTS(qn_vk_device, vk.base, VkDevice, VK_OBJECT_TYPE_DEVICE)
@@ -35,3 +37,7 @@ static inline struct qn_vk_physical_device *qn_vk_physical_of(const struct qn_vk
 {
     return container_of(device->vk.physical, struct qn_vk_physical_device, vk);
 }
+
+/* acceleration_structure.c. A null handle has the address 0. */
+void qn_vk_init_builder(struct vk_device *device);
+uint64_t qn_vk_structure_address(VkAccelerationStructureKHR handle);

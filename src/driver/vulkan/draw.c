@@ -131,7 +131,7 @@ static bool launch_stage(struct qn_vk_command_buffer *cmd, struct qn_vk_stage *s
     if (is_dirty)
         roots[QN_ROOT_STAGE_VALUES] =
             qn_job_upload(&cmd->job, values, resources->stage_values_size_B);
-    qn_vk_fill_roots(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, roots);
+    qn_vk_fill_roots(cmd, QN_VK_POINT_GRAPHICS, roots);
     u_foreach_bit(root, resources->root_mask)
         is_dirty |= roots[root] != stage->roots[root];
     if (!is_dirty)

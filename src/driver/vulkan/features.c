@@ -140,6 +140,18 @@ void qn_vk_list_features(struct vk_features *features)
         /* The matrix unit */
         .cooperativeMatrix = true,
 
+        /* Ray tracing, in shader code */
+        .accelerationStructure = true,
+        .descriptorBindingAccelerationStructureUpdateAfterBind = true,
+        .pipelineLibraryGroupHandles = true,
+        .rayQuery = true,
+        .rayTracingMaintenance1 = true,
+        .rayTracingPipeline = true,
+        .rayTracingPipelineTraceRaysIndirect = true,
+        .rayTracingPipelineTraceRaysIndirect2 = true,
+        .rayTracingPositionFetch = true,
+        .rayTraversalPrimitiveCulling = true,
+
         /* Dynamic state */
         .attachmentFeedbackLoopDynamicState = true,
         .colorWriteEnable = true,

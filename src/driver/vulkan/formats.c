@@ -3,6 +3,7 @@
 
 #include "driver/runtime/planes.h"
 #include "drm-uapi/drm_fourcc.h"
+#include "vk_acceleration_structure.h"
 #include "vk_enum_defines.h"
 
 #define FEATURE(name) VK_FORMAT_FEATURE_2_##name##_BIT
@@ -81,6 +82,8 @@ static VkFormatFeatureFlags2 buffer_features(VkFormat vk_format)
 
     const unsigned uses = qn_buffer_format_features(format);
     VkFormatFeatureFlags2 features = uses & QN_FORMAT_ATTRIBUTE ? FEATURE(VERTEX_BUFFER) : 0;
+    if (vk_acceleration_struct_vtx_format_supported(vk_format))
+        features |= VK_FORMAT_FEATURE_2_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
     if (uses & QN_FORMAT_SAMPLED)
         features |= FEATURE(UNIFORM_TEXEL_BUFFER);
     if (uses & QN_FORMAT_STORAGE) {

@@ -45,7 +45,7 @@ static void run_shader(void *driver, const struct qn_geometry_shader *shader,
     uint64_t roots[QN_ROOT_COUNT] = {
         [QN_ROOT_STAGE_VALUES] = qn_job_upload(&cmd->job, values, sizeof(*values)),
     };
-    qn_vk_fill_roots(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, roots);
+    qn_vk_fill_roots(cmd, QN_VK_POINT_GRAPHICS, roots);
     qn_job_dispatch(&cmd->job, program,
                     qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}),
                     qn_geometry_grid(grid_address));

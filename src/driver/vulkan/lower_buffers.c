@@ -9,6 +9,7 @@
 #include "driver/vulkan/lowering.h"
 
 #define SET_SHIFT 24
+#define STRIDE_SHIFT 56
 #define WORD_B 4
 
 static bool is_uniform(const nir_intrinsic_instr *intr)
@@ -16,7 +17,14 @@ static bool is_uniform(const nir_intrinsic_instr *intr)
     return nir_intrinsic_desc_type(intr) == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
 }
 
-/* A storage buffer's index is the two words of its set's address, a stride and an offset. It also
+static bool is_structure(const nir_intrinsic_instr *intr)
+{
+    return nir_intrinsic_desc_type(intr) == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
+}
+
+/* An acceleration structure's index is its descriptor's address, with a stride in the top byte.
+ *
+ * A storage buffer's index is the two words of its set's address, a stride and an offset. It also
  * stands for a pointer to the whole block, and NIR may compare those without their third word. */
 static nir_def *make_index(nir_builder *b, const struct qn_vk_lowering *lowering,
                            const nir_intrinsic_instr *intr)
@@ -28,6 +36,10 @@ static nir_def *make_index(nir_builder *b, const struct qn_vk_lowering *lowering
     }
     const struct qn_vk_place place =
         qn_vk_find_descriptor(b, lowering, set, binding, intr->src[0].ssa);
+    if (is_structure(intr)) {
+        return nir_ior_imm(b, nir_iadd(b, place.base, nir_u2u64(b, place.offset_B)),
+                           (uint64_t)place.binding->stride_B << STRIDE_SHIFT);
+    }
     return nir_vec4(b, nir_unpack_64_2x32_split_x(b, place.base),
                     nir_unpack_64_2x32_split_y(b, place.base),
                     nir_imm_int(b, (int)place.binding->stride_B), place.offset_B);
@@ -37,6 +49,9 @@ static nir_def *move_index(nir_builder *b, const nir_intrinsic_instr *intr)
 {
     nir_def *index = intr->src[0].ssa, *step = nir_u2u32(b, intr->src[1].ssa);
     const unsigned word = is_uniform(intr) ? 1 : 3;
+    if (is_structure(intr))
+        return nir_iadd(b, index,
+                        nir_imul(b, nir_u2u64(b, step), nir_ushr_imm(b, index, STRIDE_SHIFT)));
     if (!is_uniform(intr))
         step = nir_imul(b, step, nir_channel(b, index, 2));
     return nir_vector_insert_imm(b, index, nir_iadd(b, nir_channel(b, index, word), step), word);
@@ -62,6 +77,11 @@ static struct qn_vk_place find_indexed(nir_builder *b, const struct qn_vk_loweri
         return qn_vk_find_descriptor(b, lowering, nir_intrinsic_desc_set(first),
                                      nir_intrinsic_binding(first), first->src[0].ssa);
     }
+    if (index.ssa->bit_size == 64) {
+        return (struct qn_vk_place){.base =
+                                        nir_iand_imm(b, index.ssa, BITFIELD64_MASK(STRIDE_SHIFT)),
+                                    .offset_B = nir_imm_int(b, 0)};
+    }
     return (struct qn_vk_place){.base = nir_pack_64_2x32(b, nir_trim_vector(b, index.ssa, 2)),
                                 .offset_B = nir_channel(b, index.ssa, 3)};
 }
@@ -76,8 +96,11 @@ static bool lower_descriptor(nir_builder *b, nir_intrinsic_instr *intr, void *lo
         nir_def_replace(&intr->def, intr->src[0].ssa);
     } else {
         const struct qn_vk_place place = find_indexed(b, lowering, intr->src[0]);
-        nir_def_replace(&intr->def,
-                        nir_pad_vector_imm_int(b, qn_vk_load_descriptor(b, &place, 0, 3), 0, 4));
+        nir_def_replace(
+            &intr->def,
+            is_structure(intr)
+                ? nir_pack_64_2x32(b, qn_vk_load_descriptor(b, &place, 0, 2))
+                : nir_pad_vector_imm_int(b, qn_vk_load_descriptor(b, &place, 0, 3), 0, 4));
     }
     return true;
 }
@@ -164,7 +187,8 @@ void qn_vk_lower_buffers(nir_shader *nir, struct qn_vk_lowering *lowering)
     NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_ubo, QN_VK_UNIFORM_ADDRESSES);
     NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_ssbo,
              qn_vk_storage_addresses(lowering->info->robustness));
-    NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_global, nir_address_format_64bit_global);
+    NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_global | nir_var_mem_constant,
+             nir_address_format_64bit_global);
     NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_descriptor, nir_metadata_control_flow,
              lowering);
     NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_index, nir_metadata_control_flow, lowering);

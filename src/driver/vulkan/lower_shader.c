@@ -140,12 +140,15 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
     NIR_PASS(_, nir, nir_lower_alu);
     if (nir->info.stage == MESA_SHADER_COMPUTE)
         lower_compute(nir, lowering);
+    else if (gl_shader_stage_is_rt(nir->info.stage))
+        qn_prepare_ray_shader(nir);
     else
         lower_interface(nir, lowering);
 
     qn_vk_lower_images(nir, lowering);
     qn_vk_lower_buffers(nir, lowering);
     NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_value, nir_metadata_control_flow, NULL);
+    NIR_PASS(_, nir, qn_lower_ray_queries, &lowering->device->traversal);
     NIR_PASS(_, nir, nir_opt_dce);
     NIR_PASS(_, nir, nir_remove_dead_variables, ~(nir_var_shader_in | nir_var_shader_out), NULL);
     nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));

@@ -20,6 +20,7 @@ qn_vk_storage_addresses(const struct vk_pipeline_robustness_state *robustness)
 }
 
 struct qn_vk_lowering {
+    struct qn_vk_device *device;
     const struct vk_shader_compile_info *info;
     struct vk_pipeline_robustness_state robustness;
     struct qn_vk_shader_facts facts;

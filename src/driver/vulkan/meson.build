@@ -8,7 +8,7 @@ qn_vk_entrypoints = custom_target(
 )
 
 qn_vk_headers = []
-foreach headers : [idep_vulkan_lite_runtime_headers, idep_vulkan_util_headers,
+foreach headers : idep_vulkan_runtime_headers + [idep_vulkan_util_headers,
                    idep_vulkan_wsi_headers]
   qn_vk_headers += headers.as_system()
 endforeach
@@ -19,6 +19,7 @@ qn_vk_tables = static_library('qn_vk_tables', qn_vk_entrypoints, pic: true,
                               dependencies: qn_vk_headers, gnu_symbol_visibility: 'hidden')
 
 qn_vk_files = files(
+  'acceleration_structure.c',
   'barriers.c',
   'bind.c',
   'buffer.c',
@@ -57,6 +58,7 @@ qn_vk_files = files(
   'properties.c',
   'query_pool.c',
   'queue.c',
+  'ray_pipeline.c',
   'rendering.c',
   'sampler.c',
   'shader.c',
@@ -64,12 +66,13 @@ qn_vk_files = files(
   'sparse_binds.c',
   'subpasses.c',
   'sync.c',
+  'trace_rays.c',
   'xfb.c',
 )
 
 shared_library(
   'vulkan_quince', qn_vk_files, qn_vk_entrypoints[0],
-  dependencies: [dep_qn_runtime, qn_vk_headers, idep_vulkan_runtime_body, idep_vulkan_util,
+  dependencies: [dep_qn_rays, qn_vk_headers, idep_vulkan_runtime_body, idep_vulkan_util,
                  idep_vulkan_wsi],
   c_args: dep_qn_below.get_variable('version_arg'),
   link_whole: qn_vk_tables,

@@ -31,10 +31,11 @@ void qn_vk_meta_begin(struct qn_vk_command_buffer *cmd, struct qn_vk_saved_state
     *saved = (struct qn_vk_saved_state){
         .dynamic = cmd->vk.dynamic_graphics_state,
         .vertex_input = state->graphics.vertex_input,
+        .compute_shader = state->compute_shader,
         .xfb_counters_address = state->graphics.xfb.counters_address,
         .counted = state->counts.mask,
         .vertex_buffer = state->graphics.vertex_buffers[0],
-        .bindings = state->bindings[VK_PIPELINE_BIND_POINT_GRAPHICS],
+        .bindings = state->bindings[QN_VK_POINT_GRAPHICS],
         .constants = state->constants,
         .condition = state->condition,
         .occlusion = state->occlusion.mode,
@@ -54,12 +55,13 @@ void qn_vk_meta_end(struct qn_vk_command_buffer *cmd, const struct qn_vk_saved_s
     cmd->vk.dynamic_graphics_state = saved->dynamic;
     cmd->vk.pipeline_shader_stages = saved->pipeline_stages;
     state->graphics.vertex_input = saved->vertex_input;
+    state->compute_shader = saved->compute_shader;
     memcpy(state->graphics.shaders, saved->shaders, sizeof(saved->shaders));
     state->graphics.xfb.counters_address = saved->xfb_counters_address;
     state->counts.mask = saved->counted;
     state->graphics.vertex_buffers[0] = saved->vertex_buffer;
     state->graphics.dirty = QN_VK_DIRTY_ALL;
-    state->bindings[VK_PIPELINE_BIND_POINT_GRAPHICS] = saved->bindings;
+    state->bindings[QN_VK_POINT_GRAPHICS] = saved->bindings;
     state->constants = saved->constants;
     state->constants_address = 0;
     state->condition = saved->condition;

@@ -13,6 +13,10 @@
 #define QN_VK_MAX_VERTEX_BUFFERS 32
 #define QN_VK_MAX_DESCRIPTORS (1u << 20)
 #define QN_VK_MAX_INLINE_BLOCK_B (1u << 16)
+#define QN_VK_RAY_STAGES                                                                           \
+    (VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |                            \
+     VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |                          \
+     VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR)
 #define QN_VK_MAX_ALLOCATION_B (UINT64_C(1) << 32)
 /* Of buffers, of the offsets of uniform buffers, and of their sizes as a robust access sees them.
  */

@@ -274,6 +274,25 @@ static const struct vk_properties fixed = {
     .cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
     .transformFeedbackPreservesTriangleFanProvokingVertex = true,
 
+    /* Ray tracing. Memory runs out long before the count of primitives that Vulkan demands. */
+    .maxGeometryCount = QN_MAX_BVH_LEAVES - 1,
+    .maxInstanceCount = QN_MAX_BVH_LEAVES - 1,
+    .maxPrimitiveCount = (1u << 29) - 1,
+    .maxPerStageDescriptorAccelerationStructures = MOST,
+    .maxPerStageDescriptorUpdateAfterBindAccelerationStructures = MOST,
+    .maxDescriptorSetAccelerationStructures = MOST,
+    .maxDescriptorSetUpdateAfterBindAccelerationStructures = MOST,
+    .minAccelerationStructureScratchOffsetAlignment = QN_VK_BUFFER_ALIGN_B,
+    .accelerationStructureDescriptorSize = sizeof(uint64_t),
+    .shaderGroupHandleSize = sizeof(struct qn_ray_handle),
+    .shaderGroupHandleCaptureReplaySize = sizeof(struct qn_ray_handle),
+    .shaderGroupHandleAlignment = QN_VK_BUFFER_ALIGN_B,
+    .shaderGroupBaseAlignment = QN_VK_BUFFER_ALIGN_B,
+    .maxShaderGroupStride = 1u << 20,
+    .maxRayRecursionDepth = QN_MAX_RAY_RECURSION,
+    .maxRayDispatchInvocationCount = 1u << 30,
+    .maxRayHitAttributeSize = QN_MAX_HIT_ATTRIBUTES_B,
+
     /* The other extensions */
     .dynamicPrimitiveTopologyUnrestricted = true,
     .graphicsPipelineLibraryFastLinking = true,

@@ -258,6 +258,12 @@ void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint3
     }
 }
 
+void qn_vk_answer_query(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query,
+                        uint64_t address)
+{
+    add_sum(cmd, pool, query, 0, &address, 1);
+}
+
 void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd)
 {
     if (!cmd->sums.size)

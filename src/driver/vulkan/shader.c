@@ -21,6 +21,7 @@ get_spirv_options(UNUSED struct vk_physical_device *physical, UNUSED gl_shader_s
         .ubo_addr_format = QN_VK_UNIFORM_ADDRESSES,
         .ssbo_addr_format = qn_vk_storage_addresses(robustness),
         .phys_ssbo_addr_format = nir_address_format_64bit_global,
+        .constant_addr_format = nir_address_format_64bit_global, /* shader records */
         .shared_addr_format = nir_address_format_32bit_offset,
         .min_ubo_alignment = QN_VK_BUFFER_ALIGN_B,
         .min_ssbo_alignment = sizeof(uint32_t),
@@ -123,6 +124,7 @@ static VkResult compile_one(struct vk_device *device, const struct vk_shader_com
                             const VkAllocationCallbacks *allocator, struct vk_shader **out)
 {
     struct qn_vk_lowering lowering = {
+        .device = qn_vk_device(device),
         .info = info,
         .robustness = *info->robustness,
         .facts.stage = info->stage,
@@ -139,6 +141,15 @@ static VkResult compile_one(struct vk_device *device, const struct vk_shader_com
     if (source)
         guess_key(&key, source, lowering.facts, state);
     return create(device, source, lowering.facts, &key, allocator, out);
+}
+
+VkResult qn_vk_create_compute_shader(struct qn_vk_device *device, nir_shader *nir,
+                                     const VkAllocationCallbacks *allocator, struct vk_shader **out)
+{
+    struct qn_program_key key;
+    qn_program_key_init(&key, QN_PROGRAM_COMPUTE);
+    return create(&device->vk, qn_source_create(device->runtime, nir),
+                  (struct qn_vk_shader_facts){.stage = MESA_SHADER_COMPUTE}, &key, allocator, out);
 }
 
 static VkResult compile(struct vk_device *device, uint32_t count,

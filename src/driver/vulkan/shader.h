@@ -28,6 +28,11 @@ static inline struct qn_vk_shader *qn_vk_shader(const struct vk_shader *base)
 
 extern const struct vk_device_shader_ops qn_vk_shader_ops;
 
+/* Takes over NIR that is already lowered. */
+VkResult qn_vk_create_compute_shader(struct qn_vk_device *device, struct nir_shader *nir,
+                                     const VkAllocationCallbacks *allocator,
+                                     struct vk_shader **out);
+
 /* For VK_KHR_pipeline_executable_properties. */
 VkResult qn_vk_describe_executable(struct vk_device *device, const struct vk_shader *shader,
                                    uint32_t *count, VkPipelineExecutablePropertiesKHR *properties);
