@@ -68,6 +68,12 @@ nir_tex_instr *qn_nir_read_input_attachment(nir_builder *b, unsigned number, nir
 /* Call it first, for a compute shader whose matrices have one or two tiles each way. */
 bool qn_nir_lower_matrices(nir_shader *nir);
 
+/* Lays the variables of these modes out naturally, each at the address that `locate` gives. */
+typedef nir_def *qn_variable_locator(nir_builder *b, const nir_variable *variable, void *data);
+void qn_nir_move_variables_to_memory(nir_shader *nir, nir_variable_mode modes,
+                                     qn_variable_locator *locate, void *data);
+void qn_nir_return_for_halt(nir_shader *nir);
+
 /* Inputs and outputs have 32 bits. This widens those of 16, once they are intrinsics. */
 bool qn_nir_widen_io(nir_shader *nir);
 

@@ -16,7 +16,8 @@ qn_compiler_files = files(
   'passes/images.c', 'passes/texels.c', 'passes/texel_formats.c', 'passes/borders.c',
   'passes/cull_distances.c', 'passes/input_attachments.c', 'passes/narrow_io.c',
   'passes/cube_faces.c', 'passes/padded_views.c', 'passes/terminate.c',
-  'passes/trigonometry.c', 'passes/vertex_fetch.c', 'passes/vertex_outputs.c',
+  'passes/trigonometry.c', 'passes/variable_pointers.c', 'passes/vertex_fetch.c',
+  'passes/vertex_outputs.c',
 )
 
 dep_qn_compiler = declare_dependency(

@@ -67,8 +67,8 @@ static void record_streams(struct qn_geometry_encoder *encoder,
     }
 }
 
-struct qn_geometry_list qn_geometry_encode(struct qn_geometry_encoder *encoder,
-                                           const struct qn_geometry_request *request)
+static struct qn_geometry_list record_stages(struct qn_geometry_encoder *encoder,
+                                             const struct qn_geometry_request *request)
 {
     struct qn_geometry_list list = request->draw;
     list.most_positions = request->piece.positions;
@@ -84,6 +84,14 @@ struct qn_geometry_list qn_geometry_encode(struct qn_geometry_encoder *encoder,
         record_streams(encoder, request, &list);
     else
         qn_record_xfb(encoder, request, &list, 0);
+    return list;
+}
+
+struct qn_geometry_list qn_geometry_encode(struct qn_geometry_encoder *encoder,
+                                           const struct qn_geometry_request *request)
+{
+    const struct qn_geometry_list list =
+        request->mesh.info ? qn_record_meshes(encoder, request) : record_stages(encoder, request);
     if (!request->rasterises)
         return list;
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "driver/geometry/shaders.h"
+#include "driver/geometry/mesh.h"
 
 struct qn_geometry_encoder;
 struct qn_own_kernel;
@@ -56,7 +56,10 @@ enum qn_geometry_counter {
     QN_COUNT_FRAGMENT_INVOCATIONS, /* The fragment shader counts these. */
     QN_COUNT_PATCHES,
     QN_COUNT_EVALUATIONS,
-    QN_COUNT_COMPUTE_INVOCATIONS, /* See qn_job_count_invocations. */
+    QN_COUNT_COMPUTE_INVOCATIONS, /* For these three, see qn_job_count_invocations. */
+    QN_COUNT_TASK_INVOCATIONS,
+    QN_COUNT_MESH_INVOCATIONS,
+    QN_COUNT_MESH_PRIMITIVES,
 
     /* Primitives, for each stream. The first two differ only in the queries that use them. */
     QN_COUNT_GENERATED,
@@ -67,9 +70,11 @@ enum qn_geometry_counter {
     QN_GEOMETRY_COUNTERS,
 };
 
+/* Those that a draw of vertices adds to, by steps of its own. */
 #define QN_COUNTERS_OF_STEPS                                                                       \
     (BITFIELD_MASK(QN_GEOMETRY_COUNTERS) & ~BITFIELD_BIT(QN_COUNT_FRAGMENT_INVOCATIONS) &          \
-     ~BITFIELD_BIT(QN_COUNT_COMPUTE_INVOCATIONS))
+     ~BITFIELD_RANGE(QN_COUNT_COMPUTE_INVOCATIONS,                                                 \
+                     QN_COUNT_GENERATED - QN_COUNT_COMPUTE_INVOCATIONS))
 
 /* The part of a draw that is done at once: whole instances, or else the primitives of one instance
  * that end in a range of positions. Where only the GPU knows the draw's size, these are bounds. */
@@ -85,6 +90,14 @@ struct qn_geometry_piece {
 #define QN_MAX_PATCH_PRIMITIVES (2 * QN_MAX_TESSELLATION_LEVEL * QN_MAX_TESSELLATION_LEVEL)
 #define QN_CARRIES_B 65536 /* enough for the largest patch too */
 
+/* In place of a draw and its shaders. A position is then a workgroup among those of the runs. */
+struct qn_geometry_meshes {
+    struct qn_geometry_shader shader; /* a compute shader now */
+    const struct qn_mesh_info *info;
+    uint64_t runs_address;
+    uint32_t run_count;
+};
+
 struct qn_geometry_request {
     struct qn_geometry_list draw; /* Its arguments give the piece's count of instances. */
     struct qn_geometry_piece piece;
@@ -93,6 +106,7 @@ struct qn_geometry_request {
 
     struct qn_geometry_shader control, evaluation; /* both or neither */
     struct qn_geometry_shader geometry, reader;    /* likewise */
+    struct qn_geometry_meshes mesh;                /* It has a reader too. */
     float default_levels[6];                       /* outer, and then inner */
     bool flips_winding;                            /* The domain's v runs downwards. */
 
@@ -112,7 +126,7 @@ struct qn_geometry_request {
 
 static inline bool qn_request_has_later_stage(const struct qn_geometry_request *request)
 {
-    return request->evaluation.source || request->geometry.source;
+    return request->evaluation.source || request->geometry.source || request->mesh.info;
 }
 
 /* GPU memory that is handed out from its start. */
@@ -135,7 +149,8 @@ struct qn_geometry_encoder {
     void *driver;
     void (*run_kernel)(void *driver, const struct qn_own_kernel *kernel,
                        const struct qn_geometry_values *values, uint64_t grid_address);
-    /* It fills in `values->vertex` for the application's vertex shader. */
+    /* It fills in `values->vertex` for the application's vertex shader. A mesh shader has no
+     * grid, but `values->step.count` workgroups. */
     void (*run_shader)(void *driver, const struct qn_geometry_shader *shader,
                        const struct qn_geometry_variant *variant, struct qn_geometry_values *values,
                        uint64_t grid_address);

@@ -34,6 +34,15 @@ static inline unsigned qn_varying_slot(nir_intrinsic_instr *intr)
 
 /* The functions of kernels/stages.comp, for qn_call. The caller frees it. */
 nir_shader *qn_open_stage_library(void);
+/* The same for kernels/mesh.comp. */
+nir_shader *qn_open_mesh_library(void);
+
+/* The hardware's number of a task or mesh workgroup. The application's own is another, so until
+ * that is lowered, this one goes by the name of the base workgroup. */
+static inline nir_def *qn_own_workgroup(nir_builder *b)
+{
+    return nir_channel(b, nir_load_base_workgroup_id(b, 32), 0);
+}
 
 nir_def *qn_thread(nir_builder *b);
 /* Which word of a record an instruction names. The record has the slots of a 64-bit mask, whose
@@ -48,6 +57,7 @@ void qn_store_words(nir_builder *b, nir_def *address, nir_def *word, nir_def *va
 /* Gives a shader another stage, and drops what belonged to its old one. */
 void qn_relabel_shader(nir_shader *nir, gl_shader_stage stage);
 
+nir_builder qn_begin_own_shader(gl_shader_stage stage, const char *name);
 /* For the driver's own shaders. They load a whole slot, and store the components of a mask. */
 nir_def *qn_load_vertex_slot(nir_builder *b, nir_def *vertex, unsigned slot);
 void qn_store_slot(nir_builder *b, unsigned slot, nir_def *value, unsigned components);

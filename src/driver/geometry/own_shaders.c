@@ -4,7 +4,7 @@
 
 #define WHOLE_SLOT BITFIELD_MASK(QN_SLOT_WORDS)
 
-static nir_builder begin_shader(gl_shader_stage stage, const char *name)
+nir_builder qn_begin_own_shader(gl_shader_stage stage, const char *name)
 {
     nir_builder b = nir_builder_init_simple_shader(stage, qn_nir_options(), "%s", name);
     b.shader->info.io_lowered = true;
@@ -36,7 +36,7 @@ static void take_over_outputs(nir_shader *nir, const nir_shader *before,
 nir_shader *qn_build_reader(const nir_shader *geometry)
 {
     const uint64_t slots = qn_describe_stage(geometry).output_slots;
-    nir_builder builder = begin_shader(MESA_SHADER_VERTEX, "reader"), *b = &builder;
+    nir_builder builder = qn_begin_own_shader(MESA_SHADER_VERTEX, "reader"), *b = &builder;
     uint8_t components[QN_OUTPUT_SLOTS] = {[VARYING_SLOT_POS] = WHOLE_SLOT};
     nir_def *record = nir_imul_imm(b, nir_load_vertex_id(b), qn_record_words(slots));
 
@@ -56,7 +56,7 @@ nir_shader *qn_build_passing_geometry_shader(const nir_shader *vertex, unsigned 
     static const enum mesa_prim inputs[] = {MESA_PRIM_POINTS, MESA_PRIM_LINES, MESA_PRIM_TRIANGLES};
     static const enum mesa_prim outputs[] = {MESA_PRIM_POINTS, MESA_PRIM_LINE_STRIP,
                                              MESA_PRIM_TRIANGLE_STRIP};
-    nir_builder builder = begin_shader(MESA_SHADER_GEOMETRY, "passing"), *b = &builder;
+    nir_builder builder = qn_begin_own_shader(MESA_SHADER_GEOMETRY, "passing"), *b = &builder;
     shader_info *info = &b->shader->info;
     uint8_t components[QN_OUTPUT_SLOTS] = {0};
 
@@ -81,7 +81,7 @@ nir_shader *qn_build_passing_geometry_shader(const nir_shader *vertex, unsigned 
 nir_shader *qn_build_passing_control_shader(uint64_t slots)
 {
     const unsigned levels_B = offsetof(struct qn_geometry_values, step.default_levels);
-    nir_builder builder = begin_shader(MESA_SHADER_TESS_CTRL, "passing"), *b = &builder;
+    nir_builder builder = qn_begin_own_shader(MESA_SHADER_TESS_CTRL, "passing"), *b = &builder;
     nir_def *vertex = nir_load_invocation_id(b);
 
     u_foreach_bit64(slot, slots) {

@@ -60,6 +60,9 @@ struct qn_geometry_list qn_record_stream(struct qn_step *step,
                                          const struct qn_geometry_shader *shader,
                                          const struct qn_geometry_shader *reader, unsigned stream);
 
+struct qn_geometry_list qn_record_meshes(struct qn_geometry_encoder *encoder,
+                                         const struct qn_geometry_request *request);
+
 /* Adds a list's sizes to counters, of which `items` gets so many for each primitive. */
 void qn_record_tally(struct qn_geometry_encoder *encoder, const struct qn_geometry_request *request,
                      const struct qn_geometry_list *list, const struct qn_step_counters *counters,

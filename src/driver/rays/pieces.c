@@ -1,5 +1,6 @@
 /* Puts the pieces of the application's shaders in line, and lowers their traces, calls and reports.
  */
+#include "driver/compiler/bindings.h"
 #include "driver/rays/linker.h"
 
 struct piece {
@@ -131,15 +132,12 @@ static bool lower_intrinsic(nir_builder *b, nir_intrinsic_instr *intr, void *dat
     return true;
 }
 
-/* A later piece starts on its callee's frame. A halt ends only the piece. */
+/* A later piece starts on its callee's frame. */
 static nir_def *start_piece(nir_function_impl *impl, const struct qn_ray_variables *variables)
 {
     int64_t distance_B = 0;
     nir_foreach_block(block, impl) {
         nir_foreach_instr(instr, block) {
-            if (instr->type == nir_instr_type_jump &&
-                nir_instr_as_jump(instr)->type == nir_jump_halt)
-                nir_instr_as_jump(instr)->type = nir_jump_return;
             if (instr->type == nir_instr_type_intrinsic &&
                 nir_instr_as_intrinsic(instr)->intrinsic == nir_intrinsic_rt_resume)
                 distance_B = distance_to_callee_B(nir_instr_as_intrinsic(instr));
@@ -160,6 +158,7 @@ void qn_inline_piece(nir_builder *b, const struct qn_ray_linker *linker,
     nir_function_impl *impl = nir_shader_get_entrypoint(copy);
     struct piece piece = {linker, shader, any_hit, start_piece(impl, &linker->variables)};
 
+    qn_nir_return_for_halt(copy);
     /* The copy uses variables of another shader, so it would not validate. */
     nir_shader_intrinsics_pass(copy, lower_intrinsic, nir_metadata_none, &piece);
     nir_index_ssa_defs(impl);

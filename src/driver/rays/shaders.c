@@ -28,12 +28,19 @@ static bool distrust_index(UNUSED nir_builder *b, nir_instr *instr, UNUSED void 
     return true;
 }
 
+void qn_prepare_ray_shader(nir_shader *nir)
+{
+    NIR_PASS(_, nir, nir_shader_instructions_pass, distrust_index, nir_metadata_all, NULL);
+}
+
+/* ---- Afterwards ---- */
+
 static nir_def *frame(nir_builder *b)
 {
     return nir_load_scratch_base_ptr(b, 1, 64, .base = 1);
 }
 
-static nir_def *address_of(nir_builder *b, const nir_variable *variable)
+static nir_def *address_of(nir_builder *b, const nir_variable *variable, UNUSED void *data)
 {
     if (variable->data.mode == nir_var_function_temp)
         return nir_iadd_imm(b, frame(b), variable->data.driver_location);
@@ -45,29 +52,6 @@ static nir_def *address_of(nir_builder *b, const nir_variable *variable)
                         b->shader->info.stage == MESA_SHADER_CLOSEST_HIT
                             ? QN_CALL_MEMBER_B(attributes)
                             : QN_CALL_MEMBER_B(candidate_attributes));
-}
-
-static bool point_into_stack(nir_builder *b, nir_instr *instr, void *modes)
-{
-    nir_deref_instr *deref = instr->type == nir_instr_type_deref ? nir_instr_as_deref(instr) : NULL;
-    if (!deref || !nir_deref_mode_is_in_set(deref, *(const nir_variable_mode *)modes))
-        return false;
-
-    b->cursor = nir_before_instr(instr);
-    deref->modes = nir_var_mem_global;
-    deref->def.bit_size = 64;
-    if (deref->deref_type == nir_deref_type_array) {
-        nir_src_rewrite(&deref->arr.index, nir_u2u64(b, deref->arr.index.ssa));
-    } else if (deref->deref_type == nir_deref_type_var) {
-        const nir_variable *variable = deref->var;
-        const unsigned align_B = variable->data.mode == nir_var_ray_hit_attrib
-                                     ? FRAME_ALIGN_B
-                                     : glsl_get_explicit_alignment(variable->type);
-        nir_deref_instr *cast = nir_build_deref_cast_with_alignment(
-            b, address_of(b, variable), nir_var_mem_global, deref->type, 0, align_B, 0);
-        nir_def_replace(&deref->def, &cast->def);
-    }
-    return true;
 }
 
 static bool is_call(const nir_instr *instr)
@@ -87,26 +71,6 @@ static bool has_calls(nir_shader *nir)
         }
     }
     return false;
-}
-
-void qn_prepare_ray_shader(nir_shader *nir)
-{
-    NIR_PASS(_, nir, nir_shader_instructions_pass, distrust_index, nir_metadata_all, NULL);
-}
-
-/* ---- Afterwards ---- */
-
-/* A shader that calls nothing keeps its own variables as any other shader does. */
-static void move_variables_to_stack(nir_shader *nir, bool calls)
-{
-    nir_variable_mode modes =
-        nir_var_shader_call_data | nir_var_ray_hit_attrib | (calls ? nir_var_function_temp : 0);
-
-    NIR_PASS(_, nir, nir_lower_vars_to_explicit_types, modes, glsl_get_natural_size_align_bytes);
-    NIR_PASS(_, nir, nir_shader_instructions_pass, point_into_stack, nir_metadata_control_flow,
-             &modes);
-    NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_global, nir_address_format_64bit_global);
-    NIR_PASS(_, nir, nir_remove_dead_variables, modes, NULL);
 }
 
 /* The next trace overwrites what these read. */
@@ -198,8 +162,12 @@ struct qn_ray_shader *qn_ray_shader_create(nir_shader *nir)
     shader->references = 1;
     shader->stage = nir->info.stage;
 
+    /* A shader that calls nothing keeps its own variables as any other shader does. */
     const bool calls = has_calls(nir);
-    move_variables_to_stack(nir, calls);
+    qn_nir_move_variables_to_memory(nir,
+                                    nir_var_shader_call_data | nir_var_ray_hit_attrib |
+                                        (calls ? nir_var_function_temp : 0),
+                                    address_of, NULL);
     if (make_key(shader, nir) && cut_into_pieces(shader, nir, calls))
         return shader;
     ralloc_free(shader);

@@ -179,5 +179,4 @@ void qn_vk_CmdWriteAccelerationStructuresPropertiesKHR(VkCommandBuffer handle, u
 
     for (uint32_t i = 0; i < count; i++)
         qn_vk_answer_query(cmd, pool, first + i, qn_vk_structure_address(structures[i]) + member_B);
-    qn_vk_sum_counters(cmd);
 }

@@ -38,7 +38,9 @@ void qn_vk_fill_roots(struct qn_vk_command_buffer *cmd, enum qn_vk_point point,
 /* As a mask of enum qn_vk_point. */
 static unsigned bind_points(VkShaderStageFlags stages)
 {
-    return (stages & VK_SHADER_STAGE_ALL_GRAPHICS ? BITFIELD_BIT(QN_VK_POINT_GRAPHICS) : 0) |
+    return (stages & (VK_SHADER_STAGE_ALL_GRAPHICS | QN_VK_MESH_STAGES)
+                ? BITFIELD_BIT(QN_VK_POINT_GRAPHICS)
+                : 0) |
            (stages & VK_SHADER_STAGE_COMPUTE_BIT ? BITFIELD_BIT(QN_VK_POINT_COMPUTE) : 0) |
            (stages & QN_VK_RAY_STAGES ? BITFIELD_BIT(QN_VK_POINT_RAYS) : 0);
 }

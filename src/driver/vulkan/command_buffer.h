@@ -66,7 +66,7 @@ struct qn_vk_stage {
     bool is_launched;
 };
 
-#define QN_VK_GRAPHICS_STAGES (MESA_SHADER_FRAGMENT + 1)
+#define QN_VK_GRAPHICS_STAGES (MESA_SHADER_MESH + 1) /* The compute shader's place is empty. */
 
 struct qn_vk_xfb {
     struct qn_vk_range buffers[QN_MAX_XFB_BUFFERS];
@@ -212,7 +212,7 @@ bool qn_vk_count_occlusion(struct qn_vk_command_buffer *cmd);
 /* Gives the open query a counter that late draws will use, as `later` says. */
 void qn_vk_reserve_occlusion(struct qn_vk_command_buffer *cmd, struct qn_vk_occlusion *later);
 void qn_vk_write_waiting_timestamps(struct qn_vk_command_buffer *cmd);
-/* The query's value is the 64 bits at the address, as of the next qn_vk_sum_counters. */
+/* The query's value is the 64 bits at the address. */
 void qn_vk_answer_query(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query,
                         uint64_t address);
 void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd);

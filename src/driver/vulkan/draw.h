@@ -17,6 +17,20 @@ struct qn_vk_draw {
 /* Records it in every view. An indirect one must not need its size. */
 void qn_vk_draw(struct qn_vk_command_buffer *cmd, const struct qn_vk_draw *draw);
 
+/* The count of their words tells the three kinds of record apart. */
+void qn_vk_draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_records records,
+                        uint32_t first_id);
+
+/* ---- mesh.c ---- */
+
+#define QN_VK_MESH_DRAW_WORDS 3
+
+struct qn_vk_late_run;
+
+/* `late` may be NULL if there is no task shader. */
+void qn_vk_record_mesh_draws(struct qn_vk_command_buffer *cmd, struct qn_vk_late_run *late,
+                             const VkDrawMeshTasksIndirectCommandEXT *draws, uint32_t count);
+
 /* ---- draw.c ---- */
 
 enum mesa_prim qn_vk_drawn_primitive(const struct qn_vk_command_buffer *cmd);
@@ -67,6 +81,12 @@ static inline bool qn_vk_needs_geometry(const struct qn_vk_command_buffer *cmd)
 /* Whether the memory of such a draw grows with its size, so that the CPU must know that. */
 bool qn_vk_geometry_needs_size(struct qn_vk_command_buffer *cmd, bool is_indexed);
 void qn_vk_draw_with_geometry(struct qn_vk_command_buffer *cmd, const struct qn_vk_draw *draw);
+/* Takes a table of struct qn_mesh_run. */
+void qn_vk_draw_meshes(struct qn_vk_command_buffer *cmd, uint64_t runs_address, uint32_t run_count,
+                       uint32_t workgroups);
+/* Runs `values->step.count` workgroups of the task or the mesh shader. */
+void qn_vk_run_workgroups(struct qn_vk_command_buffer *cmd, gl_shader_stage stage,
+                          const struct qn_geometry_values *values);
 /* See qn_geometry_count_xfb_vertices. */
 void qn_vk_count_xfb_vertices(struct qn_vk_command_buffer *cmd, const struct qn_xfb_buffer *buffer,
                               uint64_t arguments_address);

@@ -12,8 +12,8 @@ static void draw_views(struct qn_vk_command_buffer *cmd, const struct qn_vk_draw
         qn_vk_rasterise(cmd, &draw, given, view);
 }
 
-static void draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_records records,
-                         uint32_t first_id)
+void qn_vk_draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_records records,
+                        uint32_t first_id)
 {
     struct qn_vk_state *state = &cmd->state;
     const bool is_indexed = records.words == qn_draw_argument_words(true);
@@ -23,7 +23,8 @@ static void draw_records(struct qn_vk_command_buffer *cmd, struct qn_indirect_re
     records.condition_address = state->condition.address;
     records.is_inverted = state->condition.is_inverted;
     /* A fan may have to become a list, which takes memory too. */
-    if (qn_vk_drawn_primitive(cmd) == MESA_PRIM_TRIANGLE_FAN ||
+    if (records.words == QN_VK_MESH_DRAW_WORDS ||
+        qn_vk_drawn_primitive(cmd) == MESA_PRIM_TRIANGLE_FAN ||
         (qn_vk_needs_geometry(cmd) && qn_vk_geometry_needs_size(cmd, is_indexed))) {
         qn_vk_defer_draws(cmd, &records, first_id);
         return;
@@ -49,7 +50,7 @@ static void draw_conditionally(struct qn_vk_command_buffer *cmd, const struct qn
         .count = 1,
         .words = qn_draw_argument_words(draw->is_indexed),
     };
-    draw_records(cmd, record, draw->id);
+    qn_vk_draw_records(cmd, record, draw->id);
 }
 
 void qn_vk_draw(struct qn_vk_command_buffer *cmd, const struct qn_vk_draw *draw)
@@ -119,13 +120,13 @@ static void draw_from_buffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize 
     const uint64_t record_B = words * sizeof(uint32_t);
     if (count_address)
         most = range.size_B < record_B ? 0 : MIN2(most, (range.size_B - record_B) / stride_B + 1);
-    draw_records(qn_vk_command_buffer_from_handle(cmd),
-                 (struct qn_indirect_records){.address = range.address,
-                                              .count = most,
-                                              .words = words,
-                                              .stride_B = stride_B,
-                                              .count_address = count_address},
-                 0);
+    qn_vk_draw_records(qn_vk_command_buffer_from_handle(cmd),
+                       (struct qn_indirect_records){.address = range.address,
+                                                    .count = most,
+                                                    .words = words,
+                                                    .stride_B = stride_B,
+                                                    .count_address = count_address},
+                       0);
 }
 
 void qn_vk_CmdDrawIndirect(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
@@ -156,6 +157,21 @@ void qn_vk_CmdDrawIndexedIndirectCount(VkCommandBuffer cmd, VkBuffer buffer, VkD
                      qn_vk_buffer_address(counts, count_offset_B));
 }
 
+void qn_vk_CmdDrawMeshTasksIndirectEXT(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset_B,
+                                       uint32_t count, uint32_t stride_B)
+{
+    draw_from_buffer(cmd, buffer, offset_B, count, stride_B, QN_VK_MESH_DRAW_WORDS, 0);
+}
+
+void qn_vk_CmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer cmd, VkBuffer buffer,
+                                            VkDeviceSize offset_B, VkBuffer counts,
+                                            VkDeviceSize count_offset_B, uint32_t most,
+                                            uint32_t stride_B)
+{
+    draw_from_buffer(cmd, buffer, offset_B, most, stride_B, QN_VK_MESH_DRAW_WORDS,
+                     qn_vk_buffer_address(counts, count_offset_B));
+}
+
 void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instances,
                                        uint32_t first_instance, VkBuffer counter,
                                        VkDeviceSize offset_B, uint32_t start_B, uint32_t stride_B)
@@ -175,8 +191,9 @@ void qn_vk_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instance
     memcpy(record.cpu, &given, sizeof(given));
     qn_vk_await_own_kernels(&cmd->state);
     qn_vk_count_xfb_vertices(cmd, &buffer, record.gpu);
-    draw_records(cmd,
-                 (struct qn_indirect_records){
-                     .address = record.gpu, .count = 1, .words = qn_draw_argument_words(false)},
-                 0);
+    qn_vk_draw_records(cmd,
+                       (struct qn_indirect_records){.address = record.gpu,
+                                                    .count = 1,
+                                                    .words = qn_draw_argument_words(false)},
+                       0);
 }

@@ -74,7 +74,8 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
 
     key->masks_one_sample = true;
     key->emulates_edges = qn_vk_emulates_edges(cmd, shader->source);
-    if (cmd->state.graphics.rasterised != cmd->state.graphics.shaders[MESA_SHADER_VERTEX]->source)
+    const struct qn_vk_shader *vertex = cmd->state.graphics.shaders[MESA_SHADER_VERTEX];
+    if (!vertex || cmd->state.graphics.rasterised != vertex->source)
         key->primitive_ids = QN_PRIMITIVE_IDS_VARYING;
     if (shader->facts.shades_samples && key->tile.samples > 1) {
         key->rate = QN_SHADES_ONE_SAMPLE;

@@ -152,6 +152,12 @@ void qn_vk_list_features(struct vk_features *features)
         .rayTracingPositionFetch = true,
         .rayTraversalPrimitiveCulling = true,
 
+        /* Mesh shaders, as compute work */
+        .meshShader = true,
+        .meshShaderQueries = true,
+        .multiviewMeshShader = true,
+        .taskShader = true,
+
         /* Dynamic state */
         .attachmentFeedbackLoopDynamicState = true,
         .colorWriteEnable = true,

@@ -1,5 +1,5 @@
-/* Draws that need src/driver/geometry: tessellation, geometry shaders, transform feedback, counts
- * of primitives, and topologies with adjacency. */
+/* Draws that need src/driver/geometry: tessellation, geometry and mesh shaders, transform feedback,
+ * counts of primitives, and topologies with adjacency. */
 #include "driver/vulkan/draw.h"
 
 /* A draw on its way through the steps. */
@@ -21,6 +21,46 @@ static void run_kernel(void *driver, const struct qn_own_kernel *kernel,
                       qn_geometry_grid(grid_address));
 }
 
+static void run_stage(struct qn_vk_command_buffer *cmd, const struct qn_program *program,
+                      const struct qn_geometry_values *values, struct qn_grid grid)
+{
+    if (!program)
+        return;
+    uint64_t roots[QN_ROOT_COUNT] = {
+        [QN_ROOT_STAGE_VALUES] = qn_job_upload(&cmd->job, values, sizeof(*values)),
+        [QN_ROOT_SHARED_MEMORY] = qn_shared_memory_root(program),
+    };
+    qn_vk_fill_roots(cmd, QN_VK_POINT_GRAPHICS, roots);
+    qn_job_dispatch(&cmd->job, program,
+                    qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}), grid);
+}
+
+void qn_vk_run_workgroups(struct qn_vk_command_buffer *cmd, gl_shader_stage stage,
+                          const struct qn_geometry_values *values)
+{
+    const struct qn_program *program =
+        qn_vk_compute_program(cmd, cmd->state.graphics.shaders[stage]);
+    const unsigned counter =
+        stage == MESA_SHADER_TASK ? QN_COUNT_TASK_INVOCATIONS : QN_COUNT_MESH_INVOCATIONS;
+    const uint32_t counts[] = {values->step.count, 1, 1};
+    if (!program)
+        return;
+
+    run_stage(cmd, program, values, qn_grid_of_workgroups(program, counts));
+    if (cmd->state.counts.mask & BITFIELD_BIT(counter)) {
+        qn_job_count_invocations(&cmd->job, program,
+                                 qn_job_upload(&cmd->job, counts, sizeof(counts)),
+                                 cmd->state.counts.addresses[counter]);
+    }
+}
+
+static void run_mesh_shader(void *driver, UNUSED const struct qn_geometry_shader *shader,
+                            UNUSED const struct qn_geometry_variant *variant,
+                            struct qn_geometry_values *values, UNUSED uint64_t grid_address)
+{
+    qn_vk_run_workgroups(((const struct call *)driver)->cmd, MESA_SHADER_MESH, values);
+}
+
 static void run_shader(void *driver, const struct qn_geometry_shader *shader,
                        const struct qn_geometry_variant *variant, struct qn_geometry_values *values,
                        uint64_t grid_address)
@@ -38,17 +78,8 @@ static void run_shader(void *driver, const struct qn_geometry_shader *shader,
         qn_vk_bind_attributes(cmd, shader->source, &values->vertex);
         values->vertex.draw.draw_id = call->draw.id;
     }
-    const struct qn_program *program = qn_vk_find_program(cmd, shader->source, &key);
-    if (!program)
-        return;
-
-    uint64_t roots[QN_ROOT_COUNT] = {
-        [QN_ROOT_STAGE_VALUES] = qn_job_upload(&cmd->job, values, sizeof(*values)),
-    };
-    qn_vk_fill_roots(cmd, QN_VK_POINT_GRAPHICS, roots);
-    qn_job_dispatch(&cmd->job, program,
-                    qn_job_launch(&cmd->job, program, roots, (struct qn_tile_size){0}),
-                    qn_geometry_grid(grid_address));
+    run_stage(cmd, qn_vk_find_program(cmd, shader->source, &key), values,
+              qn_geometry_grid(grid_address));
 }
 
 /* ---- Describing a draw ---- */
@@ -165,13 +196,15 @@ static void rasterise(const struct call *call, const struct qn_geometry_list *li
 static void draw_piece(struct call *call)
 {
     struct qn_vk_command_buffer *cmd = call->cmd;
-    struct qn_geometry_encoder encoder = {call, run_kernel, run_shader};
+    struct qn_geometry_encoder encoder = {call, run_kernel,
+                                          call->request.mesh.info ? run_mesh_shader : run_shader};
     if (!lease_heap(call, &encoder))
         return;
 
     qn_vk_await_own_kernels(&cmd->state);
     qn_vk_set_view(cmd, call->view);
-    call->request.draw.arguments_address = find_arguments(call);
+    if (!call->request.mesh.info)
+        call->request.draw.arguments_address = find_arguments(call);
     const struct qn_geometry_list list = qn_geometry_encode(&encoder, &call->request);
     if (call->request.rasterises)
         rasterise(call, &list);
@@ -220,6 +253,22 @@ void qn_vk_draw_with_geometry(struct qn_vk_command_buffer *cmd, const struct qn_
         draw_views(&call, UINT32_MAX, UINT32_MAX);
     else
         draw_views(&call, draw->words[0], draw->words[1]);
+}
+
+void qn_vk_draw_meshes(struct qn_vk_command_buffer *cmd, uint64_t runs_address, uint32_t run_count,
+                       uint32_t workgroups)
+{
+    const struct qn_vk_shader *shader = cmd->state.graphics.shaders[MESA_SHADER_MESH];
+    struct call call = {
+        .cmd = cmd,
+        .request.mesh = {qn_geometry_shader(shader->source, MESA_SHADER_MESH), &shader->facts.mesh,
+                         runs_address, run_count},
+        .request.reader = qn_geometry_shader(shader->reader, MESA_SHADER_NONE),
+        .request.rasterises = !cmd->vk.dynamic_graphics_state.rs.rasterizer_discard_enable,
+    };
+    u_foreach_bit(i, cmd->state.counts.mask)
+        call.request.counters[i] = cmd->state.counts.addresses[i];
+    draw_views(&call, workgroups, 1);
 }
 
 bool qn_vk_geometry_needs_size(struct qn_vk_command_buffer *cmd, bool is_indexed)

@@ -50,31 +50,63 @@ void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirec
         free(command.late);
 }
 
-struct qn_vk_command_buffer *qn_vk_record_late_draws(const struct qn_vk_late_draws *late)
-{
-    struct qn_vk_command_buffer *cmd = calloc(1, sizeof(*cmd));
-    if (!cmd)
-        return NULL;
-    cmd->device = late->device;
-    cmd->heap = late->heap;
-    cmd->vk.dynamic_graphics_state = late->dynamic;
-    qn_vk_start_work(cmd);
-    cmd->state = late->state;
+struct qn_vk_late_run {
+    struct qn_vk_command_buffer cmd;
+    qn_vk_late_submitter *submit;
+    void *queue;
+    VkResult result;
+};
 
+bool qn_vk_flush_late(struct qn_vk_late_run *run)
+{
+    struct qn_vk_command_buffer *cmd = &run->cmd;
+
+    qn_vk_split_pass(cmd, NULL);
+    qn_vk_end_dispatches(cmd);
+    if (run->result == VK_SUCCESS)
+        run->result = run->submit(run->queue, cmd);
+    qn_vk_release_work(cmd);
+    qn_vk_start_work(cmd);
+    qn_vk_reuse_heap(cmd);
+    cmd->state.bindings[QN_VK_POINT_GRAPHICS].sets_address = cmd->state.constants_address = 0;
+    cmd->job.out_of_memory = run->result != VK_SUCCESS;
+    return run->result == VK_SUCCESS;
+}
+
+static void record_draws(struct qn_vk_command_buffer *cmd, const struct qn_vk_late_draws *late)
+{
     for (uint32_t i = 0; i < late->count; i++) {
         struct qn_vk_draw draw = {.id = late->first_id + i,
                                   .is_indexed = late->words == qn_draw_argument_words(true)};
         memcpy(draw.words, late->records + (size_t)i * late->words, late->words * sizeof(uint32_t));
         qn_vk_draw(cmd, &draw);
     }
-    qn_vk_split_pass(cmd, NULL);
-    qn_vk_end_dispatches(cmd);
-    return cmd;
 }
 
-void qn_vk_destroy_late_recording(struct qn_vk_command_buffer *cmd)
+VkResult qn_vk_run_late_draws(const struct qn_vk_late_draws *late, qn_vk_late_submitter *submit,
+                              void *queue)
 {
+    struct qn_vk_late_run *run = calloc(1, sizeof(*run));
+    if (!run)
+        return submit(queue, NULL);
+
+    struct qn_vk_command_buffer *cmd = &run->cmd;
+    run->submit = submit;
+    run->queue = queue;
+    cmd->device = late->device;
+    cmd->heap = late->heap;
+    cmd->vk.dynamic_graphics_state = late->dynamic;
+    qn_vk_start_work(cmd);
+    cmd->state = late->state;
+    if (late->words == QN_VK_MESH_DRAW_WORDS)
+        qn_vk_record_mesh_draws(cmd, run, (const void *)late->records, late->count);
+    else
+        record_draws(cmd, late);
+    qn_vk_flush_late(run);
+
+    const VkResult result = run->result;
     qn_vk_release_work(cmd);
     qn_pass_release(&cmd->pass);
-    free(cmd);
+    free(run);
+    return result;
 }

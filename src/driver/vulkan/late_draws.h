@@ -1,5 +1,5 @@
 /*
- * Indirect draws whose geometry takes memory.
+ * Indirect draws whose geometry takes memory, and draws with a task shader.
  *
  * Such a draw may need any number of passes, and the GPU cannot add passes. So it is recorded late:
  * its command holds the state that was bound, and the queue waits there for the GPU to copy the
@@ -12,7 +12,14 @@
 void qn_vk_defer_draws(struct qn_vk_command_buffer *cmd, const struct qn_indirect_records *records,
                        uint32_t first_id);
 
-/* Call it once all earlier commands have run. The result's job says if memory ran out, and NULL
- * does too. */
-struct qn_vk_command_buffer *qn_vk_record_late_draws(const struct qn_vk_late_draws *late);
-void qn_vk_destroy_late_recording(struct qn_vk_command_buffer *cmd);
+/* Submits a command buffer's commands, and waits for them even if it fails. The buffer is NULL, or
+ * its job says so, if memory ran out. */
+typedef VkResult qn_vk_late_submitter(void *queue, const struct qn_vk_command_buffer *cmd);
+
+/* Call it once all earlier commands have run. */
+VkResult qn_vk_run_late_draws(const struct qn_vk_late_draws *late, qn_vk_late_submitter *submit,
+                              void *queue);
+
+/* Runs what has been recorded so far, and frees its memory. Returns false on failure. */
+struct qn_vk_late_run;
+bool qn_vk_flush_late(struct qn_vk_late_run *run);

@@ -121,6 +121,11 @@ static void lower_interface(nir_shader *nir, struct qn_vk_lowering *lowering)
             input->data.driver_location = input->data.location - VERT_ATTRIB_GENERIC0;
         else if (lowering->facts.shades_samples)
             input->data.sample = true;
+        /* A mesh shader's reader gives every corner its primitive's values. */
+        if (input->data.per_primitive) {
+            input->data.per_primitive = false;
+            input->data.interpolation = INTERP_MODE_FLAT;
+        }
     }
     if (nir->info.has_transform_feedback_varyings)
         nir_shader_gather_xfb_info(nir);
@@ -138,7 +143,7 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
     simplify_variables(nir);
     NIR_PASS(_, nir, nir_lower_system_values);
     NIR_PASS(_, nir, nir_lower_alu);
-    if (nir->info.stage == MESA_SHADER_COMPUTE)
+    if (gl_shader_stage_uses_workgroup(nir->info.stage))
         lower_compute(nir, lowering);
     else if (gl_shader_stage_is_rt(nir->info.stage))
         qn_prepare_ray_shader(nir);
@@ -149,6 +154,8 @@ void qn_vk_lower_shader(nir_shader *nir, struct qn_vk_lowering *lowering)
     qn_vk_lower_buffers(nir, lowering);
     NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_value, nir_metadata_control_flow, NULL);
     NIR_PASS(_, nir, qn_lower_ray_queries, &lowering->device->traversal);
+    if (gl_shader_stage_is_mesh(nir->info.stage))
+        qn_lower_mesh_stage(nir, &lowering->facts.mesh);
     NIR_PASS(_, nir, nir_opt_dce);
     NIR_PASS(_, nir, nir_remove_dead_variables, ~(nir_var_shader_in | nir_var_shader_out), NULL);
     nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));

@@ -52,6 +52,7 @@ qn_vk_files = files(
   'lower_images.c',
   'lower_shader.c',
   'memory.c',
+  'mesh.c',
   'meta.c',
   'physical_device.c',
   'pipeline_cache.c',

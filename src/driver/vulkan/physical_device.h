@@ -13,6 +13,7 @@
 #define QN_VK_MAX_VERTEX_BUFFERS 32
 #define QN_VK_MAX_DESCRIPTORS (1u << 20)
 #define QN_VK_MAX_INLINE_BLOCK_B (1u << 16)
+#define QN_VK_MESH_STAGES (VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT)
 #define QN_VK_RAY_STAGES                                                                           \
     (VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |                            \
      VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |                          \

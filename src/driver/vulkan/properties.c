@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "driver/geometry/mesh.h"
 #include "driver/runtime/api_limits.h"
 #include "driver/runtime/runtime.h"
 #include "driver/runtime/tables.h"
@@ -13,6 +14,7 @@
 #include "vk_shader_module.h"
 
 #define SAMPLE_COUNTS (VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_2_BIT | VK_SAMPLE_COUNT_4_BIT)
+#define MESH_OUTPUTS_B 32768
 #define MOST QN_VK_MAX_DESCRIPTORS
 
 /* Layouts mean nothing to this GPU, so a host copy takes any. */
@@ -139,7 +141,8 @@ static const struct vk_properties fixed = {
 
     /* Vulkan 1.1 */
     .subgroupSize = QN_SIMD_WIDTH,
-    .subgroupSupportedStages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT,
+    .subgroupSupportedStages =
+        VK_SHADER_STAGE_ALL_GRAPHICS | QN_VK_MESH_STAGES | VK_SHADER_STAGE_COMPUTE_BIT,
     .subgroupSupportedOperations =
         VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
@@ -292,6 +295,33 @@ static const struct vk_properties fixed = {
     .maxRayRecursionDepth = QN_MAX_RAY_RECURSION,
     .maxRayDispatchInvocationCount = 1u << 30,
     .maxRayHitAttributeSize = QN_MAX_HIT_ATTRIBUTES_B,
+
+    /* Task and mesh shaders. Payloads and outputs are in device memory. */
+    .maxTaskWorkGroupTotalCount = QN_MAX_MESH_WORKGROUPS,
+    .maxTaskWorkGroupCount = {QN_MAX_WORKGROUPS, QN_MAX_WORKGROUPS, QN_MAX_WORKGROUPS},
+    .maxTaskWorkGroupInvocations = QN_MAX_MESH_THREADS,
+    .maxTaskWorkGroupSize = {QN_MAX_MESH_THREADS, QN_MAX_MESH_THREADS, QN_MAX_MESH_THREADS},
+    .maxTaskPayloadSize = QN_MAX_TASK_PAYLOAD_B,
+    .maxTaskSharedMemorySize = QN_HW_MAX_SHARED_B,
+    .maxTaskPayloadAndSharedMemorySize = QN_MAX_TASK_PAYLOAD_B + QN_HW_MAX_SHARED_B,
+    .maxMeshWorkGroupTotalCount = QN_MAX_MESH_WORKGROUPS,
+    .maxMeshWorkGroupCount = {QN_MAX_WORKGROUPS, QN_MAX_WORKGROUPS, QN_MAX_WORKGROUPS},
+    .maxMeshWorkGroupInvocations = QN_MAX_MESH_THREADS,
+    .maxMeshWorkGroupSize = {QN_MAX_MESH_THREADS, QN_MAX_MESH_THREADS, QN_MAX_MESH_THREADS},
+    .maxMeshSharedMemorySize = QN_HW_MAX_SHARED_B,
+    .maxMeshPayloadAndSharedMemorySize = QN_MAX_TASK_PAYLOAD_B + QN_HW_MAX_SHARED_B,
+    .maxMeshOutputMemorySize = MESH_OUTPUTS_B,
+    .maxMeshPayloadAndOutputMemorySize = QN_MAX_TASK_PAYLOAD_B + MESH_OUTPUTS_B,
+    .maxMeshOutputComponents = 128,
+    .maxMeshOutputVertices = QN_MAX_MESH_OUTPUTS,
+    .maxMeshOutputPrimitives = QN_MAX_MESH_OUTPUTS,
+    .maxMeshOutputLayers = QN_HW_MAX_RENDER_LAYERS,
+    .maxMeshMultiviewViewCount = 32,
+    .meshOutputPerVertexGranularity = 1,
+    .meshOutputPerPrimitiveGranularity = 1,
+    .maxPreferredTaskWorkGroupInvocations = QN_SIMD_WIDTH,
+    .maxPreferredMeshWorkGroupInvocations = QN_SIMD_WIDTH,
+    .prefersCompactVertexOutput = true,
 
     /* The other extensions */
     .dynamicPrimitiveTopologyUnrestricted = true,

@@ -52,6 +52,8 @@ static unsigned list_counted(const struct vk_query_pool *pool, uint32_t stream,
         counted[count++] = QN_COUNT_NEEDED + stream;
     } else if (pool->query_type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT) {
         counted[count++] = QN_COUNT_GENERATED + stream;
+    } else if (pool->query_type == VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT) {
+        counted[count++] = QN_COUNT_MESH_PRIMITIVES;
     }
     return count;
 }
@@ -261,7 +263,9 @@ void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint3
 void qn_vk_answer_query(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query,
                         uint64_t address)
 {
-    add_sum(cmd, pool, query, 0, &address, 1);
+    const uint64_t counter = take_counter(cmd, &cmd->state.counts.array);
+    qn_job_copy(&cmd->job, counter, address, sizeof(uint64_t));
+    add_sum(cmd, pool, query, 0, &counter, 1);
 }
 
 void qn_vk_sum_counters(struct qn_vk_command_buffer *cmd)

@@ -181,28 +181,27 @@ static VkResult send_and_wait(struct submission *submission)
     return result == VK_SUCCESS ? qn_vk_queue_check(queue) : result;
 }
 
-static VkResult run_late_draws(struct submission *submission, const struct qn_vk_late_draws *late)
+static VkResult submit_late(void *data, const struct qn_vk_command_buffer *cmd)
 {
-    VkResult result = send_and_wait(submission);
-    if (result != VK_SUCCESS)
-        return result;
+    struct submission *submission = data;
+    VkResult result = VK_SUCCESS;
 
-    struct qn_vk_command_buffer *cmd = qn_vk_record_late_draws(late);
     if (!cmd || cmd->job.out_of_memory)
-        result =
-            vk_queue_set_lost(&submission->queue->vk, "no memory for an indirect draw's geometry");
-    if (!cmd)
-        return result;
+        return vk_queue_set_lost(&submission->queue->vk, "no memory for a draw's geometry");
     util_dynarray_foreach(&cmd->commands, struct qn_vk_command, command) {
         if (result == VK_SUCCESS && (result = make_room(submission)) == VK_SUCCESS)
             add_whole(submission, command);
     }
     if (result == VK_SUCCESS)
-        result = send_and_wait(submission);
-    else
-        qn_fence_wait(submission->queue->last, QN_WAIT_FOREVER);
-    qn_vk_destroy_late_recording(cmd);
+        return send_and_wait(submission);
+    qn_fence_wait(submission->queue->last, QN_WAIT_FOREVER);
     return result;
+}
+
+static VkResult run_late_draws(struct submission *submission, const struct qn_vk_late_draws *late)
+{
+    const VkResult result = send_and_wait(submission);
+    return result == VK_SUCCESS ? qn_vk_run_late_draws(late, submit_late, submission) : result;
 }
 
 static VkResult add_all(struct submission *submission, const struct vk_queue_submit *submit)

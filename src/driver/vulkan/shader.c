@@ -51,6 +51,7 @@ static void destroy(struct vk_device *device, struct vk_shader *base,
                     const VkAllocationCallbacks *allocator)
 {
     qn_source_destroy(qn_vk_shader(base)->source);
+    qn_source_destroy(qn_vk_shader(base)->reader);
     vk_shader_free(device, allocator, base);
 }
 
@@ -86,6 +87,11 @@ static VkResult create(struct vk_device *device, struct qn_source *source,
     shader->source = source;
     shader->facts = facts;
     memcpy(&shader->first_key, key, sizeof(*key));
+    if (facts.stage == MESA_SHADER_MESH &&
+        !(shader->reader = qn_source_create(source->runtime, qn_build_mesh_reader(&facts.mesh)))) {
+        destroy(device, &shader->vk, allocator);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
 
     struct qn_compile_error error;
     shader->first = qn_source_compile(source, key, &error);

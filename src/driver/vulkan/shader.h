@@ -1,20 +1,24 @@
 /* Shaders. Mesa builds pipelines, libraries and shader objects alike out of these. */
 #pragma once
 
+#include "driver/geometry/mesh.h"
 #include "driver/vulkan/device.h"
 #include "vk_shader.h"
 
 /* What a draw must know of a shader, beyond its source's summary. Has no padding. */
 struct qn_vk_shader_facts {
+    struct qn_mesh_info mesh;
     bool shades_samples;
     bool reads_images;           /* other than as input attachments */
     bool reads_unnumbered_input; /* the depth or stencil attachment */
-    uint8_t stage; /* gl_shader_stage, which an evaluation shader's source no longer has */
+    uint8_t stage;               /* gl_shader_stage, which some sources no longer have */
+    uint8_t unused[4];
 };
 
 struct qn_vk_shader {
     struct vk_shader vk;
     struct qn_source *source;
+    struct qn_source *reader; /* of a mesh shader */
     struct qn_vk_shader_facts facts;
     /* What was compiled as the shader was made, and what its binary holds. The source owns it. */
     struct qn_program_key first_key;

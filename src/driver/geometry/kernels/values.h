@@ -105,9 +105,10 @@ struct qn_tessellated_draws {
 };
 
 /* Where a vertex shader that stands for a later stage finds what the steps before it left. A reader
- * needs only `records`. */
+ * needs only `records`, and a mesh shader's also `primitives`. */
 struct qn_vertex_source {
     uint64_t records; /* or patches */
+    uint64_t primitives;
     uint64_t plan, groups, offsets;
     uint64_t vertex_slots;
     uint32_t patch_slots, patch_words, patch_vertices;
@@ -137,6 +138,28 @@ struct qn_step_counters {
     uint64_t written, lost[2]; /* primitives that xfb had room for, and the rest */
 };
 
+/* ---- Task and mesh shaders ---- */
+
+/* The workgroups of one draw, or those that one task workgroup launched. */
+struct qn_mesh_run {
+    uint64_t payload;
+    uint32_t first; /* among those of all runs in its table */
+    uint32_t size[3];
+    uint32_t draw_id, padding;
+};
+
+#define QN_MESH_CORNER_BITS 2 /* of an index that names a corner; its primitive is above them */
+#define QN_MESH_CULLS_NONE 0xffffffffu
+
+struct qn_mesh_values {
+    uint64_t runs;
+    uint64_t launches, payloads; /* that task workgroups write: a run and a payload each */
+    uint64_t primitives;         /* the records that mesh workgroups write */
+    uint32_t run_count, payload_B;
+    uint32_t max_primitives, corners, names_corners;
+    uint32_t primitive_words, indices_word, cull_word;
+};
+
 /* ---- Steps ---- */
 
 #define QN_STEP_API_WORDS 12
@@ -144,11 +167,12 @@ struct qn_step_counters {
 struct qn_step_values {
     QN_STRUCT(qn_step_input) from;
     QN_STRUCT(qn_step_counters) counters;
+    QN_STRUCT(qn_mesh_values) mesh;
     uint64_t plan, old_carry, new_carry;
     uint64_t groups, offsets;           /* for sums over the items */
     uint64_t fed;                       /* the records of the input's vertices */
     uint64_t owners, numbers, distinct; /* 0 unless equal indices share a record */
-    uint64_t emitted, ends, end_counts; /* of a geometry shader */
+    uint64_t emitted, ends, end_counts; /* of a geometry or mesh shader */
     uint64_t result, indices, marks;    /* of the list that the step makes */
     uint64_t room_used;                 /* if `indices` is shared, of a count of those taken */
     QN_STRUCT(qn_xfb_buffer) xfb[QN_XFB_BUFFERS];
