@@ -158,6 +158,13 @@ enum qn_mip_mode {
     QN_MIP_MODE_LINEAR,
 };
 
+/* What a filter makes of its texels. */
+enum qn_texel_reduction {
+    QN_TEXELS_AVERAGE,
+    QN_TEXELS_LEAST,
+    QN_TEXELS_GREATEST,
+};
+
 /* A vertex shader's size is clamped to this. The GPU draws no point of 512 pixels or more. */
 #define QN_MAX_POINT_SIZE_PX 511.0f
 
@@ -199,5 +206,6 @@ struct qn_sampler_values {
     /* For sampling a padded view. */
     uint32_t wraps[2];   /* enum qn_hw_wrap */
     uint32_t filters[2]; /* enum qn_hw_filter: to magnify, and to minify */
-    uint32_t padding;
+
+    uint32_t reduction; /* enum qn_texel_reduction; any but the average needs `emulates_edges` */
 };

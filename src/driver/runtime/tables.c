@@ -41,7 +41,7 @@ struct qn_tables {
      * then the others, and after all of them that of the shared exponent. */
     struct qn_border_encoding classes[MAX_CLASSES];
     unsigned black_class_count, class_count;
-    _Atomic bool has_custom_borders, has_shared_exponents, has_padded_views;
+    _Atomic bool has_custom_borders, has_shared_exponents, has_padded_views, has_reductions;
 
     simple_mtx_t lock; /* guards what follows */
     struct qn_range *texture_addresses;
@@ -117,7 +117,8 @@ unsigned qn_tables_border_class(struct qn_tables *tables, enum pipe_format forma
 
 bool qn_tables_emulate_edges(const struct qn_tables *tables)
 {
-    return tables->has_padded_views || (tables->has_custom_borders && tables->has_shared_exponents);
+    return tables->has_padded_views || tables->has_reductions ||
+           (tables->has_custom_borders && tables->has_shared_exponents);
 }
 
 /* ---- Textures ---- */
@@ -254,19 +255,34 @@ static struct sampler_entry *add_entry(struct qn_tables *tables, const struct sa
     return NULL;
 }
 
+/* A shader that reduces samples single texels, from any level that the filter reaches. */
+static struct qn_sampler_state for_single_texels(struct qn_sampler_state state)
+{
+    state.magnify = state.minify = QN_HW_FILTER_NEAREST;
+    state.mip_filter = QN_HW_MIP_FILTER_NEAREST;
+    state.min_lod = floorf(state.min_lod);
+    state.max_lod = ceilf(state.max_lod);
+    state.max_anisotropy = 0;
+    return state;
+}
+
 struct qn_table_sampler *qn_tables_add_sampler(struct qn_tables *tables,
                                                const struct qn_sampler_state *state,
+                                               enum qn_texel_reduction reduction,
                                                const uint32_t colour[4],
                                                const enum pipe_swizzle swizzle[4])
 {
     struct qn_sampler sampler;
-    struct qn_sampler_state usual = *state;
-    qn_sampler_init(&sampler, state, colour);
+    struct qn_sampler_state usual = reduction ? for_single_texels(*state) : *state;
+    qn_sampler_init(&sampler, &usual, colour);
     if (sampler.state.border != QN_HW_BORDER_CUSTOM)
         usual.border = QN_HW_BORDER_TRANSPARENT_BLACK;
 
     struct sampler_key key = {.descriptor = qn_sampler_descriptor(&usual),
-                              .values = qn_sampler_values(&sampler)};
+                              .values = qn_sampler_values(&(struct qn_sampler){.state = *state})};
+    key.values.reduction = reduction;
+    if (reduction)
+        tables->has_reductions = true;
     if (usual.border != QN_HW_BORDER_TRANSPARENT_BLACK)
         memcpy(key.colour, colour, sizeof(key.colour));
     for (unsigned i = 0; i < 4 && usual.border == QN_HW_BORDER_CUSTOM; i++)

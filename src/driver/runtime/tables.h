@@ -48,7 +48,7 @@ void qn_tables_drop_textures(struct qn_tables *tables, struct qn_range *slots);
 
 /* For a view that is being made. */
 unsigned qn_tables_border_class(struct qn_tables *tables, enum pipe_format format);
-/* Whether some view, or some view and some sampler, need shaders with `emulates_edges`. */
+/* Whether the views and samplers so far need shaders with `emulates_edges`. */
 bool qn_tables_emulate_edges(const struct qn_tables *tables);
 
 struct qn_table_sampler {
@@ -61,6 +61,7 @@ struct qn_table_sampler {
  * `swizzle` is that of the views that it will meet. NULL if there is no room. */
 struct qn_table_sampler *qn_tables_add_sampler(struct qn_tables *tables,
                                                const struct qn_sampler_state *state,
+                                               enum qn_texel_reduction reduction,
                                                const uint32_t colour[4],
                                                const enum pipe_swizzle swizzle[4]);
 void qn_tables_drop_sampler(struct qn_tables *tables, struct qn_table_sampler *sampler);

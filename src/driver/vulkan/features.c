@@ -90,6 +90,7 @@ void qn_vk_list_features(struct vk_features *features)
         .descriptorBindingPartiallyBound = true,
         .descriptorBindingVariableDescriptorCount = true,
         .runtimeDescriptorArray = true,
+        .samplerFilterMinmax = true,
         .scalarBlockLayout = true,
         .imagelessFramebuffer = true,
         .uniformBufferStandardLayout = true,

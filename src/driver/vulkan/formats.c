@@ -39,6 +39,8 @@ static VkFormatFeatureFlags2 plane_features(VkFormat vk_format, bool linear)
         features |= FEATURE(SAMPLED_IMAGE_FILTER_LINEAR) | FEATURE(SAMPLED_IMAGE_DEPTH_COMPARISON);
     else if (!util_format_is_pure_integer(format))
         features |= FEATURE(SAMPLED_IMAGE_FILTER_LINEAR);
+    if (features & FEATURE(SAMPLED_IMAGE_FILTER_LINEAR))
+        features |= FEATURE(SAMPLED_IMAGE_FILTER_MINMAX);
     if (uses & QN_FORMAT_COLOUR)
         features |= FEATURE(COLOR_ATTACHMENT) | FEATURE(BLIT_DST);
     if (uses & QN_FORMAT_BLEND)

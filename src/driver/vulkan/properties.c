@@ -192,6 +192,8 @@ static const struct vk_properties fixed = {
         VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT,
     .independentResolveNone = true,
     .independentResolve = true,
+    .filterMinmaxSingleComponentFormats = true,
+    .filterMinmaxImageComponentMapping = true,
     .maxTimelineSemaphoreValueDifference = UINT64_MAX,
     .framebufferIntegerColorSampleCounts = SAMPLE_COUNTS,
 

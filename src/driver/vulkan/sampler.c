@@ -55,6 +55,11 @@ static struct qn_sampler_state translate(const VkSamplerCreateInfo *info)
 VkResult qn_vk_CreateSampler(VkDevice handle, const VkSamplerCreateInfo *info,
                              const VkAllocationCallbacks *allocator, VkSampler *out)
 {
+    static const enum qn_texel_reduction reductions[] = {
+        [VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE] = QN_TEXELS_AVERAGE,
+        [VK_SAMPLER_REDUCTION_MODE_MIN] = QN_TEXELS_LEAST,
+        [VK_SAMPLER_REDUCTION_MODE_MAX] = QN_TEXELS_GREATEST,
+    };
     VK_FROM_HANDLE(qn_vk_device, device, handle);
     struct qn_vk_sampler *sampler =
         vk_sampler_create(&device->vk, info, allocator, sizeof(*sampler));
@@ -70,8 +75,9 @@ VkResult qn_vk_CreateSampler(VkDevice handle, const VkSamplerCreateInfo *info,
     const enum pipe_swizzle swizzle[] = {components[0], components[1], components[2],
                                          components[3]};
     const struct qn_sampler_state state = translate(info);
-    sampler->entry = qn_tables_add_sampler(device->tables, &state,
-                                           sampler->vk.border_color_value.uint32, swizzle);
+    sampler->entry =
+        qn_tables_add_sampler(device->tables, &state, reductions[sampler->vk.reduction_mode],
+                              sampler->vk.border_color_value.uint32, swizzle);
     if (!sampler->entry) {
         vk_sampler_destroy(&device->vk, allocator, &sampler->vk);
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;

@@ -119,19 +119,23 @@ nir_def *qn_effective_lod(nir_builder *b, nir_tex_instr *tex)
     return nir_fmul_imm(b, lod, 1.0 / QN_LOD_STEPS);
 }
 
+nir_def *qn_level_of_lod(nir_builder *b, const nir_tex_instr *tex, nir_def *lod)
+{
+    nir_def *mode = QN_SAMPLER_VALUE(b, tex, mip_mode), *zero = nir_imm_float(b, 0.0f);
+    nir_def *last =
+        nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), zero,
+                  nir_fadd_imm(b, nir_u2f32(b, QN_TEXTURE_VALUE(b, tex, levels)), -1.0));
+    nir_def *level = nir_fclamp(b, lod, zero, last);
+
+    return nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_LINEAR), level,
+                     nir_fceil(b, nir_fadd_imm(b, level, -0.5)));
+}
+
 /* No mode compares in an array with an offset, so each level is sampled on its own. */
 static void filter_levels_with_offset(nir_builder *b, nir_tex_instr *tex)
 {
     nir_def *offset = nir_steal_tex_src(tex, nir_tex_src_offset);
-    nir_def *mode = QN_SAMPLER_VALUE(b, tex, mip_mode);
-    nir_def *levels = QN_TEXTURE_VALUE(b, tex, levels);
-    nir_def *zero = nir_imm_float(b, 0.0f), *lod = qn_effective_lod(b, tex);
-    nir_def *last = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_NONE), zero,
-                              nir_fadd_imm(b, nir_u2f32(b, levels), -1.0));
-    nir_def *level = nir_fclamp(b, lod, zero, last);
-
-    level = nir_bcsel(b, nir_ieq_imm(b, mode, QN_MIP_MODE_LINEAR), level,
-                      nir_fceil(b, nir_fadd_imm(b, level, -0.5)));
+    nir_def *lod = qn_effective_lod(b, tex), *level = qn_level_of_lod(b, tex, lod);
 
     /* At level 0, only a positive LOD selects the minifying filter. */
     nir_def *lower = nir_ffloor(b, level), *upper = nir_fceil(b, level);

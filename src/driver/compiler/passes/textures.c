@@ -349,6 +349,7 @@ static bool lower_texture(nir_builder *b, nir_instr *instr, void *state)
 bool qn_nir_lower_textures(nir_shader *nir, struct qn_lowering *state, bool emulates_edges)
 {
     if (emulates_edges) {
+        qn_nir_reduce_texels(nir);
         qn_nir_sample_padded_views(nir);
         qn_nir_wrap_cube_faces(nir);
     }

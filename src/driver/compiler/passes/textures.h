@@ -78,6 +78,9 @@ void qn_compute_lod(nir_builder *b, nir_tex_instr *tex);
  * range. */
 nir_def *qn_effective_lod(nir_builder *b, nir_tex_instr *tex);
 
+/* The level that the mip filter makes of that, with a fraction if it mixes two. */
+nir_def *qn_level_of_lod(nir_builder *b, const nir_tex_instr *tex, nir_def *lod);
+
 struct qn_face_place {
     nir_def *face, *st;
 };
@@ -86,6 +89,7 @@ struct qn_face_place {
  */
 struct qn_face_place qn_project_to_face(nir_builder *b, nir_tex_instr *tex);
 
+bool qn_nir_reduce_texels(nir_shader *nir);
 bool qn_nir_wrap_cube_faces(nir_shader *nir);
 bool qn_nir_sample_padded_views(nir_shader *nir);
 bool qn_nir_lower_texture_lod(nir_shader *nir);
