@@ -28,7 +28,7 @@ GROUPS = {group: (f"{group}/test_{group}",) for group in (
     "conversions": ("conversions/test_conversions", "-[4096]"),
     "image_copies": ("images/clCopyImage/test_cl_copy_images", *ONE_FORMAT),
     "image_fills": ("images/clFillImage/test_cl_fill_images", *ONE_FORMAT),
-    "image_info": ("images/clGetInfo/test_cl_get_info", *ONE_FORMAT),
+    "image_info": ("images/clGetInfo/test_cl_get_info", ONE_FORMAT[1]),
     "image_methods": ("images/kernel_image_methods/test_kernel_image_methods",),
     "image_transfers": ("images/clReadWriteImage/test_cl_read_write_images", *ONE_FORMAT),
     "image_fetches": ("images/samplerlessReads/test_samplerless_reads",),

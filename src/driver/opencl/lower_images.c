@@ -22,9 +22,12 @@ static void normalise(nir_builder *b, nir_tex_instr *tex)
     nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
     nir_def *middle = nir_fadd_imm(b, nir_ffloor(b, coord), 0.5);
 
+    /* Halfway between two layers, OpenCL takes the even one. */
     if (tex->is_array) {
-        const unsigned layer = tex->coord_components - 1;
-        middle = nir_vector_insert_imm(b, middle, nir_channel(b, coord, layer), layer);
+        const unsigned last = tex->coord_components - 1;
+        nir_def *layer = nir_fround_even(b, nir_channel(b, coord, last));
+        middle = nir_vector_insert_imm(b, middle, layer, last);
+        coord = nir_vector_insert_imm(b, coord, layer, last);
     }
     qn_replace_texture_source(
         tex, nir_tex_src_coord,

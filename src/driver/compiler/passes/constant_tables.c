@@ -24,13 +24,15 @@ static bool load_from_table(nir_builder *b, nir_intrinsic_instr *intr, UNUSED vo
     return true;
 }
 
-/* With whole words for each scalar, every load is aligned. */
+/* Each vector starts on a word, so every load is aligned. */
 static void measure_in_words(const struct glsl_type *type, unsigned *size_B, unsigned *align_B)
 {
-    if (glsl_type_is_vector_or_scalar(type) || glsl_type_is_matrix(type)) {
+    if (glsl_type_is_vector_or_scalar(type)) {
         glsl_get_natural_size_align_bytes(type, size_B, align_B);
         *align_B = WORD_B;
-        *size_B = align(*size_B, WORD_B);
+    } else if (glsl_type_is_matrix(type)) {
+        measure_in_words(glsl_get_column_type(type), size_B, align_B);
+        *size_B = align(*size_B, WORD_B) * glsl_get_matrix_columns(type);
     } else {
         glsl_size_align_handle_array_and_structs(type, measure_in_words, size_B, align_B);
     }
