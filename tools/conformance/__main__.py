@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 from tools import renderer
-from tools.conformance import expectations, khronos, opencl, piglit, piglit_list, report, vulkan
+from tools.conformance import (direct3d, expectations, khronos, opencl, piglit, piglit_list, report,
+                               vulkan)
 from tools.conformance.results import Journal, Result
 from tools.conformance.runner import Runner, Suite
 from tools.conformance.selection import Selection
@@ -43,9 +44,9 @@ def parse_arguments() -> argparse.Namespace:
     renderer.add_options(parser)
     add = parser.add_argument
     add("suites", nargs="*", type=str.lower,
-        help=f"{vulkan.NAME}, {opencl.NAME}, {', '.join(piglit_list.SUITES)}, or any of "
-        f"{', '.join(khronos.LISTS)} (default: all of the latter)")
-    add("--cts", type=Path, help="the folder where the Khronos suite was built")
+        help=f"{vulkan.NAME}, {opencl.NAME}, {direct3d.NAME}, {', '.join(piglit_list.SUITES)}, "
+        f"or any of {', '.join(khronos.LISTS)} (default: all of the latter)")
+    add("--cts", type=Path, help="the folder where the Khronos suite, or vkd3d-proton, was built")
     add("--match", type=pattern, help="only cases whose name holds this regular expression")
     add("--cases", type=Path, metavar="FILE", help="only the cases that it names, one on a line")
     add("--sample", type=positive, default=1, metavar="N", help="only one case in N")
@@ -82,14 +83,16 @@ def find_suite(name: str, args: argparse.Namespace) -> Suite:
         return piglit.PiglitOpenclSuite(name)
     if name in piglit_list.SUITES:
         return piglit.PiglitSuite(name)
-    if name not in (vulkan.NAME, opencl.NAME, *khronos.LISTS):
+    if name not in (vulkan.NAME, opencl.NAME, direct3d.NAME, *khronos.LISTS):
         raise ToolError(f"there is no suite '{name}'; --help lists them")
     if not args.cts:
-        raise ToolError("name the built Khronos suite: make conformance CTS=FOLDER")
+        raise ToolError("name the built suite: make conformance CTS=FOLDER")
     if name == vulkan.NAME:
         return vulkan.VulkanSuite(args.cts, args.output, args.lavapipe)
     if name == opencl.NAME:
         return opencl.KhronosOpenclSuite(args.cts)
+    if name == direct3d.NAME:
+        return direct3d.Direct3dSuite(args.cts, args.lavapipe)
     return khronos.KhronosSuite(name, args.cts)
 
 
