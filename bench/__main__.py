@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Callable
 
-from bench import (cold, compiler, draws, frames, game, kernels, opencl_set, programs, scaling,
-                   states, wide_set)
+from bench import (cold, compiler, draws, frames, game, kernels, opencl_set, programs, ray_set,
+                   scaling, states, wide_set)
 from bench.measure import Bench, Table
 from tools import renderer
 from tools.renderer import ToolError
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
     "opencl": opencl_set.against_rusticl,
     "opencl-pocl": opencl_set.against_pocl,
     "matrix": wide_set.matrix_unit,
+    "rays": ray_set.rays,
     "programs": programs.programs,
     "vkmark": programs.vkmark,
     "demo": frames.demo,

@@ -13,6 +13,23 @@ foreach shader : ['blocks.vert', 'blocks.frag']
 endforeach
 configure_file(output: 'glsl_sources.h', configuration: demo_glsl)
 
+# These need SPIR-V 1.4. Each entry is the name, which ends in the stage, and the source.
+ray_spirv = {}
+foreach name, source : {
+  'traced.vert': 'demo/blocks.vert', 'traced.frag': 'demo/traced.frag',
+  'query.comp': 'rays/query.comp', 'trace.rgen': 'rays/trace.rgen',
+  'distance.rchit': 'rays/distance.glsl', 'distance.rmiss': 'rays/distance.glsl',
+}
+  ray_spirv += {name: custom_target(
+    input: source,
+    output: name + '.h',
+    depend_files: 'rays/rays.glsl',
+    command: [find_program('glslangValidator'), '--quiet', '--target-env', 'vulkan1.2',
+              '--glsl-version', '460', '-DTRACED', '--auto-map-locations', '-S', name.split('.')[1],
+              '--vn', name.underscorify(), '-o', '@OUTPUT@', '@INPUT@'],
+  )}
+endforeach
+
 # Debian 12's own are too old.
 vulkan_headers = mesa.get_variable('inc_include')
 
@@ -20,9 +37,9 @@ vulkan_headers = mesa.get_variable('inc_include')
 executable(
   'quince-demo',
   files('demo/gl_renderer.c', 'demo/main.c', 'demo/materials.c', 'demo/scene.c', 'demo/surface.c',
-        'demo/vulkan_device.c', 'demo/vulkan_renderer.c', 'demo/vulkan_target.c', 'demo/window.c',
-        'demo/world.c'),
-  demo_spirv,
+        'demo/vulkan_device.c', 'demo/vulkan_rays.c', 'demo/vulkan_renderer.c',
+        'demo/vulkan_target.c', 'demo/window.c', 'demo/world.c'),
+  demo_spirv, ray_spirv['traced.vert'], ray_spirv['traced.frag'],
   include_directories: [inc_qn, vulkan_headers],
   dependencies: [dependency('egl'), dependency('glesv2'), dependency('vulkan'), dependency('x11'),
                  dep_png, dep_m],
@@ -53,6 +70,18 @@ executable(
         'wide/vulkan_objects.c'),
   include_directories: vulkan_headers,
   dependencies: [dependency('egl'), dependency('opengl'), dependency('vulkan'), dependency('x11')],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_tag: 'runtime',
+)
+
+executable(
+  'quince-rays',
+  files('demo/vulkan_device.c', 'demo/vulkan_rays.c', 'rays/main.c'),
+  ray_spirv['query.comp'], ray_spirv['trace.rgen'], ray_spirv['distance.rchit'],
+  ray_spirv['distance.rmiss'],
+  include_directories: vulkan_headers,
+  dependencies: [dependency('vulkan'), dependency('x11'), dep_m],
   install: true,
   install_dir: get_option('libexecdir'),
   install_tag: 'runtime',

@@ -16,6 +16,9 @@ uniform float aspect;
 
 out vec3 texel;
 out vec2 light_and_range;
+#ifdef TRACED
+out vec3 position;
+#endif
 
 const float near = 0.5, far = 300.0, focal = 1.6;
 
@@ -26,6 +29,9 @@ void main()
     gl_Position = vec4(p.x * focal / aspect, p.y * focal, z, -p.z);
 #ifdef VULKAN
     gl_Position.z = (z - p.z) / 2.0; // depth runs from 0, not from -1
+#endif
+#ifdef TRACED
+    position = place.xyz;
 #endif
     texel = surface;
     light_and_range = vec2(place.w / 255.0, length(p));

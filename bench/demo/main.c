@@ -15,20 +15,21 @@
 #define REPORT_EVERY_S 2
 
 static const char usage[] =
-    "Usage: quince-demo [--vulkan] [--off-screen] [--frames N] [--output FILE.png]\n"
+    "Usage: quince-demo [--vulkan] [--rays] [--off-screen] [--frames N] [--output FILE.png]\n"
     "\n"
     "Flies round a world of blocks at 1280x720, and prints frames per second. With an X display\n"
     "it opens a window until Escape is pressed. Without one it draws 60 frames off screen, and\n"
     "writes the first to quince-demo.png unless --frames or --output is given.\n"
     "\n"
     "  --vulkan           Draw with Vulkan, not with OpenGL ES.\n"
+    "  --rays             Draw with Vulkan, and trace rays for shadows and reflections.\n"
     "  --off-screen       Open no window, even if there is a display.\n"
     "  --frames N         Draw N frames, the same ones in every run.\n"
     "  --output FILE.png  Write the first frame.\n";
 
 struct options {
     const struct renderer *renderer;
-    bool in_window;
+    bool in_window, traces_rays;
     int frames; /* 0 for no limit */
     const char *output;
 };
@@ -36,15 +37,19 @@ struct options {
 /* Returns -1 to go on, or else the exit status. */
 static int parse_options(int argc, char **argv, struct options *out)
 {
-    static const struct option names[] = {
-        {"vulkan", no_argument, NULL, 'v'},       {"off-screen", no_argument, NULL, 's'},
-        {"frames", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option names[] = {{"vulkan", no_argument, NULL, 'v'},
+                                          {"off-screen", no_argument, NULL, 's'},
+                                          {"frames", required_argument, NULL, 'f'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"rays", no_argument, NULL, 'r'},
+                                          {0}};
     const char *display = getenv("DISPLAY");
     *out = (struct options){.renderer = &gl_renderer, .in_window = display && *display};
 
     for (int option; (option = getopt_long(argc, argv, "h", names, NULL)) != -1;) {
-        if (option == 'v') {
+        if (option == 'v' || option == 'r') {
+            out->traces_rays |= option == 'r';
             out->renderer = &vulkan_renderer;
         } else if (option == 's') {
             out->in_window = false;
@@ -130,7 +135,9 @@ int main(int argc, char **argv)
 
     static struct scene scene;
     const char *name = NULL;
-    if (scene_build(&scene))
+    const bool is_built = scene_build(&scene);
+    scene.is_traced = options.traces_rays;
+    if (is_built)
         name = options.renderer->open(&scene, options.in_window, WIDTH_PX, HEIGHT_PX);
     else
         fputs("quince-demo: out of memory\n", stderr);

@@ -12,6 +12,7 @@ struct scene {
     size_t vertices_B, indices_B;
     struct materials materials;
     float sky[3];
+    bool is_traced; /* Only Vulkan heeds it. */
 };
 
 struct camera {

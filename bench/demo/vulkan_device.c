@@ -8,6 +8,7 @@
 #define MAX_DEVICES 16
 #define MAX_FAMILIES 16
 #define MAX_EXTENSIONS 512
+#define FEATURES(name) {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name##_FEATURES_KHR}
 
 void check_result(VkResult result, const char *call)
 {
@@ -46,25 +47,41 @@ static bool offers(VkPhysicalDevice physical, const char *extension)
 
 static void create_device(struct device *device, uint32_t family)
 {
-    const char *extensions[2];
-    uint32_t extension_count = 0;
-    const bool has_matrices = offers(device->physical, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
-    if (has_matrices)
-        extensions[extension_count++] = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
-    if (device->surface)
-        extensions[extension_count++] = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
-
-    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
     VkPhysicalDeviceVulkan13Features newest = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-        .pNext = has_matrices ? &matrices : NULL};
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+    VkPhysicalDeviceRayQueryFeaturesKHR queries = FEATURES(RAY_QUERY);
+    VkPhysicalDeviceRayTracingPipelineFeaturesKHR pipelines = FEATURES(RAY_TRACING_PIPELINE);
+    const struct {
+        const char *name;
+        void *features;
+    } wishes[] = {
+        {"VK_KHR_cooperative_matrix",
+         &(VkPhysicalDeviceCooperativeMatrixFeaturesKHR)FEATURES(COOPERATIVE_MATRIX)},
+        {"VK_KHR_acceleration_structure",
+         &(VkPhysicalDeviceAccelerationStructureFeaturesKHR)FEATURES(ACCELERATION_STRUCTURE)},
+        {"VK_KHR_deferred_host_operations", NULL},
+        {"VK_KHR_ray_query", &queries},
+        {"VK_KHR_ray_tracing_pipeline", &pipelines},
+    };
+    const char *extensions[1 + sizeof(wishes) / sizeof(*wishes)] = {"VK_KHR_swapchain"};
+    uint32_t extension_count = device->surface ? 1 : 0;
+
+    for (size_t i = 0; i < sizeof(wishes) / sizeof(*wishes); i++) {
+        if (!offers(device->physical, wishes[i].name))
+            continue;
+        extensions[extension_count++] = wishes[i].name;
+        if (wishes[i].features) {
+            ((VkBaseOutStructure *)wishes[i].features)->pNext = newest.pNext;
+            newest.pNext = wishes[i].features;
+        }
+    }
     VkPhysicalDeviceVulkan12Features newer = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &newest};
     VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                      .pNext = &newer};
     vkGetPhysicalDeviceFeatures2(device->physical, &all);
     all.features.robustBufferAccess = newest.robustImageAccess = false;
+    device->traces_rays = queries.rayQuery && pipelines.rayTracingPipeline;
 
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
@@ -191,7 +208,11 @@ static VkDeviceMemory allocate(const struct device *device, const VkMemoryRequir
                                VkMemoryPropertyFlags flags)
 {
     VkPhysicalDeviceMemoryProperties types;
+    const VkMemoryAllocateFlagsInfo addressed = {.sType =
+                                                     VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                 .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .pNext = &addressed,
                                  .allocationSize = needs->size};
     VkDeviceMemory memory;
     vkGetPhysicalDeviceMemoryProperties(device->physical, &types);
@@ -208,13 +229,18 @@ struct buffer buffer_create(const struct device *device, VkBufferUsageFlags usag
     const VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_B, .usage = usage};
     VkMemoryRequirements needs;
-    struct buffer buffer;
+    struct buffer buffer = {0};
     CHECK(vkCreateBuffer(device->handle, &info, NULL, &buffer.handle));
     vkGetBufferMemoryRequirements(device->handle, buffer.handle, &needs);
     buffer.memory = allocate(
         device, &needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
     CHECK(vkBindBufferMemory(device->handle, buffer.handle, buffer.memory, 0));
     CHECK(vkMapMemory(device->handle, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
+    if (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) {
+        const VkBufferDeviceAddressInfo which = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
+                                                 buffer.handle};
+        buffer.address = vkGetBufferDeviceAddress(device->handle, &which);
+    }
     if (data)
         memcpy(buffer.map, data, size_B);
     return buffer;
@@ -224,6 +250,20 @@ void buffer_destroy(const struct device *device, const struct buffer *buffer)
 {
     vkDestroyBuffer(device->handle, buffer->handle, NULL);
     vkFreeMemory(device->handle, buffer->memory, NULL);
+}
+
+VkPipelineShaderStageCreateInfo shader_stage(const struct device *device,
+                                             VkShaderStageFlagBits stage, const uint32_t *code,
+                                             size_t size_B)
+{
+    const VkShaderModuleCreateInfo module = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = size_B, .pCode = code};
+    VkPipelineShaderStageCreateInfo info = {.sType =
+                                                VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                            .stage = stage,
+                                            .pName = "main"};
+    CHECK(vkCreateShaderModule(device->handle, &module, NULL, &info.module));
+    return info;
 }
 
 VkImageAspectFlags aspects_of_format(VkFormat format)

@@ -19,12 +19,14 @@ struct device {
     VkQueue queue;
     VkCommandPool pool;
     VkCommandBuffer commands;
+    bool traces_rays; /* by queries and by pipelines */
 };
 
 struct buffer {
     VkBuffer handle;
     VkDeviceMemory memory;
     void *map;
+    VkDeviceAddress address; /* if its usage asks for one */
 };
 
 struct image {
@@ -50,6 +52,11 @@ void device_barrier(const struct device *device, VkImage image, VkImageAspectFla
 struct buffer buffer_create(const struct device *device, VkBufferUsageFlags usage, const void *data,
                             size_t size_B);
 void buffer_destroy(const struct device *device, const struct buffer *buffer);
+
+/* The caller may destroy its module. */
+VkPipelineShaderStageCreateInfo shader_stage(const struct device *device,
+                                             VkShaderStageFlagBits stage, const uint32_t *code,
+                                             size_t size_B);
 
 struct image image_create(const struct device *device, VkFormat format, VkImageUsageFlags usage,
                           VkExtent2D size, uint32_t levels, uint32_t layers);

@@ -1,11 +1,18 @@
-/* Draws the scene with Vulkan 1.3. */
+/* Draws the scene with Vulkan 1.3, and with rays for shadows and reflections if it asks for them.
+ */
+#include <math.h>
 #include <png.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "blocks.frag.h"
 #include "blocks.vert.h"
 #include "renderer.h"
+#include "traced.frag.h"
+#include "traced.vert.h"
+#include "vulkan_rays.h"
 #include "vulkan_target.h"
 
 #define COLOUR VK_IMAGE_ASPECT_COLOR_BIT
@@ -14,6 +21,7 @@
 /* As the shaders declare them. */
 struct push_constants {
     float heading[3][4], eye[3], aspect, sky[3];
+    VkDeviceAddress world, vertices, indices; /* for rays */
 };
 
 static const struct scene *scene;
@@ -29,6 +37,7 @@ static VkDescriptorPool pool;
 static VkDescriptorSet set;
 static VkPipelineLayout layout;
 static VkPipeline solid, water;
+static struct traced_mesh traced;
 
 static void upload_materials(void)
 {
@@ -106,19 +115,6 @@ static void create_set(void)
     CHECK(vkCreatePipelineLayout(device.handle, &both, NULL, &layout));
 }
 
-static VkPipelineShaderStageCreateInfo make_stage(VkShaderStageFlagBits stage, const uint32_t *code,
-                                                  size_t size_B)
-{
-    const VkShaderModuleCreateInfo module = {
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = size_B, .pCode = code};
-    VkPipelineShaderStageCreateInfo info = {.sType =
-                                                VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                            .stage = stage,
-                                            .pName = "main"};
-    CHECK(vkCreateShaderModule(device.handle, &module, NULL, &info.module));
-    return info;
-}
-
 static VkPipeline create_pipeline(const VkPipelineShaderStageCreateInfo stages[2], bool blends)
 {
     static const VkVertexInputBindingDescription binding = {.stride = sizeof(struct vertex)};
@@ -191,6 +187,30 @@ static VkPipeline create_pipeline(const VkPipelineShaderStageCreateInfo stages[2
     return pipeline;
 }
 
+/* Water neither casts a shadow nor shows in a reflection. */
+static bool prepare_rays(void)
+{
+    const size_t count = scene->vertices_B / sizeof(struct vertex);
+    float *positions = device.traces_rays ? calloc(count, sizeof(float[3])) : NULL;
+    if (!positions) {
+        fprintf(stderr, "quince-demo: %s\n",
+                device.traces_rays ? "out of memory" : "this Vulkan device traces no rays");
+        return false;
+    }
+    for (size_t i = 0; i < 3 * count; i++) {
+        const struct vertex *vertex = &scene->mesh.vertices[i / 3];
+        positions[i] = vertex->material == MATERIAL_WATER ? NAN : (float)vertex->position[i % 3];
+    }
+    traced =
+        traced_mesh_create(&device, positions, count, scene->indices, 2 * scene->mesh.quad_count);
+    free(positions);
+    return true;
+}
+
+#define STAGE(bit, suffix)                                                                         \
+    (scene->is_traced ? shader_stage(&device, bit, traced_##suffix, sizeof(traced_##suffix))       \
+                      : shader_stage(&device, bit, blocks_##suffix, sizeof(blocks_##suffix)))
+
 static const char *open_vulkan(const struct scene *shown, bool in_window, int width_px,
                                int height_px)
 {
@@ -199,17 +219,22 @@ static const char *open_vulkan(const struct scene *shown, bool in_window, int wi
         return NULL;
     }
     scene = shown;
+    if (scene->is_traced && !prepare_rays()) {
+        device_close(&device);
+        window_close(&window);
+        return NULL;
+    }
     drawn_layout = in_window ? VK_IMAGE_LAYOUT_PRESENT_SRC_KHR : VK_IMAGE_LAYOUT_GENERAL;
-    vertices = buffer_create(&device, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, scene->mesh.vertices,
-                             scene->vertices_B);
+    vertices = buffer_create(
+        &device, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+        scene->mesh.vertices, scene->vertices_B);
     indices =
         buffer_create(&device, VK_BUFFER_USAGE_INDEX_BUFFER_BIT, scene->indices, scene->indices_B);
     upload_materials();
     create_set();
 
-    const VkPipelineShaderStageCreateInfo stages[] = {
-        make_stage(VK_SHADER_STAGE_VERTEX_BIT, blocks_vert, sizeof(blocks_vert)),
-        make_stage(VK_SHADER_STAGE_FRAGMENT_BIT, blocks_frag, sizeof(blocks_frag))};
+    const VkPipelineShaderStageCreateInfo stages[] = {STAGE(VK_SHADER_STAGE_VERTEX_BIT, vert),
+                                                      STAGE(VK_SHADER_STAGE_FRAGMENT_BIT, frag)};
     solid = create_pipeline(stages, false);
     water = create_pipeline(stages, true);
     vkDestroyShaderModule(device.handle, stages[0].module, NULL);
@@ -254,8 +279,12 @@ static void begin_rendering(const struct image *image)
 
 static void place_camera(const struct camera *camera)
 {
-    struct push_constants constants = {.aspect =
-                                           (float)target.size.width / (float)target.size.height};
+    struct push_constants constants = {
+        .aspect = (float)target.size.width / (float)target.size.height,
+        .world = traced.top.address,
+        .vertices = vertices.address,
+        .indices = traced.indices.address,
+    };
     for (int row = 0; row < 3; row++)
         memcpy(constants.heading[row], camera->heading[row], sizeof(camera->heading[row]));
     memcpy(constants.eye, camera->eye, sizeof(constants.eye));
@@ -327,6 +356,8 @@ static void finish(void)
 
 static bool close_vulkan(void)
 {
+    if (scene->is_traced)
+        traced_mesh_destroy(&device, &traced);
     target_destroy(&target, &device);
     vkDestroyPipeline(device.handle, solid, NULL);
     vkDestroyPipeline(device.handle, water, NULL);

@@ -156,18 +156,17 @@ static void write_set(const struct vulkan_objects *o, const struct device *devic
     }
 }
 
-static VkPipelineShaderStageCreateInfo load_stage(VkDevice device, const struct workload *work,
-                                                  enum shader shader, VkShaderStageFlagBits bit)
+static VkPipelineShaderStageCreateInfo load_stage(const struct device *device,
+                                                  const struct workload *work, enum shader shader,
+                                                  VkShaderStageFlagBits bit)
 {
-    VkShaderModuleCreateInfo code = VK(SHADER_MODULE_CREATE_INFO);
-    VkPipelineShaderStageCreateInfo stage =
-        VK(PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = bit, .pName = "main");
-    code.pCode = (const uint32_t *)read_shader(work, shader, ".spv", &code.codeSize);
-    CHECK(vkCreateShaderModule(device, &code, NULL, &stage.module));
-    return stage;
+    size_t size_B;
+    const uint32_t *code = (const uint32_t *)read_shader(work, shader, ".spv", &size_B);
+    return shader_stage(device, bit, code, size_B);
 }
 
-static void create_drawing(struct vulkan_objects *o, VkDevice device, const struct workload *work)
+static void create_drawing(struct vulkan_objects *o, const struct device *device,
+                           const struct workload *work)
 {
     const VkPipelineShaderStageCreateInfo stages[] = {
         load_stage(device, work, VERTEX, VK_SHADER_STAGE_VERTEX_BIT),
@@ -217,7 +216,7 @@ static void create_drawing(struct vulkan_objects *o, VkDevice device, const stru
            .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo)VK(
                PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = work->targets,
                .pAttachments = blends));
-    CHECK(vkCreateGraphicsPipelines(device, NULL, 1, &info, NULL, &o->drawing));
+    CHECK(vkCreateGraphicsPipelines(device->handle, NULL, 1, &info, NULL, &o->drawing));
 }
 
 void create_objects(struct vulkan_objects *o, const struct device *device,
@@ -228,11 +227,11 @@ void create_objects(struct vulkan_objects *o, const struct device *device,
     create_set(o, device->handle, work);
     write_set(o, device, work);
     if (work->actions & DRAW)
-        create_drawing(o, device->handle, work);
+        create_drawing(o, device, work);
     if (work->actions & DISPATCH) {
         const VkComputePipelineCreateInfo info =
             VK(COMPUTE_PIPELINE_CREATE_INFO, .layout = o->layout,
-               .stage = load_stage(device->handle, work, COMPUTE, VK_SHADER_STAGE_COMPUTE_BIT));
+               .stage = load_stage(device, work, COMPUTE, VK_SHADER_STAGE_COMPUTE_BIT));
         CHECK(vkCreateComputePipelines(device->handle, NULL, 1, &info, NULL, &o->computing));
     }
 }
