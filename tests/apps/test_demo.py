@@ -30,12 +30,15 @@ def picture(draw):
     return draw("--off-screen", QUINCE_DEBUG="jit", QUINCE_THREADS="2")
 
 
-def assert_same_within_rounding(first, second):
+def share_that_differs(first, second):
     red, green, blue = ImageChops.difference(first, second).split()
     pixels_by_error = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+    return sum(pixels_by_error[3:]) / (1280 * 720)
 
+
+def assert_same_within_rounding(first, second):
     # A sample that rounds to the other side of a texel's or a triangle's edge differs by more.
-    assert sum(pixels_by_error[3:]) < 0.001 * 1280 * 720
+    assert share_that_differs(first, second) < 0.001
 
 
 def test_matches_llvmpipe_within_rounding(draw, picture):
@@ -63,3 +66,16 @@ def test_vulkan_draws_the_same_picture_off_screen_and_in_a_window(draw, picture,
     in_window = draw("--vulkan", DISPLAY=display, wrapper=renderer.vulkan_loader(),
                      VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
     assert in_window.tobytes() == off_screen.tobytes()
+
+
+def test_traced_shadows_and_reflections_match_lavapipes(draw, picture):
+    try:
+        peer = renderer.lavapipe()
+    except renderer.ToolError as error:
+        pytest.skip(str(error))
+    traced = draw("--rays", "--off-screen")
+    theirs = draw("--rays", "--off-screen", launcher=peer.launcher,
+                  wrapper=renderer.vulkan_loader())
+    # lavapipe 25.0 loses some shadows, over 0.4% of the picture. 26.2 has them, as Quince does.
+    assert share_that_differs(traced, theirs) < 0.006
+    assert share_that_differs(traced, picture) > 0.1

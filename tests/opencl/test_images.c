@@ -35,16 +35,19 @@ OPENCL_TEST(samplers_count_in_texels_or_in_fractions)
 OPENCL_TEST(an_array_keeps_its_layers_apart)
 {
     const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_ARRAY, 2, .image_array_size = 3};
-    cl_mem results = make_buffer(NULL, 8);
+    cl_mem results = make_buffer(NULL, 16);
     use_kernel(SOURCE(kernel void run(global float *results, read_only image1d_array_t image) {
         const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
         results[0] = read_imagef(image, edge, (float2)(1.25f, 1.25f)).x;
         results[1] = read_imagef(image, edge, (float2)(0.75f, 1.75f)).x;
+        /* Ties go to the even layer. */
+        results[2] = read_imagef(image, edge, (float2)(0, 0.5f)).x;
+        results[3] = read_imagef(image, edge, (float2)(0, 1.5f)).x;
     }));
     SET(0, results);
     SET(1, make_image(CL_MEM_READ_ONLY, one_float, shape, (float[]){1, 2, 3, 4, 5, 6}));
     RUN(.grid = {1});
-    expect_values(results, float, 4, 5);
+    expect_values(results, float, 4, 5, 1, 5);
 }
 
 /* More than OpenGL binds to one stage. */

@@ -200,3 +200,22 @@ OPENCL_TEST(fma_rounds_before_it_flushes)
     for (unsigned i = 0; i < QN_ARRAY_SIZE(cases); i++)
         assert_memory_equal(&results[i][0], &cases[i][3], sizeof(float));
 }
+
+OPENCL_TEST(halves_round_as_asked_at_their_limits)
+{
+    cl_mem results = make_buffer(NULL, 12);
+    use_kernel("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
+        kernel void run(global ushort * results, int large, ushort infinity) {
+            results[0] = as_ushort(convert_half_rtz(large));
+            results[1] = as_ushort(convert_half_rtp(large));
+            results[2] = as_ushort(convert_half_rtn(-large));
+            results[3] = as_ushort(convert_half_rtp(-large));
+            results[4] = convert_ushort_sat(as_half(infinity));
+            results[5] = convert_int_sat(as_half(infinity)) >> 16;
+        }));
+    SET(0, results);
+    SET(1, 70000);
+    SET(2, (cl_ushort)0x7c00);
+    RUN(.grid = {1});
+    expect_values(results, uint16_t, 0x7bff, 0x7c00, 0xfc00, 0xfbff, 0xffff, 0x7fff);
+}

@@ -160,7 +160,7 @@ VkPipelineShaderStageCreateInfo shader_stage(VkShaderStageFlagBits stage, const 
 /* Zeros stand for one RGBA8 attachment with one sample, and the usual layout. */
 struct pipeline_options {
     const char *vertex, *fragment;
-    const char *control, *evaluation, *geometry; /* NULL for none */
+    const char *control, *evaluation, *geometry, *task, *mesh; /* NULL for none */
     enum {
         TRIANGLES,
         POINTS,

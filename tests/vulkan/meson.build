@@ -22,9 +22,11 @@ executable(
     'test_geometry.c',
     'test_images.c',
     'test_matrices.c',
+    'test_meshes.c',
     'test_opengl.c',
     'test_passes.c',
     'test_pipelines.c',
+    'test_rays.c',
     'test_sharing.c',
     'test_sparse.c',
     'test_state.c',
@@ -35,5 +37,5 @@ executable(
   include_directories: mesa.get_variable('inc_include'),
   dependencies: [dep_qn_scenes, mesa.get_variable('idep_vulkan_util_headers'), dependency('vulkan'),
                  dependency('libxxhash'), dependency('wayland-client'), dependency('x11'),
-                 dependency('egl'), dependency('glesv2'), dep_threads],
+                 dependency('egl'), dependency('glesv2'), dep_threads, dep_m],
 )

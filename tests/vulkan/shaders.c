@@ -20,6 +20,7 @@ static const char prelude[] = "#version 460\n"
                               "#extension GL_EXT_buffer_reference : enable\n"
                               "#extension GL_EXT_multiview : enable\n"
                               "#extension GL_EXT_nonuniform_qualifier : enable\n"
+                              "#extension GL_EXT_ray_query : enable\n"
                               "#extension GL_EXT_samplerless_texture_functions : enable\n"
                               "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n"
                               "#extension GL_EXT_buffer_reference_uvec2 : enable\n"
@@ -73,7 +74,7 @@ void make_usual_layout(void)
 }
 
 /* glslang takes longer to start than most tests take to run, so its results stay on disk. */
-static FILE *open_spirv(const char *stage, const char *source)
+static FILE *open_spirv(const char *stage, const char *extension, const char *source)
 {
     char path[4096], part[4200], command[4400];
     snprintf(path, sizeof(path), "%s/%016llx.%s.spv", SPIRV_FOLDER,
@@ -87,7 +88,7 @@ static FILE *open_spirv(const char *stage, const char *source)
                  stage, part);
         FILE *compiler = popen(command, "w");
         assert_non_null(compiler);
-        fprintf(compiler, "%s%s\n", prelude, source);
+        fprintf(compiler, "%s%s%s\n", prelude, extension, source);
         assert_int_equal(pclose(compiler), 0);
         assert_int_equal(rename(part, path), 0);
     }
@@ -96,11 +97,17 @@ static FILE *open_spirv(const char *stage, const char *source)
 
 const VkShaderModuleCreateInfo *compile(VkShaderStageFlagBits stage, const char *source)
 {
-    static const char *const stage_names[] = {"vert", "tesc", "tese", "geom", "frag", "comp"};
+    static const char *const stage_names[] = {"vert",  "tesc",  "tese", "geom", "frag",
+                                              "comp",  "task",  "mesh", "rgen", "rahit",
+                                              "rchit", "rmiss", "rint", "rcall"};
+    const char *extension =
+        stage >= VK_SHADER_STAGE_RAYGEN_BIT_KHR ? "#extension GL_EXT_ray_tracing : enable\n"
+        : stage >= VK_SHADER_STAGE_TASK_BIT_EXT ? "#extension GL_EXT_mesh_shader : enable\n"
+                                                : "";
     static VkShaderModuleCreateInfo modules[MAX_SHADERS];
     static unsigned count;
     source = source ?: stage == VERTEX ? usual_vertex : usual_fragment;
-    FILE *file = open_spirv(stage_names[__builtin_ctz(stage)], source);
+    FILE *file = open_spirv(stage_names[__builtin_ctz(stage)], extension, source);
     uint32_t *code = malloc(MAX_SPIRV_B);
     assert_true(file && code && count < MAX_SHADERS);
     modules[count] = *VK(SHADER_MODULE_CREATE_INFO, .pCode = code,
@@ -131,7 +138,12 @@ VkResult try_pipeline(const struct pipeline_options *options, VkPipeline *pipeli
             stages[count++] =
                 shader_stage(VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT << i, middle[i]);
     }
-    if (!library || library->flags & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT)
+    if (options->task)
+        stages[count++] = shader_stage(VK_SHADER_STAGE_TASK_BIT_EXT, options->task);
+    if (options->mesh)
+        stages[count++] = shader_stage(VK_SHADER_STAGE_MESH_BIT_EXT, options->mesh);
+    else if (!library ||
+             library->flags & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT)
         stages[count++] = shader_stage(VERTEX, options->vertex);
     if (!library || library->flags & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
         stages[count++] = shader_stage(FRAGMENT, options->fragment);
@@ -208,9 +220,9 @@ static void use_shader(VkShaderStageFlagBits stage, const char *source)
 
 void use_shaders(const char *vertex, const char *fragment)
 {
-    static const VkShaderStageFlagBits absent[] = {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
-                                                   VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
-                                                   VK_SHADER_STAGE_GEOMETRY_BIT};
+    static const VkShaderStageFlagBits absent[] = {
+        VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+        VK_SHADER_STAGE_GEOMETRY_BIT, VK_SHADER_STAGE_TASK_BIT_EXT, VK_SHADER_STAGE_MESH_BIT_EXT};
     FN(vkCmdBindShadersEXT)(commands, QN_ARRAY_SIZE(absent), absent, NULL);
     use_shader(VERTEX, vertex);
     use_shader(FRAGMENT, fragment);

@@ -236,3 +236,32 @@ VULKAN_TEST(an_image_that_is_only_written_takes_the_format_of_its_view)
                                                 .imageExtent = {4, 1, 1}});
     expect_words(row, 0x04030201);
 }
+
+VULKAN_TEST(a_sampler_takes_the_least_or_the_greatest_of_what_it_would_blend)
+{
+    const struct image image =
+        make_image((struct image){VK_FORMAT_R32_SFLOAT, .width = 2, .height = 2});
+    const struct buffer results = make_buffer(NULL, 16);
+    write_level(&image, 0, (float[]){5, 3, 9, 1});
+    use_compute(GLSL(
+        layout(binding = 0) buffer Results { uint results[]; };
+        layout(binding = 2) uniform sampler2D image;
+        void main() {
+            results[value] = uint(textureLod(image, vec2(0.5), 0).x);
+            /* The lower row has no weight, so it does not count. */
+            results[value + 1] = uint(textureLod(image, vec2(0.5, 0.25), 0).x);
+        }));
+    bind_buffer(BUFFER_0, &results);
+    for (uint32_t i = 0; i < 2; i++) {
+        const void *reduction = VK(SAMPLER_REDUCTION_MODE_CREATE_INFO,
+                                   .reductionMode = VK_SAMPLER_REDUCTION_MODE_MIN + i);
+        bind_image(
+            TEXTURE_2, image.view,
+            CREATE(Sampler, VK(SAMPLER_CREATE_INFO, .pNext = reduction,
+                               .magFilter = VK_FILTER_LINEAR, .minFilter = VK_FILTER_LINEAR)));
+        push(value, 2 * i);
+        vkCmdDispatch(commands, 1, 1, 1);
+        barrier();
+    }
+    expect_words(results, 1, 3, 9, 5);
+}

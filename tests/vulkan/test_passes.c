@@ -292,3 +292,29 @@ VULKAN_TEST(a_pass_samples_what_the_last_one_drew)
     expect_rectangle(0, 0, SIZE, 32, GREEN);
     expect_rectangle(0, 32, SIZE, 32, RED);
 }
+
+/* Direct3D 12 draws in this way when only storage is bound. */
+VULKAN_TEST(a_rendering_without_attachments_may_be_the_largest_there_is)
+{
+    const struct buffer count = make_buffer(NULL, 4);
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    const VkPhysicalDeviceLimits *most = &properties.limits;
+
+    only_on_quince();
+    use_shaders(NULL,
+                GLSL(
+        layout(binding = 0) buffer Count { uint count; };
+        void main() { atomicAdd(count, 1); }));
+    bind_buffer(BUFFER_0, &count);
+    vkCmdBeginRendering(
+        commands, VK(RENDERING_INFO, .layerCount = most->maxFramebufferLayers,
+                     .renderArea.extent = {most->maxFramebufferWidth, most->maxFramebufferHeight}));
+    vkCmdSetViewportWithCount(commands, 1, &(VkViewport){0, 0, 1024, 1024, 0, 1});
+    for (int i = 0; i < 2; i++) {
+        vkCmdSetScissorWithCount(commands, 1, &(VkRect2D){{1000 * i, 500 * i}, {8, 8}});
+        vkCmdDraw(commands, 6, 1, 0, 0);
+    }
+    vkCmdEndRendering(commands);
+    expect_words(count, 128);
+}

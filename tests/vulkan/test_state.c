@@ -257,3 +257,14 @@ VULKAN_TEST(an_attribute_of_three_doubles_takes_two_locations)
     vkCmdEndRendering(commands);
     expect_rectangle(0, 0, SIZE, SIZE, GREEN);
 }
+
+VULKAN_TEST(a_viewport_that_begins_on_a_pixels_centre_has_that_pixel)
+{
+    use_shaders(NULL, NULL);
+    begin_target();
+    vkCmdSetViewportWithCount(commands, 1, &(VkViewport){1.5f, 1.5f, 8, 8, 0, 1});
+    fill_viewport(GREEN);
+    vkCmdEndRendering(commands);
+    expect_rectangle(1, 1, 8, 8, GREEN);
+    expect_rectangle(9, 0, 1, SIZE, BLANK);
+}

@@ -116,6 +116,15 @@ def test_a_trace_replays_decodes_and_reduces_to_the_same_picture(quince, draw, t
         assert [picture.getpixel((0, y)) for y in (0, 63)] == [(0, 255, 0), (255, 0, 0)]
 
 
+@pytest.mark.parametrize("scene", ["a_fragment_shader_casts_a_shadow",
+                                   "a_ray_pipeline_runs_every_kind_of_shader"])
+def test_traced_rays_replay_with_no_difference(quince, draw, tmp_path, scene):
+    trace = tmp_path / "rays.qtrace"
+    draw(scene, launcher=("capture", "-o", trace), **UNCHECKED)
+    result = quince("replay", trace)
+    assert result.returncode == 0 and "no difference" in result.stdout.lower(), result.stdout
+
+
 def test_no_variable_leads_to_another_driver(draw):
     try:
         other = str(renderer.lavapipe().tree)

@@ -68,11 +68,10 @@ static float clamp_float(float value, float low, float high)
     return value > low ? MIN2(value, high) : low;
 }
 
-/* The first pixel whose centre is not before an edge. Rounding half up differs from that only when
- * the edge lies on a centre, where either is right. */
+/* The first pixel whose centre is not before an edge, as the top-left rule has it. */
 static uint32_t pixel_at_edge(float edge_px, uint32_t size_px)
 {
-    return (uint32_t)(clamp_float(edge_px, 0, (float)size_px) + 0.5f);
+    return size_px - (uint32_t)((float)size_px - clamp_float(edge_px, 0, (float)size_px) + 0.5f);
 }
 
 static struct qn_window_transform window_transform(const struct qn_draw_state *state,

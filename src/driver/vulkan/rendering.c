@@ -155,6 +155,33 @@ static uint16_t render_size_px(int32_t start_px, uint32_t size_px)
     return CLAMP(align(start_px + size_px, QN_HW_TILE_SIZE_PX), 1, QN_HW_MAX_RENDER_SIZE_PX);
 }
 
+/* Doubling keeps the splits few. */
+static uint16_t grow_px(uint16_t size_px, int64_t reached_px, int32_t start_px, uint32_t area_px)
+{
+    const unsigned most_px = render_size_px(start_px, area_px);
+    return MAX2(size_px, MIN2(util_next_power_of_two(MIN2(reached_px, most_px)), most_px));
+}
+
+void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor, bool any_layer)
+{
+    struct qn_vk_rendering *rendering = &cmd->state.rendering;
+    struct qn_target *target = &rendering->target;
+    const VkRect2D *area = &rendering->area;
+    const uint16_t width_px = grow_px(target->width_px, scissor->offset.x + scissor->extent.width,
+                                      area->offset.x, area->extent.width);
+    const uint16_t height_px =
+        grow_px(target->height_px, scissor->offset.y + scissor->extent.height, area->offset.y,
+                area->extent.height);
+    const unsigned layers = any_layer ? rendering->layers : target->layers;
+
+    if (width_px == target->width_px && height_px == target->height_px && layers == target->layers)
+        return;
+    qn_vk_split_pass(cmd, "a draw reaches further, and there are no attachments");
+    target->width_px = width_px;
+    target->height_px = height_px;
+    target->layers = layers;
+}
+
 static void reset_attachment_maps(struct vk_command_buffer *cmd)
 {
     struct vk_dynamic_graphics_state *dynamic = &cmd->dynamic_graphics_state;
@@ -183,11 +210,12 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
     }
     *rendering = (struct qn_vk_rendering){
         .area = *area,
+        .layers = info->viewMask ? util_last_bit(info->viewMask) : info->layerCount,
         .view_mask = info->viewMask,
         .target.width_px = render_size_px(area->offset.x, area->extent.width),
         .target.height_px = render_size_px(area->offset.y, area->extent.height),
-        .target.layers = info->viewMask ? util_last_bit(info->viewMask) : info->layerCount,
     };
+    rendering->target.layers = rendering->layers;
     for (unsigned i = 0; i < QN_ATTACHMENT_COUNT; i++) {
         const VkRenderingAttachmentInfo *attachment = find_attachment(info, i);
         if (!attachment)
@@ -195,6 +223,10 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
         add_attachment(rendering, info, i, attachment);
         values[i] = attachment->clearValue;
         cleared |= attachment->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR ? BITFIELD_BIT(i) : 0;
+    }
+    if (!rendering->target.mask) {
+        rendering->target.width_px = rendering->target.height_px = QN_HW_TILE_SIZE_PX;
+        rendering->target.layers = info->viewMask ? rendering->layers : 1;
     }
     rendering->subpass = qn_vk_whole_subpass(rendering);
     plan_end(rendering, info);
