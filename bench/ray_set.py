@@ -17,7 +17,8 @@ def rays(bench: Bench) -> Table:
     def measure(on: Renderer) -> Figures:
         figures = {}
         for triangles in SCENES:
-            output = bench.run(on, [str(program), str(bench.options.seconds), str(triangles)]).output
+            command = [str(program), str(bench.options.seconds), str(triangles)]
+            output = bench.run(on, command).output
             on.check(output.splitlines()[0])
             for what, rate, mean in LINE.findall(output):
                 name = f"{what}, in a scene of {triangles:,}"

@@ -20,7 +20,7 @@ COMPLAINT = re.compile(r"error|fail", re.I)
 # For the tests of images that run no kernel, and spend their time on making data.
 ONE_FORMAT = ("CL_RGBA", "CL_UNORM_INT8")
 # Each group's program, and its arguments. The numbers in brackets thin the inputs of a quick mode.
-GROUPS = {group: (f"{group}/test_{group}",) for group in (
+GROUPS: dict[str, tuple[str, ...]] = {group: (f"{group}/test_{group}",) for group in (
     "api atomics basic buffers c11_atomics commonfns compiler computeinfo contractions events "
     "geometrics integer_ops printf profiling relationals select subgroups vectors").split()} | {
     "half": ("half/test_half", "-[4096]"),

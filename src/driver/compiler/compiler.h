@@ -266,7 +266,7 @@ struct qn_shader_summary {
     bool reads_coverage;
     bool reads_centroid; /* Or it interpolates at a sample of its choice. */
     bool uses_samplers;
-    bool writes_point_size, writes_viewport, writes_layer, writes_memory;
+    bool writes_point_size, writes_viewport, writes_memory;
     bool has_side_effects;    /* It writes memory otherwise than by transform feedback. */
     bool affects_tests;       /* It discards, or writes depth, stencil or the sample mask. */
     bool has_surplus_outputs; /* More than can wait for an epilog to choose among them. */

@@ -25,7 +25,6 @@ static void note_output(struct survey *survey, gl_shader_stage stage, unsigned l
 
     survey->output_words++;
     summary->writes_viewport |= stage != MESA_SHADER_FRAGMENT && location == VARYING_SLOT_VIEWPORT;
-    summary->writes_layer |= stage != MESA_SHADER_FRAGMENT && location == VARYING_SLOT_LAYER;
     if (stage != MESA_SHADER_FRAGMENT)
         summary->writes_point_size |= location == VARYING_SLOT_PSIZ;
     else if (location == FRAG_RESULT_COLOR)

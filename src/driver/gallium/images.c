@@ -20,6 +20,7 @@ static struct qn_image_values buffer_values(const struct qn_resource *buffer,
                                             uint32_t size_B)
 {
     offset_B = MIN2(offset_B, buffer->base.width0);
+    size_B = MIN2(size_B, QN_MAX_BUFFER_TEXELS * util_format_get_blocksize(format));
     return qn_buffer_view_values(qn_resource_address(buffer) + offset_B,
                                  MIN2(size_B, buffer->base.width0 - offset_B), format);
 }

@@ -131,6 +131,6 @@ struct qn_image_values qn_buffer_view_values(uint64_t address, uint64_t size_B,
     if (!qn_describe_texel_format(format, &values.format))
         return (struct qn_image_values){0};
     values.element_B = util_format_get_blocksize(format);
-    values.width_px = MIN2(size_B / values.element_B, QN_MAX_BUFFER_TEXELS);
+    values.width_px = MIN2(size_B / values.element_B, UINT32_MAX);
     return values;
 }

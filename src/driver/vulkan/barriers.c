@@ -61,6 +61,12 @@ void qn_vk_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *i
     APPLY(cmd, info->pMemoryBarriers, info->memoryBarrierCount);
     APPLY(cmd, info->pBufferMemoryBarriers, info->bufferMemoryBarrierCount);
     APPLY(cmd, info->pImageMemoryBarriers, info->imageMemoryBarrierCount);
+    /* vkd3d-proton fills an image's memory, and then starts on the image with no more than this. */
+    for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++) {
+        if (info->pImageMemoryBarriers[i].oldLayout == VK_IMAGE_LAYOUT_UNDEFINED &&
+            qn_vk_physical_of(cmd->device)->serves_vkd3d)
+            qn_compute_order(&cmd->job.compute);
+    }
 }
 
 /* An event that the host sets must be set before the submission, so only the queue's own count. */

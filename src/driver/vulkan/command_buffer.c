@@ -17,6 +17,7 @@ void qn_vk_release_work(struct qn_vk_command_buffer *cmd)
         qn_bo_unref(*bo);
     util_dynarray_fini(&cmd->heap_bos);
     util_dynarray_fini(&cmd->occlusions);
+    util_dynarray_fini(&cmd->open_occlusions);
     util_dynarray_fini(&cmd->commands);
     util_dynarray_fini(&cmd->counters);
     util_dynarray_fini(&cmd->sums);

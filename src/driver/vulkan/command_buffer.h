@@ -153,9 +153,10 @@ struct qn_vk_command_buffer {
     struct util_dynarray commands;         /* struct qn_vk_command */
     struct qn_shared_heap *heap, own_heap; /* for geometry; a reset keeps it */
     struct util_dynarray heap_bos;   /* struct qn_bo *: what it has been, each with a reference */
-    struct util_dynarray occlusions; /* uint64_t: the addresses of the open query's counters */
-    struct util_dynarray counters;   /* uint64_t: addresses, for the sums below */
-    struct util_dynarray sums;       /* struct qn_counter_sum: of queries that have ended */
+    struct util_dynarray occlusions; /* uint64_t: the addresses of the open queries' counters */
+    struct util_dynarray open_occlusions; /* query_pool.c's */
+    struct util_dynarray counters;        /* uint64_t: addresses, for the sums below */
+    struct util_dynarray sums;            /* struct qn_counter_sum: of queries that have ended */
     struct util_dynarray timestamps; /* struct drm_asahi_timestamp: for when the rendering ends */
     struct qn_vk_state state;
 };

@@ -77,18 +77,6 @@ static const char *reason_to_split(struct qn_vk_command_buffer *cmd)
     return qn_vk_count_occlusion(cmd) ? NULL : "its occlusion counters are used up";
 }
 
-static void reach_scissors(struct qn_vk_command_buffer *cmd)
-{
-    const struct vk_viewport_state *state = &cmd->vk.dynamic_graphics_state.vp;
-    struct qn_vk_shader *const *shaders = cmd->state.graphics.shaders;
-    bool any_layer = false;
-
-    for (unsigned i = 0; i < QN_VK_GRAPHICS_STAGES; i++)
-        any_layer |= shaders[i] && shaders[i]->source->summary.writes_layer;
-    for (unsigned i = 0; i < state->scissor_count; i++)
-        qn_vk_reach(cmd, &state->scissors[i], any_layer);
-}
-
 bool qn_vk_find_pass(struct qn_vk_command_buffer *cmd)
 {
     const struct qn_vk_rendering *rendering = &cmd->state.rendering;
@@ -96,7 +84,8 @@ bool qn_vk_find_pass(struct qn_vk_command_buffer *cmd)
     unsigned samples = rendering->target.samples;
     if (!rendering->target.mask && !dynamic->rs.rasterizer_discard_enable) {
         samples = dynamic->ms.rasterization_samples;
-        reach_scissors(cmd);
+        for (unsigned i = 0; i < dynamic->vp.scissor_count; i++)
+            qn_vk_reach(cmd, &dynamic->vp.scissors[i]);
     }
 
     if (cmd->job.out_of_memory || !qn_vk_open_pass(cmd, MAX2(samples, 1)))

@@ -21,7 +21,9 @@ static enum pipe_swizzle swizzle_from_vk(VkComponentSwizzle swizzle, VkImageAspe
     return PIPE_SWIZZLE_X + (swizzle - VK_COMPONENT_SWIZZLE_R);
 }
 
-static enum qn_hw_dimension dimension_from_vk(VkImageViewType type)
+/* Direct3D 12 may read a plain view as an array, and the other way round. */
+static enum qn_hw_dimension dimension_from_vk(const struct qn_vk_device *device,
+                                              VkImageViewType type)
 {
     switch (type) {
     case VK_IMAGE_VIEW_TYPE_3D:
@@ -31,7 +33,9 @@ static enum qn_hw_dimension dimension_from_vk(VkImageViewType type)
     case VK_IMAGE_VIEW_TYPE_CUBE_ARRAY:
         return QN_HW_DIMENSION_CUBE_ARRAY;
     default:
-        return vk_image_view_type_is_array(type) ? QN_HW_DIMENSION_2D_ARRAY : QN_HW_DIMENSION_2D;
+        return vk_image_view_type_is_array(type) || qn_vk_physical_of(device)->serves_vkd3d
+                   ? QN_HW_DIMENSION_2D_ARRAY
+                   : QN_HW_DIMENSION_2D;
     }
 }
 
@@ -88,7 +92,7 @@ static VkResult add_textures(struct qn_vk_device *device, struct qn_vk_image_vie
         const struct qn_attachment plane =
             plane_count > 1 ? view_plane(view, count, vk_format_get_plane_format(vk->format, count))
                             : view->attachment;
-        make_texture(&textures[count], vk, &plane, dimension_from_vk(vk->view_type));
+        make_texture(&textures[count], vk, &plane, dimension_from_vk(device, vk->view_type));
     }
     const struct qn_sparse *sparse = image_of(view)->sparse;
     if (count && sparse && sparse->twin_B)
@@ -147,6 +151,11 @@ VkResult qn_vk_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *inf
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     if (usage)
         view->vk.usage = usage->usage;
+    if (view->vk.aspects & (VK_IMAGE_ASPECT_PLANE_1_BIT | VK_IMAGE_ASPECT_PLANE_2_BIT)) {
+        const VkFormat format = view->vk.image->format;
+        view->vk.extent.width = vk_format_get_plane_width(format, 1, view->vk.extent.width);
+        view->vk.extent.height = vk_format_get_plane_height(format, 1, view->vk.extent.height);
+    }
     describe(view);
     VkResult result = add_textures(device, view);
     if (image_of(view)->sparse) {

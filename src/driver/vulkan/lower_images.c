@@ -70,15 +70,38 @@ static nir_def *add_texture_handle(nir_builder *b, const struct qn_vk_lowering *
     return descriptor;
 }
 
-static bool may_be_unnormalised(const nir_tex_instr *tex)
+static bool serves_vkd3d(const struct qn_vk_lowering *lowering)
 {
-    return (tex->op == nir_texop_txl || tex->op == nir_texop_txd) && !tex->is_array &&
-           !tex->is_shadow && !qn_texture_source(tex, nir_tex_src_offset) &&
-           !qn_texture_source(tex, nir_tex_src_projector) &&
-           (tex->sampler_dim == GLSL_SAMPLER_DIM_1D || tex->sampler_dim == GLSL_SAMPLER_DIM_2D);
+    return qn_vk_physical_of(lowering->device)->serves_vkd3d;
 }
 
-static void add_sampler_handle(nir_builder *b, nir_tex_instr *tex, const struct qn_vk_place *place,
+static bool may_be_unnormalised(const struct qn_vk_lowering *lowering, const nir_tex_instr *tex)
+{
+    if (tex->sampler_dim != GLSL_SAMPLER_DIM_1D && tex->sampler_dim != GLSL_SAMPLER_DIM_2D)
+        return false;
+    if (serves_vkd3d(lowering))
+        return qn_texture_has_lod(tex) && !tex->is_shadow;
+    return (tex->op == nir_texop_txl || tex->op == nir_texop_txd) && !tex->is_array &&
+           !tex->is_shadow && !qn_texture_source(tex, nir_tex_src_offset) &&
+           !qn_texture_source(tex, nir_tex_src_projector);
+}
+
+/* Reads layer 0 of an array instead. No other query cares, nor does a cube or a volume. */
+static void read_as_array(nir_builder *b, nir_tex_instr *tex)
+{
+    nir_def *coord = qn_texture_source(tex, nir_tex_src_coord);
+    if (!coord || tex->is_array ||
+        (tex->sampler_dim != GLSL_SAMPLER_DIM_1D && tex->sampler_dim != GLSL_SAMPLER_DIM_2D &&
+         tex->sampler_dim != GLSL_SAMPLER_DIM_MS))
+        return;
+    tex->is_array = true;
+    if (tex->op != nir_texop_lod)
+        qn_replace_texture_source(tex, nir_tex_src_coord,
+                                  nir_pad_vector_imm_int(b, coord, 0, ++tex->coord_components));
+}
+
+static void add_sampler_handle(nir_builder *b, const struct qn_vk_lowering *lowering,
+                               nir_tex_instr *tex, const struct qn_vk_place *place,
                                nir_def *texture_descriptor)
 {
     nir_def *descriptor =
@@ -92,7 +115,7 @@ static void add_sampler_handle(nir_builder *b, nir_tex_instr *tex, const struct 
                           qn_nir_table_sampler(b, nir_channel(b, descriptor, 0),
                                                nir_iand_imm(b, halves, UINT16_MAX),
                                                nir_channel(b, texture_descriptor, 1)));
-    if (may_be_unnormalised(tex))
+    if (may_be_unnormalised(lowering, tex))
         qn_normalise_coordinates(b, tex, nir_ugt_imm(b, halves, UINT16_MAX));
 }
 
@@ -107,13 +130,15 @@ static void lower_texture(nir_builder *b, struct qn_vk_lowering *lowering, nir_t
         zero_if_no_view(b, lowering, &place, &tex->def);
         return;
     }
+    if (serves_vkd3d(lowering))
+        read_as_array(b, tex);
     nir_def *descriptor = add_texture_handle(b, lowering, tex, &place);
     nir_def *is_null = nir_ieq_imm(b, nir_channel(b, descriptor, 0), 0);
     if (qn_texture_is_fetch(tex)) {
         nir_tex_instr_add_src(tex, nir_tex_src_sampler_handle, qn_nir_table_fetch_sampler(b));
     } else if (nir_tex_instr_need_sampler(tex)) {
         const struct qn_vk_place sampler_place = sampler ? find_deref(b, lowering, sampler) : place;
-        add_sampler_handle(b, tex, &sampler_place, descriptor);
+        add_sampler_handle(b, lowering, tex, &sampler_place, descriptor);
     }
     if (qn_is_input_attachment(tex))
         return;

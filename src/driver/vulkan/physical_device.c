@@ -66,6 +66,11 @@ static VkResult start(struct qn_vk_physical_device *physical, struct vk_instance
     qn_vk_list_extensions(physical->info, &physical->vk.supported_extensions);
     qn_vk_list_features(&physical->vk.supported_features);
     qn_vk_list_properties(physical->info, &physical->vk.properties);
+    physical->serves_vkd3d =
+        instance->app_info.engine_name && strcmp(instance->app_info.engine_name, "vkd3d") == 0;
+    /* Its shaders are compiled differently. */
+    physical->vk.properties.pipelineCacheUUID[0] ^= physical->serves_vkd3d;
+    physical->vk.properties.shaderBinaryUUID[0] ^= physical->serves_vkd3d;
     qn_vk_list_sparse_features(physical->info, &physical->vk.supported_features,
                                &physical->vk.properties);
 

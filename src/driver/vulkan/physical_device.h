@@ -31,6 +31,7 @@ struct qn_vk_physical_device {
     struct wsi_device wsi;
     const struct vk_sync_type *sync_types[2];
     uint64_t heap_B;
+    bool serves_vkd3d;            /* which counts on more than Vulkan promises */
     _Atomic uint64_t allocated_B; /* as VkDeviceMemory */
 };
 

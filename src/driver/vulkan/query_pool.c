@@ -205,7 +205,13 @@ void qn_vk_reserve_occlusion(struct qn_vk_command_buffer *cmd, struct qn_vk_occl
     later->is_reserved = true;
 }
 
-void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, UNUSED uint32_t query,
+/* Vulkan allows one at a time, but vkd3d-proton opens as many as its program does. */
+struct open_occlusion {
+    uint64_t slot_address;
+    size_t first_counter_B; /* in the command buffer's `occlusions` */
+};
+
+void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint32_t query,
                                    VkQueryControlFlags flags, uint32_t stream)
 {
     VK_FROM_HANDLE(qn_vk_command_buffer, cmd, handle);
@@ -214,8 +220,11 @@ void qn_vk_CmdBeginQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, UNU
     uint8_t counted[QN_GEOMETRY_COUNTERS];
 
     if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
-        state->occlusion.mode =
-            flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT : QN_HW_OCCLUSION_BOOLEAN;
+        const struct open_occlusion open = {slot_address(pool, query), cmd->occlusions.size};
+        qn_vk_append(cmd, &cmd->open_occlusions, &open, sizeof(open));
+        if (state->occlusion.mode != QN_HW_OCCLUSION_COUNT)
+            state->occlusion.mode = flags & VK_QUERY_CONTROL_PRECISE_BIT ? QN_HW_OCCLUSION_COUNT
+                                                                         : QN_HW_OCCLUSION_BOOLEAN;
         state->occlusion.has_counter = false;
     }
     for (unsigned i = list_counted(base, stream, counted); i--;) {
@@ -239,6 +248,25 @@ static void add_sum(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t
         qn_vk_append(cmd, &cmd->counters, counters, count * sizeof(*counters));
 }
 
+static void end_occlusion(struct qn_vk_command_buffer *cmd, VkQueryPool pool, uint32_t query)
+{
+    util_dynarray_foreach(&cmd->open_occlusions, struct open_occlusion, open) {
+        if (open->slot_address != slot_address(pool, query))
+            continue;
+        const size_t size_B = cmd->occlusions.size - open->first_counter_B;
+        add_sum(cmd, pool, query, 0,
+                size_B ? (uint64_t *)((char *)cmd->occlusions.data + open->first_counter_B) : NULL,
+                size_B / sizeof(uint64_t));
+        *open = util_dynarray_pop(&cmd->open_occlusions, struct open_occlusion);
+        break;
+    }
+    cmd->state.occlusion.has_counter = false;
+    if (!cmd->open_occlusions.size) {
+        cmd->state.occlusion.mode = QN_HW_OCCLUSION_OFF;
+        util_dynarray_clear(&cmd->occlusions);
+    }
+}
+
 void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint32_t query,
                                  uint32_t stream)
 {
@@ -247,12 +275,8 @@ void qn_vk_CmdEndQueryIndexedEXT(VkCommandBuffer handle, VkQueryPool pool, uint3
     struct qn_vk_state *state = &cmd->state;
     uint8_t counted[QN_GEOMETRY_COUNTERS];
 
-    if (base->query_type == VK_QUERY_TYPE_OCCLUSION) {
-        state->occlusion.mode = QN_HW_OCCLUSION_OFF;
-        add_sum(cmd, pool, query, 0, cmd->occlusions.data,
-                util_dynarray_num_elements(&cmd->occlusions, uint64_t));
-        util_dynarray_clear(&cmd->occlusions);
-    }
+    if (base->query_type == VK_QUERY_TYPE_OCCLUSION)
+        end_occlusion(cmd, pool, query);
     for (unsigned i = list_counted(base, stream, counted); i--;) {
         state->counts.mask &= ~BITFIELD_BIT(counted[i]);
         state->graphics.dirty |= QN_VK_DIRTY_PASS;

@@ -14,8 +14,10 @@ struct ray_pipeline {
     struct vk_shader *shader; /* NULL in a library */
     uint32_t stack_B;
     bool has_dynamic_stack;
-    uint32_t group_count;
-    struct qn_ray_group groups[]; /* its own, and then its libraries', each with references */
+    /* Its own come first, and then its libraries'. A group may name any of the shaders. */
+    uint32_t shader_count, group_count;
+    struct qn_ray_shader **shaders;
+    struct qn_ray_group groups[];
 };
 
 static struct ray_pipeline *ray_pipeline(struct vk_pipeline *base)
@@ -32,11 +34,8 @@ static void destroy(struct vk_device *device, struct vk_pipeline *base,
                     const VkAllocationCallbacks *allocator)
 {
     struct ray_pipeline *pipeline = ray_pipeline(base);
-    for (uint32_t i = 0; i < pipeline->group_count; i++) {
-        qn_ray_shader_unref(pipeline->groups[i].main);
-        qn_ray_shader_unref(pipeline->groups[i].any_hit);
-        qn_ray_shader_unref(pipeline->groups[i].intersection);
-    }
+    for (uint32_t i = 0; i < pipeline->shader_count; i++)
+        qn_ray_shader_unref(pipeline->shaders[i]);
     if (pipeline->shader)
         vk_shader_destroy(device, pipeline->shader, allocator);
     vk_pipeline_free(device, allocator, base);
@@ -113,14 +112,10 @@ static VkResult create_shader(struct qn_vk_device *device,
     return *out ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-static void add_group(struct ray_pipeline *pipeline, struct qn_ray_group group)
+static void add_shader(struct ray_pipeline *pipeline, struct qn_ray_shader *shader)
 {
-    struct qn_ray_shader *shaders[] = {group.main, group.any_hit, group.intersection};
-    for (unsigned i = 0; i < ARRAY_SIZE(shaders); i++) {
-        if (qn_ray_shader_ref(shaders[i]))
-            pipeline->vk.stages |= mesa_to_vk_shader_stage(shaders[i]->stage);
-    }
-    pipeline->groups[pipeline->group_count++] = group;
+    pipeline->vk.stages |= mesa_to_vk_shader_stage(shader->stage);
+    pipeline->shaders[pipeline->shader_count++] = shader;
 }
 
 static struct qn_ray_group make_group(const VkRayTracingShaderGroupCreateInfoKHR *info,
@@ -133,20 +128,27 @@ static struct qn_ray_group make_group(const VkRayTracingShaderGroupCreateInfoKHR
                                  SHADER(intersectionShader)};
 }
 
-static VkResult add_own_groups(struct qn_vk_device *device, struct ray_pipeline *pipeline,
-                               const VkRayTracingPipelineCreateInfoKHR *info)
+static VkResult gather(struct qn_vk_device *device, struct ray_pipeline *pipeline,
+                       const VkRayTracingPipelineCreateInfoKHR *info)
 {
-    struct qn_ray_shader **shaders = calloc(info->stageCount + 1, sizeof(struct qn_ray_shader *));
-    VkResult result = shaders ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
-
-    for (uint32_t i = 0; i < info->stageCount && result == VK_SUCCESS; i++)
-        result = create_shader(device, info, &info->pStages[i], &shaders[i]);
-    for (uint32_t i = 0; i < info->groupCount && result == VK_SUCCESS; i++)
-        add_group(pipeline, make_group(&info->pGroups[i], shaders));
-    for (uint32_t i = 0; shaders && i < info->stageCount; i++)
-        qn_ray_shader_unref(shaders[i]);
-    free(shaders);
-    return result;
+    for (uint32_t i = 0; i < info->stageCount; i++) {
+        struct qn_ray_shader *shader;
+        const VkResult result = create_shader(device, info, &info->pStages[i], &shader);
+        if (result != VK_SUCCESS)
+            return result;
+        add_shader(pipeline, shader);
+    }
+    pipeline->group_count = info->groupCount;
+    for (uint32_t i = 0; info->pLibraryInfo && i < info->pLibraryInfo->libraryCount; i++) {
+        const struct ray_pipeline *library = from_handle(info->pLibraryInfo->pLibraries[i]);
+        for (uint32_t j = 0; j < library->shader_count; j++)
+            add_shader(pipeline, qn_ray_shader_ref(library->shaders[j]));
+        for (uint32_t j = 0; j < library->group_count; j++)
+            pipeline->groups[pipeline->group_count++] = library->groups[j];
+    }
+    for (uint32_t i = 0; i < info->groupCount; i++)
+        pipeline->groups[i] = make_group(&info->pGroups[i], pipeline->shaders);
+    return VK_SUCCESS;
 }
 
 /* By the specification's formula. Any-hit and intersection shaders take no stack. */
@@ -189,25 +191,24 @@ static VkResult create(struct qn_vk_device *device, const VkRayTracingPipelineCr
 {
     const VkPipelineCreateFlags2 flags = vk_rt_pipeline_create_flags(info);
     const uint32_t library_count = info->pLibraryInfo ? info->pLibraryInfo->libraryCount : 0;
-    size_t group_count = info->groupCount;
+    size_t group_count = info->groupCount, shader_count = info->stageCount;
 
     if (flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
         return VK_PIPELINE_COMPILE_REQUIRED;
-    for (uint32_t i = 0; i < library_count; i++)
+    for (uint32_t i = 0; i < library_count; i++) {
         group_count += from_handle(info->pLibraryInfo->pLibraries[i])->group_count;
+        shader_count += from_handle(info->pLibraryInfo->pLibraries[i])->shader_count;
+    }
 
-    struct ray_pipeline *pipeline =
-        vk_pipeline_zalloc(&device->vk, &ops, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, flags,
-                           allocator, sizeof(*pipeline) + group_count * sizeof(*pipeline->groups));
+    struct ray_pipeline *pipeline = vk_pipeline_zalloc(
+        &device->vk, &ops, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, flags, allocator,
+        sizeof(*pipeline) + group_count * sizeof(*pipeline->groups) +
+            shader_count * sizeof(struct qn_ray_shader *));
     if (!pipeline)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    VkResult result = add_own_groups(device, pipeline, info);
-    for (uint32_t i = 0; i < library_count; i++) {
-        const struct ray_pipeline *library = from_handle(info->pLibraryInfo->pLibraries[i]);
-        for (uint32_t j = 0; j < library->group_count; j++)
-            add_group(pipeline, library->groups[j]);
-    }
+    pipeline->shaders = (struct qn_ray_shader **)(pipeline->groups + group_count);
+    VkResult result = gather(device, pipeline, info);
     if (result == VK_SUCCESS && !(flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR))
         result = link_shaders(device, pipeline, info, allocator);
     if (result == VK_SUCCESS)

@@ -162,7 +162,7 @@ static uint16_t grow_px(uint16_t size_px, int64_t reached_px, int32_t start_px, 
     return MAX2(size_px, MIN2(util_next_power_of_two(MIN2(reached_px, most_px)), most_px));
 }
 
-void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor, bool any_layer)
+void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor)
 {
     struct qn_vk_rendering *rendering = &cmd->state.rendering;
     struct qn_target *target = &rendering->target;
@@ -172,14 +172,12 @@ void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor, bool
     const uint16_t height_px =
         grow_px(target->height_px, scissor->offset.y + scissor->extent.height, area->offset.y,
                 area->extent.height);
-    const unsigned layers = any_layer ? rendering->layers : target->layers;
 
-    if (width_px == target->width_px && height_px == target->height_px && layers == target->layers)
+    if (width_px == target->width_px && height_px == target->height_px)
         return;
     qn_vk_split_pass(cmd, "a draw reaches further, and there are no attachments");
     target->width_px = width_px;
     target->height_px = height_px;
-    target->layers = layers;
 }
 
 static void reset_attachment_maps(struct vk_command_buffer *cmd)
@@ -210,12 +208,11 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
     }
     *rendering = (struct qn_vk_rendering){
         .area = *area,
-        .layers = info->viewMask ? util_last_bit(info->viewMask) : info->layerCount,
+        .target.layers = info->viewMask ? util_last_bit(info->viewMask) : info->layerCount,
         .view_mask = info->viewMask,
         .target.width_px = render_size_px(area->offset.x, area->extent.width),
         .target.height_px = render_size_px(area->offset.y, area->extent.height),
     };
-    rendering->target.layers = rendering->layers;
     for (unsigned i = 0; i < QN_ATTACHMENT_COUNT; i++) {
         const VkRenderingAttachmentInfo *attachment = find_attachment(info, i);
         if (!attachment)
@@ -226,7 +223,7 @@ void qn_vk_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info
     }
     if (!rendering->target.mask) {
         rendering->target.width_px = rendering->target.height_px = QN_HW_TILE_SIZE_PX;
-        rendering->target.layers = info->viewMask ? rendering->layers : 1;
+        rendering->target.layers = MAX2(util_last_bit(info->viewMask), 1);
     }
     rendering->subpass = qn_vk_whole_subpass(rendering);
     plan_end(rendering, info);

@@ -23,11 +23,12 @@ struct qn_vk_subpass {
 };
 
 struct qn_vk_rendering {
-    /* Without attachments, the samples are those of the last draw, and the size is what the draws
-     * have reached. The area may then be the largest there is, whose tiles would not fit. */
+    /* Without attachments, the samples are those of the last draw, the size is what the draws have
+     * reached, and only views take layers. The tiles of the largest area would not fit in memory.
+     */
     struct qn_target target;
     VkRect2D area;
-    uint32_t layers, view_mask;
+    uint32_t view_mask;
     struct qn_vk_image_view *views[QN_ATTACHMENT_COUNT], *resolve_views[QN_ATTACHMENT_COUNT];
     VkResolveModeFlagBits resolve_modes[QN_ATTACHMENT_COUNT];
     struct qn_vk_subpass subpass;
@@ -58,8 +59,8 @@ unsigned qn_vk_input_attachment(const struct qn_vk_command_buffer *cmd, unsigned
 
 /* Opens a pass unless one is open with that many samples. Returns false if memory ran out. */
 bool qn_vk_open_pass(struct qn_vk_command_buffer *cmd, unsigned samples);
-/* Grows a rendering that has no attachments to hold a draw's scissor, and its layers. */
-void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor, bool any_layer);
+/* Grows a rendering that has no attachments to hold a draw's scissor. */
+void qn_vk_reach(struct qn_vk_command_buffer *cmd, const VkRect2D *scissor);
 /* Ends the open pass so that another can go on from it. `why` may be NULL. */
 void qn_vk_split_pass(struct qn_vk_command_buffer *cmd, const char *why);
 

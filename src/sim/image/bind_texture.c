@@ -162,7 +162,7 @@ static bool is_null(const struct qn_hw_texture *texture)
 }
 
 static uint32_t sample_null(const void *state, const union qn_lanes *parameters,
-                        union qn_lanes results[4], uint32_t active)
+                            union qn_lanes results[4], uint32_t active)
 {
     (void)state, (void)parameters, (void)active;
     memset(results, 0, 4 * sizeof(results[0]));

@@ -369,7 +369,8 @@ static bool strays(const struct qn_sampling *sampling, const union qn_lanes *par
                    unsigned lane)
 {
     const struct qn_sim_image_view *view = &sampling->view;
-    const uint32_t word = parameters[QN_WORD_LOD].u[lane], third = parameters[QN_WORD_THIRD].u[lane];
+    const uint32_t word = parameters[QN_WORD_LOD].u[lane],
+                   third = parameters[QN_WORD_THIRD].u[lane];
     const int32_t lod = fetched_lod(word);
     if (lod < 0 || lod >= sampling->last_lod + QN_LOD_STEPS)
         return true;
@@ -387,7 +388,7 @@ static bool strays(const struct qn_sampling *sampling, const union qn_lanes *par
 }
 
 uint32_t qn_sample_general(const void *state, const union qn_lanes *parameters,
-                       union qn_lanes results[4], uint32_t active)
+                           union qn_lanes results[4], uint32_t active)
 {
     const struct qn_sampling *sampling = state;
     uint32_t stray_lanes = 0;

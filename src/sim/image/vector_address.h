@@ -31,11 +31,11 @@ struct batch {
 
 /* Defines a kernel from the file's run(). */
 #define KERNEL(name, variant, ...)                                                                 \
-    static uint32_t name(const void *state, const union qn_lanes *parameters,                          \
-                     union qn_lanes results[4], uint32_t active)                                   \
+    static uint32_t name(const void *state, const union qn_lanes *parameters,                      \
+                         union qn_lanes results[4], uint32_t active)                               \
     {                                                                                              \
-        return run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__}, variant,     \
-            results, active);                                                                      \
+        return run((struct batch){.sampling = state, .parameters = parameters, __VA_ARGS__},       \
+                   variant, results, active);                                                      \
     }
 
 QN_VECTOR_INLINE qn_vi parameter(const struct batch *batch, unsigned word)

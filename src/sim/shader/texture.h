@@ -29,7 +29,7 @@ struct qn_texture_site {
  *
  * It is called on any thread, rounding to nearest and with FP32 denormals flushed. */
 typedef uint32_t qn_texture_kernel(const void *state, const union qn_lanes *parameters,
-                               union qn_lanes results[4], uint32_t active);
+                                   union qn_lanes results[4], uint32_t active);
 
 struct qn_texture_binding {
     qn_texture_kernel *kernel;

@@ -197,7 +197,7 @@ static void add_table(struct qn_decoder *decoder, struct qn_node *launch,
     uint64_t table;
     if (!qn_evaluate_pair(evaluation, qn_uniform(2 * root), &table))
         return;
-    qn_index_list_sort(&use->slots);
+    qn_known_indices_sort(&use->slots);
     QN_EACH(slot, &use->slots)
         qn_decode_descriptor(decoder, launch, record, table, *slot);
     if (use->is_indexed)
@@ -229,10 +229,10 @@ static bool add_pointer(struct qn_decoder *decoder, struct qn_node *node,
 static void add_constants(struct qn_decoder *decoder, struct qn_node *launch,
                           const struct qn_evaluation *evaluation, struct qn_read_region *region)
 {
-    const struct qn_index_list *read = &region->words;
+    const struct qn_known_indices *read = &region->words;
     if (!read->count)
         return;
-    qn_index_list_sort(&region->words);
+    qn_known_indices_sort(&region->words);
 
     struct qn_node *node = qn_node_add(launch, QN_NODE_DATA, "constants");
     node->address = region->key.start;

@@ -167,7 +167,7 @@ static int compare_indices(const void *a, const void *b)
     return QN_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-void qn_index_list_sort(struct qn_index_list *indices)
+void qn_known_indices_sort(struct qn_known_indices *indices)
 {
     QN_SORT_UNIQUE(indices, compare_indices);
 }

@@ -6,13 +6,13 @@
 #include "tools/trace/decoder.h"
 
 /* Once sorted, each is there once. */
-struct qn_index_list QN_LIST_OF(uint32_t);
+struct qn_known_indices QN_LIST_OF(uint32_t);
 
 /* Memory that is reached from one base address. */
 struct qn_read_region {
     struct qn_interval key; /* the byte at the base */
     bool is_indexed, is_written;
-    struct qn_index_list words; /* that are read at a constant offset */
+    struct qn_known_indices words; /* that are read at a constant offset */
 };
 
 struct qn_known_word {
@@ -21,7 +21,7 @@ struct qn_known_word {
 };
 
 struct qn_table_use {
-    struct qn_index_list slots;
+    struct qn_known_indices slots;
     bool is_indexed;
 };
 
@@ -39,7 +39,7 @@ struct qn_evaluation {
 void qn_evaluate(struct qn_evaluation *evaluation, const struct qn_gpu_memory *memory,
                  const struct qn_decoded_program *program);
 void qn_evaluation_release(struct qn_evaluation *evaluation);
-void qn_index_list_sort(struct qn_index_list *indices);
+void qn_known_indices_sort(struct qn_known_indices *indices);
 /* False if a 64-bit operand's value is not known. */
 bool qn_evaluate_pair(const struct qn_evaluation *evaluation, struct qn_operand operand,
                       uint64_t *value);

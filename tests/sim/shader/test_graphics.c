@@ -48,7 +48,7 @@ RECORDING_HOOK(write_image, qn_image_write, written)
 
 /* Channel c is the sum of the state, c and the first two parameters. */
 static uint32_t add_parameters(const void *state, const union qn_lanes *parameters,
-                           union qn_lanes results[4], uint32_t active)
+                               union qn_lanes results[4], uint32_t active)
 {
     QN_FOR_EACH_LANE(lane, active)
     {

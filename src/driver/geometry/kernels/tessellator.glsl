@@ -132,8 +132,11 @@ uvec3 grid_triangle(Segments cut, uint number)
 // Anticlockwise. The outer bands come first.
 uvec3 find_triangle(Segments cut, uint number)
 {
+    // Direct3D prescribes the diagonal of a whole quad.
+    if (cut.inner.x == 1 && !is_triangle())
+        return name_point(1, 0, 0) * (number == 0 ? uvec3(0, 1, 3) : uvec3(3, 1, 2));
     if (cut.inner.x == 1)
-        return uvec3(0, name_point(1 + number, 0, 0), name_point(2 + number, 0, 0));
+        return name_point(1, 0, 0) * uvec3(0, 1, 2);
 
     uint ring = 0, side = find_side(cut, true, number);
     if (side == sides()) {

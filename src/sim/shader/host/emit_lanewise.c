@@ -152,7 +152,7 @@ static bool needs_call(const struct qn_emitter *e, enum qn_ir_op op)
 }
 
 struct qn_parts qn_emit_by_call(struct qn_emitter *e, enum qn_ir_op op,
-                               const struct qn_parts sources[3])
+                                const struct qn_parts sources[3])
 {
     LLVMValueRef operands = qn_emit_address(e, QN_BASE_EXEC, offsetof(struct qn_exec, operands));
     for (unsigned i = 0; i < 3 && sources[i].part[0]; i++)
