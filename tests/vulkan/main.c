@@ -51,7 +51,8 @@ static void create_instance(void)
         INSTANCE_CREATE_INFO,
         .pNext = VK(VALIDATION_FEATURES_EXT, .enabledValidationFeatureCount = 1,
                     .pEnabledValidationFeatures = &hazards),
-        .pApplicationInfo = VK(APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_4),
+        .pApplicationInfo =
+            VK(APPLICATION_INFO, .pEngineName = getenv("ENGINE"), .apiVersion = VK_API_VERSION_1_4),
         .enabledLayerCount = getenv("NO_VALIDATION") ? 0 : 1,
         .ppEnabledLayerNames = &(const char *){"VK_LAYER_KHRONOS_validation"},
         .enabledExtensionCount = QN_ARRAY_SIZE(extensions), .ppEnabledExtensionNames = extensions);

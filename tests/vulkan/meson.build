@@ -18,6 +18,7 @@ executable(
     'test_commands.c',
     'test_compute.c',
     'test_descriptors.c',
+    'test_direct3d.c',
     'test_failure.c',
     'test_geometry.c',
     'test_images.c',

@@ -9,6 +9,7 @@
 struct structure {
     VkAccelerationStructureKHR handle;
     VkDeviceAddress address;
+    uint32_t *words;
 };
 
 static struct buffer make_input(const void *data, size_t size_B)
@@ -25,9 +26,11 @@ static struct structure make_structure(VkAccelerationStructureTypeKHR type, VkDe
     VkAccelerationStructureKHR handle = CREATE(
         AccelerationStructureKHR, VK(ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
                                      .buffer = storage.handle, .size = size_B, .type = type));
-    return (struct structure){handle, FN(vkGetAccelerationStructureDeviceAddressKHR)(
-                                          device, VK(ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR,
-                                                     .accelerationStructure = handle))};
+    return (struct structure){handle,
+                              FN(vkGetAccelerationStructureDeviceAddressKHR)(
+                                  device, VK(ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR,
+                                             .accelerationStructure = handle)),
+                              storage.words};
 }
 
 static struct structure build(const VkAccelerationStructureGeometryKHR *geometry, uint32_t count)
@@ -140,6 +143,24 @@ VULKAN_TEST(a_structure_comes_back_from_its_serialised_form)
            .dst = second.handle, .mode = VK_COPY_ACCELERATION_STRUCTURE_MODE_DESERIALIZE_KHR));
     barrier();
     expect_shadow_of(second);
+}
+
+VULKAN_TEST(a_copy_leaves_the_rest_of_its_room_alone)
+{
+    const struct structure copy = make_structure(BOTTOM, 4096),
+                           roomy = make_structure(BOTTOM, 4096);
+    const struct structure chain[] = {build_triangles(square, 2), roomy, copy};
+
+    only_on_quince();
+    copy.words[1023] = 77;
+    for (int i = 0; i < 2; i++) {
+        FN(vkCmdCopyAccelerationStructureKHR)(commands, VK(COPY_ACCELERATION_STRUCTURE_INFO_KHR,
+                                                           .src = chain[i].handle,
+                                                           .dst = chain[i + 1].handle));
+        barrier();
+    }
+    expect_shadow_of(copy);
+    assert_int_equal(copy.words[1023], 77);
 }
 
 VULKAN_TEST(no_ray_slips_between_triangles)

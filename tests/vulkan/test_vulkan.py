@@ -66,6 +66,8 @@ def test_every_mode_gives_the_same_bits(draw, reference, setting):
     ("the_validation_layer_is_listening", {}),
     ("discarded_attachments_never_leave_the_tile", {}),
     ("a_saved_cache_spares_a_new_device_the_compiler", {"QUINCE_DEBUG": "nocache"}),
+    ("plain_and_arrayed_views_mix", UNCHECKED | {"ENGINE": "vkd3d"}),
+    ("occlusion_queries_overlap", UNCHECKED),
     ("each_failed_allocation_is_an_error_and_leaks_nothing", UNCHECKED),
     ("recording_without_memory_is_an_error_and_all_comes_back",
      UNCHECKED | {"QUINCE_DEBUG": "lowmem"})])

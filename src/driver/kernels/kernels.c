@@ -25,6 +25,7 @@ KERNEL(copy_slots);
 KERNEL(filter_records);
 KERNEL(nothing);
 KERNEL(sum_counters);
+const struct qn_own_kernel qn_kernel_zero_counters = QN_FUNCTION(sum_counters, "zero");
 KERNEL(query_result);
 KERNEL(rewrite_indices);
 KERNEL(count_invocations);

@@ -7,5 +7,5 @@
 
 extern const struct qn_own_kernel qn_kernel_copy_blocks, qn_kernel_copy_bytes, qn_kernel_copy_cells,
     qn_kernel_copy_image, qn_kernel_copy_slots, qn_kernel_count_invocations,
-    qn_kernel_filter_records, qn_kernel_nothing, qn_kernel_sum_counters, qn_kernel_fill,
-    qn_kernel_query_result, qn_kernel_rewrite_indices;
+    qn_kernel_filter_records, qn_kernel_nothing, qn_kernel_sum_counters, qn_kernel_zero_counters,
+    qn_kernel_fill, qn_kernel_query_result, qn_kernel_rewrite_indices;

@@ -67,7 +67,8 @@ struct qn_encode_arguments {
 };
 
 struct qn_serial_arguments {
-    uint64_t structure, serialised;
+    uint64_t structure, serialised; /* or a plain copy */
+    uint32_t threads, padding;
     uint32_t uuids[QN_SERIAL_UUID_WORDS];
 };
 

@@ -25,11 +25,15 @@ uint32_t qn_sort_scratch_size_B(uint32_t count);
 void qn_job_encode_bvh(struct qn_job *job, uint64_t structure, uint64_t tree, uint32_t leaf_kind,
                        uint32_t leaf_count);
 
+enum qn_bvh_move {
+    QN_BVH_COPY,
+    QN_BVH_SERIALISE,
+    QN_BVH_DESERIALISE,
+};
+
 /* The structure has at most `room_B` bytes. */
-void qn_job_serialise_bvh(struct qn_job *job, const struct qn_serial_arguments *arguments,
-                          uint64_t room_B);
-void qn_job_deserialise_bvh(struct qn_job *job, const struct qn_serial_arguments *arguments,
-                            uint64_t room_B);
+void qn_job_move_bvh(struct qn_job *job, enum qn_bvh_move move,
+                     struct qn_serial_arguments arguments, uint64_t room_B);
 
 /* ---- Ray queries ---- */
 

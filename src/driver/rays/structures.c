@@ -15,6 +15,7 @@
 #define MOST_RUNS 512
 #define DIGIT_BITS 8
 #define VECTOR_B 16
+#define MOST_MOVING_THREADS 16384
 
 static_assert(sizeof(struct qn_bvh_header) == QN_BVH_ROOT, "the root follows the header");
 
@@ -80,16 +81,15 @@ void qn_job_encode_bvh(struct qn_job *job, uint64_t structure, uint64_t tree, ui
     qn_job_run_kernel(job, &kernel, &encode, sizeof(encode), qn_grid_1d(encode.box_count));
 }
 
-void qn_job_serialise_bvh(struct qn_job *job, const struct qn_serial_arguments *arguments,
-                          uint64_t room_B)
+void qn_job_move_bvh(struct qn_job *job, enum qn_bvh_move move,
+                     struct qn_serial_arguments arguments, uint64_t room_B)
 {
-    static const struct qn_own_kernel kernel = QN_FUNCTION(serial, "serialise");
-    qn_job_run_kernel(job, &kernel, arguments, sizeof(*arguments), qn_grid_1d(room_B / VECTOR_B));
-}
-
-void qn_job_deserialise_bvh(struct qn_job *job, const struct qn_serial_arguments *arguments,
-                            uint64_t room_B)
-{
-    static const struct qn_own_kernel kernel = QN_FUNCTION(serial, "deserialise");
-    qn_job_run_kernel(job, &kernel, arguments, sizeof(*arguments), qn_grid_1d(room_B / VECTOR_B));
+    static const struct qn_own_kernel kernels[] = {
+        [QN_BVH_COPY] = QN_FUNCTION(serial, "copy"),
+        [QN_BVH_SERIALISE] = QN_FUNCTION(serial, "serialise"),
+        [QN_BVH_DESERIALISE] = QN_FUNCTION(serial, "deserialise"),
+    };
+    arguments.threads = MIN2(room_B / VECTOR_B, MOST_MOVING_THREADS);
+    qn_job_run_kernel(job, &kernels[move], &arguments, sizeof(arguments),
+                      qn_grid_1d(arguments.threads));
 }

@@ -34,6 +34,9 @@ void qn_job_sum_counters(struct qn_job *job, const struct qn_counter_sum *sums, 
     };
     qn_job_run_kernel(job, &qn_kernel_sum_counters, &arguments, sizeof(arguments),
                       qn_grid_1d(sum_count));
+    if (counter_count)
+        qn_job_run_kernel(job, &qn_kernel_zero_counters, &arguments, sizeof(arguments),
+                          qn_grid_1d(counter_count));
 }
 
 void qn_job_copy_slots(struct qn_job *job, const struct qn_slot_copy *copy, uint32_t count)

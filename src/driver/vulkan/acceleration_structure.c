@@ -123,8 +123,9 @@ void qn_vk_CmdBuildAccelerationStructuresKHR(
 void qn_vk_CmdCopyAccelerationStructureKHR(VkCommandBuffer cmd,
                                            const VkCopyAccelerationStructureInfoKHR *info)
 {
-    qn_job_copy(job_of(cmd), qn_vk_structure_address(info->dst), qn_vk_structure_address(info->src),
-                MIN2(room_B(info->dst), room_B(info->src)));
+    const struct qn_serial_arguments arguments = {qn_vk_structure_address(info->src),
+                                                  .serialised = qn_vk_structure_address(info->dst)};
+    qn_job_move_bvh(job_of(cmd), QN_BVH_COPY, arguments, room_B(info->src));
 }
 
 /* Of the driver, and of the structures' format, which may change with any build. */
@@ -153,7 +154,7 @@ void qn_vk_CmdCopyAccelerationStructureToMemoryKHR(
     struct qn_serial_arguments arguments = {.structure = qn_vk_structure_address(info->src),
                                             .serialised = info->dst.deviceAddress};
     write_uuids(cmd->device, arguments.uuids);
-    qn_job_serialise_bvh(&cmd->job, &arguments, room_B(info->src));
+    qn_job_move_bvh(&cmd->job, QN_BVH_SERIALISE, arguments, room_B(info->src));
 }
 
 void qn_vk_CmdCopyMemoryToAccelerationStructureKHR(
@@ -161,7 +162,7 @@ void qn_vk_CmdCopyMemoryToAccelerationStructureKHR(
 {
     const struct qn_serial_arguments arguments = {.structure = qn_vk_structure_address(info->dst),
                                                   .serialised = info->src.deviceAddress};
-    qn_job_deserialise_bvh(job_of(cmd), &arguments, room_B(info->dst));
+    qn_job_move_bvh(job_of(cmd), QN_BVH_DESERIALISE, arguments, room_B(info->dst));
 }
 
 void qn_vk_CmdWriteAccelerationStructuresPropertiesKHR(VkCommandBuffer handle, uint32_t count,

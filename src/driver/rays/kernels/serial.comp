@@ -1,5 +1,5 @@
-// Writes an acceleration structure in Vulkan's serialised form, and reads it back. Only the GPU
-// knows the size, so there is a thread for each vector that the structure could have.
+// Copies an acceleration structure, writes it in Vulkan's serialised form, and reads that back.
+// Only the GPU knows the size: vkd3d-proton gives a structure all the rest of a shared buffer.
 #version 460
 #extension GL_GOOGLE_include_directive : require
 #include "nodes.glsl"
@@ -22,18 +22,29 @@ uint64_t serialised_bytes(uint instances)
     return serial.serialised + (QN_SERIAL_HEADER_B + 8 * instances);
 }
 
+#define FOR_EACH_VECTOR(header) \
+    for (uint offset_B = 16 * gl_GlobalInvocationID.x; offset_B < header.size_B; \
+         offset_B += 16 * serial.threads)
+
+void copy()
+{
+    qn_bvh_header header = FixedHeader(serial.structure).value;
+    FOR_EACH_VECTOR(header)
+        NODE(serial.serialised, offset_B, 0) = FIXED_NODE(serial.structure, offset_B, 0);
+}
+
 void serialise()
 {
     qn_bvh_header header = FixedHeader(serial.structure).value;
-    uint offset_B = 16 * gl_GlobalInvocationID.x, listing = listing_word(header, offset_B);
 
-    if (offset_B >= header.size_B)
-        return;
-    uvec4 vector = FIXED_NODE(serial.structure, offset_B, 0);
-    NODE(serialised_bytes(uint(header.instance_count)), offset_B, 0) = vector;
-    if (listing != 0)
-        PAIR(serial.serialised, listing) = vector.xy;
-    if (offset_B == 0) {
+    FOR_EACH_VECTOR(header) {
+        uint listing = listing_word(header, offset_B);
+        uvec4 vector = FIXED_NODE(serial.structure, offset_B, 0);
+        NODE(serialised_bytes(uint(header.instance_count)), offset_B, 0) = vector;
+        if (listing != 0)
+            PAIR(serial.serialised, listing) = vector.xy;
+    }
+    if (gl_GlobalInvocationID.x == 0) {
         for (uint i = 0; i < QN_SERIAL_UUID_WORDS; i++)
             WORD(serial.serialised, i) = serial.uuids[i];
         PAIR(serial.serialised, SIZES_WORD) = unpack32(header.serialised_size_B);
@@ -46,14 +57,14 @@ void deserialise()
 {
     uint64_t bytes = serialised_bytes(FIXED_WORD(serial.serialised, SIZES_WORD + 4));
     qn_bvh_header header = FixedHeader(bytes).value;
-    uint offset_B = 16 * gl_GlobalInvocationID.x, listing = listing_word(header, offset_B);
 
-    if (offset_B >= header.size_B)
-        return;
-    uvec4 vector = FIXED_NODE(bytes, offset_B, 0);
-    if (listing != 0)
-        vector.xy = FIXED_PAIR(serial.serialised, listing);
-    NODE(serial.structure, offset_B, 0) = vector;
+    FOR_EACH_VECTOR(header) {
+        uint listing = listing_word(header, offset_B);
+        uvec4 vector = FIXED_NODE(bytes, offset_B, 0);
+        if (listing != 0)
+            vector.xy = FIXED_PAIR(serial.serialised, listing);
+        NODE(serial.structure, offset_B, 0) = vector;
+    }
 }
 
 void main() {}
