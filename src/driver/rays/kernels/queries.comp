@@ -5,6 +5,10 @@
 
 #define NUMBER_MASK 0xffffffu // of a custom index, an SBT offset or a geometry
 
+// With more, lanes that have come to a leaf wait long for the others. With fewer, the code for
+// leaves runs often, for few lanes.
+#define BOXES_IN_A_TURN 3
+
 void start(inout Query query, const uint64_t top, const uint flags, const uint mask,
            const vec3 origin, const float t_min, const vec3 direction, const float t_max)
 {
@@ -21,9 +25,9 @@ void start(inout Query query, const uint64_t top, const uint flags, const uint m
 uint proceed(inout Query query)
 {
     while (query.node != OVER) {
-        while (LINK_KIND(query.node) == QN_LINK_BOX)
+        for (uint i = 0; i < BOXES_IN_A_TURN && LINK_KIND(query.node) == QN_LINK_BOX; i++)
             visit_box(query);
-        if (visit_other(query))
+        if (LINK_KIND(query.node) != QN_LINK_BOX && visit_other(query))
             return 1;
     }
     return 0;
