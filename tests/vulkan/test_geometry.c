@@ -126,3 +126,14 @@ VULKAN_TEST(transform_feedback_resumes_from_its_counter_until_the_buffer_is_full
     expect_words(captured, 0, 10, 11, 12, 20, 21, 22, 0);
     expect_words(counter, 7 * sizeof(int));
 }
+
+VULKAN_TEST(without_a_geometry_shader_the_second_stream_is_empty)
+{
+    only_on_quince();
+    use_shaders(NULL, NULL);
+    begin_target();
+    FN(vkCmdSetRasterizationStreamEXT)(commands, 1);
+    fill_viewport(GREEN);
+    vkCmdEndRendering(commands);
+    expect_all(BLANK);
+}

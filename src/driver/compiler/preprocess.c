@@ -29,6 +29,7 @@ static void lower_operations(nir_shader *nir)
 {
     qn_nir_simplify_textures(nir);
     NIR_PASS(_, nir, nir_lower_frexp);
+    qn_nir_keep_roundings(nir);
     NIR_PASS(_, nir, qn_nir_widen);
     NIR_PASS(_, nir, nir_lower_flrp, 32, false);
     NIR_PASS(_, nir, qn_nir_guard_side_effects);

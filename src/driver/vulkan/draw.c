@@ -82,7 +82,7 @@ bool qn_vk_find_pass(struct qn_vk_command_buffer *cmd)
     const struct qn_vk_rendering *rendering = &cmd->state.rendering;
     const struct vk_dynamic_graphics_state *dynamic = &cmd->vk.dynamic_graphics_state;
     unsigned samples = rendering->target.samples;
-    if (!rendering->target.mask && !dynamic->rs.rasterizer_discard_enable) {
+    if (!rendering->target.mask && !qn_vk_discards(cmd)) {
         samples = dynamic->ms.rasterization_samples;
         for (unsigned i = 0; i < dynamic->vp.scissor_count; i++)
             qn_vk_reach(cmd, &dynamic->vp.scissors[i]);

@@ -37,6 +37,14 @@ enum mesa_prim qn_vk_drawn_primitive(const struct qn_vk_command_buffer *cmd);
 bool qn_vk_shaders_write_memory(const struct qn_vk_command_buffer *cmd);
 /* Leaves a pass open that can take a draw with the bound state, unless memory ran out. */
 bool qn_vk_find_pass(struct qn_vk_command_buffer *cmd);
+
+/* Whether nothing is rasterised. Only a geometry shader has a stream but the first. */
+static inline bool qn_vk_discards(const struct qn_vk_command_buffer *cmd)
+{
+    const struct vk_rasterization_state *state = &cmd->vk.dynamic_graphics_state.rs;
+    return state->rasterizer_discard_enable ||
+           (state->rasterization_stream && !cmd->state.graphics.shaders[MESA_SHADER_GEOMETRY]);
+}
 /* A kernel that prepares draws runs ahead of their pass, and stands in for it at barriers. */
 void qn_vk_await_own_kernels(struct qn_vk_state *state);
 void qn_vk_set_view(struct qn_vk_command_buffer *cmd, uint32_t view);

@@ -58,7 +58,7 @@ static struct qn_source *make_fragment_key(const struct qn_vk_command_buffer *cm
     const uint32_t all_samples = BITFIELD_MASK(cmd->pass.target.samples);
 
     key->tile = cmd->pass.tile_format;
-    if (dynamic->rs.rasterizer_discard_enable)
+    if (qn_vk_discards(cmd))
         return empty;
     key->masks_samples = (dynamic->ms.sample_mask & all_samples) != all_samples;
     if (!shader)

@@ -21,7 +21,6 @@ static struct qn_raster_state translate_raster(const struct vk_rasterization_sta
         .depth_clamp = features->depthClipEnable ? !vk_rasterization_state_depth_clip_enable(state)
                                                  : state->depth_clamp_enable,
         .depth_is_unbounded = !state->depth_clamp_enable,
-        .discard = state->rasterizer_discard_enable,
         .lines_cover_pixel = is_bresenham,
         .polygon_mode = modes[state->polygon_mode],
         .line_width_px = is_bresenham ? roundf(state->line.width) : state->line.width,
@@ -143,6 +142,7 @@ void qn_vk_update_fixed_function(struct qn_vk_command_buffer *cmd)
     struct qn_draw_state *state = &graphics->draw_state;
 
     state->raster = translate_raster(&dynamic->rs, &cmd->device->vk.enabled_features);
+    state->raster.discard = qn_vk_discards(cmd);
     state->depth_stencil = translate_tests(dynamic, cmd->state.rendering.subpass.attachments);
     update_viewports(cmd);
     update_fragment_values(cmd);

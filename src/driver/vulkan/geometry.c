@@ -127,7 +127,7 @@ static bool describe(struct call *call)
         .flips_winding = dynamic->ts.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_UPPER_LEFT,
         .first_vertex_provokes =
             dynamic->rs.provoking_vertex == VK_PROVOKING_VERTEX_MODE_FIRST_VERTEX_EXT,
-        .rasterises = !dynamic->rs.rasterizer_discard_enable,
+        .rasterises = !qn_vk_discards(call->cmd),
         .rasterised_stream = dynamic->rs.rasterization_stream,
     };
     if (!qn_request_stages(request, sources))
@@ -264,7 +264,7 @@ void qn_vk_draw_meshes(struct qn_vk_command_buffer *cmd, uint64_t runs_address, 
         .request.mesh = {qn_geometry_shader(shader->source, MESA_SHADER_MESH), &shader->facts.mesh,
                          runs_address, run_count},
         .request.reader = qn_geometry_shader(shader->reader, MESA_SHADER_NONE),
-        .request.rasterises = !cmd->vk.dynamic_graphics_state.rs.rasterizer_discard_enable,
+        .request.rasterises = !qn_vk_discards(cmd),
     };
     u_foreach_bit(i, cmd->state.counts.mask)
         call.request.counters[i] = cmd->state.counts.addresses[i];

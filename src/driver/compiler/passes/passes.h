@@ -160,6 +160,7 @@ bool qn_nir_lower_private_memory(nir_shader *nir);
 bool qn_nir_lower_subgroups(nir_shader *nir);
 bool qn_nir_split_shared_accesses(nir_shader *nir);
 void qn_nir_lower_shared_memory(nir_shader *nir);
+void qn_nir_keep_roundings(nir_shader *nir); /* Once, before the first widening. */
 bool qn_nir_widen(nir_shader *nir);
 
 /* For nir_lower_mem_access_bit_sizes: the largest part of an access that one instruction moves. */

@@ -63,12 +63,17 @@ static bool lower_alu(nir_builder *b, nir_alu_instr *alu, void *bit_sizes)
     return value;
 }
 
-/* NIR may drop a conversion to FP16 that is undone at once. After widening, it would so drop those
- * that a program compares, or stores by way of FP32. */
+/* NIR may drop a conversion to FP16 that is undone at once. Between widened operations that only
+ * adds precision, but the program's own conversions must round. */
 static bool keep_rounding(UNUSED nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
 {
-    alu->exact |= alu->op == nir_op_f2f32 && nir_src_bit_size(alu->src[0].src) == 16;
+    alu->exact |= nir_op_infos[alu->op].is_conversion && alu->def.bit_size == 16;
     return false;
+}
+
+void qn_nir_keep_roundings(nir_shader *nir)
+{
+    nir_shader_alu_pass(nir, keep_rounding, nir_metadata_all, NULL);
 }
 
 bool qn_nir_widen(nir_shader *nir)
@@ -80,6 +85,5 @@ bool qn_nir_widen(nir_shader *nir)
         return progress;
     NIR_PASS(progress, nir, nir_lower_pack);
     NIR_PASS(progress, nir, nir_lower_bit_size, wanted_bit_size, NULL);
-    nir_shader_alu_pass(nir, keep_rounding, nir_metadata_all, NULL);
     return progress;
 }
