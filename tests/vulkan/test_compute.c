@@ -214,3 +214,17 @@ VULKAN_TEST(a_constant_table_is_read_beside_shared_memory)
         }), 2, 6, 2, 0x7fffffff);
     expect_words(words, 1, 17711, 165);
 }
+
+VULKAN_TEST(an_array_that_is_never_written_may_be_searched)
+{
+    const struct buffer words = run_on(GLSL(
+        layout(binding = 0) buffer Words { uint words[]; };
+        uint unset[10];
+        void main() {
+            uint at = 0;
+            while (words[0] == 9 && unset[at] == 1)
+                at = words[2];
+            words[1] = at + 7;
+        }), 0, 0, 1, 0);
+    expect_words(words, 0, 7);
+}
