@@ -10,21 +10,21 @@ static struct pipe_loader_device device = {
     .driver_name = "asahi", /* the kernel's name, which Rusticl enables by default */
 };
 
-int pipe_loader_probe(struct pipe_loader_device **devices, int room, UNUSED bool with_zink)
+int pipe_loader_probe(struct pipe_loader_device **devs, int ndev, UNUSED bool with_zink)
 {
-    if (room)
-        devices[0] = &device;
+    if (ndev)
+        devs[0] = &device;
     return 1;
 }
 
-struct pipe_screen *pipe_loader_create_screen(UNUSED struct pipe_loader_device *chosen,
+struct pipe_screen *pipe_loader_create_screen(UNUSED struct pipe_loader_device *dev,
                                               UNUSED bool name_is_inferred)
 {
     return qn_cl_screen_create();
 }
 
-void pipe_loader_release(struct pipe_loader_device **devices, int count)
+void pipe_loader_release(struct pipe_loader_device **devs, int ndev)
 {
-    for (int i = 0; i < count; i++)
-        devices[i] = NULL;
+    for (int i = 0; i < ndev; i++)
+        devs[i] = NULL;
 }
